@@ -1,0 +1,8 @@
+/* The texts that must appear in no output. Any thread may add one or redact with them. */
+#pragma once
+
+#include "base/scope.h"
+
+secrets *secrets_new(ingot_scope *root);
+void secrets_conceal(ingot_scope *scope, const char *secret);
+const char *secrets_redact(ingot_scope *scope, const char *text);

@@ -1,0 +1,21 @@
+/* Buffers, hashes and small questions about UTF-8 text. */
+#pragma once
+
+#include <ingot/toolkit.h>
+
+/* Behind the toolkit's wrappers. */
+void text_append(ingot_buffer *buffer, const char *bytes, size_t length);
+void text_append_format(ingot_buffer *buffer, const char *format, va_list arguments);
+uint64_t text_hash(const void *bytes, size_t length);
+const char *text_fit_name(ingot_scope *scope, const char *stem, const char *suffix, size_t limit);
+const char *text_nearest(ingot_scope *scope, const char *word, const ingot_names *choices);
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* ASCII letters only. */
+char *text_lower(ingot_scope *scope, const char *text);
+/* The pieces between separators, without the empty ones. NULL has none. */
+ingot_names text_split(ingot_scope *scope, const char *text, char separator);
+size_t text_count_characters(const char *bytes, size_t length);
+/* "1 row", "2 rows". */
+const char *text_plural(ingot_scope *scope, int64_t count, const char *noun);

@@ -1,0 +1,32 @@
+/* What a file in commands/ defines, and what it is given. */
+#pragma once
+
+#include "base/error.h"
+#include "report/console.h"
+
+enum { EXIT_DONE = 0, EXIT_MODEL_FAILED = 1, EXIT_NOTHING_RUN = 2 };
+
+typedef struct invocation {
+    ingot_scope *scope;
+    ingot_value *arguments; /* the flags, with `_` for `-`; --select and --exclude are sequences */
+    ingot_names operands;   /* the words after the command's name */
+    console *console;
+    diagnostics found;
+} invocation;
+
+typedef struct command {
+    const char *name;
+    const char *operands; /* for the usage line, such as "[DIR]"; NULL if it takes none */
+    const char *summary;
+    const char *details; /* more for its --help; may be NULL */
+    const char *flags;   /* those it takes beside the common ones, separated by spaces */
+    int (*run)(invocation *call);
+} command;
+
+/* Prints the warnings and errors found so far and the scope's own error, as a document too under
+ * --json. Returns EXIT_NOTHING_RUN. */
+int command_refuse(invocation *call);
+
+/* Checks the first operand against the words of `choices`, and that `least` to `most` follow it. */
+ingot_status command_action(invocation *call, const char *choices, size_t least, size_t most,
+                            const char **action);

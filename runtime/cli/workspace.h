@@ -1,0 +1,25 @@
+/* The steps from a command line to a compiled project. When one returns false, call
+ * command_refuse. Each does the steps before it that are still to do. */
+#pragma once
+
+#include "cli/command.h"
+#include "compile/compiled.h"
+#include "run/run.h"
+
+/* Start with all zeros. */
+typedef struct workspace {
+    project_request request;
+    project *project;
+    compile_request compilation; /* has the plugins and Python */
+    const compiled_project *compiled;
+} workspace;
+
+bool workspace_read_settings(invocation *call, workspace *self);
+/* Works outside a project too, and leaves `project` NULL there. */
+bool workspace_load_plugins(invocation *call, workspace *self);
+bool workspace_read_definitions(invocation *call, workspace *self);
+bool workspace_compile(invocation *call, workspace *self);
+
+/* Compiles, runs the selection, shows its progress and prints its document under --json. Returns
+ * the exit status. */
+int workspace_run(invocation *call, workspace *self, task task, run_result *result);

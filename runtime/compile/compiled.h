@@ -1,0 +1,125 @@
+/* A compiled project: every node checked, expanded and linked. Read-only, so threads share it. */
+#pragma once
+
+#include "host/functions.h"
+#include "host/python.h"
+#include "project/project.h"
+#include "sql/template.h"
+
+typedef struct node node;
+typedef INGOT_LIST(const node *) node_list;
+
+/* A named connection, bound to its adapter. */
+typedef struct catalog {
+    size_t index; /* in compiled_project.catalogs */
+    const char *name;
+    const ingot_adapter *adapter;
+    const ingot_value *options; /* checked; NULL for the private server */
+    ingot_place place;
+} catalog;
+
+typedef enum audit_kind {
+    AUDIT_NOT_NULL,
+    AUDIT_UNIQUE, /* unique_combination too */
+    AUDIT_ACCEPTED_VALUES,
+    AUDIT_RELATIONSHIPS,
+    AUDIT_EXPRESSION,
+    AUDIT_ROW_COUNT,
+    AUDIT_QUERY, /* from a file */
+} audit_kind;
+
+typedef struct audit {
+    audit_kind kind;
+    const char *name;
+    const char *column; /* as the header spells it; NULL for the whole relation */
+    ingot_place place;
+    bool blocks;
+    bool on_delta;
+    bool deferred; /* it would close a cycle, so it runs when the whole build has been published */
+    const ingot_value *arguments; /* checked: `values`, `columns`, `field`, `min`, `max` */
+    const node *other;            /* what a relationship is `to`; it may be the audited node */
+    const sql_template *sql;      /* the expression, or the query for bad rows */
+    node_list inputs;             /* the other nodes that it reads */
+} audit;
+
+typedef INGOT_LIST(const sql_template *) hook_list;
+
+typedef enum node_kind { NODE_MODEL, NODE_SEED, NODE_SOURCE, NODE_FUNCTION } node_kind;
+typedef enum grants_mode { GRANTS_MANAGED, GRANTS_ADD, GRANTS_EXACT } grants_mode;
+
+struct node {
+    size_t index; /* in compiled_project.nodes */
+    node_kind kind;
+    const char *name;
+    ingot_place place;
+    bool selected;
+    node_list parents; /* all that must run first, for its query, audits, hooks and functions */
+    node_list children;
+    node_list inputs; /* the relations that its query names, each once */
+
+    const ingot_value *header; /* checked, with every default */
+    const char *materialized;  /* "seed", "source" or "function" for what is no model */
+    /* Set for a selected model, and for a selected source that a loader fills. */
+    const ingot_materialization *materialization;
+    const char *plugin_file;
+    uint32_t traits;
+    bool immediate;
+
+    const catalog *catalog; /* where its relation is */
+    const catalog *engine;  /* where its query runs */
+    /* Named. A source with a `query` has none stored, and this only gives its alias. */
+    const ingot_relation *relation;
+    /* A model's query, a function's expression, or the SELECT of a source's expression or files. */
+    const sql_template *query;
+    const ingot_function *function;
+    const ingot_value *named_models; /* see ingot_staging; NULL if there are none */
+
+    const char *description; /* NULL if it has none */
+    ingot_names tags;
+    ingot_columns columns; /* declared */
+    bool contract_enforced;
+    ingot_names unique_key;
+    INGOT_LIST(const audit *) audits;
+    ingot_expectations expectations;
+    ingot_indexes indexes; /* `name` is NULL unless the header gives one */
+    ingot_grants grants;
+    grants_mode grants_mode;
+    bool copy_grants;
+    hook_list pre_hooks;
+    hook_list post_hooks;
+};
+
+typedef struct compiled_project {
+    const project *project;
+    const native_functions *functions;
+    INGOT_LIST(const catalog *) catalogs;
+    const catalog *catalog; /* the target's */
+    node_list nodes;        /* the enabled ones, parents before children */
+    ingot_map *by_name; /* to their nodes; functions have names of their own, and are not here */
+} compiled_project;
+
+typedef struct compile_request {
+    const project *project;
+    registry *plugins; /* with the project's Python materializations offered, but not loaded */
+    python *interpreter;
+    ingot_names select; /* as given to --select; empty for everything */
+    ingot_names exclude;
+    /* If set, narrows the selection further, before Python is loaded for it. */
+    bool (*keep)(void *argument, const node *candidate);
+    void *argument;
+} compile_request;
+
+/*
+ * Touches no database. Reports every error to `found`, and then returns NULL. The sources and
+ * functions that a selected model reads are selected with it.
+ */
+const compiled_project *compile_project(ingot_scope *scope, const compile_request *request,
+                                        diagnostics *found);
+
+/* Expands the references, vars and macros of SQL that belongs to no model. */
+ingot_status compile_statement(ingot_scope *scope, const compile_request *request,
+                               const compiled_project *compiled, const char *text,
+                               const sql_template **sql);
+
+/* The keys of every model, beside those of its materialization and adapter. */
+extern const ingot_option model_options[];

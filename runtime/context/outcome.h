@@ -1,0 +1,35 @@
+/* What happened to one node. Its worker fills it; once reported as finished, it never changes. */
+#pragma once
+
+#include "compile/compiled.h"
+
+typedef enum outcome_status { OUTCOME_SKIPPED, OUTCOME_SUCCESS, OUTCOME_FAILED } outcome_status;
+
+typedef struct expectation_count {
+    const ingot_expectation *rule;
+    int64_t failed_rows;
+} expectation_count;
+
+typedef struct log_line {
+    int32_t level;
+    const char *text;
+} log_line;
+
+/* No text here is redacted yet. */
+typedef struct outcome {
+    const node *node;
+    outcome_status status;
+    int worker;         /* from 0; -1 if it never started */
+    int64_t started_us; /* since the run began */
+    int64_t duration_us;
+    int64_t rows;        /* inserted, updated or deleted at the destination; -1 if not counted */
+    int64_t round_trips; /* to its engines */
+    bool published;      /* some of its writes were committed, even if it then failed */
+    ingot_value
+        *fields; /* a mapping of what was reported: `action`, `refresh`, `write_path`, ... */
+    ingot_audit_results audits;
+    INGOT_LIST(expectation_count) expectations;
+    INGOT_LIST(log_line) log;
+    error_list errors;       /* one for a failed build; `check` may find several */
+    const char *skip_reason; /* such as: "orders" failed */
+} outcome;

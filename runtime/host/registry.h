@@ -1,0 +1,41 @@
+/* Finds and loads plugins, and looks up what they offer. Main thread only, until it is loaded. */
+#pragma once
+
+#include <ingot/plugin.h>
+
+typedef enum offer_kind {
+    OFFER_MATERIALIZATION,
+    OFFER_ADAPTER,
+    OFFER_LANGUAGE,
+    OFFER_FUNCTION,
+} offer_kind;
+
+typedef struct offer {
+    offer_kind kind;
+    const char *name;
+    const char *file;
+    /* A copy of the plugin's descriptor at this host's size, with what it lacks zeroed. NULL for a
+     * Python materialization until python_load_materialization has read its file. */
+    const void *descriptor;
+} offer;
+
+typedef struct registry {
+    ingot_scope *scope;
+    INGOT_LIST(offer *) offers;
+} registry;
+
+registry *registry_new(ingot_scope *scope);
+
+/* Loads the shared objects beside the program, in `folders` and in INGOT_PLUGIN_PATH. */
+ingot_status registry_discover(registry *self, const ingot_names *folders);
+/* Loads one shared object. It stays loaded until the process ends. */
+ingot_status registry_load(registry *self, const char *path);
+/* Fails if the name is taken, and shows both files. */
+ingot_status registry_offer(registry *self, offer_kind kind, const char *name, const char *file,
+                            const void *descriptor);
+
+offer *registry_find(const registry *self, offer_kind kind, const char *name);
+/* As registry_find, but an unknown name is an error at `place` with the nearest spelling. */
+ingot_status registry_require(const registry *self, ingot_scope *scope, offer_kind kind,
+                              const char *name, ingot_place place, offer **found);
+const char *offer_kind_name(offer_kind kind);

@@ -1,0 +1,25 @@
+/* The only writer to standard output and standard error. It masks secrets. Main thread only. */
+#pragma once
+
+#include <ingot/connection.h>
+
+typedef struct console console;
+
+/* Reads `json`, `verbose`, `quiet` and `no_color` from the command's flags. Under --json, stray
+ * writes to standard output by plugins go to standard error instead. */
+console *console_open(ingot_scope *scope, const ingot_value *arguments);
+/* Lets errors quote lines of the project's files. */
+void console_set_root(console *self, const char *directory);
+
+/* To standard error, with the place, the line, the detail and the hint. */
+void console_error(console *self, const ingot_error *error);
+void console_warning(console *self, const ingot_error *warning);
+
+/* A line of the command's result, on standard output. */
+INGOT_PRINTF(2) void console_print(console *self, const char *format, ...);
+/* A line of commentary, which --quiet and --json leave out. */
+INGOT_PRINTF(2) void console_say(console *self, const char *format, ...);
+/* The one document of --json. */
+void console_json(console *self, const ingot_value *document);
+/* Rows as "table", "csv" or "json". */
+void console_rows(console *self, const ingot_rows *rows, const char *format);

@@ -1,0 +1,42 @@
+/* Runs the selected nodes of a compiled project on worker threads. */
+#pragma once
+
+#include "connection/interceptor.h"
+#include "context/outcome.h"
+#include "context/task.h"
+
+/* Called on the thread that called run_project. Each may be NULL. */
+typedef struct run_observer {
+    void *argument;
+    void (*begun)(void *argument, size_t total);
+    void (*started)(void *argument, const node *started);
+    /* `total` is 0 when only the message is known. */
+    void (*progressed)(void *argument, const node *running, const char *message, int64_t done,
+                       int64_t total);
+    /* Also for a skipped node, and once more for one whose deferred audits then ran. */
+    void (*finished)(void *argument, const outcome *finished);
+    void (*ticked)(void *argument); /* about ten times a second */
+} run_observer;
+
+typedef struct run_request {
+    const compiled_project *compiled;
+    task task;
+    const ingot_value *arguments; /* the command's flags */
+    run_observer observer;
+    interceptor interceptor;
+} run_request;
+
+typedef struct run_result {
+    const compiled_project *compiled;
+    task task;
+    int64_t started_at; /* microseconds since 1970 */
+    int64_t duration_us;
+    int workers;
+    /* Parents first. A source that has nothing to audit or load has none. */
+    INGOT_LIST(const outcome *) outcomes;
+    bool failed;
+    bool interrupted;
+} run_result;
+
+/* Fails only when nothing was run, as when an engine cannot be reached. */
+ingot_status run_project(ingot_scope *scope, const run_request *request, run_result *result);

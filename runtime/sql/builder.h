@@ -1,0 +1,6 @@
+/* The SQL builder behind ingot_sql, whose comment lists the directives. */
+#pragma once
+
+#include <ingot/toolkit.h>
+
+void builder_append(ingot_buffer *buffer, const char *format, va_list arguments);

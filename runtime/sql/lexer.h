@@ -1,0 +1,21 @@
+/* Just enough of SQL's lexical rules to tell code from comments, strings and quoted names. */
+#pragma once
+
+#include <ingot/toolkit.h>
+
+/* The token at the start of `sql`. Behind ingot_next_token. */
+ingot_token lexer_next(const char *sql);
+/* The first token that is neither space nor a comment. */
+ingot_token lexer_next_code(const char *sql);
+
+static inline const char *token_end(ingot_token token)
+{
+    return token.start + token.length;
+}
+
+/* Whether the token is this word or symbol, in any letter case. */
+bool token_is(ingot_token token, const char *text);
+
+/* A hash, in hexadecimal, that ignores comments, layout and the case of unquoted words. It is
+ * stored, so it may never change. */
+const char *lexer_fingerprint(ingot_scope *scope, const char *sql);

@@ -1,0 +1,6 @@
+pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+get_property(runtime GLOBAL PROPERTY INGOT_TOP_LAYER)
+add_executable(unit_tests ${sources})
+target_link_libraries(unit_tests PRIVATE ${runtime} PkgConfig::CUNIT)
+set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
