@@ -3,17 +3,52 @@
 #include "base/text.h"
 #include "report/results.h"
 
+#define COMMAND(name) extern const command name##_command;
+#include "command_list.h"
+#undef COMMAND
+
+#define COMMAND(name) &name##_command,
+static const command *const commands[] = {
+#include "command_list.h" // NOLINT(readability-duplicate-include)
+};
+#undef COMMAND
+
+const command *command_find(const char *name)
+{
+    for (size_t i = 0; i < INGOT_COUNT(commands); i++) {
+        if (strcmp(commands[i]->name, name) == 0) {
+            return commands[i];
+        }
+    }
+    return NULL;
+}
+
+ingot_names command_names(ingot_scope *scope)
+{
+    ingot_names names = {0};
+    for (size_t i = 0; i < INGOT_COUNT(commands); i++) {
+        INGOT_PUSH(scope, names, commands[i]->name);
+    }
+    return names;
+}
+
+void command_show_warnings(invocation *call)
+{
+    for (size_t i = 0; i < call->found.warnings.count; i++) {
+        console_warning(call->console, call->found.warnings.items[i]);
+    }
+    call->found.warnings = (error_list){0};
+}
+
 int command_refuse(invocation *call)
 {
     diagnostics *found = &call->found;
     diagnostics_collect(found, call->scope, INGOT_FAILED);
-    for (size_t i = 0; i < found->warnings.count; i++) {
-        console_warning(call->console, found->warnings.items[i]);
-    }
+    command_show_warnings(call);
     for (size_t i = 0; i < found->errors.count; i++) {
         console_error(call->console, found->errors.items[i]);
     }
-    if (ingot_get_boolean(call->arguments, "json", false)) {
+    if (command_has(call, "json")) {
         console_json(call->console, results_of_errors(call->scope, &found->errors));
     }
     *found = (diagnostics){0};

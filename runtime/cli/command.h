@@ -30,3 +30,15 @@ int command_refuse(invocation *call);
 /* Checks the first operand against the words of `choices`, and that `least` to `most` follow it. */
 ingot_status command_action(invocation *call, const char *choices, size_t least, size_t most,
                             const char **action);
+
+/* NULL if there is no such command. */
+const command *command_find(const char *name);
+ingot_names command_names(ingot_scope *scope);
+
+/* Prints the warnings found so far, and forgets them. */
+void command_show_warnings(invocation *call);
+
+static inline bool command_has(const invocation *call, const char *key)
+{
+    return ingot_get_boolean(call->arguments, key, false);
+}

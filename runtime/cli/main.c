@@ -1,7 +1,38 @@
+#include "base/signals.h"
+#include "cli/flags.h"
+#include "cli/help.h"
 #include "host/toolkit.h"
 
-int main(void)
+static int dispatch(invocation *call, int count, char **words)
 {
-    ingot_close_scope(toolkit_open_root());
-    return 0;
+    const command *chosen = NULL;
+    const ingot_status status = flags_read(call, count, words, &chosen);
+    call->console = console_open(call->scope, call->arguments);
+    if (status != INGOT_OK) {
+        return command_refuse(call);
+    }
+    if (command_has(call, "version")) {
+        console_print(call->console, "ingot %s", INGOT_VERSION);
+        return EXIT_DONE;
+    }
+    if (command_has(call, "help")) {
+        console_print(call->console, "%s", help_text(call->scope, chosen));
+        return EXIT_DONE;
+    }
+    if (chosen == NULL) {
+        ingot_fail(call->scope, "usage", "no command was given");
+        ingot_hint(call->scope, "\"ingot --help\" lists them; \"ingot init\" starts a project");
+        return command_refuse(call);
+    }
+    return chosen->run(call);
+}
+
+int main(int count, char **words)
+{
+    signals_install();
+    ingot_scope *scope = toolkit_open_root();
+    invocation call = {.scope = scope, .arguments = ingot_new_value(scope, INGOT_MAPPING)};
+    const int status = dispatch(&call, count, words);
+    ingot_close_scope(scope);
+    return signals_interrupt() != 0 ? 128 + signals_interrupt() : status;
 }

@@ -11,8 +11,12 @@ typedef struct workspace {
     project_request request;
     project *project;
     compile_request compilation; /* has the plugins and Python */
+    bool has_definitions;
     const compiled_project *compiled;
+    ingot_value *document; /* the results of workspace_run, if anything ran */
 } workspace;
+
+ingot_status workspace_find_root(const invocation *call, const char **directory);
 
 bool workspace_read_settings(invocation *call, workspace *self);
 /* Works outside a project too, and leaves `project` NULL there. */
@@ -22,4 +26,4 @@ bool workspace_compile(invocation *call, workspace *self);
 
 /* Compiles, runs the selection, shows its progress and prints its document under --json. Returns
  * the exit status. */
-int workspace_run(invocation *call, workspace *self, task task, run_result *result);
+int workspace_run(invocation *call, workspace *self, task what, run_result *result);

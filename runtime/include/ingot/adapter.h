@@ -38,6 +38,8 @@ typedef struct ingot_record {
     const char *schema;
     const char *name;
     const char *document; /* JSON; writing NULL deletes the record */
+    /* When read: the `identity` that the destination had as the record was written, or NULL. */
+    const char *identity;
 } ingot_record;
 
 typedef INGOT_LIST(const ingot_record *) ingot_records;
@@ -185,7 +187,8 @@ struct ingot_adapter {
     void (*cancel)(ingot_connection *connection);
     /* Runs the statements in order, in one round trip if it can, and stops at the first failure. */
     ingot_status (*execute)(ingot_connection *connection, const ingot_statements *statements);
-    /* The outermost transaction. `begin` may only queue; `commit` fails unless it committed. */
+    /* The outermost transaction. `begin` may only queue; `commit` fails unless it committed, and
+     * `rollback`, which follows any failure, succeeds when no transaction is open. */
     ingot_status (*begin)(ingot_connection *connection, uint32_t flags);
     ingot_status (*commit)(ingot_connection *connection);
     ingot_status (*rollback)(ingot_connection *connection);

@@ -139,6 +139,7 @@ typedef struct ingot_services {
     ingot_status (*call_function)(ingot_ctx *ctx, const char *name, const ingot_values *arguments,
                                   ingot_value **result);
     bool (*may_capture)(ingot_ctx *ctx, const ingot_relation *table);
+    bool (*cancelled)(const ingot_ctx *ctx);
 } ingot_services;
 
 typedef struct ingot_write_services ingot_write_services;   /* writes.h */
@@ -452,6 +453,12 @@ static inline void ingot_report_text(ingot_ctx *ctx, const char *key, const char
 static inline void ingot_progress(ingot_ctx *ctx, const char *message, int64_t done, int64_t total)
 {
     ctx->services->progress(ctx, message, done, total);
+}
+
+/* Whether the run has been cancelled. Any thread may ask, until `materialize` returns. */
+static inline bool ingot_cancelled(const ingot_ctx *ctx)
+{
+    return ctx->services->cancelled(ctx);
 }
 
 /* Calls a native function of the project or of a plugin. */

@@ -1,0 +1,20 @@
+#include "cli/flags.h"
+#include "cli/retrying.h"
+
+static int run_plan(invocation *call)
+{
+    workspace here = {0};
+    run_result result;
+    if (!retrying_apply(call, &here)) {
+        return command_refuse(call);
+    }
+    return workspace_run(call, &here, TASK_PLAN, &result);
+}
+
+const command plan_command = {
+    .name = "plan",
+    .summary = "Show what a build would do to each model, and why.",
+    .details = "Takes the flags of build, and changes nothing.",
+    .flags = BUILD_FLAGS,
+    .run = run_plan,
+};

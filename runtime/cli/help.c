@@ -1,0 +1,46 @@
+#include "cli/help.h"
+
+#include "base/text.h"
+#include "cli/flags.h"
+
+static void append_flags(ingot_buffer *text, const char *title, const char *listed)
+{
+    ingot_scope *scope = text->scope;
+    const ingot_names names = text_split(scope, listed, ' ');
+    if (names.count > 0) {
+        ingot_append_format(text, "\n\n%s:", title);
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        const flag *which = flag_find(names.items[i]);
+        const char *letter =
+            which->letter != 0 ? ingot_format(scope, "-%c,", which->letter) : "   ";
+        const char *form = ingot_format(scope, "%s --%s %s", letter, which->name,
+                                        which->value != NULL ? which->value : "");
+        ingot_append_format(text, "\n  %-35s %s", form, which->help);
+    }
+}
+
+const char *help_text(ingot_scope *scope, const command *chosen)
+{
+    ingot_buffer text = ingot_new_buffer(scope);
+    if (chosen != NULL) {
+        ingot_append_format(&text, "Usage: ingot %s%s%s [flags]\n\n%s", chosen->name,
+                            chosen->operands != NULL ? " " : "",
+                            chosen->operands != NULL ? chosen->operands : "", chosen->summary);
+        if (chosen->details != NULL) {
+            ingot_append_format(&text, "\n\n%s", chosen->details);
+        }
+        append_flags(&text, "Flags", chosen->flags);
+    } else {
+        ingot_append(&text, "Usage: ingot COMMAND [flags]\n\n"
+                            "Builds a folder of SQL models. A model is published whole, after its "
+                            "audits pass, or not at all.\n\nCommands:");
+        const ingot_names names = command_names(scope);
+        for (size_t i = 0; i < names.count; i++) {
+            ingot_append_format(&text, "\n  %-10s %s", names.items[i],
+                                command_find(names.items[i])->summary);
+        }
+    }
+    append_flags(&text, "Flags of every command", COMMON_FLAGS);
+    return text.text;
+}

@@ -1,0 +1,7 @@
+/* Help, written from the commands' and the flags' own declarations. */
+#pragma once
+
+#include "cli/command.h"
+
+/* For one command, or with NULL for the program. */
+const char *help_text(ingot_scope *scope, const command *chosen);

@@ -1,0 +1,10 @@
+/* --retry: what the last build left undone, with the flags that decided what it would write. */
+#pragma once
+
+#include "cli/workspace.h"
+
+/* Under --retry, narrows the workspace's selection and adds those flags to the call's. */
+bool retrying_apply(invocation *call, workspace *here);
+
+/* Adds those flags to a run's document. */
+void retrying_remember(const invocation *call, ingot_value *document);

@@ -1,0 +1,152 @@
+#include "cli/workspace.h"
+
+#include <sys/random.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/signals.h"
+#include "cli/retrying.h"
+#include "formats/formats.h"
+#include "report/progress.h"
+#include "report/results.h"
+
+/* Sorts by time, as in 20260401T093000Z-1f3a9c07. */
+static const char *new_run_id(ingot_scope *scope)
+{
+    const int64_t now = clock_now();
+    uint32_t noise = 0;
+    if (getrandom(&noise, sizeof noise, 0) != sizeof noise) {
+        noise = (uint32_t)now;
+    }
+    ingot_buffer id = ingot_new_buffer(scope);
+    for (const char *at = clock_format(scope, now); *at != '\0'; at++) {
+        ingot_append_bytes(&id, at, *at != '-' && *at != ':');
+    }
+    ingot_append_format(&id, "-%08x", noise);
+    return id.text;
+}
+
+ingot_status workspace_find_root(const invocation *call, const char **directory)
+{
+    return formats_find_root(call->scope, ingot_get_text(call->arguments, "project_dir", NULL),
+                             directory);
+}
+
+bool workspace_read_settings(invocation *call, workspace *self)
+{
+    ingot_scope *scope = call->scope;
+    if (self->project != NULL) {
+        return true;
+    }
+    self->request = (project_request){
+        .target = ingot_get_text(call->arguments, "target", NULL),
+        .vars = ingot_get_text(call->arguments, "vars", NULL),
+        .run_id = new_run_id(scope),
+        .arguments = call->arguments,
+    };
+    if (workspace_find_root(call, &self->request.directory) != INGOT_OK) {
+        return false;
+    }
+    console_set_root(call->console, self->request.directory);
+    self->project = formats_read_settings(scope, &self->request, &call->found);
+    self->compilation.project = self->project;
+    return self->project != NULL;
+}
+
+static ingot_status load_project_plugins(ingot_scope *scope, workspace *self)
+{
+    const project *loaded = self->project;
+    const char *root = self->request.directory;
+    const ingot_value *settings = ingot_get(loaded->document, "settings");
+
+    self->compilation.interpreter =
+        python_new(scope, root, ingot_get_text(settings, "python", NULL));
+    if (loaded->may_need_python) {
+        python_preload(self->compilation.interpreter);
+    }
+    ingot_names folders = ingot_get_names(scope, settings, "plugin_paths");
+    for (size_t i = 0; i < folders.count; i++) {
+        folders.items[i] = path_join(scope, root, folders.items[i]);
+    }
+    INGOT_TRY(registry_discover(self->compilation.plugins, &folders));
+
+    for (size_t i = 0; i < loaded->materialization_files.count; i++) {
+        const char *file = loaded->materialization_files.items[i];
+        INGOT_TRY(registry_offer(self->compilation.plugins, OFFER_MATERIALIZATION,
+                                 path_stem(scope, file), file, NULL));
+    }
+    return INGOT_OK;
+}
+
+bool workspace_load_plugins(invocation *call, workspace *self)
+{
+    ingot_scope *scope = call->scope;
+    if (self->compilation.plugins != NULL) {
+        return true;
+    }
+    self->compilation.plugins = registry_new(scope);
+    if (workspace_read_settings(call, self)) {
+        return load_project_plugins(scope, self) == INGOT_OK;
+    }
+    if (self->request.directory != NULL || ingot_get(call->arguments, "project_dir") != NULL) {
+        return false;
+    }
+    scope->error = NULL;
+    return registry_discover(self->compilation.plugins, &(ingot_names){0}) == INGOT_OK;
+}
+
+bool workspace_read_definitions(invocation *call, workspace *self)
+{
+    if (!workspace_read_settings(call, self) || !workspace_load_plugins(call, self)) {
+        return false;
+    }
+    if (!self->has_definitions) {
+        formats_read_definitions(call->scope, &self->request, self->project,
+                                 self->compilation.interpreter, &call->found);
+        self->has_definitions = true;
+    }
+    return call->found.errors.count == 0;
+}
+
+bool workspace_compile(invocation *call, workspace *self)
+{
+    if (self->compiled != NULL) {
+        return true;
+    }
+    /* Mistakes in some files do not hide those in others. */
+    if (!workspace_read_definitions(call, self) && !self->has_definitions) {
+        return false;
+    }
+    self->compilation.select = ingot_get_names(call->scope, call->arguments, "select");
+    self->compilation.exclude = ingot_get_names(call->scope, call->arguments, "exclude");
+    self->compiled = compile_project(call->scope, &self->compilation, &call->found);
+    command_show_warnings(call);
+    return self->compiled != NULL && call->found.errors.count == 0;
+}
+
+int workspace_run(invocation *call, workspace *self, task what, run_result *result)
+{
+    *result = (run_result){0};
+    if (!workspace_compile(call, self)) {
+        return command_refuse(call);
+    }
+    const run_request request = {
+        .compiled = self->compiled,
+        .task = what,
+        .arguments = call->arguments,
+        .observer = progress_observe(call->scope, call->console, what),
+    };
+    if (run_project(call->scope, &request, result) != INGOT_OK) {
+        return command_refuse(call);
+    }
+    progress_finish(&request.observer, result);
+    self->document = results_document(call->scope, result);
+    retrying_remember(call, self->document);
+    if (command_has(call, "json")) {
+        console_json(call->console, self->document);
+    }
+    if (signals_interrupt() != 0) {
+        return 128 + signals_interrupt();
+    }
+    return result->failed ? EXIT_MODEL_FAILED : EXIT_DONE;
+}

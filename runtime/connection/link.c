@@ -1,0 +1,352 @@
+/* The queue that every statement passes through, and nested transactions on top of it. */
+#include "connection/link.h"
+
+#include <time.h>
+
+#include "sql/lexer.h"
+
+enum { PAUSE_SLICE_MS = 20 };
+
+static engine_link *link_of(const ingot_connection *connection)
+{
+    return (engine_link *)connection;
+}
+
+static void clear_queue(engine_link *self)
+{
+    if (self->queue_scope != NULL) {
+        ingot_close_scope(self->queue_scope);
+    }
+    self->queue_scope = NULL;
+    memset(&self->queue, 0, sizeof self->queue);
+}
+
+void link_disconnect(engine_link *self)
+{
+    pthread_mutex_lock(&self->lock);
+    const bool was_connected = self->connected;
+    self->connected = false;
+    pthread_mutex_unlock(&self->lock);
+    if (was_connected) {
+        self->public.engine->disconnect(&self->public);
+    }
+    self->public.session = NULL;
+    self->tainted = false;
+    clear_queue(self);
+}
+
+void connection_shield(ingot_connection *connection, bool shielded)
+{
+    engine_link *self = link_of(connection);
+    pthread_mutex_lock(&self->lock);
+    self->shields += shielded ? 1 : -1;
+    pthread_mutex_unlock(&self->lock);
+}
+
+bool connection_is_lost(const ingot_connection *connection)
+{
+    return !link_of(connection)->connected;
+}
+
+static ingot_status check_cancel(engine_link *self)
+{
+    if (*self->cancelled && self->shields == 0) {
+        ingot_fail(self->public.scope, "cancelled", "the run was cancelled");
+        return INGOT_CANCELLED;
+    }
+    return INGOT_OK;
+}
+
+static ingot_status check_usable(engine_link *self)
+{
+    if (!self->connected) {
+        ingot_fail(self->public.scope, "connection_lost", "the connection was lost");
+        return INGOT_LOST;
+    }
+    return check_cancel(self);
+}
+
+static void log_message(ingot_connection *connection, int32_t level, const char *message)
+{
+    const borrower *user = link_of(connection)->borrower;
+    if (user->log != NULL) {
+        user->log(user->argument, level, message);
+    }
+}
+
+/* Whether a user's SQL may leave settings or a transaction behind for the next model. */
+static bool changes_session(const char *sql)
+{
+    static const char *const verbs[] = {"set", "reset", "begin", "start", "use", "pragma"};
+    bool starts_statement = true;
+    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
+         token = lexer_next_code(token_end(token))) {
+        for (size_t i = 0; starts_statement && i < INGOT_COUNT(verbs); i++) {
+            if (token_is(token, verbs[i])) {
+                return true;
+            }
+        }
+        if (token_is(token, "set_config") || token_is(token, "temp") ||
+            token_is(token, "temporary")) {
+            return true;
+        }
+        starts_statement = token_is(token, ";");
+    }
+    return false;
+}
+
+static ingot_rows *queue_statement(ingot_connection *connection, const char *sql,
+                                   const ingot_names *parameters, uint32_t flags, bool wants_rows)
+{
+    engine_link *self = link_of(connection);
+    if (self->queue_scope == NULL) {
+        self->queue_scope = ingot_open_scope(self->scope);
+    }
+    ingot_scope *scope = self->queue_scope;
+    ingot_statement *statement =
+        INGOT_MAKE(scope, ingot_statement, .sql = ingot_copy(scope, sql), .flags = flags);
+    for (size_t i = 0; parameters != NULL && i < parameters->count; i++) {
+        INGOT_PUSH(scope, statement->parameters, ingot_copy(scope, parameters->items[i]));
+    }
+    if (wants_rows) {
+        statement->rows = INGOT_MAKE(connection->scope, ingot_rows, .affected = -1);
+    }
+    INGOT_PUSH(scope, self->queue, statement);
+    self->tainted |= (flags & INGOT_SCRIPT) != 0 && changes_session(sql);
+    return statement->rows;
+}
+
+/* Shows a statement to the log and to the interceptor. */
+static fault observe(engine_link *self, const char *sql)
+{
+    const borrower *user = self->borrower;
+    if (user->logs_statements) {
+        log_message(&self->public, INGOT_LOG_DEBUG, sql);
+    }
+    return user->interceptor.intercept == NULL
+               ? FAULT_NONE
+               : user->interceptor.intercept(user->interceptor.argument, sql);
+}
+
+static void count_round_trip(engine_link *self)
+{
+    self->sends++;
+    if (self->borrower->round_trips != NULL) {
+        ++*self->borrower->round_trips;
+    }
+}
+
+static ingot_status send_statements(engine_link *self, const ingot_statements *statements)
+{
+    ingot_scope *scope = self->public.scope;
+    if (statements->count == 0) {
+        return INGOT_OK;
+    }
+    count_round_trip(self);
+    const ingot_status status = self->public.engine->execute(&self->public, statements);
+    if (status != INGOT_OK) {
+        /* The error may quote the statement, which goes with the queue. */
+        ingot_copy_error(scope, scope->error);
+    }
+    return status;
+}
+
+static ingot_status inject(engine_link *self, fault injected)
+{
+    if (injected == FAULT_NONE) {
+        return INGOT_OK;
+    }
+    if (injected == FAULT_LOST_BEFORE || injected == FAULT_LOST_AFTER) {
+        link_disconnect(self);
+        return check_usable(self);
+    }
+    if (injected == FAULT_CANCEL) {
+        *self->cancelled = true;
+        INGOT_TRY(check_cancel(self));
+    }
+    /* A real error, so that the engine treats an open transaction as it really would. */
+    const ingot_statement *failing[] = {
+        &(ingot_statement){sizeof(ingot_statement), "SELECT CAST('injected fault' AS INTEGER)"}};
+    return send_statements(self, &(ingot_statements){failing, 1, 0});
+}
+
+static ingot_status flush(ingot_connection *connection)
+{
+    engine_link *self = link_of(connection);
+    if (self->queue.count == 0) {
+        return INGOT_OK;
+    }
+    ingot_status status = check_usable(self);
+    ingot_statements batch = {(const ingot_statement **)self->queue.items, 0, 0};
+    fault injected = FAULT_NONE;
+    while (status == INGOT_OK && injected == FAULT_NONE && batch.count < self->queue.count) {
+        injected = observe(self, batch.items[batch.count]->sql);
+        batch.count += injected == FAULT_NONE || injected == FAULT_LOST_AFTER;
+    }
+    if (status == INGOT_OK) {
+        status = send_statements(self, &batch);
+    }
+    if (status == INGOT_OK) {
+        status = inject(self, injected);
+    }
+    if (status == INGOT_LOST) {
+        link_disconnect(self);
+    }
+    self->sends++;
+    clear_queue(self);
+    return status;
+}
+
+static ingot_status announce(ingot_connection *connection, const char *sql)
+{
+    engine_link *self = link_of(connection);
+    INGOT_TRY(flush(connection));
+    INGOT_TRY(check_usable(self));
+    INGOT_TRY(inject(self, observe(self, sql)));
+    count_round_trip(self);
+    return INGOT_OK;
+}
+
+ingot_status connection_run_script(ingot_connection *connection, const char *sql,
+                                   const ingot_rows **rows)
+{
+    INGOT_TRY(flush(connection));
+    const ingot_rows *result = queue_statement(connection, sql, NULL, INGOT_SCRIPT, rows != NULL);
+    if (rows != NULL) {
+        *rows = result;
+    }
+    return flush(connection);
+}
+
+static void queue_savepoint(engine_link *self, const char *verb, transaction_level level)
+{
+    ingot_queue(&self->public, ingot_sql(self->public.scope, "%s ingot_%D", verb, level.savepoint));
+}
+
+static transaction_level leave_level(engine_link *self)
+{
+    self->public.depth--;
+    return self->levels.items[--self->levels.count];
+}
+
+/* Undoes a level that has been left. */
+static ingot_status undo(engine_link *self, transaction_level level)
+{
+    const bool unsent = level.sends == self->sends;
+    self->queue.count = unsent && level.queue_length <= self->queue.count ? level.queue_length : 0;
+    if (self->public.depth == 0) {
+        self->doomed = false;
+        return self->public.engine->rollback(&self->public);
+    }
+    if (level.savepoint == 0) {
+        return INGOT_FAILED;
+    }
+    if (unsent) {
+        return INGOT_OK;
+    }
+    queue_savepoint(self, "ROLLBACK TO SAVEPOINT", level);
+    queue_savepoint(self, "RELEASE SAVEPOINT", level);
+    return flush(&self->public);
+}
+
+static void abandon(engine_link *self, transaction_level level)
+{
+    ingot_scope *scope = self->public.scope;
+    ingot_error *cause = scope->error;
+    if (!self->connected) {
+        self->doomed = false;
+        clear_queue(self);
+        return;
+    }
+    connection_shield(&self->public, true);
+    const bool undone = undo(self, level) == INGOT_OK;
+    connection_shield(&self->public, false);
+    if (!undone && self->public.depth > 0) {
+        self->doomed = true;
+    } else if (!undone) {
+        link_disconnect(self);
+    }
+    scope->error = cause;
+}
+
+static void rollback(ingot_connection *connection)
+{
+    engine_link *self = link_of(connection);
+    if (connection->depth > 0) {
+        abandon(self, leave_level(self));
+    }
+}
+
+static ingot_status begin(ingot_connection *connection, uint32_t flags)
+{
+    engine_link *self = link_of(connection);
+    INGOT_TRY(check_usable(self));
+    transaction_level level = {.queue_length = self->queue.count, .sends = self->sends};
+    ingot_status status = INGOT_OK;
+    if (connection->depth == 0) {
+        status = connection->engine->begin(connection, flags);
+    } else if ((connection->engine->capabilities & INGOT_CAN_SAVEPOINT) != 0) {
+        level.savepoint = ++self->savepoints;
+        queue_savepoint(self, "SAVEPOINT", level);
+    }
+    if (status != INGOT_OK) {
+        abandon(self, level);
+        return status;
+    }
+    INGOT_PUSH(self->scope, self->levels, level);
+    connection->depth++;
+    return INGOT_OK;
+}
+
+static ingot_status finish_level(engine_link *self)
+{
+    const transaction_level level = self->levels.items[self->levels.count - 1];
+    INGOT_TRY(check_usable(self));
+    if (self->doomed) {
+        ingot_fail(self->public.scope, "transaction_failed",
+                   "the transaction cannot commit, because a part of it failed");
+        return ingot_hint(self->public.scope, "let the inner error end the outer transaction too");
+    }
+    if (self->public.depth == 1) {
+        INGOT_TRY(self->public.engine->commit(&self->public));
+    } else if (level.savepoint != 0) {
+        queue_savepoint(self, "RELEASE SAVEPOINT", level);
+    }
+    return flush(&self->public);
+}
+
+static ingot_status commit(ingot_connection *connection)
+{
+    engine_link *self = link_of(connection);
+    if (connection->depth == 0) {
+        return ingot_fail(connection->scope, "no_transaction", "no transaction is open");
+    }
+    const ingot_status status = finish_level(self);
+    const transaction_level level = leave_level(self);
+    if (status != INGOT_OK) {
+        abandon(self, level);
+    }
+    return status;
+}
+
+static ingot_status pause_for(ingot_connection *connection, int64_t milliseconds)
+{
+    for (; milliseconds > 0; milliseconds -= PAUSE_SLICE_MS) {
+        INGOT_TRY(check_cancel(link_of(connection)));
+        const int64_t slice = milliseconds < PAUSE_SLICE_MS ? milliseconds : PAUSE_SLICE_MS;
+        nanosleep(&(struct timespec){.tv_nsec = slice * 1000000}, NULL);
+    }
+    return check_cancel(link_of(connection));
+}
+
+const ingot_connection_services link_services = {
+    .size = sizeof link_services,
+    .queue = queue_statement,
+    .flush = flush,
+    .announce = announce,
+    .begin = begin,
+    .commit = commit,
+    .rollback = rollback,
+    .pause = pause_for,
+    .log = log_message,
+};

@@ -1,0 +1,37 @@
+/* The host's side of an ingot_connection. Private to this layer. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "connection/pool.h"
+
+typedef struct transaction_level {
+    int64_t savepoint;   /* its number; 0 for the outermost, or where the engine has none */
+    size_t queue_length; /* when it began */
+    int64_t sends;       /* when it began: while this holds, the engine has seen none of it */
+} transaction_level;
+
+typedef struct engine_link {
+    ingot_connection public;
+    const borrower *borrower;
+    atomic_bool *cancelled; /* the pool's */
+
+    pthread_mutex_t lock; /* held to change the next two, and while another thread cancels */
+    bool connected;
+    int shields;
+
+    ingot_scope *scope; /* lasts as long as the link */
+    INGOT_LIST(transaction_level) levels;
+    bool doomed;  /* an inner transaction could not be undone, so the outer must not commit */
+    bool tainted; /* a user's statement may have changed the session */
+    int64_t sends;
+    int64_t savepoints;
+
+    ingot_scope *queue_scope; /* NULL while nothing is queued */
+    INGOT_LIST(ingot_statement *) queue;
+} engine_link;
+
+extern const ingot_connection_services link_services;
+
+void link_disconnect(engine_link *self);

@@ -1,0 +1,55 @@
+/*
+ * The connections of a run.
+ *
+ * A pool opens each catalog once. Each thread takes a `connection_set` from it, and keeps the set's
+ * connections for the whole run. Everything closes with the scope that the pool was made in.
+ *
+ *     connection_set *set = pool_add_set(pool_new(scope, compiled));
+ *     connection_set_lend(set, &(borrower){.scope = scope});
+ *     INGOT_TRY(connection_set_get(set, compiled->catalog, &connection));
+ */
+#pragma once
+
+#include "compile/compiled.h"
+#include "connection/interceptor.h"
+
+typedef struct pool pool;
+typedef struct connection_set connection_set;
+
+/* Whoever is using a set. */
+typedef struct borrower {
+    ingot_scope *scope;
+    void (*log)(void *argument, int32_t level, const char *message); /* may be NULL */
+    void *argument;
+    bool logs_statements;
+    int64_t *round_trips; /* a counter to raise; may be NULL */
+    interceptor interceptor;
+} borrower;
+
+pool *pool_new(ingot_scope *scope, const compiled_project *compiled);
+/* On the pool's own thread, before other threads use the pool. */
+connection_set *pool_add_set(pool *self);
+
+/* Refuses further statements and ends the running ones. Any thread may call it, and should again
+ * until the work has stopped: an engine ignores a cancel that overtakes its statement. */
+void pool_cancel(pool *self);
+bool pool_is_cancelled(const pool *self);
+
+void connection_set_lend(connection_set *self, const borrower *to);
+/* Changes only where results and errors go. */
+void connection_set_use_scope(connection_set *self, ingot_scope *scope);
+/* Ends the borrower's use. What it left queued goes with the next borrower's first statement. */
+void connection_set_return(connection_set *self);
+/* Sends what was left queued, before the thread waits or ends. */
+void connection_set_settle(connection_set *self, ingot_scope *scope);
+
+/* Connects if the set has no live connection to the catalog. */
+ingot_status connection_set_get(connection_set *self, const catalog *to,
+                                ingot_connection **connection);
+
+/* While a connection is shielded, a cancel leaves it alone, so that it can clean up. */
+void connection_shield(ingot_connection *connection, bool shielded);
+bool connection_is_lost(const ingot_connection *connection);
+/* Runs a user's own SQL, which may be several statements. `rows` may be NULL. */
+ingot_status connection_run_script(ingot_connection *connection, const char *sql,
+                                   const ingot_rows **rows);

@@ -1,0 +1,40 @@
+/*
+ * What Ingot stores about a destination, as JSON records in the destination's own database.
+ *
+ * "destination": `project`, `target`, `model`, `materialization`, `fingerprint`, `sql`, `commit`
+ *     (a token of the last commit), `created` (Ingot made the relation), `history` (its rows cannot
+ *     be rebuilt), the `grants`, `indexes` and `comments` that Ingot applied, and under `state` the
+ *     mapping that each materialization keeps.
+ * "working": `relations`, each with `schema`, `name`, `kind` and, if it is to outlive its run,
+ *     `keep`. Only the holder of the destination's claim has working relations, so whoever gets the
+ *     claim knows that those recorded belong to a dead run.
+ * "format": `version`, once for the whole store.
+ */
+#pragma once
+
+#include <ingot/adapter.h>
+
+#define RECORD_DESTINATION "destination"
+#define RECORD_WORKING "working"
+
+/* Refuses a store in a newer format. Without `create` it changes nothing. */
+ingot_status state_open(ingot_connection *connection, bool create);
+
+/* The record of this kind as a mapping, which is empty if there is none. */
+ingot_status state_parse(ingot_scope *scope, const ingot_records *records, const char *kind,
+                         ingot_value **document);
+
+/* Inside a transaction, with the destination claimed. A NULL document deletes the record. */
+ingot_status state_write(ingot_connection *connection, const ingot_relation *destination,
+                         const char *kind, const ingot_value *document);
+
+/* Claims the destination, waiting up to `lock_wait` for another run to let go of it. */
+ingot_status state_claim(ingot_connection *connection, ingot_claim *claim);
+
+/* The mapping that a materialization keeps in a "destination" record; NULL if it keeps none. */
+const ingot_value *state_get_kept(const ingot_value *record, const char *materialization);
+void state_set_kept(ingot_scope *scope, ingot_value *record, const char *materialization,
+                    const ingot_value *kept);
+
+/* Whether the record was written by the project and target that `settings` name. */
+bool state_is_ours(const ingot_value *record, const ingot_settings *settings);
