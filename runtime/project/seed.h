@@ -7,7 +7,7 @@
 #include "base/error.h"
 
 /* Checks a seed's `csv_settings` without opening the file. */
-bool seed_check_settings(ingot_scope *scope, ingot_value *csv_settings, diagnostics *found);
+bool seed_check_settings(ingot_scope *scope, ingot_value *settings, diagnostics *found);
 
 /*
  * Settles the file's dialect and its columns, each with its declared type or else a guessed one in
@@ -15,5 +15,5 @@ bool seed_check_settings(ingot_scope *scope, ingot_value *csv_settings, diagnost
  * If the stream fails, `scope` has the error with its line. `file` is a path from `root`.
  */
 ingot_status seed_open(ingot_scope *scope, const char *root, const char *file,
-                       const ingot_value *csv_settings, const ingot_columns *declared,
+                       const ingot_value *settings, const ingot_columns *declared,
                        ingot_columns *columns, struct ArrowArrayStream *stream);

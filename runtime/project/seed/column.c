@@ -1,0 +1,345 @@
+#include "project/seed/column.h"
+
+#include "base/text.h"
+#include "project/seed/spelling.h"
+
+enum { NARROW_DECIMAL = 18, WIDEST_DECIMAL = 38, LONGEST_QUOTED = 60 };
+
+/* What the values may still be. A number is read with either decimal mark until one fails. */
+enum { AS_BOOLEAN = 1, AS_MOMENT = 2, AS_POINTED = 4, AS_COMMAED = 8 };
+enum { AS_NUMBER = AS_POINTED | AS_COMMAED };
+
+typedef enum type_class { UNDECLARED, OTHER, WHOLE, FRACTIONAL, TEMPORAL } type_class;
+
+/* All the values, as read with one decimal mark. */
+typedef struct number_range {
+    int64_t whole_digits;
+    int64_t scale;
+    bool fractional;
+    bool has_mark;
+    bool grouped;
+    bool past_integer;
+    bool past_bigint;
+} number_range;
+
+struct seed_column {
+    ingot_scope *scope;
+    const csv_settings *settings;
+    ingot_column *column;
+    type_class declared;
+    unsigned candidates; /* once settled, one or none */
+    bool has_values;
+    bool respelled; /* some value is not in the standard spelling, whichever the mark */
+    number_range pointed;
+    number_range commaed;
+    unsigned moments;    /* a bit for each moment_kind */
+    const char *example; /* the first value with a point or a comma */
+    ingot_place example_place;
+    ingot_buffer scratch;
+};
+
+static type_class classify(ingot_scope *scope, const char *type)
+{
+    static const struct {
+        const char *names;
+        type_class class;
+    } classes[] = {
+        {" tinyint smallint int integer bigint hugeint int2 int4 int8 ", WHOLE},
+        {" decimal numeric real float float4 float8 double ", FRACTIONAL},
+        {" date timestamp timestamptz datetime ", TEMPORAL},
+    };
+    if (type == NULL) {
+        return UNDECLARED;
+    }
+    const char *lowered = text_lower(scope, type);
+    const char *word = ingot_format(scope, " %.*s ", (int)strcspn(lowered, " ("), lowered);
+    const bool is_list = text_ends_with(lowered, "]") || text_ends_with(lowered, " array");
+    for (size_t i = 0; i < INGOT_COUNT(classes) && !is_list; i++) {
+        if (strstr(classes[i].names, word) != NULL) {
+            return classes[i].class;
+        }
+    }
+    return OTHER;
+}
+
+seed_column *seed_column_new(ingot_scope *scope, const char *name, const ingot_column *declared,
+                             const csv_settings *settings)
+{
+    seed_column *self = INGOT_NEW(scope, seed_column);
+    *self = (seed_column){.scope = scope,
+                          .settings = settings,
+                          .column = INGOT_MAKE(scope, ingot_column, .name = name),
+                          .scratch = ingot_new_buffer(scope)};
+    if (declared != NULL) {
+        *self->column = *declared;
+        self->column->name = name;
+    }
+    const unsigned numbers = settings->decimal == '.'   ? AS_POINTED
+                             : settings->decimal == ',' ? AS_COMMAED
+                                                        : AS_NUMBER;
+    const unsigned candidates[] = {
+        [UNDECLARED] = AS_BOOLEAN | AS_MOMENT | numbers,
+        [OTHER] = 0,
+        [WHOLE] = numbers,
+        [FRACTIONAL] = numbers,
+        [TEMPORAL] = AS_MOMENT,
+    };
+    self->declared = classify(scope, self->column->type);
+    self->candidates = candidates[self->declared];
+    return self;
+}
+
+static const char *excerpt(ingot_scope *scope, csv_field field)
+{
+    return ingot_fit_name(scope, ingot_copy_bytes(scope, field.text, field.length), "",
+                          LONGEST_QUOTED);
+}
+
+/* Whether a plain integer is past `limit`, which is the greatest of its type in digits. */
+static bool exceeds(csv_field field, const numeral *number, const char *limit)
+{
+    const int64_t width = (int64_t)strlen(limit);
+    if (number->whole_digits != width || !number->integral) {
+        return number->whole_digits > width;
+    }
+    return number->grouped || memcmp(field.text + field.length - width, limit, (size_t)width) > 0;
+}
+
+static void widen(number_range *range, csv_field field, const numeral *number)
+{
+    if (number->whole_digits >= range->whole_digits) {
+        range->whole_digits = number->whole_digits;
+        range->past_integer |= exceeds(field, number, "2147483647");
+        range->past_bigint |= exceeds(field, number, "9223372036854775807");
+    }
+    range->scale = number->scale > range->scale ? number->scale : range->scale;
+    range->fractional |= !number->integral;
+    range->has_mark |= number->has_mark;
+    range->grouped |= number->grouped;
+}
+
+static bool fits(const seed_column *self, const numeral *number)
+{
+    if (self->declared == WHOLE) {
+        return !number->has_fraction && !number->has_exponent;
+    }
+    return self->declared == FRACTIONAL || !number->like_code;
+}
+
+static void observe_number(seed_column *self, csv_field field, ingot_place place)
+{
+    numeral number = {0};
+    bool read = false;
+    if (self->candidates & AS_POINTED) {
+        read = numeral_read(field, '.', &number) && fits(self, &number);
+        self->candidates &= read ? ~0U : ~(unsigned)AS_POINTED;
+        widen(&self->pointed, field, &number);
+    }
+    const bool is_plain = read && !number.has_mark && !number.grouped;
+    if (self->candidates & AS_COMMAED) {
+        read = is_plain || (numeral_read(field, ',', &number) && fits(self, &number));
+        self->candidates &= read ? ~0U : ~(unsigned)AS_COMMAED;
+        widen(&self->commaed, field, &number);
+    }
+    self->respelled |= field.length > 0 && (unsigned char)field.text[0] >= 0x80;
+    if (!is_plain && self->example == NULL) {
+        self->example = excerpt(self->scope, field);
+        self->example_place = place;
+    }
+}
+
+/* Leaves the standard spelling in `field`. */
+static moment_kind read_moment(seed_column *self, csv_field *field)
+{
+    const char *format = self->settings->date_format;
+    const moment_kind kind =
+        format != NULL ? moment_convert(*field, format, &self->scratch) : MOMENT_NONE;
+    if (kind == MOMENT_NONE) {
+        return moment_read(*field);
+    }
+    *field = (csv_field){self->scratch.text, self->scratch.length};
+    return kind;
+}
+
+static ingot_status fail_value(const seed_column *self, csv_field field, ingot_place place)
+{
+    ingot_scope *scope = self->scope;
+    ingot_fail_at(scope, place, "invalid_seed", "cannot read \"%s\" in column \"%s\" as %s",
+                  excerpt(scope, field), self->column->name, self->column->type);
+    if (self->declared == TEMPORAL && field.length > 0) {
+        return ingot_hint(scope, "write dates as 2024-01-31, or say how they are written in "
+                                 "csv_settings.date_format, such as \"%%d/%%m/%%Y\"");
+    }
+    return ingot_hint(scope, "correct the value, or list it in csv_settings.na_values if it stands "
+                             "for NULL; csv_settings.decimal sets the decimal mark");
+}
+
+static bool is_special_float(const seed_column *self, csv_field field)
+{
+    if (self->declared != FRACTIONAL) {
+        return false;
+    }
+    if (field.length > 0 && (field.text[0] == '-' || field.text[0] == '+')) {
+        field = (csv_field){field.text + 1, field.length - 1};
+    }
+    return csv_field_is(field, "nan") || csv_field_is(field, "inf") ||
+           csv_field_is(field, "infinity");
+}
+
+ingot_status seed_column_observe(seed_column *self, csv_field field, ingot_place place)
+{
+    if (self->candidates == 0) {
+        return INGOT_OK;
+    }
+    self->has_values = true;
+    field = csv_field_trim(field);
+    if ((self->candidates & AS_BOOLEAN) && !csv_field_is(field, "true") &&
+        !csv_field_is(field, "false")) {
+        self->candidates &= ~(unsigned)AS_BOOLEAN;
+    }
+    if ((self->candidates & AS_NUMBER) && !is_special_float(self, field)) {
+        observe_number(self, field, place);
+    }
+    if (self->candidates & AS_MOMENT) {
+        csv_field standard = field;
+        const moment_kind kind = read_moment(self, &standard);
+        self->moments |= 1U << kind;
+        /* The engine may read other spellings of a declared date, but not guess at its month. */
+        const bool is_for_engine =
+            self->declared == TEMPORAL && field.length > 0 && !moment_needs_format(field);
+        if (kind == MOMENT_NONE && !is_for_engine) {
+            self->candidates &= ~(unsigned)AS_MOMENT;
+        }
+    }
+    const bool broken = self->candidates == 0 && self->declared != UNDECLARED;
+    return broken ? fail_value(self, field, place) : INGOT_OK;
+}
+
+/* Between commas, "1,2" is as likely a list as a number. */
+static bool may_guess_commas(const seed_column *self)
+{
+    return self->declared != UNDECLARED || self->settings->delimiter != ',';
+}
+
+bool seed_column_proves_comma(const seed_column *self)
+{
+    return self->candidates == AS_COMMAED && self->commaed.has_mark && may_guess_commas(self);
+}
+
+bool seed_column_is_typed(const seed_column *self)
+{
+    return self->declared == UNDECLARED && self->has_values && self->candidates != 0;
+}
+
+/* Every value with a mark is like 1,234 or 1.234, which either reading takes. */
+static ingot_status choose_between_marks(seed_column *self, bool file_has_decimal_commas)
+{
+    if (!self->commaed.has_mark && !(self->pointed.has_mark && file_has_decimal_commas)) {
+        self->candidates = AS_POINTED;
+    } else if (!self->pointed.has_mark && file_has_decimal_commas) {
+        self->candidates = AS_COMMAED;
+    } else if (!may_guess_commas(self)) {
+        self->candidates = 0;
+    } else {
+        ingot_fail_at(self->scope, self->example_place, "ambiguous_seed",
+                      "\"%s\" in column \"%s\" could have a decimal mark or a thousands separator",
+                      self->example, self->column->name);
+        return ingot_hint(self->scope, "set csv_settings.decimal to \",\" or \".\", or declare the "
+                                       "column as TEXT");
+    }
+    return INGOT_OK;
+}
+
+static const number_range *range_of(const seed_column *self)
+{
+    return self->candidates == AS_COMMAED ? &self->commaed : &self->pointed;
+}
+
+static ingot_status settle_mark(seed_column *self, bool file_has_decimal_commas)
+{
+    if (self->settings->decimal != 0) {
+        return INGOT_OK;
+    }
+    if (self->candidates == AS_NUMBER) {
+        INGOT_TRY(choose_between_marks(self, file_has_decimal_commas));
+    }
+    /* Groups with no decimal mark anywhere may be an address or a list: 192.168.100.200. */
+    const number_range *range = range_of(self);
+    const bool doubtful = (range->grouped && !range->has_mark) ||
+                          (self->candidates == AS_COMMAED && !may_guess_commas(self));
+    if (self->declared == UNDECLARED && doubtful) {
+        self->candidates = 0;
+    }
+    return INGOT_OK;
+}
+
+/* Decimals take one of two precisions, so that a new row seldom changes the type. */
+static const char *number_type(ingot_scope *scope, const number_range *range)
+{
+    const int64_t digits = range->whole_digits + range->scale;
+    if (!range->fractional && !range->past_bigint) {
+        return range->past_integer ? "BIGINT" : "INTEGER";
+    }
+    if (digits > WIDEST_DECIMAL) {
+        return NULL;
+    }
+    return ingot_format(scope, "DECIMAL(%d,%d)",
+                        digits > NARROW_DECIMAL ? WIDEST_DECIMAL : NARROW_DECIMAL,
+                        (int)range->scale);
+}
+
+static const char *guess_type(const seed_column *self)
+{
+    if (self->candidates & AS_NUMBER) {
+        return number_type(self->scope, range_of(self));
+    }
+    if (self->candidates != AS_MOMENT) {
+        return self->candidates == AS_BOOLEAN ? "BOOLEAN" : NULL;
+    }
+    if (self->moments & (1U << MOMENT_ZONED)) {
+        return self->moments == 1U << MOMENT_ZONED ? "TIMESTAMP WITH TIME ZONE" : NULL;
+    }
+    return self->moments == 1U << MOMENT_DATE ? "DATE" : "TIMESTAMP";
+}
+
+ingot_status seed_column_settle(seed_column *self, bool file_has_decimal_commas,
+                                const ingot_column **settled)
+{
+    if (!self->has_values) {
+        self->candidates = 0;
+    }
+    /* Under a date_format such as %Y%m%d, a date is a number too. */
+    if (self->candidates & AS_MOMENT) {
+        self->candidates = AS_MOMENT;
+    }
+    if (self->candidates & AS_NUMBER) {
+        INGOT_TRY(settle_mark(self, file_has_decimal_commas));
+    }
+    if (self->declared == UNDECLARED) {
+        const char *type = guess_type(self);
+        self->column->type = type != NULL ? type : "TEXT";
+        self->candidates = type != NULL ? self->candidates : 0;
+    }
+    const number_range *range = range_of(self);
+    self->respelled |=
+        range->grouped ||
+        (range->has_mark && (self->candidates == AS_COMMAED || self->declared == WHOLE));
+    *settled = self->column;
+    return INGOT_OK;
+}
+
+void seed_column_spell(seed_column *self, csv_field field, ingot_buffer *out)
+{
+    if (self->candidates != 0) {
+        field = csv_field_trim(field);
+    }
+    if ((self->candidates & AS_NUMBER) && self->respelled) {
+        numeral_spell(field, self->candidates == AS_COMMAED ? ',' : '.', self->declared == WHOLE,
+                      out);
+        return;
+    }
+    if (self->candidates == AS_MOMENT && self->settings->date_format != NULL) {
+        read_moment(self, &field);
+    }
+    ingot_append_bytes(out, field.text, field.length);
+}

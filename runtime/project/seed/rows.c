@@ -1,0 +1,189 @@
+/* libcsv parses every row that holds a quote. Any other is one line, and is cut where it lies. */
+#include "project/seed/rows.h"
+
+#include <csv.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/scope.h"
+
+enum {
+    STRICT = CSV_STRICT | CSV_EMPTY_IS_NULL,
+    LENIENT = CSV_EMPTY_IS_NULL,
+    FIELD_BLOCK = 256 << 10, /* libcsv grows its buffer by this much at a time */
+};
+
+struct row_reader {
+    ingot_scope *scope;
+    decoder *source;
+    csv_settings settings;
+    struct csv_parser parser;
+    ingot_buffer unquoted; /* the fields that libcsv has given for this row, end to end */
+    bool complete;
+    csv_row row;
+};
+
+bool csv_field_is(csv_field field, const char *word)
+{
+    return field.length == strlen(word) && strncasecmp(field.text, word, field.length) == 0;
+}
+
+static void release(void *argument)
+{
+    csv_free(argument);
+}
+
+row_reader *rows_new(ingot_scope *scope, decoder *source)
+{
+    row_reader *self = INGOT_NEW(scope, row_reader);
+    *self = (row_reader){.scope = scope, .source = source, .unquoted = ingot_new_buffer(scope)};
+    csv_init(&self->parser, STRICT);
+    ingot_on_close(scope, release, &self->parser);
+    return self;
+}
+
+static int is_never_space(unsigned char byte)
+{
+    (void)byte;
+    return 0;
+}
+
+static void *reallocate(void *memory, size_t size)
+{
+    return must_have(realloc(memory, size));
+}
+
+ingot_status rows_restart(row_reader *self, const csv_settings *settings)
+{
+    self->settings = *settings;
+    csv_free(&self->parser);
+    csv_init(&self->parser, STRICT);
+    csv_set_delim(&self->parser, (unsigned char)settings->delimiter);
+    csv_set_quote(&self->parser, (unsigned char)settings->quote);
+    csv_set_space_func(&self->parser, settings->padded ? NULL : is_never_space);
+    csv_set_realloc_func(&self->parser, reallocate);
+    csv_set_blk_size(&self->parser, FIELD_BLOCK);
+
+    decoder_rewind(self->source);
+    text_line line = {.text = ""};
+    while (line.text != NULL && line.number < settings->skip_rows) {
+        INGOT_TRY(decoder_next(self->source, &line));
+    }
+    return INGOT_OK;
+}
+
+static void split_plain(row_reader *self, const text_line *line)
+{
+    const char *const end = line->text + line->length;
+    for (const char *start = line->text; start <= end;) {
+        const char *stop = memchr(start, self->settings.delimiter, (size_t)(end - start));
+        stop = stop != NULL ? stop : end;
+        csv_field field = {start, (size_t)(stop - start)};
+        field = self->settings.padded ? csv_field_trim(field) : field;
+        INGOT_PUSH(self->scope, self->row.fields, field.length > 0 ? field : (csv_field){0});
+        start = stop + 1;
+    }
+}
+
+/* The buffer may yet move, so the field is pointed at it only when the row is complete. */
+static void take_field(void *bytes, size_t length, void *argument)
+{
+    row_reader *self = argument;
+    ingot_append_bytes(&self->unquoted, bytes, length);
+    INGOT_PUSH(self->scope, self->row.fields, (csv_field){bytes != NULL ? "" : NULL, length});
+}
+
+static void end_row(int terminator, void *argument)
+{
+    (void)terminator;
+    row_reader *self = argument;
+    self->complete = true;
+    const char *next = self->unquoted.text;
+    for (size_t i = 0; i < self->row.fields.count; i++) {
+        csv_field *field = &self->row.fields.items[i];
+        field->text = field->text != NULL ? next : NULL;
+        next += field->length;
+    }
+}
+
+static ingot_status fail_quoting(const row_reader *self, const char *problem)
+{
+    const char quote = self->settings.quote;
+    ingot_fail_at(self->scope, decoder_place(self->source, self->row.line), "invalid_seed",
+                  "field %zu %s", self->row.fields.count + 1, problem);
+    return ingot_hint(self->scope,
+                      "write a %c inside quotes as %c%c; if the file quotes with another "
+                      "character, set csv_settings.quotechar",
+                      quote, quote, quote);
+}
+
+static ingot_status parse(row_reader *self, const char *bytes, size_t length)
+{
+    for (;;) {
+        const size_t parsed = csv_parse(&self->parser, bytes, length, take_field, end_row, self);
+        if (parsed == length) {
+            return INGOT_OK;
+        }
+        if (self->parser.quoted) {
+            return fail_quoting(self, "goes on after its closing quote");
+        }
+        /* A quote in a field that did not open with one, as in 5" pipe, can only be text. */
+        csv_set_opts(&self->parser, LENIENT);
+        csv_parse(&self->parser, bytes + parsed, 1, take_field, end_row, self);
+        csv_set_opts(&self->parser, STRICT);
+        bytes += parsed + 1;
+        length -= parsed + 1;
+    }
+}
+
+static ingot_status split_quoted(row_reader *self, text_line line)
+{
+    self->complete = false;
+    self->unquoted.length = 0;
+    for (size_t size = 0; line.text != NULL && size <= LONGEST_ROW;) {
+        INGOT_TRY(parse(self, line.text, line.length + line.end_length));
+        if (line.end_length == 0) {
+            INGOT_TRY(parse(self, "\n", 1));
+        }
+        if (self->complete) {
+            return INGOT_OK;
+        }
+        size += line.length + line.end_length;
+        INGOT_TRY(decoder_next(self->source, &line));
+    }
+    return fail_quoting(self, "opens a quote that is never closed");
+}
+
+static bool is_blank(const row_reader *self, const text_line *line)
+{
+    for (size_t i = 0; i < line->length; i++) {
+        const char byte = line->text[i];
+        if (byte != ' ' && byte != '\t' && byte != self->settings.delimiter) {
+            return false;
+        }
+    }
+    return true;
+}
+
+ingot_status rows_next(row_reader *self, const csv_row **row)
+{
+    *row = &self->row;
+    self->row.fields.count = 0;
+    self->row.follows_blank = false;
+
+    text_line line;
+    INGOT_TRY(decoder_next(self->source, &line));
+    while (line.text != NULL && is_blank(self, &line)) {
+        self->row.follows_blank = true;
+        INGOT_TRY(decoder_next(self->source, &line));
+    }
+    self->row.line = line.number;
+    if (line.text == NULL) {
+        return INGOT_OK;
+    }
+    if (memchr(line.text, self->settings.quote, line.length) != NULL) {
+        return split_quoted(self, line);
+    }
+    split_plain(self, &line);
+    return INGOT_OK;
+}

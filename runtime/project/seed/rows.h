@@ -1,0 +1,43 @@
+/* Splits a file's lines into rows of fields. */
+#pragma once
+
+#include "project/seed/csv_settings.h"
+#include "project/seed/decoder.h"
+
+/* `text` has no terminator. It is NULL for an empty field that has no quotes. */
+typedef struct csv_field {
+    const char *text;
+    size_t length;
+} csv_field;
+
+/* It lives until the next row is read. */
+typedef struct csv_row {
+    INGOT_LIST(csv_field) fields; /* none at the end of the file */
+    int64_t line;                 /* where it starts */
+    bool follows_blank;
+} csv_row;
+
+typedef struct row_reader row_reader;
+
+row_reader *rows_new(ingot_scope *scope, decoder *source);
+/* Starts again at the top of the file, and passes over its `skip_rows`. */
+ingot_status rows_restart(row_reader *self, const csv_settings *settings);
+/* The next row that is not blank. A row of nothing but spaces and delimiters is blank. */
+ingot_status rows_next(row_reader *self, const csv_row **row);
+
+/* Without the spaces and tabs around it. */
+static inline csv_field csv_field_trim(csv_field field)
+{
+    while (field.length > 0 && (field.text[0] == ' ' || field.text[0] == '\t')) {
+        field.text++;
+        field.length--;
+    }
+    while (field.length > 0 &&
+           (field.text[field.length - 1] == ' ' || field.text[field.length - 1] == '\t')) {
+        field.length--;
+    }
+    return field;
+}
+
+/* Whether the field is this word, in any letter case. */
+bool csv_field_is(csv_field field, const char *word);

@@ -1,0 +1,237 @@
+#include "project/seed/sheet.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+#include "project/seed/dialect.h"
+
+static const char skip_hint[] =
+    "if the header is further down, set csv_settings.skip_rows to the number of lines above it";
+
+static ingot_place header_place(const sheet *self)
+{
+    return decoder_place(self->source, self->header_line);
+}
+
+static ingot_status read_header(sheet *self, const csv_row **header)
+{
+    INGOT_TRY(rows_restart(self->rows, &self->settings));
+    INGOT_TRY(rows_next(self->rows, header));
+    self->header_line = (*header)->line;
+    self->row_width = 0;
+    if ((*header)->fields.count == 0) {
+        ingot_fail_at(self->scope, decoder_place(self->source, 0), "invalid_seed", "%s",
+                      self->settings.skip_given && self->settings.skip_rows > 0
+                          ? "nothing is left of the file after csv_settings.skip_rows"
+                          : "the file is empty");
+        return ingot_hint(self->scope, "a seed needs at least a line that names its columns");
+    }
+    return INGOT_OK;
+}
+
+static ingot_status read_names(sheet *self, ingot_names *names)
+{
+    ingot_scope *scope = self->scope;
+    const csv_row *header = NULL;
+    INGOT_TRY(read_header(self, &header));
+    ingot_map *seen = ingot_new_map(scope);
+    bool has_words = false;
+    for (size_t i = 0; i < header->fields.count; i++) {
+        const csv_field field = csv_field_trim(header->fields.items[i]);
+        INGOT_PUSH(scope, self->named, field.length > 0);
+        if (field.length == 0) {
+            continue;
+        }
+        const char *name = ingot_copy_bytes(scope, field.text, field.length);
+        const char *key = text_lower(scope, name);
+        if (ingot_map_get(scope, seen, key) != NULL) {
+            ingot_fail_at(scope, header_place(self), "invalid_seed",
+                          "the header names column \"%s\" twice", name);
+            return ingot_hint(scope, "rename one; %s", skip_hint);
+        }
+        ingot_map_put(scope, seen, key, name);
+        INGOT_PUSH(scope, *names, name);
+        self->least_width = i + 1;
+        has_words |= !dialect_is_data(field);
+    }
+    if (names->count == 0 || (!has_words && !self->settings.skip_given)) {
+        ingot_fail_at(scope, header_place(self), "ambiguous_seed",
+                      "the first row holds values, not the names of columns");
+        return ingot_hint(scope, "add a header; if these are the names, set csv_settings.skip_rows "
+                                 "to the number of lines above them, even if that is 0");
+    }
+    return INGOT_OK;
+}
+
+/* No two names of a header differ in letter case alone, so case can be ignored. */
+static ingot_status find_declared(const sheet *self, const ingot_names *names,
+                                  const ingot_column *declared, size_t *index)
+{
+    for (*index = 0; *index < names->count; ++*index) {
+        if (strcasecmp(names->items[*index], declared->name) == 0) {
+            return INGOT_OK;
+        }
+    }
+    ingot_fail_at(self->scope, declared->place.file != NULL ? declared->place : header_place(self),
+                  "unknown_column", "declared column \"%s\" is not in the header of \"%s\"",
+                  declared->name, header_place(self).file);
+    return ingot_suggest(self->scope, declared->name, names);
+}
+
+static ingot_status make_columns(sheet *self, const ingot_columns *declared)
+{
+    ingot_scope *scope = self->scope;
+    ingot_names names = {0};
+    INGOT_TRY(read_names(self, &names));
+    const ingot_column **matches = ingot_allocate(scope, names.count * sizeof(ingot_column *));
+    for (size_t i = 0; declared != NULL && i < declared->count; i++) {
+        size_t index = 0;
+        INGOT_TRY(find_declared(self, &names, declared->items[i], &index));
+        matches[index] = declared->items[i];
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        INGOT_PUSH(scope, self->columns,
+                   seed_column_new(scope, names.items[i], matches[i], &self->settings));
+    }
+    self->values = ingot_allocate(scope, names.count * sizeof *self->values);
+    return INGOT_OK;
+}
+
+static ingot_status fail_width(const sheet *self, int64_t line, size_t width)
+{
+    ingot_scope *scope = self->scope;
+    const bool is_short = width < self->named.count;
+    ingot_fail_at(scope, decoder_place(self->source, line), "invalid_seed",
+                  "the row has %s, but the header on line %lld has %zu",
+                  text_plural(scope, (int64_t)width, "field"), (long long)self->header_line,
+                  self->named.count);
+    const char *remedy = is_short ? "give the row a field for each column, even an empty one"
+                                  : "put quotes around a value that holds the delimiter";
+    if (line > self->first_line) {
+        return ingot_hint(scope, "%s", remedy);
+    }
+    return ingot_hint(
+        scope, "%s; if the delimiter is not \"%s\", set csv_settings.delimiter; %s", remedy,
+        self->settings.delimiter == '\t' ? "\\t"
+                                         : ingot_copy_bytes(scope, &self->settings.delimiter, 1),
+        skip_hint);
+}
+
+/* Rows may end in more or fewer delimiters than the header only if all of them do: in a single row,
+ * an extra one is a stray that has shifted the values. */
+static ingot_status check_width(sheet *self, const csv_row *row)
+{
+    const size_t width = row->fields.count;
+    if (self->row_width == 0) {
+        self->row_width = width;
+        self->first_line = row->line;
+    }
+    if (width == self->row_width && width >= self->least_width) {
+        return INGOT_OK;
+    }
+    return width == self->named.count ? fail_width(self, self->first_line, self->row_width)
+                                      : fail_width(self, row->line, width);
+}
+
+static bool stands_for_null(const sheet *self, csv_field field)
+{
+    const ingot_names *texts = &self->settings.na_values;
+    for (size_t i = 0; i < texts->count && field.text != NULL; i++) {
+        if (texts->items[i] != NULL && strlen(texts->items[i]) == field.length &&
+            memcmp(texts->items[i], field.text, field.length) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+ingot_status sheet_next(sheet *self, int64_t *line)
+{
+    const csv_row *row = NULL;
+    INGOT_TRY(rows_next(self->rows, &row));
+    *line = row->fields.count > 0 ? row->line : 0;
+    if (*line == 0) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(check_width(self, row));
+    csv_field *value = self->values;
+    for (size_t i = 0; i < row->fields.count; i++) {
+        const csv_field field = row->fields.items[i];
+        if (i < self->named.count && self->named.items[i]) {
+            *value++ = stands_for_null(self, field) ? (csv_field){0} : field;
+        } else if (csv_field_trim(field).length == 0) {
+            continue;
+        } else if (i >= self->named.count) {
+            return fail_width(self, row->line, row->fields.count);
+        } else {
+            ingot_fail_at(self->scope, header_place(self), "invalid_seed",
+                          "column %zu has no name, but holds a value on line %lld", i + 1,
+                          (long long)row->line);
+            return ingot_hint(self->scope, "name it; %s", skip_hint);
+        }
+    }
+    return INGOT_OK;
+}
+
+/* Whether the row has a spreadsheet's label for sums, in a column that has held no words. */
+static bool is_total(const sheet *self)
+{
+    const csv_field first = self->values[0];
+    return seed_column_is_typed(self->columns.items[0]) &&
+           (csv_field_is(first, "total") || csv_field_is(first, "totals") ||
+            csv_field_is(first, "grand total") || csv_field_is(first, "sum"));
+}
+
+static ingot_status observe_rows(sheet *self)
+{
+    ingot_place total = INGOT_NOWHERE;
+    int64_t line = 0;
+    INGOT_TRY(sheet_next(self, &line));
+    while (line != 0) {
+        const ingot_place place = decoder_place(self->source, line);
+        total = is_total(self) ? place : INGOT_NOWHERE;
+        for (size_t i = 0; i < self->columns.count; i++) {
+            if (self->values[i].text != NULL) {
+                INGOT_TRY(seed_column_observe(self->columns.items[i], self->values[i], place));
+            }
+        }
+        INGOT_TRY(sheet_next(self, &line));
+    }
+    if (total.file != NULL) {
+        ingot_fail_at(self->scope, total, "ambiguous_seed", "the last row looks like a total");
+        return ingot_hint(self->scope, "delete it; to load it, declare the first column as TEXT");
+    }
+    return INGOT_OK;
+}
+
+static ingot_status survey(sheet *self, const ingot_columns *declared)
+{
+    INGOT_TRY(dialect_sniff(self->scope, self->source, self->rows, &self->settings));
+    INGOT_TRY(make_columns(self, declared));
+    INGOT_TRY(observe_rows(self));
+    bool has_decimal_commas = false;
+    for (size_t i = 0; i < self->columns.count; i++) {
+        has_decimal_commas |= seed_column_proves_comma(self->columns.items[i]);
+    }
+    for (size_t i = 0; i < self->columns.count; i++) {
+        const ingot_column *settled = NULL;
+        INGOT_TRY(seed_column_settle(self->columns.items[i], has_decimal_commas, &settled));
+        INGOT_PUSH(self->scope, self->settled, settled);
+    }
+    const csv_row *header = NULL;
+    return read_header(self, &header);
+}
+
+ingot_status sheet_open(ingot_scope *scope, const char *root, const char *file,
+                        const csv_settings *settings, const ingot_columns *declared, sheet *self)
+{
+    decoder *source = NULL;
+    INGOT_TRY(decoder_open(scope, root, file, settings->encoding, &source));
+    row_reader *rows = rows_new(scope, source);
+    ingot_status status = INGOT_OK;
+    do {
+        *self = (sheet){.scope = scope, .settings = *settings, .source = source, .rows = rows};
+        status = survey(self, declared);
+    } while (status != INGOT_OK && decoder_fall_back(source));
+    return status;
+}

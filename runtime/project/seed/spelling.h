@@ -1,0 +1,29 @@
+/* How numbers and dates are written in a file, and their standard spelling. */
+#pragma once
+
+#include "project/seed/rows.h"
+
+typedef struct numeral {
+    int64_t whole_digits;
+    int64_t scale;
+    bool integral;     /* it has no decimal mark and no exponent */
+    bool has_mark;     /* a decimal mark */
+    bool has_fraction; /* a digit other than 0 after the mark */
+    bool has_exponent;
+    bool grouped;
+    bool like_code; /* 0042, +1, -0, 12E3: as a number it would lose something */
+} numeral;
+
+/* `mark` is the decimal mark; the other of . and , may group thousands, as may no-break spaces. */
+bool numeral_read(csv_field field, char mark, numeral *read);
+/* Appends a field that numeral_read took, without its fraction if `whole`. */
+void numeral_spell(csv_field field, char mark, bool whole, ingot_buffer *out);
+
+typedef enum moment_kind { MOMENT_NONE, MOMENT_DATE, MOMENT_LOCAL, MOMENT_ZONED } moment_kind;
+
+/* Recognises ISO 8601 dates and timestamps that exist, down to microseconds. */
+moment_kind moment_read(csv_field field);
+/* Reads the field by a strptime format, and replaces `iso` with its standard spelling. */
+moment_kind moment_convert(csv_field field, const char *format, ingot_buffer *iso);
+/* Whether it starts as 03/04/2024 does, where either number could be the month. */
+bool moment_needs_format(csv_field field);
