@@ -3,6 +3,8 @@
 
 #include <ingot/connection.h>
 
+#include "report/terminal.h"
+
 typedef struct console console;
 
 /* Reads `json`, `verbose`, `quiet` and `no_color` from the command's flags. Under --json, stray
@@ -15,7 +17,7 @@ void console_set_root(console *self, const char *directory);
 void console_error(console *self, const ingot_error *error);
 void console_warning(console *self, const ingot_error *warning);
 
-/* A line of the command's result, on standard output. */
+/* A line of the command's result, on standard output. --json leaves it out. */
 INGOT_PRINTF(2) void console_print(console *self, const char *format, ...);
 /* A line of commentary, which --quiet and --json leave out. */
 INGOT_PRINTF(2) void console_say(console *self, const char *format, ...);
@@ -23,3 +25,19 @@ INGOT_PRINTF(2) void console_say(console *self, const char *format, ...);
 void console_json(console *self, const ingot_value *document);
 /* Rows as "table", "csv" or "json". */
 void console_rows(console *self, const ingot_rows *rows, const char *format);
+/* Whether some of the result could not be written, as on a full disk. */
+bool console_lost_output(const console *self);
+
+/* For styled text: build it for the channel's stream with terminal_append, then send it. */
+
+typedef enum channel {
+    CHANNEL_RESULT,
+    CHANNEL_COMMENTARY,
+    CHANNEL_PROBLEM,
+    CHANNEL_DEBUG,  /* standard error, with --verbose */
+    CHANNEL_STATUS, /* lines that whatever is sent next replaces; each must fit the window */
+} channel;
+
+/* NULL if the flags, or the lack of a terminal, silence the channel. */
+const terminal *console_stream(const console *self, channel to);
+void console_send(console *self, channel to, const char *text);
