@@ -172,7 +172,7 @@ TEST(an_ambiguous_file_is_refused_with_the_setting_that_settles_it)
     ASSERT_REFUSED(LOAD("a;v\n1,5;1.234\n"), "line 2: \"1.234\"", ".decimal");
 
     ASSERT_REFUSED(LOAD("Staff\na;b\nx;y\n"), "line 1: this line could name", ".skip_rows");
-    ASSERT_REFUSED(LOAD("name\nLee, Ann\nWu, Bo\n"), "line 2: the row has 2", ".skip_rows");
+    ASSERT_REFUSED(LOAD("name\nLee, Ann\nWu, Bo\n"), "line 1: this line could", ".delimiter");
     ASSERT_TEXT(LOAD("Staff\na;b\nx;y\n", .settings = "{\"skip_rows\": 1}"), "a TEXT|b TEXT / x|y");
 
     ASSERT_REFUSED(LOAD("v\nok\n\xCC\xEE\xF1\xEA\n"), "line 3: the text is not in", ".encoding");
