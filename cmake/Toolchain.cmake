@@ -23,6 +23,9 @@ if(INGOT_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${INGOT_SANITIZE})
 endif()
+if(INGOT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 # The build tree has the shape of an installed one, so the program finds its parts in one way.
 set(INGOT_PLUGIN_DIRECTORY "${PROJECT_BINARY_DIR}/lib/ingot/plugins")
