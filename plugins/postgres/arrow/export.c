@@ -1,0 +1,252 @@
+/* A query's rows as an Arrow stream. One batch of the server's bytes is held at a time. */
+#include "transfer.h"
+
+#include <stdlib.h>
+
+#include "arrow/stream.h"
+#include "binary.h"
+#include "copy.h"
+
+enum { BATCH_ROWS = 2048, BATCH_BYTES = 4 << 20 };
+
+typedef struct exporter {
+    ingot_connection *connection;
+    ingot_scope *scope;
+    const char *sql;
+    arrow_fields fields;
+    arrow_bytes rows; /* received, and not yet handed on */
+    size_t row_count;
+    bool past_header;
+    bool copying;
+    bool owns_transaction;
+    ingot_status status;
+    const char *message;
+} exporter;
+
+/* Types */
+
+static const char *decimal_format(ingot_scope *scope, const char *type)
+{
+    const char *bracket = strchr(type, '(');
+    if (bracket == NULL) {
+        return NULL;
+    }
+    const char *format = ingot_format(scope, "d:%.*s", (int)strcspn(bracket + 1, ")"), bracket + 1);
+    return arrow_new_field(scope, "", format)->family == INGOT_FAMILY_DECIMAL ? format : NULL;
+}
+
+/* The Arrow format that the type's binary form is read into; NULL if the server must send text. */
+static const char *binary_format(ingot_scope *scope, int32_t family, const char *type)
+{
+    static const char *const by_family[] = {
+        [INGOT_FAMILY_BOOLEAN] = "b",    [INGOT_FAMILY_TEXT] = "u",
+        [INGOT_FAMILY_BYTES] = "z",      [INGOT_FAMILY_DATE] = "tdD",
+        [INGOT_FAMILY_TIME] = "ttu",     [INGOT_FAMILY_TIMESTAMP] = "tsu:",
+        [INGOT_FAMILY_INTERVAL] = "tin", [INGOT_FAMILY_TIMESTAMP_TZ] = "tsu:UTC",
+        [INGOT_FAMILY_UUID] = "w:16",    [INGOT_FAMILY_JSON] = NULL,
+    };
+    switch (family) {
+    case INGOT_FAMILY_INTEGER:
+        return strstr(type, "small") != NULL ? "s" : strstr(type, "big") != NULL ? "l" : "i";
+    case INGOT_FAMILY_FLOAT:
+        return strstr(type, "real") != NULL ? "f" : "g";
+    case INGOT_FAMILY_DECIMAL:
+        return decimal_format(scope, type);
+    default:
+        return by_family[family];
+    }
+}
+
+/* Adds the column's field, and returns what to select for it. */
+static const char *plan_column(exporter *self, const ingot_column *column, const char *alias)
+{
+    ingot_scope *scope = self->scope;
+    const bool list = column->family == INGOT_FAMILY_LIST;
+    const int32_t family = list ? column->element_family : column->family;
+
+    /* "char" is one byte, which need not be text. */
+    if (family == INGOT_FAMILY_OTHER || column->type[0] == '"') {
+        arrow_warn_of_text(self->connection, column);
+        INGOT_PUSH(scope, self->fields, arrow_new_field(scope, column->name, "u"));
+        return ingot_sql(scope, "CAST(%I AS text)", alias);
+    }
+    const char *format = binary_format(scope, family, column->type);
+    arrow_field *field = arrow_new_field(scope, column->name, format != NULL ? format : "u");
+    field->family = family;
+    if (list) {
+        arrow_field *element = field;
+        element->name = "item";
+        field = arrow_new_field(scope, column->name, "+l");
+        field->element = element;
+    }
+    field->postgres_type = ingot_copy(scope, column->type);
+    INGOT_PUSH(scope, self->fields, field);
+    return format != NULL ? ingot_sql(scope, "%I", alias)
+                          : ingot_sql(scope, "CAST(%I AS text%s)", alias, list ? "[]" : "");
+}
+
+static ingot_status plan_copy(exporter *self, const char *query)
+{
+    ingot_scope *scope = self->scope;
+    ingot_columns columns = {0};
+    ingot_names aliases = {0};
+    ingot_names selected = {0};
+
+    INGOT_TRY(self->connection->engine->describe(self->connection, query, &columns));
+    for (size_t i = 0; i < columns.count; i++) {
+        INGOT_PUSH(scope, aliases, ingot_format(scope, "column%zu", i + 1));
+        INGOT_PUSH(scope, selected, plan_column(self, columns.items[i], aliases.items[i]));
+    }
+    self->sql =
+        ingot_sql(scope, "COPY (SELECT %s FROM %Q AS exported (%N)) TO STDOUT (FORMAT binary)",
+                  ingot_join(scope, &selected, ", "), query, &aliases);
+    return INGOT_OK;
+}
+
+/* Rows */
+
+static ingot_status end_transaction(exporter *self, ingot_status status)
+{
+    if (!self->owns_transaction) {
+        return status;
+    }
+    self->owns_transaction = false;
+    return ingot_connection_end(self->connection, status);
+}
+
+/* The server sends a message for each row. The header comes with the first, and the trailer, which
+ * is a count of -1, in place of a row. */
+static void keep_message(exporter *self, const char *message, size_t length)
+{
+    const size_t header = self->past_header ? 0 : sizeof POSTGRES_COPY_HEADER - 1;
+    self->past_header = true;
+    if (length > header + 2) {
+        arrow_put(&self->rows, message + header, length - header);
+        self->row_count++;
+    }
+}
+
+static ingot_status receive_rows(exporter *self)
+{
+    PGconn *link = postgres_session_of(self->connection)->link;
+
+    while (self->copying && self->row_count < BATCH_ROWS && self->rows.length < BATCH_BYTES) {
+        char *message = NULL;
+        const int length = PQgetCopyData(link, &message, 0);
+        if (length < 0) {
+            self->copying = false;
+            return end_transaction(self, postgres_finish_copy(self->connection, self->sql));
+        }
+        keep_message(self, message, (size_t)length);
+        PQfreemem(message);
+    }
+    return INGOT_OK;
+}
+
+static ingot_status next_batch(exporter *self, struct ArrowArray *array)
+{
+    INGOT_TRY(receive_rows(self));
+    if (self->row_count == 0) {
+        return INGOT_OK;
+    }
+    postgres_reader rows = {self->rows.data, self->rows.length, false};
+    arrow_batch batch = arrow_new_batch(self->scope, &self->fields, self->row_count);
+    for (size_t i = 0; i < self->row_count; i++) {
+        if (postgres_decode_row(self->connection->scope, &rows, &batch) != INGOT_OK) {
+            ingot_close_scope(batch.scope);
+            return INGOT_FAILED;
+        }
+    }
+    arrow_finish_batch(&batch, (int64_t)self->row_count, array);
+    self->rows.length = 0;
+    self->row_count = 0;
+    return INGOT_OK;
+}
+
+static ingot_status start(exporter *self, const char *query)
+{
+    if (postgres_session_of(self->connection)->pooled) {
+        INGOT_TRY(ingot_connection_begin(self->connection, 0));
+        self->owns_transaction = true;
+    }
+    INGOT_TRY(plan_copy(self, query));
+    INGOT_TRY(postgres_start_copy(self->connection, self->sql));
+    self->copying = true;
+
+    /* An array's type does not say how many dimensions it has, so the first batch settles that. */
+    INGOT_TRY(receive_rows(self));
+    postgres_reader rows = {self->rows.data, self->rows.length, false};
+    for (size_t i = 0; i < self->row_count; i++) {
+        postgres_note_dimensions(self->scope, &rows, &self->fields);
+    }
+    return INGOT_OK;
+}
+
+/* The protocol has no way to decline the remaining rows, other than cancelling the statement. */
+static void abandon_copy(PGconn *link)
+{
+    char ignored[256];
+    char *message = NULL;
+    PGcancel *cancel = PQgetCancel(link);
+
+    if (cancel != NULL) {
+        PQcancel(cancel, ignored, sizeof ignored);
+        PQfreeCancel(cancel);
+    }
+    while (PQgetCopyData(link, &message, 0) > 0) {
+        PQfreemem(message);
+    }
+    postgres_discard_results(link);
+}
+
+/* The stream */
+
+static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema)
+{
+    exporter *self = stream->private_data;
+    arrow_write_schema(self->scope, &self->fields, schema);
+    return 0;
+}
+
+static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *array)
+{
+    exporter *self = stream->private_data;
+
+    array->release = NULL;
+    if (self->status == INGOT_OK && (self->status = next_batch(self, array)) != INGOT_OK) {
+        self->message = ingot_copy(self->scope, self->connection->scope->error->message);
+    }
+    return arrow_error_number(self->status);
+}
+
+static const char *get_last_error(struct ArrowArrayStream *stream)
+{
+    return ((exporter *)stream->private_data)->message;
+}
+
+static void release(struct ArrowArrayStream *stream)
+{
+    exporter *self = stream->private_data;
+
+    if (self->copying) {
+        abandon_copy(postgres_session_of(self->connection)->link);
+    }
+    end_transaction(self, INGOT_FAILED);
+    ingot_close_scope(self->scope);
+    stream->release = NULL;
+}
+
+ingot_status postgres_export_rows(ingot_connection *connection, const char *query,
+                                  struct ArrowArrayStream *stream)
+{
+    ingot_scope *scope = ingot_open_scope(connection->scope);
+    exporter *self = INGOT_NEW(scope, exporter);
+
+    *self = (exporter){.connection = connection, .scope = scope, .rows = arrow_new_bytes(scope, 0)};
+    *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, self};
+    const ingot_status status = start(self, query);
+    if (status != INGOT_OK) {
+        release(stream);
+    }
+    return status;
+}

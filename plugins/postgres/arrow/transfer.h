@@ -1,0 +1,11 @@
+/* Rows in and out as Arrow streams, through COPY, a batch at a time. */
+#ifndef POSTGRES_ARROW_TRANSFER_H
+#define POSTGRES_ARROW_TRANSFER_H
+
+#include <ingot/adapter.h>
+
+ingot_status postgres_export_rows(ingot_connection *connection, const char *query,
+                                  struct ArrowArrayStream *stream);
+ingot_status postgres_import_rows(ingot_connection *connection, ingot_staging *staging);
+
+#endif
