@@ -57,10 +57,9 @@ typedef struct ingot_change_log {
     /* Filled by `inspect`. */
     const ingot_relation *entries; /* named: the log itself */
     bool intact;                   /* it is installed as asked, and has been since it was */
-    /* Changes with whatever may alter the table's rows unlogged, such as a swap or a new type. */
+    /* Changes with whatever may alter the table's rows unlogged, such as TRUNCATE or a swap. */
     const char *epoch;
     int64_t count; /* of entries, if intact */
-    bool reset;    /* one of them stands for changes that were not logged row by row */
 } ingot_change_log;
 
 typedef INGOT_LIST(ingot_change_log *) ingot_change_logs;
@@ -88,8 +87,10 @@ struct ingot_capture {
     /* These need a transaction, and may leave statements queued. */
 
     /* Keeps the tables from being swapped or emptied until the transaction ends, and holds up no
-     * writer. Call it first in a snapshot. `joined` says that the logs will be joined to tables. */
-    ingot_status (*hold)(ingot_connection *connection, const ingot_change_logs *logs, bool joined);
+     * writer. Call it before `inspect`. */
+    ingot_status (*hold)(ingot_connection *connection, const ingot_change_logs *logs);
+    /* Gathers statistics on an inspected log that is about to be joined to tables. */
+    ingot_status (*analyze)(ingot_connection *connection, const ingot_change_log *log);
     /* Deletes an inspected log's entries from before `mark`; with NULL, all that are visible. */
     ingot_status (*forget)(ingot_connection *connection, const ingot_change_log *log,
                            const char *mark);

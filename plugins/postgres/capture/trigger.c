@@ -1,0 +1,209 @@
+#include "capture/trigger.h"
+
+#include "capture/capture.h"
+#include "capture/log.h"
+
+/*
+ * The trigger runs inside other people's statements, and must never make one fail. It first tries
+ * its INSERT on no rows, which locks the log and shows whether the log and the columns are still
+ * there, and checks that the columns have their old types. If not, it logs nothing: the wiring has
+ * changed, so the next refresh is full anyway.
+ *
+ * The real INSERT stays outside the EXCEPTION block. Inside, each statement would take a
+ * subtransaction ID, and 64 of those in one transaction slow down every session of the server.
+ */
+static const char body_sql[] =
+    "#variable_conflict use_column\n"
+    "DECLARE\n"
+    "    fits boolean;\n"
+    "BEGIN\n"
+    "    BEGIN\n"
+    "        WITH trial AS (%s FROM changed AS entry WHERE false)\n"
+    "        SELECT %s INTO fits FROM changed AS entry LIMIT 1;\n"
+    "    EXCEPTION WHEN syntax_error_or_access_rule_violation OR invalid_schema_name THEN\n"
+    "        RETURN NULL;\n"
+    "    END;\n"
+    "    IF fits THEN\n"
+    "        %s FROM changed AS entry;\n"
+    "        IF TG_OP = 'UPDATE' THEN\n"
+    "            %s FROM earlier AS entry;\n"
+    "        END IF;\n"
+    "    END IF;\n"
+    "    RETURN NULL;\n"
+    "END";
+
+/* A trigger with transition tables serves one event. TRUNCATE needs none: it changes the epoch. */
+static const struct {
+    const char *event;
+    const char *transition;
+} triggers[] = {
+    {"insert", "NEW TABLE AS changed"},
+    {"update", "OLD TABLE AS earlier NEW TABLE AS changed"},
+    {"delete", "OLD TABLE AS changed"},
+};
+
+/* A statement fires only the triggers of the table that it names, so every partition has them. */
+static const char members_sql[] =
+    "SELECT %L::regclass UNION SELECT relid FROM pg_partition_tree(%L)";
+
+/* Triggers stay behind on a table that was renamed, and on a partition that was detached. */
+static const char strays_sql[] =
+    "SELECT format('DROP TRIGGER %%I ON %%s', tgname, tgrelid::regclass)\n"
+    "FROM pg_catalog.pg_trigger\n"
+    "WHERE tgfoid = to_regprocedure(%L || '()') AND tgrelid NOT IN (%s)\n"
+    "  AND pg_has_role((SELECT relowner FROM pg_catalog.pg_class WHERE oid = tgrelid), 'USAGE')";
+
+/* Default privileges would show the log to roles that may not read the table, or let them attach
+ * the function, which runs with our rights, to a table of their own. */
+static const char revocations_sql[] =
+    "SELECT DISTINCT format('REVOKE ALL ON %%s FROM %%s', object,\n"
+    "                       CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)\n"
+    "FROM (SELECT 'TABLE ' || oid::regclass, relowner, relacl\n"
+    "      FROM pg_catalog.pg_class WHERE oid = %L::regclass\n"
+    "    UNION ALL\n"
+    "      SELECT 'FUNCTION ' || oid::regprocedure, proowner,\n"
+    "             coalesce(proacl, acldefault('f', proowner))\n"
+    "      FROM pg_catalog.pg_proc WHERE oid = to_regprocedure(%L || '()')\n"
+    "     ) AS objects (object, owner, acl), aclexplode(acl)\n"
+    "WHERE grantee <> owner";
+
+/* Queues each statement that `query` returns. */
+static ingot_status queue_generated(ingot_connection *connection, const char *query)
+{
+    const ingot_rows *statements = NULL;
+    INGOT_TRY(ingot_query(connection, query, &statements));
+    for (size_t i = 0; i < statements->count; i++) {
+        ingot_queue(connection, ingot_cell(statements, i, 0));
+    }
+    return INGOT_OK;
+}
+
+/*
+ * Autovacuum gives way only to a wait longer than deadlock_timeout, and writers would queue behind
+ * so long a wait for the lock that triggers need. So a lock that troubles no writer comes first.
+ */
+static ingot_status lock_out_writers(ingot_connection *connection, const ingot_relation *table)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_rows *brief = NULL;
+    INGOT_TRY(ingot_query(connection, "SHOW lock_timeout", &brief));
+    ingot_queue(connection,
+                "SELECT set_config('lock_timeout', (500 + 1000 * extract(epoch FROM\n"
+                "    current_setting('deadlock_timeout')::interval))::int::text, true)");
+    ingot_queue(connection,
+                ingot_sql(scope, "LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE", table->sql));
+    ingot_queue(connection,
+                ingot_sql(scope, "SET LOCAL lock_timeout = %L", ingot_cell(brief, 0, 0)));
+    ingot_queue(connection,
+                ingot_sql(scope, "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE", table->sql));
+    return INGOT_OK;
+}
+
+/* CASE keeps a column's type and collation, and sheds its length and its domain's checks. */
+static void queue_log(ingot_connection *connection, const ingot_change_log *log, const char *name)
+{
+    ingot_scope *scope = connection->scope;
+    ingot_buffer columns = ingot_new_buffer(scope);
+    for (size_t i = 0; i < log->columns.count; i++) {
+        const char *column = log->columns.items[i];
+        ingot_append_sql(&columns, ", CASE WHEN true THEN %I END AS %I", column, column);
+    }
+    ingot_queue(connection, ingot_sql(scope, "DROP TABLE IF EXISTS %s", name));
+    ingot_queue(connection,
+                ingot_sql(scope,
+                          "CREATE TABLE %s AS SELECT NULL::xid8 AS %I%s FROM %s WITH NO DATA", name,
+                          POSTGRES_LOG_WRITER, columns.text, log->table->sql));
+    /* Without an identity, a publication of all tables would forbid deleting from it. */
+    ingot_queue(connection, ingot_sql(scope, "ALTER TABLE %s REPLICA IDENTITY FULL", name));
+}
+
+static ingot_status queue_function(ingot_connection *connection, const ingot_change_log *log,
+                                   const char *name)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_rows *types = NULL;
+    INGOT_TRY(ingot_query(connection,
+                          ingot_sql(scope,
+                                    "SELECT attname, atttypid FROM pg_catalog.pg_attribute\n"
+                                    "WHERE attrelid = %L::regclass ORDER BY attnum",
+                                    log->table->sql),
+                          &types));
+
+    ingot_buffer targets = ingot_new_buffer(scope);
+    ingot_buffer values = ingot_new_buffer(scope);
+    ingot_buffer unchanged = ingot_new_buffer(scope);
+    ingot_append(&unchanged, "true");
+    for (size_t i = 0; i < types->count; i++) {
+        const char *column = ingot_cell(types, i, 0);
+        if (ingot_contains(&log->columns, column)) {
+            ingot_append_sql(&targets, ", %I", column);
+            ingot_append_sql(&values, ", entry.%I", column);
+            ingot_append_sql(&unchanged, " AND pg_typeof(entry.%I)::oid = %L", column,
+                             ingot_cell(types, i, 1));
+        }
+    }
+    const char *insert = ingot_sql(scope, "INSERT INTO %s (%I%s) SELECT pg_current_xact_id()%s",
+                                   name, POSTGRES_LOG_WRITER, targets.text, values.text);
+    ingot_queue(connection,
+                ingot_sql(scope,
+                          "CREATE OR REPLACE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql\n"
+                          "SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS %L",
+                          name,
+                          ingot_sql(scope, body_sql, insert, unchanged.text, insert, insert)));
+    return INGOT_OK;
+}
+
+/* Replacing a trigger leaves readers alone, which dropping one does not. ALWAYS makes it fire
+ * under session_replication_role = replica too. */
+static void queue_triggers(ingot_connection *connection, const char *table,
+                           const ingot_relation *function)
+{
+    ingot_scope *scope = connection->scope;
+    for (size_t i = 0; i < INGOT_COUNT(triggers); i++) {
+        const char *name = ingot_format(scope, POSTGRES_CAPTURE_TRIGGER "%s_%s",
+                                        strchr(function->name, '_') + 1, triggers[i].event);
+        ingot_queue(connection,
+                    ingot_sql(scope,
+                              "CREATE OR REPLACE TRIGGER %I AFTER %s ON %s REFERENCING %s\n"
+                              "FOR EACH STATEMENT EXECUTE FUNCTION %s()",
+                              name, triggers[i].event, table, triggers[i].transition,
+                              function->sql));
+        ingot_queue(connection,
+                    ingot_sql(scope, "ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %I", table, name));
+    }
+}
+
+ingot_status postgres_install_capture(ingot_connection *connection, const ingot_change_log *log)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_relation *named = postgres_name_log(connection, log);
+    const char *name = named->sql;
+    const char *members_query = ingot_sql(scope, members_sql, log->table->sql, log->table->sql);
+    const ingot_rows *members = NULL;
+    const char *label = NULL;
+
+    INGOT_TRY(lock_out_writers(connection, log->table));
+    INGOT_TRY(queue_generated(connection, ingot_sql(scope, strays_sql, name, members_query)));
+    queue_log(connection, log, name);
+    INGOT_TRY(queue_function(connection, log, name));
+    INGOT_TRY(ingot_query(connection, members_query, &members));
+    for (size_t i = 0; i < members->count; i++) {
+        queue_triggers(connection, ingot_cell(members, i, 0), named);
+    }
+    INGOT_TRY(queue_generated(connection, ingot_sql(scope, revocations_sql, name, name)));
+
+    INGOT_TRY(postgres_label_log(connection, log, &label));
+    ingot_queue(connection, ingot_sql(scope, "COMMENT ON TABLE %s IS %L", name, label));
+    ingot_queue(connection, ingot_sql(scope, "COMMENT ON FUNCTION %s() IS %L", name, label));
+    return INGOT_OK;
+}
+
+ingot_status postgres_remove_capture(ingot_connection *connection, const ingot_change_log *log)
+{
+    ingot_scope *scope = connection->scope;
+    const char *name = postgres_name_log(connection, log)->sql;
+    /* Only its triggers can depend on a trigger function. */
+    ingot_queue(connection, ingot_sql(scope, "DROP FUNCTION IF EXISTS %s() CASCADE", name));
+    ingot_queue(connection, ingot_sql(scope, "DROP TABLE IF EXISTS %s", name));
+    return INGOT_OK;
+}
