@@ -9,6 +9,7 @@
 #include <ingot/connection.h>
 
 #include "base/error.h"
+#include "project/substitution.h"
 
 typedef enum definition_kind {
     DEFINITION_MODEL,
@@ -19,14 +20,23 @@ typedef enum definition_kind {
     DEFINITION_SINGULAR_AUDIT,
 } definition_kind;
 
+/* In a body put together from pieces: the text from `offset` on was copied from `place` on. */
+typedef struct body_mark {
+    size_t offset;
+    ingot_place place;
+} body_mark;
+
 typedef struct definition {
     definition_kind kind;
     const char *name;
     ingot_place place; /* a seed's is its CSV file */
-    /* A mapping: the header or YAML entry, substituted, and without the project's defaults. */
+    /* A mapping: the header or YAML entry, without the project's defaults. It is substituted, but
+     * for its hooks and expressions, which are expanded as SQL. */
     ingot_value *header;
     const char *body; /* SQL, not yet expanded; NULL for a seed or source */
     ingot_place body_place;
+    INGOT_LIST(body_mark) marks; /* in order; may be empty */
+    bool broken; /* it could not be read, which has been reported: only its name counts */
 } definition;
 
 typedef INGOT_LIST(definition *) definition_list;
@@ -36,6 +46,9 @@ typedef struct connection_definition {
     const char *adapter;
     ingot_value *options; /* without `adapter`; NULL for the private server */
     ingot_place place;
+    /* Why its options could not be substituted. These count only if the connection is used, so a
+     * developer needs no production password. */
+    error_list unusable;
 } connection_definition;
 
 typedef struct project {
@@ -43,11 +56,13 @@ typedef struct project {
     const char *file;      /* the file that marks the root */
     ingot_value *document; /* that file as ingot.toml would say it, checked, without connections */
     ingot_value *vars;
-    const char *schema; /* the target's; NULL for the adapter's default */
+    substitution *substitution; /* may be NULL: `vars` alone are then substituted */
+    const char *schema;         /* the target's; NULL for the adapter's default */
     int concurrency;
     INGOT_LIST(const connection_definition *) connections;
     const connection_definition *connection; /* the target's */
     definition_list definitions;
+    bool incomplete; /* a file of declarations could not be read, so names may be missing */
     ingot_names materialization_files; /* paths from the root */
     ingot_names macro_files;
     bool may_need_python;
@@ -67,3 +82,12 @@ typedef struct project_request {
 project *project_read_settings(ingot_scope *scope, const project_request *request,
                                diagnostics *found);
 void project_read_definitions(ingot_scope *scope, project *self, diagnostics *found);
+
+/* The first step, from documents in the shape of ingot.toml and ingot.local.toml.
+ * `local` may be NULL. */
+project *project_from_documents(ingot_scope *scope, const project_request *request,
+                                const char *file, const ingot_value *document,
+                                const ingot_value *local, diagnostics *found);
+
+#define PROJECT_FILE "ingot.toml"
+#define LOCAL_PROJECT_FILE "ingot.local.toml"

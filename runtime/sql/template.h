@@ -53,3 +53,29 @@ const char *template_stand_in(ingot_scope *scope, const sql_template *sql, const
 
 /* The place in the user's file of the byte at `offset`. */
 ingot_place template_place(const sql_template *sql, size_t offset);
+
+typedef INGOT_LIST(const sql_template *) template_list;
+
+/* The statements of `sql`, without the semicolons and the comments that end them. Fails on a
+ * string, comment or bracket that is left open, which could swallow the SQL put around it. */
+ingot_status template_split(ingot_scope *scope, const sql_template *sql, template_list *statements);
+
+/* Making one. Start with template_start, and end with template_finish. */
+typedef struct template_writer {
+    ingot_buffer text;
+    sql_template made;
+} template_writer;
+
+template_writer template_start(ingot_scope *scope);
+/* `place` and `verbatim` are as in sql_span. */
+void template_write(template_writer *writer, const char *bytes, size_t length, ingot_place place,
+                    bool verbatim);
+/* Sets the hole's `offset` and `length`. `text` is its default. */
+void template_write_hole(template_writer *writer, sql_hole hole, const char *text);
+/* Copies the bytes from `start` to `end`, with their places and holes. */
+void template_write_part(template_writer *writer, const sql_template *sql, size_t start,
+                         size_t end);
+const sql_template *template_finish(template_writer *writer);
+
+/* A template without holes, all of which stands for what is at `place`. */
+const sql_template *template_of_text(ingot_scope *scope, const char *text, ingot_place place);

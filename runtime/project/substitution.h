@@ -1,0 +1,33 @@
+/*
+ * ${name}, ${ENV:NAME} and ${secret:scope/key}, in settings, YAML and headers. SQL has more forms
+ * and needs a lexer, so the compiler expands it, and asks here for the values. Main thread only.
+ */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct substitution substitution;
+
+/* Values and errors go to `scope`. */
+substitution *substitution_new(ingot_scope *scope);
+
+/* Adds the entries of `vars` (which may be NULL) over those already defined. Unless `literal`,
+ * they may refer to the environment, to secrets and to each other. */
+void substitution_define(substitution *self, const ingot_value *vars, bool literal);
+void substitution_set_secrets_directory(substitution *self, const char *directory);
+/* Every var, resolved, as a mapping. */
+ingot_value *substitution_vars(substitution *self, diagnostics *found);
+
+bool substitution_has_var(const substitution *self, const char *name);
+/* The value of what stands between the braces. A secret is concealed as it is read. */
+ingot_status substitution_lookup(substitution *self, const char *name, ingot_place place,
+                                 const ingot_value **value);
+/* Whether the text holds the value of a ${secret:...} that has been read. */
+bool substitution_holds_secret(const substitution *self, const char *text);
+
+/* Substitutes in every scalar of a tree, in place. `$${` gives `${`. A scalar that is one
+ * substitution and nothing else takes the var's type, and may become a list or a map. */
+bool substitution_apply(substitution *self, ingot_value *value, diagnostics *found);
+/* The same for a model's header or a source's entry. It leaves hooks and expressions alone, which
+ * are SQL and are expanded as such. */
+bool substitution_apply_to_header(substitution *self, ingot_value *header, diagnostics *found);

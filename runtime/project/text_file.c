@@ -1,0 +1,123 @@
+#include "project/text_file.h"
+
+#include <iconv.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "sql/literal.h"
+#include "sql/place.h"
+
+static bool has_mark(const ingot_buffer *bytes, const char *mark, size_t length)
+{
+    return bytes->length >= length && memcmp(bytes->text, mark, length) == 0;
+}
+
+/* The encoding that a byte order mark announces, unless it is UTF-8. */
+static const char *wide_encoding(const ingot_buffer *bytes)
+{
+    if (has_mark(bytes, "\xFF\xFE\0\0", 4) || has_mark(bytes, "\0\0\xFE\xFF", 4)) {
+        return "UTF-32";
+    }
+    return has_mark(bytes, "\xFF\xFE", 2) || has_mark(bytes, "\xFE\xFF", 2) ? "UTF-16" : NULL;
+}
+
+static ingot_status convert(ingot_scope *scope, const char *file, const char *encoding,
+                            ingot_buffer *bytes)
+{
+    size_t unread = bytes->length;
+    size_t room = 2 * unread;
+    char *input = bytes->text;
+    char *const converted = ingot_allocate(scope, room + 1);
+    char *output = converted;
+
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter != -1) {
+        iconv(converter, &input, &unread, &output, &room);
+        iconv_close(converter);
+    }
+    *bytes = (ingot_buffer){scope, converted, (size_t)(output - converted), 0};
+    if (unread > 0) {
+        ingot_fail_at(scope, place_after(place_of_file(file), converted, bytes->length),
+                      "invalid_encoding", "the file starts as %s but is not valid %s", encoding,
+                      encoding);
+        return ingot_hint(scope, "save it as UTF-8");
+    }
+    return INGOT_OK;
+}
+
+static void normalize_line_ends(ingot_buffer *bytes)
+{
+    char *output = memchr(bytes->text, '\r', bytes->length);
+    if (output == NULL) {
+        return;
+    }
+    for (const char *at = output; at < bytes->text + bytes->length; at++) {
+        const bool is_return = *at == '\r';
+        at += is_return && at[1] == '\n';
+        *output++ = (char)(is_return ? '\n' : *at);
+    }
+    *output = '\0';
+    bytes->length = (size_t)(output - bytes->text);
+}
+
+/* The length of the UTF-8 character of several bytes at `at`, or 0 if there is none. */
+static size_t character_length(const unsigned char *at)
+{
+    const size_t length = *at >= 0xF0 ? 4 : *at >= 0xE0 ? 3 : 2;
+    uint32_t code = *at & (0xFFU >> (length + 1));
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xC0) != 0x80) {
+            return 0;
+        }
+        code = code << 6 | (at[i] & 0x3FU);
+    }
+    const uint32_t least = length == 4 ? 0x10000 : length == 3 ? 0x800 : 0x80;
+    const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return *at < 0xC0 || *at > 0xF4 || code < least || code > 0x10FFFF || is_surrogate ? 0 : length;
+}
+
+static ingot_status check_characters(ingot_scope *scope, const char *file,
+                                     const ingot_buffer *bytes)
+{
+    const unsigned char *start = (const unsigned char *)bytes->text;
+    size_t valid = 0;
+    for (size_t length = 1; length > 0 && start[valid] != '\0'; valid += length) {
+        length = start[valid] < 0x80 ? 1 : character_length(start + valid);
+    }
+    if (valid == bytes->length) {
+        return INGOT_OK;
+    }
+    const ingot_place place = place_after(place_of_file(file), bytes->text, valid);
+    if (start[valid] == '\0') {
+        ingot_fail_at(scope, place, "invalid_encoding", "the file holds a NUL byte");
+        return ingot_hint(scope, "save it as UTF-8; UTF-16 needs a byte order mark");
+    }
+    ingot_fail_at(scope, place, "invalid_encoding",
+                  "the file's encoding is not UTF-8: byte 0x%02X is no character", start[valid]);
+    return ingot_hint(scope, "save it as UTF-8; it may now be in Windows-1252 or Latin-1");
+}
+
+ingot_status text_file_decode(ingot_scope *scope, const char *file, ingot_buffer bytes,
+                              const char **text)
+{
+    const char *encoding = wide_encoding(&bytes);
+    if (encoding != NULL) {
+        INGOT_TRY(convert(scope, file, encoding, &bytes));
+    }
+    while (has_mark(&bytes, "\xEF\xBB\xBF", 3)) {
+        bytes.text += 3;
+        bytes.length -= 3;
+    }
+    normalize_line_ends(&bytes);
+    *text = bytes.text;
+    return check_characters(scope, file, &bytes);
+}
+
+ingot_status text_file_read(ingot_scope *scope, const char *root, const char *file,
+                            const char **text)
+{
+    ingot_buffer bytes;
+    const ingot_status status = file_read(scope, path_join(scope, root, file), TEXT_LIMIT, &bytes);
+    INGOT_TRY(error_locate(scope, status, (ingot_place){.file = file}));
+    return text_file_decode(scope, file, bytes, text);
+}

@@ -1,0 +1,22 @@
+/* What headers, TOML and YAML have in common: how a bare word is typed, and the limits on input. */
+#pragma once
+
+#include <ingot/toolkit.h>
+
+enum { NESTING_LIMIT = 64, TEXT_LIMIT = 16 * 1024 * 1024 };
+
+/* Sets the type of a value from its `text`: true, false, null, a number, or else text. A number
+ * with a leading zero, such as a postal code, stays text. */
+void literal_infer_type(ingot_value *value);
+
+bool literal_is_scalar(const ingot_value *value);
+/* For a message: `"abc"`, `a list`, `a map`. */
+const char *literal_describe(ingot_scope *scope, const ingot_value *value);
+
+/* Fails at the first key that a mapping or a call has twice. */
+ingot_status literal_check_keys(ingot_scope *scope, const ingot_value *mapping);
+ingot_status literal_fail_repeat(ingot_scope *scope, const ingot_value *first,
+                                 const ingot_value *second);
+ingot_status literal_fail_nesting(ingot_scope *scope, ingot_place place);
+/* `what` is the subject of "... expands past 16 MiB". */
+ingot_status literal_fail_expansion(ingot_scope *scope, ingot_place place, const char *what);
