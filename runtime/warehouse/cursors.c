@@ -1,0 +1,70 @@
+/* The model's query, limited to a window. */
+#include "warehouse/cursors.h"
+
+#include "warehouse/cursor_batches.h"
+#include "warehouse/cursor_binding.h"
+#include "warehouse/cursor_window.h"
+#include "warehouse/write_plan.h"
+
+static ingot_status check_cursor(ingot_ctx *ctx, const ingot_cursor *cursor,
+                                 const ingot_columns *columns)
+{
+    cursor_binding binding;
+    return cursor_bind_output(ctx, cursor, columns, &binding);
+}
+
+static ingot_status render_window(ingot_ctx *ctx, const ingot_window *window, const char **sql)
+{
+    ingot_scope *scope = ctx->scope;
+    const cursor_binding *binding = window->binding;
+    ingot_value *filters = ingot_new_value(scope, INGOT_MAPPING);
+    for (size_t i = 0; i < binding->tracks.count; i++) {
+        const cursor_track *track = &binding->tracks.items[i];
+        if (track->filtered) {
+            ingot_put_text(scope, filters, track->input,
+                           cursor_within(scope, window, track->column->name));
+        }
+    }
+    const ingot_rendering rendering = {.size = sizeof rendering,
+                                       .filters = filters,
+                                       .cursor_start = cursor_bound(scope, binding, window->start),
+                                       .cursor_end = cursor_bound(scope, binding, window->end)};
+    const char *query = NULL;
+    INGOT_TRY(ingot_render(ctx, &rendering, &query));
+
+    /* The search for the window has counted the NULLs of an output that it followed. */
+    const char *nulls =
+        binding->follows_output ? "" : ingot_sql(scope, " OR %I IS NULL", binding->column->name);
+    *sql = ingot_sql(scope, "SELECT * FROM %Q AS model_rows\nWHERE (%s)%s", query,
+                     window->condition, nulls);
+    return INGOT_OK;
+}
+
+static ingot_status remove_nulls(ingot_ctx *ctx, const ingot_relation *staged, const char *column)
+{
+    const ingot_column *found = ingot_find_column(&staged->columns, column);
+    const char *name = found != NULL ? found->name : column;
+    const char *is_null = ingot_sql(ctx->scope, "%I IS NULL", name);
+    const ingot_rows *any = NULL;
+    INGOT_TRY(ingot_query(
+        ctx->adapter,
+        ingot_sql(ctx->scope, "SELECT 1 FROM %s WHERE %s LIMIT 1", staged->sql, is_null), &any));
+    if (any->count == 0) {
+        return INGOT_OK;
+    }
+    write_plan plan = {.alteration = {.table = staged}};
+    write_plan_add(ctx->scope, &plan, INGOT_DELETE, NULL)->filter = is_null;
+    INGOT_TRY(write_plan_run(ctx, &plan));
+    cursor_warn_of_nulls(ctx, NULL, name, plan.rows);
+    return INGOT_OK;
+}
+
+const ingot_cursor_services cursor_services = {
+    .size = sizeof cursor_services,
+    .check = check_cursor,
+    .find_window = window_find,
+    .split = batches_split,
+    .batch_order = batches_order,
+    .render = render_window,
+    .remove_nulls = remove_nulls,
+};

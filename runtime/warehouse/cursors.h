@@ -1,0 +1,6 @@
+/* The services behind <ingot/cursors.h>. */
+#pragma once
+
+#include <ingot/cursors.h>
+
+extern const ingot_cursor_services cursor_services;

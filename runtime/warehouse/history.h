@@ -1,0 +1,8 @@
+/* Type 2 history, for snapshots and sinks alike. */
+#pragma once
+
+#include <ingot/writes.h>
+
+/* Behind ingot_shape_history and ingot_publish_history. */
+ingot_status history_shape(ingot_ctx *ctx, const ingot_history *request, ingot_columns *columns);
+ingot_status history_publish(ingot_ctx *ctx, const ingot_history *request);

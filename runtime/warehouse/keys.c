@@ -1,0 +1,230 @@
+#include "warehouse/keys.h"
+
+#include <ingot/writes.h>
+
+ingot_status columns_pick(ingot_scope *scope, const ingot_columns *columns,
+                          const ingot_names *names, const char *role, ingot_columns *picked)
+{
+    *picked = (ingot_columns){0};
+    for (size_t i = 0; i < names->count; i++) {
+        const ingot_column *column = NULL;
+        INGOT_TRY(
+            ingot_require_column(scope, columns, names->items[i], role, INGOT_NOWHERE, &column));
+        if (ingot_find_column(picked, column->name) != column) {
+            INGOT_PUSH(scope, *picked, column);
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_columns columns_except(ingot_scope *scope, const ingot_columns *columns,
+                             const ingot_names *names)
+{
+    ingot_columns rest = {0};
+    for (size_t i = 0; i < columns->count; i++) {
+        bool named = false;
+        for (size_t n = 0; n < names->count; n++) {
+            named |= ingot_find_column(columns, names->items[n]) == columns->items[i];
+        }
+        if (!named) {
+            INGOT_PUSH(scope, rest, columns->items[i]);
+        }
+    }
+    return rest;
+}
+
+const char *columns_list(ingot_scope *scope, const ingot_columns *columns, const char *alias)
+{
+    ingot_buffer list = ingot_new_buffer(scope);
+    for (size_t i = 0; i < columns->count; i++) {
+        ingot_separate(&list, ", ");
+        ingot_append_sql(&list, "%s.%I", alias, columns->items[i]->name);
+    }
+    return list.text;
+}
+
+/* Lists of two kinds of text are assignable to each other, and yet have no common equality. */
+static bool compares_as_text(const ingot_column *column)
+{
+    return column->lacks_equality ||
+           (column->family == INGOT_FAMILY_LIST && column->element_family == INGOT_FAMILY_TEXT);
+}
+
+static const char *as_text(ingot_scope *scope, const ingot_column *column, const char *alias)
+{
+    return ingot_sql(scope, "CAST(%s.%I AS VARCHAR)", alias, column->name);
+}
+
+const char *keys_comparable(ingot_scope *scope, const ingot_column *column, const char *alias)
+{
+    return compares_as_text(column) ? as_text(scope, column, alias)
+                                    : ingot_sql(scope, "%s.%I", alias, column->name);
+}
+
+const char *keys_list(ingot_scope *scope, const ingot_columns *columns, const char *alias)
+{
+    ingot_buffer list = ingot_new_buffer(scope);
+    for (size_t i = 0; i < columns->count; i++) {
+        ingot_separate(&list, ", ");
+        ingot_append(&list, keys_comparable(scope, columns->items[i], alias));
+    }
+    return list.text;
+}
+
+/* The adapter may need one type on both sides, and text is never cast to a length. */
+static const char *match_with_nulls(ingot_ctx *ctx, const ingot_column *column, const char *left,
+                                    const char *right)
+{
+    ingot_scope *scope = ctx->scope;
+    const ingot_adapter *engine = ctx->adapter->engine;
+    if (compares_as_text(column) || column->family == INGOT_FAMILY_TEXT) {
+        const ingot_column *text = INGOT_MAKE(scope, ingot_column, .name = column->name,
+                                              .type = "VARCHAR", .family = INGOT_FAMILY_TEXT);
+        return engine->match_nulls(scope, text, as_text(scope, column, left),
+                                   as_text(scope, column, right));
+    }
+    return engine->match_nulls(scope, column, keys_comparable(scope, column, left),
+                               keys_comparable(scope, column, right));
+}
+
+const char *keys_match(ingot_ctx *ctx, const keyset *keys, const char *left, const char *right)
+{
+    ingot_scope *scope = ctx->scope;
+    ingot_buffer match = ingot_new_buffer(scope);
+    for (size_t i = 0; i < keys->columns.count; i++) {
+        const ingot_column *column = keys->columns.items[i];
+        ingot_separate(&match, " AND ");
+        if (ingot_contains(&keys->with_nulls, column->name)) {
+            ingot_append_sql(&match, "(%s)", match_with_nulls(ctx, column, left, right));
+        } else {
+            ingot_append_sql(&match, "%s = %s", keys_comparable(scope, column, left),
+                             keys_comparable(scope, column, right));
+        }
+    }
+    return match.text;
+}
+
+const char *keys_differ(ingot_scope *scope, const ingot_columns *columns, const char *left,
+                        const char *right)
+{
+    ingot_buffer differs = ingot_new_buffer(scope);
+    for (size_t i = 0; i < columns->count; i++) {
+        ingot_separate(&differs, "\n    OR ");
+        ingot_append_sql(&differs, "(%s IS DISTINCT FROM %s)",
+                         keys_comparable(scope, columns->items[i], left),
+                         keys_comparable(scope, columns->items[i], right));
+    }
+    return columns->count == 0 ? NULL : ingot_sql(scope, "(%s)", differs.text);
+}
+
+/* Runs a query whose last columns count the NULLs of each key column. */
+static ingot_status count_nulls(ingot_ctx *ctx, const char *sql, keyset *keys,
+                                const ingot_rows **counts)
+{
+    INGOT_TRY(ingot_query(ctx->adapter, sql, counts));
+    const size_t first = (*counts)->columns.count - keys->columns.count;
+    keys->with_nulls = (ingot_names){0};
+    for (size_t i = 0; i < keys->columns.count; i++) {
+        if (!ingot_equal(ingot_cell(*counts, 0, first + i), "0")) {
+            INGOT_PUSH(ctx->scope, keys->with_nulls, keys->columns.items[i]->name);
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_status keys_find_nulls(ingot_ctx *ctx, const ingot_relation *source, keyset *keys)
+{
+    ingot_buffer nulls = ingot_new_buffer(ctx->scope);
+    for (size_t i = 0; i < keys->columns.count; i++) {
+        ingot_separate(&nulls, ", ");
+        ingot_append_sql(&nulls, "COUNT(*) - COUNT(source.%I)", keys->columns.items[i]->name);
+    }
+    const ingot_rows *counts = NULL;
+    return count_nulls(
+        ctx, ingot_sql(ctx->scope, "SELECT %s FROM %s AS source", nulls.text, source->sql), keys,
+        &counts);
+}
+
+static const char *grouping(ingot_scope *scope, const keyset *keys, const char *within)
+{
+    const char *list = keys_list(scope, &keys->columns, "source");
+    return within == NULL ? list : ingot_sql(scope, "%s, %s", list, within);
+}
+
+static ingot_status find_repeats(ingot_ctx *ctx, const ingot_relation *source, keyset *keys,
+                                 const char *within, bool *repeated)
+{
+    ingot_scope *scope = ctx->scope;
+    ingot_buffer values = ingot_new_buffer(scope);
+    ingot_buffer nulls = ingot_new_buffer(scope);
+    for (size_t i = 0; i < keys->columns.count; i++) {
+        ingot_append_sql(&values, ", %s AS key_%D",
+                         keys_comparable(scope, keys->columns.items[i], "source"), (int64_t)i);
+        ingot_append_sql(&nulls, ", COUNT(*) - COUNT(key_%D)", (int64_t)i);
+    }
+    const char *sql =
+        ingot_sql(scope,
+                  "SELECT COALESCE(MAX(copies), 1)%s\n"
+                  "FROM (\n"
+                  "    SELECT COUNT(*) AS copies%s\n"
+                  "    FROM %s AS source\n"
+                  "    GROUP BY %s\n"
+                  ") AS groups_of_key",
+                  nulls.text, values.text, source->sql, grouping(scope, keys, within));
+    const ingot_rows *counts = NULL;
+    INGOT_TRY(count_nulls(ctx, sql, keys, &counts));
+    *repeated = !ingot_equal(ingot_cell(counts, 0, 0), "1");
+    return INGOT_OK;
+}
+
+ingot_status keys_find_repeats(ingot_ctx *ctx, const ingot_relation *source, keyset *keys,
+                               bool *repeated)
+{
+    return find_repeats(ctx, source, keys, NULL, repeated);
+}
+
+const char *keys_display(ingot_scope *scope, const ingot_columns *columns, const ingot_rows *rows)
+{
+    ingot_buffer key = ingot_new_buffer(scope);
+    for (size_t i = 0; i < columns->count; i++) {
+        const char *value = ingot_cell(rows, 0, i);
+        ingot_separate(&key, ", ");
+        ingot_append_format(&key, "%s = %s", columns->items[i]->name,
+                            value == NULL ? "NULL" : value);
+    }
+    return key.text;
+}
+
+ingot_status keys_require_unique(ingot_ctx *ctx, const ingot_relation *source, keyset *keys,
+                                 const char *within)
+{
+    ingot_scope *scope = ctx->scope;
+    bool repeated = false;
+    INGOT_TRY(find_repeats(ctx, source, keys, within, &repeated));
+    if (!repeated) {
+        return INGOT_OK;
+    }
+
+    const char *list = keys_list(scope, &keys->columns, "source");
+    const ingot_rows *first = NULL;
+    INGOT_TRY(ingot_query(ctx->adapter,
+                          ingot_sql(scope,
+                                    "SELECT %s, COUNT(*), COUNT(*) OVER ()\n"
+                                    "FROM %s AS source\n"
+                                    "GROUP BY %s\n"
+                                    "HAVING COUNT(*) > 1\n"
+                                    "ORDER BY %s\n"
+                                    "LIMIT 1",
+                                    list, source->sql, grouping(scope, keys, within), list),
+                          &first));
+    const ingot_place place = ingot_place_of(ctx->options, "unique_key");
+    if (first->count == 0) {
+        return ingot_fail_at(scope, place, "duplicate_key", "a key is repeated in the input");
+    }
+    const size_t width = keys->columns.count;
+    ingot_fail_at(scope, place, "duplicate_key", "key (%s) is repeated in the input",
+                  keys_display(scope, &keys->columns, first));
+    ingot_detail(scope, "it has %s rows; repeated keys in all: %s", ingot_cell(first, 0, width),
+                 ingot_cell(first, 0, width + 1));
+    return ingot_hint(scope, "make the query give one row for each key, or add to the key");
+}

@@ -1,0 +1,38 @@
+/* Comparing rows: by key, where NULL matches NULL, and by value. */
+#pragma once
+
+#include <ingot/materialization.h>
+
+typedef struct keyset {
+    ingot_columns columns;
+    ingot_names with_nulls; /* those in which the source has a NULL; `=` serves for the rest */
+} keyset;
+
+/* The named ones of `columns`. `role` says in an error what they were named for. */
+ingot_status columns_pick(ingot_scope *scope, const ingot_columns *columns,
+                          const ingot_names *names, const char *role, ingot_columns *picked);
+ingot_columns columns_except(ingot_scope *scope, const ingot_columns *columns,
+                             const ingot_names *names);
+/* `alias.a, alias.b` */
+const char *columns_list(ingot_scope *scope, const ingot_columns *columns, const char *alias);
+
+/* `alias.column`, in a form that can be compared, grouped and sorted. */
+const char *keys_comparable(ingot_scope *scope, const ingot_column *column, const char *alias);
+const char *keys_list(ingot_scope *scope, const ingot_columns *columns, const char *alias);
+/* Whether the two rows have the same key. */
+const char *keys_match(ingot_ctx *ctx, const keyset *keys, const char *left, const char *right);
+/* Whether the two rows differ in any of the columns; NULL if there are no columns. */
+const char *keys_differ(ingot_scope *scope, const ingot_columns *columns, const char *left,
+                        const char *right);
+
+/* Each of these scans the source once, and fills `with_nulls`. */
+ingot_status keys_find_nulls(ingot_ctx *ctx, const ingot_relation *source, keyset *keys);
+ingot_status keys_find_repeats(ingot_ctx *ctx, const ingot_relation *source, keyset *keys,
+                               bool *repeated);
+/* Fails, naming it, if a key is repeated; with `within`, SQL over `source`, only among rows that
+ * agree in that too. */
+ingot_status keys_require_unique(ingot_ctx *ctx, const ingot_relation *source, keyset *keys,
+                                 const char *within);
+
+/* `a = 1, b = NULL`, from the first cells of a result's first row. */
+const char *keys_display(ingot_scope *scope, const ingot_columns *columns, const ingot_rows *rows);

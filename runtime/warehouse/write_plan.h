@@ -1,0 +1,21 @@
+/* The statements of one write, worked out before its transaction so that a retry is cheap. */
+#pragma once
+
+#include <ingot/writes.h>
+
+typedef struct write_plan {
+    ingot_alteration alteration; /* its `table` is the target */
+    INGOT_LIST(const ingot_dml *) statements;
+    const ingot_relation *helper; /* staged for the statements to read; may be NULL */
+    const ingot_value *state;     /* entries to commit with them; may be NULL */
+    int64_t rows;                 /* out: inserted, updated or deleted */
+} write_plan;
+
+/* Adds a statement against the plan's target. */
+ingot_dml *write_plan_add(ingot_scope *scope, write_plan *plan, int32_t kind,
+                          const ingot_relation *source);
+
+/* In a transaction of its own, nested if one is open. */
+ingot_status write_plan_run(ingot_ctx *ctx, write_plan *plan);
+/* Audits the destination before it commits, and retries a wait for a lock. */
+ingot_status write_plan_publish(ingot_ctx *ctx, write_plan *plan);

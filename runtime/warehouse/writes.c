@@ -1,0 +1,281 @@
+/* Append, delete and insert, and merge: each becomes a plan of DML statements for the adapter. */
+#include "warehouse/writes.h"
+
+#include "warehouse/evolution.h"
+#include "warehouse/history.h"
+#include "warehouse/keys.h"
+#include "warehouse/missing_rows.h"
+#include "warehouse/write_plan.h"
+
+/* A write, with its names resolved against the target as it will be. */
+typedef struct bound_write {
+    const ingot_write *request;
+    const ingot_relation *source; /* aligned to `shared` */
+    ingot_columns shared;         /* on both sides */
+    ingot_columns written;
+    keyset keys;
+} bound_write;
+
+/* Every strategy but the plain append reads its source more than once, and between writes. */
+static ingot_status settle_source(ingot_ctx *ctx, const ingot_write *write, write_plan *plan,
+                                  const ingot_relation **source)
+{
+    INGOT_TRY(evolution_inspect(ctx, write->source, source));
+    if (write->strategy != INGOT_WRITE_APPEND && (*source)->kind != INGOT_TABLE) {
+        const char *rows = ingot_sql(ctx->scope, "SELECT * FROM %s AS source", (*source)->sql);
+        INGOT_TRY(ingot_stage_as(ctx, rows, INGOT_RAW | INGOT_DELTA, &plan->helper));
+        *source = plan->helper;
+    }
+    return INGOT_OK;
+}
+
+static ingot_status bind(ingot_ctx *ctx, const ingot_write *write, write_plan *plan,
+                         bound_write *bound)
+{
+    ingot_scope *scope = ctx->scope;
+    const ingot_relation *target = NULL;
+    const ingot_relation *source = NULL;
+    INGOT_TRY(evolution_inspect(ctx, write->target, &target));
+    INGOT_TRY(settle_source(ctx, write, plan, &source));
+    INGOT_TRY(
+        evolution_plan(ctx, target, &source->columns, write->schema_policy, &plan->alteration));
+
+    const ingot_columns result = evolution_result(scope, &plan->alteration);
+    *bound = (bound_write){.request = write};
+    bound->shared = bound->written = evolution_shared(scope, &result, &source->columns);
+    if (bound->shared.count == 0) {
+        ingot_fail(scope, "unknown_column", "the rows have no column in common with %s",
+                   target->sql);
+        return ingot_hint(scope, "columns match by name");
+    }
+    bound->source = evolution_align(scope, source, &bound->shared);
+    if (write->columns.count > 0) {
+        INGOT_TRY(columns_pick(scope, &bound->shared, &write->columns, "written", &bound->written));
+    }
+    return columns_pick(scope, &bound->shared, &write->keys, "key", &bound->keys.columns);
+}
+
+static void plan_insert(ingot_scope *scope, const bound_write *write, const ingot_relation *source,
+                        write_plan *plan)
+{
+    write_plan_add(scope, plan, INGOT_INSERT, source)->columns =
+        ingot_column_names(scope, &write->written);
+}
+
+static ingot_dml *plan_join(ingot_ctx *ctx, const bound_write *write, int32_t kind,
+                            write_plan *plan)
+{
+    ingot_dml *dml = write_plan_add(ctx->scope, plan, kind, write->source);
+    dml->keys = ingot_column_names(ctx->scope, &write->keys.columns);
+    dml->match = keys_match(ctx, &write->keys, "target", "source");
+    return dml;
+}
+
+static ingot_status plan_delete_insert(ingot_ctx *ctx, bound_write *write, write_plan *plan)
+{
+    const char *window = write->request->window;
+    if (window == NULL && write->keys.columns.count == 0) {
+        return ingot_fail(ctx->scope, "invalid_write", "delete_insert needs a key or a window");
+    }
+    if (window != NULL) {
+        write_plan_add(ctx->scope, plan, INGOT_DELETE, NULL)->filter = window;
+    }
+    if (write->keys.columns.count > 0) {
+        INGOT_TRY(keys_find_nulls(ctx, write->source, &write->keys));
+        plan_join(ctx, write, INGOT_DELETE, plan);
+    }
+    plan_insert(ctx->scope, write, write->source, plan);
+    return INGOT_OK;
+}
+
+static ingot_status plan_merge(ingot_ctx *ctx, bound_write *write, write_plan *plan)
+{
+    ingot_scope *scope = ctx->scope;
+    const ingot_write *request = write->request;
+    if (write->keys.columns.count == 0) {
+        return ingot_fail(scope, "invalid_write", "a merge needs a key");
+    }
+    const ingot_columns result = evolution_result(scope, &plan->alteration);
+    ingot_columns excluded = {0};
+    INGOT_TRY(columns_pick(scope, &result, &request->exclude_columns, "excluded", &excluded));
+    INGOT_TRY(keys_require_unique(ctx, write->source, &write->keys, NULL));
+
+    const ingot_columns values = columns_except(scope, &write->written, &request->keys);
+    const ingot_columns updated = columns_except(scope, &values, &request->exclude_columns);
+    ingot_dml *merge = plan_join(ctx, write, INGOT_MERGE, plan);
+    merge->columns = ingot_column_names(scope, &write->written);
+    merge->update_columns = ingot_column_names(scope, &updated);
+    merge->differs = keys_differ(scope, &updated, "target", "source");
+    return INGOT_OK;
+}
+
+/* What tells rows apart without a key. A column that is being added holds nothing to compare. */
+static ingot_columns identity_of(ingot_scope *scope, const bound_write *write,
+                                 const write_plan *plan)
+{
+    const ingot_names *chosen = &write->request->identity;
+    const ingot_names added = ingot_column_names(scope, &plan->alteration.add);
+    const ingot_columns stored = columns_except(scope, &write->shared, &added);
+    if (chosen->count == 0) {
+        return stored;
+    }
+    const ingot_columns others = columns_except(scope, &stored, chosen);
+    const ingot_names other_names = ingot_column_names(scope, &others);
+    return columns_except(scope, &stored, &other_names);
+}
+
+static ingot_status plan_append_missing(ingot_ctx *ctx, bound_write *write, write_plan *plan)
+{
+    ingot_scope *scope = ctx->scope;
+    const ingot_write *request = write->request;
+    const row_sides sides = {
+        .source = write->source,
+        .target = evolution_align(scope, plan->alteration.table, &write->shared),
+        .columns = write->shared,
+    };
+    const char *missing = NULL;
+    if (write->keys.columns.count > 0) {
+        INGOT_TRY(missing_rows_by_key(ctx, &sides, &write->keys, &missing));
+    } else {
+        const ingot_columns identity = identity_of(scope, write, plan);
+        const ingot_column *cursor = NULL;
+        if (identity.count == 0) {
+            return ingot_fail(scope, "key_required", "no stored column tells the rows apart");
+        }
+        if (request->cursor != NULL) {
+            INGOT_TRY(ingot_require_column(scope, &write->shared, request->cursor, "cursor",
+                                           INGOT_NOWHERE, &cursor));
+        }
+        INGOT_TRY(missing_rows_by_value(ctx, &sides, &identity, request->window, cursor, &missing));
+    }
+    plan_insert(scope, write, evolution_query(scope, missing, write->source->rows), plan);
+    return INGOT_OK;
+}
+
+static ingot_status plan_write(ingot_ctx *ctx, const ingot_write *request, write_plan *plan)
+{
+    bound_write write = {0};
+    INGOT_TRY(bind(ctx, request, plan, &write));
+    switch (request->strategy) {
+    case INGOT_WRITE_APPEND:
+        plan_insert(ctx->scope, &write, write.source, plan);
+        return INGOT_OK;
+    case INGOT_WRITE_DELETE_INSERT:
+        return plan_delete_insert(ctx, &write, plan);
+    case INGOT_WRITE_MERGE:
+        return plan_merge(ctx, &write, plan);
+    case INGOT_WRITE_APPEND_MISSING:
+        return plan_append_missing(ctx, &write, plan);
+    default:
+        return ingot_fail(ctx->scope, "invalid_write", "unknown strategy %d", request->strategy);
+    }
+}
+
+static ingot_status write_rows(ingot_ctx *ctx, const ingot_write *write, int64_t *rows)
+{
+    write_plan plan = {0};
+    INGOT_TRY(plan_write(ctx, write, &plan));
+    INGOT_TRY(write_plan_run(ctx, &plan));
+    if (rows != NULL) {
+        *rows = plan.rows;
+    }
+    return INGOT_OK;
+}
+
+static ingot_status publish_write(ingot_ctx *ctx, const ingot_write *write,
+                                  const ingot_value *state)
+{
+    write_plan plan = {.state = state};
+    INGOT_TRY(plan_write(ctx, write, &plan));
+    return write_plan_publish(ctx, &plan);
+}
+
+static ingot_status check_unique(ingot_ctx *ctx, const ingot_relation *relation,
+                                 const ingot_names *names)
+{
+    keyset keys = {0};
+    INGOT_TRY(evolution_inspect(ctx, relation, &relation));
+    INGOT_TRY(columns_pick(ctx->scope, &relation->columns, names, "key", &keys.columns));
+    return keys.columns.count == 0 ? INGOT_OK : keys_require_unique(ctx, relation, &keys, NULL);
+}
+
+/* Each key's rows from the last delta that had it; an excluded column stays as the first had it. */
+static const char *latest_rows(ingot_scope *scope, const ingot_relation *source, const keyset *keys,
+                               const ingot_names *excluded, const char *sequence)
+{
+    const char *key_list = keys_list(scope, &keys->columns, "source");
+    const ingot_columns updated = columns_except(scope, &source->columns, excluded);
+    ingot_buffer values = ingot_new_buffer(scope);
+    for (size_t i = 0; i < source->columns.count; i++) {
+        const ingot_column *column = source->columns.items[i];
+        if (ingot_find_column(&updated, column->name) == column) {
+            ingot_append_sql(&values, "source.%I, ", column->name);
+        } else {
+            ingot_append_sql(&values,
+                             "CAST(FIRST_VALUE(source.%I) OVER (PARTITION BY %s ORDER BY %s) AS %s)"
+                             " AS %I,\n",
+                             column->name, key_list, sequence, column->type, column->name);
+        }
+    }
+    return ingot_sql(scope,
+                     "SELECT %s\n"
+                     "FROM (\n"
+                     "    SELECT %sRANK() OVER (PARTITION BY %s ORDER BY %s DESC) AS _ingot_age\n"
+                     "    FROM %s AS source\n"
+                     ") AS ranked\n"
+                     "WHERE _ingot_age = 1",
+                     columns_list(scope, &source->columns, "ranked"), values.text, key_list,
+                     sequence, source->sql);
+}
+
+static ingot_status collapse(ingot_ctx *ctx, const ingot_write *write, const char *sequence,
+                             const ingot_relation **collapsed)
+{
+    *collapsed = write->source;
+    if (write->keys.count == 0 ||
+        (write->strategy != INGOT_WRITE_MERGE && write->strategy != INGOT_WRITE_DELETE_INSERT)) {
+        return INGOT_OK;
+    }
+    const ingot_relation *source = NULL;
+    keyset keys = {0};
+    bool repeated = false;
+    INGOT_TRY(evolution_inspect(ctx, write->source, &source));
+    INGOT_TRY(columns_pick(ctx->scope, &source->columns, &write->keys, "key", &keys.columns));
+    INGOT_TRY(keys_find_repeats(ctx, source, &keys, &repeated));
+    if (!repeated) {
+        return INGOT_OK;
+    }
+    if (write->strategy == INGOT_WRITE_MERGE) {
+        INGOT_TRY(keys_require_unique(ctx, source, &keys, sequence));
+    }
+    const char *latest = latest_rows(ctx->scope, source, &keys, &write->exclude_columns, sequence);
+    return ingot_stage_as(ctx, latest, INGOT_RAW, collapsed);
+}
+
+static ingot_status prepare_target(ingot_ctx *ctx, const ingot_relation **target)
+{
+    const char *reason = NULL;
+    *target = ctx->existing;
+    INGOT_TRY(ingot_needs_rebuild(ctx, &reason));
+    if (reason == NULL) {
+        return INGOT_OK;
+    }
+    ingot_log(ctx, INGOT_LOG_INFO, "moving the rows to a new table: %s", reason);
+    const ingot_relation *copy = NULL;
+    INGOT_TRY(ingot_stage_as(ctx, ingot_sql(ctx->scope, "SELECT * FROM %s", ctx->existing->sql),
+                             INGOT_RAW, &copy));
+    INGOT_TRY(ingot_promote(ctx, copy));
+    return ingot_inspect(ctx, ctx->destination, target);
+}
+
+const ingot_write_services write_services = {
+    .size = sizeof write_services,
+    .write = write_rows,
+    .publish = publish_write,
+    .check_unique = check_unique,
+    .collapse = collapse,
+    .plan_alteration = evolution_plan,
+    .prepare_target = prepare_target,
+    .shape_history = history_shape,
+    .publish_history = history_publish,
+};
