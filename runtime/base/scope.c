@@ -74,6 +74,18 @@ ingot_scope *scope_open(ingot_scope *parent)
     return &self->public;
 }
 
+static void close_child(void *child)
+{
+    scope_close(child);
+}
+
+ingot_scope *scope_open_child(ingot_scope *parent)
+{
+    ingot_scope *child = scope_open(parent);
+    scope_on_close(parent, close_child, child);
+    return child;
+}
+
 secrets *scope_secrets(ingot_scope *scope)
 {
     return ((arena *)scope)->secrets;

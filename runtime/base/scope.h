@@ -10,6 +10,8 @@ typedef struct secrets secrets;
 ingot_scope *scope_open_root(const ingot_toolkit *toolkit);
 
 ingot_scope *scope_open(ingot_scope *parent);
+/* A scope for another thread or another error, which closes with `parent`. */
+ingot_scope *scope_open_child(ingot_scope *parent);
 void scope_close(ingot_scope *scope);
 void scope_on_close(ingot_scope *scope, void (*release)(void *), void *argument);
 __attribute__((returns_nonnull)) void *scope_allocate(ingot_scope *scope, size_t size);

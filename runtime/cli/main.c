@@ -32,7 +32,10 @@ int main(int count, char **words)
     signals_install();
     ingot_scope *scope = toolkit_open_root();
     invocation call = {.scope = scope, .arguments = ingot_new_value(scope, INGOT_MAPPING)};
-    const int status = dispatch(&call, count, words);
+    int status = dispatch(&call, count, words);
+    if (status == EXIT_DONE && console_lost_output(call.console)) {
+        status = EXIT_MODEL_FAILED;
+    }
     ingot_close_scope(scope);
     return signals_interrupt() != 0 ? 128 + signals_interrupt() : status;
 }

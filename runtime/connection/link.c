@@ -43,6 +43,11 @@ void connection_shield(ingot_connection *connection, bool shielded)
     pthread_mutex_unlock(&self->lock);
 }
 
+void connection_drop(ingot_connection *connection)
+{
+    link_disconnect(link_of(connection));
+}
+
 bool connection_is_lost(const ingot_connection *connection)
 {
     return !link_of(connection)->connected;

@@ -49,6 +49,8 @@ ingot_status connection_set_get(connection_set *self, const catalog *to,
 
 /* While a connection is shielded, a cancel leaves it alone, so that it can clean up. */
 void connection_shield(ingot_connection *connection, bool shielded);
+/* Closes it, and with that its claim. The set connects again when it is next asked. */
+void connection_drop(ingot_connection *connection);
 bool connection_is_lost(const ingot_connection *connection);
 /* Runs a user's own SQL, which may be several statements. `rows` may be NULL. */
 ingot_status connection_run_script(ingot_connection *connection, const char *sql,

@@ -30,6 +30,7 @@ typedef struct outcome {
     ingot_audit_results audits;
     INGOT_LIST(expectation_count) expectations;
     INGOT_LIST(log_line) log;
-    error_list errors;       /* one for a failed build; `check` may find several */
-    const char *skip_reason; /* such as: "orders" failed */
+    error_list errors;        /* one for a failed build; `check` may find several */
+    const char *skip_reason;  /* such as: "orders" failed */
+    const ingot_rows *answer; /* of a statement that belongs to no model */
 } outcome;

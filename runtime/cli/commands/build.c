@@ -3,6 +3,7 @@
 #include "cli/flags.h"
 #include "cli/retrying.h"
 #include "report/results.h"
+#include "report/terminal.h"
 
 static int run_build(invocation *call)
 {
@@ -14,8 +15,10 @@ static int run_build(invocation *call)
     }
     const int status = workspace_run(call, &here, TASK_BUILD, &result);
     if (here.document != NULL &&
-        file_write(scope, path_join(scope, here.request.directory, RESULTS_FILE),
-                   ingot_format(scope, "%s\n", value_to_public_json(scope, here.document))) !=
+        file_write(
+            scope, path_join(scope, here.request.directory, RESULTS_FILE),
+            ingot_format(scope, "%s\n",
+                         terminal_clean_json(scope, value_to_public_json(scope, here.document)))) !=
             INGOT_OK) {
         console_warning(call->console, scope->error);
     }

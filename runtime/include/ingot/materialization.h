@@ -250,6 +250,9 @@ typedef struct ingot_materialization {
     /* Checks the options against the query's columns, and adds those that the destination has
      * besides. `check` and `plan` call it, reading no rows. */
     ingot_status (*shape)(ingot_ctx *ctx, ingot_columns *columns);
+    /* The header keys that `ingot plugin test` needs to use it on a query with the columns `id`
+     * (the unique_key), `label`, `amount` and `updated_at`, as a header would say them. */
+    const char *sample_header;
 } ingot_materialization;
 
 /* Reading */
@@ -406,8 +409,8 @@ static inline const ingot_value *ingot_state(ingot_ctx *ctx)
     return ctx->services->state(ctx);
 }
 
-/* Sets one entry, or all with a NULL key; a NULL value removes. The next commit saves it, and a
- * rollback undoes what was set since its `begin`. */
+/* Sets one entry, or all with a NULL key; a NULL value removes. The next commit that is not
+ * INGOT_TRANSIENT saves it, and a rollback undoes what was set since its `begin`. */
 static inline void ingot_set_state(ingot_ctx *ctx, const char *key, const ingot_value *value)
 {
     ctx->services->set_state(ctx, key, value);

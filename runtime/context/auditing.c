@@ -1,0 +1,124 @@
+#include "context/auditing.h"
+
+#include "context/describing.h"
+
+render_request auditing_request(const job *self, const char *rows)
+{
+    return (render_request){
+        .connection = self->ctx.adapter, .catalog = self->node->catalog, .subject = rows};
+}
+
+static bool is_due(const audit *which, audit_moment moment)
+{
+    return moment == AUDITS_ALL ||
+           (which->deferred
+                ? moment == AUDITS_DEFERRED
+                : moment == AUDITS_FINAL || (moment == AUDITS_DELTA && which->on_delta));
+}
+
+static const char *aliased(ingot_scope *scope, const node *model, const char *rows)
+{
+    return ingot_sql(scope, "%s AS %I", rows, model->relation->name);
+}
+
+ingot_status auditing_prepare(job *self, const node *model, const audit *which,
+                              const render_request *request, audit_probe *probe)
+{
+    ingot_scope *scope = self->ctx.scope;
+    audit_subject subject = {.from = aliased(scope, model, request->subject),
+                             .columns = request->columns,
+                             .other = request->subject};
+    if (which->sql != NULL) {
+        INGOT_TRY(render_template(self, which->sql, request, &subject.user_sql));
+    }
+    if (which->other != NULL && which->other != model) {
+        INGOT_TRY(render_input(self, which->other, request, &subject.other));
+    }
+    return audit_prepare(scope, which, &subject, probe);
+}
+
+/* Audits that the header gives no columns, or only those seen while staging, need no look-up. */
+static bool knows_columns(job *self, const node *model)
+{
+    for (size_t i = 0; i < model->audits.count; i++) {
+        const ingot_names names = audit_column_names(self->ctx.scope, model->audits.items[i]);
+        for (size_t j = 0; j < names.count; j++) {
+            if (model != self->node || ingot_find_column(&self->columns, names.items[j]) == NULL) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+ingot_status auditing_run(job *self, const node *model, audit_moment moment,
+                          const render_request *request, ingot_audit_results *results)
+{
+    ingot_scope *scope = self->ctx.scope;
+    INGOT_LIST(const audit *) due = {0};
+    for (size_t i = 0; i < model->audits.count && !shared_has_flag(self->run, "no_audits"); i++) {
+        if (is_due(model->audits.items[i], moment)) {
+            INGOT_PUSH(scope, due, model->audits.items[i]);
+        }
+    }
+    if (due.count == 0) {
+        return INGOT_OK;
+    }
+    ingot_columns columns = self->columns;
+    if (!knows_columns(self, model)) {
+        INGOT_TRY(describing_relation(self, request->connection, request->subject, &columns));
+    }
+    render_request with_columns = *request;
+    with_columns.columns = &columns;
+
+    audit_probes probes = {0};
+    for (size_t i = 0; i < due.count; i++) {
+        audit_probe probe;
+        INGOT_TRY(auditing_prepare(self, model, due.items[i], &with_columns, &probe));
+        INGOT_PUSH(scope, probes, probe);
+    }
+    return job_locate(self, audits_run(request->connection, &probes,
+                                       aliased(scope, model, request->subject), results));
+}
+
+/* A result borrows its name and place from its audit. */
+static bool of_same_audit(const ingot_audit_result *left, const ingot_audit_result *right)
+{
+    return left->name == right->name && left->column == right->column &&
+           left->place.line == right->place.line && left->place.column == right->place.column;
+}
+
+/* An audit may run on many deltas and partitions; the report shows its worst result. */
+static void keep_worst(job *self, const ingot_audit_results *results)
+{
+    ingot_audit_results *kept = &self->outcome->audits;
+    for (size_t i = 0; i < results->count; i++) {
+        const ingot_audit_result *result = results->items[i];
+        size_t at = 0;
+        while (at < kept->count && !of_same_audit(kept->items[at], result)) {
+            at++;
+        }
+        if (at == kept->count) {
+            INGOT_PUSH(self->results, *kept, audit_result_copy(self->results, result));
+        } else if (result->row_count > kept->items[at]->row_count) {
+            kept->items[at] = audit_result_copy(self->results, result);
+        }
+    }
+}
+
+ingot_status auditing_collect(job *self, audit_moment moment, const char *rows,
+                              ingot_audit_results *results)
+{
+    const render_request request = auditing_request(self, rows);
+    *results = (ingot_audit_results){0};
+    INGOT_TRY(auditing_run(self, self->node, moment, &request, results));
+    keep_worst(self, results);
+    return INGOT_OK;
+}
+
+ingot_status auditing_require(job *self, audit_moment moment, const char *rows)
+{
+    ingot_audit_results results;
+    INGOT_TRY(auditing_collect(self, moment, rows, &results));
+    return audits_judge(self->ctx.scope, self->node->name, &results);
+}

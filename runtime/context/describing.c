@@ -1,0 +1,165 @@
+#include "context/describing.h"
+
+#include "context/render.h"
+#include "warehouse/contract.h"
+
+static ingot_status define_functions(const node *user, ingot_connection *connection)
+{
+    for (size_t i = 0; i < user->parents.count; i++) {
+        const node *parent = user->parents.items[i];
+        if (parent->kind == NODE_FUNCTION) {
+            INGOT_TRY(define_functions(parent, connection));
+            INGOT_TRY(connection->engine->ensure_schema(connection, parent->relation->schema));
+            INGOT_TRY(connection->engine->define_function(connection, parent->function));
+        }
+    }
+    return INGOT_OK;
+}
+
+static bool calls_functions(const node *model)
+{
+    for (size_t i = 0; i < model->parents.count; i++) {
+        if (model->parents.items[i]->kind == NODE_FUNCTION) {
+            return true;
+        }
+    }
+    return false;
+}
+
+ingot_status describing_query(job *self, ingot_connection *connection, const char *sql,
+                              ingot_columns *columns)
+{
+    *columns = (ingot_columns){0};
+    if (!self->ctx.planning || connection != self->ctx.query_adapter ||
+        !calls_functions(self->node)) {
+        return job_locate(self, connection->engine->describe(connection, sql, columns));
+    }
+    /* The project's functions may not exist yet, so they are made for the moment. */
+    INGOT_TRY(ingot_connection_begin(connection, INGOT_TRANSIENT));
+    ingot_status status = define_functions(self->node, connection);
+    if (status == INGOT_OK) {
+        status = connection->engine->describe(connection, sql, columns);
+    }
+    ingot_connection_rollback(connection);
+    return job_locate(self, status);
+}
+
+ingot_status describing_relation(job *self, ingot_connection *connection, const char *from,
+                                 ingot_columns *columns)
+{
+    return describing_query(self, connection,
+                            ingot_sql(self->ctx.scope, "SELECT * FROM %s AS described", from),
+                            columns);
+}
+
+static ingot_status resolve_type(job *self, ingot_connection *connection, const catalog *where,
+                                 ingot_column *column)
+{
+    ingot_scope *scope = self->ctx.scope;
+    const char *key = ingot_format(scope, "type %zu %s", where->index, column->type);
+    if (shared_recall(self->run, key) == NULL) {
+        ingot_columns described = {0};
+        const ingot_status status = connection->engine->describe(
+            connection, ingot_sql(scope, "SELECT CAST(NULL AS %s) AS value", column->type),
+            &described);
+        if (status == INGOT_FAILED || (status == INGOT_OK && described.count != 1)) {
+            const char *cause = status == INGOT_FAILED ? scope->error->message : NULL;
+            ingot_fail_at(scope, column->place, "unknown_type",
+                          "type \"%s\" of column \"%s\" is not valid", column->type, column->name);
+            ingot_set_detail(scope, cause);
+            return ingot_hint(scope, "write it as a CAST on this engine would take it");
+        }
+        INGOT_TRY(status);
+        shared_remember(self->run, key, &described);
+    }
+    const ingot_column *resolved = shared_recall(self->run, key)->items[0];
+    column->type = resolved->type;
+    column->family = resolved->family;
+    column->element_family = resolved->element_family;
+    column->lacks_equality = resolved->lacks_equality;
+    return INGOT_OK;
+}
+
+ingot_status describing_resolve_types(job *self, ingot_connection *connection, const catalog *where,
+                                      const ingot_columns *declared, ingot_columns *resolved)
+{
+    *resolved = (ingot_columns){0};
+    for (size_t i = 0; i < declared->count; i++) {
+        ingot_column *column = INGOT_NEW(self->ctx.scope, ingot_column);
+        *column = *declared->items[i];
+        if (column->type != NULL) {
+            INGOT_TRY(resolve_type(self, connection, where, column));
+        }
+        INGOT_PUSH(self->ctx.scope, *resolved, column);
+    }
+    return INGOT_OK;
+}
+
+ingot_status describing_contract(job *self, const ingot_columns *actual, bool as_view,
+                                 diagnostics *found, ingot_columns *stored)
+{
+    ingot_scope *scope = self->ctx.scope;
+    const node *model = self->node;
+    ingot_columns declared = {0};
+    INGOT_TRY(describing_resolve_types(self, self->ctx.adapter, model->catalog, &model->columns,
+                                       &declared));
+    contract_check_names(scope, model, actual, found);
+    if (as_view) {
+        contract_check_types(scope, model, &declared, actual, found);
+    }
+    *stored = as_view ? *actual : contract_apply(scope, &declared, actual);
+    return INGOT_OK;
+}
+
+ingot_status describing_model(ingot_ctx *ctx, const char *sql, ingot_columns *columns)
+{
+    job *self = job_of(ctx);
+    ingot_columns actual = {0};
+    diagnostics found = {0};
+    if (self->node->kind != NODE_MODEL && (sql == NULL || sql == ctx->sql)) {
+        return ingot_fail(ctx->scope, "plugin_error", "\"%s\" has no query", ctx->model);
+    }
+    if (sql == NULL || sql == ctx->sql) {
+        INGOT_TRY(render_for_binding(self, &sql));
+    }
+    INGOT_TRY(describing_query(self, ctx->query_adapter, sql, &actual));
+    INGOT_TRY(describing_contract(self, &actual, (self->node->traits & INGOT_MAKES_VIEW) != 0,
+                                  &found, columns));
+    return found.errors.count > 0 ? job_fail_with(self, &found) : INGOT_OK;
+}
+
+ingot_status describing_shape(job *self, ingot_columns *columns)
+{
+    const ingot_materialization *policy = self->node->materialization;
+    return policy != NULL && policy->shape != NULL ? policy->shape(&self->ctx, columns) : INGOT_OK;
+}
+
+ingot_status describing_findings(ingot_ctx *ctx, const ingot_relation *table,
+                                 ingot_findings *findings)
+{
+    ingot_columns incoming = {0};
+    INGOT_TRY(describing_model(ctx, NULL, &incoming));
+    INGOT_TRY(describing_shape(job_of(ctx), &incoming));
+    *findings = columns_compare(ctx->scope, &incoming, &table->columns);
+    return INGOT_OK;
+}
+
+ingot_status describing_inspect(ingot_ctx *ctx, const ingot_relation *named,
+                                const ingot_relation **inspected)
+{
+    ingot_connection *connection = ctx->adapter;
+    ingot_relation *relation = INGOT_NEW(ctx->scope, ingot_relation);
+    *inspected = relation;
+    if (named->kind == INGOT_QUERY || (named->schema == NULL && named->name != NULL)) {
+        *relation = *named;
+        relation->kind = named->kind == INGOT_QUERY ? INGOT_QUERY : INGOT_TABLE;
+        return describing_relation(job_of(ctx), connection, named->sql, &relation->columns);
+    }
+    if (named->name == NULL) {
+        INGOT_TRY(connection->engine->resolve(connection, named->sql, &relation));
+        *inspected = relation;
+        return INGOT_OK;
+    }
+    *relation = *ingot_new_relation(ctx->scope, named->schema, named->name);
+    return connection->engine->inspect(connection, &(ingot_relations){&relation, 1, 0});
+}

@@ -1,0 +1,233 @@
+#include "context/planning.h"
+
+#include "base/diff.h"
+#include "context/checking.h"
+#include "context/render.h"
+#include "context/transaction.h"
+#include "warehouse/contract.h"
+#include "warehouse/fittings.h"
+#include "warehouse/ownership.h"
+
+/* Each fact is reported twice: as a field for programs, and as a line of `changes` for people. */
+typedef struct forecast {
+    job *job;
+    ingot_scope *scope;
+    ingot_plan plan;
+    ingot_columns columns; /* empty if they cannot be known yet */
+    ingot_names changes;
+} forecast;
+
+static void report_items(forecast *self, const char *key, const ingot_value *items)
+{
+    ingot_report(&self->job->ctx, key, items->items.count > 0 ? items : NULL);
+}
+
+static void add_findings(forecast *self)
+{
+    static const char *const kinds[] = {"column_added", "column_removed", "column_type_changed"};
+    ingot_scope *scope = self->scope;
+    const ingot_findings findings =
+        columns_compare(scope, &self->columns, &self->job->ctx.existing->columns);
+    ingot_value *items = ingot_new_value(scope, INGOT_SEQUENCE);
+    for (size_t i = 0; i < findings.count; i++) {
+        const ingot_finding *finding = findings.items[i];
+        const char *incoming = finding->incoming != NULL ? finding->incoming->type : NULL;
+        const char *present = finding->present != NULL ? finding->present->type : NULL;
+        ingot_value *item = ingot_new_value(scope, INGOT_MAPPING);
+        ingot_put_text(scope, item, "kind", kinds[finding->kind]);
+        ingot_put_text(scope, item, "column_name", finding->name);
+        ingot_put_text(scope, item, "expected_type", incoming);
+        ingot_put_text(scope, item, "actual_type", present);
+        INGOT_PUSH(scope, items->items, item);
+
+        const char *fate =
+            finding->incoming == NULL ? "is no longer in the query"
+            : finding->present == NULL
+                ? ingot_format(scope, "is new, as %s", incoming)
+                : ingot_format(scope, "is %s, and %s in the query", present, incoming);
+        INGOT_PUSH(scope, self->changes,
+                   ingot_format(scope, "column \"%s\" %s", finding->name, fate));
+    }
+    report_items(self, "schema_findings", items);
+}
+
+static void add_grants(forecast *self, const ingot_grants *grants, bool revoked, ingot_value *items)
+{
+    ingot_scope *scope = self->scope;
+    for (size_t i = 0; i < grants->count; i++) {
+        const ingot_grant *grant = grants->items[i];
+        const char *role = grant->role != NULL ? grant->role : "public";
+        const char *action = revoked ? "revoke" : "grant";
+        ingot_value *item = ingot_new_value(scope, INGOT_MAPPING);
+        ingot_put_text(scope, item, "action", action);
+        ingot_put_text(scope, item, "privilege", grant->privilege);
+        ingot_put_text(scope, item, "role", role);
+        ingot_put_text(scope, item, "column", grant->column);
+        INGOT_PUSH(scope, items->items, item);
+        INGOT_PUSH(scope, self->changes,
+                   ingot_format(scope, "%s %s %s %s", action, grant->privilege,
+                                revoked ? "from" : "to", role));
+    }
+}
+
+static ingot_status add_fittings(forecast *self)
+{
+    ingot_scope *scope = self->scope;
+    const ingot_ctx *ctx = &self->job->ctx;
+    const node *model = self->job->node;
+    ingot_relation after = ctx->existing != NULL ? *ctx->existing : *ctx->destination;
+    ingot_value *grants = ingot_new_value(scope, INGOT_SEQUENCE);
+    after.kind = (model->traits & INGOT_MAKES_VIEW) != 0 ? INGOT_VIEW : INGOT_TABLE;
+    after.columns = self->columns.count > 0 ? self->columns : after.columns;
+    if (self->plan.replaces && !model->copy_grants) {
+        add_grants(self, &after.grants, true, grants);
+        after.grants = (ingot_grants){0};
+    }
+    ingot_fittings changes;
+    const ingot_status status = transaction_diff_fittings(
+        self->job, &after, ingot_copy_value(scope, self->job->ledger->record), &changes);
+    INGOT_TRY(after.columns.count > 0 ? status : INGOT_OK);
+
+    add_grants(self, &changes.revoke, true, grants);
+    add_grants(self, &changes.grant, false, grants);
+    report_items(self, "grant_changes", grants);
+    for (size_t i = 0; i < changes.drop_indexes.count; i++) {
+        INGOT_PUSH(scope, self->changes,
+                   ingot_format(scope, "drop index \"%s\"", changes.drop_indexes.items[i]));
+    }
+    for (size_t i = 0; i < changes.create_indexes.count; i++) {
+        INGOT_PUSH(
+            scope, self->changes,
+            ingot_format(scope, "create index \"%s\"", changes.create_indexes.items[i]->name));
+    }
+    return INGOT_OK;
+}
+
+static ingot_status add_outside_views(forecast *self)
+{
+    ingot_ctx *ctx = &self->job->ctx;
+    ingot_relations views = {0};
+    ingot_names outside = {0};
+    INGOT_TRY(ctx->adapter->engine->list_dependents(ctx->adapter, ctx->existing, &views));
+    for (size_t i = 0; i < views.count; i++) {
+        if (ownership_find_builder(self->job->run->compiled, self->job->node->catalog,
+                                   views.items[i]) == NULL) {
+            const char *name = ingot_display(self->scope, views.items[i]);
+            INGOT_PUSH(self->scope, outside, name);
+            INGOT_PUSH(
+                self->scope, self->changes,
+                ingot_format(self->scope, "view \"%s\", outside the project, reads it", name));
+        }
+    }
+    report_items(self, "outside_views", ingot_new_names(self->scope, &outside));
+    return INGOT_OK;
+}
+
+static const char *general_reason(const job *self)
+{
+    const ingot_ctx *ctx = &self->ctx;
+    if (ctx->existing == NULL) {
+        return "first run";
+    }
+    if (ctx->previous_materialization == NULL) {
+        return "it exists, but was not built by Ingot";
+    }
+    if (!ingot_equal(ctx->previous_materialization, self->node->materialized)) {
+        return ingot_format(ctx->scope, "it was built as %s", ctx->previous_materialization);
+    }
+    if (ctx->query_changed) {
+        return "the query changed";
+    }
+    return ctx->full_refresh ? "--full-refresh" : "it runs on every build";
+}
+
+static ingot_status ask_materialization(forecast *self)
+{
+    ingot_ctx *ctx = &self->job->ctx;
+    const ingot_materialization *policy = self->job->node->materialization;
+    if (policy == NULL) {
+        return ingot_plan_replacement(ctx, &self->plan);
+    }
+    if (policy->plan == NULL) {
+        self->plan.action = "unknown";
+        self->plan.reason =
+            ingot_format(self->scope, "%s, and materialization \"%s\" cannot say what it would do",
+                         general_reason(self->job), policy->name);
+        return INGOT_OK;
+    }
+    /* An input that does not exist yet may keep the query from being rendered as it will run. */
+    if (render_ctx(self->job) != INGOT_OK) {
+        ctx->sql = self->job->node->query->text;
+        ctx->scope->error = NULL;
+    }
+    return policy->plan(ctx, &self->plan);
+}
+
+static ingot_status look_at_destination(job *self)
+{
+    ingot_ctx *ctx = &self->ctx;
+    const ingot_relation *inspected = NULL;
+    ingot_records records = {0};
+    INGOT_TRY(ingot_inspect(ctx, ctx->destination, &inspected));
+    INGOT_TRY(ctx->adapter->engine->read_records(ctx->adapter, NULL, ctx->destination, &records));
+    return job_learn(self, inspected, &records);
+}
+
+/* Whether the build itself must run before the engine could bind the node. */
+static bool awaits_unknown_input(const job *self)
+{
+    const node *model = self->node;
+    bool awaits = model->kind == NODE_SOURCE || model->pre_hooks.count > 0;
+    for (size_t i = 0; i < model->inputs.count; i++) {
+        const node *input = model->inputs.items[i];
+        awaits |=
+            input->selected && input->materialization != NULL &&
+            (self->run->shapes[input->index].count == 0 || input->materialization->plan == NULL);
+    }
+    return awaits;
+}
+
+static ingot_status find_columns(forecast *self)
+{
+    diagnostics found = {0};
+    const ingot_status status = checking_shape(self->job, &found, &self->columns);
+    if (status == INGOT_FAILED && awaits_unknown_input(self->job)) {
+        INGOT_PUSH(self->scope, self->changes,
+                   ingot_format(self->scope, "its columns are not known yet: %s",
+                                self->scope->error->message));
+        self->scope->error = NULL;
+        return INGOT_OK;
+    }
+    INGOT_TRY(status);
+    return job_take_errors(self->job, &found);
+}
+
+ingot_status planning_run(job *owner)
+{
+    ingot_ctx *ctx = &owner->ctx;
+    forecast self = {.job = owner, .scope = ctx->scope, .plan = {.size = sizeof self.plan}};
+    if (owner->node->kind == NODE_FUNCTION) {
+        ingot_report_text(ctx, "action", "define");
+        return INGOT_OK;
+    }
+    INGOT_TRY(look_at_destination(owner));
+    INGOT_TRY(find_columns(&self));
+    INGOT_TRY(ask_materialization(&self));
+    if (ctx->existing != NULL && self.columns.count > 0) {
+        add_findings(&self);
+    }
+    INGOT_TRY(add_fittings(&self));
+    if (ctx->existing != NULL && (self.plan.replaces || self.changes.count > 0)) {
+        INGOT_TRY(add_outside_views(&self));
+    }
+    ingot_report_text(ctx, "action", self.plan.action);
+    ingot_report_text(ctx, "reason",
+                      self.plan.reason != NULL ? self.plan.reason : general_reason(owner));
+    report_items(&self, "changes", ingot_new_names(ctx->scope, &self.changes));
+    if (ctx->query_changed && owner->node->query != NULL) {
+        ingot_report_text(ctx, "diff",
+                          diff_lines(ctx->scope, ingot_get_text(owner->ledger->record, "sql", ""),
+                                     ingot_redact(ctx->scope, owner->node->query->text)));
+    }
+    return INGOT_OK;
+}

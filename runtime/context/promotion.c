@@ -1,0 +1,135 @@
+#include "context/promotion.h"
+
+#include "context/describing.h"
+#include "context/replacing.h"
+#include "context/transaction.h"
+#include "warehouse/fittings.h"
+
+typedef struct promotion {
+    ingot_publication publication;
+    ingot_value *record; /* with the indexes that the new relation will have */
+} promotion;
+
+/* Declared indexes are built on the staged table, before any lock is taken. */
+static ingot_status plan_indexes(job *self, promotion *work)
+{
+    ingot_ctx *ctx = &self->ctx;
+    const ingot_relation *staged = work->publication.staged;
+    const ingot_relation *present = ctx->existing != NULL ? ctx->existing : ctx->destination;
+    ingot_columns columns = {0};
+    ingot_fittings changes = {0};
+    work->record = ingot_copy_value(ctx->scope, self->ledger->record);
+    if (staged->kind == INGOT_QUERY ||
+        (self->node->indexes.count == 0 && ingot_get(work->record, "indexes") == NULL)) {
+        return INGOT_OK;
+    }
+    if (self->ledger->published) {
+        INGOT_TRY(ingot_inspect(ctx, ctx->destination, &present));
+    }
+    INGOT_TRY(describing_relation(self, ctx->adapter, staged->sql, &columns));
+    INGOT_TRY(fittings_diff_indexes(ctx->scope, self->node, &present->indexes, &columns,
+                                    work->record, &changes));
+    work->publication.drop_indexes = changes.drop_indexes;
+    work->publication.indexes = changes.create_indexes;
+    return INGOT_OK;
+}
+
+static ingot_status publish(ingot_ctx *ctx, void *argument)
+{
+    job *self = job_of(ctx);
+    promotion *work = argument;
+    const ingot_relation *staged = work->publication.staged;
+    INGOT_TRY(ctx->adapter->engine->publish(ctx->adapter, &work->publication));
+
+    ledger *book = self->ledger;
+    ingot_put(book->scope, book->record, "indexes",
+              ingot_copy_value(book->scope, ingot_get(work->record, "indexes")));
+    if (!work->publication.keep_object) {
+        ingot_put(book->scope, book->record, "created", ingot_new_boolean(book->scope, true));
+    }
+    ledger_remove_working(self, staged);
+    ingot_mark_written(ctx);
+    if (staged->kind != INGOT_QUERY && staged->rows >= 0) {
+        ingot_count_rows(ctx, staged->rows);
+    }
+    return INGOT_OK;
+}
+
+ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t flags)
+{
+    job *self = job_of(ctx);
+    if (staged->kind == INGOT_ABSENT) {
+        INGOT_TRY(ingot_inspect(ctx, staged, &staged));
+    }
+    if (staged->kind == INGOT_ABSENT) {
+        ingot_fail(ctx->scope, "plugin_error", "cannot promote %s, which does not exist",
+                   staged->sql);
+        return ingot_hint(ctx->scope, "promote each staged relation once");
+    }
+    replacing views = replacing_start(self, staged->sql);
+    promotion work = {.publication = {
+                          .size = sizeof work.publication,
+                          .destination = ctx->existing != NULL ? ctx->existing : ctx->destination,
+                          .staged = staged,
+                          .copy_grants = self->node->copy_grants,
+                          .keep_object = (flags & INGOT_REFILL) != 0,
+                          .dependents = &views.dependents,
+                          .header = self->node->header,
+                      }};
+    INGOT_TRY(plan_indexes(self, &work));
+    if (ctx->adapter->engine->prepare != NULL) {
+        INGOT_TRY(job_locate(self, ctx->adapter->engine->prepare(ctx->adapter, &work.publication)));
+    }
+    INGOT_TRY(replacing_run(&views, INGOT_PUBLISH, publish, &work));
+    if (ingot_get(self->outcome->fields, "action") == NULL) {
+        ingot_report_text(ctx, "action", ctx->existing == NULL ? "create" : "replace");
+    }
+    return INGOT_OK;
+}
+
+static ingot_status alter(ingot_ctx *ctx, void *argument)
+{
+    return ctx->adapter->engine->alter(ctx->adapter, argument);
+}
+
+/* The table's rows as they will be once it is altered, for the audits of its views. */
+static const char *altered_rows(ingot_scope *scope, const ingot_alteration *alteration)
+{
+    ingot_buffer outputs = ingot_new_buffer(scope);
+    for (size_t i = 0; i < alteration->table->columns.count; i++) {
+        const char *name = alteration->table->columns.items[i]->name;
+        const ingot_column *retyped = ingot_find_column(&alteration->retype, name);
+        if (ingot_contains(&alteration->drop, name)) {
+            continue;
+        }
+        ingot_separate(&outputs, ", ");
+        if (retyped != NULL) {
+            ingot_append_sql(&outputs, "CAST(%I AS %s) AS ", name, retyped->type);
+        }
+        ingot_append_sql(&outputs, "%I", name);
+    }
+    for (size_t i = 0; i < alteration->add.count; i++) {
+        const ingot_column *added = alteration->add.items[i];
+        ingot_separate(&outputs, ", ");
+        ingot_append_sql(&outputs, "CAST(NULL AS %s) AS %I", added->type, added->name);
+    }
+    return ingot_sql(scope, "(SELECT %s FROM %s)", outputs.text, alteration->table->sql);
+}
+
+ingot_status promotion_alter(ingot_ctx *ctx, const ingot_alteration *alteration)
+{
+    job *self = job_of(ctx);
+    ingot_alteration own = {.size = sizeof own,
+                            .table = alteration->table,
+                            .add = alteration->add,
+                            .drop = alteration->drop,
+                            .retype = alteration->retype};
+    if (own.table->columns.count == 0) {
+        INGOT_TRY(ingot_inspect(ctx, own.table, &own.table));
+    }
+    const bool is_destination = ingot_equal(own.table->sql, ctx->destination->sql);
+    replacing views = replacing_start(self, is_destination ? altered_rows(ctx->scope, &own) : NULL);
+    own.dependents = &views.dependents;
+    self->columns = (ingot_columns){0};
+    return replacing_run(&views, 0, alter, &own);
+}

@@ -1,0 +1,8 @@
+/* Replacing and altering the destination, with the project's own views that must change with it. */
+#pragma once
+
+#include "context/job.h"
+
+/* The services of ingot_promote_as and ingot_alter. */
+ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t flags);
+ingot_status promotion_alter(ingot_ctx *ctx, const ingot_alteration *alteration);

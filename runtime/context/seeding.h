@@ -1,0 +1,9 @@
+/* Seeds: a CSV file streamed into a staging table, and promoted like any table. */
+#pragma once
+
+#include "context/job.h"
+
+ingot_status seeding_materialize(ingot_ctx *ctx);
+
+/* The columns that loading the seed would give. */
+ingot_status seeding_describe(job *self, ingot_columns *columns);

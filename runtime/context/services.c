@@ -1,0 +1,137 @@
+#include "context/services.h"
+
+#include "context/auditing.h"
+#include "context/describing.h"
+#include "context/promotion.h"
+#include "context/staging.h"
+#include "context/transaction.h"
+#include "warehouse/ownership.h"
+
+static void set_audited(ingot_ctx *ctx, bool audited)
+{
+    job_of(ctx)->ledger->audited = audited;
+}
+
+ingot_status services_run_audits(ingot_ctx *ctx, const ingot_relation *relation,
+                                 ingot_audit_results *results)
+{
+    set_audited(ctx, true);
+    return results != NULL ? auditing_collect(job_of(ctx), AUDITS_FINAL, relation->sql, results)
+                           : auditing_require(job_of(ctx), AUDITS_FINAL, relation->sql);
+}
+
+static ingot_status audit_delta(ingot_ctx *ctx, const ingot_relation *delta)
+{
+    return auditing_require(job_of(ctx), AUDITS_DELTA, delta->sql);
+}
+
+static ingot_status scoped(ingot_ctx *ctx, ingot_step step, void *argument)
+{
+    job *self = job_of(ctx);
+    ingot_scope *outer = ctx->scope;
+    ingot_scope *inner = ingot_open_scope(outer);
+    const size_t rendered = self->rendered.count;
+    ctx->scope = inner;
+    connection_set_use_scope(self->connections, inner);
+
+    ingot_status status = step(ctx, argument);
+    /* What is still queued may have its rows in the scope that is about to close. */
+    if (status == INGOT_OK) {
+        status = ingot_flush(ctx->adapter);
+    }
+    if (job_locate(self, status) != INGOT_OK) {
+        ingot_copy_error(outer, inner->error);
+    }
+    self->rendered.count = rendered;
+    ctx->scope = outer;
+    connection_set_use_scope(self->connections, outer);
+    ingot_close_scope(inner);
+    return status;
+}
+
+static void count_rows(ingot_ctx *ctx, int64_t rows)
+{
+    ledger *book = job_of(ctx)->ledger;
+    book->rows = (book->rows < 0 ? 0 : book->rows) + rows;
+    book->written |= rows > 0;
+}
+
+static void mark_written(ingot_ctx *ctx)
+{
+    job_of(ctx)->ledger->written = true;
+}
+
+static void report(ingot_ctx *ctx, const char *key, const ingot_value *value)
+{
+    job *self = job_of(ctx);
+    ingot_put(self->results, self->outcome->fields, key, ingot_copy_value(self->results, value));
+}
+
+static void write_log(ingot_ctx *ctx, int32_t level, const char *message)
+{
+    job *self = job_of(ctx);
+    if (level == INGOT_LOG_DEBUG && !shared_has_flag(self->run, "verbose")) {
+        return;
+    }
+    if (level == INGOT_LOG_NOTICE &&
+        !shared_first_time(self->run, ingot_format(ctx->scope, "notice %s", message))) {
+        return;
+    }
+    INGOT_PUSH(self->results, self->outcome->log,
+               (log_line){level, ingot_copy(self->results, message)});
+}
+
+static void progress(ingot_ctx *ctx, const char *message, int64_t done, int64_t total)
+{
+    const job *self = job_of(ctx);
+    self->run->progress(self->run->argument, self->node, message, done, total);
+}
+
+static ingot_status call_function(ingot_ctx *ctx, const char *name, const ingot_values *arguments,
+                                  ingot_value **result)
+{
+    return functions_call(job_of(ctx)->run->compiled->functions, ctx->scope, name, arguments,
+                          result);
+}
+
+static bool may_capture(ingot_ctx *ctx, const ingot_relation *table)
+{
+    const job *self = job_of(ctx);
+    return ownership_allows_capture(self->run->compiled, self->node->catalog, table);
+}
+
+static bool cancelled(const ingot_ctx *ctx)
+{
+    return pool_is_cancelled(job_of(ctx)->run->pool);
+}
+
+const ingot_services context_services = {
+    .size = sizeof context_services,
+    .render = render_service,
+    .describe = describing_model,
+    .compare = describing_findings,
+    .inspect = describing_inspect,
+    .stage = staging_stage,
+    .find_shadow = staging_find_shadow,
+    .discard = staging_discard,
+    .audit_delta = audit_delta,
+    .set_audited = set_audited,
+    .promote = promotion_promote,
+    .alter = promotion_alter,
+    .needs_rebuild = staging_needs_rebuild,
+    .begin = transaction_begin,
+    .commit = transaction_commit,
+    .rollback = transaction_rollback,
+    .transact = transaction_run,
+    .scoped = scoped,
+    .state = transaction_state,
+    .set_state = transaction_set_state,
+    .count_rows = count_rows,
+    .mark_written = mark_written,
+    .report = report,
+    .log = write_log,
+    .progress = progress,
+    .call_function = call_function,
+    .may_capture = may_capture,
+    .cancelled = cancelled,
+};

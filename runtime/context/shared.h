@@ -1,0 +1,47 @@
+/* What the workers of one run share. */
+#pragma once
+
+#include <pthread.h>
+
+#include "connection/pool.h"
+#include "context/outcome.h"
+#include "context/task.h"
+
+typedef struct shared_run {
+    const compiled_project *compiled;
+    task task;
+    const ingot_value *arguments;
+    int64_t started_at;
+    pool *pool;
+    interceptor interceptor;
+    /* Called on the workers' threads; the message is copied. */
+    void (*progress)(void *argument, const node *running, const char *message, int64_t done,
+                     int64_t total);
+    void *argument;
+
+    /* For `check` and `plan`: the columns that each node would have. A node's worker sets its own
+     * before any of its children start. */
+    ingot_columns *shapes;
+
+    pthread_mutex_t schema_lock; /* held while a schema is being made */
+    pthread_mutex_t lock;        /* guards the rest */
+    ingot_scope *scope;
+    ingot_map *memos;
+} shared_run;
+
+/* Completes a struct whose first fields are set. It lasts until `scope` closes. */
+void shared_open(shared_run *self, ingot_scope *scope);
+
+static inline bool shared_has_flag(const shared_run *self, const char *key)
+{
+    return ingot_get_boolean(self->arguments, key, false);
+}
+
+/* Things that one worker has learned and the others need not ask again: NULL until remembered.
+ * Each memo is a list of columns, which may be empty. */
+const ingot_columns *shared_recall(shared_run *self, const char *key);
+void shared_remember(shared_run *self, const char *key, const ingot_columns *columns);
+
+/* True the first time that it is asked about `key`, or since `shared_forget`. */
+bool shared_first_time(shared_run *self, const char *key);
+void shared_forget(shared_run *self, const char *key);

@@ -1,0 +1,384 @@
+#include "context/staging.h"
+
+#include "context/describing.h"
+#include "context/render.h"
+#include "context/transaction.h"
+#include "sql/lexer.h"
+#include "warehouse/contract.h"
+#include "warehouse/rules.h"
+#include "warehouse/working.h"
+
+/* One call of ingot_stage_as. */
+typedef struct stage_work {
+    uint32_t flags;
+    ingot_connection *source; /* where the query runs */
+    ingot_staging staging;
+    ingot_columns columns;    /* as stored, if they had to be known beforehand */
+    const ingot_rows *result; /* NULL for a stream */
+    const ingot_rows *names;  /* of the columns, if they were not known beforehand */
+    const ingot_rows *counts; /* of the rules' scan */
+} stage_work;
+
+static ingot_staging new_staging(job *self, ingot_connection *connection, int32_t purpose)
+{
+    const ingot_ctx *ctx = &self->ctx;
+    return (ingot_staging){
+        .size = sizeof(ingot_staging),
+        .relation = working_name(connection, ctx->destination, ++self->serial),
+        .purpose = purpose,
+        .destination = ctx->existing != NULL ? ctx->existing : ctx->destination,
+        .header = self->node->header,
+        .named_models = self->node->named_models,
+    };
+}
+
+/* A plugin's SQL may end in a semicolon, which could not stand inside brackets. */
+static const char *without_semicolon(ingot_scope *scope, const char *sql)
+{
+    ingot_token last = {0};
+    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
+         token = lexer_next_code(token_end(token))) {
+        last = token;
+    }
+    return last.kind == INGOT_TOKEN_SYMBOL && *last.start == ';'
+               ? ingot_copy_bytes(scope, sql, (size_t)(last.start - sql))
+               : sql;
+}
+
+/* Streams the rows of the staging's query from one engine into its relation at another. */
+static ingot_status transfer(ingot_connection *source, ingot_connection *destination,
+                             ingot_staging *staging)
+{
+    struct ArrowArrayStream stream = {0};
+    INGOT_TRY(source->engine->export_rows(source, staging->query, &stream));
+    staging->stream = &stream;
+    const ingot_status status = destination->engine->import_rows(destination, staging);
+    staging->stream = NULL;
+    return status;
+}
+
+static ingot_status fill(job *self, stage_work *work)
+{
+    ingot_ctx *ctx = &self->ctx;
+    ingot_connection *connection = ctx->adapter;
+    ingot_staging *staging = &work->staging;
+    if (staging->stream != NULL) {
+        INGOT_TRY(connection->engine->import_rows(connection, staging));
+    } else if (work->source != connection) {
+        INGOT_TRY(transfer(work->source, connection, staging));
+    } else {
+        INGOT_TRY(connection->engine->stage(connection, staging, &work->result));
+    }
+    ledger_add_working(self, staging->relation, (work->flags & INGOT_SHADOW) ? KEEP_SHADOW : NULL);
+    if ((work->flags & INGOT_RAW) != 0) {
+        return INGOT_OK;
+    }
+    /* These travel with the statements above. */
+    const char *from = staging->relation->sql;
+    const char *scan =
+        work->counts != NULL ? NULL : rules_scan(ctx->scope, self->node, &work->columns, from);
+    if (scan != NULL) {
+        work->counts = ingot_queue_query(connection, scan, NULL, 0);
+    }
+    if (work->columns.count == 0 && (work->flags & INGOT_DELTA) == 0 &&
+        (self->node->columns.count > 0 || self->node->indexes.count > 0)) {
+        work->names = ingot_queue_query(
+            connection, ingot_sql(ctx->scope, "SELECT * FROM %s LIMIT 0", from), NULL, 0);
+    }
+    return INGOT_OK;
+}
+
+static ingot_status judge_rules(job *self, const ingot_rows *counts)
+{
+    const node *model = self->node;
+    ledger *book = self->ledger;
+    if (book->broken == NULL && model->expectations.count > 0) {
+        book->broken = ingot_allocate(book->scope, model->expectations.count * sizeof(int64_t));
+    }
+    for (size_t i = 0; i < model->expectations.count; i++) {
+        book->broken[i] += rules_failed_rows(counts, i);
+    }
+    const ingot_status status = rules_judge(self->ctx.scope, model, counts);
+    /* The counts that explain a failure are reported even though its transaction rolls back. */
+    for (ledger *outer = book->outer; status != INGOT_OK && outer != NULL; outer = outer->outer) {
+        const size_t size = model->expectations.count * sizeof(int64_t);
+        outer->broken =
+            size == 0 ? NULL : memcpy(ingot_allocate(outer->scope, size), book->broken, size);
+    }
+    return status;
+}
+
+static ingot_status drop_rejected_rows(job *self, ingot_relation *relation, int64_t count)
+{
+    ingot_ctx *ctx = &self->ctx;
+    const ingot_rows *result = NULL;
+    const ingot_dml removal = {
+        .size = sizeof removal,
+        .kind = INGOT_DELETE,
+        .target = relation,
+        .filter = ingot_sql(ctx->scope, "NOT %Q", rules_keep_condition(ctx->scope, self->node)),
+    };
+    relation->rows -= count;
+    INGOT_TRY(transaction_begin(ctx, INGOT_TRANSIENT));
+    return transaction_end(ctx, ctx->adapter->engine->write(ctx->adapter, &removal, &result));
+}
+
+/* What is checked once the rows are staged. */
+static ingot_status enforce(job *self, stage_work *work)
+{
+    ingot_ctx *ctx = &self->ctx;
+    ingot_relation *relation = work->staging.relation;
+    const bool is_raw = (work->flags & INGOT_RAW) != 0;
+    if ((work->flags & INGOT_DELTA) != 0) {
+        INGOT_TRY(describing_relation(self, ctx->adapter, relation->sql, &relation->columns));
+        work->columns = relation->columns;
+    } else if (work->names != NULL) {
+        work->columns = work->names->columns;
+    }
+    if (is_raw || (work->columns.count == 0 && work->counts == NULL)) {
+        return INGOT_OK;
+    }
+    diagnostics found = {0};
+    if (work->columns.count > 0 &&
+        !contract_check_names(ctx->scope, self->node, &work->columns, &found)) {
+        return job_fail_with(self, &found);
+    }
+    if (self->columns.count == 0) {
+        self->columns = columns_copy(self->lasting, &work->columns);
+    }
+    if (work->counts == NULL || work->staging.purpose == INGOT_STAGE_NATIVE_VIEW) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(judge_rules(self, work->counts));
+    const int64_t rejected = rules_dropped_rows(self->node, work->counts);
+    return rejected > 0 ? drop_rejected_rows(self, relation, rejected) : INGOT_OK;
+}
+
+static ingot_status store(job *self, stage_work *work)
+{
+    ingot_ctx *ctx = &self->ctx;
+    INGOT_TRY(transaction_begin(ctx, INGOT_TRANSIENT));
+    INGOT_TRY(transaction_end(ctx, fill(self, work)));
+    if (work->result != NULL) {
+        work->staging.relation->rows = work->result->affected;
+    }
+    return enforce(self, work);
+}
+
+/* Binds the query first, so that a broken contract costs no rows. */
+static ingot_status bind_contract(job *self, stage_work *work, bool as_view)
+{
+    ingot_columns actual = {0};
+    diagnostics found = {0};
+    INGOT_TRY(describing_query(self, work->source, work->staging.query, &actual));
+    INGOT_TRY(describing_contract(self, &actual, as_view, &found, &work->columns));
+    if (found.errors.count > 0) {
+        return job_fail_with(self, &found);
+    }
+    if (!as_view) {
+        work->staging.columns =
+            contract_conversions(self->ctx.scope, &self->node->columns, &actual);
+    }
+    return INGOT_OK;
+}
+
+/* A stored query cannot have rows deleted from it, so its rules are counted on the query, and those
+ * that drop rows become a part of it. */
+static ingot_status fuse_rules(job *self, stage_work *work)
+{
+    ingot_scope *scope = self->ctx.scope;
+    const char *from = ingot_sql(scope, "%Q", work->staging.query);
+    const char *scan = rules_scan(scope, self->node, &work->columns, from);
+    const char *keeps = rules_keep_condition(scope, self->node);
+    if (scan == NULL) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(ingot_query(self->ctx.adapter, scan, &work->counts));
+    if (keeps != NULL) {
+        work->staging.query = ingot_sql(scope, "SELECT * FROM %s AS %I WHERE %s", from,
+                                        self->ctx.destination->name, keeps);
+    }
+    return judge_rules(self, work->counts);
+}
+
+static ingot_status stage_query(job *self, stage_work *work)
+{
+    const bool is_raw = (work->flags & INGOT_RAW) != 0;
+    const bool as_view = (work->flags & (INGOT_AS_VIEW | INGOT_AS_NATIVE_VIEW)) != 0;
+    const bool binds =
+        contract_constrains(self->node) || (as_view && self->node->columns.count > 0);
+    ingot_relation *relation = work->staging.relation;
+    if (!is_raw && binds) {
+        INGOT_TRY(bind_contract(self, work, as_view));
+    }
+    if (!is_raw && as_view) {
+        INGOT_TRY(fuse_rules(self, work));
+    }
+    relation->query = as_view ? work->staging.query : NULL;
+    if ((work->flags & INGOT_AS_VIEW) == 0) {
+        return store(self, work);
+    }
+    relation->schema = NULL;
+    relation->kind = INGOT_QUERY;
+    relation->sql = ingot_sql(self->ctx.scope, "%Q", relation->query);
+    self->columns = columns_copy(self->lasting, &work->columns);
+    return INGOT_OK;
+}
+
+ingot_status staging_stage(ingot_ctx *ctx, const char *sql, uint32_t flags,
+                           const ingot_relation **staged)
+{
+    job *self = job_of(ctx);
+    if (ingot_equal(sql, ctx->sql)) {
+        INGOT_TRY(render_service(ctx, NULL, &sql));
+    }
+    const int32_t purpose = (flags & INGOT_AS_NATIVE_VIEW) ? INGOT_STAGE_NATIVE_VIEW
+                            : (flags & INGOT_DELTA)        ? INGOT_STAGE_DELTA
+                                                           : INGOT_STAGE_TABLE;
+    stage_work work = {
+        .flags = flags,
+        .source = (flags & INGOT_RAW) != 0 ? ctx->adapter : ctx->query_adapter,
+        .staging = new_staging(self, ctx->adapter, purpose),
+    };
+    work.staging.query = without_semicolon(ctx->scope, sql);
+    *staged = work.staging.relation;
+    return job_locate(self, stage_query(self, &work));
+}
+
+ingot_status staging_stage_stream(job *self, struct ArrowArrayStream *stream,
+                                  const ingot_columns *columns, const ingot_relation **staged)
+{
+    stage_work work = {.staging = new_staging(self, self->ctx.adapter, INGOT_STAGE_TABLE),
+                       .columns = *columns};
+    work.staging.stream = stream;
+    work.staging.columns = *columns;
+    *staged = work.staging.relation;
+    const ingot_status status = store(self, &work);
+    if (stream->release != NULL) {
+        stream->release(stream);
+    }
+    return status;
+}
+
+ingot_status staging_copy_input(job *self, const node *input, ingot_connection *source,
+                                const char *from, ingot_connection *connection, const char **copy)
+{
+    ingot_ctx *ctx = &self->ctx;
+    ingot_staging staging = new_staging(self, connection, INGOT_STAGE_DELTA);
+    staging.query = ingot_sql(ctx->scope, "SELECT * FROM %s AS copied", from);
+    staging.destination = ctx->destination;
+    staging.header = NULL;
+
+    ingot_status status = INGOT_OK;
+    if (connection == ctx->adapter && self->claimed) {
+        INGOT_TRY(transaction_begin(ctx, INGOT_TRANSIENT));
+        status = transfer(source, connection, &staging);
+        ledger_add_working(self, staging.relation, NULL);
+        INGOT_TRY(transaction_end(ctx, status));
+    } else {
+        INGOT_TRY(ingot_connection_begin(connection, INGOT_TRANSIENT));
+        INGOT_TRY(ingot_connection_end(connection, transfer(source, connection, &staging)));
+    }
+    const ingot_relation *relation =
+        working_relation(self->lasting, working_entry(ctx->scope, staging.relation, NULL));
+    *copy = relation->sql;
+    /* One made inside a transaction may be gone when that ends. */
+    if (connection->depth == 0) {
+        INGOT_PUSH(self->lasting, self->copies, (copied_input){input, connection, relation});
+    }
+    return INGOT_OK;
+}
+
+ingot_status staging_find_shadow(ingot_ctx *ctx, const ingot_relation **shadow)
+{
+    const ingot_values entries = job_of(ctx)->ledger->working->items;
+    *shadow = NULL;
+    for (size_t i = entries.count; *shadow == NULL && i-- > 0;) {
+        if (ingot_is(entries.items[i], "keep", KEEP_SHADOW)) {
+            INGOT_TRY(ingot_inspect(ctx, working_relation(ctx->scope, entries.items[i]), shadow));
+            *shadow = (*shadow)->kind == INGOT_ABSENT ? NULL : *shadow;
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_status staging_discard(ingot_ctx *ctx, const ingot_relation *relation)
+{
+    job *self = job_of(ctx);
+    if (relation->kind == INGOT_QUERY) {
+        return INGOT_OK;
+    }
+    /* Inside a transaction the statement can wait for the commit, and costs no round trip. */
+    const bool nested = ctx->adapter->depth > 0;
+    if (!nested) {
+        INGOT_TRY(transaction_begin(ctx, INGOT_TRANSIENT));
+    }
+    ledger_remove_working(self, relation);
+    const ingot_status status = ctx->adapter->engine->drop(ctx->adapter, relation);
+    return nested ? status : transaction_end(ctx, status);
+}
+
+ingot_status staging_needs_rebuild(ingot_ctx *ctx, const char **reason)
+{
+    const ingot_staging staging = new_staging(job_of(ctx), ctx->adapter, INGOT_STAGE_TABLE);
+    *reason = NULL;
+    return ctx->existing == NULL || ctx->adapter->engine->needs_rebuild == NULL
+               ? INGOT_OK
+               : ctx->adapter->engine->needs_rebuild(ctx->adapter, &staging, reason);
+}
+
+static ingot_status keep_staged(job *self)
+{
+    ingot_ctx *ctx = &self->ctx;
+    INGOT_TRY(transaction_begin(ctx, INGOT_TRANSIENT));
+    ledger *book = self->ledger;
+    for (size_t i = 0; i < book->working->items.count; i++) {
+        ingot_value *entry = book->working->items.items[i];
+        if (ingot_get(entry, "keep") == NULL && ingot_get(entry, "schema") != NULL) {
+            ingot_put_text(book->scope, entry, "keep", KEEP_ASKED);
+            book->working_changed = true;
+            ingot_log(ctx, INGOT_LOG_WARNING, "kept the staged rows in %s",
+                      working_relation(ctx->scope, entry)->sql);
+        }
+    }
+    return transaction_commit(ctx);
+}
+
+static void drop_copy(const copied_input *copied)
+{
+    ingot_connection *connection = copied->connection;
+    connection_shield(connection, true);
+    if (ingot_connection_begin(connection, INGOT_TRANSIENT) == INGOT_OK) {
+        ingot_connection_end(connection, connection->engine->drop(connection, copied->copy));
+    }
+    connection_shield(connection, false);
+}
+
+static void drop_everything(job *self, bool succeeded)
+{
+    ingot_ctx *ctx = &self->ctx;
+    for (size_t i = 0; i < self->copies.count; i++) {
+        if (self->copies.items[i].connection != ctx->adapter || !self->claimed) {
+            drop_copy(&self->copies.items[i]);
+        }
+    }
+    if (!self->claimed) {
+        return;
+    }
+    if (!succeeded && shared_has_flag(self->run, "keep_staging")) {
+        keep_staged(self);
+    }
+    if (working_clear(ctx->adapter, ctx->destination, self->ledger->working, succeeded) !=
+            INGOT_OK &&
+        !connection_is_lost(ctx->adapter)) {
+        ingot_log(ctx, INGOT_LOG_WARNING, "working tables are left for a later run to drop: %s",
+                  ctx->scope->error->message);
+    }
+}
+
+void staging_clean_up(job *self, bool succeeded)
+{
+    ingot_error *cause = self->ctx.scope->error;
+    drop_everything(self, succeeded);
+    self->ctx.scope->error = cause;
+}

@@ -1,0 +1,52 @@
+#include "run/statement.h"
+
+#include "base/signals.h"
+#include "context/perform.h"
+#include "run/crew.h"
+
+ingot_status run_statement(ingot_scope *scope, const compiled_project *compiled,
+                           const ingot_value *arguments, const sql_template *sql, bool *sent,
+                           const ingot_rows **rows)
+{
+    /* It runs as a project of one node, so that an interrupt cancels it like any model. */
+    const char *schema = compiled->project->schema;
+    const node statement = {
+        .name = "query",
+        .header = ingot_new_value(scope, INGOT_MAPPING),
+        .materialized = "query",
+        .catalog = compiled->catalog,
+        .relation = ingot_new_relation(
+            scope, schema != NULL ? schema : compiled->catalog->adapter->default_schema, "query"),
+        .query = sql,
+    };
+    const node *only = &statement;
+    outcome result = {.node = only, .worker = -1, .fields = ingot_new_value(scope, INGOT_MAPPING)};
+    outcome *outcomes = &result;
+    const node_list nodes = {&only, 1, 0};
+
+    ingot_scope *connected = ingot_open_scope(scope);
+    shared_run *shared = INGOT_NEW(scope, shared_run);
+    *shared = (shared_run){
+        .compiled = compiled, .arguments = arguments, .pool = pool_new(connected, compiled)};
+    shared_open(shared, scope);
+    const run_observer silent = {0};
+    crew *team = crew_new(scope, shared, &silent, 1);
+    connection_set *connections = crew_connections(team);
+    ingot_connection *connection = NULL;
+
+    signals_defer(true);
+    connection_set_lend(connections, &(borrower){.scope = scope});
+    *sent = connection_set_get(connections, compiled->catalog, &connection) == INGOT_OK;
+    connection_set_return(connections);
+    if (*sent) {
+        crew_work(team, perform_statement, &nodes, &outcomes);
+    }
+    ingot_close_scope(connected);
+    signals_defer(false);
+
+    *rows = result.answer;
+    if (result.errors.count > 0) {
+        ingot_copy_error(scope, result.errors.items[0]);
+    }
+    return result.status == OUTCOME_SUCCESS ? INGOT_OK : INGOT_FAILED;
+}

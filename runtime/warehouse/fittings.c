@@ -1,0 +1,203 @@
+#include "warehouse/fittings.h"
+
+#include "base/text.h"
+#include "warehouse/contract.h"
+
+#define ALL_PRIVILEGES "select insert update delete truncate references trigger"
+
+bool fittings_matter(const node *model, const ingot_value *record)
+{
+    bool matter = model->grants.count > 0 || model->grants_mode == GRANTS_EXACT ||
+                  model->indexes.count > 0 || model->description != NULL;
+    for (size_t i = 0; i < model->columns.count; i++) {
+        matter |= model->columns.items[i]->comment != NULL;
+    }
+    return matter || ingot_get(record, "grants") != NULL || ingot_get(record, "indexes") != NULL ||
+           ingot_get(record, "comments") != NULL;
+}
+
+bool fittings_are_empty(const ingot_fittings *changes)
+{
+    return changes->drop_indexes.count == 0 && changes->create_indexes.count == 0 &&
+           changes->revoke.count == 0 && changes->grant.count == 0 && changes->comment == NULL &&
+           changes->column_comments.count == 0;
+}
+
+static void put_unless_empty(ingot_scope *scope, ingot_value *record, const char *key,
+                             const ingot_value *value)
+{
+    ingot_put(scope, record, key, value->items.count > 0 ? value : NULL);
+}
+
+static bool holds_grant(const ingot_grants *grants, const ingot_grant *wanted)
+{
+    for (size_t i = 0; i < grants->count; i++) {
+        const ingot_grant *grant = grants->items[i];
+        if (ingot_equal(grant->privilege, wanted->privilege) &&
+            ingot_equal(grant->role, wanted->role) && ingot_equal(grant->column, wanted->column)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static ingot_grants declared_grants(ingot_scope *scope, const node *model)
+{
+    ingot_grants grants = {0};
+    for (size_t i = 0; i < model->grants.count; i++) {
+        const ingot_grant *grant = model->grants.items[i];
+        const ingot_names privileges = text_split(
+            scope, ingot_equal(grant->privilege, "all") ? ALL_PRIVILEGES : grant->privilege, ' ');
+        for (size_t j = 0; j < privileges.count; j++) {
+            INGOT_PUSH(scope, grants,
+                       INGOT_MAKE(scope, ingot_grant, .privilege = privileges.items[j],
+                                  .role = grant->role));
+        }
+    }
+    return grants;
+}
+
+static ingot_grants recorded_grants(ingot_scope *scope, const ingot_value *record)
+{
+    const ingot_value *stored = ingot_get(record, "grants");
+    ingot_grants grants = {0};
+    for (size_t i = 0; stored != NULL && i < stored->items.count; i++) {
+        const ingot_value *entry = stored->items.items[i];
+        INGOT_PUSH(scope, grants,
+                   INGOT_MAKE(scope, ingot_grant,
+                              .privilege = ingot_get_text(entry, "privilege", NULL),
+                              .role = ingot_get_text(entry, "role", NULL)));
+    }
+    return grants;
+}
+
+static void record_grant(ingot_scope *scope, ingot_value *stored, const ingot_grant *grant)
+{
+    ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
+    ingot_put_text(scope, entry, "privilege", grant->privilege);
+    ingot_put_text(scope, entry, "role", grant->role);
+    INGOT_PUSH(scope, stored->items, entry);
+}
+
+void fittings_diff_grants(ingot_scope *scope, const node *model, const ingot_relation *relation,
+                          ingot_value *record, ingot_fittings *changes)
+{
+    const ingot_grants declared = declared_grants(scope, model);
+    const ingot_grants ours = recorded_grants(scope, record);
+    ingot_value *stored = ingot_new_value(scope, INGOT_SEQUENCE);
+
+    for (size_t i = 0; i < relation->grants.count; i++) {
+        const ingot_grant *grant = relation->grants.items[i];
+        const bool revocable = model->grants_mode == GRANTS_EXACT ||
+                               (model->grants_mode == GRANTS_MANAGED && holds_grant(&ours, grant));
+        if (revocable && !holds_grant(&declared, grant)) {
+            INGOT_PUSH(scope, changes->revoke, grant);
+        } else if (holds_grant(&ours, grant)) {
+            record_grant(scope, stored, grant);
+        }
+    }
+    for (size_t i = 0; i < declared.count; i++) {
+        const ingot_grant *grant = declared.items[i];
+        if (!holds_grant(&relation->grants, grant) && !holds_grant(&changes->grant, grant)) {
+            INGOT_PUSH(scope, changes->grant, grant);
+            record_grant(scope, stored, grant);
+        }
+    }
+    put_unless_empty(scope, record, "grants", stored);
+}
+
+/* The comment to set, "" to remove ours, or NULL. `key` is the column's name, or "". */
+static const char *diff_comment(ingot_scope *scope, const char *key, const char *declared,
+                                const char *present, const ingot_value *before, ingot_value *after)
+{
+    if (declared == NULL || *declared == '\0') {
+        return present != NULL && ingot_is(before, key, present) ? "" : NULL;
+    }
+    declared = ingot_redact(scope, declared);
+    ingot_put_text(scope, after, key, declared);
+    return ingot_equal(declared, present) ? NULL : declared;
+}
+
+void fittings_diff_comments(ingot_scope *scope, const node *model, const ingot_relation *relation,
+                            ingot_value *record, ingot_fittings *changes)
+{
+    const ingot_value *before = ingot_get(record, "comments");
+    ingot_value *after = ingot_new_value(scope, INGOT_MAPPING);
+    const ingot_column **declared = contract_match(scope, &model->columns, &relation->columns);
+
+    changes->comment =
+        diff_comment(scope, "", model->description, relation->comment, before, after);
+    for (size_t i = 0; i < relation->columns.count; i++) {
+        const ingot_column *column = relation->columns.items[i];
+        const char *comment =
+            diff_comment(scope, column->name, declared[i] != NULL ? declared[i]->comment : NULL,
+                         column->comment, before, after);
+        if (comment != NULL) {
+            INGOT_PUSH(scope, changes->column_comments,
+                       INGOT_MAKE(scope, ingot_column, .name = column->name, .comment = comment));
+        }
+    }
+    put_unless_empty(scope, record, "comments", after);
+}
+
+/* A declared index with its columns' real names, and a name of its own. The `signature` is stored,
+ * and goes into generated names, so its form may never change. */
+static ingot_status resolve_index(ingot_scope *scope, const node *model,
+                                  const ingot_index *declared, const ingot_columns *columns,
+                                  ingot_index *index, const char **signature)
+{
+    *index = *declared;
+    index->columns = (ingot_names){0};
+    for (size_t i = 0; i < declared->columns.count; i++) {
+        const ingot_column *column = NULL;
+        INGOT_TRY(columns_require(scope, columns, declared->columns.items[i], "an index",
+                                  declared->place, &column));
+        INGOT_PUSH(scope, index->columns, column->name);
+    }
+    const char *spelled =
+        ingot_sql(scope, "%s (%N) %D %L %L", model->relation->sql, &index->columns,
+                  (int64_t)index->unique, index->method, index->predicate);
+    *signature = ingot_format(scope, "%016llx", (unsigned long long)ingot_hash(scope, spelled));
+    if (index->name == NULL) {
+        const char *stem = ingot_format(scope, "%s_%s", model->relation->name,
+                                        ingot_join(scope, &index->columns, "_"));
+        index->name = ingot_fit_name(scope, stem, ingot_format(scope, "_%.8s_idx", *signature),
+                                     model->catalog->adapter->name_limit);
+    }
+    return INGOT_OK;
+}
+
+ingot_status fittings_diff_indexes(ingot_scope *scope, const node *model,
+                                   const ingot_names *present, const ingot_columns *columns,
+                                   ingot_value *record, ingot_fittings *changes)
+{
+    const ingot_value *before = ingot_get(record, "indexes");
+    ingot_value *after = ingot_new_value(scope, INGOT_MAPPING);
+    for (size_t i = 0; i < model->indexes.count; i++) {
+        ingot_index *index = INGOT_NEW(scope, ingot_index);
+        const char *signature = NULL;
+        INGOT_TRY(resolve_index(scope, model, model->indexes.items[i], columns, index, &signature));
+        if (ingot_get(after, index->name) != NULL) {
+            continue;
+        }
+        ingot_put_text(scope, after, index->name, signature);
+
+        /* An index of that name that is not known to be this one gives way to the declaration. */
+        const bool exists = ingot_contains(present, index->name);
+        if (exists && ingot_is(before, index->name, signature)) {
+            continue;
+        }
+        if (exists) {
+            INGOT_PUSH(scope, changes->drop_indexes, index->name);
+        }
+        INGOT_PUSH(scope, changes->create_indexes, index);
+    }
+    for (size_t i = 0; before != NULL && i < before->items.count; i++) {
+        const char *name = before->items.items[i]->key;
+        if (ingot_get(after, name) == NULL && ingot_contains(present, name)) {
+            INGOT_PUSH(scope, changes->drop_indexes, name);
+        }
+    }
+    put_unless_empty(scope, record, "indexes", after);
+    return INGOT_OK;
+}

@@ -1,0 +1,22 @@
+/*
+ * Grants, indexes and comments: the difference between what a model declares and what its relation
+ * has. The destination's record remembers what Ingot applied, so only that is ever taken away.
+ */
+#pragma once
+
+#include "compile/compiled.h"
+
+/* Whether the model declares any, or an earlier build applied any. */
+bool fittings_matter(const node *model, const ingot_value *record);
+
+/* Each adds its changes for an inspected relation to `changes`, and updates `record` to match. */
+void fittings_diff_grants(ingot_scope *scope, const node *model, const ingot_relation *relation,
+                          ingot_value *record, ingot_fittings *changes);
+void fittings_diff_comments(ingot_scope *scope, const node *model, const ingot_relation *relation,
+                            ingot_value *record, ingot_fittings *changes);
+/* `present` names the indexes that exist, and `columns` are those that new ones may use. */
+ingot_status fittings_diff_indexes(ingot_scope *scope, const node *model,
+                                   const ingot_names *present, const ingot_columns *columns,
+                                   ingot_value *record, ingot_fittings *changes);
+
+bool fittings_are_empty(const ingot_fittings *changes);

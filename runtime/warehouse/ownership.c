@@ -1,0 +1,32 @@
+#include "warehouse/ownership.h"
+
+/* `source_key` is the header key that must be true for a source to count. */
+static const node *find(const compiled_project *compiled, const catalog *where,
+                        const ingot_relation *relation, const char *source_key)
+{
+    for (size_t i = 0; i < compiled->nodes.count; i++) {
+        const node *candidate = compiled->nodes.items[i];
+        const bool counts = candidate->kind == NODE_SOURCE
+                                ? ingot_get_boolean(candidate->header, source_key, false)
+                                : candidate->kind != NODE_FUNCTION;
+        if (counts && candidate->catalog == where &&
+            ingot_equal(candidate->relation->name, relation->name) &&
+            ingot_equal(candidate->relation->schema, relation->schema)) {
+            return candidate;
+        }
+    }
+    return NULL;
+}
+
+const node *ownership_find_builder(const compiled_project *compiled, const catalog *where,
+                                   const ingot_relation *relation)
+{
+    return find(compiled, where, relation, "managed");
+}
+
+bool ownership_allows_capture(const compiled_project *compiled, const catalog *where,
+                              const ingot_relation *table)
+{
+    return ownership_find_builder(compiled, where, table) != NULL ||
+           find(compiled, where, table, "change_capture") != NULL;
+}

@@ -1,0 +1,12 @@
+/* Which of a project's nodes stands behind a relation. */
+#pragma once
+
+#include "compile/compiled.h"
+
+/* The model, seed or loaded source that writes the relation; NULL if none does. */
+const node *ownership_find_builder(const compiled_project *compiled, const catalog *where,
+                                   const ingot_relation *relation);
+
+/* Whether the project builds the table, or declares it a source with `change_capture: true`. */
+bool ownership_allows_capture(const compiled_project *compiled, const catalog *where,
+                              const ingot_relation *table);

@@ -1,0 +1,18 @@
+/* The rules that staged rows must meet, expectations and `nullable false`, counted in one scan. */
+#pragma once
+
+#include "compile/compiled.h"
+
+/* The SELECT that counts what breaks each rule in `from`; NULL if the model has no rules. */
+const char *rules_scan(ingot_scope *scope, const node *model, const ingot_columns *columns,
+                       const char *from);
+
+/* From that SELECT's result: the rows that broke one expectation, and those to leave out. */
+int64_t rules_failed_rows(const ingot_rows *counts, size_t expectation);
+int64_t rules_dropped_rows(const node *model, const ingot_rows *counts);
+
+/* Fails if a `fail` expectation was broken, or a kept row has a NULL where none is allowed. */
+ingot_status rules_judge(ingot_scope *scope, const node *model, const ingot_rows *counts);
+
+/* A condition that is true, never NULL, for the rows to keep; NULL if no rule drops any. */
+const char *rules_keep_condition(ingot_scope *scope, const node *model);
