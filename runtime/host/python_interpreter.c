@@ -29,7 +29,9 @@ static const char cache_file[] = ".ingot/python.json";
  * libpq has loaded the system's OpenSSL, it could not import ssl.
  */
 static const char probe_script[] =
-    "import json, os, sys, sysconfig\n"
+    "import sys\n"
+    "sys.path[:] = filter(None, sys.path)\n"
+    "import json, os, sysconfig\n"
     "get = sysconfig.get_config_var\n"
     "answer = {'executable': sys.executable, 'version': '%d.%d' % sys.version_info[:2]}\n"
     "if sys.version_info < (3, 10):\n"
@@ -145,7 +147,7 @@ static int run_probe(const char *path, ingot_buffer *output)
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-    const char *const arguments[] = {path, "-I", "-c", probe_script, NULL};
+    const char *const arguments[] = {path, "-c", probe_script, NULL};
     pid_t child = 0;
     const int failure =
         posix_spawn(&child, path, &actions, NULL, (char *const *)arguments, environ);
@@ -176,20 +178,26 @@ static ingot_status probe(ingot_scope *scope, choice chosen, ingot_value **answe
             return ingot_from_json(scope, lines.items[i], answer);
         }
     }
+    if (getenv("PYTHONHOME") != NULL) {
+        refuse(scope, chosen, "it does not start with the PYTHONHOME that is set");
+        return ingot_hint(scope, "unset PYTHONHOME");
+    }
     return refuse(scope, chosen,
                   lines.count == 0 ? "it gave no answer when asked for its library"
                                    : ingot_format(scope, "when asked for its library it said: %s",
                                                   lines.items[lines.count - 1]));
 }
 
-/* Changes whenever the answer could: with another file at the path, or another question. */
+/* Changes whenever the answer could: with another file, another home, or another question. */
 static const char *identify(ingot_scope *scope, const char *path)
 {
+    const char *home = getenv("PYTHONHOME");
     struct stat status = {0};
     stat(path, &status);
-    return ingot_format(scope, "%s %ju %jd %jd.%09ld %jx", path, (uintmax_t)status.st_ino,
-                        (intmax_t)status.st_size, (intmax_t)status.st_ctim.tv_sec,
-                        status.st_ctim.tv_nsec, (uintmax_t)ingot_hash(scope, probe_script));
+    return ingot_format(scope, "%s %s %ju %jd %jd.%09ld %jx", path, home == NULL ? "" : home,
+                        (uintmax_t)status.st_ino, (intmax_t)status.st_size,
+                        (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
+                        (uintmax_t)ingot_hash(scope, probe_script));
 }
 
 static const ingot_value *recall(ingot_scope *scope, const char *file, const char *identity)

@@ -1,0 +1,151 @@
+#include "native.h"
+
+#include "request.h"
+#include "values.h"
+
+static const char open_handle[] = "ingot.ctx";
+static const char closed_handle[] = "ingot.ctx (closed)";
+
+/* What a handle points to, while its model runs. */
+typedef struct session {
+    ingot_ctx *ctx;
+    ingot_map *staged;
+    unsigned long thread;
+} session;
+
+typedef struct exchange {
+    const session *owner;
+    const request_handler *handler;
+    PyObject *arguments;
+    PyObject *reply;
+} exchange;
+
+PyObject *native_open_handle(ingot_ctx *ctx)
+{
+    session *self = INGOT_NEW(ctx->scope, session);
+    *self = (session){ctx, ingot_new_map(ctx->scope), PyThread_get_thread_ident()};
+    return PyCapsule_New(self, open_handle, NULL);
+}
+
+void native_close_handle(PyObject *handle)
+{
+    PyCapsule_SetName(handle, closed_handle);
+    Py_DECREF(handle);
+}
+
+static const session *find_session(PyObject *handle)
+{
+    return PyCapsule_IsValid(handle, open_handle) ? PyCapsule_GetPointer(handle, open_handle)
+                                                  : NULL;
+}
+
+static const request_handler *find_handler(const char *name)
+{
+    const request_handler *const tables[] = {model_handlers, relation_handlers};
+    for (size_t i = 0; i < INGOT_COUNT(tables); i++) {
+        for (const request_handler *handler = tables[i]; handler->name != NULL; handler++) {
+            if (ingot_equal(handler->name, name)) {
+                return handler;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* A failure goes to Python, which may recover from it, and so is taken off the scope. */
+static ingot_status answer(ingot_ctx *ctx, void *argument)
+{
+    exchange *self = argument;
+    request call = {ctx, self->owner->staged, value_from_python(ctx->scope, self->arguments)};
+    if (call.arguments == NULL) {
+        return INGOT_OK;
+    }
+    PyThreadState *released = PyEval_SaveThread();
+    const ingot_status status = self->handler->handle(&call);
+    PyEval_RestoreThread(released);
+
+    if (status != INGOT_OK) {
+        self->reply = Py_BuildValue("(ON)", Py_False, error_to_python(status, ctx->scope->error));
+        ctx->scope->error = NULL;
+    } else {
+        self->reply = Py_BuildValue("(ON)", Py_True,
+                                    call.rows != NULL ? rows_to_python(call.rows)
+                                                      : value_to_python(call.value));
+    }
+    return INGOT_OK;
+}
+
+static PyObject *native_request(__attribute__((unused)) PyObject *module, PyObject *positional)
+{
+    PyObject *handle = NULL;
+    const char *name = NULL;
+    exchange self = {0};
+    if (!PyArg_ParseTuple(positional, "OsO!", &handle, &name, &PyDict_Type, &self.arguments)) {
+        return NULL;
+    }
+    self.owner = find_session(handle);
+    self.handler = find_handler(name);
+    if (self.owner == NULL) {
+        return PyErr_Format(PyExc_RuntimeError, "this ctx cannot be used: its model has ended");
+    }
+    if (self.owner->thread != PyThread_get_thread_ident()) {
+        return PyErr_Format(PyExc_RuntimeError,
+                            "this ctx cannot be used from another thread than its model's");
+    }
+    if (self.handler == NULL) {
+        return PyErr_Format(PyExc_ValueError, "unknown request \"%s\"", name);
+    }
+    if (self.handler->lasting) {
+        answer(self.owner->ctx, &self);
+    } else {
+        ingot_scoped(self.owner->ctx, answer, &self);
+    }
+    return self.reply;
+}
+
+/* The GIL is held throughout, so the model cannot end between the question and the raising. */
+static PyObject *native_interrupt(__attribute__((unused)) PyObject *module, PyObject *positional)
+{
+    PyObject *handle = NULL;
+    PyObject *exception = NULL;
+    if (!PyArg_ParseTuple(positional, "OO", &handle, &exception)) {
+        return NULL;
+    }
+    const session *running = find_session(handle);
+    const bool cancelled = running != NULL && ingot_cancelled(running->ctx);
+    if (cancelled) {
+        PyThreadState_SetAsyncExc(running->thread, exception);
+    }
+    return PyBool_FromLong(cancelled);
+}
+
+static PyObject *native_redact(PyObject *lasting, PyObject *text)
+{
+    ingot_scope *scope = ingot_open_scope(PyCapsule_GetPointer(lasting, NULL));
+    const ingot_value *value = value_from_python(scope, text);
+    PyObject *masked = value == NULL || value->text == NULL
+                           ? NULL
+                           : text_to_python(ingot_redact(scope, value->text));
+    ingot_close_scope(scope);
+    return masked;
+}
+
+static const PyMethodDef functions[] = {
+    {"request", native_request, METH_VARARGS, NULL},
+    {"interrupt", native_interrupt, METH_VARARGS, NULL},
+    {"redact", native_redact, METH_O, NULL},
+};
+
+bool native_install(ingot_scope *scope)
+{
+    PyObject *module = PyImport_AddModule("ingot._native");
+    PyObject *lasting = module == NULL ? NULL : PyCapsule_New(scope, NULL, NULL);
+    bool installed = lasting != NULL;
+    for (size_t i = 0; installed && i < INGOT_COUNT(functions); i++) {
+        PyObject *function = PyCFunction_NewEx((PyMethodDef *)&functions[i], lasting, NULL);
+        installed = PyModule_AddObjectRef(module, functions[i].ml_name, function) == 0;
+        Py_XDECREF(function);
+    }
+    Py_XDECREF(lasting);
+    return installed;
+}

@@ -1,0 +1,112 @@
+"""Transactions, and the model's state, which commits and rolls back with them.
+
+The host saves whatever state it holds at any commit, those of its own staging included. So the
+dict is handed over only at the last moment, and taken back if that commit does not happen.
+"""
+
+from __future__ import annotations
+
+from types import TracebackType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ingot._host import Host
+
+
+def _copy_json(value: Any, path: str) -> Any:
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return {key: _copy_json(item, f"{path}[{key!r}]") for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_copy_json(item, f"{path}[{i}]") for i, item in enumerate(value)]
+    if value is None or isinstance(value, (str, int)):
+        return value
+    if isinstance(value, float) and value - value == 0:
+        return value
+    raise TypeError(f"{path} is not a JSON value: {value!r}")
+
+
+class Transactions:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._state: dict[str, Any] | None = None
+        self._snapshots: list[dict[str, Any]] = []  # one for each open transaction
+
+    @property
+    def depth(self) -> int:
+        return len(self._snapshots)
+
+    @property
+    def state(self) -> dict[str, Any]:
+        if self._state is None:
+            self._state = self._host.request("read_state")
+        return self._state
+
+    def replace_state(self, state: dict[str, Any]) -> None:
+        """In place, since the user's code may hold on to the dict."""
+        entries = dict(state)
+        self.state.clear()
+        self.state.update(entries)
+
+    def hand_over_state(self) -> dict[str, Any] | None:
+        """Returns what the host held until now, or None if that has not changed."""
+        if self._state is None:
+            return None
+        held: dict[str, Any] = self._host.request("read_state")
+        state = _copy_json(self._state, "ctx.state")
+        # Compared as text, since 1 == True.
+        if repr(state) == repr(held):
+            return None
+        self._host.request("write_state", state=state)
+        return held
+
+    def promote(self, relation: str) -> None:
+        held = self.hand_over_state()
+        try:
+            self._host.request("promote", relation=relation)
+        except BaseException:
+            if held is not None:
+                self._host.request("write_state", state=held)
+            raise
+
+    def begin(self) -> None:
+        snapshot = _copy_json(self.state, "ctx.state")
+        self._host.request("begin")
+        self._snapshots.append(snapshot)
+
+    def rollback(self) -> None:
+        self._host.request("rollback")
+        self.replace_state(self._snapshots.pop())
+
+    def commit(self) -> None:
+        try:
+            self.hand_over_state()
+        except BaseException:
+            self.rollback()
+            raise
+        snapshot = self._snapshots.pop()
+        try:
+            self._host.request("commit")
+        except BaseException:
+            self.replace_state(snapshot)
+            raise
+
+
+class Transaction:
+    """Commits when its block ends, and rolls back when the block raises."""
+
+    def __init__(self, transactions: Transactions) -> None:
+        self._transactions = transactions
+
+    def __enter__(self) -> None:
+        self._transactions.begin()
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        if kind is None:
+            self._transactions.commit()
+        else:
+            self._transactions.rollback()
