@@ -1,6 +1,7 @@
 #include "report/results.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "report/rows.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -203,4 +204,27 @@ ingot_value *results_of_errors(ingot_scope *scope, const error_list *errors)
     ingot_put(scope, document, "error", errors->count > 0 ? entries->items.items[0] : NULL);
     ingot_put(scope, document, "errors", entries);
     return document;
+}
+
+ingot_status results_read(ingot_scope *scope, const char *root, ingot_value **document)
+{
+    const char *path = path_join(scope, root, RESULTS_FILE);
+    ingot_buffer bytes = ingot_new_buffer(scope);
+    ingot_value *found = NULL;
+    *document = NULL;
+    if (!file_exists(path)) {
+        return INGOT_OK;
+    }
+    if (file_read(scope, path, SIZE_MAX / 4, &bytes) != INGOT_OK ||
+        ingot_from_json(scope, bytes.text, &found) != INGOT_OK) {
+        return error_locate(scope, INGOT_FAILED, (ingot_place){RESULTS_FILE});
+    }
+    const ingot_value *models = ingot_get(found, "models");
+    if (ingot_get_integer(found, "version", 0) != FORMAT_VERSION || models == NULL ||
+        models->type != INGOT_SEQUENCE) {
+        return ingot_fail_at(scope, (ingot_place){RESULTS_FILE}, "invalid_results",
+                             "these are not the results of a build by this version of Ingot");
+    }
+    *document = found;
+    return INGOT_OK;
 }

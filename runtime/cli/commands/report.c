@@ -1,0 +1,57 @@
+#include "base/file.h"
+#include "cli/workspace.h"
+#include "report/html.h"
+#include "report/results.h"
+
+/* The graph is worth showing even when the results cannot be. */
+static ingot_value *read_last_build(invocation *call, const char *root)
+{
+    ingot_value *results = NULL;
+    if (results_read(call->scope, root, &results) != INGOT_OK) {
+        ingot_hint(call->scope,
+                   "the report shows the graph alone; the next build replaces the file");
+        diagnostics_warn(&call->found, call->scope);
+        command_show_warnings(call);
+    }
+    return results;
+}
+
+static int run_report(invocation *call)
+{
+    ingot_scope *scope = call->scope;
+    workspace here = {0};
+    const char *root = NULL;
+    if (workspace_find_root(call, &root) != INGOT_OK) {
+        return command_refuse(call);
+    }
+    ingot_value *results = read_last_build(call, root);
+    /* The relations and SQL should be those of the build that is shown. */
+    if (ingot_get(call->arguments, "target") == NULL) {
+        ingot_put(scope, call->arguments, "target",
+                  ingot_get(ingot_get(results, "flags"), "target"));
+    }
+    const char *path = path_join(scope, root, REPORT_FILE);
+    if (!workspace_compile(call, &here) ||
+        file_write(scope, path, html_report(scope, here.compiled, results)) != INGOT_OK) {
+        return command_refuse(call);
+    }
+
+    console_say(call->console, "Wrote %s%s", path,
+                results == NULL ? " (nothing has run yet, so it shows the graph alone)" : "");
+    if (command_has(call, "json")) {
+        ingot_value *document = ingot_new_value(scope, INGOT_MAPPING);
+        ingot_put_text(scope, document, "report", path);
+        ingot_put_text(scope, document, "run_id", ingot_get_text(results, "run_id", NULL));
+        console_json(call->console, document);
+    }
+    return EXIT_DONE;
+}
+
+const command report_command = {
+    .name = "report",
+    .summary = "Write the graph and the last build as one HTML page.",
+    .details = "It goes to " REPORT_FILE ", and needs no network. It holds each model's SQL, and\n"
+               "up to five bad rows of each audit that failed, so share it as you would the data.",
+    .flags = "include-tests",
+    .run = run_report,
+};
