@@ -1,0 +1,89 @@
+/* The duckdb adapter, and beside it the filesystem adapter, which writes its files with DuckDB. */
+#include "alter.h"
+#include "catalog.h"
+#include "library.h"
+#include "publish.h"
+#include "sources.h"
+#include "stage.h"
+#include "state.h"
+#include "statement.h"
+#include "transfer.h"
+#include "types.h"
+#include "views.h"
+#include "write.h"
+
+static const ingot_option connection_options[] = {
+    INGOT_OPTION("database", INGOT_OPTION_TEXT, .required = true,
+                 .help = "The database file, from the project's root; or :memory:."),
+    DUCKDB_LIBRARY_OPTION,
+    INGOT_OPTION("threads", INGOT_OPTION_INTEGER, .help = "DuckDB's threads, for all models."),
+    INGOT_OPTION("memory_limit", INGOT_OPTION_TEXT,
+                 .help = "What DuckDB may use before it spills to disk, such as 2GB."),
+    INGOT_END_OF_OPTIONS,
+};
+
+static ingot_status open_database(ingot_scope *scope, const ingot_settings *settings,
+                                  const ingot_value *options, void **database)
+{
+    const char *file = ingot_get_text(options, "database", "");
+    if (*file == '\0') {
+        ingot_fail(scope, "invalid_connection", "DuckDB needs a connection that names its file");
+        return ingot_hint(scope, "add [connections.main] with database = \"warehouse.duckdb\"");
+    }
+    const char *path =
+        ingot_equal(file, ":memory:") ? NULL : duckdb_project_path(scope, settings, file);
+    return duckdb_new_database(scope, settings, options, path, (duckdb_database **)database);
+}
+
+static const ingot_adapter duckdb = {
+    .size = sizeof duckdb,
+    .name = "duckdb",
+    .summary = "A DuckDB file, with CSV, Parquet and JSON files as sources.",
+    .dialect = "duckdb",
+    .default_schema = "main",
+    .name_limit = 255,
+    .capabilities = INGOT_CAN_QUERY | INGOT_CAN_INDEX | INGOT_CAN_UPDATE | INGOT_CAN_READ_FILES,
+    .connection_options = connection_options,
+    .read_files = duckdb_read_files,
+
+    .open = open_database,
+    .close = duckdb_close,
+    .connect = duckdb_connect,
+    .disconnect = duckdb_disconnect,
+    .cancel = duckdb_cancel,
+    .execute = duckdb_execute,
+    .begin = duckdb_begin,
+    .commit = duckdb_commit,
+    .rollback = duckdb_rollback,
+
+    .open_state = duckdb_open_state,
+    .read_records = duckdb_read_records,
+    .write_record = duckdb_write_record,
+    .claim = duckdb_claim,
+    .release = duckdb_release,
+    .find_blockers = duckdb_find_blockers,
+
+    .describe = duckdb_describe,
+    .inspect = duckdb_inspect,
+    .resolve = duckdb_resolve,
+    .list_dependents = duckdb_list_dependents,
+    .widen = duckdb_widen,
+    .match_nulls = duckdb_match_nulls,
+
+    .ensure_schema = duckdb_ensure_schema,
+    .stage = duckdb_stage,
+    .publish = duckdb_publish,
+    .fit = duckdb_fit,
+    .alter = duckdb_alter,
+    .write = duckdb_write,
+    .drop = duckdb_drop,
+    .rename = duckdb_rename,
+    .define_function = duckdb_define_function,
+
+    .export_rows = duckdb_export_rows,
+    .import_rows = duckdb_import_rows,
+};
+
+static const ingot_adapter *const adapters[] = {&duckdb, NULL};
+
+INGOT_PLUGIN(.name = "duckdb", .version = INGOT_VERSION, .adapters = adapters)

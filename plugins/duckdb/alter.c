@@ -1,0 +1,214 @@
+/*
+ * DuckDB will not drop or retype a column of a table that has an index, and will not alter or index
+ * a table whose rows the same transaction has changed. In those cases the table is made again from
+ * its own definition, inside the transaction, which costs two copies of its rows.
+ */
+#include "alter.h"
+
+#include "catalog.h"
+#include "fittings.h"
+#include "tokens.h"
+#include "types.h"
+#include "views.h"
+
+static void alter_columns(ingot_connection *connection, const ingot_alteration *alteration)
+{
+    ingot_scope *scope = connection->scope;
+    const char *table = ingot_sql(scope, "ALTER TABLE %s", alteration->table->sql);
+
+    for (size_t i = 0; i < alteration->add.count; i++) {
+        const ingot_column *column = alteration->add.items[i];
+        ingot_queue(connection,
+                    ingot_sql(scope, "%s ADD COLUMN %I %s", table, column->name, column->type));
+    }
+    for (size_t i = 0; i < alteration->drop.count; i++) {
+        ingot_queue(connection,
+                    ingot_sql(scope, "%s DROP COLUMN %I", table, alteration->drop.items[i]));
+    }
+    for (size_t i = 0; i < alteration->retype.count; i++) {
+        const ingot_column *column = alteration->retype.items[i];
+        ingot_queue(connection,
+                    ingot_sql(scope, "%s ALTER COLUMN %I TYPE %s USING %s", table, column->name,
+                              column->type, duckdb_convert(scope, column->name, column->type)));
+    }
+}
+
+static const char *kept_columns(ingot_scope *scope, const ingot_relation *before,
+                                const ingot_alteration *alteration)
+{
+    ingot_buffer selected = ingot_new_buffer(scope);
+    for (size_t i = 0; i < before->columns.count; i++) {
+        const char *name = before->columns.items[i]->name;
+        const ingot_column *retyped = ingot_find_column(&alteration->retype, name);
+        if (!ingot_contains(&alteration->drop, name)) {
+            ingot_separate(&selected, ", ");
+            if (retyped != NULL) {
+                ingot_append_sql(&selected, "%s AS ", duckdb_convert(scope, name, retyped->type));
+            }
+            ingot_append_sql(&selected, "%I", name);
+        }
+    }
+    return selected.text;
+}
+
+/* The type of a key's column cannot change, so the keys of a table that has no other constraint
+ * are left out of its definition and added afterwards. */
+static const char *bare_definition(ingot_scope *scope, const ingot_relation *table)
+{
+    ingot_buffer columns = ingot_new_buffer(scope);
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const ingot_column *column = table->columns.items[i];
+        ingot_separate(&columns, ", ");
+        ingot_append_sql(&columns, "%I %s%s", column->name, column->type,
+                         column->not_null ? " NOT NULL" : "");
+    }
+    return ingot_sql(scope, "CREATE TABLE %s (%s)", table->sql, columns.text);
+}
+
+static bool changes_a_key(ingot_scope *scope, const duckdb_attachments *attachments,
+                          const ingot_alteration *alteration)
+{
+    for (size_t i = 0; i < attachments->indexes.count; i++) {
+        const duckdb_index index = attachments->indexes.items[i];
+        for (ingot_token token = duckdb_first_token(scope, index.keys);
+             index.is_constraint && token.kind != INGOT_TOKEN_END;
+             token = duckdb_token_after(scope, token)) {
+            const char *name = duckdb_token_name(scope, token);
+            if (name != NULL && (ingot_contains(&alteration->drop, name) ||
+                                 ingot_find_column(&alteration->retype, name) != NULL)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static ingot_status remake(ingot_connection *connection, const ingot_alteration *alteration,
+                           const ingot_names *dropped_indexes)
+{
+    ingot_scope *scope = connection->scope;
+    const char *copy = "temp.main.ingot_remade";
+    ingot_relation *before = NULL;
+    ingot_relation *after = NULL;
+    duckdb_attachments attached;
+
+    INGOT_TRY(duckdb_look_up(connection, alteration->table, &before));
+    INGOT_TRY(duckdb_read_attachments(connection, before, &attached));
+    if (attached.definition == NULL) {
+        return ingot_fail(scope, "unknown_relation", "table \"%s\" does not exist",
+                          ingot_display(scope, before));
+    }
+    const bool bare =
+        attached.constraints.count == 0 && changes_a_key(scope, &attached, alteration);
+    const duckdb_attachments kept = duckdb_keep_indexes(scope, &attached, dropped_indexes, bare);
+
+    ingot_queue(connection, ingot_sql(scope, "CREATE TEMPORARY TABLE %s AS SELECT %s FROM %s", copy,
+                                      kept_columns(scope, before, alteration), before->sql));
+    ingot_queue(connection, ingot_sql(scope, "DROP TABLE %s", before->sql));
+    ingot_queue(connection, bare ? bare_definition(scope, before) : attached.definition);
+    alter_columns(connection, alteration);
+    ingot_queue(connection, ingot_sql(scope, "INSERT INTO %s BY NAME FROM %s", before->sql, copy));
+    ingot_queue(connection, ingot_sql(scope, "DROP TABLE %s", copy));
+    INGOT_TRY(duckdb_look_up(connection, before, &after));
+    duckdb_restore_indexes(connection, &kept, before, after);
+    return duckdb_restore_comments(connection, before, INGOT_TABLE);
+}
+
+ingot_status duckdb_alter(ingot_connection *connection, const ingot_alteration *alteration)
+{
+    const bool only_adds = alteration->drop.count == 0 && alteration->retype.count == 0;
+    ingot_relation *table = NULL;
+    ingot_relations views = {0};
+    duckdb_attachments attached;
+
+    INGOT_TRY(duckdb_look_up(connection, alteration->table, &table));
+    INGOT_TRY(duckdb_read_attachments(connection, table, &attached));
+    INGOT_TRY(duckdb_find_working_views(connection, table, &views));
+    if (duckdb_session_of(connection)->has_changed_rows ||
+        (attached.indexes.count > 0 && !only_adds)) {
+        INGOT_TRY(remake(connection, alteration, &(ingot_names){0}));
+    } else {
+        alter_columns(connection, alteration);
+    }
+    INGOT_TRY(duckdb_check_views(connection, table, &views, alteration->dependents));
+    return ingot_flush(connection);
+}
+
+ingot_status duckdb_fit(ingot_connection *connection, const ingot_relation *relation,
+                        const ingot_fittings *fittings)
+{
+    const duckdb_session *session = duckdb_session_of(connection);
+
+    INGOT_TRY(ingot_flush(connection));
+    if (fittings->create_indexes.count > 0 && session->has_changed_rows &&
+        session->new_table != duckdb_hash_name(connection->scope, relation)) {
+        INGOT_TRY(
+            remake(connection, &(ingot_alteration){.table = relation}, &fittings->drop_indexes));
+    } else {
+        duckdb_drop_indexes(connection, relation, &fittings->drop_indexes);
+    }
+    for (size_t i = 0; i < fittings->create_indexes.count; i++) {
+        duckdb_create_index(connection, relation, fittings->create_indexes.items[i]);
+    }
+    duckdb_set_comments(connection, relation, fittings->comment, &fittings->column_comments);
+    return INGOT_OK;
+}
+
+/* DuckDB cannot move a relation to another schema, so a table's rows are copied there. */
+static ingot_status move(ingot_connection *connection, const ingot_relation *from,
+                         const ingot_relation *to)
+{
+    ingot_scope *scope = connection->scope;
+
+    if (duckdb_same_name(from->schema, to->schema) || from->schema == to->schema) {
+        duckdb_drop_indexes(connection, from, &from->indexes);
+        ingot_queue(connection, ingot_sql(scope, "ALTER %s %s RENAME TO %I", duckdb_kind_word(from),
+                                          from->sql, to->name));
+        return INGOT_OK;
+    }
+    if (from->kind == INGOT_VIEW) {
+        ingot_fail(scope, "not_supported", "DuckDB cannot move view \"%s\" to another schema",
+                   ingot_display(scope, from));
+        return ingot_hint(scope, "create the view in the schema where it is to be");
+    }
+    ingot_queue(connection, ingot_sql(scope, "CREATE TABLE %s AS FROM %s", to->sql, from->sql));
+    duckdb_set_comments(connection, to, from->comment, &from->columns);
+    return duckdb_drop(connection, from);
+}
+
+ingot_status duckdb_rename(ingot_connection *connection, const ingot_relation *relation,
+                           const ingot_relation *to)
+{
+    ingot_scope *scope = connection->scope;
+    ingot_relation *after = ingot_new_relation(scope, to->schema, to->name);
+    ingot_relation *before = NULL;
+    duckdb_attachments attached;
+
+    INGOT_TRY(duckdb_look_up(connection, relation, &before));
+    INGOT_TRY(duckdb_read_attachments(connection, before, &attached));
+    const duckdb_attachments lost = duckdb_keep_indexes(
+        scope, &attached, &(ingot_names){0}, !duckdb_same_name(before->schema, to->schema));
+
+    INGOT_TRY(move(connection, before, after));
+    after->columns = before->columns;
+    duckdb_restore_indexes(connection, &lost, before, after);
+    return INGOT_OK;
+}
+
+ingot_status duckdb_drop(ingot_connection *connection, const ingot_relation *relation)
+{
+    ingot_queue(connection, ingot_sql(connection->scope, "DROP %s IF EXISTS %s",
+                                      duckdb_kind_word(relation), relation->sql));
+    return INGOT_OK;
+}
+
+ingot_status duckdb_define_function(ingot_connection *connection, const ingot_function *function)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_names arguments = ingot_column_names(scope, &function->arguments);
+
+    ingot_queue(connection, ingot_sql(scope, "CREATE OR REPLACE MACRO %s(%N) AS CAST(%Q AS %s)",
+                                      function->name->sql, &arguments, function->expression,
+                                      function->returns));
+    return INGOT_OK;
+}

@@ -1,0 +1,29 @@
+/* What is in the database: the columns of queries, and relations. */
+#ifndef DUCKDB_CATALOG_H
+#define DUCKDB_CATALOG_H
+
+#include "session.h"
+
+ingot_status duckdb_describe(ingot_connection *connection, const char *query,
+                             ingot_columns *columns);
+ingot_status duckdb_inspect(ingot_connection *connection, const ingot_relations *relations);
+ingot_status duckdb_inspect_one(ingot_connection *connection, ingot_relation *relation);
+ingot_status duckdb_resolve(ingot_connection *connection, const char *sql,
+                            ingot_relation **relation);
+ingot_status duckdb_ensure_schema(ingot_connection *connection, const char *schema);
+
+/* A new relation of the same name, as it is now. */
+ingot_status duckdb_look_up(ingot_connection *connection, const ingot_relation *named,
+                            ingot_relation **relation);
+
+/* A condition that picks the relation's rows from one of DuckDB's catalog functions. */
+const char *duckdb_catalog_filter(ingot_scope *scope, const ingot_relation *relation,
+                                  const char *name_column);
+
+/* TABLE or VIEW. */
+static inline const char *duckdb_kind_word(const ingot_relation *relation)
+{
+    return relation->kind == INGOT_VIEW ? "VIEW" : "TABLE";
+}
+
+#endif

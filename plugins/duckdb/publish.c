@@ -1,0 +1,197 @@
+/*
+ * DuckDB's catalog is transactional and takes no locks, so a swap is a drop and a rename. A table
+ * with a check or a foreign key, which a swap would shed, is refilled instead.
+ */
+#include "publish.h"
+
+#include "alter.h"
+#include "catalog.h"
+#include "fittings.h"
+#include "tokens.h"
+#include "views.h"
+
+typedef struct publisher {
+    ingot_connection *connection;
+    const ingot_publication *publication;
+    ingot_relation *before; /* the destination, as it is now */
+    duckdb_attachments attached;
+    ingot_columns columns; /* of the staged table */
+} publisher;
+
+/* The declared indexes that are not among those kept. */
+static ingot_indexes missing_indexes(const publisher *self)
+{
+    const ingot_publication *publication = self->publication;
+    ingot_indexes missing = {0};
+
+    for (size_t i = 0; i < publication->indexes.count; i++) {
+        const char *name = publication->indexes.items[i]->name;
+        if (!ingot_contains(&self->before->indexes, name) ||
+            ingot_contains(&publication->drop_indexes, name)) {
+            INGOT_PUSH(self->connection->scope, missing, publication->indexes.items[i]);
+        }
+    }
+    return missing;
+}
+
+static ingot_status make_view(const publisher *self)
+{
+    ingot_connection *connection = self->connection;
+
+    if (self->before->kind == INGOT_TABLE) {
+        INGOT_TRY(duckdb_drop(connection, self->before));
+    }
+    ingot_queue(connection, ingot_sql(connection->scope, "CREATE OR REPLACE VIEW %s AS %Q",
+                                      self->before->sql, self->publication->staged->query));
+    return duckdb_restore_comments(connection, self->before, INGOT_VIEW);
+}
+
+static ingot_status swap(const publisher *self)
+{
+    ingot_connection *connection = self->connection;
+    ingot_scope *scope = connection->scope;
+    const ingot_relation *staged = self->publication->staged;
+    const ingot_indexes missing = missing_indexes(self);
+    const duckdb_attachments kept =
+        duckdb_keep_indexes(scope, &self->attached, &self->publication->drop_indexes, true);
+    ingot_relation *after = ingot_new_relation(scope, self->before->schema, self->before->name);
+
+    if (self->before->kind != INGOT_ABSENT) {
+        INGOT_TRY(duckdb_drop(connection, self->before));
+    }
+    INGOT_TRY(duckdb_rename(connection, staged, after));
+    after->columns = self->columns;
+    duckdb_restore_indexes(connection, &kept, self->before, after);
+    for (size_t i = 0; i < missing.count; i++) {
+        duckdb_create_index(connection, after, missing.items[i]);
+    }
+    duckdb_session_of(connection)->new_table = duckdb_hash_name(scope, after);
+    return duckdb_restore_comments(connection, self->before, INGOT_TABLE);
+}
+
+static ingot_status refuse_refill(const publisher *self, const char *column)
+{
+    ingot_scope *scope = self->connection->scope;
+
+    ingot_fail(scope, "cannot_refill", "\"%s\" must keep its columns, and \"%s\" would change",
+               ingot_display(scope, self->before), column);
+    if (self->attached.constraints.count > 0) {
+        ingot_detail(scope, "replacing the table would shed: %s",
+                     ingot_join(scope, &self->attached.constraints, "; "));
+    }
+    return ingot_hint(scope, "give the column as it was, or change the table by hand first");
+}
+
+/* A table that is kept on request may have columns of its own, and converts what it is given. */
+static ingot_status adapt_columns(const publisher *self)
+{
+    const ingot_columns *present = &self->before->columns;
+    ingot_alteration alteration = {.table = self->before};
+
+    for (size_t i = 0; !self->publication->keep_object && i < present->count; i++) {
+        const ingot_column *incoming = ingot_find_column(&self->columns, present->items[i]->name);
+        if (incoming == NULL ||
+            self->connection->engine->widen(self->connection->scope, present->items[i], incoming) !=
+                present->items[i]->type) {
+            return refuse_refill(self, present->items[i]->name);
+        }
+    }
+    for (size_t i = 0; i < self->columns.count; i++) {
+        if (ingot_find_column(present, self->columns.items[i]->name) == NULL) {
+            INGOT_PUSH(self->connection->scope, alteration.add, self->columns.items[i]);
+        }
+    }
+    return alteration.add.count > 0 ? duckdb_alter(self->connection, &alteration) : INGOT_OK;
+}
+
+/* Rows that a foreign key points at must stay, so they are updated, and never in their key. */
+static const char *merge_by_key(const publisher *self)
+{
+    ingot_scope *scope = self->connection->scope;
+    const char *key = self->attached.referenced_key;
+    ingot_columns key_columns = {0};
+    ingot_buffer updates = ingot_new_buffer(scope);
+
+    for (ingot_token token = duckdb_first_token(scope, key); token.kind != INGOT_TOKEN_END;
+         token = duckdb_token_after(scope, token)) {
+        const char *name = duckdb_token_name(scope, token);
+        if (name != NULL) {
+            INGOT_PUSH(scope, key_columns, INGOT_MAKE(scope, ingot_column, .name = name));
+        }
+    }
+    for (size_t i = 0; i < self->columns.count; i++) {
+        const char *name = self->columns.items[i]->name;
+        if (ingot_find_column(&key_columns, name) == NULL) {
+            ingot_append_sql(&updates, "%s%I = source.%I",
+                             updates.length == 0 ? "WHEN MATCHED THEN UPDATE SET " : ", ", name,
+                             name);
+        }
+    }
+    return ingot_sql(scope,
+                     "MERGE INTO %s AS target USING %s AS source USING %s\n"
+                     "%s\n"
+                     "WHEN NOT MATCHED THEN INSERT BY NAME\n"
+                     "WHEN NOT MATCHED BY SOURCE THEN DELETE",
+                     self->before->sql, self->publication->staged->sql, key, updates.text);
+}
+
+/* A merge takes a key that is given twice for one row. */
+static const char *same_count_check(const publisher *self)
+{
+    ingot_scope *scope = self->connection->scope;
+    return ingot_sql(
+        scope, "SELECT error(%L)\nWHERE (SELECT count(*) FROM %s) <> (SELECT count(*) FROM %s)",
+        ingot_format(scope, "the new rows of \"%s\" repeat its key %s",
+                     ingot_display(scope, self->before), self->attached.referenced_key),
+        self->before->sql, self->publication->staged->sql);
+}
+
+static ingot_status refill(const publisher *self)
+{
+    ingot_connection *connection = self->connection;
+    ingot_scope *scope = connection->scope;
+    const ingot_relation *staged = self->publication->staged;
+    const ingot_fittings fittings = {.drop_indexes = self->publication->drop_indexes,
+                                     .create_indexes = missing_indexes(self)};
+
+    INGOT_TRY(adapt_columns(self));
+    if (self->attached.referenced_key != NULL) {
+        ingot_queue(connection, merge_by_key(self));
+        ingot_queue(connection, same_count_check(self));
+    } else {
+        ingot_queue(connection, ingot_sql(scope, "DELETE FROM %s", self->before->sql));
+        ingot_queue(connection, ingot_sql(scope, "INSERT INTO %s BY NAME FROM %s",
+                                          self->before->sql, staged->sql));
+    }
+    INGOT_TRY(duckdb_fit(connection, self->before, &fittings));
+    return duckdb_drop(connection, staged);
+}
+
+static ingot_status replace(publisher *self)
+{
+    ingot_connection *connection = self->connection;
+    const ingot_relation *staged = self->publication->staged;
+
+    INGOT_TRY(duckdb_read_attachments(connection, self->before, &self->attached));
+    if (staged->kind == INGOT_QUERY) {
+        return make_view(self);
+    }
+    INGOT_TRY(duckdb_describe(connection, ingot_sql(connection->scope, "FROM %s", staged->sql),
+                              &self->columns));
+    const bool keeps = self->publication->keep_object || self->attached.constraints.count > 0;
+    return self->before->kind == INGOT_TABLE && keeps ? refill(self) : swap(self);
+}
+
+ingot_status duckdb_publish(ingot_connection *connection, ingot_publication *publication)
+{
+    publisher self = {connection, publication};
+    ingot_relations views = {0};
+
+    INGOT_TRY(duckdb_look_up(connection, publication->destination, &self.before));
+    if (self.before->kind != INGOT_ABSENT) {
+        INGOT_TRY(duckdb_find_working_views(connection, self.before, &views));
+    }
+    INGOT_TRY(replace(&self));
+    INGOT_TRY(duckdb_check_views(connection, self.before, &views, publication->dependents));
+    return ingot_flush(connection);
+}

@@ -1,0 +1,9 @@
+/* Puts a staged table, or a query as a view, in a destination's place. */
+#ifndef DUCKDB_PUBLISH_H
+#define DUCKDB_PUBLISH_H
+
+#include "session.h"
+
+ingot_status duckdb_publish(ingot_connection *connection, ingot_publication *publication);
+
+#endif

@@ -1,0 +1,149 @@
+#include "session.h"
+
+#include "library.h"
+#include "lock.h"
+#include "state.h"
+#include "statement.h"
+
+const char *duckdb_project_path(ingot_scope *scope, const ingot_settings *settings,
+                                const char *path)
+{
+    return path[0] == '/' ? ingot_copy(scope, path)
+                          : ingot_format(scope, "%s/%s", settings->project_directory, path);
+}
+
+static ingot_value *driver_options(ingot_scope *scope, const ingot_value *options, const char *path)
+{
+    ingot_value *chosen = ingot_new_value(scope, INGOT_MAPPING);
+
+    ingot_put_text(scope, chosen, "path", path != NULL ? path : ":memory:");
+    ingot_put_text(scope, chosen, "autoinstall_known_extensions", "false");
+    /* Or UUIDs and JSON would leave as plain text, and 128-bit integers as smaller decimals. */
+    ingot_put_text(scope, chosen, "arrow_lossless_conversion", "true");
+    ingot_put_text(scope, chosen, "threads", ingot_get_text(options, "threads", NULL));
+    ingot_put_text(scope, chosen, "memory_limit", ingot_get_text(options, "memory_limit", NULL));
+    return chosen;
+}
+
+ingot_status duckdb_new_database(ingot_scope *scope, const ingot_settings *settings,
+                                 const ingot_value *options, const char *path,
+                                 duckdb_database **database)
+{
+    duckdb_database *self = INGOT_NEW(scope, duckdb_database);
+
+    INGOT_TRY(duckdb_load_library(scope, settings, options, &self->adbc.driver));
+    self->scope = scope;
+    self->path = path;
+    self->options = driver_options(scope, options, path);
+    pthread_mutex_init(&self->lock, NULL);
+    *database = self;
+    return INGOT_OK;
+}
+
+static void close_file(duckdb_database *self)
+{
+    adbc_disconnect(&self->shared);
+    adbc_close(&self->adbc);
+}
+
+void duckdb_close(void *database)
+{
+    duckdb_database *self = database;
+    close_file(self);
+    pthread_mutex_destroy(&self->lock);
+}
+
+static ingot_status survey(ingot_connection *connection, duckdb_database *self)
+{
+    ingot_scope *scope = connection->scope;
+    ingot_rows facts = {0};
+    const char *sql =
+        ingot_sql(scope,
+                  "SET errors_as_json = true;\n"
+                  "SELECT current_database(),\n"
+                  "       EXISTS (FROM duckdb_schemas() WHERE database_name = current_database()\n"
+                  "               AND lower(schema_name) = lower(database_name)),\n"
+                  "       EXISTS (FROM duckdb_tables() WHERE database_name = current_database()\n"
+                  "               AND lower(schema_name) = lower(%L) AND table_name = %L)",
+                  connection->settings->state_schema, DUCKDB_STATE_TABLE);
+
+    INGOT_TRY(adbc_connect(scope, &self->adbc, &self->shared));
+    INGOT_TRY(duckdb_run_unseen(scope, &self->shared, sql, &facts));
+    self->name = ingot_copy(self->scope, ingot_cell(&facts, 0, 0));
+    self->shares_name = ingot_equal(ingot_cell(&facts, 0, 1), "t");
+    self->has_state = ingot_equal(ingot_cell(&facts, 0, 2), "t");
+    return INGOT_OK;
+}
+
+static ingot_status join_database(ingot_connection *connection, duckdb_session *session)
+{
+    duckdb_database *database = session->database;
+
+    if (database->name == NULL) {
+        close_file(database);
+        INGOT_TRY(duckdb_open_file(connection, database));
+        INGOT_TRY(survey(connection, database));
+    }
+    INGOT_TRY(adbc_connect(connection->scope, &database->adbc, &session->link));
+    session->next = database->sessions;
+    database->sessions = session;
+    return INGOT_OK;
+}
+
+ingot_status duckdb_start_session(ingot_connection *connection, duckdb_session *session)
+{
+    const ingot_settings *settings = connection->settings;
+
+    connection->session = session;
+    pthread_mutex_lock(&session->database->lock);
+    const ingot_status status = join_database(connection, session);
+    pthread_mutex_unlock(&session->database->lock);
+    INGOT_TRY(status);
+
+    connection->database_name = session->database->name;
+    return duckdb_run_unseen(connection->scope, &session->link,
+                             ingot_sql(connection->scope,
+                                       "SET errors_as_json = true;\n"
+                                       "SET TimeZone = %L;\n"
+                                       "SET file_search_path = %L",
+                                       settings->timezone, settings->project_directory),
+                             NULL);
+}
+
+void duckdb_end_session(duckdb_session *session)
+{
+    duckdb_database *database = session->database;
+
+    /* This rolls back, which must come before the claim ends. */
+    adbc_disconnect(&session->link);
+    pthread_mutex_lock(&database->lock);
+    for (duckdb_session **entry = &database->sessions; *entry != NULL; entry = &(*entry)->next) {
+        if (*entry == session) {
+            *entry = session->next;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&database->lock);
+}
+
+ingot_status duckdb_connect(ingot_connection *connection)
+{
+    ingot_scope *scope = ingot_open_scope(connection->scope);
+    duckdb_session *session = INGOT_NEW(scope, duckdb_session);
+
+    session->scope = scope;
+    session->database = connection->database;
+    return duckdb_start_session(connection, session);
+}
+
+void duckdb_disconnect(ingot_connection *connection)
+{
+    duckdb_session *session = duckdb_session_of(connection);
+    duckdb_end_session(session);
+    ingot_close_scope(session->scope);
+}
+
+void duckdb_cancel(ingot_connection *connection)
+{
+    adbc_cancel(&duckdb_session_of(connection)->link.watchdog);
+}

@@ -1,0 +1,72 @@
+/*
+ * An open DuckDB database, and the workers' sessions with it.
+ *
+ * DuckDB runs inside this process and locks its file against all others, so what PostgreSQL keeps
+ * on its server, such as claims, is kept here.
+ */
+#ifndef DUCKDB_SESSION_H
+#define DUCKDB_SESSION_H
+
+#include <ingot/plugin.h>
+#include <stdatomic.h>
+
+#include "adbc/client.h"
+
+typedef struct duckdb_session duckdb_session;
+
+typedef struct duckdb_database {
+    const char *path;      /* absolute; NULL in memory */
+    ingot_value *options;  /* the driver's */
+    atomic_bool has_state; /* the table of records exists */
+    /* A schema has the database's name, so two-part names in it are ambiguous. */
+    atomic_bool shares_name;
+
+    pthread_mutex_t lock; /* guards the rest */
+    ingot_scope *scope;
+    adbc_database adbc;
+    const char *name;
+    adbc_connection shared; /* commits what all workers need, outside their transactions */
+    duckdb_session *sessions;
+} duckdb_database;
+
+struct duckdb_session {
+    ingot_scope *scope;
+    duckdb_database *database;
+    adbc_connection link;
+
+    /* Of the open transaction. DuckDB takes its snapshot at the first statement after BEGIN. */
+    bool has_snapshot;
+    bool has_failed;
+    bool has_changed_rows;
+    uint64_t new_table; /* duckdb_hash_name of the last one that it published */
+
+    /* Guarded by the database's lock. */
+    uint64_t claimed; /* duckdb_hash_name, or 0 */
+    duckdb_session *next;
+};
+
+static inline duckdb_session *duckdb_session_of(const ingot_connection *connection)
+{
+    return connection->session;
+}
+
+/* Loads the library. The file is opened by the first session, which may have to wait for it. */
+ingot_status duckdb_new_database(ingot_scope *scope, const ingot_settings *settings,
+                                 const ingot_value *options, const char *path,
+                                 duckdb_database **database);
+void duckdb_close(void *database);
+
+/* `session` is zeroed but for its `scope`, which it now owns, and its `database`. */
+ingot_status duckdb_start_session(ingot_connection *connection, duckdb_session *session);
+/* Leaves the scope open. */
+void duckdb_end_session(duckdb_session *session);
+
+ingot_status duckdb_connect(ingot_connection *connection);
+void duckdb_disconnect(ingot_connection *connection);
+void duckdb_cancel(ingot_connection *connection);
+
+/* A path from the project's settings, made absolute. */
+const char *duckdb_project_path(ingot_scope *scope, const ingot_settings *settings,
+                                const char *path);
+
+#endif

@@ -1,0 +1,14 @@
+/* Working relations. DuckDB has no roles to close them to. */
+#ifndef DUCKDB_STAGE_H
+#define DUCKDB_STAGE_H
+
+#include "session.h"
+
+ingot_status duckdb_stage(ingot_connection *connection, ingot_staging *staging,
+                          const ingot_rows **result);
+
+/* Queues the table's creation from the query, under the names and types of `columns`, if any. */
+const ingot_rows *duckdb_create_table(ingot_connection *connection, const ingot_relation *table,
+                                      const char *query, const ingot_columns *columns);
+
+#endif
