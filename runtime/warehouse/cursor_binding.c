@@ -221,8 +221,8 @@ const char *cursor_within(ingot_scope *scope, const ingot_window *window, const 
 ingot_window *cursor_new_window(ingot_scope *scope, const cursor_binding *binding,
                                 const char *start, const char *end)
 {
-    ingot_window *window =
-        INGOT_MAKE(scope, ingot_window, .start = start, .end = end, .binding = binding);
+    ingot_window *window = INGOT_MAKE(scope, ingot_window, .column = binding->column->name,
+                                      .start = start, .end = end, .binding = binding);
     window->condition = cursor_within(scope, window, binding->column->name);
     return window;
 }

@@ -40,22 +40,26 @@ static ingot_status render_window(ingot_ctx *ctx, const ingot_window *window, co
     return INGOT_OK;
 }
 
-static ingot_status remove_nulls(ingot_ctx *ctx, const ingot_relation *staged, const char *column)
+static ingot_status remove_nulls(ingot_ctx *ctx, const char *column, const ingot_relation **staged)
 {
-    const ingot_column *found = ingot_find_column(&staged->columns, column);
-    const char *name = found != NULL ? found->name : column;
-    const char *is_null = ingot_sql(ctx->scope, "%I IS NULL", name);
+    ingot_scope *scope = ctx->scope;
+    const char *is_null = ingot_sql(scope, "%I IS NULL", column);
     const ingot_rows *any = NULL;
     INGOT_TRY(ingot_query(
         ctx->adapter,
-        ingot_sql(ctx->scope, "SELECT 1 FROM %s WHERE %s LIMIT 1", staged->sql, is_null), &any));
+        ingot_sql(scope, "SELECT 1 FROM %s WHERE %s LIMIT 1", (*staged)->sql, is_null), &any));
     if (any->count == 0) {
         return INGOT_OK;
     }
-    write_plan plan = {.alteration = {.table = staged}};
-    write_plan_add(ctx->scope, &plan, INGOT_DELETE, NULL)->filter = is_null;
+    write_plan plan = {.alteration = {.table = *staged}};
+    write_plan_add(scope, &plan, INGOT_DELETE, NULL)->filter = is_null;
     INGOT_TRY(write_plan_run(ctx, &plan));
-    cursor_warn_of_nulls(ctx, NULL, name, plan.rows);
+    cursor_warn_of_nulls(ctx, NULL, column, plan.rows);
+
+    ingot_relation *smaller = INGOT_NEW(scope, ingot_relation);
+    *smaller = **staged;
+    smaller->rows -= smaller->rows >= plan.rows ? plan.rows : 0;
+    *staged = smaller;
     return INGOT_OK;
 }
 

@@ -341,18 +341,46 @@ static ingot_status extend(ingot_ctx *ctx, bound_history *history, const ingot_c
     return write_plan_publish(ctx, plan);
 }
 
-static ingot_status start(ingot_ctx *ctx, const bound_history *history, const ingot_columns *own,
-                          const ingot_value *state)
+/* What the audits are to see of a table that holds the history. */
+static const ingot_relation *audited_part(ingot_scope *scope, const bound_history *history,
+                                          const ingot_relation *table)
 {
-    const char *changes = ingot_sql(ctx->scope, "%Q", history_changes(ctx, history));
-    const ingot_relation *staged = NULL;
-    INGOT_TRY(ingot_stage_as(ctx, opened_versions(ctx->scope, history, own, changes), INGOT_RAW,
-                             &staged));
-    ingot_set_state(ctx, STATE_KEY, state);
-    return ingot_audit_and_promote(ctx, staged);
+    if (!history->request->audit_current) {
+        return table;
+    }
+    return evolution_query(
+        scope,
+        ingot_sql(scope, "SELECT * FROM %s WHERE %I IS NULL", table->sql, history->valid_to->name),
+        -1);
 }
 
-ingot_status history_publish(ingot_ctx *ctx, const ingot_history *request)
+static ingot_status start(ingot_ctx *ctx, const bound_history *history, const ingot_columns *own,
+                          const write_plan *plan)
+{
+    ingot_scope *scope = ctx->scope;
+    const char *changes = ingot_sql(scope, "%Q", history_changes(ctx, history));
+    const ingot_relation *staged = NULL;
+    INGOT_TRY(
+        ingot_stage_as(ctx, opened_versions(scope, history, own, changes), INGOT_RAW, &staged));
+    INGOT_TRY(ctx->run_audits(ctx, audited_part(scope, history, staged), NULL));
+    write_plan_set_state(ctx, plan);
+    return ingot_promote(ctx, staged);
+}
+
+/* An audit may name the history's own columns, so the input is shown as current versions. Input
+ * that holds history is no such set of rows. */
+static ingot_status audit_input(ingot_ctx *ctx, const bound_history *history,
+                                const ingot_columns *own)
+{
+    if (history->request->input != INGOT_HISTORY_CURRENT) {
+        return INGOT_OK;
+    }
+    const char *changes = ingot_sql(ctx->scope, "%Q", history_first_versions(ctx->scope, history));
+    return ingot_audit_delta(
+        ctx, evolution_query(ctx->scope, opened_versions(ctx->scope, history, own, changes), -1));
+}
+
+ingot_status history_publish(ingot_ctx *ctx, const ingot_history *request, const ingot_value *state)
 {
     ingot_scope *scope = ctx->scope;
     bound_history history;
@@ -362,20 +390,23 @@ ingot_status history_publish(ingot_ctx *ctx, const ingot_history *request)
     INGOT_TRY(check_input(ctx, &history));
 
     const ingot_value *stored = ingot_get(ingot_state(ctx), STATE_KEY);
-    ingot_value *state = ingot_new_value(scope, INGOT_MAPPING);
-    ingot_put_text(scope, state, "layout", layout_of(scope, &history));
+    ingot_value *kept = ingot_new_value(scope, INGOT_MAPPING);
+    ingot_put_text(scope, kept, "layout", layout_of(scope, &history));
     if (request->input == INGOT_HISTORY_PICTURES) {
-        INGOT_TRY(track_pictures(ctx, &history, stored, state));
+        INGOT_TRY(track_pictures(ctx, &history, stored, kept));
     }
+    ingot_value *entries =
+        state != NULL ? ingot_copy_value(scope, state) : ingot_new_value(scope, INGOT_MAPPING);
+    ingot_put(scope, entries, STATE_KEY, kept);
+    plan.state = entries;
     if (history.target == NULL) {
-        return start(ctx, &history, &own, state);
+        return start(ctx, &history, &own, &plan);
     }
 
     if (!ingot_is(stored, "layout", layout_of(scope, &history))) {
         INGOT_TRY(check_stored(ctx, &history));
     }
-    ingot_value *entries = ingot_new_value(scope, INGOT_MAPPING);
-    ingot_put(scope, entries, STATE_KEY, state);
-    plan.state = entries;
+    INGOT_TRY(audit_input(ctx, &history, &own));
+    plan.audited = audited_part(scope, &history, ctx->destination);
     return extend(ctx, &history, &own, &plan);
 }

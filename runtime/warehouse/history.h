@@ -5,4 +5,5 @@
 
 /* Behind ingot_shape_history and ingot_publish_history. */
 ingot_status history_shape(ingot_ctx *ctx, const ingot_history *request, ingot_columns *columns);
-ingot_status history_publish(ingot_ctx *ctx, const ingot_history *request);
+ingot_status history_publish(ingot_ctx *ctx, const ingot_history *request,
+                             const ingot_value *state);

@@ -100,7 +100,7 @@ static const char *closed_keys(ingot_ctx *ctx, const bound_history *history, con
 
 /* The present state */
 
-static const char *first_versions(ingot_scope *scope, const bound_history *history)
+const char *history_first_versions(ingot_scope *scope, const bound_history *history)
 {
     return ingot_sql(scope,
                      "SELECT %s, %s AS _ingot_from, %s AS _ingot_to, %s AS _ingot_closes\n"
@@ -356,6 +356,6 @@ const char *history_changes(ingot_ctx *ctx, const bound_history *history)
     if (history->request->input != INGOT_HISTORY_CURRENT) {
         return replayed_changes(ctx, history);
     }
-    return history->target == NULL ? first_versions(ctx->scope, history)
+    return history->target == NULL ? history_first_versions(ctx->scope, history)
                                    : present_changes(ctx, history);
 }

@@ -28,5 +28,7 @@ typedef struct bound_history {
 } bound_history;
 
 const char *history_changes(ingot_ctx *ctx, const bound_history *history);
+/* The changes that would start a history with one row a key. */
+const char *history_first_versions(ingot_scope *scope, const bound_history *history);
 /* What puts the rows of one key in order, as SQL over `source`; NULL if a key has only one. */
 const char *history_order(ingot_scope *scope, const bound_history *history);

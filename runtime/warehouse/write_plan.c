@@ -11,6 +11,14 @@ ingot_dml *write_plan_add(ingot_scope *scope, write_plan *plan, int32_t kind,
     return dml;
 }
 
+void write_plan_set_state(ingot_ctx *ctx, const write_plan *plan)
+{
+    for (size_t i = 0; plan->state != NULL && i < plan->state->items.count; i++) {
+        const char *key = plan->state->items.items[i]->key;
+        ingot_set_state(ctx, key, ingot_get(plan->state, key));
+    }
+}
+
 static ingot_status apply(ingot_ctx *ctx, write_plan *plan)
 {
     INGOT_TRY(evolution_apply(ctx, &plan->alteration));
@@ -30,10 +38,7 @@ static ingot_status apply(ingot_ctx *ctx, write_plan *plan)
         ingot_count_rows(ctx, plan->rows);
         ingot_mark_written(ctx);
     }
-    for (size_t i = 0; plan->state != NULL && i < plan->state->items.count; i++) {
-        const char *key = plan->state->items.items[i]->key;
-        ingot_set_state(ctx, key, ingot_get(plan->state, key));
-    }
+    write_plan_set_state(ctx, plan);
     return INGOT_OK;
 }
 
@@ -50,10 +55,11 @@ ingot_status write_plan_run(ingot_ctx *ctx, write_plan *plan)
     return plan->helper == NULL ? INGOT_OK : ingot_discard(ctx, plan->helper);
 }
 
-static ingot_status apply_and_audit(ingot_ctx *ctx, void *plan)
+static ingot_status apply_and_audit(ingot_ctx *ctx, void *argument)
 {
+    write_plan *plan = argument;
     INGOT_TRY(apply(ctx, plan));
-    return ctx->run_audits(ctx, ctx->destination, NULL);
+    return ctx->run_audits(ctx, plan->audited != NULL ? plan->audited : ctx->destination, NULL);
 }
 
 ingot_status write_plan_publish(ingot_ctx *ctx, write_plan *plan)

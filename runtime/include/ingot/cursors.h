@@ -112,6 +112,7 @@ typedef struct ingot_position {
 /* From `start` until just before `end`. Both are NULL when there is nothing to read. */
 typedef struct ingot_window {
     size_t size;
+    const char *column; /* of the output, as the engine spells it */
     const char *start;
     const char *end;
     bool requested;                             /* the command line set a bound */
@@ -131,7 +132,7 @@ struct ingot_cursor_services {
                           ingot_windows *batches);
     const char *(*batch_order)(ingot_ctx *ctx, const ingot_window *window);
     ingot_status (*render)(ingot_ctx *ctx, const ingot_window *window, const char **sql);
-    ingot_status (*remove_nulls)(ingot_ctx *ctx, const ingot_relation *staged, const char *column);
+    ingot_status (*remove_nulls)(ingot_ctx *ctx, const char *column, const ingot_relation **staged);
 };
 
 /* Fails unless the query's `columns` have one that can be this cursor. */
@@ -176,11 +177,11 @@ static inline ingot_status ingot_render_window(ingot_ctx *ctx, const ingot_windo
     return ctx->cursors->render(ctx, window, sql);
 }
 
-/* Deletes the staged rows whose `column` is NULL, and warns of them. */
-static inline ingot_status ingot_remove_null_cursors(ingot_ctx *ctx, const ingot_relation *staged,
-                                                     const char *column)
+/* Deletes the staged rows whose `column` is NULL, warns of them, and corrects the `rows`. */
+static inline ingot_status ingot_remove_null_cursors(ingot_ctx *ctx, const char *column,
+                                                     const ingot_relation **staged)
 {
-    return ctx->cursors->remove_nulls(ctx, staged, column);
+    return ctx->cursors->remove_nulls(ctx, column, staged);
 }
 
 #endif

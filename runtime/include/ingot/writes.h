@@ -84,6 +84,7 @@ typedef struct ingot_history {
     const char *valid_from;
     const char *valid_to;
     const char *is_current; /* NULL for no such column */
+    bool audit_current; /* audits see only the current versions, so that a key can be `unique` */
     uint32_t schema_policy;
 } ingot_history;
 
@@ -102,7 +103,10 @@ struct ingot_write_services {
     ingot_status (*prepare_target)(ingot_ctx *ctx, const ingot_relation **target);
     ingot_status (*shape_history)(ingot_ctx *ctx, const ingot_history *history,
                                   ingot_columns *columns);
-    ingot_status (*publish_history)(ingot_ctx *ctx, const ingot_history *history);
+    ingot_status (*publish_history)(ingot_ctx *ctx, const ingot_history *history,
+                                    const ingot_value *state);
+    ingot_status (*source_to_append)(ingot_ctx *ctx, const char *sql, bool audit,
+                                     const ingot_relation **source);
 };
 
 /* Applies the write whole, in a transaction of its own if none is open. `rows` may be NULL. */
@@ -119,6 +123,17 @@ static inline ingot_status ingot_publish_write(ingot_ctx *ctx, const ingot_write
                                                const ingot_value *state)
 {
     return ctx->writes->publish(ctx, write, state);
+}
+
+/*
+ * The model's rows as the source of a plain append. That is `sql` itself, so that the rows are
+ * written once, unless they must be staged to be cast, to cross engines or, with `audit`, to pass
+ * the delta's audits.
+ */
+static inline ingot_status ingot_source_to_append(ingot_ctx *ctx, const char *sql, bool audit,
+                                                  const ingot_relation **source)
+{
+    return ctx->writes->source_to_append(ctx, sql, audit, source);
 }
 
 /* Fails, naming the key, if two rows have the same one. */
@@ -162,13 +177,14 @@ static inline ingot_status ingot_shape_history(ingot_ctx *ctx, const ingot_histo
 }
 
 /*
- * Closes and opens versions, audits the result and publishes it. Afterwards a key has at most one
- * current row, its versions do not overlap, and those that were closed have not changed. Uses the
- * state's entry "history".
+ * Audits the source as a delta, closes and opens versions, audits the result, and publishes it with
+ * `state`, as ingot_publish_write does. Afterwards a key has at most one current row, its versions
+ * do not overlap, and those that were closed have not changed. Uses the state's entry "history".
  */
-static inline ingot_status ingot_publish_history(ingot_ctx *ctx, const ingot_history *history)
+static inline ingot_status ingot_publish_history(ingot_ctx *ctx, const ingot_history *history,
+                                                 const ingot_value *state)
 {
-    return ctx->writes->publish_history(ctx, history);
+    return ctx->writes->publish_history(ctx, history, state);
 }
 
 /* Finds a column that the user named at `place`, or fails with the nearest spelling. */

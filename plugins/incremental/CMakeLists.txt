@@ -1,0 +1,1 @@
+ingot_add_plugin(incremental incremental.c header.c microbatch.c steps.c)

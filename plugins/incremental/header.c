@@ -1,0 +1,380 @@
+#include "header.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+const ingot_option header_options[] = {
+    INGOT_OPTION("incremental_strategy", INGOT_OPTION_TEXT, .choices = "append delete_insert merge",
+                 .help = "How rows are written. By default merge with a unique_key, else "
+                         "delete_insert with a cursor, else append."),
+    INGOT_OPTION("cursor", INGOT_OPTION_TEXT,
+                 .help = "The output column that says which rows a run reads."),
+    INGOT_OPTION("cursor_type", INGOT_OPTION_TEXT, .choices = "timestamp integer",
+                 .help = "By default that of the column. A date is a timestamp."),
+    INGOT_OPTION("cursor_grain", INGOT_OPTION_TEXT, .choices = "second minute hour day month year",
+                 .help = "What a window is rounded to."),
+    INGOT_OPTION("cursor_inputs", INGOT_OPTION_MAPPING,
+                 .help = "(input column, ...) or (input (column c, roles [filter, watermark]))."),
+    INGOT_OPTION("cursor_watermark_mode", INGOT_OPTION_TEXT, .choices = "all any",
+                 .fallback = "all",
+                 .help = "End the window with the slowest input, or with the fastest."),
+    INGOT_OPTION("cursor_start", INGOT_OPTION_TEXT, .help = "No window starts before this value."),
+    INGOT_OPTION("cursor_end", INGOT_OPTION_TEXT, .help = "Every window ends before this value."),
+    INGOT_OPTION("lookback", INGOT_OPTION_TEXT,
+                 .help = "How far back each run reads again: a duration or a number."),
+    INGOT_OPTION("append_cursor_inclusive", INGOT_OPTION_BOOLEAN, .fallback = "true",
+                 .help = "False makes an append read only rows strictly past the cursor."),
+    INGOT_OPTION("merge_exclude_columns", INGOT_OPTION_NAMES,
+                 .help = "Columns that an update leaves alone."),
+    INGOT_OPTION("on_schema_change", INGOT_OPTION_TEXT, .choices = INGOT_SCHEMA_POLICIES,
+                 .fallback = "append_new_columns",
+                 .help = "What to do when the query's columns differ from the table's."),
+    INGOT_OPTION("replay_on_change", INGOT_OPTION_TEXT, .fallback = "forward",
+                 .help = "What a changed query applies to: forward, full, or such as bounded-14d."),
+    INGOT_OPTION("full_refresh", INGOT_OPTION_BOOLEAN,
+                 .help = "False ignores --full-refresh; true rebuilds on every run."),
+    INGOT_OPTION("incremental_mode", INGOT_OPTION_TEXT, .choices = "full microbatch",
+                 .fallback = "full", .help = "Write the full window at once, or batch by batch."),
+    INGOT_OPTION("batch_size", INGOT_OPTION_TEXT,
+                 .help = "The length of a microbatch: a duration or a number."),
+    INGOT_OPTION("microbatch_strategy", INGOT_OPTION_TEXT, .choices = "watermark rolling_window",
+                 .fallback = "watermark", .help = "Follow the inputs, or the time of the run."),
+    INGOT_END_OF_OPTIONS,
+};
+
+#define refuse(scope, options, key, ...)                                                           \
+    ingot_fail_at(scope, ingot_place_of(options, key), "invalid_option", __VA_ARGS__)
+
+/* Each option that suits only one type of cursor settles the type, if nothing has yet. */
+static ingot_status imply_type(ingot_scope *scope, const ingot_value *options, const char *key,
+                               int32_t type, ingot_cursor *cursor)
+{
+    if (cursor->type != INGOT_CURSOR_INFERRED && cursor->type != type) {
+        refuse(scope, options, key, "%s \"%s\" does not suit %s cursor", key,
+               ingot_get_text(options, key, ""),
+               type == INGOT_CURSOR_INTEGER ? "a timestamp" : "an integer");
+        return ingot_hint(scope, "a timestamp cursor takes dates, a grain and durations such as "
+                                 "1d; an integer cursor takes whole numbers");
+    }
+    cursor->type = type;
+    return INGOT_OK;
+}
+
+static ingot_status read_distance(ingot_scope *scope, const ingot_value *options, const char *key,
+                                  const char *text, ingot_cursor *cursor, ingot_distance *distance)
+{
+    if (text == NULL || ingot_equal(text, "0")) {
+        return INGOT_OK;
+    }
+    if (ingot_parse_duration(scope, text, &distance->duration)) {
+        const ingot_duration length = distance->duration;
+        distance->count =
+            (length.months * 30 + length.days) * 86400 + length.microseconds / 1000000;
+        return INGOT_OK;
+    }
+    errno = 0;
+    distance->count = strtoll(text, NULL, 10);
+    if (!ingot_is_cursor_value(text, INGOT_CURSOR_INTEGER) || distance->count < 0 || errno != 0) {
+        refuse(scope, options, key, "invalid value \"%s\" for %s", text, key);
+        return ingot_hint(scope, "write a duration such as 1d12h, or a positive whole number");
+    }
+    return imply_type(scope, options, key, INGOT_CURSOR_INTEGER, cursor);
+}
+
+static ingot_status read_limit(ingot_scope *scope, const ingot_value *options, const char *key,
+                               ingot_cursor *cursor, const char **limit)
+{
+    *limit = ingot_get_text(options, key, NULL);
+    if (*limit == NULL) {
+        return INGOT_OK;
+    }
+    for (int32_t type = INGOT_CURSOR_TIMESTAMP; type <= INGOT_CURSOR_INTEGER; type++) {
+        if (ingot_is_cursor_value(*limit, type)) {
+            return imply_type(scope, options, key, type, cursor);
+        }
+    }
+    refuse(scope, options, key, "invalid value \"%s\" for %s", *limit, key);
+    return ingot_hint(scope, "write 2026-04-01, \"2026-04-01 09:30:00\" or a whole number");
+}
+
+static ingot_status read_roles(ingot_scope *scope, const ingot_value *entry,
+                               ingot_cursor_input *input)
+{
+    const ingot_names roles = ingot_get_names(scope, entry, "roles");
+    if (ingot_get(entry, "roles") == NULL) {
+        return INGOT_OK;
+    }
+    input->filtered = ingot_contains(&roles, "filter");
+    input->watermark = ingot_contains(&roles, "watermark");
+    if (roles.count == 0 || roles.count != (size_t)input->filtered + (size_t)input->watermark) {
+        refuse(scope, entry, "roles", "invalid roles for cursor input \"%s\"", input->name);
+        return ingot_hint(scope, "list filter, watermark or both");
+    }
+    return INGOT_OK;
+}
+
+static ingot_status read_input(ingot_scope *scope, const ingot_value *entry, ingot_cursor *cursor)
+{
+    ingot_cursor_input *input =
+        INGOT_MAKE(scope, ingot_cursor_input, .name = entry->key, .column = entry->text,
+                   .filtered = true, .watermark = true, .place = entry->place);
+    if (entry->type == INGOT_MAPPING) {
+        input->column = ingot_get_text(entry, "column", NULL);
+        for (size_t i = 0; i < entry->items.count; i++) {
+            const ingot_value *item = entry->items.items[i];
+            if (!ingot_equal(item->key, "column") && !ingot_equal(item->key, "roles")) {
+                ingot_fail_at(scope, item->key_place, "invalid_option",
+                              "unknown key \"%s\" for cursor input \"%s\"", item->key, entry->key);
+                return ingot_hint(scope, "choose from: column, roles");
+            }
+        }
+        INGOT_TRY(read_roles(scope, entry, input));
+    }
+    if (input->column == NULL || entry->type == INGOT_CALL) {
+        ingot_fail_at(scope, entry->place, "invalid_option", "cursor input \"%s\" needs a column",
+                      entry->key);
+        return ingot_hint(scope,
+                          "write `%s created_at`, or `%s (column created_at, roles [filter])`",
+                          entry->key, entry->key);
+    }
+    INGOT_PUSH(scope, cursor->inputs, input);
+    return INGOT_OK;
+}
+
+static ingot_status read_kind(ingot_scope *scope, const ingot_value *options, ingot_cursor *cursor)
+{
+    if (ingot_get(options, "cursor_type") != NULL) {
+        cursor->type = ingot_is(options, "cursor_type", "integer") ? INGOT_CURSOR_INTEGER
+                                                                   : INGOT_CURSOR_TIMESTAMP;
+    }
+    for (int32_t grain = INGOT_GRAIN_SECOND; grain <= INGOT_GRAIN_YEAR; grain++) {
+        if (ingot_is(options, "cursor_grain", ingot_grain_name(grain))) {
+            cursor->grain = grain;
+            INGOT_TRY(imply_type(scope, options, "cursor_grain", INGOT_CURSOR_TIMESTAMP, cursor));
+        }
+    }
+    return cursor->follows_clock
+               ? imply_type(scope, options, "microbatch_strategy", INGOT_CURSOR_TIMESTAMP, cursor)
+               : INGOT_OK;
+}
+
+static ingot_status read_cursor(ingot_scope *scope, const ingot_value *options, header *model,
+                                ingot_cursor *cursor)
+{
+    cursor->place = ingot_place_of(options, "cursor");
+    cursor->follows_fastest = ingot_is(options, "cursor_watermark_mode", "any");
+    cursor->follows_clock =
+        model->microbatch && ingot_is(options, "microbatch_strategy", "rolling_window");
+    cursor->exclusive = ingot_equal(model->strategy_name, "append") &&
+                        !ingot_get_boolean(options, "append_cursor_inclusive", true);
+    INGOT_TRY(read_kind(scope, options, cursor));
+    INGOT_TRY(read_limit(scope, options, "cursor_start", cursor, &cursor->floor));
+    INGOT_TRY(read_limit(scope, options, "cursor_end", cursor, &cursor->ceiling));
+
+    const char *batch = model->microbatch ? ingot_get_text(options, "batch_size", NULL) : NULL;
+    const char *lookback = ingot_get_text(options, "lookback", batch);
+    INGOT_TRY(read_distance(scope, options, "batch_size", batch, cursor, &cursor->batch_size));
+    INGOT_TRY(read_distance(scope, options, "lookback", lookback, cursor, &cursor->lookback));
+
+    const ingot_value *inputs = ingot_get(options, "cursor_inputs");
+    for (size_t i = 0; inputs != NULL && i < inputs->items.count; i++) {
+        INGOT_TRY(read_input(scope, inputs->items.items[i], cursor));
+    }
+    return INGOT_OK;
+}
+
+static ingot_status read_replay(ingot_scope *scope, const ingot_value *options, header *model,
+                                ingot_cursor *cursor)
+{
+    const char *const key = "replay_on_change";
+    const char *const bounded = "bounded-";
+    const char *replay = ingot_get_text(options, key, "forward");
+    model->replays_all = ingot_equal(replay, "full");
+    if (model->replays_all || ingot_equal(replay, "forward")) {
+        return INGOT_OK;
+    }
+    if (strncmp(replay, bounded, strlen(bounded)) != 0) {
+        refuse(scope, options, key, "invalid value \"%s\" for %s", replay, key);
+        return ingot_hint(scope, "choose forward, full, or a length such as bounded-14d");
+    }
+    if (cursor->column == NULL) {
+        refuse(scope, options, key, "a bounded replay needs a cursor");
+        return ingot_hint(scope, "add `cursor`, or choose forward or full");
+    }
+    return read_distance(scope, options, key, replay + strlen(bounded), cursor, &model->replay);
+}
+
+ingot_status header_read(ingot_scope *scope, const ingot_value *options, header *model)
+{
+    ingot_cursor *cursor =
+        INGOT_MAKE(scope, ingot_cursor, .column = ingot_get_text(options, "cursor", NULL));
+    const bool keyed = ingot_get_names(scope, options, "unique_key").count > 0;
+    const char *keyless = cursor->column != NULL ? "delete_insert" : "append";
+    *model = (header){
+        .strategy_name = ingot_get_text(options, "incremental_strategy", keyed ? "merge" : keyless),
+        .cursor = cursor->column != NULL ? cursor : NULL,
+        .microbatch = ingot_is(options, "incremental_mode", "microbatch"),
+    };
+    if (ingot_equal(model->strategy_name, "merge")) {
+        model->strategy = INGOT_WRITE_MERGE;
+    } else if (ingot_equal(model->strategy_name, "delete_insert")) {
+        model->strategy = INGOT_WRITE_DELETE_INSERT;
+    } else {
+        model->strategy = model->cursor != NULL ? INGOT_WRITE_APPEND_MISSING : INGOT_WRITE_APPEND;
+    }
+    if (model->cursor != NULL) {
+        INGOT_TRY(read_cursor(scope, options, model, cursor));
+    }
+    return read_replay(scope, options, model, cursor);
+}
+
+/* Wrong combinations */
+
+/* Refuses a key that was set, to other than its default, without what it `needs`. */
+static ingot_status refuse_stray(const ingot_definition *definition, const char *key,
+                                 const char *needs)
+{
+    const char *fallback = NULL;
+    for (const ingot_option *option = header_options; option->name != NULL; option++) {
+        fallback = ingot_equal(option->name, key) ? option->fallback : fallback;
+    }
+    if (ingot_get(definition->options, key) == NULL ||
+        (fallback != NULL && ingot_is(definition->options, key, fallback))) {
+        return INGOT_OK;
+    }
+    refuse(definition->scope, definition->options, key, "%s needs `%s`", key, needs);
+    return ingot_hint(definition->scope, "add that to the header, or remove %s", key);
+}
+
+static ingot_status check_strategy(const ingot_definition *definition, const header *model)
+{
+    ingot_scope *scope = definition->scope;
+    const ingot_value *options = definition->options;
+    const bool keyed = definition->unique_key.count > 0;
+    if (model->strategy == INGOT_WRITE_MERGE && !keyed) {
+        refuse(scope, options, "incremental_strategy", "a merge needs a unique_key");
+        return ingot_hint(scope, "add `unique_key [...]`: the columns that identify a row");
+    }
+    if (model->strategy == INGOT_WRITE_DELETE_INSERT && !keyed && model->cursor == NULL) {
+        refuse(scope, options, "incremental_strategy",
+               "delete_insert needs a cursor or a unique_key");
+        return ingot_hint(scope, "add one, to say which rows a run replaces");
+    }
+    if (model->strategy != INGOT_WRITE_MERGE) {
+        INGOT_TRY(refuse_stray(definition, "merge_exclude_columns", "incremental_strategy merge"));
+    }
+    const ingot_names excluded = ingot_get_names(scope, options, "merge_exclude_columns");
+    for (size_t i = 0; i < excluded.count; i++) {
+        if (ingot_contains(&definition->unique_key, excluded.items[i])) {
+            refuse(scope, options, "merge_exclude_columns",
+                   "column \"%s\" is in both unique_key and merge_exclude_columns",
+                   excluded.items[i]);
+            return ingot_hint(scope, "remove it here: a merge never updates its key");
+        }
+    }
+    return ingot_equal(model->strategy_name, "append")
+               ? INGOT_OK
+               : refuse_stray(definition, "append_cursor_inclusive", "incremental_strategy append");
+}
+
+static ingot_status check_no_cursor(const ingot_definition *definition)
+{
+    static const char *const keys[] = {
+        "cursor_type",  "cursor_grain", "cursor_inputs",           "cursor_watermark_mode",
+        "cursor_start", "cursor_end",   "append_cursor_inclusive", "incremental_mode",
+        "lookback"};
+    for (size_t i = 0; i < INGOT_COUNT(keys); i++) {
+        INGOT_TRY(refuse_stray(definition, keys[i], "cursor"));
+    }
+    if (definition->uses_cursor) {
+        refuse(definition->scope, definition->options, "materialized",
+               "model \"%s\" uses __cursor_start() or __cursor_end() and has no cursor",
+               definition->model);
+        return ingot_hint(definition->scope, "add `cursor` to its header");
+    }
+    return INGOT_OK;
+}
+
+static ingot_status check_inputs(const ingot_definition *definition, const ingot_cursor *cursor)
+{
+    ingot_scope *scope = definition->scope;
+    bool has_end = cursor->inputs.count == 0 || cursor->follows_clock;
+    for (size_t i = 0; i < cursor->inputs.count; i++) {
+        const ingot_cursor_input *input = cursor->inputs.items[i];
+        has_end |= input->watermark;
+        if (!ingot_contains(&definition->inputs, input->name)) {
+            ingot_fail_at(scope, input->place, "invalid_option",
+                          "cursor input \"%s\" is not an input of the query", input->name);
+            return ingot_suggest(scope, input->name, &definition->inputs);
+        }
+    }
+    if (!has_end) {
+        refuse(scope, definition->options, "cursor_inputs",
+               "no cursor input has the role watermark");
+        return ingot_hint(scope, "give it to the input whose greatest value ends the window");
+    }
+    const bool generated = definition->inputs.count == 0 && cursor->follows_clock;
+    if (generated && cursor->floor == NULL) {
+        refuse(scope, definition->options, "microbatch_strategy",
+               "a rolling_window without inputs needs `cursor_start`");
+        return ingot_hint(scope, "add the value at which its first batch starts");
+    }
+    return INGOT_OK;
+}
+
+static ingot_status check_cursor(const ingot_definition *definition, const ingot_cursor *cursor)
+{
+    ingot_scope *scope = definition->scope;
+    const ingot_value *options = definition->options;
+    if (cursor->exclusive && cursor->lookback.count > 0 && ingot_get(options, "lookback") != NULL) {
+        refuse(scope, options, "lookback", "lookback contradicts `append_cursor_inclusive false`");
+        return ingot_hint(scope, "remove one of them");
+    }
+    if (cursor->floor != NULL && cursor->ceiling != NULL &&
+        (cursor->type == INGOT_CURSOR_INTEGER
+             ? strtold(cursor->floor, NULL) >= strtold(cursor->ceiling, NULL)
+             : strncmp(cursor->floor, cursor->ceiling, strlen("2026-04-01")) > 0 ||
+                   ingot_equal(cursor->floor, cursor->ceiling))) {
+        refuse(scope, options, "cursor_end", "cursor_end \"%s\" is not after cursor_start \"%s\"",
+               cursor->ceiling, cursor->floor);
+        return ingot_hint(scope, "rows are read from cursor_start until just before cursor_end");
+    }
+    return check_inputs(definition, cursor);
+}
+
+static ingot_status check_batch_size(const ingot_definition *definition, const ingot_cursor *cursor)
+{
+    ingot_scope *scope = definition->scope;
+    const ingot_value *options = definition->options;
+    const char *size = ingot_get_text(options, "batch_size", NULL);
+    if (cursor->batch_size.count == 0) {
+        refuse(scope, options, size == NULL ? "incremental_mode" : "batch_size",
+               "a microbatch model needs a batch_size of at least 1 or 1s");
+        return ingot_hint(scope,
+                          "write such as `batch_size 1d`, or a number for an integer cursor");
+    }
+    int64_t count = 0;
+    const int32_t unit = ingot_grain_of(cursor->batch_size.duration, &count);
+    if (cursor->type != INGOT_CURSOR_INTEGER &&
+        (unit == INGOT_GRAIN_NONE || unit < cursor->grain)) {
+        refuse(scope, options, "batch_size", "batch_size \"%s\" is not a whole number of %ss", size,
+               unit == INGOT_GRAIN_NONE ? "months or of second" : ingot_grain_name(cursor->grain));
+        return ingot_hint(scope, "a batch cannot split a cursor_grain");
+    }
+    return INGOT_OK;
+}
+
+ingot_status header_validate(ingot_definition *definition)
+{
+    header model;
+    INGOT_TRY(header_read(definition->scope, definition->options, &model));
+    INGOT_TRY(check_strategy(definition, &model));
+    INGOT_TRY(model.cursor == NULL ? check_no_cursor(definition)
+                                   : check_cursor(definition, model.cursor));
+    if (model.microbatch && model.cursor != NULL) {
+        definition->traits |= INGOT_FOLLOWS_PROMOTION_MODE;
+        return check_batch_size(definition, model.cursor);
+    }
+    INGOT_TRY(refuse_stray(definition, "batch_size", "incremental_mode microbatch"));
+    return refuse_stray(definition, "microbatch_strategy", "incremental_mode microbatch");
+}

@@ -1,0 +1,128 @@
+/* incremental: a table that is built once, and that each later run writes only a delta to. */
+#include "header.h"
+#include "microbatch.h"
+#include "steps.h"
+
+/* What a run does, and why. */
+typedef struct decision {
+    ingot_plan plan;       /* `replaces` means a rebuild */
+    ingot_distance replay; /* how far back a changed query applies */
+} decision;
+
+static const char *reason_to_rebuild(ingot_ctx *ctx, const header *model)
+{
+    const char *reason = ingot_reason_to_create(ctx, "incremental");
+    if (reason != NULL) {
+        return reason;
+    }
+    if (ingot_get_boolean(ctx->options, "full_refresh", ctx->full_refresh)) {
+        return "full refresh";
+    }
+    return ctx->query_changed && model->replays_all ? "query changed" : NULL;
+}
+
+static decision decide(ingot_ctx *ctx, const header *model)
+{
+    decision next = {.plan = {.size = sizeof next.plan, .reason = reason_to_rebuild(ctx, model)}};
+    if (next.plan.reason != NULL) {
+        ingot_plan_replacement(ctx, &next.plan);
+        return next;
+    }
+    next.plan.action = model->strategy_name;
+    if (ctx->query_changed) {
+        next.replay = model->replay;
+        next.plan.reason = "query changed";
+    }
+    return next;
+}
+
+static ingot_status shape_incremental(ingot_ctx *ctx, ingot_columns *columns)
+{
+    header model;
+    INGOT_TRY(header_read(ctx->scope, ctx->options, &model));
+    INGOT_TRY(ingot_require_columns(ctx->scope, columns, ctx->options, "unique_key"));
+    INGOT_TRY(ingot_require_columns(ctx->scope, columns, ctx->options, "merge_exclude_columns"));
+    return model.cursor == NULL ? INGOT_OK : ingot_check_cursor(ctx, model.cursor, columns);
+}
+
+/* A later run would meet a mistyped column only when the table already holds its rows. */
+static ingot_status check_columns(ingot_ctx *ctx)
+{
+    ingot_columns columns = {0};
+    INGOT_TRY(ingot_describe(ctx, NULL, &columns));
+    return shape_incremental(ctx, &columns);
+}
+
+static ingot_status rebuild(ingot_ctx *ctx, const header *model)
+{
+    course route;
+    INGOT_TRY(check_columns(ctx));
+    INGOT_TRY(course_find(ctx, model, NULL, (ingot_distance){0}, &route));
+    if (route.batches.count > 0 || route.shadow != NULL) {
+        return microbatch_rebuild(ctx, model, &route);
+    }
+    return replace_with_window(ctx, model, route.window, progress_of(ctx, ctx->started_at, NULL));
+}
+
+static ingot_status update(ingot_ctx *ctx, const header *model, ingot_distance replay)
+{
+    const ingot_relation *target = NULL;
+    course route;
+    if (ctx->query_changed && replay.count == 0) {
+        ingot_log(ctx, INGOT_LOG_WARNING,
+                  "the query changed, and rows from earlier runs stay as they are: "
+                  "--full-refresh rebuilds them");
+    }
+    INGOT_TRY(ingot_prepare_target(ctx, &target));
+    INGOT_TRY(course_find(ctx, model, target, replay, &route));
+    if (route.batches.count > 0) {
+        return microbatch_update(ctx, model, &route, target);
+    }
+    return write_window(ctx, model, route.window, target, progress_after(ctx, route.window, NULL));
+}
+
+static ingot_status materialize_incremental(ingot_ctx *ctx)
+{
+    header model;
+    INGOT_TRY(header_read(ctx->scope, ctx->options, &model));
+    const decision next = decide(ctx, &model);
+    ingot_report_text(ctx, "action", next.plan.action);
+    ingot_report_text(ctx, "reason", next.plan.reason);
+    return next.plan.replaces ? rebuild(ctx, &model) : update(ctx, &model, next.replay);
+}
+
+static ingot_status plan_incremental(ingot_ctx *ctx, ingot_plan *plan)
+{
+    header model;
+    INGOT_TRY(header_read(ctx->scope, ctx->options, &model));
+    const decision next = decide(ctx, &model);
+    plan->action = next.plan.action;
+    plan->reason = next.plan.reason;
+    plan->replaces = next.plan.replaces;
+    if (!plan->replaces) {
+        ingot_columns columns = {0};
+        ingot_alteration alteration;
+        INGOT_TRY(ingot_describe(ctx, NULL, &columns));
+        INGOT_TRY(ingot_plan_alteration(ctx, ctx->existing, &columns,
+                                        write_of(ctx, &model).schema_policy, &alteration));
+    }
+    course route;
+    return course_find(ctx, &model, plan->replaces ? NULL : ctx->existing, next.replay, &route);
+}
+
+static const ingot_materialization incremental = {
+    .size = sizeof incremental,
+    .name = "incremental",
+    .summary = "A table that each run appends to, merges into, or replaces a part of.",
+    .options = header_options,
+    .traits = INGOT_TAKES_CURSOR,
+    .needs = INGOT_CAN_QUERY | INGOT_CAN_UPDATE,
+    .materialize = materialize_incremental,
+    .validate = header_validate,
+    .plan = plan_incremental,
+    .shape = shape_incremental,
+};
+
+static const ingot_materialization *const materializations[] = {&incremental, NULL};
+
+INGOT_PLUGIN(.name = "incremental", .version = INGOT_VERSION, .materializations = materializations)

@@ -1,0 +1,279 @@
+/*
+ * A normal run publishes each batch with its progress. A rebuild appends its batches to a shadow
+ * table instead, settles any key that recurs among them, and promotes the result.
+ *
+ * The state's `shadow` says how far that got: `definition`, a hash of what the rows depend on;
+ * `start` and `resume`, the stretch that is done; its `rows`; and the `clock` of the first attempt.
+ */
+#include "microbatch.h"
+
+#include "steps.h"
+
+typedef struct batch_run {
+    const header *model;
+    const course *route;
+    size_t next;                  /* the batch at hand */
+    const ingot_relation *target; /* the destination or the shadow, inspected */
+    ingot_value *shadow_state;    /* without `resume` and `rows` */
+    int64_t shadow_rows;
+} batch_run;
+
+static const char *definition_hash(ingot_ctx *ctx)
+{
+    ingot_buffer definition = ingot_new_buffer(ctx->scope);
+    ingot_append_format(&definition, "%s %s %s %s %s", ctx->fingerprint, ctx->settings->timezone,
+                        ingot_to_json(ctx->scope, ctx->options),
+                        ingot_get_text(ctx->arguments, "start_cursor_ts", ""),
+                        ingot_get_text(ctx->arguments, "start_cursor_int", ""));
+    return ingot_format(ctx->scope, "%016llx",
+                        (unsigned long long)ingot_hash(ctx->scope, definition.text));
+}
+
+static ingot_status find_resumable_shadow(ingot_ctx *ctx, ingot_position *position,
+                                          const ingot_relation **resumable)
+{
+    const ingot_value *state = ingot_get(ingot_state(ctx), "shadow");
+    const ingot_relation *shadow = NULL;
+    ingot_findings changes = {0};
+    if (ctx->immediate || !ingot_is(state, "definition", definition_hash(ctx))) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(ingot_find_shadow(ctx, &shadow));
+    if (shadow != NULL) {
+        INGOT_TRY(ingot_compare(ctx, shadow, &changes));
+    }
+    if (shadow != NULL && changes.count == 0) {
+        *resumable = shadow;
+        position->resume = ingot_get_text(state, "resume", NULL);
+    }
+    return INGOT_OK;
+}
+
+ingot_status course_find(ingot_ctx *ctx, const header *model, const ingot_relation *target,
+                         ingot_distance replay, course *found)
+{
+    *found = (course){0};
+    if (model->cursor == NULL) {
+        return INGOT_OK;
+    }
+    ingot_position position = position_of(ctx, target, replay);
+    if (model->microbatch && target == NULL) {
+        INGOT_TRY(find_resumable_shadow(ctx, &position, &found->shadow));
+    }
+    INGOT_TRY(ingot_find_window(ctx, model->cursor, &position, &found->window));
+    if (model->microbatch && found->window != NULL) {
+        const ingot_relation *emptied =
+            model->strategy == INGOT_WRITE_DELETE_INSERT ? target : NULL;
+        INGOT_TRY(ingot_split_window(ctx, found->window, emptied, &found->batches));
+        ingot_report(ctx, "batches", ingot_new_integer(ctx->scope, (int64_t)found->batches.count));
+    }
+    return INGOT_OK;
+}
+
+static size_t batches_allowed(const ingot_ctx *ctx, const course *route)
+{
+    const int64_t limit = ingot_get_integer(ctx->arguments, "max_microbatches", 0);
+    return limit > 0 && (size_t)limit < route->batches.count ? (size_t)limit : route->batches.count;
+}
+
+/* Runs `step` for each batch from the one at hand until before `end`, and stops at a failure. */
+static ingot_status run_batches(ingot_ctx *ctx, batch_run *run, size_t end, ingot_step step)
+{
+    const ingot_windows *batches = &run->route->batches;
+    for (; run->next < end; run->next++) {
+        const ingot_window *batch = batches->items[run->next];
+        ingot_progress(ctx, batch->start, (int64_t)run->next, (int64_t)batches->count);
+        const ingot_status status = ingot_scoped(ctx, step, run);
+        if (status != INGOT_OK) {
+            ingot_log(ctx, INGOT_LOG_INFO, "stopped at batch %zu of %zu, from %s to %s",
+                      run->next + 1, batches->count, batch->start, batch->end);
+            return status;
+        }
+    }
+    return INGOT_OK;
+}
+
+static const char *resume_after(const course *route, size_t batch)
+{
+    return batch + 1 < route->batches.count ? route->batches.items[batch]->end : NULL;
+}
+
+/* In place */
+
+static ingot_status publish_batch(ingot_ctx *ctx, void *argument)
+{
+    const batch_run *run = argument;
+    ingot_value *progress =
+        progress_after(ctx, run->route->window, resume_after(run->route, run->next));
+    return write_window(ctx, run->model, run->route->batches.items[run->next], run->target,
+                        progress);
+}
+
+/* The batches after the first, which may have changed the table's columns. */
+static ingot_status publish_rest(ingot_ctx *ctx, batch_run *run)
+{
+    const size_t total = run->route->batches.count;
+    const size_t allowed = batches_allowed(ctx, run->route);
+    if (allowed > 1) {
+        INGOT_TRY(ingot_inspect(ctx, ctx->destination, &run->target));
+        INGOT_TRY(run_batches(ctx, run, allowed, publish_batch));
+    }
+    if (allowed < total) {
+        ingot_report(ctx, "batches", ingot_new_integer(ctx->scope, (int64_t)allowed));
+        ingot_log(ctx, INGOT_LOG_WARNING,
+                  "--max-microbatches stopped the run after %zu of %zu batches, at %s", allowed,
+                  total, run->route->batches.items[allowed]->start);
+    }
+    return INGOT_OK;
+}
+
+ingot_status microbatch_update(ingot_ctx *ctx, const header *model, const course *route,
+                               const ingot_relation *target)
+{
+    batch_run run = {.model = model, .route = route, .target = target};
+    INGOT_TRY(run_batches(ctx, &run, 1, publish_batch));
+    return publish_rest(ctx, &run);
+}
+
+static ingot_status rebuild_in_place(ingot_ctx *ctx, batch_run *run)
+{
+    INGOT_TRY(replace_with_window(ctx, run->model, run->route->batches.items[0],
+                                  progress_of(ctx, ctx->started_at, resume_after(run->route, 0))));
+    run->next = 1;
+    return publish_rest(ctx, run);
+}
+
+/* Through a shadow */
+
+static ingot_status forget_shadow(ingot_ctx *ctx, void *unused)
+{
+    (void)unused;
+    ingot_set_state(ctx, "shadow", NULL);
+    return INGOT_OK;
+}
+
+static ingot_status note_batch(ingot_ctx *ctx, void *argument)
+{
+    const batch_run *run = argument;
+    ingot_value *state = ingot_copy_value(ctx->scope, run->shadow_state);
+    ingot_put_text(ctx->scope, state, "resume", run->route->batches.items[run->next]->end);
+    ingot_put(ctx->scope, state, "rows", ingot_new_integer(ctx->scope, run->shadow_rows));
+    ingot_set_state(ctx, "shadow", state);
+    return INGOT_OK;
+}
+
+/* Stages the first batch. What the state said of an earlier shadow must not be read as of this. */
+static ingot_status open_shadow(ingot_ctx *ctx, batch_run *run)
+{
+    ingot_scope *scope = ctx->scope;
+    const ingot_window *first = run->route->batches.items[0];
+    const ingot_relation *earlier = NULL;
+    if (ingot_get(ingot_state(ctx), "shadow") != NULL) {
+        INGOT_TRY(ingot_transact(ctx, 0, forget_shadow, NULL));
+    }
+    INGOT_TRY(ingot_find_shadow(ctx, &earlier));
+    if (earlier != NULL) {
+        INGOT_TRY(ingot_discard(ctx, earlier));
+    }
+
+    const char *sql = NULL;
+    const ingot_relation *staged = NULL;
+    ingot_progress(ctx, first->start, 0, (int64_t)run->route->batches.count);
+    INGOT_TRY(ingot_render_window(ctx, first, &sql));
+    INGOT_TRY(ingot_stage_as(ctx, sql, INGOT_SHADOW, &staged));
+    run->shadow_rows = staged->rows;
+    run->shadow_state = ingot_new_value(scope, INGOT_MAPPING);
+    ingot_put_text(scope, run->shadow_state, "definition", definition_hash(ctx));
+    ingot_put_text(scope, run->shadow_state, "start", run->route->window->start);
+    ingot_put(scope, run->shadow_state, "clock", ingot_new_integer(scope, ctx->started_at));
+    INGOT_TRY(ingot_transact(ctx, INGOT_TRANSIENT, note_batch, run));
+    run->next = 1;
+    return ingot_find_shadow(ctx, &run->target);
+}
+
+typedef struct shadow_write {
+    batch_run run; /* a copy, since the transaction may be run again */
+    const ingot_relation *source;
+    int64_t rows;
+} shadow_write;
+
+static ingot_status append_and_note(ingot_ctx *ctx, void *argument)
+{
+    shadow_write *step = argument;
+    const ingot_write append = {
+        .size = sizeof append, .target = step->run.target, .source = step->source};
+    INGOT_TRY(ingot_write_rows(ctx, &append, &step->rows));
+    batch_run after = step->run;
+    after.shadow_rows += step->rows;
+    return note_batch(ctx, &after);
+}
+
+static ingot_status shadow_batch(ingot_ctx *ctx, void *argument)
+{
+    batch_run *run = argument;
+    shadow_write step = {.run = *run};
+    const char *sql = NULL;
+    INGOT_TRY(ingot_render_window(ctx, run->route->batches.items[run->next], &sql));
+    INGOT_TRY(ingot_source_to_append(ctx, sql, false, &step.source));
+    INGOT_TRY(ingot_transact(ctx, INGOT_TRANSIENT, append_and_note, &step));
+    run->shadow_rows += step.rows;
+    return step.source->kind == INGOT_QUERY ? INGOT_OK : ingot_discard(ctx, step.source);
+}
+
+/* The table to promote, audited. */
+static ingot_status settle_shadow(ingot_ctx *ctx, const batch_run *run,
+                                  const ingot_relation **settled)
+{
+    ingot_relation *shadow = INGOT_NEW(ctx->scope, ingot_relation);
+    *shadow = *run->target;
+    shadow->rows = run->shadow_rows;
+    ingot_window whole = *run->route->window;
+    whole.start = ingot_get_text(run->shadow_state, "start", NULL);
+
+    ingot_write write = write_of(ctx, run->model);
+    write.source = shadow;
+    INGOT_TRY(ingot_remove_null_cursors(ctx, whole.column, &write.source));
+    INGOT_TRY(ingot_collapse(ctx, &write, ingot_batch_order(ctx, &whole), settled));
+    return ctx->run_audits(ctx, *settled, NULL);
+}
+
+static ingot_status promote_shadow(ingot_ctx *ctx, const batch_run *run)
+{
+    const ingot_relation *settled = NULL;
+    const ingot_status status = settle_shadow(ctx, run, &settled);
+    if (status == INGOT_FAILED) {
+        /* The rows are at fault, so the next run must read them again instead of resuming. */
+        ingot_error *fault = ctx->scope->error;
+        INGOT_TRY(ingot_transact(ctx, 0, forget_shadow, NULL));
+        ctx->scope->error = fault;
+    }
+    INGOT_TRY(status);
+    const int64_t clock = ingot_get_integer(run->shadow_state, "clock", 0);
+    ingot_set_state(ctx, NULL, progress_of(ctx, clock, NULL));
+    return ingot_promote(ctx, settled);
+}
+
+ingot_status microbatch_rebuild(ingot_ctx *ctx, const header *model, const course *route)
+{
+    batch_run run = {.model = model, .route = route, .target = route->shadow};
+    if (ctx->immediate) {
+        return rebuild_in_place(ctx, &run);
+    }
+    if (route->shadow != NULL) {
+        run.shadow_state = ingot_copy_value(ctx->scope, ingot_get(ingot_state(ctx), "shadow"));
+        run.shadow_rows = ingot_get_integer(run.shadow_state, "rows", 0);
+        ingot_log(ctx, INGOT_LOG_INFO, "resuming the rebuild at %s",
+                  ingot_get_text(run.shadow_state, "resume", ""));
+    } else {
+        INGOT_TRY(open_shadow(ctx, &run));
+    }
+    const size_t allowed = batches_allowed(ctx, route);
+    INGOT_TRY(run_batches(ctx, &run, allowed, shadow_batch));
+    if (allowed < route->batches.count) {
+        ingot_fail(ctx->scope, "batch_limit",
+                   "--max-microbatches stopped the rebuild of \"%s\" after %zu of %zu batches",
+                   ctx->model, allowed, route->batches.count);
+        return ingot_hint(ctx->scope, "nothing was published; the same command goes on from there");
+    }
+    return promote_shadow(ctx, &run);
+}

@@ -1,0 +1,19 @@
+/* A window, written batch by batch. */
+#pragma once
+
+#include "header.h"
+
+/* A run's window, and its batches if the model has any. */
+typedef struct course {
+    const ingot_window *window; /* NULL without a cursor, or in a plan that cannot know it yet */
+    ingot_windows batches;
+    const ingot_relation *shadow; /* of an interrupted rebuild that this one takes up, or NULL */
+} course;
+
+/* Only reads. `target` is NULL for a rebuild. */
+ingot_status course_find(ingot_ctx *ctx, const header *model, const ingot_relation *target,
+                         ingot_distance replay, course *found);
+
+ingot_status microbatch_update(ingot_ctx *ctx, const header *model, const course *route,
+                               const ingot_relation *target);
+ingot_status microbatch_rebuild(ingot_ctx *ctx, const header *model, const course *route);

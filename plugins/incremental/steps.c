@@ -1,0 +1,92 @@
+#include "steps.h"
+
+ingot_position position_of(ingot_ctx *ctx, const ingot_relation *target, ingot_distance replay)
+{
+    const ingot_value *state = target == NULL ? NULL : ingot_state(ctx);
+    return (ingot_position){.size = sizeof(ingot_position),
+                            .target = target,
+                            .clock = ingot_get_integer(state, "clock", 0),
+                            .resume = ingot_get_text(state, "resume", NULL),
+                            .replay = replay};
+}
+
+ingot_value *progress_of(ingot_ctx *ctx, int64_t clock, const char *resume)
+{
+    ingot_value *progress = ingot_new_value(ctx->scope, INGOT_MAPPING);
+    ingot_put(ctx->scope, progress, "clock", ingot_new_integer(ctx->scope, clock));
+    ingot_put(ctx->scope, progress, "resume", ingot_new_text(ctx->scope, resume));
+    return progress;
+}
+
+ingot_value *progress_after(ingot_ctx *ctx, const ingot_window *window, const char *resume)
+{
+    return window == NULL || window->requested ? ingot_new_value(ctx->scope, INGOT_MAPPING)
+                                               : progress_of(ctx, ctx->started_at, resume);
+}
+
+ingot_write write_of(ingot_ctx *ctx, const header *model)
+{
+    return (ingot_write){
+        .size = sizeof(ingot_write),
+        .strategy = model->strategy,
+        .keys = ctx->unique_key,
+        .exclude_columns = ingot_get_names(ctx->scope, ctx->options, "merge_exclude_columns"),
+        .schema_policy =
+            ingot_schema_policy(ingot_get_text(ctx->options, "on_schema_change", NULL)),
+        .cursor = model->cursor != NULL ? model->cursor->column : NULL,
+    };
+}
+
+static ingot_status stage_window(ingot_ctx *ctx, const ingot_window *window, uint32_t flags,
+                                 const ingot_relation **staged)
+{
+    if (window == NULL) {
+        return ingot_stage_as(ctx, ctx->sql, flags, staged);
+    }
+    const char *sql = NULL;
+    INGOT_TRY(ingot_render_window(ctx, window, &sql));
+    INGOT_TRY(ingot_stage_as(ctx, sql, flags, staged));
+    return ingot_remove_null_cursors(ctx, window->column, staged);
+}
+
+ingot_status replace_with_window(ingot_ctx *ctx, const header *model, const ingot_window *window,
+                                 const ingot_value *progress)
+{
+    const ingot_relation *staged = NULL;
+    INGOT_TRY(stage_window(ctx, window, 0, &staged));
+    if (model->strategy == INGOT_WRITE_MERGE) {
+        INGOT_TRY(ingot_check_unique(ctx, staged, &ctx->unique_key));
+    }
+    ingot_set_state(ctx, NULL, progress);
+    return ingot_audit_and_promote(ctx, staged);
+}
+
+/* Rows from before a column was added hold NULL there, so only the table's first columns count. */
+static ingot_names identity_of(ingot_ctx *ctx, const ingot_relation *target)
+{
+    const ingot_names first = ingot_get_names(ctx->scope, ingot_state(ctx), "identity");
+    ingot_names identity = {0};
+    for (size_t i = 0; i < target->columns.count; i++) {
+        const char *name = target->columns.items[i]->name;
+        if (first.count == 0 || ingot_contains(&first, name)) {
+            INGOT_PUSH(ctx->scope, identity, name);
+        }
+    }
+    return identity;
+}
+
+ingot_status write_window(ingot_ctx *ctx, const header *model, const ingot_window *window,
+                          const ingot_relation *target, ingot_value *progress)
+{
+    ingot_write write = write_of(ctx, model);
+    write.target = target;
+    write.window = window != NULL ? window->condition : NULL;
+    if (model->strategy == INGOT_WRITE_APPEND_MISSING) {
+        write.identity = identity_of(ctx, target);
+        ingot_put(ctx->scope, progress, "identity", ingot_new_names(ctx->scope, &write.identity));
+    }
+    INGOT_TRY(stage_window(ctx, window, INGOT_DELTA, &write.source));
+    INGOT_TRY(ingot_audit_delta(ctx, write.source));
+    INGOT_TRY(ingot_publish_write(ctx, &write, progress));
+    return model->microbatch ? ingot_discard(ctx, write.source) : INGOT_OK;
+}

@@ -1,0 +1,1 @@
+ingot_add_plugin(sink sink.c strategy.c watermark.c)
