@@ -42,7 +42,7 @@ typedef struct audit {
     node_list inputs;             /* the other nodes that it reads */
 } audit;
 
-typedef INGOT_LIST(const sql_template *) hook_list;
+typedef template_list hook_list; /* one statement each */
 
 typedef enum node_kind { NODE_MODEL, NODE_SEED, NODE_SOURCE, NODE_FUNCTION } node_kind;
 typedef enum grants_mode { GRANTS_MANAGED, GRANTS_ADD, GRANTS_EXACT } grants_mode;
@@ -75,6 +75,7 @@ struct node {
     const ingot_value *named_models; /* see ingot_staging; NULL if there are none */
 
     const char *description; /* NULL if it has none */
+    ingot_names notes;       /* see `definition` */
     ingot_names tags;
     ingot_columns columns; /* declared */
     bool contract_enforced;
@@ -96,6 +97,8 @@ typedef struct compiled_project {
     const catalog *catalog; /* the target's */
     node_list nodes;        /* the enabled ones, parents before children */
     ingot_map *by_name; /* to their nodes; functions have names of their own, and are not here */
+    ingot_map *functions_by_name;
+    ingot_map *disabled; /* from the name of each that says `enabled false` to its definition */
 } compiled_project;
 
 typedef struct compile_request {
@@ -116,10 +119,13 @@ typedef struct compile_request {
 const compiled_project *compile_project(ingot_scope *scope, const compile_request *request,
                                         diagnostics *found);
 
-/* Expands the references, vars and macros of SQL that belongs to no model. */
+/* Expands the references, vars and macros of one statement that belongs to no model. */
 ingot_status compile_statement(ingot_scope *scope, const compile_request *request,
                                const compiled_project *compiled, const char *text,
                                const sql_template **sql);
+
+/* "model", "seed", "source" or "function". */
+const char *node_kind_name(node_kind kind);
 
 /* The keys of every model, beside those of its materialization and adapter. */
 extern const ingot_option model_options[];

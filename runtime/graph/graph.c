@@ -21,17 +21,6 @@ void graph_add_edge(graph *self, size_t from, size_t to)
     INGOT_PUSH(self->scope, self->edges[from], to);
 }
 
-graph graph_reversed(const graph *self)
-{
-    graph reversed = graph_new(self->scope, self->count);
-    for (size_t from = 0; from < self->count; from++) {
-        for (size_t i = 0; i < self->edges[from].count; i++) {
-            graph_add_edge(&reversed, self->edges[from].items[i], from);
-        }
-    }
-    return reversed;
-}
-
 /* Tarjan's search for strongly connected components, with its recursion kept in `path`. */
 typedef struct search {
     const graph *graph;
@@ -166,25 +155,4 @@ cycle_list graph_find_cycles(const graph *self, const graph_order *order)
     }
     ingot_close_scope(scratch);
     return cycles;
-}
-
-void graph_spread(const graph *self, bool *marked)
-{
-    ingot_scope *scratch = ingot_open_scope(self->scope);
-    vertex_list waiting = {0};
-    for (size_t vertex = 0; vertex < self->count; vertex++) {
-        if (marked[vertex]) {
-            INGOT_PUSH(scratch, waiting, vertex);
-        }
-    }
-    while (waiting.count > 0) {
-        const vertex_list *edges = &self->edges[waiting.items[--waiting.count]];
-        for (size_t i = 0; i < edges->count; i++) {
-            if (!marked[edges->items[i]]) {
-                marked[edges->items[i]] = true;
-                INGOT_PUSH(scratch, waiting, edges->items[i]);
-            }
-        }
-    }
-    ingot_close_scope(scratch);
 }

@@ -13,7 +13,6 @@ typedef struct graph {
 
 graph graph_new(ingot_scope *scope, size_t count);
 void graph_add_edge(graph *self, size_t from, size_t to);
-graph graph_reversed(const graph *self);
 
 typedef struct graph_order {
     /* Each vertex comes after all that it points at, but for those in a cycle with it. */
@@ -27,6 +26,3 @@ graph_order graph_sort(const graph *self);
 /* One shortest cycle from each group of vertices that lie on cycles together. */
 typedef INGOT_LIST(vertex_list) cycle_list;
 cycle_list graph_find_cycles(const graph *self, const graph_order *order);
-
-/* Marks everything that can be reached from what is marked. */
-void graph_spread(const graph *self, bool *marked);

@@ -33,9 +33,10 @@ typedef struct definition {
     /* A mapping: the header or YAML entry, without the project's defaults. It is substituted, but
      * for its hooks and expressions, which are expanded as SQL. */
     ingot_value *header;
-    const char *body; /* SQL, not yet expanded; NULL for a seed or source */
+    const char *body; /* SQL, not yet expanded; a source's stands for its `expression` */
     ingot_place body_place;
     INGOT_LIST(body_mark) marks; /* in order; may be empty */
+    ingot_names notes;           /* sentences for `plan` to print under the model */
     bool broken; /* it could not be read, which has been reported: only its name counts */
 } definition;
 

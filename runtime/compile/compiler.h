@@ -1,0 +1,80 @@
+/* The state of one compilation, shared by the steps that compile.c runs in turn. */
+#pragma once
+
+#include "compile/expander.h"
+#include "host/options.h"
+
+/* An audit that reads other nodes, until it is known whether that closes a cycle. */
+typedef struct reaching_audit {
+    audit *audit;
+    mention_list mentions;
+} reaching_audit;
+
+/* A node while it is being compiled. Until the graph is sorted, `node.index` is its place in
+ * `compiler.drafts`. */
+typedef struct draft {
+    node node; /* first, so that a node leads back to its draft */
+    const definition *definition;
+    ingot_value *header; /* `node.header`, for changing */
+    bool valid;          /* every value of the header has its declared type */
+    offer *offer;        /* a model's materialization; NULL if that is unknown */
+    bool awaits_python;  /* that is not loaded, so only the keys of every model are checked */
+    uint64_t needs;      /* of the destination's adapter */
+    ingot_values column_audits; /* beside `node.columns`: the list of each, or NULL */
+    mention_list parents;
+    size_t query_parents; /* how many of them, from the first, its query names */
+    INGOT_LIST(reaching_audit) reaching_audits;
+    bool holds_secret; /* in its query */
+    ingot_place secret_place;
+    const struct draft *last_reader; /* to list each input once without searching */
+} draft;
+
+typedef struct model_keys model_keys;
+
+typedef struct compiler {
+    ingot_scope *scope;
+    const compile_request *request;
+    const project *project;
+    diagnostics *found;
+    compiled_project *compiled;
+    expander expander;
+    INGOT_LIST(draft *) drafts;
+    ingot_map *folder_defaults; /* from a folder under models/ to a mapping */
+    ingot_map *generic_audits;
+    ingot_names generic_audit_names;
+    ingot_map *unloadable; /* Python materializations whose failure has been reported */
+    INGOT_LIST(const model_keys *) model_keys;
+} compiler;
+
+static inline draft *draft_of(const node *made)
+{
+    return (draft *)made;
+}
+
+/* Moves the scope's error to the diagnostics if `status` is a failure. True if it was not. */
+static inline bool compiler_check(const compiler *self, ingot_status status)
+{
+    return diagnostics_collect(self->found, self->scope, status);
+}
+
+/* As `model "orders"`. */
+const char *draft_title(const compiler *self, const draft *made);
+
+/* A header's entry if it has this type. One of another type has been reported. */
+ingot_value *draft_entry(const draft *made, const char *key, int32_t type);
+
+/* Names the node's relation in its catalog. A NULL is taken from the header, or the defaults. */
+void draft_place(const compiler *self, draft *made, const char *schema, const char *name);
+
+/* Makes the nodes that `piece` mentions, other than `made` itself, its parents. */
+void draft_follow(const compiler *self, draft *made, const expansion *piece);
+
+/* Expands the node's query, and notes its inputs and parents. */
+void draft_expand_query(compiler *self, draft *made, expansion *piece);
+
+/* The mapping's `description`, or NULL. It becomes a comment, so a secret in it is reported. */
+const char *compiler_read_description(const compiler *self, const ingot_value *mapping);
+/* `holder` is something that the engine stores for others to read, such as "a view". */
+ingot_status compiler_fail_secret(const compiler *self, const char *holder, ingot_place place);
+ingot_status compiler_fail_duplicate(const compiler *self, const definition *first,
+                                     const definition *second);

@@ -1,0 +1,18 @@
+/* [defaults] and [path_defaults]: the layers under a model's header. */
+#pragma once
+
+#include "compile/compiler.h"
+
+/* Finds each folder's defaults, and reports keys that no materialization or adapter takes. */
+void defaults_prepare(compiler *self);
+
+/* A model's layers, lowest first. The last is its own header. */
+ingot_values defaults_layers(const compiler *self, const definition *model);
+
+/* The entry of the highest layer that has the key, or NULL. */
+const ingot_value *defaults_get(const ingot_values *layers, const char *key);
+
+/* One mapping of all layers. Defaults that are not among `options` are left out; so are such keys
+ * of the header itself, unless `complete` says that `options` has all that the model takes. */
+ingot_value *defaults_merge(ingot_scope *scope, const ingot_values *layers,
+                            const option_list *options, bool complete);

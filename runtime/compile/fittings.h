@@ -1,0 +1,6 @@
+/* What a header attaches to its relation: indexes and grants. */
+#pragma once
+
+#include "compile/compiler.h"
+
+void fittings_read(compiler *self, draft *made);

@@ -1,0 +1,368 @@
+#include "compile/models.h"
+
+#include "base/text.h"
+#include "compile/catalogs.h"
+#include "compile/defaults.h"
+#include "compile/model_keys.h"
+#include "project/expectations.h"
+#include "sql/literal.h"
+
+static const char *layered_text(const ingot_values *layers, const char *key)
+{
+    const ingot_value *entry = defaults_get(layers, key);
+    return entry != NULL && literal_is_scalar(entry) ? entry->text : NULL;
+}
+
+static const catalog *layered_catalog(const compiler *self, const ingot_values *layers,
+                                      const char *key)
+{
+    const char *name = layered_text(layers, key);
+    return catalogs_find(self, name,
+                         name == NULL ? INGOT_NOWHERE : defaults_get(layers, key)->place);
+}
+
+static offer *find_materialization(const compiler *self, const draft *made,
+                                   const ingot_values *layers)
+{
+    const registry *plugins = self->request->plugins;
+    const ingot_value *entry = defaults_get(layers, "materialized");
+    const char *name = entry == NULL ? "table" : layered_text(layers, "materialized");
+    offer *found = name == NULL ? NULL : registry_find(plugins, OFFER_MATERIALIZATION, name);
+    if (found == NULL && name != NULL) {
+        found = registry_find(plugins, OFFER_MATERIALIZATION, text_lower(self->scope, name));
+    }
+    if (found == NULL && name != NULL) {
+        compiler_check(self,
+                       registry_require(plugins, self->scope, OFFER_MATERIALIZATION, name,
+                                        entry == NULL ? made->node.place : entry->place, &found));
+    }
+    return found;
+}
+
+static const ingot_materialization *materialization_of(const draft *made)
+{
+    return made->offer == NULL ? NULL : made->offer->descriptor;
+}
+
+/* The adapter's own keys are those of the destination, which a sink's `catalog` chooses. */
+static void check_header(compiler *self, draft *made, const ingot_values *layers)
+{
+    const ingot_materialization *materialization = materialization_of(made);
+    const model_keys *keys = model_keys_for(self, materialization, made->node.engine->adapter);
+    if (options_find(&keys->all, "catalog") != NULL && layered_text(layers, "catalog") != NULL) {
+        made->node.catalog = layered_catalog(self, layers, "catalog");
+        keys = model_keys_for(self, materialization, made->node.catalog->adapter);
+    }
+    made->header = defaults_merge(self->scope, layers, &keys->inherited, materialization != NULL);
+    made->header->place = made->node.place;
+    made->node.header = made->header;
+    made->valid = options_check(self->scope, &keys->all, keys->owner, made->header, self->found) &&
+                  made->offer != NULL;
+}
+
+void models_declare(compiler *self, draft *made, const ingot_values *layers)
+{
+    node *model = &made->node;
+    made->offer = find_materialization(self, made, layers);
+    model->engine = model->catalog = layered_catalog(self, layers, "connection");
+    check_header(self, made, layers);
+    if (made->offer != NULL) {
+        model->materialized = made->offer->name;
+        model->plugin_file = made->offer->file;
+        made->awaits_python = made->offer->descriptor == NULL;
+    }
+    if (made->valid) {
+        options_entry(made->header, "materialized")->text = model->materialized;
+    }
+}
+
+static const sql_hole *find_hole(const sql_template *sql, hole_kind kind, hole_kind other)
+{
+    for (size_t i = 0; i < sql->holes.count; i++) {
+        if (sql->holes.items[i].kind == kind || sql->holes.items[i].kind == other) {
+            return &sql->holes.items[i];
+        }
+    }
+    return NULL;
+}
+
+static ingot_status fail_untaken(const compiler *self, const draft *made, const char *what,
+                                 ingot_place place)
+{
+    return ingot_fail_at(self->scope, place, "unsupported", "materialization \"%s\" takes no %s",
+                         made->node.materialized, what);
+}
+
+/* The names in the query and those in the header must be the same. */
+static void check_placeholders(const compiler *self, const draft *made, const ingot_value *declared)
+{
+    ingot_scope *scope = self->scope;
+    const sql_template *query = made->node.query;
+    ingot_map *used = ingot_new_map(scope);
+    for (size_t i = 0; i < query->holes.count; i++) {
+        const sql_hole *hole = &query->holes.items[i];
+        if (hole->kind != HOLE_PLACEHOLDER) {
+            continue;
+        }
+        ingot_map_put(scope, used, hole->name, hole);
+        if (ingot_get(declared, hole->name) == NULL) {
+            ingot_fail_at(scope, hole->place, "unknown_placeholder",
+                          "placeholder \"%s\" has no default", hole->name);
+            compiler_check(self, ingot_hint(scope, "add `placeholders (%s \"SQL\")` to the header",
+                                            hole->name));
+        }
+    }
+    for (size_t i = 0; declared != NULL && i < declared->items.count; i++) {
+        const ingot_value *entry = declared->items.items[i];
+        if (ingot_map_get(scope, used, entry->key) == NULL) {
+            ingot_fail_at(scope, entry->key_place, "unused_placeholder",
+                          "placeholder \"%s\" is not in the query", entry->key);
+            compiler_check(self, ingot_hint(scope, "write @@@%s there, or remove it", entry->key));
+        } else if (entry->type != INGOT_NULL && !literal_is_scalar(entry)) {
+            compiler_check(self, ingot_fail_at(scope, entry->place, "invalid_option",
+                                               "placeholder \"%s\" must be SQL in quotes, not %s",
+                                               entry->key, literal_describe(scope, entry)));
+        }
+    }
+}
+
+static void check_traits(const compiler *self, const draft *made)
+{
+    const node *model = &made->node;
+    const ingot_value *declared = ingot_get(made->header, "placeholders");
+    const sql_hole *placeholder = find_hole(model->query, HOLE_PLACEHOLDER, HOLE_PLACEHOLDER);
+    const sql_hole *cursor = find_hole(model->query, HOLE_CURSOR_START, HOLE_CURSOR_END);
+    if (placeholder != NULL || declared != NULL) {
+        if ((model->traits & INGOT_TAKES_PLACEHOLDERS) != 0) {
+            check_placeholders(self, made, declared);
+        } else {
+            fail_untaken(self, made, "@@@placeholders",
+                         placeholder != NULL ? placeholder->place : declared->place);
+            compiler_check(self, ingot_hint(self->scope, "they are for custom materializations; "
+                                                         "a var is written @@name"));
+        }
+    }
+    if (materialization_of(made) == NULL) {
+        return;
+    }
+    if (cursor != NULL && (model->traits & INGOT_TAKES_CURSOR) == 0) {
+        fail_untaken(self, made, "__cursor_start() or __cursor_end()", cursor->place);
+        compiler_check(self, ingot_hint(self->scope, "they are for an incremental model that has "
+                                                     "a `cursor`"));
+    }
+    const ingot_value *rules = ingot_get(made->header, "expectations");
+    rules = rules != NULL ? rules : ingot_get(made->header, "expectations_file");
+    if (rules != NULL && (model->traits & INGOT_TAKES_EXPECTATIONS) == 0) {
+        compiler_check(self, fail_untaken(self, made, "expectations", rules->place));
+    }
+    if (ingot_get(made->header, "indexes") != NULL && (model->traits & INGOT_MAKES_VIEW) != 0 &&
+        (made->needs & INGOT_CAN_NATIVE_VIEW) == 0) {
+        compiler_check(
+            self, fail_untaken(self, made, "indexes", ingot_place_of(made->header, "indexes")));
+    }
+}
+
+static bool is_immediate(const compiler *self, const draft *made, uint32_t traits)
+{
+    if (ingot_get(made->header, "promotion") != NULL) {
+        return ingot_is(made->header, "promotion", "immediate");
+    }
+    return (traits & INGOT_FOLLOWS_PROMOTION_MODE) != 0 &&
+           ingot_is(ingot_get(self->project->document, "settings"), "table_promotion_mode",
+                    "immediate");
+}
+
+static ingot_definition describe(const compiler *self, const draft *made)
+{
+    const ingot_materialization *materialization = materialization_of(made);
+    const node *model = &made->node;
+    ingot_definition described = {
+        .size = sizeof described,
+        .scope = self->scope,
+        .data = materialization->data,
+        .model = model->name,
+        .options = made->header,
+        .project = self->project->document,
+        .declared_columns = model->columns,
+        .unique_key = model->unique_key,
+        .uses_cursor = find_hole(model->query, HOLE_CURSOR_START, HOLE_CURSOR_END) != NULL,
+        .immediate = is_immediate(self, made, materialization->traits),
+        .traits = materialization->traits,
+        .needs = materialization->needs,
+    };
+    for (size_t i = 0; i < model->inputs.count; i++) {
+        INGOT_PUSH(self->scope, described.inputs, model->inputs.items[i]->name);
+    }
+    return described;
+}
+
+static void validate(compiler *self, draft *made)
+{
+    const ingot_materialization *materialization = materialization_of(made);
+    node *model = &made->node;
+    ingot_definition described = describe(self, made);
+    if (materialization->validate != NULL) {
+        made->valid = compiler_check(
+            self, error_locate(self->scope, materialization->validate(&described), model->place));
+    }
+    model->traits = described.traits;
+    model->immediate = is_immediate(self, made, described.traits);
+    made->needs = described.needs;
+    if (described.catalog != NULL) {
+        model->catalog =
+            catalogs_find(self, described.catalog, ingot_place_of(made->header, "catalog"));
+    }
+    if (described.catalog != NULL || described.schema != NULL || described.table != NULL) {
+        draft_place(self, made, described.schema, described.table);
+    }
+}
+
+/* Runs the checks that need the model's query, as far as its materialization is known. */
+static void settle(compiler *self, draft *made)
+{
+    const ingot_adapter *adapter = made->node.catalog->adapter;
+    made->valid &= made->node.query != NULL;
+    made->node.traits = INGOT_TAKES_PLACEHOLDERS;
+    if (made->valid && adapter->check_header != NULL) {
+        compiler_check(self,
+                       error_locate(self->scope, adapter->check_header(self->scope, made->header),
+                                    made->node.place));
+    }
+    if (made->valid && materialization_of(made) != NULL) {
+        validate(self, made);
+    }
+    if (made->valid) {
+        check_traits(self, made);
+    }
+}
+
+void models_expand(compiler *self, draft *made)
+{
+    expansion query = expansion_of_body(made->definition, "the query");
+    query.placeholders = draft_entry(made, "placeholders", INGOT_MAPPING);
+    draft_expand_query(self, made, &query);
+    settle(self, made);
+}
+
+static void read_hooks(compiler *self, draft *made, const char *key, hook_list *hooks)
+{
+    const ingot_value *declared = draft_entry(made, key, INGOT_SEQUENCE);
+    for (size_t i = 0; declared != NULL && i < declared->items.count; i++) {
+        const ingot_value *hook = declared->items.items[i];
+        if (hook->type == INGOT_CALL && strcasecmp(hook->text, "inline_sql") == 0 &&
+            hook->items.count == 1) {
+            hook = hook->items.items[0];
+        }
+        if (hook->type != INGOT_TEXT) {
+            ingot_fail_at(self->scope, hook->place, "invalid_option", "a hook must be SQL, not %s",
+                          literal_describe(self->scope, hook));
+            compiler_check(self, ingot_hint(self->scope, "write \"SQL\" or inline_sql(\"SQL\")"));
+            continue;
+        }
+        expansion piece = expansion_of_value(hook, "the hook");
+        piece.hooked = &made->node;
+        expand_many(&self->expander, &piece, hooks);
+        draft_follow(self, made, &piece);
+    }
+}
+
+static void read_expectations(compiler *self, draft *made)
+{
+    ingot_scope *scope = self->scope;
+    const ingot_value *declared = ingot_get(made->header, "expectations");
+    const ingot_value *file = draft_entry(made, "expectations_file", INGOT_TEXT);
+    ingot_expectations *rules = &made->node.expectations;
+    if (declared == NULL && file == NULL) {
+        return;
+    }
+    if (declared != NULL) {
+        expectations_parse(scope, declared, rules, self->found);
+    }
+    if (file != NULL) {
+        expectations_read(scope, self->project->settings.project_directory, file, rules,
+                          self->found);
+    }
+    compiler_check(self, expectations_check_names(scope, rules));
+    for (size_t i = 0; i < rules->count; i++) {
+        ingot_expectation *rule =
+            memcpy(INGOT_NEW(scope, ingot_expectation), rules->items[i], sizeof *rule);
+        expansion piece = {
+            .text = rule->expression, .place = rule->place, .noun = "the expectation"};
+        const sql_template *sql = expand_one(&self->expander, &piece);
+        draft_follow(self, made, &piece);
+        if (piece.holds_secret && !made->holds_secret) {
+            made->holds_secret = true;
+            made->secret_place = piece.secret_place;
+        }
+        rule->expression = sql == NULL ? rule->expression : sql->text;
+        rules->items[i] = rule;
+    }
+}
+
+static void link_named_models(compiler *self, draft *made)
+{
+    ingot_scope *scope = self->scope;
+    const ingot_names keys = text_split(scope, made->node.catalog->adapter->model_options, ' ');
+    ingot_value *named_models = NULL;
+    for (size_t i = 0; i < keys.count; i++) {
+        const ingot_names names = ingot_get_names(scope, made->header, keys.items[i]);
+        const ingot_place place = ingot_place_of(made->header, keys.items[i]);
+        for (size_t j = 0; j < names.count; j++) {
+            const node *named = NULL;
+            if (!compiler_check(self, names_find(&self->expander.names, names.items[j],
+                                                 ANY_RELATION, place, &named))) {
+                continue;
+            }
+            ingot_value *relation = ingot_new_value(scope, INGOT_MAPPING);
+            ingot_put_text(scope, relation, "schema", named->relation->schema);
+            ingot_put_text(scope, relation, "name", named->relation->name);
+            named_models =
+                named_models != NULL ? named_models : ingot_new_value(scope, INGOT_MAPPING);
+            ingot_put(scope, named_models, named->name, relation);
+            if (named != &made->node) {
+                INGOT_PUSH(scope, made->parents, (mention){named, place});
+            }
+        }
+    }
+    made->node.named_models = named_models;
+}
+
+void models_link(compiler *self, draft *made)
+{
+    if (made->node.query != NULL) {
+        made->node.query = expander_relink(&self->expander, made->node.query, NULL);
+    }
+    read_hooks(self, made, "pre_hooks", &made->node.pre_hooks);
+    read_hooks(self, made, "post_hooks", &made->node.post_hooks);
+    read_expectations(self, made);
+    if (made->valid) {
+        link_named_models(self, made);
+    }
+}
+
+void models_load(compiler *self, draft *made)
+{
+    offer *offered = made->offer;
+    if (!made->valid || ingot_map_get(self->scope, self->unloadable, offered->name) != NULL) {
+        return;
+    }
+    if (offered->descriptor == NULL) {
+        const ingot_materialization *loaded = NULL;
+        const ingot_status status = python_load_materialization(
+            self->request->interpreter, self->scope, offered->name, offered->file, &loaded);
+        if (!compiler_check(self, error_locate(self->scope, status,
+                                               ingot_place_of(made->header, "materialized")))) {
+            ingot_map_put(self->scope, self->unloadable, offered->name, offered);
+            return;
+        }
+        offered->descriptor = loaded;
+    }
+    if (made->awaits_python) {
+        const ingot_values layers = defaults_layers(self, made->definition);
+        check_header(self, made, &layers);
+        settle(self, made);
+        read_expectations(self, made);
+        catalogs_check_node(self, made);
+    }
+    made->node.materialization = offered->descriptor;
+}
