@@ -1,0 +1,80 @@
+/*
+ * The logs are read, the rows recomputed and the entries deleted under one snapshot. So exactly
+ * the changes that the new rows reflect are forgotten, in whatever order writers commit, and a
+ * refresh that fails or is killed forgets none.
+ */
+#include "incremental.h"
+
+#include <ingot/writes.h>
+
+#include "verify.h"
+
+/* The filter may be evaluated on rows that the query's own conditions would have kept from it, and
+ * so divide by zero, say. If the data is at fault instead, the full refresh will say so. */
+static ingot_status stage_delta(ingot_ctx *ctx, refresh *self, const ingot_relation **delta)
+{
+    const char *sql = ingot_sql(ctx->scope, "SELECT * FROM %Q AS model\nWHERE %s", ctx->sql,
+                                keys_query_condition(ctx, &self->analysis, &self->keys));
+    const ingot_status status = ingot_stage_as(ctx, sql, INGOT_DELTA, delta);
+    const ingot_error *error = ctx->scope->error;
+    if (status == INGOT_FAILED && error->sqlstate != NULL &&
+        strncmp(error->sqlstate, "22", 2) == 0 && !refresh_policy_is(ctx, "incremental_strict")) {
+        refresh_give_up(self, ingot_format(ctx->scope, "the touched rows were not computed: %s",
+                                           error->message));
+    }
+    return status;
+}
+
+static ingot_status replace_rows(ingot_ctx *ctx, refresh *self)
+{
+    ingot_write write = {.size = sizeof write,
+                         .strategy = INGOT_WRITE_DELETE_INSERT,
+                         .target = ctx->existing,
+                         .window = keys_stored_condition(ctx, &self->analysis, &self->keys)};
+    INGOT_TRY(stage_delta(ctx, self, &write.source));
+    INGOT_TRY(ingot_audit_delta(ctx, write.source));
+    return ingot_write_rows(ctx, &write, NULL);
+}
+
+static ingot_status apply_changes(ingot_ctx *ctx, void *argument)
+{
+    refresh *self = argument;
+    const ingot_change_logs *logs = &self->analysis.logs;
+    INGOT_TRY(refresh_assess(ctx, self));
+    if (self->kind == REFRESH_FULL) {
+        return ingot_fail(ctx->scope, "needs_full_refresh", "%s", self->reason);
+    }
+    ingot_count_rows(ctx, 0);
+    if (self->kind == REFRESH_INCREMENTAL && self->keys.count > 0) {
+        INGOT_TRY(replace_rows(ctx, self));
+    }
+    for (size_t i = 0; i < logs->count; i++) {
+        if (logs->items[i]->count > 0) {
+            INGOT_TRY(ctx->adapter->engine->capture->forget(ctx->adapter, logs->items[i], NULL));
+        }
+    }
+    INGOT_TRY(verify_if_asked(ctx, ctx->destination));
+    INGOT_TRY(ctx->run_audits(ctx, ctx->existing, NULL));
+    refresh_remember(ctx, self);
+    return INGOT_OK;
+}
+
+ingot_status incremental_refresh(ingot_ctx *ctx, refresh *self)
+{
+    const ingot_status status =
+        ingot_transact(ctx, INGOT_PUBLISH | INGOT_SNAPSHOT, apply_changes, self);
+    if (status != INGOT_FAILED || self->kind != REFRESH_FULL) {
+        return status;
+    }
+    ctx->scope->error = NULL;
+    return refresh_check_strict(ctx, self);
+}
+
+ingot_status incremental_plan(ingot_ctx *ctx, refresh *self)
+{
+    INGOT_TRY(ingot_connection_begin(ctx->adapter, INGOT_SNAPSHOT));
+    const ingot_status status = refresh_assess(ctx, self);
+    ingot_connection_rollback(ctx->adapter);
+    INGOT_TRY(status);
+    return self->kind == REFRESH_FULL ? refresh_check_strict(ctx, self) : INGOT_OK;
+}
