@@ -67,10 +67,10 @@ static ingot_status materialize_view(ingot_ctx *ctx)
     if (wait == 0) {
         INGOT_TRY(refresh_begin(ctx, &self));
     }
-    if (self.kind == REFRESH_INCREMENTAL) {
-        INGOT_TRY(incremental_refresh(ctx, &self));
-    }
+    const ingot_status status =
+        self.kind == REFRESH_INCREMENTAL ? incremental_refresh(ctx, &self) : INGOT_OK;
     report(ctx, &self);
+    INGOT_TRY(status);
     if (self.kind == REFRESH_FULL) {
         return full_refresh(ctx, &self);
     }

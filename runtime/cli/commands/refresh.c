@@ -1,0 +1,135 @@
+/*
+ * A refresh is a build of the selected materialized views. With --due, a plan first asks each how
+ * long it has to go, so that one that is not due runs no hooks and no audits.
+ */
+#include <unistd.h>
+
+#include "cli/flags.h"
+#include "cli/workspace.h"
+
+/* A failed view is tried again this soon, and a jump of the clock is noticed. */
+enum { LONGEST_SLEEP_SECONDS = 60 };
+
+typedef struct agenda {
+    ingot_names due;
+    size_t scheduled;
+    int64_t sleep_seconds; /* until the first of the others is due */
+} agenda;
+
+static bool is_view(void *argument, const node *candidate)
+{
+    (void)argument;
+    return ingot_equal(candidate->materialized, "materialized_view");
+}
+
+static bool is_scheduled(void *argument, const node *candidate)
+{
+    return is_view(argument, candidate) && ingot_get(candidate->header, "refresh_schedule") != NULL;
+}
+
+static bool is_due(void *argument, const node *candidate)
+{
+    return ingot_contains(&((const agenda *)argument)->due, candidate->name);
+}
+
+/* A view whose plan fails counts as due: its refresh then reports the error. */
+static bool read_agenda(invocation *call, workspace here, agenda *found)
+{
+    run_result planned;
+    here.compilation.keep = is_scheduled;
+    if (!workspace_compile(call, &here)) {
+        return false;
+    }
+    const run_request request = {
+        .compiled = here.compiled, .task = TASK_PLAN, .arguments = call->arguments};
+    if (run_project(call->scope, &request, &planned) != INGOT_OK) {
+        return false;
+    }
+    for (size_t i = 0; i < planned.outcomes.count; i++) {
+        const outcome *view = planned.outcomes.items[i];
+        const int64_t wait = ingot_get_integer(view->fields, "due_in_seconds", 0);
+        if (!is_view(NULL, view->node)) {
+            continue;
+        }
+        found->scheduled++;
+        if (wait == 0) {
+            INGOT_PUSH(call->scope, found->due, view->node->name);
+        } else if (wait < found->sleep_seconds) {
+            found->sleep_seconds = wait;
+        }
+    }
+    return true;
+}
+
+/* Sets how long a watch may sleep afterwards. */
+static int refresh_due(invocation *call, workspace here, int64_t *sleep_seconds)
+{
+    const bool watching = command_has(call, "watch");
+    agenda found = {.sleep_seconds = LONGEST_SLEEP_SECONDS};
+    run_result result;
+    *sleep_seconds = LONGEST_SLEEP_SECONDS;
+    if (!read_agenda(call, here, &found)) {
+        return command_refuse(call);
+    }
+    if (watching && found.scheduled == 0) {
+        ingot_fail(call->scope, "nothing_to_watch", "no selected view has a refresh_schedule");
+        ingot_hint(call->scope, "add one to a view's header, as in refresh_schedule \"@hourly\"");
+        return command_refuse(call);
+    }
+    *sleep_seconds = found.sleep_seconds;
+    if (watching && found.due.count == 0) {
+        return EXIT_DONE;
+    }
+    here.compilation.keep = is_due;
+    here.compilation.argument = &found;
+    const int status = workspace_run(call, &here, TASK_BUILD, &result);
+    if (status == EXIT_DONE) {
+        *sleep_seconds = 0; /* those just refreshed may be the next to fall due */
+    }
+    return status;
+}
+
+/* Only the first round ends the watch by being unable to run: later, a server may be restarting. */
+static int watch(invocation *call, const workspace *here)
+{
+    for (bool first = true;; first = false) {
+        invocation round = *call;
+        int64_t sleep_seconds = 0;
+        round.scope = ingot_open_scope(call->scope);
+        round.found = (diagnostics){0};
+        const int status = refresh_due(&round, *here, &sleep_seconds);
+        ingot_close_scope(round.scope);
+        if (status > EXIT_NOTHING_RUN || (first && status == EXIT_NOTHING_RUN)) {
+            return status;
+        }
+        sleep((unsigned)sleep_seconds);
+    }
+}
+
+static int run_refresh(invocation *call)
+{
+    workspace here = {.compilation.keep = is_view};
+    run_result result;
+    int64_t sleep_seconds = 0;
+    if (!command_has(call, "due") && !command_has(call, "watch")) {
+        return workspace_run(call, &here, TASK_BUILD, &result);
+    }
+    ingot_put(call->scope, call->arguments, "due", ingot_new_boolean(call->scope, true));
+    if (!workspace_read_definitions(call, &here)) {
+        return command_refuse(call);
+    }
+    command_show_warnings(call);
+    return command_has(call, "watch") ? watch(call, &here)
+                                      : refresh_due(call, here, &sleep_seconds);
+}
+
+const command refresh_command = {
+    .name = "refresh",
+    .summary = "Refresh materialized views, incrementally where that is safe.",
+    .details = "Builds nothing else. --due and --watch follow each view's refresh_schedule, and "
+               "pass over a view\nthat has none. --verify compares each view with its query, as "
+               "part of the refresh.",
+    .flags = SELECTION_FLAGS " due watch verify full-refresh concurrency fail-fast no-audits"
+                             " drop-dependents adopt",
+    .run = run_refresh,
+};
