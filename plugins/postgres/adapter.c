@@ -1,5 +1,21 @@
 /* postgres: the adapter for PostgreSQL, directly or behind PgBouncer, with or without Citus. */
-#include "session.h"
+#include "alter.h"
+#include "arrow/transfer.h"
+#include "capture/capture.h"
+#include "catalog.h"
+#include "claim.h"
+#include "database.h"
+#include "describe.h"
+#include "execute.h"
+#include "locks.h"
+#include "objects.h"
+#include "publish.h"
+#include "server/server.h"
+#include "stage.h"
+#include "state.h"
+#include "transaction.h"
+#include "types.h"
+#include "write.h"
 
 static const ingot_adapter postgres = {
     .size = sizeof postgres,
@@ -9,7 +25,44 @@ static const ingot_adapter postgres = {
     .default_schema = "public",
     .name_limit = POSTGRES_NAME_LIMIT,
     .capabilities = INGOT_CAN_QUERY | INGOT_CAN_SAVEPOINT | INGOT_CAN_GRANT | INGOT_CAN_INDEX |
-                    INGOT_CAN_INDEX_PARTLY | INGOT_CAN_UPDATE | INGOT_CAN_NATIVE_VIEW,
+                    INGOT_CAN_INDEX_PARTLY | INGOT_CAN_UPDATE | INGOT_CAN_NATIVE_VIEW |
+                    INGOT_CAN_CAPTURE,
+    .manage_server = postgres_server_manage,
+    .open = postgres_open,
+    .close = postgres_close,
+    .connect = postgres_connect,
+    .disconnect = postgres_disconnect,
+    .cancel = postgres_cancel,
+    .execute = postgres_execute,
+    .begin = postgres_begin,
+    .commit = postgres_commit,
+    .rollback = postgres_rollback,
+    .open_state = postgres_open_state,
+    .read_records = postgres_read_records,
+    .write_record = postgres_write_record,
+    .claim = postgres_claim,
+    .release = postgres_release,
+    .find_blockers = postgres_find_blockers,
+    .describe = postgres_describe,
+    .inspect = postgres_inspect,
+    .resolve = postgres_resolve,
+    .list_dependents = postgres_list_dependents,
+    .widen = postgres_widen,
+    .match_nulls = postgres_match_nulls,
+    .ensure_schema = postgres_ensure_schema,
+    .stage = postgres_stage,
+    .prepare = postgres_prepare,
+    .publish = postgres_publish,
+    .fit = postgres_fit,
+    .alter = postgres_alter,
+    .write = postgres_write,
+    .drop = postgres_drop,
+    .rename = postgres_rename,
+    .define_function = postgres_define_function,
+    .export_rows = postgres_export_rows,
+    .import_rows = postgres_import_rows,
+    .refresh_native_view = postgres_refresh_native_view,
+    .capture = &postgres_capture,
 };
 
 static const ingot_adapter *const adapters[] = {&postgres, NULL};

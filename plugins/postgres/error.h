@@ -4,12 +4,28 @@
 
 #include "session.h"
 
+/*
+ * SQL that raises an error unless `condition` holds, so that a check can travel in the middle of a
+ * pipeline. It casts one of the words below to a number, and postgres_fail knows them again. The
+ * condition must not be constant, or the planner evaluates the cast.
+ */
+#define POSTGRES_ASSERT(condition, word)                                                           \
+    "CAST(CASE WHEN " condition " THEN NULL ELSE '" word "' END AS integer)"
+#define POSTGRES_CHANGED "ingot: changed meanwhile"
+#define POSTGRES_CLAIM_LOST "ingot: claim lost"
+
+/* The SQLSTATE with which CREATE OR REPLACE VIEW refuses other columns. */
+#define POSTGRES_VIEW_COLUMNS_CHANGED "42P16"
+
 /* Records why `statement` failed on `connection->scope`, and returns the status that fits the
  * cause. `result` is NULL when libpq itself failed; it stays the caller's to clear. */
 ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
                            const char *statement);
 
-/* Whether the scope's error is the server's, with this SQLSTATE. */
+/* Whether the scope's error is the server's, with a SQLSTATE that starts so. */
 bool postgres_failed_with(const ingot_scope *scope, const char *sqlstate);
+
+/* libpq's last message, on one line and without secrets. */
+const char *postgres_link_message(ingot_scope *scope, const PGconn *link);
 
 #endif

@@ -3,28 +3,66 @@
  *
  * Between two calls of the adapter the link is idle, blocking, and outside pipeline mode, so code
  * that speaks the protocol itself (COPY) may use it directly after ingot_announce.
+ *
+ * Threads: `canceller` and `cancelled` are also used by the thread that cancels.
  */
 #ifndef POSTGRES_SESSION_H
 #define POSTGRES_SESSION_H
 
 #include <ingot/plugin.h>
 #include <libpq-fe.h>
+#include <stdatomic.h>
 
 /* The longest name that the server keeps, in bytes. */
 enum { POSTGRES_NAME_LIMIT = 63 };
 
+/* What a catalog look-up found, where the answer is kept until a user's script runs. */
+typedef enum postgres_answer { POSTGRES_UNKNOWN, POSTGRES_NO, POSTGRES_YES } postgres_answer;
+
 typedef struct postgres_session {
     ingot_scope *scope; /* lives until the disconnect */
     PGconn *link;
+    PGcancel *canceller;
+    atomic_bool cancelled;
+
     /* Behind a pooler nothing outlives a transaction, not even the session's settings: open one
      * (ingot_connection_begin) around any statement that is sent past `execute`. */
     bool pooled;
     bool citus;
+    bool temporary_tables; /* the role may create them, and they last */
+    int64_t deadlock_timeout_ms;
+    const char *settings;  /* the statement that applies them */
+    bool settings_changed; /* by a user's script */
+
+    bool in_transaction;
+    bool impatient;
+    bool read_only;
+    int64_t lock_failures; /* since the last impatient transaction that committed */
+
+    /* Behind a pooler, while a claim is held: what opens and what closes each transaction. */
+    const char *lease_guard;
+    const char *lease_check;
+    const char *lease_release;
+    ingot_scope *lease_scope;
+
+    ingot_map *prepared; /* by statement text */
+    int64_t prepared_count;
+    ingot_map *types; /* built-in ones, by identifier and modifier */
+    postgres_answer has_domains;
+    postgres_answer has_default_privileges;
+    ingot_names lasting_snapshots; /* transactions that outlasted a wait for them */
 } postgres_session;
 
 static inline postgres_session *postgres_session_of(const ingot_connection *connection)
 {
     return connection->session;
 }
+
+ingot_status postgres_connect(ingot_connection *connection);
+void postgres_disconnect(ingot_connection *connection);
+void postgres_cancel(ingot_connection *connection);
+
+/* Queues the undoing of what a user's script has SET, so that it does not reach the next model. */
+void postgres_restore_settings(ingot_connection *connection);
 
 #endif

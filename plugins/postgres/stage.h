@@ -15,4 +15,7 @@ ingot_status postgres_create_working_table(ingot_connection *connection, ingot_s
 /* Queues what must follow the last row of a working table, in the transaction that filled it. */
 void postgres_finish_working_table(ingot_connection *connection, const ingot_staging *staging);
 
+/* Queues an ANALYZE whose sample suits a table of this many rows, which is -1 if unknown. */
+void postgres_analyze(ingot_connection *connection, const ingot_relation *relation, int64_t rows);
+
 #endif

@@ -32,8 +32,15 @@ enum {
 /* The element type of an array of one of the types above; otherwise 0. */
 Oid postgres_element_type(Oid type);
 
-/* Sets `family` and `element_family`. Any type not listed above is INGOT_FAMILY_OTHER. */
+/* Sets `family`, `element_family` and `lacks_equality`. A type not listed above is
+ * INGOT_FAMILY_OTHER. */
 void postgres_set_family(ingot_column *column, Oid type);
+
+/* Whether the type is one of SQL's own, and so no domain that may hide a length. */
+bool postgres_is_standard_type(ingot_scope *scope, const char *type);
+
+/* Whether an explicit cast to the type would cut a longer value in silence. */
+bool postgres_cast_cuts(ingot_scope *scope, const char *type);
 
 /* `expression` converted for storing in a column of `type`. A cast would cut text to the type's
  * length, so this leaves the length to the assignment, which raises an error instead. */

@@ -1,0 +1,173 @@
+#include "objects.h"
+
+#include "catalog.h"
+#include "error.h"
+#include "result.h"
+
+#include <ctype.h>
+
+const char *postgres_passing_name(ingot_scope *scope, const char *stem, const char *purpose)
+{
+    const uint64_t hash = ingot_hash(scope, ingot_sql(scope, "%I %s", stem, purpose));
+    return ingot_fit_name(scope, stem, ingot_format(scope, "_%016llx", (unsigned long long)hash),
+                          POSTGRES_NAME_LIMIT);
+}
+
+/* CREATE SCHEMA IF NOT EXISTS asks for the right to create before it looks, and still collides
+ * with a creation that has not been committed. */
+ingot_status postgres_ensure_schema(ingot_connection *connection, const char *schema)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_rows *found =
+        POSTGRES_ASK(connection, "SELECT to_regnamespace(quote_ident($1)) IS NOT NULL", schema);
+    INGOT_TRY(ingot_flush(connection));
+    if (postgres_boolean(found, 0, 0)) {
+        return INGOT_OK;
+    }
+
+    INGOT_TRY(ingot_connection_begin(connection, 0));
+    POSTGRES_QUEUE(connection, "CREATE SCHEMA %I", schema);
+    const ingot_status status = ingot_connection_end(connection, ingot_flush(connection));
+    if (status != INGOT_FAILED) {
+        return status;
+    }
+    if (postgres_failed_with(scope, "23505") || postgres_failed_with(scope, "42P06")) {
+        scope->error = NULL;
+        /* Taking any new lock makes the server forget that it has just missed the schema. */
+        return ingot_execute(connection, "SELECT FROM pg_namespace LIMIT 0");
+    }
+    if (postgres_failed_with(scope, "42501")) {
+        ingot_detail(scope, "%s", scope->error->message);
+        scope->error->message = ingot_format(scope, "cannot create schema \"%s\"", schema);
+        ingot_hint(scope,
+                   "have it created for this role, or grant the role CREATE on the database");
+    }
+    return status;
+}
+
+ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *relation)
+{
+    /* Unqualified, the name of a temporary table that is gone could find another. */
+    POSTGRES_QUEUE(connection, "DROP %s IF EXISTS %I.%I", postgres_keyword(relation->kind),
+                   relation->schema != NULL ? relation->schema : "pg_temp", relation->name);
+    return INGOT_OK;
+}
+
+/* ALTER TABLE renames and moves every kind of relation. */
+ingot_status postgres_rename(ingot_connection *connection, const ingot_relation *relation,
+                             const ingot_relation *to)
+{
+    const char *name = relation->name;
+    if (!ingot_equal(relation->schema, to->schema)) {
+        /* Either name may be taken in the other schema. */
+        name = postgres_passing_name(connection->scope, name, "moving");
+        POSTGRES_QUEUE(connection, "ALTER TABLE %s RENAME TO %I", relation->sql, name);
+        POSTGRES_QUEUE(connection, "ALTER TABLE %I.%I SET SCHEMA %I",
+                       relation->schema != NULL ? relation->schema : "pg_temp", name, to->schema);
+    }
+    POSTGRES_QUEUE(connection, "ALTER TABLE %I.%I RENAME TO %I",
+                   to->schema != NULL ? to->schema : "pg_temp", name, to->name);
+    return INGOT_OK;
+}
+
+static const char *function_type(const char *type)
+{
+    return strcasecmp(type, "string") == 0 ? "text" : type;
+}
+
+ingot_status postgres_define_function(ingot_connection *connection, const ingot_function *function)
+{
+    ingot_buffer arguments = ingot_new_buffer(connection->scope);
+    for (size_t i = 0; i < function->arguments.count; i++) {
+        const ingot_column *argument = function->arguments.items[i];
+        ingot_separate(&arguments, ", ");
+        ingot_append_sql(&arguments, "%I %s", argument->name, function_type(argument->type));
+    }
+    /* A body in a string is bound when called, so it ties no table down. */
+    const char *returns = function_type(function->returns);
+    POSTGRES_QUEUE(
+        connection, "CREATE OR REPLACE FUNCTION %s(%s) RETURNS %s LANGUAGE sql AS %L",
+        function->name->sql, arguments.text, returns,
+        ingot_sql(connection->scope, "SELECT CAST(%Q AS %s)", function->expression, returns));
+    return INGOT_OK;
+}
+
+const char *postgres_index_statement(ingot_scope *scope, const ingot_relation *relation,
+                                     const ingot_index *index, const char *name)
+{
+    ingot_buffer sql = ingot_new_buffer(scope);
+    ingot_append_sql(&sql, "CREATE %sINDEX %I ON %s", index->unique ? "UNIQUE " : "", name,
+                     relation->sql);
+    if (index->method != NULL) {
+        char *method = ingot_copy(scope, index->method);
+        for (char *letter = method; *letter != '\0'; letter++) {
+            *letter = (char)tolower((unsigned char)*letter);
+        }
+        ingot_append_sql(&sql, " USING %I", method);
+    }
+    ingot_append_sql(&sql, " (%N)", &index->columns);
+    if (index->predicate != NULL) {
+        ingot_append_sql(&sql, " WHERE %Q", index->predicate);
+    }
+    return sql.text;
+}
+
+/* A privilege is a keyword and cannot be quoted, so only those that exist get through. */
+static ingot_status check_privilege(ingot_scope *scope, const char *privilege)
+{
+    const char *words[] = {"select",     "insert",  "update",   "delete", "truncate",
+                           "references", "trigger", "maintain", "all"};
+    const ingot_names known = {words, INGOT_COUNT(words), 0};
+    if (ingot_contains(&known, privilege)) {
+        return INGOT_OK;
+    }
+    ingot_fail(scope, "unknown_privilege", "unknown privilege \"%s\"", privilege);
+    return ingot_suggest(scope, privilege, &known);
+}
+
+/* `format` takes the privilege, the relation and the role. */
+static ingot_status queue_grants(ingot_connection *connection, const char *format,
+                                 const ingot_relation *relation, const ingot_grants *grants)
+{
+    ingot_scope *scope = connection->scope;
+    for (size_t i = 0; i < grants->count; i++) {
+        const ingot_grant *grant = grants->items[i];
+        INGOT_TRY(check_privilege(scope, grant->privilege));
+        const char *privilege = grant->column == NULL
+                                    ? grant->privilege
+                                    : ingot_sql(scope, "%s (%I)", grant->privilege, grant->column);
+        POSTGRES_QUEUE(connection, format, privilege, relation->sql,
+                       grant->role == NULL ? "PUBLIC" : ingot_sql(scope, "%I", grant->role));
+    }
+    return INGOT_OK;
+}
+
+ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *relation,
+                          const ingot_fittings *fittings)
+{
+    for (size_t i = 0; i < fittings->drop_indexes.count; i++) {
+        POSTGRES_QUEUE(connection, "DROP INDEX IF EXISTS %I.%I",
+                       relation->schema != NULL ? relation->schema : "pg_temp",
+                       fittings->drop_indexes.items[i]);
+    }
+    INGOT_TRY(
+        queue_grants(connection, "REVOKE %s ON %s FROM %s CASCADE", relation, &fittings->revoke));
+    INGOT_TRY(queue_grants(connection, "GRANT %s ON %s TO %s", relation, &fittings->grant));
+    for (size_t i = 0; i < fittings->create_indexes.count; i++) {
+        const ingot_index *index = fittings->create_indexes.items[i];
+        ingot_queue(connection,
+                    postgres_index_statement(connection->scope, relation, index, index->name));
+    }
+    if (fittings->comment != NULL) {
+        POSTGRES_QUEUE(connection, "COMMENT ON %s %s IS %L", postgres_keyword(relation->kind),
+                       relation->sql, fittings->comment);
+    }
+    for (size_t i = 0; i < fittings->column_comments.count; i++) {
+        const ingot_column *column = fittings->column_comments.items[i];
+        if (column->comment != NULL) {
+            POSTGRES_QUEUE(connection, "COMMENT ON COLUMN %s.%I IS %L", relation->sql, column->name,
+                           column->comment);
+        }
+    }
+    return INGOT_OK;
+}

@@ -1,0 +1,22 @@
+/* The small DDL operations: schemas, functions, and dropping, renaming and fitting a relation. */
+#ifndef POSTGRES_OBJECTS_H
+#define POSTGRES_OBJECTS_H
+
+#include "session.h"
+
+ingot_status postgres_ensure_schema(ingot_connection *connection, const char *schema);
+ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *relation);
+ingot_status postgres_rename(ingot_connection *connection, const ingot_relation *relation,
+                             const ingot_relation *to);
+ingot_status postgres_define_function(ingot_connection *connection, const ingot_function *function);
+ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *relation,
+                          const ingot_fittings *fittings);
+
+/* The statement that creates a declared index on `relation`, under `name`. */
+const char *postgres_index_statement(ingot_scope *scope, const ingot_relation *relation,
+                                     const ingot_index *index, const char *name);
+
+/* A name for a passing object: it starts like `stem`, and differs for each `purpose`. */
+const char *postgres_passing_name(ingot_scope *scope, const char *stem, const char *purpose);
+
+#endif

@@ -1,0 +1,377 @@
+/*
+ * `prepare` surveys the destination, chooses between a swap and a refill, and does all that reads
+ * rows. A swap then only touches the catalog:
+ *
+ *   1. Lock the views, then the destination, and confirm that the survey still holds.
+ *   2. Rename the old relation away, and the staged one into its place.
+ *   3. Define the views anew, so that they read the new relation.
+ *   4. Drop the old one, and give the new one its index names, owner, grants and comments.
+ *
+ * When no view needs care, all four travel with the host's COMMIT, so readers wait for the server
+ * and never for the network. A failed attempt is followed by a new survey.
+ */
+#include "publish.h"
+
+#include "alter.h"
+#include "catalog.h"
+#include "error.h"
+#include "legacy.h"
+#include "locks.h"
+#include "objects.h"
+#include "privileges.h"
+#include "refill.h"
+#include "result.h"
+#include "shape.h"
+#include "snapshots.h"
+#include "stage.h"
+#include "transaction.h"
+#include "views.h"
+
+/* Up to this many rows, a table is analyzed in the publishing transaction, to save a round trip. */
+enum { FEW_ROWS = 10000 };
+
+/* A refill costs time and dead rows, which only a small table is asked to bear for an old snapshot.
+ */
+#define SMALL_TABLE "32MB"
+
+/* The publication's `adapter_data`. */
+typedef struct promotion {
+    bool surveyed; /* since the last attempt */
+    postgres_survey survey;
+    postgres_shape shape;
+    bool spares_snapshots;   /* refill if that can be done, for the sake of an older snapshot */
+    const char *exposed;     /* the process that holds one */
+    postgres_steps equipped; /* what the staged relation has had, and keeps after a rollback */
+    bool analyzed;
+    ingot_names logged;
+} promotion;
+
+static promotion *promotion_of(ingot_scope *scope, ingot_publication *publication)
+{
+    if (publication->adapter_data == NULL) {
+        publication->adapter_data = INGOT_NEW(scope, promotion);
+    }
+    return publication->adapter_data;
+}
+
+static ingot_status survey_destination(ingot_connection *connection,
+                                       const ingot_publication *publication, promotion *plan)
+{
+    const ingot_relation *destination = publication->destination;
+    const ingot_rows *facts = postgres_queue_survey(connection, destination);
+    const ingot_rows *shape = postgres_queue_shape(connection, publication->staged, destination);
+    INGOT_TRY(ingot_flush(connection));
+    plan->shape = postgres_read_shape(connection->scope, shape);
+    plan->surveyed = true;
+    return postgres_read_survey(connection->scope, destination, facts, &plan->survey);
+}
+
+static bool has_irreplaceable_view(const postgres_survey *survey)
+{
+    for (size_t i = 0; i < survey->views.count; i++) {
+        if (survey->views.items[i]->direct && !survey->views.items[i]->replaceable) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool should_refill(const ingot_publication *publication, const promotion *plan)
+{
+    const postgres_shape *shape = &plan->shape;
+    if (plan->survey.relation->kind != INGOT_TABLE || publication->staged->kind != INGOT_TABLE) {
+        return false;
+    }
+    if (publication->keep_object || plan->survey.pins.count > 0 ||
+        has_irreplaceable_view(&plan->survey)) {
+        return true;
+    }
+    return plan->spares_snapshots && !shape->reordered &&
+           shape->added.count + shape->removed.count + shape->retyped.count == 0;
+}
+
+static postgres_legacy draw_up_legacy(ingot_scope *scope, const ingot_publication *publication,
+                                      const promotion *plan)
+{
+    const postgres_heir heir = {publication->staged, plan->shape.columns, publication->copy_grants,
+                                publication->drop_indexes, publication->indexes};
+    return postgres_draw_up_legacy(scope, &plan->survey, &heir);
+}
+
+/* Rows that were staged in a transaction that is still open are newer than every snapshot. */
+static ingot_status consider_snapshots(ingot_connection *connection,
+                                       const ingot_publication *publication, promotion *plan,
+                                       bool any_older)
+{
+    if (any_older) {
+        INGOT_TRY(postgres_outwait_snapshots(connection, &plan->exposed));
+    }
+    if ((plan->exposed == NULL && connection->depth == 0) ||
+        plan->survey.relation->kind != INGOT_TABLE) {
+        return INGOT_OK;
+    }
+    const ingot_rows *small = POSTGRES_ASK(
+        connection,
+        "SELECT pg_table_size($1) + pg_table_size($2) <= 2 * pg_size_bytes('" SMALL_TABLE "')",
+        publication->staged->sql, plan->survey.relation->identity);
+    INGOT_TRY(ingot_flush(connection));
+    plan->spares_snapshots = postgres_boolean(small, 0, 0);
+    return INGOT_OK;
+}
+
+/* Reading an index's definition waits for whoever has the table locked, and must not wait long. */
+static ingot_status survey_first(ingot_connection *connection, const ingot_publication *publication,
+                                 promotion *plan)
+{
+    const ingot_relation *destination = publication->destination;
+    if (destination->kind == INGOT_ABSENT && destination->adapter_data != NULL) {
+        plan->survey.relation =
+            ingot_new_relation(connection->scope, destination->schema, destination->name);
+        plan->surveyed = true;
+        return INGOT_OK;
+    }
+    /* The setting ends with the pipeline, which is a transaction of its own. */
+    if (connection->depth == 0) {
+        postgres_limit_lock_waits(connection);
+    }
+    const ingot_rows *older = postgres_queue_snapshot_check(connection);
+    const ingot_status status = survey_destination(connection, publication, plan);
+    if (status == INGOT_RETRY && connection->depth == 0) {
+        connection->scope->error = NULL;
+        return postgres_outwait_snapshots(connection, &plan->exposed);
+    }
+    INGOT_TRY(status);
+    if (plan->survey.relation->kind == INGOT_ABSENT || should_refill(publication, plan)) {
+        return INGOT_OK;
+    }
+    return consider_snapshots(connection, publication, plan, older->count > 0);
+}
+
+ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *publication)
+{
+    const ingot_relation *staged = publication->staged;
+    promotion *plan = promotion_of(connection->scope, publication);
+    if (staged->kind == INGOT_QUERY) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(survey_first(connection, publication, plan));
+    if (!plan->surveyed || should_refill(publication, plan)) {
+        return INGOT_OK;
+    }
+    const postgres_legacy legacy = draw_up_legacy(connection->scope, publication, plan);
+    const bool few_rows = staged->rows >= 0 && staged->rows <= FEW_ROWS;
+    if (few_rows && legacy.beforehand.count == 0) {
+        return INGOT_OK;
+    }
+
+    /* This commit flushes a large table's log, which the swap's would otherwise do under its locks.
+     */
+    INGOT_TRY(ingot_connection_begin(connection, few_rows ? INGOT_TRANSIENT : 0));
+    const ingot_status status = postgres_equip_heir(connection, &legacy, &plan->equipped);
+    if (status == INGOT_OK) {
+        postgres_analyze(connection, staged, staged->rows);
+    }
+    INGOT_TRY(ingot_connection_end(connection, status));
+    plan->equipped = legacy.beforehand;
+    plan->analyzed = true;
+    return INGOT_OK;
+}
+
+static ingot_status check_replaceable(ingot_scope *scope, const postgres_survey *survey)
+{
+    const char *name = ingot_display(scope, survey->relation);
+    const char *pins = postgres_name_pins(scope, survey, false);
+    if (survey->relation->kind == INGOT_OTHER_RELATION) {
+        ingot_fail(scope, "cannot_replace", "%s exists, and is neither a table nor a view", name);
+        return ingot_hint(scope, "drop or rename it, or give the model an `alias`");
+    }
+    if (pins != NULL) {
+        ingot_fail(scope, "cannot_replace", "replacing %s would shed %s", name, pins);
+        return ingot_hint(scope,
+                          "keep its kind and columns as they were, or first drop what is named");
+    }
+    return INGOT_OK;
+}
+
+static void confirm_absence(ingot_connection *connection, const ingot_relation *destination)
+{
+    POSTGRES_ASK(connection,
+                 "SELECT " POSTGRES_ASSERT(POSTGRES_RELATION_OID " IS NULL", POSTGRES_CHANGED),
+                 destination->schema, destination->name);
+}
+
+static ingot_status swap(ingot_connection *connection, const ingot_publication *publication,
+                         const promotion *plan, ingot_names *warnings)
+{
+    const postgres_survey *survey = &plan->survey;
+    const ingot_relation *old = survey->relation;
+    const ingot_names changed =
+        postgres_changed_columns(connection->scope, &plan->shape.removed, &plan->shape.retyped);
+    const bool careful = postgres_views_need_care(survey, &changed, publication->dependents);
+    postgres_rebinding *rebinding = NULL;
+
+    postgres_lock_surveyed(connection, survey, careful);
+    if (survey->views.count == 0) {
+        postgres_drop(connection, old);
+        return postgres_rename(connection, publication->staged, old);
+    }
+    if (careful) {
+        INGOT_TRY(postgres_start_rebinding(connection, survey, NULL, publication->dependents,
+                                           &rebinding));
+    } else {
+        postgres_remember_views(connection, survey);
+    }
+    const ingot_relation *aside = postgres_set_aside(connection, old);
+    postgres_rename(connection, publication->staged, old);
+    if (careful) {
+        INGOT_TRY(postgres_finish_rebinding(rebinding, warnings));
+    } else {
+        postgres_repoint_views(connection, survey);
+    }
+    return postgres_drop(connection, aside);
+}
+
+static ingot_status publish_stored(ingot_connection *connection,
+                                   const ingot_publication *publication, promotion *plan,
+                                   ingot_names *warnings)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_relation *staged = publication->staged;
+    if (!plan->surveyed) {
+        INGOT_TRY(survey_destination(connection, publication, plan));
+    }
+    plan->surveyed = false;
+    if (should_refill(publication, plan)) {
+        return postgres_refill(connection, publication, warnings);
+    }
+    const ingot_relation *destination = plan->survey.relation;
+    const postgres_legacy legacy = draw_up_legacy(scope, publication, plan);
+    INGOT_TRY(check_replaceable(scope, &plan->survey));
+
+    postgres_outwait_vacuum(connection, staged);
+    INGOT_TRY(postgres_equip_heir(connection, &legacy, &plan->equipped));
+    if (!plan->analyzed) {
+        postgres_analyze(connection, staged, staged->rows);
+    }
+    *warnings = legacy.losses;
+    if (destination->kind == INGOT_ABSENT) {
+        confirm_absence(connection, destination);
+        postgres_rename(connection, staged, destination);
+    } else {
+        INGOT_TRY(swap(connection, publication, plan, warnings));
+    }
+    postgres_queue_all(connection, &legacy.afterwards);
+    if (destination->kind == INGOT_ABSENT || !publication->copy_grants) {
+        postgres_grant_defaults(connection, destination);
+    }
+    if (plan->exposed != NULL) {
+        INGOT_PUSH(
+            scope, *warnings,
+            ingot_format(scope,
+                         "the transaction of process %s is older than the new rows: if it is "
+                         "REPEATABLE READ or SERIALIZABLE, it will find %s empty",
+                         plan->exposed, ingot_display(scope, destination)));
+    }
+    return INGOT_OK;
+}
+
+/* CREATE OR REPLACE keeps all that is attached to a view, except its options. The first statement
+ * changes nothing, and keeps anyone else from changing them in between. */
+static ingot_status redefine_view(ingot_connection *connection,
+                                  const ingot_publication *publication)
+{
+    const ingot_relation *view = publication->destination;
+    POSTGRES_QUEUE(connection, "ALTER VIEW IF EXISTS %s RESET (ingot)", view->sql);
+    const ingot_rows *old = POSTGRES_ASK(
+        connection,
+        "SELECT " POSTGRES_OPTIONS("c") " FROM pg_class AS c WHERE oid = " POSTGRES_RELATION_OID,
+        view->schema, view->name);
+    POSTGRES_QUEUE(connection, "CREATE OR REPLACE VIEW %s AS %Q", view->sql,
+                   publication->staged->query);
+    INGOT_TRY(ingot_flush(connection));
+
+    if (old->count > 0 && ingot_cell(old, 0, 0) != NULL) {
+        POSTGRES_QUEUE(connection, "ALTER VIEW %s SET (%s)", view->sql, ingot_cell(old, 0, 0));
+    }
+    if (old->count > 0 && !publication->copy_grants) {
+        postgres_reset_privileges(connection, view);
+    }
+    return INGOT_OK;
+}
+
+static ingot_status replace_by_view(ingot_connection *connection,
+                                    const ingot_publication *publication,
+                                    const postgres_survey *survey, ingot_names *warnings)
+{
+    postgres_rebinding *rebinding = NULL;
+    INGOT_TRY(check_replaceable(connection->scope, survey));
+    postgres_lock_surveyed(connection, survey, true);
+    INGOT_TRY(
+        postgres_start_rebinding(connection, survey, NULL, publication->dependents, &rebinding));
+    const ingot_relation *aside = postgres_set_aside(connection, survey->relation);
+    INGOT_TRY(postgres_succeed_by_view(connection, survey, publication->staged->query,
+                                       publication->copy_grants, warnings));
+    INGOT_TRY(postgres_finish_rebinding(rebinding, warnings));
+    return postgres_drop(connection, aside);
+}
+
+static ingot_status publish_view(ingot_connection *connection, const ingot_publication *publication,
+                                 ingot_names *warnings)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_relation *destination = publication->destination;
+
+    if (destination->kind == INGOT_ABSENT || destination->kind == INGOT_VIEW) {
+        INGOT_TRY(ingot_connection_begin(connection, 0));
+        const ingot_status status =
+            ingot_connection_end(connection, redefine_view(connection, publication));
+        const bool other_kind = postgres_failed_with(scope, "42809");
+        if (status != INGOT_FAILED ||
+            !(other_kind || postgres_failed_with(scope, POSTGRES_VIEW_COLUMNS_CHANGED))) {
+            return status;
+        }
+        scope->error = NULL;
+    }
+    postgres_survey survey;
+    INGOT_TRY(postgres_take_survey(connection, destination, &survey));
+    if (survey.relation->kind == INGOT_ABSENT) {
+        return redefine_view(connection, publication);
+    }
+    return replace_by_view(connection, publication, &survey, warnings);
+}
+
+ingot_status postgres_publish(ingot_connection *connection, ingot_publication *publication)
+{
+    ingot_scope *scope = connection->scope;
+    promotion *plan = promotion_of(scope, publication);
+    ingot_names warnings = {0};
+
+    INGOT_TRY(publication->staged->kind == INGOT_QUERY
+                  ? publish_view(connection, publication, &warnings)
+                  : publish_stored(connection, publication, plan, &warnings));
+
+    /* A warning tells of something done, so it waits until the server has done it. */
+    warnings = postgres_names_without(scope, &warnings, &plan->logged);
+    if (warnings.count > 0) {
+        INGOT_TRY(ingot_flush(connection));
+        postgres_log_warnings(connection, &warnings);
+    }
+    for (size_t i = 0; i < warnings.count; i++) {
+        INGOT_PUSH(scope, plan->logged, warnings.items[i]);
+    }
+    return INGOT_OK;
+}
+
+ingot_status postgres_refresh_native_view(ingot_connection *connection, const ingot_relation *view)
+{
+    static const char may_go_concurrently[] =
+        "SELECT FROM pg_index AS i JOIN pg_class AS c ON c.oid = i.indrelid\n"
+        "WHERE c.oid = $1::regclass AND c.relispopulated AND i.indisunique AND i.indisvalid\n"
+        "  AND i.indpred IS NULL AND i.indexprs IS NULL";
+    const ingot_rows *keys = POSTGRES_ASK(connection, may_go_concurrently, view->sql);
+    INGOT_TRY(ingot_flush(connection));
+    postgres_outwait_vacuum(connection, view);
+    POSTGRES_QUEUE(connection, "REFRESH MATERIALIZED VIEW %s%s",
+                   keys->count > 0 ? "CONCURRENTLY " : "", view->sql);
+    return INGOT_OK;
+}

@@ -1,0 +1,34 @@
+/* Results: copied out of libpq, and read back. */
+#ifndef POSTGRES_RESULT_H
+#define POSTGRES_RESULT_H
+
+#include "session.h"
+
+/* Each column of a copied result is the head of one of these. */
+typedef struct postgres_result_column {
+    ingot_column column;
+    Oid type;
+    int32_t modifier;
+} postgres_result_column;
+
+void postgres_copy_result(ingot_scope *scope, PGresult *result, ingot_rows *rows);
+
+/* NULL reads as false, and as 0. */
+bool postgres_boolean(const ingot_rows *rows, size_t row, size_t column);
+int64_t postgres_integer(const ingot_rows *rows, size_t row, size_t column);
+
+/* The first cell of each row. */
+ingot_names postgres_first_column(ingot_scope *scope, const ingot_rows *rows);
+
+/* Queues one of the adapter's recurring statements, with its parameters in order. */
+#define POSTGRES_ASK(connection, sql, ...)                                                         \
+    postgres_ask(connection, sql, (const char *[]){__VA_ARGS__},                                   \
+                 INGOT_COUNT(((const char *[]){__VA_ARGS__})))
+const ingot_rows *postgres_ask(ingot_connection *connection, const char *sql,
+                               const char **parameters, size_t count);
+
+/* Queues a statement written for the SQL builder. */
+#define POSTGRES_QUEUE(connection, ...)                                                            \
+    ingot_queue(connection, ingot_sql((connection)->scope, __VA_ARGS__))
+
+#endif

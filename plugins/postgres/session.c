@@ -1,0 +1,163 @@
+/* Opens and closes sessions, and gives each the settings that Ingot's SQL and results rely on. */
+#include "session.h"
+
+#include "database.h"
+#include "error.h"
+#include "result.h"
+
+enum { OLDEST_SERVER = 150000, CANCEL_MESSAGE_SIZE = 256 };
+
+enum { BACKEND_PID, DEADLOCK_TIMEOUT, MAY_USE_TEMPORARY, HAS_CITUS, DATABASE_NAME };
+
+static const char server_facts[] =
+    "SELECT pg_backend_pid(),\n"
+    "       (extract(epoch FROM current_setting('deadlock_timeout')::interval) * 1000)::bigint,\n"
+    "       has_database_privilege(current_database(), 'TEMPORARY'),\n"
+    "       to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL,\n"
+    "       current_database()";
+
+static void forward_notice(void *argument, const PGresult *notice)
+{
+    ingot_connection *connection = argument;
+    const char *severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+    const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
+    if (message != NULL) {
+        const int32_t level =
+            ingot_equal(severity, "WARNING") ? INGOT_LOG_WARNING : INGOT_LOG_DEBUG;
+        connection->services->log(connection, level, message);
+    }
+}
+
+/* `local` is SQL for whether the settings last only for the transaction. */
+static const char *settings_query(ingot_scope *scope, const ingot_settings *settings,
+                                  const char *local)
+{
+    ingot_buffer sql = ingot_new_buffer(scope);
+    ingot_append_sql(&sql,
+                     "SELECT set_config(name, value, %s)\n"
+                     "FROM (VALUES ('TimeZone', %L),\n"
+                     "             ('DateStyle', 'ISO'),\n"
+                     "             ('IntervalStyle', 'iso_8601'),\n"
+                     "             ('standard_conforming_strings', 'on'),\n"
+                     "             ('extra_float_digits', '1'),\n"
+                     "             ('bytea_output', 'hex'),\n"
+                     "             ('default_transaction_isolation', 'read committed'),\n",
+                     local, settings->timezone != NULL ? settings->timezone : "UTC");
+    if (settings->statement_timeout_ms > 0) {
+        ingot_append_sql(&sql, "             ('statement_timeout', '%D'),\n",
+                         settings->statement_timeout_ms);
+    }
+    /* Without the check a killed client's query runs on, and keeps its claim. Windows lacks it. */
+    ingot_append(&sql, "             ('client_connection_check_interval',\n"
+                       "              CASE WHEN version() LIKE '%Visual C%' THEN '0' ELSE '500' "
+                       "END)) AS setting (name, value)");
+    return sql.text;
+}
+
+/*
+ * A pooler invents the process identifier that it hands to its clients, which gives it away. The
+ * settings must not stay behind on a pooled backend, so the same test decides how long they last.
+ */
+static ingot_status introduce(ingot_connection *connection, postgres_session *session)
+{
+    ingot_scope *scope = connection->scope;
+    const int64_t announced_pid = PQbackendPID(session->link);
+    const char *is_pooled = ingot_sql(scope, "pg_backend_pid() <> %D", announced_pid);
+    const char *sql = ingot_sql(
+        scope, "%s;\n%s", settings_query(scope, connection->settings, is_pooled), server_facts);
+
+    PGresult *result = PQexec(session->link, sql);
+    if (PQresultStatus(result) != PGRES_TUPLES_OK) {
+        const ingot_status status = postgres_fail(connection, result, NULL);
+        PQclear(result);
+        return status;
+    }
+    ingot_rows facts;
+    postgres_copy_result(scope, result, &facts);
+    PQclear(result);
+
+    session->pooled = postgres_integer(&facts, 0, BACKEND_PID) != announced_pid;
+    session->deadlock_timeout_ms = postgres_integer(&facts, 0, DEADLOCK_TIMEOUT);
+    session->temporary_tables = !session->pooled && postgres_boolean(&facts, 0, MAY_USE_TEMPORARY);
+    session->citus = postgres_boolean(&facts, 0, HAS_CITUS);
+    session->settings =
+        settings_query(session->scope, connection->settings, session->pooled ? "true" : "false");
+    connection->database_name = ingot_copy(session->scope, ingot_cell(&facts, 0, DATABASE_NAME));
+    return INGOT_OK;
+}
+
+static ingot_status check_link(ingot_scope *scope, const PGconn *link)
+{
+    if (PQstatus(link) != CONNECTION_OK) {
+        ingot_fail(scope, "connection_failed", "cannot connect to PostgreSQL");
+        ingot_detail(scope, "%s", postgres_link_message(scope, link));
+        return ingot_hint(scope, "check that the server runs, and the connection in ingot.toml");
+    }
+    if (PQserverVersion(link) < OLDEST_SERVER) {
+        ingot_fail(scope, "unsupported_server", "PostgreSQL %s is too old",
+                   PQparameterStatus(link, "server_version"));
+        return ingot_hint(scope, "use PostgreSQL 15 or later");
+    }
+    return INGOT_OK;
+}
+
+ingot_status postgres_connect(ingot_connection *connection)
+{
+    const postgres_database *database = connection->database;
+    ingot_scope *scope = ingot_open_scope(connection->scope);
+    postgres_session *session = INGOT_NEW(scope, postgres_session);
+    session->scope = scope;
+    session->prepared = ingot_new_map(scope);
+    session->types = ingot_new_map(scope);
+    session->link = PQconnectdbParams(database->keywords.items, database->values.items, 0);
+    connection->session = session;
+
+    ingot_status status = check_link(connection->scope, session->link);
+    if (status == INGOT_OK) {
+        PQsetNoticeReceiver(session->link, forward_notice, connection);
+        session->canceller = PQgetCancel(session->link);
+        status = introduce(connection, session);
+    }
+    if (status != INGOT_OK) {
+        postgres_disconnect(connection);
+    }
+    return status;
+}
+
+void postgres_disconnect(ingot_connection *connection)
+{
+    postgres_session *session = postgres_session_of(connection);
+    if (session == NULL) {
+        return;
+    }
+    connection->session = NULL;
+    connection->database_name = NULL;
+    PQfreeCancel(session->canceller);
+    PQfinish(session->link);
+    if (session->lease_scope != NULL) {
+        ingot_close_scope(session->lease_scope);
+    }
+    ingot_close_scope(session->scope);
+}
+
+void postgres_cancel(ingot_connection *connection)
+{
+    postgres_session *session = postgres_session_of(connection);
+    if (session != NULL) {
+        /* Nobody reads the message: a request that is not delivered is sent again. */
+        char message[CANCEL_MESSAGE_SIZE];
+        atomic_store(&session->cancelled, true);
+        PQcancel(session->canceller, message, sizeof message);
+    }
+}
+
+void postgres_restore_settings(ingot_connection *connection)
+{
+    postgres_session *session = postgres_session_of(connection);
+    if (session->settings_changed && !session->pooled) {
+        ingot_queue(connection, "RESET ROLE");
+        ingot_queue(connection, "RESET ALL");
+        ingot_queue(connection, session->settings);
+    }
+    session->settings_changed = false;
+}

@@ -1,0 +1,151 @@
+#include "survey.h"
+
+#include "catalog.h"
+#include "result.h"
+#include "survey_query.h"
+
+#include <stdlib.h>
+
+const ingot_rows *postgres_queue_survey(ingot_connection *connection,
+                                        const ingot_relation *relation)
+{
+    return POSTGRES_ASK(connection, postgres_survey_query, relation->schema, relation->name, NULL);
+}
+
+void postgres_confirm_survey(ingot_connection *connection, const postgres_survey *survey)
+{
+    POSTGRES_ASK(connection, postgres_survey_query, survey->relation->schema,
+                 survey->relation->name, survey->digest);
+}
+
+static void identify(ingot_relation *relation, const ingot_value *fact)
+{
+    relation->kind = postgres_kind(ingot_get_text(fact, "kind", ""));
+    relation->identity = ingot_get_text(fact, "identity", NULL);
+}
+
+static void add_edge(ingot_scope *scope, postgres_survey *survey, ingot_map *by_identity,
+                     const ingot_value *fact)
+{
+    const char *identity = ingot_get_text(fact, "identity", "");
+    postgres_view *view = ingot_map_get(scope, by_identity, identity);
+    if (view == NULL) {
+        view = INGOT_NEW(scope, postgres_view);
+        view->relation = ingot_new_relation(scope, ingot_get_text(fact, "schema", ""),
+                                            ingot_get_text(fact, "name", ""));
+        identify(view->relation, fact);
+        view->replaceable = ingot_get_boolean(fact, "replaceable", false);
+        ingot_map_put(scope, by_identity, identity, view);
+        INGOT_PUSH(scope, survey->views, view);
+    }
+    INGOT_PUSH(scope, view->sources, ingot_get_text(fact, "source", ""));
+    if (ingot_get(fact, "columns") != NULL) {
+        view->direct = true;
+        view->columns = ingot_get_names(scope, fact, "columns");
+    }
+}
+
+static int compare_views(const void *first, const void *second)
+{
+    const postgres_view *left = *(postgres_view *const *)first;
+    const postgres_view *right = *(postgres_view *const *)second;
+    if (left->height != right->height) {
+        return left->height < right->height ? -1 : 1;
+    }
+    return strcmp(left->relation->identity, right->relation->identity);
+}
+
+/* A view's height depends only on its readers, so it is the same whichever table is surveyed. Views
+ * can be made to read each other, which the limit on passes bears. */
+static void order_views(ingot_scope *scope, postgres_views *views, const ingot_map *by_identity)
+{
+    bool raised = true;
+    for (size_t pass = 0; raised && pass < views->count; pass++) {
+        raised = false;
+        for (size_t i = views->count; i-- > 0;) {
+            const postgres_view *reader = views->items[i];
+            for (size_t j = 0; j < reader->sources.count; j++) {
+                postgres_view *source = ingot_map_get(scope, by_identity, reader->sources.items[j]);
+                if (source != NULL && source->height <= reader->height) {
+                    source->height = reader->height + 1;
+                    raised = true;
+                }
+            }
+        }
+    }
+    if (views->count > 1) {
+        qsort(views->items, views->count, sizeof *views->items, compare_views);
+    }
+}
+
+static ingot_values *list_for(postgres_survey *survey, const char *kind)
+{
+    if (ingot_equal(kind, "index")) {
+        return &survey->indexes;
+    }
+    if (ingot_equal(kind, "setting")) {
+        return &survey->settings;
+    }
+    if (ingot_equal(kind, "grant")) {
+        return &survey->grants;
+    }
+    return ingot_equal(kind, "remark") ? &survey->remarks : &survey->pins;
+}
+
+ingot_status postgres_read_survey(ingot_scope *scope, const ingot_relation *relation,
+                                  const ingot_rows *rows, postgres_survey *survey)
+{
+    ingot_map *views = ingot_new_map(scope);
+    *survey = (postgres_survey){ingot_new_relation(scope, relation->schema, relation->name)};
+
+    for (size_t row = 0; row < rows->count; row++) {
+        const char *kind = ingot_cell(rows, row, POSTGRES_FACT_KIND);
+        ingot_value *fact = NULL;
+        INGOT_TRY(ingot_from_json(scope, ingot_cell(rows, row, POSTGRES_FACT_JSON), &fact));
+        if (ingot_equal(kind, "relation")) {
+            identify(survey->relation, fact);
+            survey->relation->comment = ingot_get_text(fact, "comment", NULL);
+            survey->owner = ingot_get_text(fact, "owner", NULL);
+            survey->hides_rows = ingot_get_boolean(fact, "hides_rows", false);
+            survey->digest = ingot_cell(rows, row, POSTGRES_FACT_DIGEST);
+        } else if (ingot_equal(kind, "view")) {
+            add_edge(scope, survey, views, fact);
+        } else {
+            ingot_values *facts = list_for(survey, kind);
+            INGOT_PUSH(scope, *facts, fact);
+        }
+    }
+    order_views(scope, &survey->views, views);
+    return INGOT_OK;
+}
+
+ingot_status postgres_take_survey(ingot_connection *connection, const ingot_relation *relation,
+                                  postgres_survey *survey)
+{
+    const ingot_rows *rows = postgres_queue_survey(connection, relation);
+    INGOT_TRY(ingot_flush(connection));
+    return postgres_read_survey(connection->scope, relation, rows, survey);
+}
+
+const char *postgres_lost_column(const ingot_value *fact, const ingot_names *columns)
+{
+    const ingot_value *needed = ingot_get(fact, "columns");
+    for (size_t i = 0; needed != NULL && i < needed->items.count; i++) {
+        if (!ingot_contains(columns, needed->items.items[i]->text)) {
+            return needed->items.items[i]->text;
+        }
+    }
+    return NULL;
+}
+
+ingot_status postgres_list_dependents(ingot_connection *connection, const ingot_relation *relation,
+                                      ingot_relations *views)
+{
+    postgres_survey survey;
+    INGOT_TRY(postgres_take_survey(connection, relation, &survey));
+    *views = (ingot_relations){0};
+    for (size_t i = survey.views.count; i-- > 0;) {
+        INGOT_PUSH(connection->scope, *views, survey.views.items[i]->relation);
+    }
+    return INGOT_OK;
+}

@@ -1,0 +1,84 @@
+#include "transaction.h"
+
+#include "error.h"
+#include "result.h"
+
+/* Readers queue behind a wait for an exclusive lock, so most attempts are brief. Now and then one
+ * is longer, to get past readers that are slow and never all gone. */
+enum { BRIEF_WAIT_MS = 25, LONGER_WAIT_MS = 250, ATTEMPTS_PER_LONGER_WAIT = 5 };
+
+void postgres_limit_lock_waits(ingot_connection *connection)
+{
+    const postgres_session *session = postgres_session_of(connection);
+    const bool longer = (session->lock_failures + 1) % ATTEMPTS_PER_LONGER_WAIT == 0;
+    const int64_t wanted = longer ? LONGER_WAIT_MS : BRIEF_WAIT_MS;
+    /* Giving up before the server looks for deadlocks means that a reader is never its victim. */
+    const int64_t safe = session->deadlock_timeout_ms / 3 + 1;
+    POSTGRES_ASK(connection, "SELECT set_config('lock_timeout', $1, true)",
+                 ingot_sql(connection->scope, "%D", wanted < safe ? wanted : safe));
+}
+
+ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
+{
+    postgres_session *session = postgres_session_of(connection);
+    const bool snapshot = (flags & INGOT_SNAPSHOT) != 0;
+
+    /* BEGIN adopts the statements before it in a pipeline, and then cannot choose a level. */
+    if (snapshot || session->pooled) {
+        INGOT_TRY(ingot_flush(connection));
+    }
+    session->in_transaction = true;
+    session->impatient = (flags & INGOT_IMPATIENT) != 0;
+    session->read_only = (flags & INGOT_READ_ONLY) != 0;
+
+    POSTGRES_QUEUE(connection, "BEGIN ISOLATION LEVEL %s%s",
+                   snapshot ? "REPEATABLE READ" : "READ COMMITTED",
+                   session->read_only ? " READ ONLY" : "");
+    if (session->pooled) {
+        ingot_queue(connection, session->settings);
+    }
+    if (session->lease_guard != NULL) {
+        ingot_queue(connection, session->lease_guard);
+    }
+    if ((flags & INGOT_TRANSIENT) != 0) {
+        ingot_queue(connection, "SET LOCAL synchronous_commit = off");
+    }
+    if (session->impatient) {
+        postgres_limit_lock_waits(connection);
+    }
+    return INGOT_OK;
+}
+
+ingot_status postgres_commit(ingot_connection *connection)
+{
+    postgres_session *session = postgres_session_of(connection);
+    if (session->lease_check != NULL && !session->read_only) {
+        ingot_queue(connection, session->lease_check);
+    }
+    INGOT_TRY(ingot_execute(connection, "COMMIT"));
+    session->in_transaction = false;
+    if (session->impatient && !session->read_only) {
+        session->lock_failures = 0;
+    }
+    return INGOT_OK;
+}
+
+/* Sent past the host, which refuses statements after a cancel. A late cancel may hit this one. */
+ingot_status postgres_rollback(ingot_connection *connection)
+{
+    postgres_session *session = postgres_session_of(connection);
+    session->in_transaction = false;
+    while (PQtransactionStatus(session->link) != PQTRANS_IDLE) {
+        PGresult *result = PQexec(session->link, "ROLLBACK");
+        const bool broken = PQresultStatus(result) != PGRES_COMMAND_OK &&
+                            !ingot_equal(PQresultErrorField(result, PG_DIAG_SQLSTATE), "57014");
+        if (broken) {
+            postgres_fail(connection, result, "ROLLBACK");
+        }
+        PQclear(result);
+        if (broken) {
+            return INGOT_LOST;
+        }
+    }
+    return INGOT_OK;
+}

@@ -1,0 +1,390 @@
+#include "views.h"
+
+#include "catalog.h"
+#include "error.h"
+#include "legacy.h"
+#include "objects.h"
+#include "privileges.h"
+#include "result.h"
+#include "shape.h"
+
+typedef enum fate {
+    UNTOUCHED, /* it is still the same object, whether or not it was defined anew */
+    RECREATED, /* its columns changed: the old object is set aside until its readers have left it */
+    DROPPED,
+    UNFIT,
+} fate;
+
+typedef struct bound_view {
+    const postgres_view *view;
+    const char *definition;
+    const char *options; /* a WITH clause, or "" */
+    const char *blank;   /* a query with the same columns that reads nothing */
+    bool affected;       /* by the change itself, and not only through another view */
+    fate fate;
+    const ingot_relation *old;
+} bound_view;
+
+struct postgres_rebinding {
+    ingot_connection *connection;
+    const postgres_survey *survey;
+    ingot_dependents *dependents;
+    INGOT_LIST(bound_view *) views; /* in the survey's order */
+    ingot_map *by_identity;
+    ingot_relations unfit;
+    ingot_names reasons;
+    ingot_names warnings;
+};
+
+/* clang-format off */
+#define WITH_OPTIONS(c) "coalesce(' WITH (' || " POSTGRES_OPTIONS(c) " || ')', '')"
+
+static const char remember_query[] =
+    "SELECT FROM (\n"
+    "    SELECT string_agg(format('CREATE OR REPLACE VIEW %s%s AS %s', c.oid::regclass,\n"
+    "                             " WITH_OPTIONS("c") ", pg_get_viewdef(c.oid)), E'\\n')\n"
+    "    FROM pg_class AS c WHERE c.oid = ANY ($1)\n"
+    ") AS views (script), set_config('ingot.views', script, true)";
+
+enum { VIEW_IDENTITY, VIEW_DEFINITION, VIEW_OPTIONS, VIEW_BLANK };
+static const char definitions_query[] =
+    "SELECT c.oid, rtrim(pg_get_viewdef(c.oid), ';'), " WITH_OPTIONS("c") ",\n"
+    "       (SELECT concat('SELECT ', string_agg(format('NULL::%s AS %I', " POSTGRES_FULL_TYPE("a") ",\n"
+    "                                                   a.attname), ', ' ORDER BY a.attnum))\n"
+    "        FROM pg_attribute AS a WHERE a.attrelid = c.oid)\n"
+    "FROM pg_class AS c WHERE c.oid = ANY ($1)";
+/* clang-format on */
+
+static const char *replacement_for(const ingot_dependents *dependents, const ingot_relation *view)
+{
+    for (size_t i = 0; dependents != NULL && i < dependents->replacements.count; i++) {
+        const ingot_relation *replacement = dependents->replacements.items[i];
+        if (ingot_equal(replacement->schema, view->schema) &&
+            ingot_equal(replacement->name, view->name)) {
+            return replacement->query;
+        }
+    }
+    return NULL;
+}
+
+static bool names_any(const postgres_view *view, const ingot_names *columns)
+{
+    return postgres_first_shared(&view->columns, columns) != NULL;
+}
+
+bool postgres_views_need_care(const postgres_survey *survey, const ingot_names *changed_columns,
+                              const ingot_dependents *dependents)
+{
+    for (size_t i = 0; i < survey->views.count; i++) {
+        const postgres_view *view = survey->views.items[i];
+        if ((view->direct && !view->replaceable) || names_any(view, changed_columns) ||
+            replacement_for(dependents, view->relation) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An array of the replaceable views' identifiers. */
+static const char *identities(ingot_scope *scope, const postgres_survey *survey, bool direct_only)
+{
+    ingot_buffer list = ingot_new_buffer(scope);
+    for (size_t i = 0; i < survey->views.count; i++) {
+        const postgres_view *view = survey->views.items[i];
+        if (view->replaceable && (view->direct || !direct_only)) {
+            ingot_separate(&list, ",");
+            ingot_append(&list, view->relation->identity);
+        }
+    }
+    return ingot_format(scope, "{%s}", list.text);
+}
+
+/* The definitions wait on the server, in a setting that ends with the transaction. They are read
+ * only under the lock, since before it another promotion may take a table from under them. */
+void postgres_remember_views(ingot_connection *connection, const postgres_survey *survey)
+{
+    if (survey->views.count > 0) {
+        POSTGRES_ASK(connection, remember_query, identities(connection->scope, survey, true));
+    }
+}
+
+void postgres_repoint_views(ingot_connection *connection, const postgres_survey *survey)
+{
+    if (survey->views.count > 0) {
+        ingot_queue(connection, "DO $$ BEGIN EXECUTE current_setting('ingot.views'); END $$");
+    }
+}
+
+const ingot_relation *postgres_set_aside(ingot_connection *connection,
+                                         const ingot_relation *relation)
+{
+    ingot_scope *scope = connection->scope;
+    ingot_relation *aside = ingot_new_relation(
+        scope, relation->schema, postgres_passing_name(scope, relation->name, relation->identity));
+    aside->kind = relation->kind;
+    POSTGRES_QUEUE(connection, "ALTER %s %s RENAME TO %I", postgres_keyword(relation->kind),
+                   relation->sql, aside->name);
+    return aside;
+}
+
+const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey, bool broad_too)
+{
+    ingot_names names = {0};
+    for (size_t i = 0; i < survey->pins.count; i++) {
+        const ingot_value *pin = survey->pins.items[i];
+        const char *name = ingot_get_text(pin, "name", "");
+        if ((broad_too || !ingot_get_boolean(pin, "broad", false)) &&
+            !ingot_contains(&names, name)) {
+            INGOT_PUSH(scope, names, name);
+        }
+    }
+    return names.count == 0 ? NULL : ingot_join(scope, &names, ", ");
+}
+
+ingot_status postgres_succeed_by_view(ingot_connection *connection, const postgres_survey *survey,
+                                      const char *query, bool copy_grants, ingot_names *warnings)
+{
+    ingot_scope *scope = connection->scope;
+    ingot_relation view = *survey->relation;
+    view.kind = INGOT_VIEW;
+
+    POSTGRES_QUEUE(connection, "CREATE VIEW %s AS %Q", view.sql, query);
+    if (copy_grants) {
+        postgres_close_relation(connection, &view);
+    }
+    const ingot_rows *rows = postgres_queue_columns(connection, &view);
+    INGOT_TRY(ingot_flush(connection));
+
+    const postgres_heir heir = {&view, postgres_first_column(scope, rows), copy_grants};
+    const postgres_legacy legacy = postgres_draw_up_legacy(scope, survey, &heir);
+    INGOT_TRY(postgres_equip_heir(connection, &legacy, &(postgres_steps){0}));
+    postgres_queue_all(connection, &legacy.afterwards);
+    for (size_t i = 0; i < legacy.losses.count; i++) {
+        INGOT_PUSH(scope, *warnings, legacy.losses.items[i]);
+    }
+    return INGOT_OK;
+}
+
+static bool reads_a_view_that_is(const postgres_rebinding *rebinding, const bound_view *reader,
+                                 fate wanted)
+{
+    for (size_t i = 0; i < reader->view->sources.count; i++) {
+        const bound_view *source = ingot_map_get(
+            rebinding->connection->scope, rebinding->by_identity, reader->view->sources.items[i]);
+        if (source != NULL && source->fate == wanted) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Drops a view and all that read it, each by name, so that nothing else goes with them. */
+static void drop_with_readers(postgres_rebinding *rebinding, bound_view *doomed, const char *reason)
+{
+    ingot_scope *scope = rebinding->connection->scope;
+    INGOT_LIST(const ingot_relation *) victims = {0};
+    for (size_t i = rebinding->views.count; i-- > 0;) {
+        bound_view *bound = rebinding->views.items[i];
+        if (bound == doomed ||
+            (bound->fate != DROPPED && reads_a_view_that_is(rebinding, bound, DROPPED))) {
+            bound->fate = DROPPED;
+            INGOT_PUSH(scope, victims, bound->view->relation);
+            INGOT_PUSH(scope, rebinding->warnings,
+                       ingot_format(scope, "dropped view %s: %s",
+                                    ingot_display(scope, bound->view->relation),
+                                    bound == doomed ? reason : "it read a view that was dropped"));
+        }
+    }
+    for (size_t i = victims.count; i-- > 0;) {
+        postgres_drop(rebinding->connection, victims.items[i]);
+    }
+}
+
+static void reject(postgres_rebinding *rebinding, bound_view *bound, const char *reason)
+{
+    ingot_scope *scope = rebinding->connection->scope;
+    if (rebinding->dependents != NULL && rebinding->dependents->drop) {
+        drop_with_readers(rebinding, bound, reason);
+        return;
+    }
+    bound->fate = UNFIT;
+    INGOT_PUSH(scope, rebinding->unfit, bound->view->relation);
+    INGOT_PUSH(scope, rebinding->reasons,
+               ingot_format(scope, "%s: %s", ingot_display(scope, bound->view->relation), reason));
+}
+
+static void reject_irreplaceable(postgres_rebinding *rebinding, bound_view *bound)
+{
+    reject(rebinding, bound,
+           bound->view->relation->kind == INGOT_NATIVE_VIEW
+               ? "a materialized view cannot follow the change"
+               : "this role may not replace it");
+}
+
+static ingot_status report_unfit(const postgres_rebinding *rebinding)
+{
+    ingot_scope *scope = rebinding->connection->scope;
+    if (rebinding->unfit.count == 0) {
+        return INGOT_OK;
+    }
+    ingot_names names = {0};
+    for (size_t i = 0; i < rebinding->unfit.count; i++) {
+        INGOT_PUSH(scope, names, ingot_display(scope, rebinding->unfit.items[i]));
+    }
+    if (rebinding->dependents != NULL) {
+        rebinding->dependents->unfit = rebinding->unfit;
+    }
+    ingot_fail(scope, "dependent_views", "the new %s does not fit the %s %s",
+               ingot_display(scope, rebinding->survey->relation),
+               names.count == 1 ? "view" : "views", ingot_join(scope, &names, ", "));
+    ingot_set_detail(scope, ingot_join(scope, &rebinding->reasons, "\n"));
+    return ingot_hint(scope, "change the views (select those that are models in the same build), "
+                             "or pass --drop-dependents to drop them");
+}
+
+static ingot_status read_definitions(postgres_rebinding *rebinding)
+{
+    ingot_connection *connection = rebinding->connection;
+    const ingot_rows *rows = POSTGRES_ASK(connection, definitions_query,
+                                          identities(connection->scope, rebinding->survey, false));
+    INGOT_TRY(ingot_flush(connection));
+    for (size_t row = 0; row < rows->count; row++) {
+        bound_view *bound = ingot_map_get(connection->scope, rebinding->by_identity,
+                                          ingot_cell(rows, row, VIEW_IDENTITY));
+        const char *replacement = replacement_for(rebinding->dependents, bound->view->relation);
+        bound->definition =
+            replacement != NULL ? replacement : ingot_cell(rows, row, VIEW_DEFINITION);
+        bound->options = ingot_cell(rows, row, VIEW_OPTIONS);
+        bound->blank = ingot_cell(rows, row, VIEW_BLANK);
+    }
+    return INGOT_OK;
+}
+
+/* The server refuses to change a column that a view names. */
+static ingot_status detach_affected(postgres_rebinding *rebinding)
+{
+    for (size_t i = rebinding->views.count; i-- > 0;) {
+        bound_view *bound = rebinding->views.items[i];
+        if (!bound->affected || bound->fate == DROPPED) {
+            continue;
+        }
+        if (bound->view->replaceable) {
+            POSTGRES_QUEUE(rebinding->connection, "CREATE OR REPLACE VIEW %s AS %s",
+                           bound->view->relation->sql, bound->blank);
+        } else {
+            reject_irreplaceable(rebinding, bound);
+        }
+    }
+    return report_unfit(rebinding);
+}
+
+ingot_status postgres_start_rebinding(ingot_connection *connection, const postgres_survey *survey,
+                                      const ingot_names *changed_columns,
+                                      ingot_dependents *dependents, postgres_rebinding **rebinding)
+{
+    ingot_scope *scope = connection->scope;
+    postgres_rebinding *started = INGOT_NEW(scope, postgres_rebinding);
+    *started = (postgres_rebinding){connection, survey, dependents};
+    started->by_identity = ingot_new_map(scope);
+    *rebinding = started;
+
+    for (size_t i = 0; i < survey->views.count; i++) {
+        bound_view *bound = INGOT_NEW(scope, bound_view);
+        bound->view = survey->views.items[i];
+        bound->affected =
+            changed_columns == NULL ? bound->view->direct : names_any(bound->view, changed_columns);
+        INGOT_PUSH(scope, started->views, bound);
+        ingot_map_put(scope, started->by_identity, bound->view->relation->identity, bound);
+    }
+    if (survey->views.count == 0) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(read_definitions(started));
+    return changed_columns == NULL ? INGOT_OK : detach_affected(started);
+}
+
+static ingot_status redefine(postgres_rebinding *rebinding, bound_view *bound)
+{
+    POSTGRES_QUEUE(rebinding->connection, "CREATE OR REPLACE VIEW %s%s AS %Q",
+                   bound->view->relation->sql, bound->options, bound->definition);
+    return ingot_flush(rebinding->connection);
+}
+
+static ingot_status recreate(postgres_rebinding *rebinding, bound_view *bound)
+{
+    ingot_connection *connection = rebinding->connection;
+    postgres_survey survey;
+    INGOT_TRY(postgres_take_survey(connection, bound->view->relation, &survey));
+    const char *pins = postgres_name_pins(connection->scope, &survey, false);
+    if (pins != NULL) {
+        return ingot_fail(connection->scope, "dependent_views",
+                          "its columns would change, which would shed %s", pins);
+    }
+    bound->old = postgres_set_aside(connection, survey.relation);
+    INGOT_TRY(postgres_succeed_by_view(connection, &survey, bound->definition, true,
+                                       &rebinding->warnings));
+    /* Detaching a view takes its options away. */
+    return bound->options[0] == '\0' ? ingot_flush(connection) : redefine(rebinding, bound);
+}
+
+static ingot_status try_in_savepoint(postgres_rebinding *rebinding, bound_view *bound,
+                                     ingot_status (*attempt)(postgres_rebinding *, bound_view *))
+{
+    ingot_connection *connection = rebinding->connection;
+    INGOT_TRY(ingot_connection_begin(connection, 0));
+    return ingot_connection_end(connection, attempt(rebinding, bound));
+}
+
+static ingot_status rebind(postgres_rebinding *rebinding, bound_view *bound)
+{
+    ingot_scope *scope = rebinding->connection->scope;
+    INGOT_TRY(ingot_flush(rebinding->connection));
+
+    ingot_status status = try_in_savepoint(rebinding, bound, redefine);
+    if (status == INGOT_FAILED && postgres_failed_with(scope, POSTGRES_VIEW_COLUMNS_CHANGED)) {
+        status = try_in_savepoint(rebinding, bound, recreate);
+        bound->fate = status == INGOT_OK ? RECREATED : UNTOUCHED;
+    }
+    /* Classes 42, 22, 0A and 3F are the ways in which a query fails to bind. */
+    if (status == INGOT_FAILED &&
+        (ingot_equal(scope->error->code, "dependent_views") || postgres_failed_with(scope, "42") ||
+         postgres_failed_with(scope, "22") || postgres_failed_with(scope, "0A") ||
+         postgres_failed_with(scope, "3F"))) {
+        reject(rebinding, bound, scope->error->message);
+        status = INGOT_OK;
+    }
+    if (status == INGOT_OK) {
+        scope->error = NULL;
+    }
+    return status;
+}
+
+ingot_status postgres_finish_rebinding(postgres_rebinding *rebinding, ingot_names *warnings)
+{
+    for (size_t i = rebinding->views.count; i-- > 0;) {
+        bound_view *bound = rebinding->views.items[i];
+        if (bound->fate == DROPPED) {
+            continue;
+        }
+        if (reads_a_view_that_is(rebinding, bound, UNFIT)) {
+            bound->fate = UNFIT; /* not reported: it may fit once its source does */
+        } else if (bound->affected || reads_a_view_that_is(rebinding, bound, RECREATED)) {
+            if (bound->view->replaceable) {
+                INGOT_TRY(rebind(rebinding, bound));
+            } else {
+                reject_irreplaceable(rebinding, bound);
+            }
+        }
+    }
+    INGOT_TRY(report_unfit(rebinding));
+
+    for (size_t i = 0; i < rebinding->views.count; i++) {
+        if (rebinding->views.items[i]->fate == RECREATED) {
+            postgres_drop(rebinding->connection, rebinding->views.items[i]->old);
+        }
+    }
+    for (size_t i = 0; i < rebinding->warnings.count; i++) {
+        INGOT_PUSH(rebinding->connection->scope, *warnings, rebinding->warnings.items[i]);
+    }
+    return INGOT_OK;
+}

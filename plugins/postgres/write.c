@@ -1,0 +1,175 @@
+#include "write.h"
+
+#include "catalog.h"
+
+/* Probing an index for each row of the source beats reading the whole target from this ratio on,
+ * and below this size no plan is slow. The planner assumes cold disks, and switches far later. */
+enum { TARGET_ROWS_PER_PROBE = 5, SMALL_TARGET_ROWS = 10000 };
+
+static const char *source_values(ingot_scope *scope, const ingot_names *columns)
+{
+    ingot_buffer list = ingot_new_buffer(scope);
+    for (size_t i = 0; i < columns->count; i++) {
+        ingot_separate(&list, ", ");
+        ingot_append_sql(&list, "source.%I", columns->items[i]);
+    }
+    return list.text;
+}
+
+static const char *assignments(ingot_scope *scope, const ingot_names *columns)
+{
+    ingot_buffer list = ingot_new_buffer(scope);
+    for (size_t i = 0; i < columns->count; i++) {
+        ingot_separate(&list, ", ");
+        ingot_append_sql(&list, "%I = source.%I", columns->items[i], columns->items[i]);
+    }
+    return list.text;
+}
+
+/* Either condition may be NULL. */
+static const char *both(ingot_scope *scope, const char *left, const char *right)
+{
+    if (left != NULL && right != NULL) {
+        return ingot_sql(scope, "%Q AND %Q", left, right);
+    }
+    return left == NULL && right == NULL ? "true" : ingot_sql(scope, "%Q", left ? left : right);
+}
+
+static const char *insert_statement(ingot_scope *scope, const ingot_dml *dml)
+{
+    return ingot_sql(scope,
+                     "INSERT INTO %s (%N) OVERRIDING SYSTEM VALUE\n"
+                     "SELECT %s\n"
+                     "FROM %s AS source",
+                     dml->target->sql, &dml->columns, source_values(scope, &dml->columns),
+                     dml->source->sql);
+}
+
+static const char *delete_statement(ingot_scope *scope, const ingot_dml *dml)
+{
+    const char *matched = NULL;
+    if (dml->source != NULL) {
+        matched = ingot_sql(scope, "EXISTS (SELECT FROM %s AS source WHERE %s)", dml->source->sql,
+                            both(scope, dml->match, NULL));
+    }
+    return ingot_sql(scope, "DELETE FROM %s AS target\nWHERE %s", dml->target->sql,
+                     both(scope, dml->filter, matched));
+}
+
+static const char *update_statement(ingot_scope *scope, const ingot_dml *dml)
+{
+    return ingot_sql(scope,
+                     "UPDATE %s AS target\n"
+                     "SET %s\n"
+                     "FROM %s AS source\n"
+                     "WHERE %s",
+                     dml->target->sql, assignments(scope, &dml->update_columns), dml->source->sql,
+                     both(scope, both(scope, dml->match, dml->filter), dml->differs));
+}
+
+static const char *merge_statement(ingot_scope *scope, const ingot_dml *dml)
+{
+    ingot_buffer sql = ingot_new_buffer(scope);
+    ingot_append_sql(&sql, "MERGE INTO %s AS target\nUSING %s AS source\nON %s\n", dml->target->sql,
+                     dml->source->sql, both(scope, dml->match, dml->filter));
+    if (dml->update_columns.count > 0) {
+        ingot_append_sql(&sql, "WHEN MATCHED AND %s THEN\n    UPDATE SET %s\n",
+                         both(scope, dml->differs, NULL), assignments(scope, &dml->update_columns));
+    }
+    ingot_append_sql(&sql,
+                     "WHEN NOT MATCHED THEN\n    INSERT (%N) OVERRIDING SYSTEM VALUE VALUES (%s)",
+                     &dml->columns, source_values(scope, &dml->columns));
+    return sql.text;
+}
+
+/* Whether `match` is nothing but plain equalities of the keys, which an index can look up. */
+static bool joins_plainly(ingot_scope *scope, const ingot_dml *dml)
+{
+    for (size_t i = 0; i < dml->keys.count; i++) {
+        const char *key = dml->keys.items[i];
+        if (strstr(dml->match, ingot_sql(scope, "target.%I = source.%I", key, key)) == NULL) {
+            return false;
+        }
+    }
+    return dml->keys.count > 0 && strstr(dml->match, " OR ") == NULL;
+}
+
+static bool starts_with_keys(const ingot_names *index, const ingot_names *keys)
+{
+    for (size_t i = 0; i < keys->count; i++) {
+        if (i >= index->count || !ingot_contains(keys, index->items[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A value of a wider kind, such as a decimal against an integer column, cannot use its index. */
+static bool keys_agree(const ingot_dml *dml)
+{
+    for (size_t i = 0; i < dml->keys.count; i++) {
+        const ingot_column *target = ingot_find_column(&dml->target->columns, dml->keys.items[i]);
+        const ingot_column *source = ingot_find_column(&dml->source->columns, dml->keys.items[i]);
+        if (target == NULL || source == NULL || target->family != source->family ||
+            (target->family != INGOT_FAMILY_INTEGER && !ingot_equal(target->type, source->type))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Without an index that surely serves, the nested loop that this forces would be quadratic. */
+static bool should_probe_index(ingot_scope *scope, const ingot_dml *dml)
+{
+    const postgres_details *details = dml->target->adapter_data;
+    if (details == NULL || dml->source == NULL || dml->match == NULL ||
+        dml->source->kind == INGOT_QUERY || dml->source->rows < 0 ||
+        dml->target->rows < SMALL_TARGET_ROWS ||
+        dml->source->rows > dml->target->rows / TARGET_ROWS_PER_PROBE ||
+        !joins_plainly(scope, dml) || !keys_agree(dml)) {
+        return false;
+    }
+    for (size_t i = 0; i < details->index_keys.count; i++) {
+        if (starts_with_keys(&details->index_keys.items[i], &dml->keys)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *statement_for(ingot_scope *scope, const ingot_dml *dml)
+{
+    switch (dml->kind) {
+    case INGOT_INSERT:
+        return insert_statement(scope, dml);
+    case INGOT_DELETE:
+        return delete_statement(scope, dml);
+    case INGOT_UPDATE:
+        return update_statement(scope, dml);
+    default:
+        return merge_statement(scope, dml);
+    }
+}
+
+static void set_join_methods(ingot_connection *connection, const char *value)
+{
+    static const char *const names[] = {"enable_hashjoin", "enable_mergejoin", "jit"};
+    for (size_t i = 0; i < INGOT_COUNT(names); i++) {
+        ingot_queue(connection,
+                    ingot_sql(connection->scope, "SET LOCAL %s TO %s", names[i], value));
+    }
+}
+
+ingot_status postgres_write(ingot_connection *connection, const ingot_dml *dml,
+                            const ingot_rows **result)
+{
+    const bool probe = should_probe_index(connection->scope, dml);
+    if (probe) {
+        set_join_methods(connection, "off");
+    }
+    *result = ingot_queue_query(connection, statement_for(connection->scope, dml), NULL, 0);
+    if (probe) {
+        set_join_methods(connection, "DEFAULT");
+    }
+    return INGOT_OK;
+}
