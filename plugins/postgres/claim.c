@@ -147,10 +147,9 @@ static ingot_status meet_lease(ingot_connection *connection, ingot_claim *claim,
 
 static const char *name_holder(const ingot_connection *connection)
 {
-    /* The number that a pooler hands out tells this run's connections apart. */
-    return ingot_format(connection->scope, "run %s (process %d, connection %d)",
-                        connection->settings->run_id, (int)getpid(),
-                        PQbackendPID(postgres_session_of(connection)->link));
+    /* The address tells this run's connections apart, and stays the same after a reconnect. */
+    return ingot_format(connection->scope, "run %s (process %d, connection %p)",
+                        connection->settings->run_id, (int)getpid(), (const void *)connection);
 }
 
 /* Each look-up is a statement of its own after the attempt, so it sees all that the last holder
@@ -193,7 +192,6 @@ ingot_status postgres_claim(ingot_connection *connection, ingot_claim *claim)
 ingot_status postgres_release(ingot_connection *connection)
 {
     postgres_session *session = postgres_session_of(connection);
-    postgres_restore_settings(connection);
     if (!session->pooled) {
         ingot_queue_query(connection, "SELECT pg_advisory_unlock_all()", NULL, INGOT_REUSED);
         return INGOT_OK;

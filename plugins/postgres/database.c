@@ -29,9 +29,8 @@ static bool holds_spilled_password(const PQconninfoOption *option)
     return false;
 }
 
-/* The error quotes nothing: in a URL that does not parse, any part may be the password. */
-static ingot_status set_url(ingot_scope *scope, postgres_database *database, const char *url,
-                            ingot_place place)
+/* The error neither quotes nor points at the URL: any part of a bad one may be the password. */
+static ingot_status set_url(ingot_scope *scope, postgres_database *database, const char *url)
 {
     PQconninfoOption *parsed = PQconninfoParse(url, NULL);
     bool valid = parsed != NULL;
@@ -43,8 +42,7 @@ static ingot_status set_url(ingot_scope *scope, postgres_database *database, con
     }
     PQconninfoFree(parsed);
     if (!valid) {
-        ingot_fail_at(scope, (ingot_place){place.file, place.line, 0, 0}, "invalid_url",
-                      "the connection's url is not a valid PostgreSQL URL");
+        ingot_fail(scope, "invalid_url", "the connection's url is not a valid PostgreSQL URL");
         return ingot_hint(scope, "write postgresql://user:password@host:port/database, with any of "
                                  "@ / ? %% inside a part percent-encoded");
     }
@@ -71,7 +69,7 @@ static ingot_status set_options(ingot_scope *scope, postgres_database *database,
     const ingot_names keywords = known_keywords(scope);
     const char *url = ingot_get_text(options, "url", NULL);
     if (url != NULL) {
-        INGOT_TRY(set_url(scope, database, url, ingot_place_of(options, "url")));
+        INGOT_TRY(set_url(scope, database, url));
     }
     for (size_t i = 0; i < options->items.count; i++) {
         const ingot_value *option = options->items.items[i];

@@ -33,9 +33,6 @@ static void notice_command(postgres_session *session, const char *tag)
 {
     session->has_domains = POSTGRES_UNKNOWN;
     session->has_default_privileges = POSTGRES_UNKNOWN;
-    if (ingot_equal(tag, "SET") || ingot_equal(tag, "RESET") || ingot_equal(tag, "DISCARD ALL")) {
-        session->settings_changed = true;
-    }
     if (ingot_equal(tag, "DEALLOCATE ALL") || ingot_equal(tag, "DISCARD ALL")) {
         session->prepared = ingot_new_map(session->scope);
     }

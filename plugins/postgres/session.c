@@ -150,14 +150,3 @@ void postgres_cancel(ingot_connection *connection)
         PQcancel(session->canceller, message, sizeof message);
     }
 }
-
-void postgres_restore_settings(ingot_connection *connection)
-{
-    postgres_session *session = postgres_session_of(connection);
-    if (session->settings_changed && !session->pooled) {
-        ingot_queue(connection, "RESET ROLE");
-        ingot_queue(connection, "RESET ALL");
-        ingot_queue(connection, session->settings);
-    }
-    session->settings_changed = false;
-}

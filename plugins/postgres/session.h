@@ -32,7 +32,6 @@ typedef struct postgres_session {
     bool temporary_tables; /* the role may create them, and they last */
     int64_t deadlock_timeout_ms;
     const char *settings;  /* the statement that applies them */
-    bool settings_changed; /* by a user's script */
 
     bool in_transaction;
     bool impatient;
@@ -61,8 +60,5 @@ static inline postgres_session *postgres_session_of(const ingot_connection *conn
 ingot_status postgres_connect(ingot_connection *connection);
 void postgres_disconnect(ingot_connection *connection);
 void postgres_cancel(ingot_connection *connection);
-
-/* Queues the undoing of what a user's script has SET, so that it does not reach the next model. */
-void postgres_restore_settings(ingot_connection *connection);
 
 #endif
