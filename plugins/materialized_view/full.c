@@ -1,6 +1,6 @@
 /*
  * Capture starts, and the logs are marked, before the query runs. The entries from before the mark
- * are forgotten as the new rows are published. A later entry may be reflected in those rows
+ * are forgotten once the new rows are published. A later entry may be reflected in those rows
  * already, which only has its keys computed once more.
  */
 #include "full.h"
@@ -29,10 +29,25 @@ static ingot_status install_step(ingot_ctx *ctx, void *log)
     return ctx->adapter->engine->capture->install(ctx->adapter, log);
 }
 
+/* The host would name those who lock the view, but it is the table that is busy. */
+static ingot_status install_patiently(ingot_ctx *ctx, ingot_change_log *log)
+{
+    const char *blockers = NULL;
+    const ingot_status status = ingot_transact(ctx, 0, install_step, log);
+    if (status != INGOT_FAILED || !ingot_equal(ctx->scope->error->code, "lock_timeout")) {
+        return status;
+    }
+    INGOT_TRY(ctx->adapter->engine->find_blockers(ctx->adapter, log->table, &blockers));
+    ingot_fail(ctx->scope, "lock_timeout", "could not lock \"%s\" to capture its changes%s%s",
+               ingot_display(ctx->scope, log->table), blockers != NULL ? ": blocked by " : "",
+               blockers != NULL ? blockers : "");
+    return ingot_hint(ctx->scope, "end that transaction, or raise settings.lock_wait");
+}
+
 static ingot_status install(ingot_ctx *ctx, ingot_change_log *log)
 {
     if (!refresh_policy_is(ctx, "auto")) {
-        return ingot_transact(ctx, INGOT_IMPATIENT, install_step, log);
+        return install_patiently(ctx, log);
     }
     ingot_status status = attempt(ctx, ctx->adapter->engine->capture->install, log);
     for (int i = 1; status == INGOT_RETRY && i < INSTALL_ATTEMPTS; i++) {
@@ -109,20 +124,18 @@ static ingot_status stage_rows(ingot_ctx *ctx, void *argument)
     return verify_if_asked(ctx, self->staged);
 }
 
-static ingot_status publish_rows(ingot_ctx *ctx, void *argument)
+/* Nothing here needs to commit with the rows: without it, the next refresh only does more. */
+static ingot_status settle(ingot_ctx *ctx, void *argument)
 {
     const rebuild *self = argument;
     const ingot_capture *capture = ctx->adapter->engine->capture;
     analysis *analysed = &self->refresh->analysis;
-    for (size_t i = 0; analysed->obstacle == NULL && i < analysed->logs.count; i++) {
+    const char *obstacle = NULL;
+    for (size_t i = 0; i < analysed->logs.count; i++) {
         INGOT_TRY(capture->forget(ctx->adapter, analysed->logs.items[i], self->mark));
     }
-    INGOT_TRY(ingot_promote(ctx, self->staged));
-    if (analysed->obstacle == NULL) {
-        const char *obstacle = NULL;
-        INGOT_TRY(capture->inspect_view(ctx->adapter, ctx->destination, ctx->options, &obstacle,
-                                        &analysed->view_epoch));
-    }
+    INGOT_TRY(capture->inspect_view(ctx->adapter, ctx->destination, ctx->options, &obstacle,
+                                    &analysed->view_epoch));
     refresh_remember(ctx, self->refresh);
     return INGOT_OK;
 }
@@ -130,15 +143,16 @@ static ingot_status publish_rows(ingot_ctx *ctx, void *argument)
 static ingot_status replace_view(ingot_ctx *ctx, refresh *refreshing)
 {
     rebuild self = {.refresh = refreshing};
-    if (refreshing->analysis.obstacle == NULL) {
+    analysis *analysed = &refreshing->analysis;
+    if (analysed->obstacle == NULL) {
         INGOT_TRY(start_capture(ctx, &self));
     }
     INGOT_TRY(verify_is_asked(ctx) ? ingot_transact(ctx, INGOT_SNAPSHOT, stage_rows, &self)
                                    : stage_rows(ctx, &self));
-    if (!ctx->immediate) {
-        INGOT_TRY(ctx->run_audits(ctx, self.staged, NULL));
-    }
-    return ingot_transact(ctx, INGOT_PUBLISH, publish_rows, &self);
+    analysed->view_epoch = NULL;
+    refresh_remember(ctx, refreshing);
+    INGOT_TRY(ingot_audit_and_promote(ctx, self.staged));
+    return analysed->obstacle == NULL ? ingot_transact(ctx, 0, settle, &self) : INGOT_OK;
 }
 
 /* The stored query has the drop rules in it. Counting rows, and failing, take a pass of their own.
@@ -147,7 +161,7 @@ static ingot_status recompute_native_view(ingot_ctx *ctx, void *argument)
 {
     const ingot_relation *checked = NULL;
     if (ctx->expectations.count > 0) {
-        INGOT_TRY(ingot_stage_as(ctx, ctx->sql, INGOT_DELTA, &checked));
+        INGOT_TRY(ingot_stage_as(ctx, ctx->sql, INGOT_AS_VIEW, &checked));
     }
     INGOT_TRY(ctx->adapter->engine->refresh_native_view(ctx->adapter, ctx->existing));
     ingot_mark_written(ctx);

@@ -86,7 +86,8 @@ ingot_status refresh_begin(ingot_ctx *ctx, refresh *self)
         self->reason = ingot_get(self->state, "signature") == NULL
                            ? "changes were not being captured yet"
                            : "a view, function or setting that the query depends on changed";
-    } else if (!ingot_is(self->state, "view", analysed->view_epoch)) {
+    } else if (!ingot_equal(ingot_get_text(self->state, "view", analysed->view_epoch),
+                            analysed->view_epoch)) {
         self->reason = "the view was emptied, altered or replaced outside a refresh";
         return refresh_check_strict(ctx, self);
     } else {
