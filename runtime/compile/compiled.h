@@ -107,7 +107,8 @@ typedef struct compile_request {
     python *interpreter;
     ingot_names select; /* as given to --select; empty for everything */
     ingot_names exclude;
-    /* If set, narrows the selection further, before Python is loaded for it. */
+    /* If set, narrows the selection further, before Python is loaded for it. It is asked once about
+     * each node that the selectors match, children first. */
     bool (*keep)(void *argument, const node *candidate);
     void *argument;
 } compile_request;

@@ -1,0 +1,36 @@
+#include "base/text.h"
+#include "cli/workspace.h"
+#include "compile/listing.h"
+#include "compile/output.h"
+
+static int run_compile(invocation *call)
+{
+    ingot_scope *scope = call->scope;
+    workspace here = {0};
+    if (!workspace_compile(call, &here) || output_write(scope, here.compiled) != INGOT_OK) {
+        return command_refuse(call);
+    }
+    node_list selected = {0};
+    int64_t models = 0;
+    for (size_t i = 0; i < here.compiled->nodes.count; i++) {
+        const node *next = here.compiled->nodes.items[i];
+        if (next->selected) {
+            INGOT_PUSH(scope, selected, next);
+            models += next->kind == NODE_MODEL;
+        }
+    }
+    if (command_has(call, "json")) {
+        console_json(call->console, listing_document(scope, &selected));
+    }
+    console_say(call->console, "Compiled %s into %s", text_plural(scope, models, "model"),
+                OUTPUT_FOLDER);
+    return EXIT_DONE;
+}
+
+const command compile_command = {
+    .name = "compile",
+    .summary = "Check the project offline, and write its SQL to target/compiled.",
+    .details = "It reports every error, and connects to no database.",
+    .flags = "select exclude",
+    .run = run_compile,
+};

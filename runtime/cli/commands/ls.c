@@ -1,0 +1,61 @@
+#include "base/text.h"
+#include "cli/workspace.h"
+#include "compile/listing.h"
+
+typedef struct matches {
+    ingot_scope *scope;
+    node_list nodes; /* children first, as they are offered */
+} matches;
+
+/* Keeps nothing for running, so that listing neither loads Python nor adds the sources read. */
+static bool note_match(void *argument, const node *candidate)
+{
+    matches *self = argument;
+    INGOT_PUSH(self->scope, self->nodes, candidate);
+    return false;
+}
+
+static ingot_status choose_format(invocation *call, const char **format)
+{
+    const ingot_names formats = text_split(call->scope, "text json dot", ' ');
+    *format =
+        command_has(call, "json") ? "json" : ingot_get_text(call->arguments, "format", "text");
+    if (!ingot_contains(&formats, *format)) {
+        ingot_fail(call->scope, "usage", "unknown format \"%s\"", *format);
+        return ingot_suggest(call->scope, *format, &formats);
+    }
+    return INGOT_OK;
+}
+
+static int run_ls(invocation *call)
+{
+    ingot_scope *scope = call->scope;
+    matches found = {scope};
+    workspace here = {.compilation = {.keep = note_match, .argument = &found}};
+    const char *format = NULL;
+    if (choose_format(call, &format) != INGOT_OK || !workspace_compile(call, &here)) {
+        return command_refuse(call);
+    }
+    node_list listed = {0};
+    for (size_t i = found.nodes.count; i-- > 0;) {
+        INGOT_PUSH(scope, listed, found.nodes.items[i]);
+    }
+    if (ingot_equal(format, "json")) {
+        console_json(call->console, listing_document(scope, &listed));
+    } else if (ingot_equal(format, "dot")) {
+        console_print(call->console, "%s", listing_dot(scope, here.compiled, &listed));
+    } else {
+        for (size_t i = 0; i < listed.count; i++) {
+            console_print(call->console, "%s", listed.items[i]->name);
+        }
+    }
+    return EXIT_DONE;
+}
+
+const command ls_command = {
+    .name = "ls",
+    .summary = "List the selected models, seeds, sources and functions.",
+    .details = "Parents come before their children. --format is text, json or dot.",
+    .flags = "select exclude format",
+    .run = run_ls,
+};

@@ -1,0 +1,155 @@
+#include "compile/output.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "sql/literal.h"
+
+/* The file from the project's root; NULL if the node has none. */
+static const char *output_path(ingot_scope *scope, const node *written)
+{
+    if (written->kind != NODE_MODEL && written->kind != NODE_FUNCTION) {
+        return NULL;
+    }
+    const char *folder = written->kind == NODE_MODEL ? "models/" : "functions/";
+    const char *file = written->place.file;
+    if (file != NULL && text_starts_with(file, folder) && strstr(file, "/../") == NULL &&
+        ingot_equal(path_stem(scope, file), written->name)) {
+        return path_join(scope, OUTPUT_FOLDER, file);
+    }
+    /* Another tool's model may share a file with others, and have any character in its name. */
+    ingot_buffer path = ingot_new_buffer(scope);
+    ingot_append_format(&path, OUTPUT_FOLDER "/%s", folder);
+    for (const char *at = written->name; *at != '\0'; at++) {
+        ingot_append_format(&path, *at == '/' || *at == '%' ? "%%%02X" : "%c", *at);
+    }
+    ingot_append(&path, ".sql");
+    return path.text;
+}
+
+typedef struct rendering {
+    ingot_scope *scope;
+    const compiled_project *compiled;
+    int depth;
+    size_t inserted;
+} rendering;
+
+/* A source that is not stored is shown as its query, so that the file can be pasted and run. */
+static const char *fill_source(void *argument, const sql_template *sql, const sql_hole *hole)
+{
+    rendering *self = argument;
+    const node *input = hole->kind != HOLE_REFERENCE
+                            ? NULL
+                            : ingot_map_get(self->scope, self->compiled->by_name, hole->name);
+    if (input == NULL || input->kind != NODE_SOURCE || input->query == NULL ||
+        self->depth == NESTING_LIMIT || self->inserted > TEXT_LIMIT) {
+        return NULL;
+    }
+    self->depth++;
+    const sql_template *query = template_fill(self->scope, input->query, fill_source, self);
+    self->depth--;
+    self->inserted += query->length;
+    return template_stand_in(self->scope, sql, hole, ingot_sql(self->scope, "%Q", query->text));
+}
+
+static bool write_all(int descriptor, const char *text, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        const ssize_t count = pwrite(descriptor, text + done, length - done, (off_t)done);
+        if (count < 0 && errno != EINTR) {
+            return false;
+        }
+        done += count < 0 ? 0 : (size_t)count;
+    }
+    return true;
+}
+
+/* In place: these files are disposable, and a draft and a rename for each would double the cost. */
+static ingot_status write_if_changed(ingot_scope *scope, const char *path, const char *text)
+{
+    const int flags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+    int descriptor = open(path, flags, 0666);
+    if (descriptor < 0 && (errno == ENOENT || errno == ENOTDIR)) {
+        INGOT_TRY(file_make_directories(scope, path_directory(scope, path)));
+        descriptor = open(path, flags, 0666);
+    }
+    const size_t length = strlen(text);
+    char *present = ingot_allocate(scope, length + 1);
+    const ssize_t found = descriptor < 0 ? -1 : read(descriptor, present, length + 1);
+    const bool is_written =
+        found >= 0 && (((size_t)found == length && memcmp(present, text, length) == 0) ||
+                       (write_all(descriptor, text, length) &&
+                        ((size_t)found <= length || ftruncate(descriptor, (off_t)length) == 0)));
+    const ingot_status status =
+        is_written ? INGOT_OK : ingot_fail(scope, "file_error", "cannot write \"%s\": %m", path);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return status;
+}
+
+static ingot_status write_node(ingot_scope *scope, const compiled_project *compiled,
+                               const node *written, const char *path)
+{
+    ingot_scope *scratch = ingot_open_scope(scope);
+    rendering state = {scratch, compiled};
+    ingot_buffer text = ingot_new_buffer(scratch);
+    ingot_append(
+        &text,
+        ingot_redact(scratch, template_fill(scratch, written->query, fill_source, &state)->text));
+    ingot_append(&text, "\n");
+    const ingot_status status = write_if_changed(scratch, path, text.text);
+    if (status != INGOT_OK) {
+        ingot_copy_error(scope, scratch->error);
+    }
+    ingot_close_scope(scratch);
+    return status;
+}
+
+/* Follows no link, so it cannot reach the project's own files. */
+static void remove_stale(ingot_scope *scope, const char *folder, const ingot_map *current)
+{
+    const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *directory = descriptor < 0 ? NULL : fdopendir(descriptor);
+    if (directory == NULL) {
+        return;
+    }
+    for (const struct dirent *entry = readdir(directory); entry != NULL;
+         entry = readdir(directory)) {
+        const char *path = path_join(scope, folder, entry->d_name);
+        if (entry->d_name[0] == '.' || ingot_map_get(scope, current, path) != NULL) {
+            continue;
+        }
+        if (!text_ends_with(text_lower(scope, entry->d_name), ".sql") || unlink(path) != 0) {
+            remove_stale(scope, path, current);
+            rmdir(path);
+        }
+    }
+    closedir(directory);
+}
+
+ingot_status output_write(ingot_scope *scope, const compiled_project *compiled)
+{
+    const char *root = compiled->project->settings.project_directory;
+    const char **paths = ingot_allocate(scope, compiled->nodes.count * sizeof *paths);
+    ingot_map *current = ingot_new_map(scope);
+    for (size_t i = 0; i < compiled->nodes.count; i++) {
+        const char *path = output_path(scope, compiled->nodes.items[i]);
+        if (path != NULL) {
+            paths[i] = path_join(scope, root, path);
+            ingot_map_put(scope, current, paths[i], path);
+        }
+    }
+    remove_stale(scope, path_join(scope, root, OUTPUT_FOLDER), current);
+    for (size_t i = 0; i < compiled->nodes.count; i++) {
+        if (paths[i] != NULL && compiled->nodes.items[i]->selected) {
+            INGOT_TRY(write_node(scope, compiled, compiled->nodes.items[i], paths[i]));
+        }
+    }
+    return INGOT_OK;
+}
