@@ -102,11 +102,12 @@ static ingot_status load_materialization(void *runtime, ingot_scope *scope, cons
 
     python_materialization *self = INGOT_NEW(scope, python_materialization);
     *self = (python_materialization){runtime, ingot_get_integer(loaded, "key", 0)};
-    *materialization = INGOT_MAKE(scope, ingot_materialization, .name = ingot_copy(scope, name),
-                                  .summary = ingot_get_text(loaded, "summary", ""),
-                                  .options = read_options(scope, ingot_get(loaded, "options")),
-                                  .traits = INGOT_TAKES_PLACEHOLDERS, .needs = INGOT_CAN_QUERY,
-                                  .data = self, .materialize = materialize);
+    *materialization = INGOT_MAKE(
+        scope, ingot_materialization, .name = ingot_copy(scope, name),
+        .summary = ingot_get_text(loaded, "summary", ""),
+        .options = read_options(scope, ingot_get(loaded, "options")),
+        .traits = INGOT_TAKES_PLACEHOLDERS, .needs = INGOT_CAN_QUERY, .data = self,
+        .sample_header = ingot_get_text(loaded, "sample_header", NULL), .materialize = materialize);
     return INGOT_OK;
 }
 

@@ -1,6 +1,8 @@
 /* Requests about the model itself: its facts, staging, audits, transactions, state and log. */
 #include "request.h"
 
+#include <stdlib.h>
+
 static ingot_value *texts_of(ingot_scope *scope, const ingot_value *mapping)
 {
     ingot_value *texts = ingot_new_value(scope, INGOT_MAPPING);
@@ -86,7 +88,7 @@ static ingot_status stage(request *call)
     const ingot_relation *staged = NULL;
     INGOT_TRY(
         ingot_stage_as(call->ctx, ingot_get_text(call->arguments, "sql", ""), flags, &staged));
-    ingot_map_put(scope, call->staged, staged->sql, staged);
+    ingot_map_put(scope, call->staged->by_name, staged->sql, staged);
     call->value = ingot_new_text(scope, staged->sql);
     return INGOT_OK;
 }
@@ -129,6 +131,19 @@ static ingot_status set_audited(request *call)
     return INGOT_OK;
 }
 
+/* A promotion reports the staged table's `rows` as the model's. */
+static ingot_status recount(ingot_ctx *ctx, const ingot_relation **table)
+{
+    const ingot_rows *count = NULL;
+    INGOT_TRY(ingot_query(ctx->adapter,
+                          ingot_sql(ctx->scope, "SELECT count(*) FROM %s", (*table)->sql), &count));
+    ingot_relation *counted =
+        memcpy(ingot_allocate(ctx->scope, (*table)->size), *table, (*table)->size);
+    counted->rows = strtoll(ingot_cell(count, 0, 0), NULL, 10);
+    *table = counted;
+    return INGOT_OK;
+}
+
 static ingot_status promote(request *call)
 {
     const ingot_relation *staged = NULL;
@@ -137,8 +152,15 @@ static ingot_status promote(request *call)
         ingot_fail(call->ctx->scope, "invalid_argument", "cannot promote the destination itself");
         return ingot_hint(call->ctx->scope, "promote what ctx.stage() returned");
     }
+    const bool is_exact =
+        !call->staged->edited &&
+        ingot_map_get(call->ctx->scope, call->staged->by_name, staged->sql) != NULL;
+    if (staged->kind == INGOT_TABLE && !is_exact) {
+        INGOT_TRY(recount(call->ctx, &staged));
+    }
     INGOT_TRY(ingot_promote(call->ctx, staged));
-    ingot_map_put(call->ctx->scope, call->staged, ingot_copy(call->ctx->scope, staged->sql), NULL);
+    ingot_map_put(call->ctx->scope, call->staged->by_name,
+                  ingot_copy(call->ctx->scope, staged->sql), NULL);
     return INGOT_OK;
 }
 
@@ -202,19 +224,19 @@ static ingot_status call_function(request *call)
 
 const request_handler model_handlers[] = {
     {"execute", request_execute},
-    {"facts", tell_facts},
+    {"facts", tell_facts, .lasting = true},
     {"render", render, .lasting = true},
     {"compare", compare},
     {"stage", stage, .lasting = true},
     {"audit", audit},
-    {"set_audited", set_audited},
+    {"set_audited", set_audited, .lasting = true},
     {"promote", promote, .lasting = true},
     {"begin", begin, .lasting = true},
     {"commit", commit, .lasting = true},
     {"rollback", rollback, .lasting = true},
     {"read_state", read_state},
     {"write_state", write_state},
-    {"log", write_log},
+    {"log", write_log, .lasting = true},
     {"progress", show_progress},
     {"pause", pause_model},
     {"call_function", call_function},

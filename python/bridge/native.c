@@ -9,12 +9,12 @@ static const char closed_handle[] = "ingot.ctx (closed)";
 /* What a handle points to, while its model runs. */
 typedef struct session {
     ingot_ctx *ctx;
-    ingot_map *staged;
+    staged_relations staged;
     unsigned long thread;
 } session;
 
 typedef struct exchange {
-    const session *owner;
+    session *owner;
     const request_handler *handler;
     PyObject *arguments;
     PyObject *reply;
@@ -23,7 +23,7 @@ typedef struct exchange {
 PyObject *native_open_handle(ingot_ctx *ctx)
 {
     session *self = INGOT_NEW(ctx->scope, session);
-    *self = (session){ctx, ingot_new_map(ctx->scope), PyThread_get_thread_ident()};
+    *self = (session){ctx, {ingot_new_map(ctx->scope)}, PyThread_get_thread_ident()};
     return PyCapsule_New(self, open_handle, NULL);
 }
 
@@ -33,7 +33,7 @@ void native_close_handle(PyObject *handle)
     Py_DECREF(handle);
 }
 
-static const session *find_session(PyObject *handle)
+static session *find_session(PyObject *handle)
 {
     return PyCapsule_IsValid(handle, open_handle) ? PyCapsule_GetPointer(handle, open_handle)
                                                   : NULL;
@@ -52,27 +52,41 @@ static const request_handler *find_handler(const char *name)
     return NULL;
 }
 
-/* A failure goes to Python, which may recover from it, and so is taken off the scope. */
+/* Leaves the reply NULL after a failure, and also when a conversion has raised. */
 static ingot_status answer(ingot_ctx *ctx, void *argument)
 {
     exchange *self = argument;
-    request call = {ctx, self->owner->staged, value_from_python(ctx->scope, self->arguments)};
+    request call = {ctx, &self->owner->staged, value_from_python(ctx->scope, self->arguments)};
     if (call.arguments == NULL) {
         return INGOT_OK;
     }
     PyThreadState *released = PyEval_SaveThread();
-    const ingot_status status = self->handler->handle(&call);
-    PyEval_RestoreThread(released);
-
-    if (status != INGOT_OK) {
-        self->reply = Py_BuildValue("(ON)", Py_False, error_to_python(status, ctx->scope->error));
-        ctx->scope->error = NULL;
-    } else {
-        self->reply = Py_BuildValue("(ON)", Py_True,
-                                    call.rows != NULL ? rows_to_python(call.rows)
-                                                      : value_to_python(call.value));
+    ingot_status status = self->handler->handle(&call);
+    if (status == INGOT_OK && !self->handler->lasting) {
+        /* ingot_scoped would do this next, with the GIL held. */
+        status = ingot_flush(ctx->adapter);
     }
+    PyEval_RestoreThread(released);
+    INGOT_TRY(status);
+    self->reply =
+        Py_BuildValue("(ON)", Py_True,
+                      call.rows != NULL ? rows_to_python(call.rows) : value_to_python(call.value));
     return INGOT_OK;
+}
+
+/* A failure goes to Python, which may recover from it, and so is taken off the scope. */
+static PyObject *exchange_with_host(exchange *self)
+{
+    ingot_ctx *ctx = self->owner->ctx;
+    const ingot_status status =
+        self->handler->lasting ? answer(ctx, self) : ingot_scoped(ctx, answer, self);
+    if (status == INGOT_OK || PyErr_Occurred() != NULL) {
+        return self->reply;
+    }
+    Py_XDECREF(self->reply);
+    PyObject *error = error_to_python(status, ctx->scope->error);
+    ctx->scope->error = NULL;
+    return Py_BuildValue("(ON)", Py_False, error);
 }
 
 static PyObject *native_request(__attribute__((unused)) PyObject *module, PyObject *positional)
@@ -95,12 +109,7 @@ static PyObject *native_request(__attribute__((unused)) PyObject *module, PyObje
     if (self.handler == NULL) {
         return PyErr_Format(PyExc_ValueError, "unknown request \"%s\"", name);
     }
-    if (self.handler->lasting) {
-        answer(self.owner->ctx, &self);
-    } else {
-        ingot_scoped(self.owner->ctx, answer, &self);
-    }
-    return self.reply;
+    return exchange_with_host(&self);
 }
 
 /* The GIL is held throughout, so the model cannot end between the question and the raising. */

@@ -80,8 +80,8 @@ static ingot_status inspect_present(const request *call, const char *key,
 
 ingot_status request_relation(const request *call, const char *key, const ingot_relation **relation)
 {
-    *relation =
-        ingot_map_get(call->ctx->scope, call->staged, ingot_get_text(call->arguments, key, ""));
+    *relation = ingot_map_get(call->ctx->scope, call->staged->by_name,
+                              ingot_get_text(call->arguments, key, ""));
     return *relation != NULL ? INGOT_OK : inspect_present(call, key, relation);
 }
 
@@ -138,9 +138,9 @@ static ingot_status drop(request *call)
 {
     ingot_scope *scope = call->ctx->scope;
     const char *name = ingot_get_text(call->arguments, "relation", "");
-    change wanted = {.relation = ingot_map_get(scope, call->staged, name)};
+    change wanted = {.relation = ingot_map_get(scope, call->staged->by_name, name)};
     if (wanted.relation != NULL) {
-        ingot_map_put(scope, call->staged, wanted.relation->sql, NULL);
+        ingot_map_put(scope, call->staged->by_name, wanted.relation->sql, NULL);
         return ingot_discard(call->ctx, wanted.relation);
     }
     if (ingot_get_boolean(call->arguments, "if_exists", false)) {
@@ -229,6 +229,7 @@ static ingot_status write_rows(request *call)
         .window = ingot_get_text(arguments, "window", NULL),
     };
     int64_t rows = 0;
+    call->staged->edited = true;
     INGOT_TRY(inspect_present(call, "destination", &write.target));
     if (ingot_get(arguments, "source") != NULL) {
         INGOT_TRY(request_relation(call, "source", &write.source));

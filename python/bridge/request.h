@@ -6,9 +6,14 @@
 
 #include <ingot/plugin.h>
 
+typedef struct staged_relations {
+    ingot_map *by_name; /* from the SQL name of each that is still there */
+    bool edited;        /* rows have been written since, so their counts may be wrong */
+} staged_relations;
+
 typedef struct request {
     ingot_ctx *ctx;
-    ingot_map *staged; /* from the SQL name of each live staged relation to it */
+    staged_relations *staged;
     const ingot_value *arguments;
 
     /* The answer: one of these, or neither for None. */
@@ -19,7 +24,9 @@ typedef struct request {
 typedef struct request_handler {
     const char *name;
     ingot_status (*handle)(request *call);
-    bool lasting; /* what it allocates is needed after it; all else is freed at once */
+    /* It runs in the model's own scope, and leaves queued statements queued. The memory of any
+     * other request is freed at once. */
+    bool lasting;
 } request_handler;
 
 /* Each table ends with a NULL name. */

@@ -2,7 +2,8 @@
 #include "request.h"
 
 typedef struct effects {
-    bool writes;
+    bool writes;  /* what others can see */
+    bool edits;   /* it changes rows somewhere, if only in a staged table */
     bool counted; /* its row count is one of the destination's rows */
 } effects;
 
@@ -53,18 +54,18 @@ static bool spells(ingot_scope *scope, ingot_token token, const char *name)
     return strlen(quoted) == token.length && memcmp(quoted, token.start, token.length) == 0;
 }
 
-/* Whether the name after the keywords that open a statement is the destination's. */
-static bool targets_destination(const ingot_ctx *ctx, ingot_token first)
+/* The name after the keywords that open a statement: as it is written, and its last part. */
+static const char *find_target(ingot_scope *scope, ingot_token first, ingot_token *last)
 {
-    ingot_token token = following(ctx->scope, first);
-    while (is_one_of(token, "into from only or replace temp temporary unlogged materialized "
+    ingot_token start = following(scope, first);
+    while (is_one_of(start, "into from only or replace temp temporary unlogged materialized "
                             "table view if not exists")) {
-        token = following(ctx->scope, token);
+        start = following(scope, start);
     }
-    while (is_symbol(following(ctx->scope, token), '.')) {
-        token = following(ctx->scope, following(ctx->scope, token));
+    for (*last = start; is_symbol(following(scope, *last), '.');) {
+        *last = following(scope, following(scope, *last));
     }
-    return spells(ctx->scope, token, ctx->destination->name);
+    return ingot_copy_bytes(scope, start.start, (size_t)(last->start - start.start) + last->length);
 }
 
 /* The host could not keep state and data in step through a transaction that it did not open. */
@@ -81,23 +82,29 @@ static ingot_status refuse_transaction_control(ingot_scope *scope, ingot_token f
     return ingot_hint(scope, "use `with ctx.transaction():`");
 }
 
-/* Making or dropping a table other than the destination is scratch work, and publishes nothing. */
-static ingot_status find_effects(const ingot_ctx *ctx, const char *sql, effects *found)
+/* Filling a staged table, or making or dropping any but the destination, publishes nothing. */
+static ingot_status find_effects(const request *call, const char *sql, effects *found)
 {
     static const char changes_rows[] = "insert update delete merge";
-    ingot_scope *scope = ctx->scope;
+    ingot_scope *scope = call->ctx->scope;
     ingot_token token = next_meaningful(scope, sql);
     for (bool opens = true; token.kind != INGOT_TOKEN_END; opens = false) {
         const ingot_token first = token;
         INGOT_TRY(refuse_transaction_control(scope, first, opens));
-        found->counted = is_one_of(first, changes_rows) && targets_destination(ctx, first);
-        found->writes |= is_one_of(first, changes_rows) ||
-                         is_one_of(first, "truncate copy call do refresh") ||
-                         (is_one_of(first, "create alter drop") && targets_destination(ctx, first));
+        bool edits =
+            is_one_of(first, changes_rows) || is_one_of(first, "truncate copy call do refresh");
         for (; token.kind != INGOT_TOKEN_END && !is_symbol(token, ';');
              token = following(scope, token)) {
-            found->writes |= is_one_of(first, "with") && is_one_of(token, changes_rows);
+            edits |= is_one_of(first, "with") && is_one_of(token, changes_rows);
         }
+        ingot_token name;
+        const char *target = find_target(scope, first, &name);
+        const bool is_staged = ingot_map_get(scope, call->staged->by_name, target) != NULL;
+        const bool is_destination = spells(scope, name, call->ctx->destination->name);
+        found->edits |= edits;
+        found->writes |=
+            (edits && !is_staged) || (is_destination && is_one_of(first, "create alter drop"));
+        found->counted = is_destination && is_one_of(first, changes_rows);
         while (is_symbol(token, ';')) {
             token = following(scope, token);
         }
@@ -111,12 +118,13 @@ ingot_status request_execute(request *call)
     const char *sql = ingot_get_text(call->arguments, "sql", "");
     const ingot_names parameters = ingot_get_names(ctx->scope, call->arguments, "parameters");
     effects found = {0};
-    INGOT_TRY(find_effects(ctx, sql, &found));
+    INGOT_TRY(find_effects(call, sql, &found));
 
     call->rows =
         ingot_queue_query(ctx->adapter, sql, &parameters, parameters.count == 0 ? INGOT_SCRIPT : 0);
     INGOT_TRY(ingot_flush(ctx->adapter));
-    if (found.writes && !ingot_get_boolean(call->arguments, "scratch", false)) {
+    call->staged->edited |= found.edits;
+    if (found.writes) {
         ingot_mark_written(ctx);
     }
     if (found.counted && call->rows->affected >= 0) {

@@ -164,9 +164,6 @@ class MaterializationContext(Context):
 
     def render(self, /, **values: object) -> str:
         """The query with its placeholders filled. A str is SQL; other values become literals."""
-        for name in values.keys() - self.placeholders.keys():
-            known = ", ".join(self.placeholders) or "none"
-            raise TypeError(f'the model has no placeholder "{name}" (it has: {known})')
         texts = {
             name: value if isinstance(value, str) else self.adapter.render_literal(value)
             for name, value in values.items()

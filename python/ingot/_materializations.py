@@ -52,7 +52,13 @@ def load(name: str, path: str) -> dict[str, Any]:
     options = describe_options(getattr(module, "OPTIONS", ()), file)
     _loaded.append(_find_function(module, file))
     summary = (module.__doc__ or "").strip().partition("\n")[0]
-    return {"key": len(_loaded) - 1, "summary": summary, "options": options}
+    sample = str(getattr(module, "SAMPLE_HEADER", "")) or None
+    return {
+        "key": len(_loaded) - 1,
+        "summary": summary,
+        "options": options,
+        "sample_header": sample,
+    }
 
 
 def _check_result(function: Function, result: Any, destination: str) -> MaterializationResult:
@@ -97,7 +103,8 @@ def _find_failure(
     first = blocking[0]
     column = getattr(first, "column_name", None)
     subject = f'audit "{first.audit_name}"' + (f' of column "{column}"' if column else "")
-    summary = f"{subject} failed with {first.row_count} bad row{'s' * (first.row_count != 1)}"
+    rows = f"{first.row_count} bad row{'s' * (first.row_count != 1)}"
+    summary = f'{subject} failed for "{ctx.model_name}": {rows}'
     return IngotError(
         str(result.error or summary),
         code="audit_failed",

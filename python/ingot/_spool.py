@@ -100,9 +100,6 @@ class Spool:
         if len(self._batch) >= _BATCH_ROWS or self._batch_characters >= _BATCH_CHARACTERS:
             self._flush()
 
-    def _execute(self, sql: str) -> None:
-        self._ctx._host.request("execute", sql=sql, scratch=True)
-
     def _flush(self) -> None:
         fresh = [column.stored_as for column in self._columns[self._stored_count :]]
         if self._table is None:
@@ -110,11 +107,11 @@ class Spool:
             self._table = self._ctx.adapter._stage(f"SELECT {empty} WHERE FALSE")
         else:
             for name in fresh:
-                self._execute(f"ALTER TABLE {self._table} ADD COLUMN {name} TEXT")
+                self._ctx.execute_sql(f"ALTER TABLE {self._table} ADD COLUMN {name} TEXT")
         self._stored_count = width = len(self._columns)
         if self._batch:
             rows = (", ".join(cells + ["NULL"] * (width - len(cells))) for cells in self._batch)
-            self._execute(f"INSERT INTO {self._table} VALUES\n(" + "),\n(".join(rows) + ")")
+            self._ctx.execute_sql(f"INSERT INTO {self._table} VALUES\n(" + "),\n(".join(rows) + ")")
             self._ctx.on_progress(f"{self.row_count} rows")
         self._batch, self._batch_characters = [], 0
 

@@ -1,7 +1,7 @@
 """Transactions, and the model's state, which commits and rolls back with them.
 
-The host saves whatever state it holds at any commit, those of its own staging included. So the
-dict is handed over only at the last moment, and taken back if that commit does not happen.
+The host saves whatever state it holds at its next commit, even one that only makes a scratch
+table. So the dict is handed over at the last moment, and taken back if that commit fails.
 """
 
 from __future__ import annotations
@@ -96,9 +96,15 @@ class Transaction:
 
     def __init__(self, transactions: Transactions) -> None:
         self._transactions = transactions
+        self._discarded = False
 
-    def __enter__(self) -> None:
+    def discard(self) -> None:
+        """Has the block end in a rollback, without an exception."""
+        self._discarded = True
+
+    def __enter__(self) -> Transaction:
         self._transactions.begin()
+        return self
 
     def __exit__(
         self,
@@ -106,7 +112,7 @@ class Transaction:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        if kind is None:
+        if kind is None and not self._discarded:
             self._transactions.commit()
         else:
             self._transactions.rollback()
