@@ -3,7 +3,7 @@
 from .build import BUILD, INGOT, REPOSITORY, Process, Result, plugin_folder, wait_until
 from .duckdb import DuckDB, DuckDBError
 from .postgres import Address, PgBouncer, Server
-from .project import DuckDBProject, PostgresProject, Project
+from .project import DuckDBProject, PostgresProject, Project, copy_example
 
 __all__ = [
     "BUILD",
@@ -19,6 +19,7 @@ __all__ = [
     "Project",
     "Result",
     "Server",
+    "copy_example",
     "plugin_folder",
     "wait_until",
 ]

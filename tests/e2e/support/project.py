@@ -1,13 +1,14 @@
 """Small projects that a test writes, builds, and then checks in the database."""
 
 import json
+import shutil
 import subprocess
 import textwrap
 import tomllib
 
 from psycopg import sql
 
-from .build import INGOT, Process
+from .build import INGOT, REPOSITORY, Process
 from .duckdb import DuckDB
 from .postgres import unique_name
 
@@ -156,3 +157,11 @@ class DuckDBProject(Project):
     def sql(self, text):
         with self.connect() as database:
             return database.sql(text)
+
+
+def copy_example(project):
+    """Makes the project a copy of examples/shop that keeps its own connection."""
+    shop = REPOSITORY / "examples" / "shop"
+    leftovers = shutil.ignore_patterns(".ingot", "target", "ingot.local.toml")
+    shutil.copytree(shop, project.path, ignore=leftovers, dirs_exist_ok=True)
+    project.configure((shop / "ingot.toml").read_text())
