@@ -9,7 +9,7 @@
 
 enum { SIGNAL_STACK_SIZE = 128 * 1024 };
 
-static atomic_bool interrupts_deferred;
+static atomic_int deferrals;
 static atomic_int noted_interrupt;
 static struct sigaction previous_actions[NSIG];
 static _Thread_local const char *last_words;
@@ -17,7 +17,7 @@ static _Thread_local stack_t previous_stack;
 
 static void on_interrupt(int number)
 {
-    if (atomic_exchange(&noted_interrupt, number) != 0 || !interrupts_deferred) {
+    if (atomic_exchange(&noted_interrupt, number) != 0 || deferrals == 0) {
         _exit(128 + number);
     }
 }
@@ -56,7 +56,7 @@ void signals_install(void)
 
 void signals_defer(bool deferred)
 {
-    interrupts_deferred = deferred;
+    deferrals += deferred ? 1 : -1;
 }
 
 int signals_interrupt(void)

@@ -7,7 +7,8 @@
  * 128 plus their number, unless they are deferred. */
 void signals_install(void);
 
-/* While they are deferred, the first interrupt is only noted; a second still ends the process. */
+/* While they are deferred, the first interrupt is only noted; a second still ends the process.
+ * Deferrals nest. */
 void signals_defer(bool deferred);
 /* The interrupt that was noted, or 0. */
 int signals_interrupt(void);

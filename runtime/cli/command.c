@@ -77,3 +77,32 @@ ingot_status command_action(invocation *call, const char *choices, size_t least,
     }
     return INGOT_OK;
 }
+
+ingot_value *command_document(const invocation *call)
+{
+    ingot_value *document = ingot_new_value(call->scope, INGOT_MAPPING);
+    ingot_put(call->scope, document, "version", ingot_new_integer(call->scope, 1));
+    ingot_put_text(call->scope, document, "status", "success");
+    return document;
+}
+
+int command_answer(const invocation *call, const ingot_value *document, int status)
+{
+    if (command_has(call, "json")) {
+        console_json(call->console, document);
+    }
+    return status;
+}
+
+ingot_status command_format(invocation *call, const char *choices, const char **format)
+{
+    const ingot_names formats = text_split(call->scope, choices, ' ');
+    *format = command_has(call, "json")
+                  ? "json"
+                  : ingot_get_text(call->arguments, "format", formats.items[0]);
+    if (!ingot_contains(&formats, *format)) {
+        ingot_fail(call->scope, "usage", "unknown format \"%s\"", *format);
+        return ingot_suggest(call->scope, *format, &formats);
+    }
+    return INGOT_OK;
+}

@@ -31,6 +31,10 @@ int command_refuse(invocation *call);
 ingot_status command_action(invocation *call, const char *choices, size_t least, size_t most,
                             const char **action);
 
+/* --format, which is one of the words of `choices` and the first by default. --json means "json".
+ */
+ingot_status command_format(invocation *call, const char *choices, const char **format);
+
 /* NULL if there is no such command. */
 const command *command_find(const char *name);
 ingot_names command_names(ingot_scope *scope);
@@ -42,3 +46,8 @@ static inline bool command_has(const invocation *call, const char *key)
 {
     return ingot_get_boolean(call->arguments, key, false);
 }
+
+/* The start of a command's document, with its `version` and a `status` of "success". */
+ingot_value *command_document(const invocation *call);
+/* Prints the document under --json, and returns `status`. */
+int command_answer(const invocation *call, const ingot_value *document, int status);

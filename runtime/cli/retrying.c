@@ -1,6 +1,5 @@
 #include "cli/retrying.h"
 
-#include "base/file.h"
 #include "report/results.h"
 
 /* Not --vars, which may hold secrets, nor the flags that confirm a loss. */
@@ -29,17 +28,11 @@ static bool is_undone(void *argument, const node *candidate)
 
 static ingot_status read_last_build(ingot_scope *scope, const char *root, ingot_value **document)
 {
-    const char *path = path_join(scope, root, RESULTS_FILE);
-    ingot_buffer bytes;
-    if (!file_exists(path)) {
-        ingot_fail(scope, "usage",
-                   "there is no earlier build to retry: " RESULTS_FILE " is missing");
-    } else if (file_read(scope, path, SIZE_MAX / 4, &bytes) != INGOT_OK ||
-               ingot_from_json(scope, bytes.text, document) != INGOT_OK) {
-        scope->error->place.file = RESULTS_FILE;
-    } else {
+    INGOT_TRY(results_read(scope, root, document));
+    if (*document != NULL) {
         return INGOT_OK;
     }
+    ingot_fail(scope, "usage", "there is no earlier build to retry: " RESULTS_FILE " is missing");
     return ingot_hint(scope, "run \"ingot build\" without --retry");
 }
 

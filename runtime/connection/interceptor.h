@@ -3,10 +3,9 @@
 
 typedef enum fault {
     FAULT_NONE,
-    FAULT_ERROR,       /* the statement is refused */
-    FAULT_CANCEL,      /* the run is interrupted as the statement starts */
-    FAULT_LOST_BEFORE, /* the connection drops before the statement arrives */
-    FAULT_LOST_AFTER,  /* it runs, and the connection drops before the answer */
+    FAULT_ERROR,  /* the statement is refused */
+    FAULT_CANCEL, /* the run is interrupted as the statement starts */
+    FAULT_LOST,   /* it runs, and the connection drops before the answer */
 } fault;
 
 /* `intercept` may be NULL. It is called on the workers' threads. */

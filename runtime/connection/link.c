@@ -161,7 +161,7 @@ static ingot_status inject(engine_link *self, fault injected)
     if (injected == FAULT_NONE) {
         return INGOT_OK;
     }
-    if (injected == FAULT_LOST_BEFORE || injected == FAULT_LOST_AFTER) {
+    if (injected == FAULT_LOST) {
         link_disconnect(self);
         return check_usable(self);
     }
@@ -186,7 +186,7 @@ static ingot_status flush(ingot_connection *connection)
     fault injected = FAULT_NONE;
     while (status == INGOT_OK && injected == FAULT_NONE && batch.count < self->queue.count) {
         injected = observe(self, batch.items[batch.count]->sql);
-        batch.count += injected == FAULT_NONE || injected == FAULT_LOST_AFTER;
+        batch.count += injected == FAULT_NONE || injected == FAULT_LOST;
     }
     if (status == INGOT_OK) {
         status = send_statements(self, &batch);

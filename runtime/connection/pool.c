@@ -88,6 +88,19 @@ connection_set *pool_add_set(pool *self)
     return set;
 }
 
+connection_set *pool_set(pool *self, size_t index)
+{
+    while (self->sets.count <= index) {
+        pool_add_set(self);
+    }
+    return self->sets.items[index];
+}
+
+void pool_resume(pool *self)
+{
+    self->cancelled = false;
+}
+
 void pool_cancel(pool *self)
 {
     self->cancelled = true;

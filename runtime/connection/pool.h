@@ -27,12 +27,15 @@ typedef struct borrower {
 } borrower;
 
 pool *pool_new(ingot_scope *scope, const compiled_project *compiled);
-/* On the pool's own thread, before other threads use the pool. */
+/* Each adds a set, if need be. Call them on the pool's own thread, while no other uses the pool. */
 connection_set *pool_add_set(pool *self);
+connection_set *pool_set(pool *self, size_t index);
 
 /* Refuses further statements and ends the running ones. Any thread may call it, and should again
  * until the work has stopped: an engine ignores a cancel that overtakes its statement. */
 void pool_cancel(pool *self);
+/* Makes a cancelled pool fit for another run. */
+void pool_resume(pool *self);
 bool pool_is_cancelled(const pool *self);
 
 void connection_set_lend(connection_set *self, const borrower *to);

@@ -44,9 +44,7 @@ static ingot_status ensure_schema(job *self)
 static ingot_status claim_destination(job *self)
 {
     ingot_ctx *ctx = &self->ctx;
-    ingot_claim claim = {.size = sizeof claim,
-                         .destination = ingot_new_relation(ctx->scope, ctx->destination->schema,
-                                                           ctx->destination->name)};
+    ingot_claim claim = state_new_claim(ctx->scope, ctx->destination);
     ingot_status status = state_claim(ctx->adapter, &claim);
     if (status == INGOT_LOST) {
         /* A kept connection may have ended while it was idle. */

@@ -223,6 +223,10 @@ ingot_status planning_run(job *owner)
     ingot_report_text(ctx, "action", self.plan.action);
     ingot_report_text(ctx, "reason",
                       self.plan.reason != NULL ? self.plan.reason : general_reason(owner));
+    for (size_t i = 0; i < owner->node->notes.count; i++) {
+        INGOT_PUSH(ctx->scope, self.changes, owner->node->notes.items[i]);
+    }
+    report_items(&self, "notes", ingot_new_names(ctx->scope, &owner->node->notes));
     report_items(&self, "changes", ingot_new_names(ctx->scope, &self.changes));
     if (ctx->query_changed && owner->node->query != NULL) {
         ingot_report_text(ctx, "diff",

@@ -32,19 +32,6 @@ static ingot_staging new_staging(job *self, ingot_connection *connection, int32_
     };
 }
 
-/* A plugin's SQL may end in a semicolon, which could not stand inside brackets. */
-static const char *without_semicolon(ingot_scope *scope, const char *sql)
-{
-    ingot_token last = {0};
-    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
-         token = lexer_next_code(token_end(token))) {
-        last = token;
-    }
-    return last.kind == INGOT_TOKEN_SYMBOL && *last.start == ';'
-               ? ingot_copy_bytes(scope, sql, (size_t)(last.start - sql))
-               : sql;
-}
-
 /* Streams the rows of the staging's query from one engine into its relation at another. */
 static ingot_status transfer(ingot_connection *source, ingot_connection *destination,
                              ingot_staging *staging)
@@ -240,7 +227,7 @@ ingot_status staging_stage(ingot_ctx *ctx, const char *sql, uint32_t flags,
         .source = (flags & INGOT_RAW) != 0 ? ctx->adapter : ctx->query_adapter,
         .staging = new_staging(self, ctx->adapter, purpose),
     };
-    work.staging.query = without_semicolon(ctx->scope, sql);
+    work.staging.query = lexer_strip_semicolon(ctx->scope, sql);
     *staged = work.staging.relation;
     return job_locate(self, stage_query(self, &work));
 }

@@ -191,9 +191,7 @@ static ingot_status write_records(job *self, const char **token)
 static ingot_status read_commit_token(job *self, const char **token)
 {
     ingot_ctx *ctx = &self->ctx;
-    ingot_claim claim = {.size = sizeof claim,
-                         .destination = ingot_new_relation(ctx->scope, ctx->destination->schema,
-                                                           ctx->destination->name)};
+    ingot_claim claim = state_new_claim(ctx->scope, ctx->destination);
     ingot_value *record = NULL;
     INGOT_TRY(job_connect(self));
     /* The claim is free only once the old session has ended, and its commit with it. */

@@ -282,7 +282,7 @@ crew *crew_new(ingot_scope *scope, shared_run *run, const run_observer *observer
         INGOT_PUSH(scope, self->workers,
                    (worker){.crew = self,
                             .number = i,
-                            .connections = pool_add_set(run->pool),
+                            .connections = pool_set(run->pool, (size_t)i),
                             .results = scope_open_child(scope)});
     }
     run->progress = post_progress;

@@ -166,12 +166,13 @@ ingot_status run_project(ingot_scope *scope, const run_request *request, run_res
 
     /* Connections end with the run; its results stay with the caller. */
     ingot_scope *connected = ingot_open_scope(scope);
-    *self.shared = (shared_run){.compiled = request->compiled,
-                                .task = request->task,
-                                .arguments = request->arguments,
-                                .started_at = result->started_at,
-                                .pool = pool_new(connected, request->compiled),
-                                .interceptor = request->interceptor};
+    *self.shared = (shared_run){
+        .compiled = request->compiled,
+        .task = request->task,
+        .arguments = request->arguments,
+        .started_at = result->started_at,
+        .pool = request->pool != NULL ? request->pool : pool_new(connected, request->compiled),
+        .interceptor = request->interceptor};
     shared_open(self.shared, scope);
     self.crew = crew_new(scope, self.shared, &request->observer, result->workers);
 

@@ -1,7 +1,7 @@
 /* Runs the selected nodes of a compiled project on worker threads. */
 #pragma once
 
-#include "connection/interceptor.h"
+#include "connection/pool.h"
 #include "context/outcome.h"
 #include "context/task.h"
 
@@ -24,6 +24,7 @@ typedef struct run_request {
     const ingot_value *arguments; /* the command's flags */
     run_observer observer;
     interceptor interceptor;
+    pool *pool; /* to reuse, with the same catalogs; NULL for connections that end with the run */
 } run_request;
 
 typedef struct run_result {

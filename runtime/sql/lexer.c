@@ -147,6 +147,18 @@ bool token_is(ingot_token token, const char *text)
     return token.length == strlen(text) && strncasecmp(token.start, text, token.length) == 0;
 }
 
+const char *lexer_strip_semicolon(ingot_scope *scope, const char *sql)
+{
+    ingot_token last = {0};
+    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
+         token = lexer_next_code(token_end(token))) {
+        last = token;
+    }
+    return last.kind == INGOT_TOKEN_SYMBOL && *last.start == ';'
+               ? ingot_copy_bytes(scope, sql, (size_t)(last.start - sql))
+               : sql;
+}
+
 const char *lexer_fingerprint(ingot_scope *scope, const char *sql)
 {
     ingot_scope *scratch = ingot_open_scope(scope);

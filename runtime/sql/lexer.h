@@ -16,6 +16,9 @@ static inline const char *token_end(ingot_token token)
 /* Whether the token is this word or symbol, in any letter case. */
 bool token_is(ingot_token token, const char *text);
 
+/* The statement without a final semicolon, which could not stand inside brackets. */
+const char *lexer_strip_semicolon(ingot_scope *scope, const char *sql);
+
 /* A hash, in hexadecimal, that ignores comments, layout and the case of unquoted words. It is
  * stored, so it may never change. */
 const char *lexer_fingerprint(ingot_scope *scope, const char *sql);

@@ -1,14 +1,15 @@
 #include "warehouse/ownership.h"
 
-/* `source_key` is the header key that must be true for a source to count. */
+/* `source_key` is the header key that must be true for a source to count; NULL for any. */
 static const node *find(const compiled_project *compiled, const catalog *where,
                         const ingot_relation *relation, const char *source_key)
 {
     for (size_t i = 0; i < compiled->nodes.count; i++) {
         const node *candidate = compiled->nodes.items[i];
-        const bool counts = candidate->kind == NODE_SOURCE
-                                ? ingot_get_boolean(candidate->header, source_key, false)
-                                : candidate->kind != NODE_FUNCTION;
+        const bool counts =
+            candidate->kind == NODE_SOURCE
+                ? source_key == NULL || ingot_get_boolean(candidate->header, source_key, false)
+                : candidate->kind != NODE_FUNCTION;
         if (counts && candidate->catalog == where &&
             ingot_equal(candidate->relation->name, relation->name) &&
             ingot_equal(candidate->relation->schema, relation->schema)) {
@@ -22,6 +23,12 @@ const node *ownership_find_builder(const compiled_project *compiled, const catal
                                    const ingot_relation *relation)
 {
     return find(compiled, where, relation, "managed");
+}
+
+bool ownership_is_named(const compiled_project *compiled, const catalog *where,
+                        const ingot_relation *relation)
+{
+    return find(compiled, where, relation, NULL) != NULL;
 }
 
 bool ownership_allows_capture(const compiled_project *compiled, const catalog *where,

@@ -7,6 +7,10 @@
 const node *ownership_find_builder(const compiled_project *compiled, const catalog *where,
                                    const ingot_relation *relation);
 
+/* Whether the project builds the relation, or reads it as a source. */
+bool ownership_is_named(const compiled_project *compiled, const catalog *where,
+                        const ingot_relation *relation);
+
 /* Whether the project builds the table, or declares it a source with `change_capture: true`. */
 bool ownership_allows_capture(const compiled_project *compiled, const catalog *where,
                               const ingot_relation *table);

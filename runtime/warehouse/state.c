@@ -66,6 +66,24 @@ ingot_status state_open(ingot_connection *connection, bool create)
     return version == 0 && create ? write_format(connection) : INGOT_OK;
 }
 
+ingot_claim state_new_claim(ingot_scope *scope, const ingot_relation *named)
+{
+    return (ingot_claim){.size = sizeof(ingot_claim),
+                         .destination = ingot_new_relation(scope, named->schema, named->name)};
+}
+
+ingot_status state_release(ingot_connection *connection, ingot_status status)
+{
+    ingot_error *cause = connection->scope->error;
+    const ingot_status released =
+        status == INGOT_LOST ? status : connection->engine->release(connection);
+    if (status == INGOT_OK) {
+        return released;
+    }
+    connection->scope->error = cause;
+    return status;
+}
+
 ingot_status state_claim(ingot_connection *connection, ingot_claim *claim)
 {
     ingot_scope *scope = connection->scope;

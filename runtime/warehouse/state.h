@@ -28,8 +28,12 @@ ingot_status state_parse(ingot_scope *scope, const ingot_records *records, const
 ingot_status state_write(ingot_connection *connection, const ingot_relation *destination,
                          const char *kind, const ingot_value *document);
 
+ingot_claim state_new_claim(ingot_scope *scope, const ingot_relation *named);
 /* Claims the destination, waiting up to `lock_wait` for another run to let go of it. */
 ingot_status state_claim(ingot_connection *connection, ingot_claim *claim);
+
+/* Gives the claim up after work that ended in `status`, and returns the first failure. */
+ingot_status state_release(ingot_connection *connection, ingot_status status);
 
 /* The mapping that a materialization keeps in a "destination" record; NULL if it keeps none. */
 const ingot_value *state_get_kept(const ingot_value *record, const char *materialization);

@@ -102,8 +102,8 @@ ingot_status working_clear(ingot_connection *connection, const ingot_relation *d
 static ingot_status sweep_destination(ingot_connection *connection, const ingot_record *record)
 {
     ingot_scope *scope = connection->scope;
-    ingot_claim claim = {.size = sizeof claim,
-                         .destination = ingot_new_relation(scope, record->schema, record->name)};
+    ingot_claim claim =
+        state_new_claim(scope, &(ingot_relation){.schema = record->schema, .name = record->name});
     INGOT_TRY(connection->engine->claim(connection, &claim));
 
     ingot_value *entries = NULL;
@@ -111,8 +111,7 @@ static ingot_status sweep_destination(ingot_connection *connection, const ingot_
     if (status == INGOT_OK) {
         status = working_clear(connection, claim.destination, entries, false);
     }
-    const ingot_status released = connection->engine->release(connection);
-    return status != INGOT_OK ? status : released;
+    return state_release(connection, status);
 }
 
 ingot_status working_sweep(ingot_connection *connection)

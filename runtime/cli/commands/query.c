@@ -1,16 +1,9 @@
-#include "base/text.h"
 #include "cli/workspace.h"
 #include "run/statement.h"
 
-static ingot_status choose_format(invocation *call, const char **format)
+static ingot_status check_usage(invocation *call, const char **format)
 {
-    const ingot_names formats = text_split(call->scope, "table csv json", ' ');
-    *format =
-        command_has(call, "json") ? "json" : ingot_get_text(call->arguments, "format", "table");
-    if (!ingot_contains(&formats, *format)) {
-        ingot_fail(call->scope, "usage", "unknown format \"%s\"", *format);
-        return ingot_suggest(call->scope, *format, &formats);
-    }
+    INGOT_TRY(command_format(call, "table csv json", format));
     if (call->operands.count != 1) {
         ingot_fail(call->scope, "usage", "\"ingot query\" takes one argument, the SQL");
         return ingot_hint(call->scope, "put the SQL in quotes");
@@ -32,7 +25,7 @@ static int run_query(invocation *call)
     const char *format = NULL;
     const sql_template *sql = NULL;
     const ingot_rows *rows = NULL;
-    if (choose_format(call, &format) != INGOT_OK || !workspace_compile(call, &here) ||
+    if (check_usage(call, &format) != INGOT_OK || !workspace_compile(call, &here) ||
         compile_statement(scope, &here.compilation, here.compiled, call->operands.items[0], &sql) !=
             INGOT_OK) {
         return command_refuse(call);

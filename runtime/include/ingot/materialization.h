@@ -199,6 +199,7 @@ enum {
     INGOT_KEEPS_HISTORY = 1U << 4,      /* its rows cannot be rebuilt, so the host guards them */
     INGOT_SHARES_DESTINATION = 1U << 5, /* several such models may write one table */
     INGOT_FOLLOWS_PROMOTION_MODE = 1U << 6, /* settings.table_promotion_mode applies */
+    INGOT_USES_CAPTURE = 1U << 7,           /* `prune` leaves the change capture that serves it */
 };
 
 /* A model at compile time, after its options were checked one by one. */

@@ -1,0 +1,139 @@
+#include "cli/describe.h"
+
+#include "base/text.h"
+#include "host/options.h"
+
+static const char *summary_of(const offer *offered)
+{
+    if (offered->descriptor == NULL || offered->kind == OFFER_LANGUAGE) {
+        return NULL;
+    }
+    return offered->kind == OFFER_MATERIALIZATION
+               ? ((const ingot_materialization *)offered->descriptor)->summary
+           : offered->kind == OFFER_ADAPTER
+               ? ((const ingot_adapter *)offered->descriptor)->summary
+               : ((const ingot_native_function *)offered->descriptor)->signature;
+}
+
+static ingot_value *offer_document(ingot_scope *scope, const offer *offered)
+{
+    ingot_value *document = ingot_new_value(scope, INGOT_MAPPING);
+    ingot_put_text(scope, document, "name", offered->name);
+    ingot_put_text(scope, document, "kind", offer_kind_name(offered->kind));
+    ingot_put_text(scope, document, "language",
+                   text_ends_with(offered->file, ".so") ? "c" : "python");
+    ingot_put_text(scope, document, "file", offered->file);
+    ingot_put_text(scope, document, "summary", summary_of(offered));
+    return document;
+}
+
+int describe_all(invocation *call, const workspace *here)
+{
+    const registry *plugins = here->compilation.plugins;
+    ingot_value *offers = ingot_new_value(call->scope, INGOT_SEQUENCE);
+    for (offer_kind kind = OFFER_MATERIALIZATION; kind <= OFFER_FUNCTION; kind++) {
+        for (size_t i = 0; i < plugins->offers.count; i++) {
+            const offer *offered = plugins->offers.items[i];
+            if (offered->kind == kind) {
+                INGOT_PUSH(call->scope, offers->items, offer_document(call->scope, offered));
+                console_print(call->console, "%-16s %-20s %s", offer_kind_name(kind), offered->name,
+                              offered->file);
+            }
+        }
+    }
+    ingot_value *document = command_document(call);
+    ingot_put(call->scope, document, "plugins", offers);
+    return command_answer(call, document, EXIT_DONE);
+}
+
+static ingot_value *option_document(ingot_scope *scope, const ingot_option *option)
+{
+    const ingot_names choices = text_split(scope, option->choices, ' ');
+    ingot_value *document = ingot_new_value(scope, INGOT_MAPPING);
+    ingot_put_text(scope, document, "name", option->name);
+    ingot_put_text(scope, document, "type", option_type_name(option->type));
+    ingot_put(scope, document, "required", ingot_new_boolean(scope, option->required));
+    ingot_put_text(scope, document, "default", option->fallback);
+    ingot_put(scope, document, "choices",
+              choices.count > 0 ? ingot_new_names(scope, &choices) : NULL);
+    ingot_put_text(scope, document, "help", option->help);
+    return document;
+}
+
+static void add_options(invocation *call, ingot_value *document, const char *key, const char *title,
+                        const ingot_option *table)
+{
+    ingot_scope *scope = call->scope;
+    option_list options = {0};
+    ingot_value *listed = ingot_new_value(scope, INGOT_SEQUENCE);
+    options_add(scope, &options, table);
+    console_print(call->console, "\n%s:%s", title, options.count == 0 ? " none" : "");
+    for (size_t i = 0; i < options.count; i++) {
+        const ingot_option *option = options.items[i];
+        const ingot_names choices = text_split(scope, option->choices, ' ');
+        console_print(
+            call->console, "  %s: %s%s%s", option->name,
+            choices.count > 0 ? ingot_join(scope, &choices, " | ") : option_type_name(option->type),
+            option->required ? " (required)" : "",
+            option->fallback != NULL ? ingot_format(scope, " (default: %s)", option->fallback)
+                                     : "");
+        if (option->help != NULL) {
+            console_print(call->console, "      %s", option->help);
+        }
+        INGOT_PUSH(scope, listed->items, option_document(scope, option));
+    }
+    ingot_put(scope, document, key, listed);
+}
+
+static ingot_status find_offer(ingot_scope *scope, const workspace *here, const char *name,
+                               offer *found)
+{
+    const registry *plugins = here->compilation.plugins;
+    ingot_names names = {0};
+    for (size_t i = 0; i < plugins->offers.count; i++) {
+        *found = *plugins->offers.items[i];
+        INGOT_PUSH(scope, names, found->name);
+        if (strcmp(found->name, name) != 0) {
+            continue;
+        }
+        const ingot_materialization *loaded = NULL;
+        if (found->descriptor == NULL) {
+            INGOT_TRY(python_load_materialization(here->compilation.interpreter, scope, name,
+                                                  found->file, &loaded));
+            found->descriptor = loaded;
+        }
+        return INGOT_OK;
+    }
+    ingot_fail(scope, "unknown_plugin", "no plugin offers \"%s\"", name);
+    ingot_suggest(scope, name, &names);
+    return INGOT_FAILED;
+}
+
+int describe_one(invocation *call, const workspace *here, const char *name)
+{
+    offer found;
+    if (find_offer(call->scope, here, name, &found) != INGOT_OK) {
+        return command_refuse(call);
+    }
+    ingot_value *document = command_document(call);
+    const ingot_value *facts = offer_document(call->scope, &found);
+    for (size_t i = 0; i < facts->items.count; i++) {
+        INGOT_PUSH(call->scope, document->items, facts->items.items[i]);
+    }
+    console_print(call->console, "%s %s, from %s", offer_kind_name(found.kind), name, found.file);
+    if (summary_of(&found) != NULL) {
+        console_print(call->console, "%s", summary_of(&found));
+    }
+    if (found.kind == OFFER_MATERIALIZATION) {
+        const ingot_materialization *policy = found.descriptor;
+        add_options(call, document, "options", "Header keys of its own", policy->options);
+    } else if (found.kind == OFFER_ADAPTER) {
+        const ingot_adapter *adapter = found.descriptor;
+        add_options(call, document, "options", "Header keys of its own", adapter->header_options);
+        if (adapter->connection_options != NULL) {
+            add_options(call, document, "connection_options", "Keys of a connection",
+                        adapter->connection_options);
+        }
+    }
+    return command_answer(call, document, EXIT_DONE);
+}

@@ -1,0 +1,14 @@
+/* What every materialization meets sooner or later. The kit cannot know which rows one should
+ * write, so each check holds it to what the promise says of any. */
+#pragma once
+
+#include "conform/lab.h"
+
+typedef struct scenario {
+    const char *name;
+    /* Starts from a lab that was just reset. */
+    ingot_status (*run)(lab *self);
+} scenario;
+
+/* Ends with an entry that has no name. */
+extern const scenario scenarios[];

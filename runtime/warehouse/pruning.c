@@ -1,0 +1,166 @@
+#include "warehouse/pruning.h"
+
+#include "warehouse/ownership.h"
+#include "warehouse/retry.h"
+#include "warehouse/state.h"
+#include "warehouse/working.h"
+
+typedef struct search {
+    ingot_connection *connection;
+    ingot_scope *scope;
+    const compiled_project *compiled;
+    const catalog *where;
+    bool with_history;
+    ingot_map *ours; /* from the SQL name of each destination that we built, to its record */
+    orphan_list *orphans;
+} search;
+
+static const char *reason_to_keep(const search *self, const ingot_record *stored,
+                                  const ingot_value *record, const ingot_relation *relation)
+{
+    if (relation->kind == INGOT_ABSENT) {
+        return NULL;
+    }
+    if (!ingot_get_boolean(record, "created", false)) {
+        return "Ingot wrote to it, but did not create it";
+    }
+    if (stored->identity != NULL && !ingot_equal(stored->identity, relation->identity)) {
+        return "it was made again since Ingot built it";
+    }
+    if (ownership_is_named(self->compiled, self->where, relation)) {
+        return "a source of the project names it";
+    }
+    if (ingot_get_boolean(record, "history", false) && !self->with_history) {
+        return "it holds history; add --allow-snapshot-full-refresh to drop it";
+    }
+    return NULL;
+}
+
+static ingot_status consider(search *self, const ingot_record *stored)
+{
+    ingot_value *record = NULL;
+    ingot_relation *relation = ingot_new_relation(self->scope, stored->schema, stored->name);
+    INGOT_TRY(
+        state_parse(self->scope, &(ingot_records){&stored, 1, 0}, RECORD_DESTINATION, &record));
+    if (!state_is_ours(record, self->connection->settings)) {
+        return INGOT_OK;
+    }
+    ingot_map_put(self->scope, self->ours, relation->sql, record);
+    if (ownership_find_builder(self->compiled, self->where, relation) != NULL) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(
+        self->connection->engine->inspect(self->connection, &(ingot_relations){&relation, 1, 0}));
+    const char *model = ingot_get_text(record, "model", relation->name);
+    const bool is_disabled = ingot_map_get(self->scope, self->compiled->disabled, model) != NULL;
+    INGOT_PUSH(self->scope, *self->orphans,
+               (orphan){.catalog = self->where,
+                        .relation = relation,
+                        .kind = ingot_get_text(record, "materialization", "table"),
+                        .model = model,
+                        .kept = is_disabled ? "its model is only disabled"
+                                            : reason_to_keep(self, stored, record, relation)});
+    return INGOT_OK;
+}
+
+static bool needs_capture(const search *self, const ingot_change_log *log)
+{
+    const node *view = ownership_find_builder(self->compiled, self->where, log->view);
+    return view != NULL && (view->traits & INGOT_USES_CAPTURE) != 0 &&
+           ownership_allows_capture(self->compiled, self->where, log->table);
+}
+
+static ingot_status find_captures(search *self)
+{
+    const ingot_capture *capture = self->connection->engine->capture;
+    ingot_change_logs logs = {0};
+    if (capture != NULL) {
+        INGOT_TRY(capture->list(self->connection, NULL, &logs));
+    }
+    for (size_t i = 0; i < logs.count; i++) {
+        const ingot_change_log *log = logs.items[i];
+        const ingot_value *record = ingot_map_get(self->scope, self->ours, log->view->sql);
+        if (record != NULL && !needs_capture(self, log)) {
+            INGOT_PUSH(self->scope, *self->orphans,
+                       (orphan){.catalog = self->where,
+                                .relation = log->table,
+                                .log = log,
+                                .kind = "change_capture",
+                                .model = ingot_get_text(record, "model", log->view->name)});
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_status pruning_find(ingot_connection *connection, const compiled_project *compiled,
+                          const catalog *where, bool with_history, orphan_list *orphans)
+{
+    ingot_scope *scope = connection->scope;
+    search self = {connection, scope, compiled, where, with_history, ingot_new_map(scope), orphans};
+    ingot_records records = {0};
+    INGOT_TRY(state_open(connection, false));
+    INGOT_TRY(connection->engine->read_records(connection, RECORD_DESTINATION, NULL, &records));
+    for (size_t i = 0; i < records.count; i++) {
+        INGOT_TRY(consider(&self, records.items[i]));
+    }
+    return find_captures(&self);
+}
+
+static ingot_status refuse_if_read(ingot_connection *connection, const ingot_relation *relation)
+{
+    ingot_relations views = {0};
+    INGOT_TRY(connection->engine->list_dependents(connection, relation, &views));
+    if (views.count == 0) {
+        return INGOT_OK;
+    }
+    ingot_fail(connection->scope, "dependent_views", "view \"%s\" still reads \"%s\"",
+               ingot_display(connection->scope, views.items[0]),
+               ingot_display(connection->scope, relation));
+    return ingot_hint(connection->scope, "change or drop the view first");
+}
+
+static ingot_status drop_once(ingot_connection *connection, const orphan *doomed,
+                              const ingot_relation *relation)
+{
+    if (doomed->log != NULL) {
+        return connection->engine->capture->remove(connection, doomed->log);
+    }
+    if (relation->kind != INGOT_ABSENT) {
+        INGOT_TRY(refuse_if_read(connection, relation));
+        INGOT_TRY(connection->engine->drop(connection, relation));
+    }
+    return state_write(connection, relation, RECORD_DESTINATION, NULL);
+}
+
+static ingot_status drop_claimed(ingot_connection *connection, const orphan *doomed,
+                                 const ingot_claim *claim)
+{
+    ingot_value *record = NULL;
+    ingot_value *working = NULL;
+    INGOT_TRY(state_parse(connection->scope, &claim->records, RECORD_DESTINATION, &record));
+    if (doomed->log == NULL) {
+        if (!state_is_ours(record, connection->settings)) {
+            return ingot_fail(connection->scope, "not_ours",
+                              "another run has just taken \"%s\" over",
+                              ingot_display(connection->scope, doomed->relation));
+        }
+        INGOT_TRY(working_read(connection->scope, &claim->records, &working));
+        INGOT_TRY(working_clear(connection, claim->destination, working, true));
+    }
+    retry waiting = retry_start(connection);
+    ingot_status status = INGOT_OK;
+    do {
+        INGOT_TRY(ingot_connection_begin(connection, INGOT_IMPATIENT));
+        status =
+            ingot_connection_end(connection, drop_once(connection, doomed, claim->destination));
+    } while (retry_again(&waiting, &status));
+    return status;
+}
+
+ingot_status pruning_drop(ingot_connection *connection, const orphan *doomed)
+{
+    ingot_claim claim = state_new_claim(connection->scope,
+                                        doomed->log != NULL ? doomed->log->view : doomed->relation);
+    INGOT_TRY(state_claim(connection, &claim));
+    return state_release(connection, drop_claimed(connection, doomed, &claim));
+}
