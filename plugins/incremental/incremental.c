@@ -121,6 +121,7 @@ static const ingot_materialization incremental = {
     .validate = header_validate,
     .plan = plan_incremental,
     .shape = shape_incremental,
+    .sample_header = "incremental_strategy merge",
 };
 
 static const ingot_materialization *const materializations[] = {&incremental, NULL};

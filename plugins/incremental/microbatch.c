@@ -186,7 +186,7 @@ static ingot_status open_shadow(ingot_ctx *ctx, batch_run *run)
     ingot_put_text(scope, run->shadow_state, "definition", definition_hash(ctx));
     ingot_put_text(scope, run->shadow_state, "start", run->route->window->start);
     ingot_put(scope, run->shadow_state, "clock", ingot_new_integer(scope, ctx->started_at));
-    INGOT_TRY(ingot_transact(ctx, INGOT_TRANSIENT, note_batch, run));
+    INGOT_TRY(ingot_transact(ctx, 0, note_batch, run));
     run->next = 1;
     return ingot_find_shadow(ctx, &run->target);
 }
@@ -215,9 +215,9 @@ static ingot_status shadow_batch(ingot_ctx *ctx, void *argument)
     const char *sql = NULL;
     INGOT_TRY(ingot_render_window(ctx, run->route->batches.items[run->next], &sql));
     INGOT_TRY(ingot_source_to_append(ctx, sql, false, &step.source));
-    INGOT_TRY(ingot_transact(ctx, INGOT_TRANSIENT, append_and_note, &step));
+    INGOT_TRY(ingot_transact(ctx, 0, append_and_note, &step));
     run->shadow_rows += step.rows;
-    return step.source->kind == INGOT_QUERY ? INGOT_OK : ingot_discard(ctx, step.source);
+    return ingot_discard(ctx, step.source);
 }
 
 /* The table to promote, audited. */

@@ -185,6 +185,7 @@ static const ingot_materialization sink = {
     .validate = validate_sink,
     .plan = plan_sink,
     .shape = shape_sink,
+    .sample_header = "write_strategy (mode merge, key_columns [id])",
 };
 
 static const ingot_materialization *const materializations[] = {&sink, NULL};

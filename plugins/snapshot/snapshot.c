@@ -268,6 +268,7 @@ static const ingot_materialization snapshot = {
     .validate = validate_snapshot,
     .plan = plan_snapshot,
     .shape = shape_snapshot,
+    .sample_header = "snapshot_strategy check, check_columns [*], snapshot_full_refresh allow",
 };
 
 static const ingot_materialization *const materializations[] = {&snapshot, NULL};
