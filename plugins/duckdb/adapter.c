@@ -1,4 +1,5 @@
 /* The duckdb adapter, and beside it the filesystem adapter, which writes its files with DuckDB. */
+#include "filesystem/adapter.h"
 #include "alter.h"
 #include "catalog.h"
 #include "library.h"
@@ -84,6 +85,6 @@ static const ingot_adapter duckdb = {
     .import_rows = duckdb_import_rows,
 };
 
-static const ingot_adapter *const adapters[] = {&duckdb, NULL};
+static const ingot_adapter *const adapters[] = {&duckdb, &filesystem_adapter, NULL};
 
 INGOT_PLUGIN(.name = "duckdb", .version = INGOT_VERSION, .adapters = adapters)

@@ -33,12 +33,13 @@ static void alter_columns(ingot_connection *connection, const ingot_alteration *
     }
 }
 
-static const char *kept_columns(ingot_scope *scope, const ingot_relation *before,
-                                const ingot_alteration *alteration)
+const char *duckdb_altered_columns(ingot_scope *scope, const ingot_columns *columns,
+                                   const ingot_alteration *alteration)
 {
     ingot_buffer selected = ingot_new_buffer(scope);
-    for (size_t i = 0; i < before->columns.count; i++) {
-        const char *name = before->columns.items[i]->name;
+
+    for (size_t i = 0; i < columns->count; i++) {
+        const char *name = columns->items[i]->name;
         const ingot_column *retyped = ingot_find_column(&alteration->retype, name);
         if (!ingot_contains(&alteration->drop, name)) {
             ingot_separate(&selected, ", ");
@@ -47,6 +48,11 @@ static const char *kept_columns(ingot_scope *scope, const ingot_relation *before
             }
             ingot_append_sql(&selected, "%I", name);
         }
+    }
+    for (size_t i = 0; i < alteration->add.count; i++) {
+        ingot_separate(&selected, ", ");
+        ingot_append_sql(&selected, "CAST(NULL AS %s) AS %I", alteration->add.items[i]->type,
+                         alteration->add.items[i]->name);
     }
     return selected.text;
 }
@@ -103,7 +109,8 @@ static ingot_status remake(ingot_connection *connection, const ingot_alteration 
     const duckdb_attachments kept = duckdb_keep_indexes(scope, &attached, dropped_indexes, bare);
 
     ingot_queue(connection, ingot_sql(scope, "CREATE TEMPORARY TABLE %s AS SELECT %s FROM %s", copy,
-                                      kept_columns(scope, before, alteration), before->sql));
+                                      duckdb_altered_columns(scope, &before->columns, alteration),
+                                      before->sql));
     ingot_queue(connection, ingot_sql(scope, "DROP TABLE %s", before->sql));
     ingot_queue(connection, bare ? bare_definition(scope, before) : attached.definition);
     alter_columns(connection, alteration);

@@ -12,4 +12,8 @@ ingot_status duckdb_rename(ingot_connection *connection, const ingot_relation *r
 ingot_status duckdb_drop(ingot_connection *connection, const ingot_relation *relation);
 ingot_status duckdb_define_function(ingot_connection *connection, const ingot_function *function);
 
+/* What to select from rows with `columns`, to get them as the alteration leaves them. */
+const char *duckdb_altered_columns(ingot_scope *scope, const ingot_columns *columns,
+                                   const ingot_alteration *alteration);
+
 #endif

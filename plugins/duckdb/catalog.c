@@ -139,8 +139,7 @@ ingot_status duckdb_resolve(ingot_connection *connection, const char *sql,
 
 ingot_status duckdb_ensure_schema(ingot_connection *connection, const char *schema)
 {
-    INGOT_TRY(duckdb_create_shared(
-        connection, ingot_sql(connection->scope, "CREATE SCHEMA IF NOT EXISTS %I", schema)));
+    ingot_queue(connection, ingot_sql(connection->scope, "CREATE SCHEMA IF NOT EXISTS %I", schema));
     if (duckdb_same_name(schema, connection->database_name)) {
         duckdb_session_of(connection)->database->shares_name = true;
     }

@@ -1,8 +1,8 @@
 /*
  * An Arrow stream into a working table.
  *
- * Rows that need converting land in a table of their own first. Neither table is temporary, even
- * for a delta, because DuckDB keeps a temporary table in memory.
+ * Rows that need converting land in a table of their own first. DuckDB keeps a temporary table in
+ * memory, so a delta is one only when there is no destination here to stand beside.
  */
 #include "transfer.h"
 
@@ -84,7 +84,9 @@ static ingot_status ingest(ingot_connection *connection, ingot_staging *staging,
     INGOT_TRY(ingot_announce(connection, work.statement));
     ingot_status status = duckdb_start_work(&work, work.statement, &(ingot_names){0});
     if (status == INGOT_OK) {
-        status = adbc_ingest(scope, &session->link, connection->database_name, table, &stream);
+        const bool stored = table->schema != NULL;
+        status = adbc_ingest(scope, &session->link, stored ? connection->database_name : "temp",
+                             stored ? table->schema : "main", table->name, &stream);
     }
     status = duckdb_end_work(&work, status);
     if (self.status != INGOT_OK) {
@@ -212,6 +214,9 @@ static ingot_status import(ingot_connection *connection, ingot_staging *staging)
     INGOT_TRY(arrow_open_stream(connection->scope, staging, &fields));
     for (size_t i = 0; i < fields.count; i++) {
         converts |= is_sized_by_values(connection->scope, fields.items[i], NULL);
+    }
+    if (staging->purpose == INGOT_STAGE_DELTA && staging->destination->kind == INGOT_ABSENT) {
+        duckdb_make_temporary(connection->scope, staging->relation);
     }
     staging->relation->kind = INGOT_TABLE;
     return converts ? land_and_convert(connection, staging, &fields)

@@ -53,7 +53,8 @@ ingot_status duckdb_load_library(ingot_scope *scope, const ingot_settings *setti
                   "cannot load DuckDB's library \"%s\"", library);
     ingot_set_detail(scope, cause);
     return ingot_hint(scope,
-                      "`npm pack " PACKAGE "@" VERSION "` downloads an archive that holds "
+                      "run cmake/fetch-duckdb in Ingot's source tree. Or `npm pack " PACKAGE
+                      "@" VERSION "` downloads an archive that holds "
                       "package/" FILE_NAME "; save that as %s, or name it in the connection's "
                       "`library` or in " VARIABLE,
                       installed_path(scope));

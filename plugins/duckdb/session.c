@@ -40,26 +40,20 @@ ingot_status duckdb_new_database(ingot_scope *scope, const ingot_settings *setti
     return INGOT_OK;
 }
 
-static void close_file(duckdb_database *self)
-{
-    adbc_disconnect(&self->shared);
-    adbc_close(&self->adbc);
-}
-
 void duckdb_close(void *database)
 {
     duckdb_database *self = database;
-    close_file(self);
+    adbc_close(&self->adbc);
     pthread_mutex_destroy(&self->lock);
 }
 
-static ingot_status survey(ingot_connection *connection, duckdb_database *self)
+static ingot_status survey(ingot_connection *connection, duckdb_session *session)
 {
+    duckdb_database *self = session->database;
     ingot_scope *scope = connection->scope;
     ingot_rows facts = {0};
     const char *sql =
         ingot_sql(scope,
-                  "SET errors_as_json = true;\n"
                   "SELECT current_database(),\n"
                   "       EXISTS (FROM duckdb_schemas() WHERE database_name = current_database()\n"
                   "               AND lower(schema_name) = lower(database_name)),\n"
@@ -67,8 +61,7 @@ static ingot_status survey(ingot_connection *connection, duckdb_database *self)
                   "               AND lower(schema_name) = lower(%L) AND table_name = %L)",
                   connection->settings->state_schema, DUCKDB_STATE_TABLE);
 
-    INGOT_TRY(adbc_connect(scope, &self->adbc, &self->shared));
-    INGOT_TRY(duckdb_run_unseen(scope, &self->shared, sql, &facts));
+    INGOT_TRY(duckdb_run_unseen(scope, &session->link, sql, &facts));
     self->name = ingot_copy(self->scope, ingot_cell(&facts, 0, 0));
     self->shares_name = ingot_equal(ingot_cell(&facts, 0, 1), "t");
     self->has_state = ingot_equal(ingot_cell(&facts, 0, 2), "t");
@@ -79,12 +72,13 @@ static ingot_status join_database(ingot_connection *connection, duckdb_session *
 {
     duckdb_database *database = session->database;
 
-    if (database->name == NULL) {
-        close_file(database);
+    if (database->adbc.handle.private_data == NULL) {
         INGOT_TRY(duckdb_open_file(connection, database));
-        INGOT_TRY(survey(connection, database));
     }
     INGOT_TRY(adbc_connect(connection->scope, &database->adbc, &session->link));
+    if (database->name == NULL) {
+        INGOT_TRY(survey(connection, session));
+    }
     session->next = database->sessions;
     database->sessions = session;
     return INGOT_OK;

@@ -25,7 +25,6 @@ typedef struct duckdb_database {
     ingot_scope *scope;
     adbc_database adbc;
     const char *name;
-    adbc_connection shared; /* commits what all workers need, outside their transactions */
     duckdb_session *sessions;
 } duckdb_database;
 
@@ -34,8 +33,7 @@ struct duckdb_session {
     duckdb_database *database;
     adbc_connection link;
 
-    /* Of the open transaction. DuckDB takes its snapshot at the first statement after BEGIN. */
-    bool has_snapshot;
+    /* Of the open transaction. */
     bool has_failed;
     bool has_changed_rows;
     uint64_t new_table; /* duckdb_hash_name of the last one that it published */

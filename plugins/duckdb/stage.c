@@ -32,14 +32,19 @@ const ingot_rows *duckdb_create_table(ingot_connection *connection, const ingot_
                              NULL, 0);
 }
 
+void duckdb_make_temporary(ingot_scope *scope, ingot_relation *relation)
+{
+    relation->schema = NULL;
+    relation->sql = ingot_sql(scope, "temp.main.%I", relation->name);
+}
+
 ingot_status duckdb_stage(ingot_connection *connection, ingot_staging *staging,
                           const ingot_rows **result)
 {
     ingot_relation *relation = staging->relation;
 
     if (staging->purpose == INGOT_STAGE_DELTA) {
-        relation->schema = NULL;
-        relation->sql = ingot_sql(connection->scope, "temp.main.%I", relation->name);
+        duckdb_make_temporary(connection->scope, relation);
     }
     relation->kind = INGOT_TABLE;
     *result = duckdb_create_table(connection, relation, staging->query, &staging->columns);

@@ -24,13 +24,13 @@ ingot_status duckdb_open_state(ingot_connection *connection, bool create)
     }
     /* It needs no key, since a destination's claim is what keeps its records apart. */
     INGOT_TRY(duckdb_ensure_schema(connection, connection->settings->state_schema));
-    INGOT_TRY(duckdb_create_shared(connection, ingot_sql(connection->scope,
-                                                         "CREATE TABLE IF NOT EXISTS %s (\n"
-                                                         "    kind VARCHAR NOT NULL,\n"
-                                                         "    schema_name VARCHAR NOT NULL,\n"
-                                                         "    relation_name VARCHAR NOT NULL,\n"
-                                                         "    document VARCHAR NOT NULL)",
-                                                         state_table(connection))));
+    INGOT_TRY(ingot_execute(connection, ingot_sql(connection->scope,
+                                                  "CREATE TABLE IF NOT EXISTS %s (\n"
+                                                  "    kind VARCHAR NOT NULL,\n"
+                                                  "    schema_name VARCHAR NOT NULL,\n"
+                                                  "    relation_name VARCHAR NOT NULL,\n"
+                                                  "    document VARCHAR NOT NULL)",
+                                                  state_table(connection))));
     database->has_state = true;
     return INGOT_OK;
 }

@@ -20,11 +20,11 @@ ingot_status duckdb_start_work(duckdb_work *work, const char *sql, const ingot_n
                                 session->database->shares_name ? session->database->name : NULL);
     if (duckdb_token_in(verb, "begin commit rollback")) {
         /* Unwatched: an interrupt would leave it in doubt whether they took effect. */
-        session->has_snapshot = session->has_failed = session->has_changed_rows = false;
+        session->has_failed = session->has_changed_rows = false;
         session->new_table = 0;
         return INGOT_OK;
     }
-    session->has_snapshot = connection->depth > 0;
+
     adbc_watch(&session->link.watchdog, connection->settings->statement_timeout_ms);
     return ingot_pause(connection, 0);
 }
@@ -241,22 +241,6 @@ ingot_status duckdb_probe(ingot_connection *connection, const char *sql, const i
     connection->scope->error = earlier;
     *rows = NULL;
     return INGOT_OK;
-}
-
-ingot_status duckdb_create_shared(ingot_connection *connection, const char *sql)
-{
-    const duckdb_session *session = duckdb_session_of(connection);
-    duckdb_database *database = session->database;
-
-    INGOT_TRY(ingot_flush(connection));
-    if (session->has_snapshot) {
-        return ingot_execute(connection, sql);
-    }
-    INGOT_TRY(ingot_announce(connection, sql));
-    pthread_mutex_lock(&database->lock);
-    const ingot_status status = duckdb_run_unseen(connection->scope, &database->shared, sql, NULL);
-    pthread_mutex_unlock(&database->lock);
-    return status;
 }
 
 /* Transactions. Each is a snapshot, and none waits for a lock: a conflict fails at once. */

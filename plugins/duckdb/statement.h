@@ -27,10 +27,6 @@ ingot_status duckdb_end_work(duckdb_work *work, ingot_status status);
 ingot_status duckdb_run_unseen(ingot_scope *scope, adbc_connection *link, const char *sql,
                                ingot_rows *rows);
 
-/* Runs a CREATE ... IF NOT EXISTS that other workers may be running too. Two transactions that
- * did would conflict, so it is committed at once if this one can still come to see it. */
-ingot_status duckdb_create_shared(ingot_connection *connection, const char *sql);
-
 /* Runs a query that may not bind. If it does not, `*rows` is NULL and the transaction goes on. */
 ingot_status duckdb_probe(ingot_connection *connection, const char *sql, const ingot_rows **rows);
 

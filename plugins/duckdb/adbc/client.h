@@ -54,6 +54,6 @@ void adbc_close_result(adbc_result *result);
 
 /* Creates a table from the stream, which the driver takes over. */
 ingot_status adbc_ingest(ingot_scope *scope, adbc_connection *connection, const char *catalog,
-                         const ingot_relation *table, struct ArrowArrayStream *stream);
+                         const char *schema, const char *table, struct ArrowArrayStream *stream);
 
 #endif

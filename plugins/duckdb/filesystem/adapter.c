@@ -1,0 +1,81 @@
+#include "adapter.h"
+
+#include "alter.h"
+#include "catalog.h"
+#include "changes.h"
+#include "library.h"
+#include "stage.h"
+#include "state.h"
+#include "statement.h"
+#include "store.h"
+#include "transfer.h"
+#include "types.h"
+#include "views.h"
+
+static const ingot_option connection_options[] = {
+    INGOT_OPTION("path", INGOT_OPTION_TEXT, .required = true,
+                 .help = "The folder to write under, from the project's root."),
+    INGOT_OPTION("format", INGOT_OPTION_TEXT, .fallback = "parquet", .choices = "parquet csv json",
+                 .help = "What the files are. JSON has one object a line."),
+    DUCKDB_LIBRARY_OPTION,
+    INGOT_OPTION("memory_limit", INGOT_OPTION_TEXT, .fallback = "1GB",
+                 .help = "What each worker may use before it spills to disk."),
+    INGOT_END_OF_OPTIONS,
+};
+
+/* Files have nowhere to keep a description. */
+static ingot_status fit(ingot_connection *connection, const ingot_relation *relation,
+                        const ingot_fittings *fittings)
+{
+    (void)connection;
+    (void)relation;
+    (void)fittings;
+    return INGOT_OK;
+}
+
+const ingot_adapter filesystem_adapter = {
+    .size = sizeof filesystem_adapter,
+    .name = "filesystem",
+    .summary = "Folders of Parquet, CSV or JSON files, for sinks.",
+    .dialect = "duckdb",
+    .default_schema = "main",
+    .name_limit = 255,
+    .connection_options = connection_options,
+
+    .open = store_open,
+    .close = store_close,
+    .connect = store_connect,
+    .disconnect = store_disconnect,
+    .cancel = duckdb_cancel,
+    .execute = duckdb_execute,
+    .begin = store_begin,
+    .commit = store_commit,
+    .rollback = store_rollback,
+
+    .open_state = store_open_state,
+    .read_records = store_read_records,
+    .write_record = store_write_record,
+    .claim = store_claim,
+    .release = store_release,
+    .find_blockers = duckdb_find_blockers,
+
+    .describe = duckdb_describe,
+    .inspect = filesystem_inspect,
+    .resolve = duckdb_resolve,
+    .list_dependents = duckdb_list_dependents,
+    .widen = duckdb_widen,
+    .match_nulls = duckdb_match_nulls,
+
+    .ensure_schema = duckdb_ensure_schema,
+    .stage = duckdb_stage,
+    .publish = filesystem_publish,
+    .fit = fit,
+    .alter = filesystem_alter,
+    .write = filesystem_write,
+    .drop = filesystem_drop,
+    .rename = duckdb_rename,
+    .define_function = duckdb_define_function,
+
+    .export_rows = duckdb_export_rows,
+    .import_rows = duckdb_import_rows,
+};

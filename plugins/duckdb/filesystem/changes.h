@@ -1,0 +1,14 @@
+/* The adapter's operations on a dataset's rows. Those on a working table are DuckDB's own. */
+#ifndef FILESYSTEM_CHANGES_H
+#define FILESYSTEM_CHANGES_H
+
+#include <ingot/adapter.h>
+
+ingot_status filesystem_inspect(ingot_connection *connection, const ingot_relations *relations);
+ingot_status filesystem_publish(ingot_connection *connection, ingot_publication *publication);
+ingot_status filesystem_write(ingot_connection *connection, const ingot_dml *dml,
+                              const ingot_rows **result);
+ingot_status filesystem_alter(ingot_connection *connection, const ingot_alteration *alteration);
+ingot_status filesystem_drop(ingot_connection *connection, const ingot_relation *relation);
+
+#endif

@@ -1,0 +1,187 @@
+#include "format.h"
+
+#include "types.h"
+
+/* Hive's name for the folder of NULL. */
+#define NULL_PARTITION "__HIVE_DEFAULT_PARTITION__"
+
+static bool is_key(const dataset *self, const ingot_column *column)
+{
+    return ingot_contains(&self->partition_by, column->name);
+}
+
+/* Reading */
+
+/* DuckDB takes every path for a pattern. */
+static const char *list_paths(ingot_scope *scope, const dataset_files *files)
+{
+    ingot_buffer list = ingot_new_buffer(scope);
+    for (size_t i = 0; i < files->count; i++) {
+        ingot_buffer path = ingot_new_buffer(scope);
+        for (const char *next = files->items[i].location; *next != '\0'; next++) {
+            ingot_append_format(&path, strchr("*?[", *next) != NULL ? "[%c]" : "%c", *next);
+        }
+        ingot_separate(&list, ", ");
+        ingot_append_sql(&list, "%L", path.text);
+    }
+    return list.text;
+}
+
+static const char *reader_options(ingot_scope *scope, const dataset *self)
+{
+    ingot_buffer types = ingot_new_buffer(scope);
+    for (size_t i = 0; i < self->columns.count; i++) {
+        const ingot_column *column = self->columns.items[i];
+        if (!is_key(self, column)) {
+            ingot_separate(&types, ", ");
+            ingot_append_sql(&types, "%L: %L", column->name, column->type);
+        }
+    }
+    if (ingot_equal(self->format, "csv")) {
+        return ingot_sql(scope,
+                         "columns = {%s}, auto_detect = false, header = true, delim = ',',\n"
+                         "quote = '\"', escape = '\"', allow_quoted_nulls = false",
+                         types.text);
+    }
+    return ingot_equal(self->format, "json") ? ingot_sql(scope, "columns = {%s}", types.text)
+                                             : "union_by_name = true";
+}
+
+/* DuckDB's own reading of partitions takes the text 'NULL' for NULL, and looks above the dataset.
+ */
+static const char *read_value(ingot_scope *scope, const dataset *self, const ingot_column *column)
+{
+    for (size_t i = 0; i < self->partition_by.count; i++) {
+        if (ingot_equal(self->partition_by.items[i], column->name)) {
+            return ingot_sql(
+                scope,
+                "url_decode(nullif(split_part(split_part(ingot_file, '/', %D), '=', 2), %L))",
+                (int64_t)i - (int64_t)self->partition_by.count - 1, NULL_PARTITION);
+        }
+    }
+    return ingot_sql(scope, "%I", column->name);
+}
+
+const char *format_read(ingot_scope *scope, const dataset *self, const dataset_files *files)
+{
+    ingot_buffer selected = ingot_new_buffer(scope);
+
+    if (self->columns.count == 0) {
+        return ingot_sql(scope, "FROM read_%s([%s], union_by_name = true, hive_partitioning = %s)",
+                         self->format, list_paths(scope, files),
+                         self->partition_by.count > 0 ? "true" : "false");
+    }
+    for (size_t i = 0; i < self->columns.count; i++) {
+        const ingot_column *column = self->columns.items[i];
+        ingot_separate(&selected, ", ");
+        ingot_append_sql(&selected, "CAST(%s AS %s) AS %I",
+                         files->count > 0 ? read_value(scope, self, column) : "NULL", column->type,
+                         column->name);
+    }
+    if (files->count == 0) {
+        return ingot_sql(scope, "SELECT %s WHERE false", selected.text);
+    }
+    return ingot_sql(scope,
+                     "SELECT %s\n"
+                     "FROM read_%s([%s], filename = 'ingot_file', hive_partitioning = false,\n%s)",
+                     selected.text, self->format, list_paths(scope, files),
+                     reader_options(scope, self));
+}
+
+/* Writing */
+
+static const char *key_text(ingot_scope *scope, const ingot_column *column)
+{
+    const duckdb_guard guard = {column->name, 0, "CAST(item AS VARCHAR) = '" NULL_PARTITION "'",
+                                "has the value " NULL_PARTITION ", which names the folder of NULL"};
+    return duckdb_guarded(
+        scope, guard,
+        ingot_sql(scope, "CAST(CAST(%I AS %s) AS VARCHAR)", column->name, column->type));
+}
+
+/* Left to itself, DuckDB would write a 128-bit integer as a double, and cut an interval. */
+static const char *parquet_value(ingot_scope *scope, const ingot_column *column)
+{
+    const duckdb_type type = duckdb_read_type(scope, column->type);
+    const char *name = ingot_sql(scope, "%I", column->name);
+
+    if (type.family == INGOT_FAMILY_INTEGER && type.bits > 64) {
+        return ingot_sql(scope, "CAST(%s AS DECIMAL(38,0)%s)", name,
+                         column->type + strlen(type.base));
+    }
+    if (type.family == INGOT_FAMILY_INTERVAL) {
+        const duckdb_guard guard = {
+            column->name, type.depth,
+            "microsecond(item) % 1000 <> 0 OR hour(item) >= 1193 OR least(year(item), month(item), "
+            "day(item), hour(item), minute(item), microsecond(item)) < 0",
+            "has an interval that Parquet cannot hold: negative, finer than a millisecond, or of "
+            "1,193 hours or more"};
+        return duckdb_guarded(scope, guard, name);
+    }
+    return name;
+}
+
+static const char *stored_values(ingot_scope *scope, const dataset *self)
+{
+    const bool parquet = ingot_equal(self->format, "parquet");
+    const bool json = ingot_equal(self->format, "json");
+    ingot_buffer values = ingot_new_buffer(scope);
+
+    for (size_t i = 0; i < self->columns.count; i++) {
+        const ingot_column *column = self->columns.items[i];
+        if (is_key(self, column)) {
+            continue;
+        }
+        ingot_separate(&values, ", ");
+        if (parquet) {
+            ingot_append_sql(&values, "%s AS ", parquet_value(scope, column));
+        } else if (json) {
+            ingot_append_sql(&values, "%I := ", column->name);
+        }
+        ingot_append_sql(&values, "%I", column->name);
+    }
+    return json ? ingot_sql(scope, "to_json(struct_pack(%s)) AS ingot_line", values.text)
+                : values.text;
+}
+
+/* DuckDB cannot partition JSON, so its lines go through the CSV writer, unquoted. */
+static const char *writer_options(const dataset *self)
+{
+    return ingot_equal(self->format, "parquet") ? "FORMAT parquet"
+           : ingot_equal(self->format, "csv")   ? "FORMAT csv, HEADER true"
+                                                : "FORMAT csv, HEADER false, QUOTE '', ESCAPE ''";
+}
+
+/* Until they are published the files have no format's ending, so that no reader picks them up. */
+const char *format_write(ingot_scope *scope, const dataset *self, const char *query,
+                         const char *folder)
+{
+    ingot_buffer sql = ingot_new_buffer(scope);
+
+    ingot_append_sql(&sql, "COPY (SELECT %s", stored_values(scope, self));
+    for (size_t i = 0; i < self->partition_by.count; i++) {
+        const ingot_column *key = ingot_find_column(&self->columns, self->partition_by.items[i]);
+        ingot_append_sql(&sql, ", %s AS %I", key_text(scope, key), key->name);
+    }
+    ingot_append_sql(&sql, "\nFROM %Q)\n", query);
+    if (self->partition_by.count == 0) {
+        ingot_append_sql(&sql, "TO %L (%s)", ingot_format(scope, "%s/data.pending", folder),
+                         writer_options(self));
+    } else {
+        ingot_append_sql(&sql, "TO %L (%s, PARTITION_BY (%N), FILE_EXTENSION 'pending')", folder,
+                         writer_options(self), &self->partition_by);
+    }
+    return sql.text;
+}
+
+const char *format_partitions(ingot_scope *scope, const dataset *self, const char *source)
+{
+    ingot_buffer folder = ingot_new_buffer(scope);
+    for (size_t i = 0; i < self->partition_by.count; i++) {
+        const ingot_column *key = ingot_find_column(&self->columns, self->partition_by.items[i]);
+        ingot_separate(&folder, " || ");
+        ingot_append_sql(&folder, "url_encode(%L) || '=' || coalesce(url_encode(%s), %L) || '/'",
+                         key->name, key_text(scope, key), NULL_PARTITION);
+    }
+    return ingot_sql(scope, "SELECT DISTINCT %s FROM %s AS source", folder.text, source);
+}

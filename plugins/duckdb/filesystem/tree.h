@@ -1,0 +1,31 @@
+/* Folders and files on disk. No function follows a symbolic link inside a tree. */
+#ifndef FILESYSTEM_TREE_H
+#define FILESYSTEM_TREE_H
+
+#include <ingot/toolkit.h>
+
+/* Fails with `errno`'s reason, as "cannot <verb> <path>". */
+ingot_status tree_fail(ingot_scope *scope, const char *verb, const char *path);
+
+const char *tree_parent(ingot_scope *scope, const char *path);
+
+/* The names in a folder, sorted. One that is missing, or is a file, has none. */
+ingot_status tree_entries(ingot_scope *scope, const char *folder, ingot_names *names);
+/* The paths, from `folder`, of all files below it. */
+ingot_status tree_files(ingot_scope *scope, const char *folder, ingot_names *paths);
+
+ingot_status tree_make_folders(ingot_scope *scope, const char *folder);
+/* As much of it as can be removed. */
+void tree_remove(const char *path);
+
+/* `*text` is NULL if there is no such file. */
+ingot_status tree_read(ingot_scope *scope, const char *path, const char **text);
+ingot_status tree_write(ingot_scope *scope, const char *path, const char *text);
+/* Waits until a file, or a folder's list of names, is on disk. */
+ingot_status tree_sync(ingot_scope *scope, const char *path);
+
+/* Makes the folder, and locks it until `*descriptor` is closed. INGOT_RETRY, without an error, if
+ * another has it and `wait` is false. */
+ingot_status tree_lock(ingot_scope *scope, const char *folder, bool wait, int *descriptor);
+
+#endif
