@@ -155,6 +155,10 @@ static void split(ingot_scope *scope, const char *query, span whole, span_list *
     const size_t inside = unbracket(scope, query, whole);
     span part = syntax_span(scope, query, inside > 0 ? inside : whole.start);
     reader next = read_from(scope, query, part.end);
+    if (inside > 0 && part.end + 1 == whole.end && unbracket(scope, query, part) > 0) {
+        split(scope, query, part, parts); /* ON adds a second pair */
+        return;
+    }
     if (inside == 0 || !advance(&next) || !at_word(&next, "AND")) {
         INGOT_PUSH(scope, *parts, whole);
         return;

@@ -4,10 +4,8 @@
  */
 #include "capture/binding.h"
 
-#include <stdlib.h>
-
 #include "capture/steadiness.h"
-#include "session.h"
+#include "result.h"
 
 /* The temporary view comes first. Look-ups by key keep this quick in a catalog of any size. */
 static const char relations_sql[] =
@@ -124,10 +122,10 @@ static void add_columns(survey *self, const ingot_rows *rows)
         const char *name = ingot_cell(rows, i, COLUMN_NAME);
         const char *unique = ingot_cell(rows, i, COLUMN_UNIQUE);
         ingot_relation *relation = (ingot_relation *)owner->relation;
-        INGOT_PUSH(
-            scope, relation->columns,
-            INGOT_MAKE(scope, ingot_column, .name = name, .type = ingot_cell(rows, i, COLUMN_TYPE),
-                       .lacks_equality = !ingot_equal(ingot_cell(rows, i, COLUMN_EQUALITY), "t")));
+        INGOT_PUSH(scope, relation->columns,
+                   INGOT_MAKE(scope, ingot_column, .name = name,
+                              .type = ingot_cell(rows, i, COLUMN_TYPE),
+                              .lacks_equality = !postgres_boolean(rows, i, COLUMN_EQUALITY)));
         if (unique != NULL) {
             INGOT_PUSH(scope, owner->indexed_columns, name);
         }
@@ -142,9 +140,7 @@ static void add_tables(survey *self, const ingot_rows *rows)
     for (size_t i = 0; i < rows->count; i++) {
         ingot_dependency *table =
             ingot_map_get(self->scope, self->by_oid, ingot_cell(rows, i, TABLE_OID));
-        const char *estimate = ingot_cell(rows, i, TABLE_ROWS);
-        ((ingot_relation *)table->relation)->rows =
-            estimate == NULL ? -1 : strtoll(estimate, NULL, 10);
+        ((ingot_relation *)table->relation)->rows = postgres_integer(rows, i, TABLE_ROWS);
         table->obstacle = ingot_cell(rows, i, TABLE_OBSTACLE);
     }
 }
@@ -159,7 +155,7 @@ static ingot_status bind_in_transaction(ingot_connection *connection, const char
                    .usage = {.scope = scope}};
     const ingot_rows *relations = NULL;
 
-    ingot_queue(connection, ingot_sql(scope, "CREATE TEMPORARY VIEW ingot_bound AS %Q", query));
+    POSTGRES_QUEUE(connection, "CREATE TEMPORARY VIEW ingot_bound AS %Q", query);
     /* With no other schema in sight, definitions are printed with every name qualified. */
     ingot_queue(connection, "SET LOCAL search_path = pg_catalog, pg_temp");
     INGOT_TRY(ingot_query(connection, relations_sql, &relations));

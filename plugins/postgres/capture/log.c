@@ -1,6 +1,6 @@
 #include "capture/log.h"
 
-#include <stdlib.h>
+#include "result.h"
 
 /*
  * All that must stay as it is for a log to be complete. A catalog row's xmin changes even when an
@@ -65,10 +65,8 @@ const ingot_relation *postgres_name_log(const ingot_connection *connection,
 
 static const ingot_rows *queue_wiring(ingot_connection *connection, const ingot_change_log *log)
 {
-    ingot_names parameters = {0};
-    INGOT_PUSH(connection->scope, parameters, log->table->sql);
-    INGOT_PUSH(connection->scope, parameters, postgres_name_log(connection, log)->sql);
-    return ingot_queue_query(connection, wiring_sql, &parameters, 0);
+    return POSTGRES_ASK(connection, wiring_sql, log->table->sql,
+                        postgres_name_log(connection, log)->sql);
 }
 
 static const char *make_label(ingot_scope *scope, const ingot_change_log *log,
@@ -119,7 +117,7 @@ ingot_status postgres_inspect_logs(ingot_connection *connection, const ingot_cha
 
     for (size_t i = 0; i < logs->count; i++) {
         ingot_change_log *log = logs->items[i];
-        log->count = log->intact ? strtoll(ingot_cell(answers[i], 0, 0), NULL, 10) : 0;
+        log->count = log->intact ? postgres_integer(answers[i], 0, 0) : 0;
     }
     return INGOT_OK;
 }
@@ -150,9 +148,8 @@ ingot_status postgres_list_logs(ingot_connection *connection, const ingot_relati
                                 ingot_change_logs *logs)
 {
     ingot_scope *scope = connection->scope;
-    ingot_names parameters = {0};
-    INGOT_PUSH(scope, parameters, ingot_sql(scope, "%I", connection->settings->state_schema));
-    const ingot_rows *labels = ingot_queue_query(connection, labels_sql, &parameters, 0);
+    const ingot_rows *labels = POSTGRES_ASK(
+        connection, labels_sql, ingot_sql(scope, "%I", connection->settings->state_schema));
     INGOT_TRY(ingot_flush(connection));
 
     for (size_t i = 0; i < labels->count; i++) {
@@ -172,8 +169,8 @@ ingot_status postgres_list_logs(ingot_connection *connection, const ingot_relati
 ingot_status postgres_hold_logs(ingot_connection *connection, const ingot_change_logs *logs)
 {
     for (size_t i = 0; i < logs->count; i++) {
-        ingot_queue(connection, ingot_sql(connection->scope, "LOCK TABLE %s IN ACCESS SHARE MODE",
-                                          logs->items[i]->table->sql));
+        POSTGRES_QUEUE(connection, "LOCK TABLE %s IN ACCESS SHARE MODE",
+                       logs->items[i]->table->sql);
     }
     /* Compiling a plan takes longer than recomputing a few keys does. */
     ingot_queue(connection, "SET LOCAL jit = off");
@@ -182,8 +179,7 @@ ingot_status postgres_hold_logs(ingot_connection *connection, const ingot_change
 
 ingot_status postgres_analyze_log(ingot_connection *connection, const ingot_change_log *log)
 {
-    ingot_queue(connection,
-                ingot_sql(connection->scope, "ANALYZE (SKIP_LOCKED) %s", log->entries->sql));
+    POSTGRES_QUEUE(connection, "ANALYZE (SKIP_LOCKED) %s", log->entries->sql);
     return INGOT_OK;
 }
 

@@ -8,6 +8,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "result.h"
 #include "types.h"
 
 enum { FIRST_INSTALLED_OID = 10000, TABLEOID_ATTRIBUTE = -6, TIMETZ_OID = 1266 };
@@ -162,15 +163,10 @@ void postgres_read_usage(postgres_usage *usage, const char *query, const char *t
     }
 }
 
-static bool is_true(const ingot_rows *rows, size_t row, size_t column)
-{
-    return ingot_equal(ingot_cell(rows, row, column), "t");
-}
-
 static bool is_steady(const ingot_rows *functions, size_t row)
 {
     const char *volatility = ingot_cell(functions, row, VOLATILITY);
-    if (!ingot_equal(volatility, "s") || !is_true(functions, row, BUILT_IN)) {
+    if (!ingot_equal(volatility, "s") || !postgres_boolean(functions, row, BUILT_IN)) {
         return ingot_equal(volatility, "i");
     }
     for (size_t i = 0; i < INGOT_COUNT(settled_functions); i++) {
@@ -187,15 +183,16 @@ static void judge_functions(const ingot_rows *functions, ingot_binding *binding,
     ingot_scope *scope = signature->scope;
     for (size_t i = 0; i < functions->count; i++) {
         const char *name = ingot_cell(functions, i, NAME);
-        if (is_true(functions, i, AGGREGATE)) {
+        if (postgres_boolean(functions, i, AGGREGATE)) {
             INGOT_PUSH(scope, binding->aggregates, name);
         }
-        if (is_true(functions, i, RETURNS_SET)) {
+        if (postgres_boolean(functions, i, RETURNS_SET)) {
             INGOT_PUSH(scope, binding->generators, name);
         }
         if (!is_steady(functions, i)) {
             binding->unsteady = ingot_format(
-                scope, is_true(functions, i, BUILT_IN) ? "%s()" : "%s() (not declared IMMUTABLE)",
+                scope,
+                postgres_boolean(functions, i, BUILT_IN) ? "%s()" : "%s() (not declared IMMUTABLE)",
                 name);
         }
         ingot_append_sql(signature, "%L", ingot_cell(functions, i, BODY));
@@ -241,7 +238,5 @@ const ingot_rows *postgres_queue_for_oids(ingot_connection *connection, const ch
                                           const ingot_names *oids)
 {
     ingot_scope *scope = connection->scope;
-    ingot_names parameters = {0};
-    INGOT_PUSH(scope, parameters, ingot_format(scope, "{%s}", ingot_join(scope, oids, ",")));
-    return ingot_queue_query(connection, sql, &parameters, 0);
+    return POSTGRES_ASK(connection, sql, ingot_format(scope, "{%s}", ingot_join(scope, oids, ",")));
 }

@@ -2,6 +2,8 @@
 
 #include "capture/capture.h"
 #include "capture/log.h"
+#include "locks.h"
+#include "result.h"
 
 /*
  * The trigger runs inside other people's statements, and must never make one fail. It first tries
@@ -78,27 +80,6 @@ static ingot_status queue_generated(ingot_connection *connection, const char *qu
     return INGOT_OK;
 }
 
-/*
- * Autovacuum gives way only to a wait longer than deadlock_timeout, and writers would queue behind
- * so long a wait for the lock that triggers need. So a lock that troubles no writer comes first.
- */
-static ingot_status lock_out_writers(ingot_connection *connection, const ingot_relation *table)
-{
-    ingot_scope *scope = connection->scope;
-    const ingot_rows *brief = NULL;
-    INGOT_TRY(ingot_query(connection, "SHOW lock_timeout", &brief));
-    ingot_queue(connection,
-                "SELECT set_config('lock_timeout', (500 + 1000 * extract(epoch FROM\n"
-                "    current_setting('deadlock_timeout')::interval))::int::text, true)");
-    ingot_queue(connection,
-                ingot_sql(scope, "LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE", table->sql));
-    ingot_queue(connection,
-                ingot_sql(scope, "SET LOCAL lock_timeout = %L", ingot_cell(brief, 0, 0)));
-    ingot_queue(connection,
-                ingot_sql(scope, "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE", table->sql));
-    return INGOT_OK;
-}
-
 /* CASE keeps a column's type and collation, and sheds its length and its domain's checks. */
 static void queue_log(ingot_connection *connection, const ingot_change_log *log, const char *name)
 {
@@ -108,13 +89,11 @@ static void queue_log(ingot_connection *connection, const ingot_change_log *log,
         const char *column = log->columns.items[i];
         ingot_append_sql(&columns, ", CASE WHEN true THEN %I END AS %I", column, column);
     }
-    ingot_queue(connection, ingot_sql(scope, "DROP TABLE IF EXISTS %s", name));
-    ingot_queue(connection,
-                ingot_sql(scope,
-                          "CREATE TABLE %s AS SELECT NULL::xid8 AS %I%s FROM %s WITH NO DATA", name,
-                          POSTGRES_LOG_WRITER, columns.text, log->table->sql));
+    POSTGRES_QUEUE(connection, "DROP TABLE IF EXISTS %s", name);
+    POSTGRES_QUEUE(connection, "CREATE TABLE %s AS SELECT NULL::xid8 AS %I%s FROM %s WITH NO DATA",
+                   name, POSTGRES_LOG_WRITER, columns.text, log->table->sql);
     /* Without an identity, a publication of all tables would forbid deleting from it. */
-    ingot_queue(connection, ingot_sql(scope, "ALTER TABLE %s REPLICA IDENTITY FULL", name));
+    POSTGRES_QUEUE(connection, "ALTER TABLE %s REPLICA IDENTITY FULL", name);
 }
 
 static ingot_status queue_function(ingot_connection *connection, const ingot_change_log *log,
@@ -144,12 +123,10 @@ static ingot_status queue_function(ingot_connection *connection, const ingot_cha
     }
     const char *insert = ingot_sql(scope, "INSERT INTO %s (%I%s) SELECT pg_current_xact_id()%s",
                                    name, POSTGRES_LOG_WRITER, targets.text, values.text);
-    ingot_queue(connection,
-                ingot_sql(scope,
-                          "CREATE OR REPLACE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql\n"
-                          "SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS %L",
-                          name,
-                          ingot_sql(scope, body_sql, insert, unchanged.text, insert, insert)));
+    POSTGRES_QUEUE(connection,
+                   "CREATE OR REPLACE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql\n"
+                   "SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS %L",
+                   name, ingot_sql(scope, body_sql, insert, unchanged.text, insert, insert));
     return INGOT_OK;
 }
 
@@ -162,14 +139,11 @@ static void queue_triggers(ingot_connection *connection, const char *table,
     for (size_t i = 0; i < INGOT_COUNT(triggers); i++) {
         const char *name = ingot_format(scope, POSTGRES_CAPTURE_TRIGGER "%s_%s",
                                         strchr(function->name, '_') + 1, triggers[i].event);
-        ingot_queue(connection,
-                    ingot_sql(scope,
-                              "CREATE OR REPLACE TRIGGER %I AFTER %s ON %s REFERENCING %s\n"
-                              "FOR EACH STATEMENT EXECUTE FUNCTION %s()",
-                              name, triggers[i].event, table, triggers[i].transition,
-                              function->sql));
-        ingot_queue(connection,
-                    ingot_sql(scope, "ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %I", table, name));
+        POSTGRES_QUEUE(connection,
+                       "CREATE OR REPLACE TRIGGER %I AFTER %s ON %s REFERENCING %s\n"
+                       "FOR EACH STATEMENT EXECUTE FUNCTION %s()",
+                       name, triggers[i].event, table, triggers[i].transition, function->sql);
+        POSTGRES_QUEUE(connection, "ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %I", table, name);
     }
 }
 
@@ -182,7 +156,8 @@ ingot_status postgres_install_capture(ingot_connection *connection, const ingot_
     const ingot_rows *members = NULL;
     const char *label = NULL;
 
-    INGOT_TRY(lock_out_writers(connection, log->table));
+    postgres_outwait_vacuum(connection, log->table);
+    POSTGRES_QUEUE(connection, "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE", log->table->sql);
     INGOT_TRY(queue_generated(connection, ingot_sql(scope, strays_sql, name, members_query)));
     queue_log(connection, log, name);
     INGOT_TRY(queue_function(connection, log, name));
@@ -193,17 +168,16 @@ ingot_status postgres_install_capture(ingot_connection *connection, const ingot_
     INGOT_TRY(queue_generated(connection, ingot_sql(scope, revocations_sql, name, name)));
 
     INGOT_TRY(postgres_label_log(connection, log, &label));
-    ingot_queue(connection, ingot_sql(scope, "COMMENT ON TABLE %s IS %L", name, label));
-    ingot_queue(connection, ingot_sql(scope, "COMMENT ON FUNCTION %s() IS %L", name, label));
+    POSTGRES_QUEUE(connection, "COMMENT ON TABLE %s IS %L", name, label);
+    POSTGRES_QUEUE(connection, "COMMENT ON FUNCTION %s() IS %L", name, label);
     return INGOT_OK;
 }
 
 ingot_status postgres_remove_capture(ingot_connection *connection, const ingot_change_log *log)
 {
-    ingot_scope *scope = connection->scope;
     const char *name = postgres_name_log(connection, log)->sql;
     /* Only its triggers can depend on a trigger function. */
-    ingot_queue(connection, ingot_sql(scope, "DROP FUNCTION IF EXISTS %s() CASCADE", name));
-    ingot_queue(connection, ingot_sql(scope, "DROP TABLE IF EXISTS %s", name));
+    POSTGRES_QUEUE(connection, "DROP FUNCTION IF EXISTS %s() CASCADE", name);
+    POSTGRES_QUEUE(connection, "DROP TABLE IF EXISTS %s", name);
     return INGOT_OK;
 }
