@@ -69,11 +69,15 @@ static bool failed_assertion(const ingot_scope *scope, const char *word)
 }
 
 /* Two sessions that change one catalog row under no common lock, as GRANT does, get an internal
- * error, whose text is never translated. */
+ * error, whose text is never translated. Two that give long and similar names to relations may pick
+ * the same shortened name for their array types. */
 static bool lost_catalog_race(const ingot_scope *scope)
 {
-    return postgres_failed_with(scope, "XX000") &&
-           strstr(scope->error->message, "tuple concurrently") != NULL;
+    const char *message = scope->error->message;
+    return (postgres_failed_with(scope, "XX000") &&
+            strstr(message, "tuple concurrently") != NULL) ||
+           (postgres_failed_with(scope, "23505") &&
+            strstr(message, "pg_type_typname_nsp_index") != NULL);
 }
 
 static ingot_status classify(ingot_scope *scope, const char *code, ingot_status status)

@@ -31,7 +31,7 @@ typedef struct postgres_session {
     bool citus;
     bool temporary_tables; /* the role may create them, and they last */
     int64_t deadlock_timeout_ms;
-    const char *settings;  /* the statement that applies them */
+    const char *settings; /* the statement that applies them */
 
     bool in_transaction;
     bool impatient;

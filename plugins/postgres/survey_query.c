@@ -64,6 +64,7 @@
     "         WHEN r.relkind = 'r' AND r.relreplident = 'n' THEN 'REPLICA IDENTITY NOTHING' END\n" \
     "]) AS clause WHERE clause IS NOT NULL\n"
 
+/* The server keeps options of its own on a column, beside the two that a user can set. */
 #define COLUMN_SETTINGS \
     "SELECT 'setting', json_build_object(\n" \
     "    'columns', ARRAY[a.attname], 'clause', format('ALTER COLUMN %I %s', a.attname, s.clause),\n" \
@@ -74,7 +75,8 @@
     "         (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef\n" \
     "          WHERE adrelid = r.oid AND adnum = a.attnum) END, 'DROP DEFAULT'),\n" \
     "    ('SET STATISTICS ' || nullif(a.attstattarget, -1), NULL),\n" \
-    "    ('SET (' || array_to_string(a.attoptions, ', ') || ')', NULL),\n" \
+    "    ((SELECT 'SET (' || string_agg(option, ', ') || ')' FROM unnest(a.attoptions) AS option\n" \
+    "      WHERE starts_with(option, 'n_distinct')), NULL),\n" \
     "    ('SET COMPRESSION ' || CASE a.attcompression WHEN 'l' THEN 'lz4' WHEN 'p' THEN 'pglz' END,\n" \
     "     NULL),\n" \
     "    (CASE WHEN a.attlen < 0\n" \

@@ -227,19 +227,10 @@ static ingot_status report_unfit(const postgres_rebinding *rebinding)
     if (rebinding->unfit.count == 0) {
         return INGOT_OK;
     }
-    ingot_names names = {0};
-    for (size_t i = 0; i < rebinding->unfit.count; i++) {
-        INGOT_PUSH(scope, names, ingot_display(scope, rebinding->unfit.items[i]));
-    }
     if (rebinding->dependents != NULL) {
         rebinding->dependents->unfit = rebinding->unfit;
     }
-    ingot_fail(scope, "dependent_views", "the new %s does not fit the %s %s",
-               ingot_display(scope, rebinding->survey->relation),
-               names.count == 1 ? "view" : "views", ingot_join(scope, &names, ", "));
-    ingot_set_detail(scope, ingot_join(scope, &rebinding->reasons, "\n"));
-    return ingot_hint(scope, "change the views (select those that are models in the same build), "
-                             "or pass --drop-dependents to drop them");
+    return ingot_fail(scope, "dependent_views", "%s", ingot_join(scope, &rebinding->reasons, "; "));
 }
 
 static ingot_status read_definitions(postgres_rebinding *rebinding)
