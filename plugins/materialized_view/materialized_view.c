@@ -143,6 +143,8 @@ static ingot_status validate_view(ingot_definition *model)
         }
         model->traits |= INGOT_MAKES_VIEW;
         model->needs |= INGOT_CAN_NATIVE_VIEW;
+    } else if (!ingot_is(options, "refresh_policy", "full")) {
+        model->traits |= INGOT_USES_CAPTURE;
     }
     model->needs |= incremental ? INGOT_CAN_CAPTURE : 0;
 

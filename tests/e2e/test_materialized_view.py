@@ -296,7 +296,7 @@ def age_state(project, seconds):
     """Makes every view's last refresh that much older."""
     earlier = f'"refreshed_at":{int(time.time()) - seconds}'
     replaced = rf"""regexp_replace(document, '"refreshed_at":\d+', '{earlier}')"""
-    project.sql(f"UPDATE _ingot.ingot_records SET document = {replaced}")
+    project.sql(f"UPDATE _ingot.ingot_state SET document = {replaced}")
 
 
 def test_due_takes_only_the_views_whose_time_has_come(any_project):
