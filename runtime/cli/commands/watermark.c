@@ -87,7 +87,7 @@ static ingot_status write_claimed(ingot_connection *connection, const node *sink
     ingot_value *record = NULL;
     INGOT_TRY(state_parse(scope, &claim->records, RECORD_DESTINATION, &record));
     if (ingot_get(record, "project") != NULL && !state_is_ours(record, connection->settings)) {
-        ingot_fail(scope, "foreign_relation", "\"%s\" was built by target \"%s\" of project \"%s\"",
+        ingot_fail(scope, "not_ours", "\"%s\" was built by target \"%s\" of project \"%s\"",
                    ingot_display(scope, sink->relation), ingot_get_text(record, "target", ""),
                    ingot_get_text(record, "project", ""));
         return ingot_hint(scope,
@@ -113,15 +113,9 @@ static ingot_status write_watermark(connection_set *set, const node *sink, const
     ingot_connection *connection = NULL;
     INGOT_TRY(connection_set_get(set, sink->catalog, &connection));
     INGOT_TRY(state_open(connection, true));
-    ingot_claim claim = {.size = sizeof claim,
-                         .destination = ingot_new_relation(
-                             connection->scope, sink->relation->schema, sink->relation->name)};
+    ingot_claim claim = state_new_claim(connection->scope, sink->relation);
     INGOT_TRY(state_claim(connection, &claim));
-    const ingot_status status = write_claimed(connection, sink, &claim, value);
-    const ingot_status released = connection->engine->release(connection);
-    INGOT_TRY(status);
-    INGOT_TRY(released);
-    return ingot_flush(connection);
+    return state_release(connection, write_claimed(connection, sink, &claim, value));
 }
 
 static ingot_status show_watermarks(invocation *call, connection_set *set, const node_list *sinks)
@@ -154,8 +148,7 @@ static ingot_status show_watermarks(invocation *call, connection_set *set, const
     for (size_t i = 0; i < table.count; i++) {
         INGOT_PUSH(scope, list->items, rows_to_mapping(scope, &table, i));
     }
-    ingot_value *document = ingot_new_value(scope, INGOT_MAPPING);
-    ingot_put(scope, document, "version", ingot_new_integer(scope, 1));
+    ingot_value *document = command_document(call);
     ingot_put(scope, document, "watermarks", list);
     console_json(call->console, document);
     return INGOT_OK;
