@@ -106,8 +106,12 @@ ingot_status history_shape(ingot_ctx *ctx, const ingot_history *request, ingot_c
 {
     bound_history history;
     INGOT_TRY(bind_columns(ctx, request, columns, &history));
-    const ingot_columns own = own_columns(ctx->scope, &history);
+    ingot_columns own = own_columns(ctx->scope, &history);
     INGOT_TRY(refuse_clash(ctx->scope, columns, &own));
+    for (size_t i = 0; ctx->existing != NULL && i < own.count; i++) {
+        const ingot_column *stored = ingot_find_column(&ctx->existing->columns, own.items[i]->name);
+        own.items[i] = stored != NULL ? stored : own.items[i];
+    }
     *columns = concatenate(ctx->scope, columns, &own);
     return INGOT_OK;
 }

@@ -51,11 +51,8 @@ def test_an_empty_start_a_missed_week_and_late_rows_are_caught_up(any_project):
 def test_a_row_from_the_future_freezes_nothing_and_costs_one_batch(any_project):
     raw = Source(any_project, "id int, ts timestamp", [(1, day(1)), (2, datetime(2099, 1, 1))])
     any_project.model("batched", ALL, BATCHED)
-    any_project.model(
-        "strict",
-        ALL,
-        "materialized incremental, incremental_strategy append, cursor ts, append_cursor_inclusive false",
-    )
+    strict = "incremental_strategy append, cursor ts, append_cursor_inclusive false"
+    any_project.model("strict", ALL, f"materialized incremental, {strict}")
     assert any_project.build().model("batched")["batches"] == 2
     raw.add((3, day(2)))
     assert any_project.run("plan", "--json").model("batched")["batches"] == 3
