@@ -3,7 +3,14 @@
 #include "base/text.h"
 #include "report/rows.h"
 
-enum { WORD_WIDTH = 7, NAME_WIDTH = 28, KIND_WIDTH = 17, INDENT = 4, BAD_CELL_WIDTH = 40 };
+enum {
+    VERDICT_WIDTH = 7,
+    ACTION_WIDTH = 18,
+    NAME_WIDTH = 28,
+    KIND_WIDTH = 17,
+    INDENT = 4,
+    BAD_CELL_WIDTH = 40
+};
 
 const char *account_duration(ingot_scope *scope, int64_t microseconds)
 {
@@ -143,7 +150,7 @@ static void append_line(const account *self, const terminal *stream, ingot_buffe
         append_cell(stream, output, STYLE_FAINT,
                     ingot_format(scope, "%*zu/%s", (int)strlen(total), self->position, total), 1);
     }
-    append_cell(stream, output, look, word, self->task == TASK_PLAN ? 2 * WORD_WIDTH : WORD_WIDTH);
+    append_cell(stream, output, look, word, self->task == TASK_PLAN ? ACTION_WIDTH : VERDICT_WIDTH);
     append_cell(stream, output, STYLE_STRONG, subject->name, NAME_WIDTH);
     append_cell(stream, output, STYLE_FAINT, subject->materialized, *facts ? KIND_WIDTH : 0);
     append_cell(stream, output, STYLE_PLAIN, facts, 0);
@@ -152,20 +159,20 @@ static void append_line(const account *self, const terminal *stream, ingot_buffe
 
 /* A plan's facts */
 
+/* Empty for what is nested: that is for programs, and `changes` says it in words. */
 static const char *field_text(ingot_scope *scope, const ingot_value *value)
 {
-    if (value->items.count == 0) {
-        return value->text != NULL ? value->text : "";
-    }
     ingot_buffer text = ingot_new_buffer(scope);
     for (size_t i = 0; i < value->items.count; i++) {
         const ingot_value *item = value->items.items[i];
         const bool keyed = value->type == INGOT_MAPPING;
-        ingot_separate(&text, ", ");
-        ingot_append_format(&text, "%s%s%s", keyed ? item->key : "", keyed ? " " : "",
-                            item->text != NULL ? item->text : ingot_to_json(scope, item));
+        if (item->text != NULL) {
+            ingot_separate(&text, ", ");
+            ingot_append_format(&text, "%s%s%s", keyed ? item->key : "", keyed ? " " : "",
+                                item->text);
+        }
     }
-    return text.text;
+    return value->text != NULL ? value->text : text.text;
 }
 
 static void append_field(const terminal *stream, ingot_buffer *output, const ingot_value *field)
@@ -195,7 +202,8 @@ static void append_diff(const terminal *stream, ingot_buffer *output, const char
 static void append_plan(const terminal *stream, ingot_buffer *output, const ingot_value *fields)
 {
     const ingot_names changes = ingot_get_names(output->scope, fields, "changes");
-    const ingot_names shown_apart = text_split(output->scope, "action reason changes diff", ' ');
+    const ingot_names shown_apart =
+        text_split(output->scope, "action refresh reason changes diff", ' ');
     for (size_t i = 0; i < changes.count; i++) {
         terminal_append_lines(stream, output, STYLE_PLAIN, INDENT, changes.items[i]);
     }
@@ -248,28 +256,41 @@ static void tell_log_line(ingot_scope *scope, const account *self, const node *s
     }
 }
 
-static void tell_audit(ingot_scope *scope, const account *self, const node *subject,
+static const char *audit_headline(ingot_scope *scope, const node *subject,
+                                  const ingot_audit_result *result)
+{
+    const char *column =
+        result->column != NULL ? ingot_format(scope, " on column \"%s\"", result->column) : "";
+    return ingot_format(scope, "audit \"%s\"%s found %s in \"%s\"", result->name, column,
+                        text_plural(scope, result->row_count, "bad row"), subject->name);
+}
+
+/* The error of a failed audit has said what the headline would. */
+static bool is_told_by_error(const outcome *finished)
+{
+    return count_audits(finished, INGOT_AUDIT_ERROR) == 1 && finished->errors.count == 1 &&
+           ingot_equal(finished->errors.items[0]->code, "audit_failed");
+}
+
+static void tell_audit(ingot_scope *scope, const account *self, const outcome *finished,
                        const ingot_audit_result *result)
 {
     const terminal *stream = console_stream(self->console, CHANNEL_PROBLEM);
-    const ingot_rows *sample = result->sample;
-    ingot_buffer headline = ingot_new_buffer(scope);
-    ingot_append_format(&headline, "audit \"%s\" of %s%s%s found %s", result->name, subject->name,
-                        result->column != NULL ? "." : "",
-                        result->column != NULL ? result->column : "",
-                        text_plural(scope, result->row_count, "bad row"));
-    if (sample != NULL && sample->count > 0 && (int64_t)sample->count < result->row_count) {
-        ingot_append_format(&headline, " (%zu shown)", sample->count);
-    }
-
+    const char *headline = audit_headline(scope, finished->node, result);
+    const int64_t shown = result->sample != NULL ? (int64_t)result->sample->count : 0;
     ingot_buffer output = ingot_new_buffer(scope);
     if (result->outcome == INGOT_AUDIT_WARN) {
-        warn(self, result->place, headline.text, NULL);
-    } else {
-        terminal_append_lines(stream, &output, STYLE_PLAIN, 2, headline.text);
+        warn(self, result->place, headline, NULL);
+    } else if (!is_told_by_error(finished)) {
+        terminal_append_lines(stream, &output, STYLE_STRONG, 2, headline);
     }
-    if (sample != NULL && sample->count > 0) {
-        rows_append_table(stream, &output, sample, INDENT, BAD_CELL_WIDTH);
+    if (shown > 0) {
+        rows_append_table(stream, &output, result->sample, INDENT, BAD_CELL_WIDTH);
+    }
+    if (shown > 0 && shown < result->row_count) {
+        terminal_append_lines(
+            stream, &output, STYLE_FAINT, INDENT,
+            ingot_format(scope, "and %lld more", (long long)(result->row_count - shown)));
     }
     console_send(self->console, CHANNEL_PROBLEM, output.text);
 }
@@ -279,7 +300,7 @@ static void tell_audits(ingot_scope *scope, const account *self, const outcome *
 {
     for (size_t i = self->told ? self->told->audits.count : 0; i < finished->audits.count; i++) {
         if (finished->audits.items[i]->outcome == wanted) {
-            tell_audit(scope, self, finished->node, finished->audits.items[i]);
+            tell_audit(scope, self, finished, finished->audits.items[i]);
         }
     }
 }

@@ -75,13 +75,25 @@ def test_a_failed_audit_shows_its_count_and_five_bad_rows(project):
     project.model("stock", BAD_QUANTITIES, positive())
     project.model("after", 'SELECT * FROM __ref("stock")')
     result = project.run("build", expect=1)
-    assert 'audit "positive" of stock found 7 bad rows (5 shown)' in result.stderr
+    assert result.stderr.count("7 bad rows") == 1
+    assert "and 2 more" in result.stderr
     assert len(re.findall(r"^ +\d +-\d$", result.stderr, re.M)) == 5
     assert [line.split()[:3] for line in result.stdout.splitlines()[:2]] == [
         ["1/2", "failed", "stock"],
         ["2/2", "skipped", "after"],
     ]
     assert "Failed: 0 built, 1 failed (stock), 1 skipped" in result.stdout
+
+
+def test_each_of_several_failed_audits_shows_its_own_rows(project):
+    project.model(
+        "stock",
+        "SELECT 0 AS qty FROM generate_series(1, 2)",
+        f"{positive()}, columns (qty (audits [unique]))",
+    )
+    shown = project.run("build", expect=1).stderr
+    assert re.search(r'audit "positive" found 2 bad rows in "stock"\n +qty\n', shown)
+    assert re.search(r'audit "unique" on column "qty" found \d bad rows? in "stock"\n +qty', shown)
 
 
 def test_the_document_has_the_documented_fields_and_no_others_that_do_not_apply(project):

@@ -174,8 +174,9 @@ static ingot_status claim_folder(const site *place, const char *path, int *lock)
 static ingot_status create(const site *place, const char *programs)
 {
     ingot_scope *scope = place->scope;
-    const char *options[] = {"--username=" SUPERUSER, "--auth-local=trust", "--auth-host=reject",
-                             "--encoding=UTF8",       "--no-instructions",  choose_locale()};
+    const char *options[] = {"--username",         SUPERUSER,         "--auth-local=trust",
+                             "--auth-host=reject", "--encoding=UTF8", "--no-instructions",
+                             choose_locale()};
     launch initdb = {
         .place = place,
         .program = ingot_format(scope, "%s/initdb", programs),
@@ -237,9 +238,12 @@ static ingot_status launch_server(const site *place, const char *programs,
 {
     /* Failed statements and their messages are not logged, because they may quote a secret. */
     const char *options[] = {
-        "--listen_addresses=", "--port=" PORT,
+        "--listen_addresses=",
+        "-p",
+        PORT,
         ingot_format(place->scope, "--unix_socket_directories=%s", socket_folder),
-        "--log_min_messages=log", "--log_min_error_statement=panic"};
+        "--log_min_messages=log",
+        "--log_min_error_statement=panic"};
     launch server = {
         .place = place,
         .program = ingot_format(place->scope, "%s/postgres", programs),

@@ -136,11 +136,12 @@ static int run_db(invocation *call)
         return command_refuse(call);
     }
     show(call, action, answer);
-    if (command_has(call, "json")) {
-        ingot_put(call->scope, answer, "shell", NULL);
-        console_json(call->console, answer);
+    ingot_value *document = command_document(call);
+    for (size_t i = 0; i < answer->items.count; i++) {
+        ingot_put(call->scope, document, answer->items.items[i]->key, answer->items.items[i]);
     }
-    return EXIT_DONE;
+    ingot_put(call->scope, document, "shell", NULL);
+    return command_answer(call, document, EXIT_DONE);
 }
 
 const command db_command = {

@@ -38,13 +38,10 @@ static int run_report(invocation *call)
 
     console_say(call->console, "Wrote %s%s", path,
                 results == NULL ? " (nothing has run yet, so it shows the graph alone)" : "");
-    if (command_has(call, "json")) {
-        ingot_value *document = ingot_new_value(scope, INGOT_MAPPING);
-        ingot_put_text(scope, document, "report", path);
-        ingot_put_text(scope, document, "run_id", ingot_get_text(results, "run_id", NULL));
-        console_json(call->console, document);
-    }
-    return EXIT_DONE;
+    ingot_value *document = command_document(call);
+    ingot_put_text(scope, document, "report", path);
+    ingot_put_text(scope, document, "run_id", ingot_get_text(results, "run_id", NULL));
+    return command_answer(call, document, EXIT_DONE);
 }
 
 const command report_command = {

@@ -111,11 +111,17 @@ function drawColumns(columns) {
   );
 }
 
+function spell(value) {
+  if (value === null || typeof value !== "object") return String(value);
+  const line = ([key, item]) => (Array.isArray(value) ? spell(item) : `${key} ${spell(item)}`);
+  return Object.entries(value).map(line).join("\n");
+}
+
 function reportedFacts(result) {
   const label = (key) => key.charAt(0).toUpperCase() + key.slice(1).replaceAll("_", " ");
   return Object.entries(result)
     .filter(([key]) => !PLACED.has(key))
-    .map(([key, value]) => [label(key), typeof value === "string" ? value : JSON.stringify(value)]);
+    .map(([key, value]) => [label(key), spell(value)]);
 }
 
 function describeNode(node) {

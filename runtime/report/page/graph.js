@@ -1,11 +1,18 @@
 // The graph: drawing, panning and zooming, and the lineage of the selected node.
 
 const ZOOM = { least: 0.01, most: 2, legible: 0.36, comfortable: 0.8 };
-const LONGEST_LABEL = 19;
+const LABEL = { left: 25, width: NODE.width - 32, mostCharacters: 40 };
 
-function shorten(text, most) {
-  const characters = [...text];
-  return characters.length > most ? `${characters.slice(0, most - 1).join("")}\u2026` : text;
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `600 13px ${getComputedStyle(document.body).fontFamily}`;
+
+function shorten(text) {
+  const characters = [...text].slice(0, LABEL.mostCharacters);
+  while (ruler.measureText(text).width > LABEL.width) {
+    characters.pop();
+    text = `${characters.join("")}\u2026`;
+  }
+  return text;
 }
 
 function pathOf({ route }) {
@@ -27,8 +34,8 @@ function drawNode(node, { x, y }) {
     svg("title", {}, `${node.name}: ${STATUS_WORDS[node.status]}`),
     svg("rect", { class: "box", width: NODE.width, height: NODE.height, rx: 8 }),
     svg("circle", { cx: 14, cy: 16, r: 4 }),
-    svg("text", { x: 25, y: 20 }, shorten(node.name, LONGEST_LABEL)),
-    svg("text", { x: 25, y: 36, class: "kind" }, shorten(caption, LONGEST_LABEL)),
+    svg("text", { x: LABEL.left, y: 20 }, shorten(node.name)),
+    svg("text", { x: LABEL.left, y: 36, class: "kind" }, shorten(caption)),
   );
 }
 

@@ -1,6 +1,6 @@
 // Places nodes in layers from left to right, ordered so that few edges cross.
 
-const NODE = { width: 164, height: 46, gapX: 44, gapY: 18 };
+const NODE = { width: 168, height: 46, gapX: 40, gapY: 22 };
 const SWEEPS = 8;
 // Beyond this many nodes, edges are not routed around others, and tall layers are folded.
 const CROWD = 150;

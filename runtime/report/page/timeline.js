@@ -18,7 +18,8 @@ function drawTimeline(element, project) {
   );
   const percent = (time) => `${(100 * time) / span}%`;
   const critical = new Set(project.critical);
-  const workers = [...new Set(ran.map((node) => node.result.worker))].sort((a, b) => a - b);
+  const count = ran.reduce((most, node) => Math.max(most, node.result.worker + 1), 0);
+  const workers = Array.from({ length: count }, (_, worker) => worker);
 
   const bar = (node) =>
     html(
