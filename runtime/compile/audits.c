@@ -14,7 +14,7 @@
 
 static const ingot_option common_options[] = {COMMON_OPTIONS, INGOT_END_OF_OPTIONS};
 static const ingot_option accepted_values_options[] = {
-    COMMON_OPTIONS, REQUIRED("values", INGOT_OPTION_NAMES, "list the values that are allowed"),
+    COMMON_OPTIONS, REQUIRED("values", INGOT_OPTION_SEQUENCE, "list the values that are allowed"),
     INGOT_END_OF_OPTIONS};
 static const ingot_option relationships_options[] = {
     COMMON_OPTIONS, REQUIRED("to", INGOT_OPTION_TEXT, "name the model, seed or source"),
@@ -261,6 +261,13 @@ static ingot_status check_builtin(ingot_scope *scope, const builtin *known, cons
     if (list != NULL && list->type == INGOT_SEQUENCE && list->items.count == 0) {
         return ingot_fail_at(scope, list->place, "invalid_option",
                              "\"%s\" of audit \"%s\" is empty", list->key, known->name);
+    }
+    for (size_t i = 0; list != NULL && i < list->items.count; i++) {
+        const ingot_value *item = list->items.items[i];
+        if (item->type != INGOT_NULL && !literal_is_scalar(item)) {
+            return ingot_fail_at(scope, item->place, "invalid_option",
+                                 "an accepted value cannot be %s", literal_describe(scope, item));
+        }
     }
     if (known->kind == AUDIT_ROW_COUNT && least == NULL && most == NULL) {
         return ingot_fail_at(scope, made->place, "missing_key",

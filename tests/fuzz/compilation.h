@@ -1,0 +1,68 @@
+/* A small project in memory, for the targets that fuzz the compiler: a <- b <- c, and a source. */
+#pragma once
+
+#include <stdlib.h>
+
+#include "compile/compiled.h"
+#include "host/toolkit.h"
+#include "sql/header.h"
+#include "sql/place.h"
+
+static inline void add_definition(ingot_scope *scope, project *made, definition_kind kind,
+                                  const char *name, const char *text, diagnostics *found)
+{
+    const ingot_place place = place_of_file(ingot_format(scope, "models/%s.sql", name));
+    sql_file file;
+    if (diagnostics_collect(found, scope, header_parse(scope, text, place, "MODEL", &file))) {
+        definition *added = INGOT_NEW(scope, definition);
+        *added = (definition){kind, name, place, file.header, file.body, file.body_place};
+        added->broken = !substitution_apply_to_header(made->substitution, file.header, found);
+        INGOT_PUSH(scope, made->definitions, added);
+    }
+}
+
+/* `model` is the text of the model x, and `audit` that of the generic audit g, which b uses. */
+static inline void compile_sample(ingot_scope *scope, const char *model, const char *audit_text,
+                                  const char *selector)
+{
+    static const ingot_adapter adapter = {.size = sizeof adapter,
+                                          .name = "postgres",
+                                          .default_schema = "public",
+                                          .name_limit = 63,
+                                          .capabilities = UINT64_MAX};
+    static const ingot_materialization table = {
+        .size = sizeof table,
+        .name = "table",
+        .traits = INGOT_TAKES_EXPECTATIONS | INGOT_TAKES_CURSOR | INGOT_TAKES_PLACEHOLDERS};
+    diagnostics found = {0};
+    ingot_value *settings = NULL;
+    ingot_from_json(scope,
+                    "{\"name\": \"p\", \"vars\": {\"n\": -1, \"q\": \"it's\", \"l\": [1, null]}}",
+                    &settings);
+    project *made = project_from_documents(scope, &(project_request){.directory = "/nonexistent"},
+                                           "f", settings, NULL, &found);
+    add_definition(scope, made, DEFINITION_SOURCE, "s", "SELECT 1", &found);
+    add_definition(scope, made, DEFINITION_MODEL, "a", "MODEL (tags [t]) TABLE __source('s')",
+                   &found);
+    add_definition(scope, made, DEFINITION_MODEL, "b",
+                   "MODEL (audits [g (column c)]) TABLE __ref('a')", &found);
+    add_definition(scope, made, DEFINITION_MODEL, "c", "TABLE __ref('b')", &found);
+    add_definition(scope, made, DEFINITION_MODEL, "x", model, &found);
+    add_definition(scope, made, DEFINITION_GENERIC_AUDIT, "g", audit_text, &found);
+
+    compile_request request = {.project = made, .plugins = registry_new(scope)};
+    registry_offer(request.plugins, OFFER_ADAPTER, adapter.name, "f", &adapter);
+    registry_offer(request.plugins, OFFER_MATERIALIZATION, table.name, "f", &table);
+    INGOT_PUSH(scope, request.select, selector);
+    const compiled_project *compiled = compile_project(scope, &request, &found);
+    if ((compiled == NULL) != (found.errors.count > 0)) {
+        abort();
+    }
+    for (size_t i = 0; compiled != NULL && i < compiled->nodes.count; i++) {
+        const sql_template *query = compiled->nodes.items[i]->query;
+        if (query == NULL || strlen(query->text) != query->length ||
+            template_place(query, query->length / 2).file == NULL) {
+            abort();
+        }
+    }
+}
