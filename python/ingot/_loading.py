@@ -12,13 +12,20 @@ from ingot._adapter import quote_name
 from ingot._context import MaterializationContext
 from ingot._errors import IngotError, at_definition
 from ingot._loaders import MARK, LoaderContext
-from ingot._records import AuditExecutionResult, AuditOutcome, AuditSeverity, MaterializationResult
-from ingot._spool import Spool
+from ingot._records import (
+    AuditExecutionResult,
+    AuditOutcome,
+    AuditSeverity,
+    ColumnInfo,
+    MaterializationResult,
+)
+from ingot._spool import Spool, is_double
 
 Loader = Callable[[LoaderContext], object]
 
 _STRATEGIES = ("table", "append", "delete_insert", "merge")
 _SETTINGS = ("name", "write_strategy", "cursor_column", "unique_key", "columns")
+_EXACT_LIMIT = 2**53
 _REMARKS = ("description", "tags", "group", "meta")  # which cannot change the data
 
 # Stands for the audits that a published write has passed, so that they do not run again.
@@ -174,19 +181,32 @@ class _Load:
         least, greatest = map(self._ctx.adapter.render_literal, *self._ctx.execute_sql(sql))
         return f"{column} BETWEEN {least} AND {greatest}"
 
+    def _outgrown(self, staged: str) -> list[ColumnInfo]:
+        """Columns that have had only whole numbers until now, and lose nothing as floats."""
+        ctx, columns = self._ctx, []
+        for column in ctx.adapter.describe_relation(staged):
+            if is_double(column.type) and str(self._present.get(column.name)).upper() == "BIGINT":
+                exact = f"{quote_name(column.name)} BETWEEN {-_EXACT_LIMIT} AND {_EXACT_LIMIT}"
+                sql = f"SELECT 1 FROM {ctx.destination} WHERE NOT {exact} LIMIT 1"
+                columns += [] if ctx.execute_sql(sql).fetchone() else [column]
+        return columns
+
     def _add(self, staged: str, names: list[str]) -> MaterializationResult:
         ctx = self._ctx
         window = self._window(staged, names)
-        ctx._transactions.hand_over_state()
-        ctx._host.request(
-            "write",
-            strategy=self._strategy,
-            destination=ctx.destination,
-            source=staged,
-            keys=self._keys if self._strategy != "append" else [],
-            window=window,
-            publish=True,
-        )
+        outgrown = self._outgrown(staged)
+        with ctx.transaction():
+            if outgrown:
+                ctx.adapter.alter_column_types(ctx.destination, outgrown)
+            ctx._host.request(
+                "write",
+                strategy=self._strategy,
+                destination=ctx.destination,
+                source=staged,
+                keys=self._keys if self._strategy != "append" else [],
+                window=window,
+                publish=True,
+            )
         return MaterializationResult(ctx.destination, audit_results=_ALREADY_AUDITED)
 
     def run(self) -> MaterializationResult | None:

@@ -22,6 +22,10 @@ _MOST_DIGITS = 38
 _LADDERS = (("BIGINT", "DECIMAL", "DOUBLE PRECISION"), ("DATE", "TIMESTAMP"))
 
 
+def is_double(type_name: str | None) -> bool:
+    return (type_name or "").upper().startswith("DOUBLE")
+
+
 class _Column:
     def __init__(self, name: str, position: int, declared: str | None) -> None:
         self.name = name
@@ -48,7 +52,10 @@ class _Column:
             "convert them in the loader, or declare the column's type"
         )
 
-    def inferred(self) -> str | None:
+    def inferred(self, present: str | None) -> str:
+        """`present` is the column's type from earlier loads, whose values were more telling."""
+        if self.seen is None or (self.seen == "BIGINT" and is_double(present)):
+            return present or "TEXT"
         if self.seen == "DECIMAL":
             return f"DECIMAL({_MOST_DIGITS},{min(self.scale, _MOST_DIGITS)})"
         return self.seen
@@ -116,14 +123,14 @@ class Spool:
         self._batch, self._batch_characters = [], 0
 
     def query(self, present: Mapping[str, str | None]) -> str:
-        """The rows, typed. A column with no values takes its type from `present`.
+        """The rows, typed. `present` has the types of the table's columns.
 
         A declared text type is left to staging, where a value that is too long is not cut.
         """
         self._flush()
         items = []
         for column in self._columns:
-            type_name = column.declared or column.inferred() or present.get(column.name) or "TEXT"
+            type_name = column.declared or column.inferred(present.get(column.name))
             if "CHAR" in type_name.upper():
                 type_name = "TEXT[]" if type_name.endswith("]") else "TEXT"
             items.append(f"CAST({column.stored_as} AS {type_name}) AS {quote_name(column.name)}")
