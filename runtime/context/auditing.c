@@ -37,15 +37,12 @@ ingot_status auditing_prepare(job *self, const node *model, const audit *which,
     return audit_prepare(scope, which, &subject, probe);
 }
 
-/* Audits that the header gives no columns, or only those seen while staging, need no look-up. */
-static bool knows_columns(job *self, const node *model)
+static bool has_columns(ingot_scope *scope, const ingot_columns *columns, const audit *which)
 {
-    for (size_t i = 0; i < model->audits.count; i++) {
-        const ingot_names names = audit_column_names(self->ctx.scope, model->audits.items[i]);
-        for (size_t j = 0; j < names.count; j++) {
-            if (model != self->node || ingot_find_column(&self->columns, names.items[j]) == NULL) {
-                return false;
-            }
+    const ingot_names names = audit_column_names(scope, which);
+    for (size_t i = 0; i < names.count; i++) {
+        if (ingot_find_column(columns, names.items[i]) == NULL) {
+            return false;
         }
     }
     return true;
@@ -64,8 +61,13 @@ ingot_status auditing_run(job *self, const node *model, audit_moment moment,
     if (due.count == 0) {
         return INGOT_OK;
     }
-    ingot_columns columns = self->columns;
-    if (!knows_columns(self, model)) {
+    /* The columns seen while staging usually spare a look-up. */
+    ingot_columns columns = model == self->node ? self->columns : (ingot_columns){0};
+    bool known = true;
+    for (size_t i = 0; i < due.count; i++) {
+        known &= has_columns(scope, &columns, due.items[i]);
+    }
+    if (!known) {
         INGOT_TRY(describing_relation(self, request->connection, request->subject, &columns));
     }
     render_request with_columns = *request;
@@ -73,6 +75,10 @@ ingot_status auditing_run(job *self, const node *model, audit_moment moment,
 
     audit_probes probes = {0};
     for (size_t i = 0; i < due.count; i++) {
+        /* A delta lacks the columns that its materialization adds; the final audit has them. */
+        if (moment == AUDITS_DELTA && !has_columns(scope, &columns, due.items[i])) {
+            continue;
+        }
         audit_probe probe;
         INGOT_TRY(auditing_prepare(self, model, due.items[i], &with_columns, &probe));
         INGOT_PUSH(scope, probes, probe);

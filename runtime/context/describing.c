@@ -95,6 +95,27 @@ ingot_status describing_resolve_types(job *self, ingot_connection *connection, c
     return INGOT_OK;
 }
 
+bool describing_check_names(job *self, const ingot_columns *actual, diagnostics *found)
+{
+    ingot_scope *scope = self->ctx.scope;
+    const ingot_columns *declared = &self->node->columns;
+    bool lacks = false;
+    for (size_t i = 0; i < declared->count; i++) {
+        lacks |= ingot_find_column(actual, declared->items[i]->name) == NULL;
+    }
+    ingot_columns known = {actual->items, actual->count, 0};
+    ingot_columns shaped = known;
+    if (lacks && !diagnostics_collect(found, scope, describing_shape(self, &shaped))) {
+        return false;
+    }
+    for (size_t i = actual->count; i < shaped.count; i++) {
+        if (ingot_find_column(declared, shaped.items[i]->name) != NULL) {
+            INGOT_PUSH(scope, known, shaped.items[i]);
+        }
+    }
+    return contract_check_names(scope, self->node, &known, found);
+}
+
 ingot_status describing_contract(job *self, const ingot_columns *actual, bool as_view,
                                  diagnostics *found, ingot_columns *stored)
 {
@@ -103,7 +124,7 @@ ingot_status describing_contract(job *self, const ingot_columns *actual, bool as
     ingot_columns declared = {0};
     INGOT_TRY(describing_resolve_types(self, self->ctx.adapter, model->catalog, &model->columns,
                                        &declared));
-    contract_check_names(scope, model, actual, found);
+    describing_check_names(self, actual, found);
     if (as_view) {
         contract_check_types(scope, model, &declared, actual, found);
     }

@@ -14,6 +14,9 @@ ingot_status describing_relation(job *self, ingot_connection *connection, const 
 ingot_status describing_resolve_types(job *self, ingot_connection *connection, const catalog *where,
                                       const ingot_columns *declared, ingot_columns *resolved);
 
+/* As contract_check_names, but a declared column may be one that the materialization adds. */
+bool describing_check_names(job *self, const ingot_columns *actual, diagnostics *found);
+
 /* Holds a query's columns against the contract, and gives them as they would be stored. Reports
  * every breach to `found`, and fails only if the engine does. */
 ingot_status describing_contract(job *self, const ingot_columns *actual, bool as_view,

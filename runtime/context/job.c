@@ -89,8 +89,9 @@ static ingot_status guard_destination(job *self, const ingot_value *record)
                    ingot_get_text(record, "project", ""), ingot_get_text(record, "target", ""));
         return ingot_hint(scope, "build into another schema, or add --adopt to take it over");
     }
-    if (ingot_get_boolean(record, "history", false) &&
-        (self->node->traits & INGOT_KEEPS_HISTORY) == 0 &&
+    const bool keeps_history = (self->node->traits & INGOT_KEEPS_HISTORY) != 0 &&
+                               ingot_is(record, "materialization", self->node->materialized);
+    if (ingot_get_boolean(record, "history", false) && !keeps_history &&
         !shared_has_flag(self->run, "allow_snapshot_full_refresh")) {
         ingot_fail_at(scope, ingot_place_of(self->node->header, "materialized"), "history_at_risk",
                       "building \"%s\" as %s would discard the history in its snapshot", name,

@@ -126,8 +126,7 @@ static ingot_status enforce(job *self, stage_work *work)
         return INGOT_OK;
     }
     diagnostics found = {0};
-    if (work->columns.count > 0 &&
-        !contract_check_names(ctx->scope, self->node, &work->columns, &found)) {
+    if (work->columns.count > 0 && !describing_check_names(self, &work->columns, &found)) {
         return job_fail_with(self, &found);
     }
     if (self->columns.count == 0) {

@@ -37,8 +37,11 @@ const char *rules_scan(ingot_scope *scope, const node *model, const ingot_column
         const ingot_column *declared = model->columns.items[i];
         if (declared->not_null) {
             const ingot_column *column = ingot_find_column(columns, declared->name);
-            ingot_append_sql(&counts, ",\n       count(*) FILTER (WHERE %I IS NULL AND %s)",
-                             column != NULL ? column->name : declared->name, keeps);
+            /* A column that the materialization adds later is not here to be looked at. */
+            const char *is_null =
+                column != NULL ? ingot_sql(scope, "%I IS NULL", column->name) : "FALSE";
+            ingot_append_sql(&counts, ",\n       count(*) FILTER (WHERE %s AND %s)", is_null,
+                             keeps);
             has_rules = true;
         }
     }
