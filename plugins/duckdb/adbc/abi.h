@@ -1,7 +1,7 @@
 /*
  * What is used of ADBC 1.1, declared from its specification.
  *
- * The names are ours and the layout is ADBC's; tests/adbc/check compares it with the official
+ * The names are ours and the layout is ADBC's; a test compares it with the official
  * header. The driver's table keeps the place of each function that is never called.
  */
 #ifndef ADBC_ABI_H

@@ -1,0 +1,285 @@
+"""Where DuckDB differs from PostgreSQL. What the two share is tested on `any_project`."""
+
+import json
+import os
+import signal
+import subprocess
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from support import REPOSITORY, DuckDB, wait_until
+
+ENDLESS = "SELECT count(*) AS n FROM range(1000000000000000) WHERE hash(range) = 1"
+MERGE = "materialized incremental, incremental_strategy merge, unique_key [id]"
+
+
+@pytest.fixture
+def duck(duckdb_project):
+    return duckdb_project
+
+
+def indexes_of(project):
+    return project.sql("SELECT index_name, is_unique FROM duckdb_indexes() ORDER BY 1")
+
+
+def types_of(project, table):
+    return {row[0]: row[1] for row in project.sql(f"DESCRIBE {table}")}
+
+
+def holds_its_file(process, project):
+    opened = Path(f"/proc/{process.pid}/fd").iterdir()
+    return any(os.path.realpath(entry) == os.path.realpath(project.database) for entry in opened)
+
+
+def test_the_adbc_declarations_match_the_official_header(tmp_path):
+    official = os.environ.get("INGOT_TEST_ADBC_INCLUDE")
+    if not official:
+        pytest.skip("INGOT_TEST_ADBC_INCLUDE names no folder that holds arrow-adbc/adbc.h")
+    folders = [official, REPOSITORY / "runtime" / "include", REPOSITORY / "plugins" / "duckdb"]
+    source, program = Path(__file__).with_name("adbc_layout.c"), tmp_path / "layout"
+
+    subprocess.run(["cc", *(f"-I{path}" for path in folders), "-o", program, source], check=True)
+    subprocess.run([program], check=True)
+
+
+def test_a_missing_library_says_how_to_get_it(duck):
+    duck.model("one", "SELECT 1 AS n")
+    duck.configure('connections.main.library = "lib/absent.so"')
+
+    duck.run("compile")
+    result = duck.run("build", expect=2)
+
+    assert "lib/absent.so" in result.stderr and "fetch-duckdb" in result.stderr
+
+
+def test_a_file_that_another_program_holds_is_named_with_its_holder(duck):
+    duck.model("one", "SELECT 1 AS n")
+    with duck.connect():
+        result = duck.run("build", expect=2)
+    assert f'warehouse.duckdb" is locked by another process (PID {os.getpid()})' in result.stderr
+
+
+def test_two_runs_at_once_take_turns(duck):
+    duck.model("log", "SELECT 1 AS n", "materialized sink")
+    for process in [duck.start("build") for _ in range(3)]:
+        process.finish()
+    assert duck.sql("SELECT count(*) FROM log") == [(3,)]
+
+
+def test_two_connections_to_one_file_are_refused(duck):
+    duck.configure("""
+        connections.again.database = "./warehouse.duckdb"
+        targets.dev.connection = "main"
+    """)
+    duck.model("copied", "SELECT 1 AS n", "materialized sink, catalog again")
+    assert "two connections name" in duck.run("build", expect=(1, 2)).stderr
+
+
+def test_extensions_are_never_downloaded(duck):
+    setting = "SELECT current_setting('autoinstall_known_extensions') AS enabled"
+    assert json.loads(duck.run("query", setting, "--format", "json").stdout) == [{"enabled": False}]
+    assert "does not download" in duck.run("query", "INSTALL './absent'", expect=1).stderr
+
+
+def test_a_schema_may_have_the_name_of_the_file(duck):
+    duck.configure('targets.dev.schema = "warehouse"')
+    duck.model("base", "SELECT 1 AS id", f'{MERGE}, columns (id (description "The key."))')
+    duck.model("over", 'SELECT id FROM __ref("base")', "materialized view")
+    duck.build()
+    duck.build()
+    assert duck.sql("FROM warehouse.warehouse.over") == [(1,)]
+
+    duck.model("over", 'SELECT id FROM __ref("base")\nWHERE missing', "materialized view")
+    assert duck.build(expect=1).model("over")["error"]["line"] == 3
+
+
+def test_many_workers_share_the_file(duck):
+    for number in range(24):
+        duck.model(f"m{number}", f"SELECT {number} AS id", f"schema s{number % 3}, {MERGE}")
+    duck.build("--concurrency", "8")
+    duck.build("--concurrency", "8")
+    assert duck.sql("SELECT count(*) FROM duckdb_tables() WHERE table_name LIKE 'm%'") == [(24,)]
+
+
+def test_an_indexed_incremental_table_widens(duck):
+    header = f'{MERGE}, description "Counts.", indexes [(columns [id], unique true, name "by_id")]'
+    duck.model("counts", "SELECT 1 AS id, CAST(5 AS int) AS n", header)
+    duck.build()
+    duck.sql("CREATE INDEX by_hand ON counts (n); CREATE VIEW over AS SELECT n FROM counts")
+
+    duck.model("counts", "SELECT 2 AS id, CAST(5000000000 AS bigint) AS n", header)
+    duck.build()
+
+    assert types_of(duck, "counts")["n"] == "BIGINT"
+    assert duck.sql("FROM over ORDER BY n") == [(5,), (5_000_000_000,)]
+    assert indexes_of(duck) == [("by_hand", False), ("by_id", True)]
+    assert duck.sql("SELECT comment FROM duckdb_tables() WHERE table_name = 'counts'") == [
+        ("Counts.",)
+    ]
+
+
+def test_an_index_and_a_comment_commit_with_updated_rows(duck):
+    duck.model("counts", "SELECT 1 AS id, 5 AS n", MERGE)
+    duck.build()
+    comments = 'description "All.", columns (n (description "How many."))'
+    duck.model("counts", "SELECT 1 AS id, 6 AS n", f"{MERGE}, {comments}")
+    duck.build()
+    index = 'indexes [(columns [n], name "by_n")]'
+    duck.model("counts", "SELECT 1 AS id, 7 AS n", f"{MERGE}, {comments}, {index}")
+    duck.build()
+
+    assert duck.sql("FROM counts WHERE n = 7") == [(1, 7)]
+    assert indexes_of(duck) == [("by_n", False)]
+    assert duck.sql("SELECT comment FROM duckdb_columns() WHERE column_name = 'n'") == [
+        ("How many.",)
+    ]
+
+
+def test_a_key_is_deleted_and_inserted_again_under_a_unique_index(duck):
+    header = """materialized incremental, incremental_strategy delete_insert, unique_key [id],
+                indexes [(columns [id], unique true)]"""
+    for value in (1, 2):
+        duck.model("latest", f"SELECT 1 AS id, {value} AS n", header)
+        duck.build()
+    duck.model("latest", "SELECT 1 AS id, unnest([3, 4]) AS n", header)
+    duck.build(expect=1)
+    assert duck.sql("FROM latest") == [(1, 2)]
+
+
+def test_a_rebuild_keeps_keys_indexes_and_comments_made_by_hand(duck):
+    duck.sql("""CREATE TABLE prices (id int PRIMARY KEY, code text UNIQUE, gone int);
+                CREATE INDEX by_code ON prices (lower(code)); CREATE INDEX by_gone ON prices (gone);
+                COMMENT ON COLUMN prices.code IS 'it''s'""")
+    duck.model("prices", "SELECT CAST(1 AS bigint) AS id, 'a' AS code")
+
+    assert '"by_gone" was dropped' in duck.run("build").stderr
+
+    assert indexes_of(duck) == [("by_code", False), ("prices_code_key", True)]
+    assert duck.sql("SELECT comment FROM duckdb_columns() WHERE column_name = 'code'") == [
+        ("it's",)
+    ]
+    duck.model("prices", "SELECT 1 AS id, unnest(['a', 'b']) AS code")
+    duck.build(expect=1)
+    assert duck.sql("FROM prices") == [(1, "a")]
+
+
+def test_a_table_under_a_foreign_key_is_refilled(duck):
+    duck.sql("""CREATE TABLE kinds (id int PRIMARY KEY, label text);
+                CREATE TABLE things (kind int REFERENCES kinds (id));
+                INSERT INTO kinds VALUES (1, 'old'), (2, 'unused'); INSERT INTO things VALUES (1)""")
+    duck.model("kinds", "SELECT unnest([1, 3]) AS id, 'new' AS label")
+    duck.build()
+
+    for query in ("SELECT 3 AS id, 'x' AS label", "SELECT 1 AS id, unnest(['x', 'y']) AS label"):
+        duck.model("kinds", query)
+        duck.build(expect=1)
+    duck.model("kinds", "SELECT 1 AS id")
+    assert '"things"' in duck.run("build", expect=1).stderr
+
+    assert duck.sql("FROM kinds ORDER BY id") == [(1, "new"), (3, "new")]
+
+
+def test_a_view_that_would_break_stops_the_rebuild(duck):
+    duck.model("crates", "SELECT 1 AS id, 2 AS weight")
+    duck.build()
+    duck.sql("""CREATE SCHEMA bi; CREATE VIEW bi.plain AS FROM main.crates;
+                CREATE VIEW bi.heavy AS SELECT weight FROM bi.plain""")
+    duck.model("crates", "SELECT 1 AS id")
+
+    assert "bi.heavy" in duck.run("build", expect=1).stderr
+    assert duck.sql("FROM bi.heavy") == [(2,)]
+
+    assert "bi.heavy" in duck.run("build", "--drop-dependents").stderr
+    assert duck.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal") == [("plain",)]
+
+
+@pytest.mark.parametrize(
+    "declared, value",
+    [("VARCHAR(2)", "'abc'"), ('"character varying(2)[]"', "['abc']"), ("INT", "'1.5'")],
+)
+def test_a_value_is_never_cut_or_rounded_to_its_declared_type(duck, declared, value):
+    duck.model("typed", f"SELECT {value} AS v", f"columns (v (type {declared}))")
+    assert '"v"' in duck.build(expect=1).model("typed")["error"]["message"]
+
+
+def test_a_seed_keeps_every_digit(duck):
+    duck.write("seeds/rates.csv", "id,rate\n1,0.123456789012345678\n2,12345678901234567890.5\n")
+    duck.write("seeds/rates.yml", "seeds: [{name: rates, columns: [{name: rate, type: NUMERIC}]}]")
+    duck.build()
+    assert duck.sql("SELECT rate FROM rates ORDER BY id") == [
+        (Decimal("0.123456789012345678"),),
+        (Decimal("12345678901234567890.5"),),
+    ]
+
+
+@pytest.mark.parametrize("fault", ["missing", "FROM FROM"])
+def test_an_error_points_at_its_line_past_wide_characters(duck, fault):
+    duck.model("faulty", f"SELECT '{'漢' * 40}' AS a,\n  1 AS b,\n  {fault}\n\n\n-- {'x' * 99}")
+    assert duck.build(expect=1).model("faulty")["error"]["line"] == 3
+
+
+def test_results_are_written_as_postgres_writes_them(duck, project):
+    query = """SELECT true AS a, CAST(0.1 AS real) AS b, CAST(-0.50 AS decimal(5,2)) AS c,
+        DATE '1969-12-31' AS d, TIMESTAMP '1969-12-31 23:59:59.5' AS e, TIME '01:02:03.04' AS f,
+        TIMESTAMPTZ '2026-07-01 00:00:00+00' AS g, INTERVAL '14 months -3 days 3661.5 seconds' AS h,
+        ARRAY['a', 'b "c"', NULL, '', 'null'] AS i, CAST('ab' AS bytea) AS j,
+        CAST('00112233-4455-6677-8899-aabbccddeeff' AS uuid) AS k, CAST('NaN' AS float8) AS l,
+        CAST('infinity' AS date) AS m, sum(CAST(9223372036854775807 AS bigint)) AS n"""
+    for zone in ("UTC", "Europe/Berlin"):
+        outputs = []
+        for each in (duck, project):
+            each.configure(f'settings.timezone = "{zone}"')
+            outputs.append(each.run("query", query, "--format", "csv").stdout)
+        assert outputs[0] == outputs[1]
+
+
+def test_types_that_only_duckdb_has_are_shown_as_it_writes_them(duck):
+    result = duck.run("query", "SELECT {'a': 1} AS s, MAP {1: 2} AS m;", "--format", "csv")
+    assert result.stdout.splitlines() == ["s,m", "{'a': 1},{1=2}"]
+
+
+def test_an_interrupt_ends_a_running_query(duck):
+    duck.model("slow", ENDLESS)
+    process = duck.start("build")
+    wait_until(lambda: holds_its_file(process, duck))
+
+    process.send_signal(signal.SIGINT)
+
+    process.finish(expect=130)
+    assert duck.sql("FROM duckdb_tables() WHERE schema_name = 'main'") == []
+
+
+def test_the_statement_timeout_ends_a_running_query(duck):
+    duck.model("slow", ENDLESS)
+    duck.configure('settings.statement_timeout = "1s"')
+    assert "timeout" in duck.build(expect=1).model("slow")["error"]["message"]
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "csv.gz", "parquet", "json"])
+def test_files_are_sources(duck, ending):
+    (duck.path / "it's data").mkdir()
+    with DuckDB() as scratch:
+        for number in (1, 2):
+            file = str(duck.path / "it's data" / f"{number}.{ending}").replace("'", "''")
+            scratch.sql(f"COPY (SELECT {number} AS id, 'é,{number}' AS label) TO '{file}'")
+    duck.write("sources/raw.yml", f'sources: [{{name: raw, path: "it\'s data/*.{ending}"}}]')
+    duck.model("loaded", 'SELECT id, label FROM __source("raw")')
+
+    duck.build()
+
+    assert duck.sql("FROM loaded ORDER BY id") == [(1, "é,1"), (2, "é,2")]
+
+
+def test_a_csv_source_is_read_without_loss(duck):
+    duck.write("raw.csv", "n,version\n" + "1,1.10\n" * 30_000 + "1.5,1.10\n")
+    source = "{name: raw, path: raw.csv, columns: [{name: version, type: TEXT}]}"
+    duck.write("sources/raw.yml", f"sources: [{source}]")
+    duck.model("loaded", 'SELECT max(n) AS n, max(version) AS version FROM __source("raw")')
+    duck.build()
+    assert duck.sql("FROM loaded") == [(1.5, "1.10")]
+
+
+def test_a_source_of_an_unknown_format_is_a_compile_error(duck):
+    duck.write("sources/raw.yml", "sources: [{name: raw, path: raw.xlsx}]")
+    assert "sources/raw.yml:1" in duck.run("compile", expect=2).stderr
