@@ -108,13 +108,12 @@ typedef struct digits {
 } digits;
 
 static ingot_status measure(ingot_connection *connection, const ingot_relation *landing,
-                            const arrow_field *field, size_t position, digits *found)
+                            const arrow_field *field, const char *column, digits *found)
 {
     ingot_scope *scope = connection->scope;
     const ingot_rows *rows = NULL;
     const char *value =
-        ingot_sql(scope, field->element != NULL ? "unnest(#%D, recursive := true)" : "#%D",
-                  (int64_t)position);
+        ingot_sql(scope, field->element != NULL ? "unnest(%s, recursive := true)" : "%s", column);
 
     INGOT_TRY(ingot_query(
         connection,
@@ -167,15 +166,18 @@ static const char *choose_decimal(ingot_scope *scope, const ingot_staging *stagi
 }
 
 /* A bare NUMERIC is DECIMAL(18,3) to DuckDB, which would round what a seed or PostgreSQL gives. */
-static bool is_sized_by_values(ingot_scope *scope, const arrow_field *field, const char *declared)
+static bool is_bare_decimal(duckdb_type type)
 {
-    const bool loose = arrow_is_loose_decimal(arrow_innermost(field));
-    if (declared == NULL) {
-        return loose;
+    return type.family == INGOT_FAMILY_DECIMAL && type.size == 0;
+}
+
+/* Whether the column's text must become a decimal, which a declared integer is then cast from. */
+static bool is_sized_by_values(const arrow_field *field, const duckdb_type *declared)
+{
+    if (!arrow_is_loose_decimal(arrow_innermost(field))) {
+        return declared != NULL && field->family == INGOT_FAMILY_TEXT && is_bare_decimal(*declared);
     }
-    const duckdb_type type = duckdb_read_type(scope, declared);
-    return (loose || field->family == INGOT_FAMILY_TEXT) && type.family == INGOT_FAMILY_DECIMAL &&
-           type.size == 0;
+    return declared == NULL || is_bare_decimal(*declared) || declared->family == INGOT_FAMILY_INTEGER;
 }
 
 /* Importing */
@@ -187,22 +189,27 @@ static ingot_status land_and_convert(ingot_connection *connection, ingot_staging
     const ingot_relation *landing =
         ingot_new_relation(scope, staging->relation->schema,
                            ingot_format(scope, "%s_landing", staging->relation->name));
+    ingot_names values = {0};
     ingot_columns columns = {0};
 
     INGOT_TRY(ingest(connection, staging, landing));
     for (size_t i = 0; i < fields->count; i++) {
         const arrow_field *field = fields->items[i];
         const char *type = arrow_declared_type(staging, i);
-        if (is_sized_by_values(scope, field, type)) {
+        const duckdb_type declared = duckdb_read_type(scope, type != NULL ? type : "");
+        const char *value = ingot_format(scope, "#%zu", i + 1);
+
+        if (is_sized_by_values(field, type != NULL ? &declared : NULL)) {
             digits found;
-            INGOT_TRY(measure(connection, landing, field, i + 1, &found));
-            type = choose_decimal(scope, staging, field, found);
+            INGOT_TRY(measure(connection, landing, field, value, &found));
+            value = ingot_sql(scope, "CAST(%s AS %s)", value, choose_decimal(scope, staging, field, found));
+            type = is_bare_decimal(declared) ? NULL : type;
         }
-        INGOT_PUSH(scope, columns,
-                   INGOT_MAKE(scope, ingot_column, .name = field->name, .type = type));
+        INGOT_PUSH(scope, values, value);
+        INGOT_PUSH(scope, columns, INGOT_MAKE(scope, ingot_column, .name = field->name, .type = type));
     }
-    duckdb_create_table(connection, staging->relation, ingot_sql(scope, "FROM %s", landing->sql),
-                        &columns);
+    duckdb_create_table(connection, staging->relation,
+        ingot_sql(scope, "SELECT %s FROM %s", ingot_join(scope, &values, ", "), landing->sql), &columns);
     return ingot_execute(connection, ingot_sql(scope, "DROP TABLE %s", landing->sql));
 }
 
@@ -213,7 +220,7 @@ static ingot_status import(ingot_connection *connection, ingot_staging *staging)
 
     INGOT_TRY(arrow_open_stream(connection->scope, staging, &fields));
     for (size_t i = 0; i < fields.count; i++) {
-        converts |= is_sized_by_values(connection->scope, fields.items[i], NULL);
+        converts |= is_sized_by_values(fields.items[i], NULL);
     }
     if (staging->purpose == INGOT_STAGE_DELTA && staging->destination->kind == INGOT_ABSENT) {
         duckdb_make_temporary(connection->scope, staging->relation);

@@ -3,6 +3,7 @@
 #include "catalog.h"
 #include "statement.h"
 #include "tokens.h"
+#include "write.h"
 
 static const char *state_table(const ingot_connection *connection)
 {
@@ -104,6 +105,11 @@ ingot_status duckdb_claim(ingot_connection *connection, ingot_claim *claim)
         return INGOT_RETRY;
     }
     ingot_status status = duckdb_inspect_one(connection, claim->destination);
+if (status == INGOT_OK && claim->destination->indexes.count > 0) {
+/* For a materialization that writes its own DELETE. */
+duckdb_load_indexes(connection, claim->destination);
+status = ingot_flush(connection);
+}
     if (status == INGOT_OK) {
         status = duckdb_read_records(connection, NULL, claim->destination, &claim->records);
     }

@@ -7,4 +7,8 @@
 ingot_status duckdb_write(ingot_connection *connection, const ingot_dml *dml,
                           const ingot_rows **result);
 
+/* Call it before deleting rows. DuckDB loads a table's indexes at its first INSERT, and a key that
+ * was deleted before that cannot be inserted again in the same transaction. */
+void duckdb_load_indexes(ingot_connection *connection, const ingot_relation *table);
+
 #endif
