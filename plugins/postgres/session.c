@@ -109,7 +109,7 @@ ingot_status postgres_connect(ingot_connection *connection)
     session->scope = scope;
     session->prepared = ingot_new_map(scope);
     session->types = ingot_new_map(scope);
-    session->link = PQconnectdbParams(database->keywords.items, database->values.items, 0);
+    session->link = PQconnectdbParams(database->keywords.items, database->values.items, 1);
     connection->session = session;
 
     ingot_status status = check_link(connection->scope, session->link);

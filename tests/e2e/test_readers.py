@@ -1,0 +1,131 @@
+"""What other sessions see of a promotion, and what it does when they are in its way."""
+
+import runpy
+
+import pytest
+from support import REPOSITORY, wait_until
+
+ROWS = "SELECT id, {0} AS version FROM generate_series(1, {1}) AS id"
+
+
+@pytest.fixture
+def crates(project):
+    project.model("crates", ROWS.format(1, 3))
+    project.build()
+    project.sql("CREATE VIEW shown AS TABLE crates")
+    project.model("crates", ROWS.format(2, 3))
+    return project
+
+
+def versions(session, relation="shown"):
+    return session.execute(f"SELECT DISTINCT version FROM {relation}").fetchall()
+
+
+def wait_for_an_attempt(project):
+    waiting = "SELECT FROM pg_locks WHERE NOT granted AND database = (SELECT oid FROM pg_database"
+    wait_until(lambda: project.sql(f"{waiting} WHERE datname = current_database())"), "a wait")
+
+
+def test_no_read_fails_or_is_empty_or_mixed_during_many_promotions(project):
+    stress = runpy.run_path(REPOSITORY / "tests" / "stress" / "promotions.py")["stress"]
+
+    assert set(stress(project, promotions=50)) == {"whole"}
+
+
+def test_short_reads_go_on_while_a_long_transaction_holds_the_promotion_up(crates):
+    holder, reader = crates.connect(autocommit=False), crates.connect()
+    versions(holder)
+    build = crates.start("build")
+    wait_for_an_attempt(crates)
+
+    assert [versions(reader) for _ in range(5)] == [[(1,)]] * 5
+    assert build.poll() is None
+
+    holder.commit()
+    build.finish()
+    assert versions(reader) == [(2,)]
+
+
+@pytest.mark.parametrize("statement", ["TABLE shown", "LOCK crates"])
+def test_after_lock_wait_the_blocker_is_named_and_left_alone(crates, statement):
+    crates.sql("CREATE INDEX ON crates (id)")
+    crates.configure('[settings]\nlock_wait = "100ms"')
+    holder = crates.connect(autocommit=False, application_name="dashboard")
+    holder.execute(statement)
+
+    refused = crates.run("build", expect=1)
+
+    assert f"process {holder.info.backend_pid}" in refused.stderr
+    assert "dashboard" in refused.stderr
+    assert versions(holder) == [(1,)]
+
+
+def test_what_is_attached_while_the_promotion_waits_is_kept(crates):
+    reader = crates.role()
+    holder = crates.connect(autocommit=False)
+    versions(holder)
+    build = crates.start("build")
+    wait_for_an_attempt(crates)
+
+    holder.execute(f"""
+        GRANT SELECT ON crates TO {reader};
+        CREATE INDEX late_index ON crates (id);
+        CREATE VIEW late_view AS TABLE crates;
+    """)
+    holder.commit()
+    build.finish()
+
+    assert versions(crates.connect(reader), "crates") == [(2,)]
+    assert versions(holder, "late_view") == [(2,)]
+    assert crates.sql("SELECT tablename FROM pg_indexes WHERE indexname = 'late_index'") == [("crates",)]
+
+
+def test_what_is_attached_between_the_survey_and_the_lock_is_kept(crates):
+    """The index is rebuilt after the survey, and its expression stalls that until the gate opens."""
+    crates.sql("""
+        CREATE FUNCTION gated(id int) RETURNS int IMMUTABLE LANGUAGE sql
+            AS 'SELECT id FROM pg_advisory_xact_lock_shared(7)';
+        CREATE INDEX slow ON crates (gated(id));
+    """)
+    gate = crates.connect()
+    gate.execute("SELECT pg_advisory_lock(7)")
+    build = crates.start("build")
+    wait_for_an_attempt(crates)
+
+    gate.execute("""
+        GRANT SELECT ON crates TO PUBLIC;
+        DROP INDEX slow;
+        CREATE INDEX late ON crates (id);
+        CREATE VIEW late_view AS TABLE crates;
+    """)
+    gate.execute("SELECT pg_advisory_unlock(7)")
+    build.finish()
+
+    assert versions(crates.connect(crates.role()), "crates") == [(2,)]
+    assert versions(gate, "late_view") == [(2,)]
+    assert crates.sql("SELECT indexname FROM pg_indexes WHERE tablename = 'crates'") == [("late",)]
+
+
+def old_snapshot(project):
+    session = project.connect()
+    session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+    session.execute("SELECT 1")
+    return session
+
+
+def test_a_snapshot_older_than_the_new_rows_still_sees_the_old_ones(crates):
+    session = old_snapshot(crates)
+
+    crates.build()
+
+    assert versions(session) == [(1,)]
+    assert versions(crates.connect()) == [(2,)]
+
+
+def test_a_snapshot_that_cannot_be_spared_is_warned_of(crates):
+    session = old_snapshot(crates)
+    crates.model("crates", "SELECT 1 AS id, 2 AS version, 3 AS more")
+
+    result = crates.run("build")
+
+    assert f"process {session.info.backend_pid}" in result.stdout + result.stderr
