@@ -99,7 +99,8 @@ ingot_status postgres_open(ingot_scope *scope, const ingot_settings *settings,
         ingot_conceal(scope, password);
     }
     /* libpq reads the first `dbname` alone as a connection string, which is the only place where an
-     * empty value overrides the environment. Nothing there may lead away from the private server. */
+     * empty value overrides the environment. Nothing there may lead away from the private server.
+     */
     set_parameter(scope, opened, "dbname",
                   options == NULL ? "hostaddr='' options=''" : "fallback_application_name=ingot");
     set_parameter(scope, opened, "fallback_application_name", "ingot");

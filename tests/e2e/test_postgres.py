@@ -14,7 +14,9 @@ def test_a_role_that_may_create_no_schema_builds_in_its_own(project):
     """)
     project.connect_through(project.address.but(user=role))
     project.configure('[targets.dev]\nschema = "mine"')
-    project.model("counts", "SELECT 1 AS n", "materialized incremental, incremental_strategy append")
+    project.model(
+        "counts", "SELECT 1 AS n", "materialized incremental, incremental_strategy append"
+    )
     project.model("shown", 'SELECT n FROM __ref("counts")', "materialized view")
 
     refused = project.run("build", expect=2)
@@ -79,7 +81,9 @@ def test_a_mistyped_connection_key_is_refused_with_its_spelling(project):
     assert 'did you mean "dbname"' in project.run("build", expect=2).stderr
 
 
-@pytest.mark.parametrize("header", ["materialized table", "materialized view", "columns (a (type text))"])
+@pytest.mark.parametrize(
+    "header", ["materialized table", "materialized view", "columns (a (type text))"]
+)
 def test_an_error_points_past_wide_characters_at_the_user_s_line(project, header):
     project.model("broken", f"SELECT '{'ü' * 40}' AS a,\n  missing AS b,\n  1 AS c", header)
 
@@ -144,7 +148,9 @@ WIDENINGS = [
 def test_a_column_widens_to_what_holds_both_types(project):
     for side in (0, 1):
         columns = ", ".join(f"{pair[side]} AS c{i}" for i, pair in enumerate(WIDENINGS))
-        project.model("wide", f"SELECT {columns}", "materialized incremental, incremental_strategy append")
+        project.model(
+            "wide", f"SELECT {columns}", "materialized incremental, incremental_strategy append"
+        )
         project.build()
 
     types = project.sql("""

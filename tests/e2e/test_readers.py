@@ -77,7 +77,9 @@ def test_what_is_attached_while_the_promotion_waits_is_kept(crates):
 
     assert versions(crates.connect(reader), "crates") == [(2,)]
     assert versions(holder, "late_view") == [(2,)]
-    assert crates.sql("SELECT tablename FROM pg_indexes WHERE indexname = 'late_index'") == [("crates",)]
+    assert crates.sql("SELECT tablename FROM pg_indexes WHERE indexname = 'late_index'") == [
+        ("crates",)
+    ]
 
 
 def test_what_is_attached_between_the_survey_and_the_lock_is_kept(crates):

@@ -59,7 +59,9 @@ def read_until(done, session, outcomes, isolation):
 def stress(project, promotions):
     """Returns how many reads ended in each way. All should be "whole"."""
     for table in TABLES:
-        project.model(table, f"SELECT id, ${{version}} AS version FROM generate_series(1, {ROWS}) id")
+        project.model(
+            table, f"SELECT id, ${{version}} AS version FROM generate_series(1, {ROWS}) id"
+        )
     project.build("--vars", '{"version": 0}')
     reader = project.role()
     project.sql(VIEWS.format(reader=reader))
