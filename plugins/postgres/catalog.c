@@ -144,6 +144,7 @@ static postgres_details *read_details(ingot_scope *scope, const postgres_inspect
     postgres_details *details = INGOT_NEW(scope, postgres_details);
     details->unlogged = postgres_boolean(inspection->summary, 0, UNLOGGED);
     details->storage = ingot_cell(inspection->summary, 0, STORAGE);
+    details->distribution = postgres_read_distribution(inspection->distribution);
     for (size_t row = 0; row < inspection->indexes->count; row++) {
         const char *json = ingot_cell(inspection->indexes, row, INDEX_KEYS);
         ingot_value *columns = NULL;
@@ -166,6 +167,7 @@ postgres_inspection postgres_queue_inspection(ingot_connection *connection,
     inspection.columns = postgres_queue_columns(connection, relation);
     inspection.grants = POSTGRES_ASK(connection, grants_query, relation->schema, relation->name);
     inspection.indexes = POSTGRES_ASK(connection, indexes_query, relation->schema, relation->name);
+    inspection.distribution = postgres_queue_distribution(connection, relation);
     return inspection;
 }
 

@@ -2,7 +2,7 @@
 #ifndef POSTGRES_CATALOG_H
 #define POSTGRES_CATALOG_H
 
-#include "session.h"
+#include "citus.h"
 
 /* SQL for the identifier of the relation in schema $1 (NULL: the temporary one) named $2. Unlike
  * to_regclass it needs no right to use the schema. */
@@ -27,6 +27,7 @@ typedef struct postgres_details {
     bool unlogged;
     const char *storage; /* the clauses of CREATE TABLE that store another table like this one */
     INGOT_LIST(ingot_names) index_keys; /* the columns of each whole B-tree index, in order */
+    postgres_distribution distribution;
 } postgres_details;
 
 /* An inspection on its way to the server. */
@@ -36,6 +37,7 @@ typedef struct postgres_inspection {
     const ingot_rows *columns;
     const ingot_rows *grants;
     const ingot_rows *indexes;
+    const ingot_rows *distribution;
 } postgres_inspection;
 
 postgres_inspection postgres_queue_inspection(ingot_connection *connection,

@@ -43,6 +43,7 @@ void postgres_lock_surveyed(ingot_connection *connection, const postgres_survey 
     for (size_t i = 0; i < survey->views.count; i++) {
         direct += survey->views.items[i]->direct;
     }
+    postgres_use_one_connection_a_node(connection);
     postgres_outwait_vacuum(connection, survey->relation);
     for (size_t i = 0; i < survey->views.count; i++) {
         const postgres_view *view = survey->views.items[i];

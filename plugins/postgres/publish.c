@@ -39,6 +39,8 @@ typedef struct promotion {
     bool surveyed; /* since the last attempt */
     postgres_survey survey;
     postgres_shape shape;
+    postgres_distribution old_distribution;
+    postgres_distribution new_distribution;
     bool spares_snapshots;   /* refill if that can be done, for the sake of an older snapshot */
     const char *exposed;     /* the process that holds one */
     postgres_steps equipped; /* what the staged relation has had, and keeps after a rollback */
@@ -60,7 +62,11 @@ static ingot_status survey_destination(ingot_connection *connection,
     const ingot_relation *destination = publication->destination;
     const ingot_rows *facts = postgres_queue_survey(connection, destination);
     const ingot_rows *shape = postgres_queue_shape(connection, publication->staged, destination);
+    const ingot_rows *old = postgres_queue_distribution(connection, destination);
+    const ingot_rows *new = postgres_queue_distribution(connection, publication->staged);
     INGOT_TRY(ingot_flush(connection));
+    plan->old_distribution = postgres_read_distribution(old);
+    plan->new_distribution = postgres_read_distribution(new);
     plan->shape = postgres_read_shape(connection->scope, shape);
     plan->surveyed = true;
     return postgres_read_survey(connection->scope, destination, facts, &plan->survey);
@@ -103,6 +109,11 @@ static ingot_status consider_snapshots(ingot_connection *connection,
                                        const ingot_publication *publication, promotion *plan,
                                        bool any_older)
 {
+    /* No snapshot spans the nodes of a cluster, so there is none to spare. */
+    if (postgres_is_spread(&plan->old_distribution) ||
+        postgres_is_spread(&plan->new_distribution)) {
+        return INGOT_OK;
+    }
     if (any_older) {
         INGOT_TRY(postgres_outwait_snapshots(connection, &plan->exposed));
     }
@@ -160,7 +171,9 @@ ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *p
     }
     const postgres_legacy legacy = draw_up_legacy(connection->scope, publication, plan);
     const bool few_rows = staged->rows >= 0 && staged->rows <= FEW_ROWS;
-    if (few_rows && legacy.beforehand.count == 0) {
+    /* On Citus, work on shards in parallel rules out a later change to a view in its transaction.
+     */
+    if (few_rows && legacy.beforehand.count == 0 && !postgres_session_of(connection)->citus) {
         return INGOT_OK;
     }
 
@@ -191,6 +204,23 @@ static ingot_status check_replaceable(ingot_scope *scope, const postgres_survey 
                           "keep its kind and columns as they were, or first drop what is named");
     }
     return INGOT_OK;
+}
+
+/* A refill keeps the table where it lies. */
+static ingot_status check_same_distribution(ingot_scope *scope, const promotion *plan)
+{
+    const postgres_distribution *old = &plan->old_distribution;
+    const postgres_distribution *new = &plan->new_distribution;
+    if (old->replicated == new->replicated && ingot_equal(old->column, new->column) &&
+        (old->column == NULL || ingot_equal(old->group, new->group))) {
+        return INGOT_OK;
+    }
+    const char *pins = postgres_name_pins(scope, &plan->survey, true);
+    ingot_fail(scope, "cannot_replace",
+               "a new distribution needs a new table, and %s must stay to keep %s",
+               ingot_display(scope, plan->survey.relation), pins != NULL ? pins : "what reads it");
+    return ingot_hint(scope,
+                      "keep its distribution as it was, or change it with Citus's own functions");
 }
 
 static void confirm_absence(ingot_connection *connection, const ingot_relation *destination)
@@ -242,6 +272,7 @@ static ingot_status publish_stored(ingot_connection *connection,
     }
     plan->surveyed = false;
     if (should_refill(publication, plan)) {
+        INGOT_TRY(check_same_distribution(scope, plan));
         return postgres_refill(connection, publication, warnings);
     }
     const ingot_relation *destination = plan->survey.relation;

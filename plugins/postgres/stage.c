@@ -1,6 +1,7 @@
 #include "stage.h"
 
 #include "catalog.h"
+
 #include "privileges.h"
 #include "result.h"
 #include "types.h"
@@ -26,7 +27,7 @@ void postgres_analyze(ingot_connection *connection, const ingot_relation *relati
 }
 
 /* CREATE, up to the column list. A delta that may be temporary becomes so here. */
-static const char *create_clause(ingot_connection *connection, ingot_staging *staging)
+static const char *create_clause(ingot_connection *connection, ingot_staging *staging, bool spread)
 {
     ingot_scope *scope = connection->scope;
     ingot_relation *relation = staging->relation;
@@ -40,7 +41,7 @@ static const char *create_clause(ingot_connection *connection, ingot_staging *st
         kind = "MATERIALIZED VIEW";
     } else if (staging->purpose == INGOT_STAGE_DELTA) {
         kind = "UNLOGGED TABLE";
-        if (postgres_session_of(connection)->temporary_tables) {
+        if (postgres_session_of(connection)->temporary_tables && !spread) {
             kind = "TEMPORARY TABLE";
             relation->schema = NULL;
             relation->sql = ingot_sql(scope, "pg_temp.%I", relation->name);
@@ -70,14 +71,19 @@ static void close_working_relation(ingot_connection *connection, const ingot_rel
 ingot_status postgres_create_working_table(ingot_connection *connection, ingot_staging *staging,
                                            const ingot_columns *columns)
 {
+    postgres_distribution distribution = {0};
+    if (postgres_may_spread(connection, staging)) {
+        INGOT_TRY(postgres_choose_distribution(connection, staging, columns, &distribution));
+    }
     ingot_buffer list = ingot_new_buffer(connection->scope);
     for (size_t i = 0; i < columns->count; i++) {
         ingot_separate(&list, ", ");
         ingot_append_sql(&list, "%I %s", columns->items[i]->name, columns->items[i]->type);
     }
-    const char *create = create_clause(connection, staging);
+    const char *create = create_clause(connection, staging, postgres_is_spread(&distribution));
     POSTGRES_QUEUE(connection, "%s (%s)%s", create, list.text, storage_clause(staging));
     close_working_relation(connection, staging->relation);
+    postgres_spread(connection, staging->relation, &distribution);
     return INGOT_OK;
 }
 
@@ -162,7 +168,8 @@ static void check_lengths(ingot_connection *connection, const conversion *conver
     ingot_queue(connection, "DROP TABLE pg_temp.ingot_lengths");
 }
 
-/* CREATE TABLE AS can use parallel workers and INSERT cannot, so it is preferred. */
+/* CREATE TABLE AS can use parallel workers and INSERT cannot, so it is preferred. But on Citus it
+ * would gather the rows on the coordinator. */
 ingot_status postgres_stage(ingot_connection *connection, ingot_staging *staging,
                             const ingot_rows **result)
 {
@@ -175,17 +182,22 @@ ingot_status postgres_stage(ingot_connection *connection, ingot_staging *staging
         check_lengths(connection, &converted);
         inserts = false;
     }
-    const char *create = create_clause(connection, staging);
+    const bool spread = postgres_may_spread(connection, staging);
+    inserts |= spread;
+
+    const char *create = create_clause(connection, staging, spread);
     *result = ingot_queue_query(connection,
                                 ingot_sql(scope, "%s%s AS\n%s%s", create, storage_clause(staging),
                                           converted.cast, inserts ? "\nWITH NO DATA" : ""),
                                 NULL, 0);
     close_working_relation(connection, staging->relation);
+    if (spread) {
+        INGOT_TRY(postgres_spread_staged(connection, staging));
+    }
     if (inserts) {
-        *result = ingot_queue_query(
-            connection,
-            ingot_sql(scope, "INSERT INTO %s\n%s", staging->relation->sql, converted.assigned),
-            NULL, 0);
+        const char *sql =
+            ingot_sql(scope, "INSERT INTO %s\n%s", staging->relation->sql, converted.assigned);
+        *result = ingot_queue_query(connection, sql, NULL, 0);
     }
     postgres_finish_working_table(connection, staging);
     return INGOT_OK;

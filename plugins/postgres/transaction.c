@@ -40,7 +40,8 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
     if (session->lease_guard != NULL) {
         ingot_queue(connection, session->lease_guard);
     }
-    if ((flags & INGOT_TRANSIENT) != 0) {
+    /* On Citus the commit record also decides the fate of the workers' transactions. */
+    if ((flags & INGOT_TRANSIENT) != 0 && !session->citus) {
         ingot_queue(connection, "SET LOCAL synchronous_commit = off");
     }
     if (session->impatient) {

@@ -133,15 +133,12 @@ def test_a_lease_outlasts_its_time_while_its_holder_s_query_runs(project, pgboun
 
     if rival == "direct":
         project.connect_through(project.address)
-    second = project.start("build")
-    asked = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND query ~ 'lease|pg_locks|pg_index' AND pid <> pg_backend_pid()"
-    wait_until(lambda: project.sql(asked), "the rival to ask")
-    assert count_at_gate(project) == 1
+    project.configure('[settings]\nlock_wait = "100ms"')
+    assert "another run" in project.run("build", expect=1).stderr
 
     gate.close()
     holder.finish()
-    second.finish()
-    assert project.sql("TABLE log") == [(1,), (1,)]
+    assert project.sql("TABLE log") == [(1,)]
 
 
 def test_a_run_whose_lease_was_taken_commits_nothing(project, pgbouncer):
