@@ -72,6 +72,12 @@ void scan_check(scan *self, ingot_status status)
         !diagnostics_collect(self->expander->found, self->expander->scope, status);
 }
 
+bool scan_goes_on(const scan *self)
+{
+    return self->output->inserted <= TEXT_LIMIT &&
+           self->expander->found->errors.count < self->output->earlier_errors + MOST_MISTAKES;
+}
+
 bool scan_admit(scan *self, const char *text, ingot_place place)
 {
     self->output->inserted += strlen(text);
@@ -246,7 +252,7 @@ static const char *expand_token(scan *self, ingot_token token)
 static void run_scan(scan *self)
 {
     const char *at = self->text;
-    while (*at != '\0' && self->output->inserted <= TEXT_LIMIT) {
+    while (*at != '\0' && scan_goes_on(self)) {
         /* Before the lexer, which would take an escaped "$${" for a dollar quote. */
         const char *end = *at == '$' ? interpolate_dollar(self, at) : NULL;
         if (end != NULL) {
@@ -282,7 +288,8 @@ void scan_nested(scan *self, const char *text, ingot_place place, bool generated
 
 static bool expand(expander *self, expansion *piece, template_list *statements)
 {
-    scan_output output = {.writer = template_start(self->scope)};
+    scan_output output = {.writer = template_start(self->scope),
+                          .earlier_errors = self->found->errors.count};
     scan outer = {.expander = self,
                   .piece = piece,
                   .output = &output,

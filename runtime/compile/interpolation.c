@@ -7,7 +7,6 @@
 
 /* The string or quoted name that a form stands in. */
 typedef struct enclosure {
-    const char *end;
     char quote;       /* doubled when a value has it; 0 between dollar quotes */
     bool backslashes; /* an E'' string */
     const char *tag;  /* of dollar quotes */
@@ -226,8 +225,8 @@ void interpolate_quoted(scan *self, ingot_token token)
     } else {
         within.quote = at[within.backslashes];
     }
-    within.end = token_end(token) - delimiter;
-    for (at += delimiter + within.backslashes; at < within.end;) {
+    const char *end_of_text = token_end(token) - delimiter;
+    for (at += delimiter + within.backslashes; at < end_of_text && scan_goes_on(self);) {
         const char *end = *at == '@'                       ? at_signs(self, at, &within)
                           : *at == '$' && !self->generated ? dollar(self, at, &within)
                                                            : NULL;

@@ -1,7 +1,5 @@
 #include "compile/listing.h"
 
-enum { FORMAT_VERSION = 1 };
-
 static ingot_value *describe(ingot_scope *scope, const node *listed)
 {
     const bool is_stored = listed->kind != NODE_SOURCE || listed->query == NULL;
@@ -23,17 +21,13 @@ static ingot_value *describe(ingot_scope *scope, const node *listed)
     return entry;
 }
 
-ingot_value *listing_document(ingot_scope *scope, const node_list *nodes)
+ingot_value *listing_json(ingot_scope *scope, const node_list *nodes)
 {
     ingot_value *entries = ingot_new_value(scope, INGOT_SEQUENCE);
     for (size_t i = 0; i < nodes->count; i++) {
         INGOT_PUSH(scope, entries->items, describe(scope, nodes->items[i]));
     }
-    ingot_value *document = ingot_new_value(scope, INGOT_MAPPING);
-    ingot_put(scope, document, "version", ingot_new_integer(scope, FORMAT_VERSION));
-    ingot_put_text(scope, document, "status", "success");
-    ingot_put(scope, document, "models", entries);
-    return document;
+    return entries;
 }
 
 /* A function may share its name with a model, so it is drawn as `name()`. */

@@ -8,6 +8,7 @@
 typedef struct scan_output {
     template_writer writer;
     size_t inserted; /* bytes that came from vars and macros */
+    size_t earlier_errors;
     bool failed;
 } scan_output;
 
@@ -31,6 +32,8 @@ typedef struct scan {
 ingot_place scan_replace(scan *self, const char *start, const char *end);
 /* Moves the scope's error, if any, to the diagnostics. */
 void scan_check(scan *self, ingot_status status);
+/* False once there have been too many errors, or too much text. */
+bool scan_goes_on(const scan *self);
 /* Accounts for text that a var or a macro gave. False once there has been too much. */
 bool scan_admit(scan *self, const char *text, ingot_place place);
 /* Whether an operator with two operands could stand here. */

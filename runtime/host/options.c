@@ -132,10 +132,14 @@ static bool fit_type(ingot_scope *scope, int32_t type, ingot_value *value)
 static ingot_status check_choice(ingot_scope *scope, const ingot_option *option, const char *owner,
                                  ingot_value *value)
 {
-    const size_t length = strlen(value->text);
+    const char *word = value->text + strspn(value->text, " ");
+    size_t length = strlen(word);
+    while (length > 0 && word[length - 1] == ' ') {
+        length--;
+    }
     for (const char *at = option->choices; *at != '\0'; at += strspn(at, " ")) {
         const size_t choice_length = strcspn(at, " ");
-        if (choice_length == length && strncasecmp(at, value->text, length) == 0) {
+        if (choice_length == length && strncasecmp(at, word, length) == 0) {
             value->text = ingot_copy_bytes(scope, at, length);
             return INGOT_OK;
         }
@@ -233,8 +237,9 @@ static ingot_status fill_missing(ingot_scope *scope, const ingot_option *option,
 bool options_check(ingot_scope *scope, const option_list *options, const char *owner,
                    ingot_value *mapping, diagnostics *found)
 {
+    const size_t enough = found->errors.count + MOST_MISTAKES;
     bool valid = true;
-    for (size_t i = 0; i < mapping->items.count; i++) {
+    for (size_t i = 0; i < mapping->items.count && found->errors.count < enough; i++) {
         const ingot_status status = check_entry(scope, options, owner, mapping->items.items[i]);
         valid &= diagnostics_collect(found, scope, error_locate(scope, status, mapping->place));
     }

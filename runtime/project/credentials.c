@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "sql/literal.h"
@@ -15,9 +16,13 @@ static bool names_password(ingot_scope *scope, const char *key)
             return true;
         }
     }
+    /* Narrowly, since a harmless value that was concealed would be masked in all output. */
     const char *spelling[] = {"password"};
+    const size_t length = strlen(lowered);
     return strcmp(lowered, "pass") == 0 ||
-           (lowered[0] == 'p' && strcmp(lowered, "passport") != 0 &&
+           (length >= strlen("pasword") && text_starts_with(lowered, "pas") &&
+            strchr(lowered + length - 2, 'd') != NULL && !text_ends_with(lowered, "ed") &&
+            !text_ends_with(lowered, "id") &&
             text_nearest(scope, lowered, &(ingot_names){spelling, 1, 1}) != NULL);
 }
 
@@ -51,7 +56,8 @@ static void conceal_in_url(ingot_scope *scope, const char *text)
         return;
     }
     const char *colon = memchr(slash, ':', (size_t)(end - slash));
-    if (colon != NULL) {
+    /* A user's name has no space or quote: this is SQL or prose that mentions an address. */
+    if (colon != NULL && colon < slash + strcspn(slash, " \n'\"")) {
         conceal_bytes(scope, colon + 1, (size_t)(end - colon - 1));
         /* An "@" may also come later, in the URL's parameters. */
         const char *query = memchr(colon, '?', (size_t)(end - colon));
@@ -97,12 +103,12 @@ static void conceal_in_string(ingot_scope *scope, const char *text)
 
 void credentials_conceal(ingot_scope *scope, const ingot_value *value)
 {
-    if (literal_is_scalar(value) && value->type != INGOT_BOOLEAN) {
-        if (value->key != NULL && names_password(scope, value->key)) {
-            conceal_bytes(scope, value->text, strlen(value->text));
-        } else {
-            conceal_in_string(scope, value->text);
-        }
+    const bool is_text = value->type == INGOT_TEXT;
+    if (literal_is_scalar(value) && value->key != NULL &&
+        (is_text ? names_password(scope, value->key) : strcasecmp(value->key, "password") == 0)) {
+        conceal_bytes(scope, value->text, strlen(value->text));
+    } else if (is_text) {
+        conceal_in_string(scope, value->text);
     }
     for (size_t i = 0; i < value->items.count; i++) {
         credentials_conceal(scope, value->items.items[i]);

@@ -7,6 +7,7 @@
 #include "project/text_file.h"
 #include "project/yaml.h"
 #include "sql/header.h"
+#include "sql/lexer.h"
 #include "sql/literal.h"
 #include "sql/place.h"
 
@@ -39,16 +40,37 @@ static ingot_value *empty_header(ingot_scope *scope, ingot_place place)
     return INGOT_MAKE(scope, ingot_value, .type = INGOT_MAPPING, .place = place);
 }
 
+/* An engine would take a no-break space in code for a letter of a name. */
+static const char *with_plain_spaces(ingot_scope *scope, const char *sql)
+{
+    if (strstr(sql, NO_BREAK_SPACE) == NULL) {
+        return sql;
+    }
+    ingot_buffer plain = ingot_new_buffer(scope);
+    for (ingot_token token = lexer_next(sql); token.kind != INGOT_TOKEN_END;
+         token = lexer_next(token_end(token))) {
+        for (const char *at = token.start; at < token_end(token);) {
+            const bool is_space =
+                token.kind == INGOT_TOKEN_WORD && text_starts_with(at, NO_BREAK_SPACE);
+            ingot_append_bytes(&plain, is_space ? " " : at, 1);
+            at += is_space ? strlen(NO_BREAK_SPACE) : 1;
+        }
+    }
+    return plain.text;
+}
+
 static ingot_status parse_sql_file(const reader *self, const char *keyword, definition *made)
 {
     const char *text = NULL;
     sql_file parsed;
     INGOT_TRY(text_file_read(self->scope, self->project->settings.project_directory,
                              made->place.file, &text));
-    INGOT_TRY(header_parse(self->scope, text, made->place, keyword, &parsed));
+    if (header_parse(self->scope, text, made->place, keyword, &parsed) != INGOT_OK) {
+        return text_file_explain(self->scope, text);
+    }
     made->place = parsed.header->place;
     made->header = parsed.header;
-    made->body = parsed.body;
+    made->body = with_plain_spaces(self->scope, parsed.body);
     made->body_place = parsed.body_place;
     return INGOT_OK;
 }

@@ -121,3 +121,29 @@ ingot_status text_file_read(ingot_scope *scope, const char *root, const char *fi
     INGOT_TRY(error_locate(scope, status, (ingot_place){.file = file}));
     return text_file_decode(scope, file, bytes, text);
 }
+
+ingot_status text_file_explain(ingot_scope *scope, const char *text)
+{
+    static const struct {
+        const char *trace;
+        const char *remedy;
+    } traces[] = {
+        {"```", "a Markdown fence: remove it"},
+        {NO_BREAK_SPACE, "a no-break space: type a plain one"},
+        {"\u201C", "a curly quote: type a straight one"},
+        {"\u2018", "a curly quote: type a straight one"},
+    };
+    /* A parser may notice only on the line after the mistake. */
+    const int32_t noticed = scope->error->place.line;
+    const char *start = text;
+    for (int32_t line = 1; line <= noticed && *start != '\0'; line++) {
+        const size_t length = strcspn(start, "\n");
+        for (size_t i = 0; line + 1 >= noticed && i < INGOT_COUNT(traces); i++) {
+            if (memmem(start, length, traces[i].trace, strlen(traces[i].trace)) != NULL) {
+                return ingot_hint(scope, "line %d has %s", line, traces[i].remedy);
+            }
+        }
+        start += length + (start[length] == '\n');
+    }
+    return INGOT_FAILED;
+}

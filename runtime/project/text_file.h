@@ -11,3 +11,7 @@ ingot_status text_file_read(ingot_scope *scope, const char *root, const char *fi
 /* The same for bytes already read, which it may overwrite. */
 ingot_status text_file_decode(ingot_scope *scope, const char *file, ingot_buffer bytes,
                               const char **text);
+
+/* After a syntax error in `text`: if its line has a trace of having been pasted from a document,
+ * such as a curly quote, makes that the hint. Returns INGOT_FAILED. */
+ingot_status text_file_explain(ingot_scope *scope, const char *text);

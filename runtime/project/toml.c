@@ -170,7 +170,7 @@ ingot_status toml_parse(ingot_scope *scope, const char *text, const char *file,
     const toml_visitor visitor = {visit, refuse, &self};
     if (check_depth(scope, text, file) != INGOT_OK || !toml_walk(text, &visitor)) {
         credentials_conceal_in_text(scope, text);
-        return INGOT_FAILED;
+        return text_file_explain(scope, text);
     }
     self.document->place = place_of_file(file);
     credentials_conceal(scope, self.document);

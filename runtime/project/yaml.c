@@ -292,10 +292,12 @@ ingot_status yaml_read_documents(ingot_scope *scope, const char *root, const cha
 {
     const char *text = NULL;
     INGOT_TRY(text_file_read(scope, root, file, &text));
-    const ingot_status status = yaml_parse_documents(scope, text, place_of_file(file), documents);
-    return status != INGOT_OK && text_ends_with(text_lower(scope, file), ".json")
-               ? retry_as_json(scope, text, file, documents)
-               : status;
+    if (yaml_parse_documents(scope, text, place_of_file(file), documents) == INGOT_OK ||
+        (text_ends_with(text_lower(scope, file), ".json") &&
+         retry_as_json(scope, text, file, documents) == INGOT_OK)) {
+        return INGOT_OK;
+    }
+    return text_file_explain(scope, text);
 }
 
 ingot_status yaml_read_value(ingot_scope *scope, const char *root, const char *file,

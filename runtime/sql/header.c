@@ -36,19 +36,30 @@ static ingot_place here(parser *self, size_t length)
 /* Skips white space and comments, and stops at a comment that is never closed. */
 static void skip_blank(parser *self)
 {
-    while (*self->at != '\0' && strchr(" \t\r\n\f\v-/", *self->at) != NULL) {
+    while (*self->at != '\0' && strchr(" \t\r\n\f\v-/\xC2", *self->at) != NULL) {
+        if (text_starts_with(self->at, NO_BREAK_SPACE)) {
+            self->at += strlen(NO_BREAK_SPACE);
+            continue;
+        }
         const ingot_token token = lexer_next(self->at);
-        if (token.kind == INGOT_TOKEN_SYMBOL || token.unterminated) {
+        if ((token.kind != INGOT_TOKEN_SPACE && token.kind != INGOT_TOKEN_COMMENT) ||
+            token.unterminated) {
             return;
         }
         self->at = token_end(token);
     }
 }
 
+static bool ends_word(const char *at)
+{
+    return strchr(WORD_ENDS, *at) != NULL || (at[0] == '-' && text_starts_with(at, "-- ")) ||
+           (at[0] == NO_BREAK_SPACE[0] && at[1] == NO_BREAK_SPACE[1]);
+}
+
 static size_t word_length(const char *start)
 {
     const char *at = start;
-    while (*at != '\0' && strchr(WORD_ENDS, *at) == NULL && !text_starts_with(at, "-- ")) {
+    while (!ends_word(at)) {
         const size_t inner = at[0] == '$' && at[1] == '{' ? strcspn(at + 2, "{} \n") : 0;
         at += inner > 0 && at[2 + inner] == '}' ? inner + 3 : 1;
     }
@@ -92,11 +103,11 @@ static ingot_status parse_string(parser *self, ingot_value *value)
 }
 
 /* A string or a word, as text. */
-static ingot_status parse_text(parser *self, ingot_value **value)
+static ingot_status parse_text(parser *self, ingot_value *value)
 {
-    *value = ingot_new_value(self->scope, INGOT_TEXT);
+    *value = (ingot_value){.size = sizeof *value, .type = INGOT_TEXT};
     if (*self->at == '"' || *self->at == '\'') {
-        return parse_string(self, *value);
+        return parse_string(self, value);
     }
     if (text_starts_with(self->at, "/*")) {
         return ingot_fail_at(self->scope, here(self, 2), "header_syntax",
@@ -106,8 +117,8 @@ static ingot_status parse_text(parser *self, ingot_value **value)
     if (length == 0 || *self->at == '=') {
         return fail_unexpected(self);
     }
-    (*value)->text = ingot_copy_bytes(self->scope, self->at, length);
-    (*value)->place = here(self, length);
+    value->text = ingot_copy_bytes(self->scope, self->at, length);
+    value->place = here(self, length);
     self->at += length;
     return INGOT_OK;
 }
@@ -159,31 +170,31 @@ static context context_of(context within, const char *key)
 /* One `key value` of a map. A call's arguments may lack the key, and a column its value. */
 static ingot_status parse_entry(parser *self, context within, bool in_call, ingot_value **entry)
 {
-    ingot_value *key = NULL;
+    ingot_value key;
     INGOT_TRY(parse_text(self, &key));
-    const char *name = within == IN_HEADER ? text_lower(self->scope, key->text) : key->text;
-    if (!key->quoted && strchr(name, '=') != NULL) {
-        ingot_fail_at(self->scope, key->place, "header_syntax", "unexpected \"=\" in the header");
+    const char *name = within == IN_HEADER ? text_lower(self->scope, key.text) : key.text;
+    if (!key.quoted && strchr(name, '=') != NULL) {
+        ingot_fail_at(self->scope, key.place, "header_syntax", "unexpected \"=\" in the header");
         return ingot_hint(self->scope, "write `key value`");
     }
     skip_blank(self);
     if (*self->at != ',' && *self->at != ')' && *self->at != '\0') {
         INGOT_TRY(parse_value(self, context_of(within, name), entry));
     } else if (in_call) {
-        if (!key->quoted) {
-            literal_infer_type(key);
+        if (!key.quoted) {
+            literal_infer_type(&key);
         }
-        *entry = key;
+        *entry = ingot_copy_value(self->scope, &key);
         return INGOT_OK;
     } else if (within == IN_COLUMNS) {
-        *entry = INGOT_MAKE(self->scope, ingot_value, .type = INGOT_MAPPING, .place = key->place);
+        *entry = INGOT_MAKE(self->scope, ingot_value, .type = INGOT_MAPPING, .place = key.place);
     } else {
-        ingot_fail_at(self->scope, key->place, "header_syntax", "key \"%s\" has no value", name);
+        ingot_fail_at(self->scope, key.place, "header_syntax", "key \"%s\" has no value", name);
         return ingot_hint(self->scope, "write `key value`; a list is [a, b], and a value with "
                                        "spaces needs quotes");
     }
     (*entry)->key = name;
-    (*entry)->key_place = key->place;
+    (*entry)->key_place = key.place;
     return INGOT_OK;
 }
 
@@ -222,7 +233,8 @@ static ingot_status parse_value(parser *self, context within, ingot_value **valu
         return parse_items(self, within, *value);
     }
     const char *start = self->at;
-    INGOT_TRY(parse_text(self, value));
+    *value = INGOT_NEW(self->scope, ingot_value);
+    INGOT_TRY(parse_text(self, *value));
     if ((*value)->quoted) {
         return INGOT_OK;
     }
@@ -245,14 +257,16 @@ ingot_status header_parse(ingot_scope *scope, const char *text, ingot_place star
 {
     *file = (sql_file){false, ingot_new_value(scope, INGOT_MAPPING), text, start};
     file->header->place = start;
-    const ingot_token word = lexer_next_code(text);
-    if (!token_is(word, keyword)) {
+    parser self = {scope, text, {text, start}, 0};
+    skip_blank(&self);
+    const size_t length = strlen(keyword);
+    if (strncasecmp(self.at, keyword, length) != 0 ||
+        (!ends_word(self.at + length) && lexer_next(self.at).length > length)) {
         return INGOT_OK;
     }
-    parser self = {scope, word.start, {text, start}, 0};
     file->has_header = true;
-    file->header->place = here(&self, word.length);
-    self.at = token_end(word);
+    file->header->place = here(&self, length);
+    self.at += length;
     skip_blank(&self);
     if (*self.at != '(') {
         ingot_fail_at(scope, file->header->place, "header_syntax", "%s is not followed by \"(\"",

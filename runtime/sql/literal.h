@@ -5,6 +5,12 @@
 
 enum { NESTING_LIMIT = 64, TEXT_LIMIT = 16 * 1024 * 1024 };
 
+/* After this many mistakes in one text or one map, the rest of it is not looked at. */
+enum { MOST_MISTAKES = 100 };
+
+/* Text pasted from a web page has these where it seems to have spaces. */
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 /* Sets the type of a value from its `text`: true, false, null, a number, or else text. A number
  * with a leading zero, such as a postal code, stays text. */
 void literal_infer_type(ingot_value *value);

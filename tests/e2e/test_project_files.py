@@ -81,6 +81,16 @@ def test_bad_settings_are_refused_with_their_line(bare_project, text, line, caus
     assert (error["file"], error["line"]) == ("ingot.toml", line)
 
 
+def test_no_break_spaces_are_spaces_in_code_and_named_elsewhere(bare_project):
+    bare_project.write("models/m.sql", "MODEL (  tags [a]);SELECT 'a b' AS c".replace(" ", "\xa0"))
+    bare_project.run("compile")
+    written = (bare_project.path / "target/compiled/models/m.sql").read_text()
+    assert written == "SELECT 'a\xa0b' AS c\n"
+
+    bare_project.write("ingot.local.toml", '\nname\xa0= "p"')
+    assert "line 2 has a no-break space" in first_error(bare_project)["hint"]
+
+
 def test_another_targets_variables_need_not_be_set(bare_project):
     bare_project.configure("""
         default_target = "dev"

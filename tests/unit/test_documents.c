@@ -66,6 +66,12 @@ TEST(passwords_in_toml_are_concealed_wherever_they_stand)
                 "***** ***** ***** ***** ***** host");
 }
 
+TEST(values_that_only_resemble_passwords_are_not_concealed)
+{
+    toml(scope, "pass_rate = 'high'\nmin_password = 8\npassport = 'red'\npassword = '${ENV:P}'");
+    ASSERT_TEXT(ingot_redact(scope, "high 8 red ${ENV:P}"), "high 8 red ${ENV:P}");
+}
+
 TEST(a_whole_substitution_takes_the_type_of_its_var)
 {
     ASSERT_TEXT(substituted(scope, "{n: 3, l: [a, b], s: 'x${n}'}",

@@ -20,7 +20,9 @@ static int run_compile(invocation *call)
         }
     }
     if (command_has(call, "json")) {
-        console_json(call->console, listing_document(scope, &selected));
+        ingot_value *document = command_document(call);
+        ingot_put(scope, document, "models", listing_json(scope, &selected));
+        console_json(call->console, document);
     }
     console_say(call->console, "Compiled %s into %s", text_plural(scope, models, "model"),
                 OUTPUT_FOLDER);

@@ -130,17 +130,14 @@ static int run_init(invocation *call)
     if (write_project(scope, directory, &written) != INGOT_OK) {
         return command_refuse(call);
     }
-    if (command_has(call, "json")) {
-        ingot_value *document = ingot_new_value(scope, INGOT_MAPPING);
-        ingot_put_text(scope, document, "directory", directory);
-        ingot_put(scope, document, "files", ingot_new_names(scope, &written));
-        console_json(call->console, document);
-    }
+    ingot_value *document = command_document(call);
+    ingot_put_text(scope, document, "directory", directory);
+    ingot_put(scope, document, "files", ingot_new_names(scope, &written));
     console_say(call->console, "Wrote a project in %s:\n  %s\n", directory,
                 ingot_join(scope, &written, "\n  "));
     console_say(call->console, "Next, in that folder:\n  ingot build\n"
                                "  ingot query 'SELECT * FROM __ref(\"customer_totals\")'");
-    return EXIT_DONE;
+    return command_answer(call, document, EXIT_DONE);
 }
 
 const command init_command = {

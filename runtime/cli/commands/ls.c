@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "cli/workspace.h"
 #include "compile/listing.h"
 
@@ -15,25 +14,14 @@ static bool note_match(void *argument, const node *candidate)
     return false;
 }
 
-static ingot_status choose_format(invocation *call, const char **format)
-{
-    const ingot_names formats = text_split(call->scope, "text json dot", ' ');
-    *format =
-        command_has(call, "json") ? "json" : ingot_get_text(call->arguments, "format", "text");
-    if (!ingot_contains(&formats, *format)) {
-        ingot_fail(call->scope, "usage", "unknown format \"%s\"", *format);
-        return ingot_suggest(call->scope, *format, &formats);
-    }
-    return INGOT_OK;
-}
-
 static int run_ls(invocation *call)
 {
     ingot_scope *scope = call->scope;
     matches found = {scope};
     workspace here = {.compilation = {.keep = note_match, .argument = &found}};
     const char *format = NULL;
-    if (choose_format(call, &format) != INGOT_OK || !workspace_compile(call, &here)) {
+    if (command_format(call, "text json dot", &format) != INGOT_OK ||
+        !workspace_compile(call, &here)) {
         return command_refuse(call);
     }
     node_list listed = {0};
@@ -41,7 +29,9 @@ static int run_ls(invocation *call)
         INGOT_PUSH(scope, listed, found.nodes.items[i]);
     }
     if (ingot_equal(format, "json")) {
-        console_json(call->console, listing_document(scope, &listed));
+        ingot_value *document = command_document(call);
+        ingot_put(scope, document, "models", listing_json(scope, &listed));
+        console_json(call->console, document);
     } else if (ingot_equal(format, "dot")) {
         console_print(call->console, "%s", listing_dot(scope, here.compiled, &listed));
     } else {
