@@ -98,7 +98,7 @@ ingot_status evolution_plan(ingot_ctx *ctx, const ingot_relation *table,
     }
 
     const ingot_adapter *engine = ctx->adapter->engine;
-    if (changes_anything(alteration) && !(engine->capabilities & INGOT_CAN_UPDATE)) {
+    if (changes_anything(alteration) && engine->alter == NULL) {
         ingot_status status = refuse_changes(ctx, table, incoming);
         ingot_hint(scope, "adapter \"%s\" cannot alter columns: replace the table", engine->name);
         return status;
