@@ -84,10 +84,10 @@ def _takes_handles(method: _Method) -> _Method:
 class Adapter:
     """Each call is atomic by itself. Columns match by name, and in keys NULL matches NULL."""
 
-    def __init__(self, host: Host, transactions: Transactions, facts: dict[str, Any]) -> None:
+    def __init__(self, host: Host, transactions: Transactions) -> None:
         self._host = host
         self._transactions = transactions
-        self._facts = facts
+        self._facts = host.facts
 
     @cached_property
     def _encoder(self) -> Encoder:

@@ -77,7 +77,8 @@ class Context:
     It works on the model's own thread, until the function that was given it returns.
     """
 
-    def __init__(self, host: Host, transactions: Transactions, facts: dict[str, Any]) -> None:
+    def __init__(self, host: Host, transactions: Transactions) -> None:
+        facts = host.facts
         self._host = host
         self._transactions = transactions
         self.model_name: str = facts["model"]
@@ -91,7 +92,7 @@ class Context:
         self.destination_schema: str = facts["schema"]
         self.destination_name: str = facts["name"]
 
-        self.adapter = Adapter(host, transactions, facts)
+        self.adapter = Adapter(host, transactions)
         self.connection = Connection(self.adapter)
         self.functions = Functions(host)
         self.log = Log(host)
@@ -135,8 +136,9 @@ class Context:
 
 
 class MaterializationContext(Context):
-    def __init__(self, host: Host, transactions: Transactions, facts: dict[str, Any]) -> None:
-        super().__init__(host, transactions, facts)
+    def __init__(self, host: Host, transactions: Transactions) -> None:
+        super().__init__(host, transactions)
+        facts = host.facts
         self.sql: str = facts["sql"]  # with each @@@name still in it
         self.placeholders: dict[str, str] = facts["placeholders"]
         self.config: dict[str, Any] = facts["config"]

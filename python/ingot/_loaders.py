@@ -17,7 +17,7 @@ MARK = "__ingot_loader__"
 
 class LoaderContext(Context):
     def __init__(self, ctx: MaterializationContext, current_cursor_value: Any) -> None:
-        super().__init__(ctx._host, ctx._transactions, ctx.adapter._facts)
+        super().__init__(ctx._host, ctx._transactions)
         # The greatest value of `cursor_column`; None on a first load.
         self.current_cursor_value = current_cursor_value
         self.is_reload = False

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from ingot import _cancelling, _logging, _output, _project
+from ingot._adapter import relation_sql
 from ingot._context import MaterializationContext
 from ingot._errors import IngotError, at_definition, project_frames
 from ingot._host import Host
@@ -115,13 +116,13 @@ def _find_failure(
 
 def _clean_up(ctx: MaterializationContext, result: MaterializationResult) -> None:
     for relation in result.cleanup_relations:
-        if relation != ctx.destination:
+        if relation_sql(relation) != ctx.destination:
             ctx.adapter.drop(relation, if_exists=True)
 
 
 def _run(function: Function, host: Host) -> None:
     transactions = Transactions(host)
-    ctx = MaterializationContext(host, transactions, host.request("facts"))
+    ctx = MaterializationContext(host, transactions)
     result = _check_result(function, function(ctx), ctx.destination)
     if transactions.depth > 0:
         message = '"materialize" returned with a transaction open'

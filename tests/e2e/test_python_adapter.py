@@ -131,6 +131,17 @@ def test_a_table_made_by_hand_can_be_promoted(any_project):
         assert any_project.sql("SELECT id FROM made") == [(number,)]
 
 
+def test_a_suffix_on_the_destination_names_another_table(any_project):
+    any_project.sql("CREATE TABLE made AS SELECT 0 AS id")
+    body = """
+        ctx.adapter.create_table_as(destination=f"{ctx.destination}__old", sql=ctx.sql)
+        ctx.execute_sql(f"DELETE FROM {ctx.destination}__old")
+    """
+    custom_model(any_project, body)
+    any_project.build()
+    assert any_project.sql("SELECT id, (SELECT count(*) FROM made__old) FROM made") == [(0, 0)]
+
+
 def test_audits_see_rows_added_to_a_staged_table(any_project):
     body = """
         staged = ctx.stage(ctx.sql)
