@@ -181,8 +181,7 @@ void postgres_read_inspection(ingot_scope *scope, const postgres_inspection *ins
     relation->identity = exists ? ingot_cell(summary, 0, IDENTITY) : NULL;
     relation->rows = exists ? postgres_integer(summary, 0, ROW_ESTIMATE) : -1;
     relation->comment = exists ? ingot_cell(summary, 0, COMMENT) : NULL;
-    relation->adapter_data =
-        exists ? read_details(scope, inspection) : INGOT_NEW(scope, postgres_details);
+    relation->adapter_data = exists ? read_details(scope, inspection) : NULL;
     relation->columns = postgres_read_columns(scope, inspection->columns);
     relation->grants = read_grants(scope, inspection->grants);
     relation->indexes = postgres_first_column(scope, inspection->indexes);

@@ -22,7 +22,7 @@
     "format_type(" t ".oid, " modifier "),\n"                                                      \
     "CASE " t ".typtype WHEN 'd' THEN " t ".typbasetype ELSE " t ".oid END, " t ".typcategory"
 
-/* The `adapter_data` of an inspected relation; all zeros for one that is absent. */
+/* The `adapter_data` of an inspected relation that exists. */
 typedef struct postgres_details {
     bool unlogged;
     const char *storage; /* the clauses of CREATE TABLE that store another table like this one */

@@ -186,6 +186,7 @@ ingot_status postgres_claim(ingot_connection *connection, ingot_claim *claim)
     session->has_default_privileges = defaults->count > 0 ? POSTGRES_YES : POSTGRES_NO;
     claim->records = postgres_collect_records(connection->scope, records);
     postgres_read_inspection(connection->scope, &inspection);
+    session->destination_is_new = destination->kind == INGOT_ABSENT;
     return INGOT_OK;
 }
 

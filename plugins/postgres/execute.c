@@ -31,6 +31,7 @@ static bool succeeded(const PGresult *result)
 /* Forgets what a user's command may have changed behind the adapter's back. */
 static void notice_command(postgres_session *session, const char *tag)
 {
+    session->destination_is_new = false;
     session->has_domains = POSTGRES_UNKNOWN;
     session->has_default_privileges = POSTGRES_UNKNOWN;
     if (ingot_equal(tag, "DEALLOCATE ALL") || ingot_equal(tag, "DISCARD ALL")) {

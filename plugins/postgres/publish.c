@@ -135,7 +135,7 @@ static ingot_status survey_first(ingot_connection *connection, const ingot_publi
                                  promotion *plan)
 {
     const ingot_relation *destination = publication->destination;
-    if (destination->kind == INGOT_ABSENT && destination->adapter_data != NULL) {
+    if (destination->kind == INGOT_ABSENT && postgres_session_of(connection)->destination_is_new) {
         plan->survey.relation =
             ingot_new_relation(connection->scope, destination->schema, destination->name);
         plan->surveyed = true;
@@ -312,6 +312,7 @@ static ingot_status redefine_view(ingot_connection *connection,
                                   const ingot_publication *publication)
 {
     const ingot_relation *view = publication->destination;
+    INGOT_TRY(ingot_connection_begin(connection, 0));
     POSTGRES_QUEUE(connection, "ALTER VIEW IF EXISTS %s RESET (ingot)", view->sql);
     const ingot_rows *old = POSTGRES_ASK(
         connection,
@@ -319,7 +320,7 @@ static ingot_status redefine_view(ingot_connection *connection,
         view->schema, view->name);
     POSTGRES_QUEUE(connection, "CREATE OR REPLACE VIEW %s AS %Q", view->sql,
                    publication->staged->query);
-    INGOT_TRY(ingot_flush(connection));
+    INGOT_TRY(ingot_connection_commit(connection));
 
     if (old->count > 0 && ingot_cell(old, 0, 0) != NULL) {
         POSTGRES_QUEUE(connection, "ALTER VIEW %s SET (%s)", view->sql, ingot_cell(old, 0, 0));
@@ -353,9 +354,7 @@ static ingot_status publish_view(ingot_connection *connection, const ingot_publi
     const ingot_relation *destination = publication->destination;
 
     if (destination->kind == INGOT_ABSENT || destination->kind == INGOT_VIEW) {
-        INGOT_TRY(ingot_connection_begin(connection, 0));
-        const ingot_status status =
-            ingot_connection_end(connection, redefine_view(connection, publication));
+        const ingot_status status = redefine_view(connection, publication);
         const bool other_kind = postgres_failed_with(scope, "42809");
         if (status != INGOT_FAILED ||
             !(other_kind || postgres_failed_with(scope, POSTGRES_VIEW_COLUMNS_CHANGED))) {
@@ -376,6 +375,7 @@ ingot_status postgres_publish(ingot_connection *connection, ingot_publication *p
     ingot_scope *scope = connection->scope;
     promotion *plan = promotion_of(scope, publication);
     ingot_names warnings = {0};
+    postgres_session_of(connection)->destination_is_new = false;
 
     INGOT_TRY(publication->staged->kind == INGOT_QUERY
                   ? publish_view(connection, publication, &warnings)

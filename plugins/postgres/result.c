@@ -61,3 +61,11 @@ const ingot_rows *postgres_ask(ingot_connection *connection, const char *sql,
     const ingot_names list = {parameters, count, count};
     return ingot_queue_query(connection, sql, &list, INGOT_REUSED);
 }
+
+void postgres_reuse_plans(ingot_connection *connection, bool reuse)
+{
+    if (!postgres_session_of(connection)->pooled) {
+        POSTGRES_ASK(connection, "SELECT set_config('plan_cache_mode', $1, true)",
+                     reuse ? "force_generic_plan" : NULL);
+    }
+}

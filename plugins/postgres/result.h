@@ -27,6 +27,11 @@ ingot_names postgres_first_column(ingot_scope *scope, const ingot_rows *rows);
 const ingot_rows *postgres_ask(ingot_connection *connection, const char *sql,
                                const char **parameters, size_t count);
 
+/* The server plans a prepared statement anew for each of its first five uses, and planning is most
+ * of what a catalog query costs. Between a call with true and one with false, it plans only once.
+ */
+void postgres_reuse_plans(ingot_connection *connection, bool reuse);
+
 /* Queues a statement written for the SQL builder. */
 #define POSTGRES_QUEUE(connection, ...)                                                            \
     ingot_queue(connection, ingot_sql((connection)->scope, __VA_ARGS__))

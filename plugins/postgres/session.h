@@ -44,6 +44,9 @@ typedef struct postgres_session {
     const char *lease_release;
     ingot_scope *lease_scope;
 
+    /* The claimed destination was absent, and nothing has run since that could have made it. */
+    bool destination_is_new;
+
     ingot_map *prepared; /* by statement text */
     int64_t prepared_count;
     ingot_map *types; /* built-in ones, by identifier and modifier */

@@ -6,16 +6,25 @@
 
 #include <stdlib.h>
 
+static const ingot_rows *ask(ingot_connection *connection, const ingot_relation *relation,
+                             const char *digest)
+{
+    postgres_reuse_plans(connection, true);
+    const ingot_rows *rows =
+        POSTGRES_ASK(connection, postgres_survey_query, relation->schema, relation->name, digest);
+    postgres_reuse_plans(connection, false);
+    return rows;
+}
+
 const ingot_rows *postgres_queue_survey(ingot_connection *connection,
                                         const ingot_relation *relation)
 {
-    return POSTGRES_ASK(connection, postgres_survey_query, relation->schema, relation->name, NULL);
+    return ask(connection, relation, NULL);
 }
 
 void postgres_confirm_survey(ingot_connection *connection, const postgres_survey *survey)
 {
-    POSTGRES_ASK(connection, postgres_survey_query, survey->relation->schema,
-                 survey->relation->name, survey->digest);
+    ask(connection, survey->relation, survey->digest);
 }
 
 static void identify(ingot_relation *relation, const ingot_value *fact)
