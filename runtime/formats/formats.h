@@ -12,3 +12,9 @@ project *formats_read_settings(ingot_scope *scope, const project_request *reques
                                diagnostics *found);
 void formats_read_definitions(ingot_scope *scope, const project_request *request, project *self,
                               python *interpreter, diagnostics *found);
+
+/* In place of formats_read_definitions: writes another tool's project under `destination` as
+ * Ingot's own files, and lists them. If any of them exists, none is written. */
+bool formats_import(ingot_scope *scope, const project_request *request, project *self,
+                    python *interpreter, const char *destination, ingot_names *written,
+                    diagnostics *found);

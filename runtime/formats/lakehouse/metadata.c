@@ -1,0 +1,182 @@
+#include "formats/lakehouse/metadata.h"
+
+#include "base/text.h"
+#include "sql/lexer.h"
+#include "sql/literal.h"
+
+/* Those of a project that defines none. */
+static const char built_in_columns[] =
+    "{\"_ingestion_timestamp\": {\"expression\": \"F.current_timestamp()\"},"
+    " \"_source_file\": {\"expression\": \"F.input_file_name()\", \"applies_to\": \"view\"},"
+    " \"_pipeline_run_id\": {\"expression\": \"F.lit(spark.conf.get('pipelines.id'))\"},"
+    " \"_pipeline_name\": {\"expression\": \"F.lit('${pipeline_name}')\"},"
+    " \"_flowgroup_name\": {\"expression\": \"F.lit('${flowgroup_name}')\"}}";
+
+/* The text of a Python string without escapes, or NULL. */
+static const char *unquote(ingot_scope *scope, const char *argument)
+{
+    const size_t length = strlen(argument);
+    const bool is_string = length >= 2 && strchr("'\"", argument[0]) != NULL &&
+                           strchr(argument + 1, argument[0]) == argument + length - 1 &&
+                           strchr(argument, '\\') == NULL;
+    return is_string ? ingot_copy_bytes(scope, argument + 1, length - 2) : NULL;
+}
+
+/* The SQL for one call of a PySpark function, or NULL. */
+static const char *to_sql(ingot_scope *scope, const char *expression)
+{
+    expression += text_starts_with(expression, "F.") ? strlen("F.") : 0;
+    const char *open = strchr(expression, '(');
+    if (open == NULL || !text_ends_with(open, ")")) {
+        return NULL;
+    }
+    const char *function = ingot_copy_bytes(scope, expression, (size_t)(open - expression));
+    const char *argument = ingot_copy_bytes(scope, open + 1, strlen(open) - 2);
+    const char *string = unquote(scope, argument);
+    if (argument[0] == '\0') {
+        return ingot_equal(function, "current_timestamp") || ingot_equal(function, "now") ? "now()"
+               : ingot_equal(function, "current_date") ? "CURRENT_DATE"
+               : ingot_equal(function, "current_user") ? "CAST(CURRENT_USER AS TEXT)"
+                                                       : NULL;
+    }
+    if (ingot_equal(function, "lit") && string == NULL) {
+        ingot_value *constant = ingot_new_text(scope, text_lower(scope, argument));
+        literal_infer_type(constant);
+        return constant->type != INGOT_TEXT ? constant->text : NULL;
+    }
+    if (string == NULL || strstr(string, "_metadata.") != NULL) {
+        return NULL;
+    }
+    return ingot_equal(function, "lit")    ? ingot_sql(scope, "CAST(%L AS TEXT)", string)
+           : ingot_equal(function, "col")  ? ingot_sql(scope, "%I", text_lower(scope, string))
+           : ingot_equal(function, "expr") ? ingot_sql(scope, "%Q", string)
+                                           : NULL;
+}
+
+/* Whether the outermost select list has an item that ends in `last`, a column's name or a star. */
+static bool selects(const sql_template *sql, const char *last)
+{
+    int depth = 0;
+    bool in_list = false;
+    ingot_token previous = {.start = ""};
+    for (ingot_token token = lexer_next_code(sql->text); token.kind != INGOT_TOKEN_END;
+         token = lexer_next_code(token_end(token))) {
+        if (depth == 0 && in_list && (token_is(token, ",") || token_is(token, "from"))) {
+            if (token_is(previous, last)) {
+                return true;
+            }
+            in_list = token_is(token, ",");
+        }
+        in_list |= depth == 0 && token_is(token, "select");
+        depth += token_is(token, "(") - token_is(token, ")");
+        previous = token;
+    }
+    return false;
+}
+
+/* Spark replaces a column of the same name, and SQL would repeat it. */
+static void inherit(ingot_scope *scope, action *subject)
+{
+    const piece *made = subject->piece;
+    for (size_t i = 0; i < made->inputs.count; i++) {
+        const action *input = made->inputs.items[i]->owner;
+        for (size_t j = 0; input != NULL && j < input->carried->items.count; j++) {
+            const ingot_value *column = input->carried->items.items[j];
+            if (selects(made->sql, "*") || selects(made->sql, column->key)) {
+                ingot_put(scope, subject->carried, column->key, column);
+            }
+        }
+    }
+}
+
+static bool applies(ingot_scope *scope, const ingot_value *column, const action *selector,
+                    bool is_built_in)
+{
+    const bool is_write = selector->kind == ACTION_WRITE;
+    const ingot_names kinds = ingot_get_names(scope, column, "applies_to");
+    return ingot_get_boolean(column, "enabled", true) &&
+           (kinds.count == 0 ? is_write || is_built_in
+                             : ingot_contains(&kinds, is_write ? "materialized_view" : "view"));
+}
+
+/* Leaves `sql` NULL for a column that does not apply to the action. */
+static ingot_status find_column(translation *self, const ingot_value *manifest,
+                                const action *selector, const ingot_value *name, const char **sql)
+{
+    ingot_scope *scope = self->scope;
+    ingot_value *columns =
+        (ingot_value *)ingot_get(ingot_get(manifest, "operational_metadata"), "columns");
+    const bool is_built_in = columns == NULL;
+    INGOT_TRY(is_built_in ? ingot_from_json(scope, built_in_columns, &columns) : INGOT_OK);
+    const ingot_value *column = ingot_get(columns, name->text);
+    if (column == NULL) {
+        ingot_fail_at(scope, name->place, "unknown_column",
+                      "lhp.yaml has no operational metadata column \"%s\"", name->text);
+        const ingot_names names = tree_keys(scope, columns);
+        return ingot_suggest(scope, name->text, &names);
+    }
+    if (!applies(scope, column, selector, is_built_in)) {
+        return INGOT_OK;
+    }
+    const flowgroup *group = selector->flowgroup;
+    const char *expression =
+        ingot_get_text(column, "expression", column->text != NULL ? column->text : "");
+    expression = tree_replace_text(scope, expression, "${pipeline_name}", group->pipeline);
+    expression = tree_replace_text(scope, expression, "${flowgroup_name}", group->name);
+    INGOT_TRY(tokens_expand(&group->tokens, &expression, name->place));
+    *sql = to_sql(scope, expression);
+    if (*sql == NULL) {
+        return translation_refuse(
+            self, name->place,
+            ingot_format(scope, "the operational metadata column \"%s\": %s has no SQL equivalent",
+                         name->text, expression),
+            "define it as F.expr(\"...\") with SQL inside, or do not select it");
+    }
+    return INGOT_OK;
+}
+
+static ingot_status add_columns(translation *self, const ingot_value *manifest,
+                                const action *selector, action *subject, ingot_values names,
+                                ingot_buffer *list)
+{
+    ingot_scope *scope = self->scope;
+    for (size_t i = 0; i < names.count; i++) {
+        const ingot_value *name = names.items[i];
+        const char *sql = NULL;
+        if (name->type == INGOT_TEXT) {
+            INGOT_TRY(find_column(self, manifest, selector, name, &sql));
+        }
+        if (sql == NULL || ingot_is(subject->carried, name->text, sql)) {
+            continue;
+        }
+        if (ingot_get(subject->carried, name->text) != NULL) {
+            return translation_refuse(
+                self, name->place,
+                ingot_format(scope, "a new value for \"%s\", which the input has", name->text),
+                "list the query's columns without it");
+        }
+        ingot_put_text(scope, subject->carried, name->text, sql);
+        ingot_append_sql(list, ", %s AS %I", sql, name->text);
+    }
+    return INGOT_OK;
+}
+
+ingot_status metadata_add(translation *self, const ingot_value *manifest, const action *selector,
+                          action *subject)
+{
+    ingot_scope *scope = self->scope;
+    inherit(scope, subject);
+    if (!ingot_get_boolean(selector->fields, "operational_metadata", true)) {
+        return INGOT_OK;
+    }
+    ingot_buffer list = ingot_new_buffer(scope);
+    const ingot_values own = tree_items(scope, ingot_get(selector->fields, "operational_metadata"));
+    INGOT_TRY(add_columns(self, manifest, selector, subject, selector->flowgroup->metadata, &list));
+    INGOT_TRY(add_columns(self, manifest, selector, subject, own, &list));
+    if (list.length == 0) {
+        return INGOT_OK;
+    }
+    piece *made = subject->piece;
+    return fusion_wrap(scope, ingot_sql(scope, "SELECT *%s\nFROM ", list.text), made->sql,
+                       ingot_sql(scope, " AS %I", made->name), made->place, &made->sql);
+}

@@ -1,0 +1,38 @@
+/* What a name in a flowgroup's SQL stands for: a view, a table of the project, or a source. */
+#pragma once
+
+#include "formats/lakehouse/action.h"
+
+typedef struct name_space {
+    translation *translation;
+    ingot_map *views;  /* by pipeline and name */
+    ingot_map *tables; /* by name with its connection and schema, with its schema, and alone */
+    ingot_map *taken;  /* the names of definitions */
+} name_space;
+
+typedef struct table_name {
+    const char *catalog; /* these two may be NULL */
+    const char *schema;
+    const char *table;
+    ingot_place place;
+} table_name;
+
+/* `parts` has one to three. */
+table_name table_name_of(const ingot_names *parts, ingot_place place);
+
+/* Starts with what Ingot's own files beside the flowgroups define. */
+name_space names_open(translation *self);
+ingot_status names_add_view(name_space *self, piece *view);
+/* Stores the piece as the model that writes the table, and names that model. */
+ingot_status names_add_table(name_space *self, const table_name *name, piece *writer,
+                             const char **model);
+/* Gives a model's header the table's connection, schema and name. */
+void names_place_model(const name_space *self, const table_name *name, definition *model);
+
+/* `stem` in letters, digits and underscores, numbered if a definition has that name already. */
+const char *names_claim(name_space *self, const char *stem);
+
+/* Links a piece whose owner is an action. */
+ingot_status names_link(name_space *self, piece *reader);
+/* The view of this name that the action sees, or NULL. */
+piece *names_view(const name_space *self, const action *reader, const char *name);

@@ -1,0 +1,29 @@
+/* Finds a Rivet project's joints, in SQL, YAML and Python, and the checks that belong to each. */
+#pragma once
+
+#include "formats/fusion.h"
+#include "formats/rivet/profile.h"
+
+typedef struct joint {
+    const char *name;
+    ingot_value *fields; /* checked, in the shape of a YAML joint */
+    ingot_values checks;
+
+    piece *piece;
+    const ingot_value *catalog; /* NULL for a sql joint */
+    const ingot_value *engine;
+    const char *connection; /* where its rows are, once that is settled */
+} joint;
+
+typedef struct joint_set {
+    INGOT_LIST(joint *) all;
+    ingot_map *by_name; /* in lower case */
+} joint_set;
+
+/* Whether reading them will start Python. */
+bool joints_need_python(translation *self, const rivet_profile *profile);
+joint_set joints_read(translation *self, const rivet_profile *profile);
+
+joint *joints_get(ingot_scope *scope, const joint_set *joints, const char *name);
+ingot_status joints_find(ingot_scope *scope, const joint_set *joints, const char *name,
+                         ingot_place place, joint **found);

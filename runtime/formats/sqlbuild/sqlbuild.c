@@ -1,0 +1,233 @@
+#include "formats/sqlbuild/sqlbuild.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "sql/place.h"
+
+static void adapt_header(translation *self, ingot_value *header)
+{
+    translation_screen(self, header,
+                       "sql_analysis sql_validation meta max_duration batch_concurrency "
+                       "row_diff_exclude_columns row_diff_tolerances row_diff_sample_rows "
+                       "row_diff_sample_seed",
+                       "database seed_database seed_schema function_database function_schema "
+                       "model_schema migrate_from constants enums max_microbatches "
+                       "unaccounted_partition_policy cursor_future_action "
+                       "cursor_future_max_distance cursor_start_max_action cursor_start_max_ahead");
+}
+
+static void adapt_path_defaults(translation *self, const ingot_value *folders)
+{
+    for (size_t i = 0;
+         folders != NULL && folders->type == INGOT_MAPPING && i < folders->items.count; i++) {
+        ingot_value *folder = folders->items.items[i];
+        folder->key += text_starts_with(folder->key, "models/") ? strlen("models/") : 0;
+        if (strchr(folder->key, '*') != NULL) {
+            translation_check(self, translation_refuse(self, folder->key_place,
+                                                       "wildcards in path_defaults",
+                                                       "name each folder, or use [defaults]"));
+        }
+        adapt_header(self, folder);
+    }
+}
+
+static void adapt_settings(translation *self, ingot_value *settings)
+{
+    static const char *const always_on[] = {"query_change_tracking", "auto_load_sources"};
+    for (size_t i = 0; i < INGOT_COUNT(always_on) && settings != NULL; i++) {
+        if (!ingot_get_boolean(settings, always_on[i], true)) {
+            const char *feature = ingot_format(self->scope, "\"%s = false\"", always_on[i]);
+            translation_check(self, translation_refuse(self, ingot_place_of(settings, always_on[i]),
+                                                       feature, NULL));
+        }
+        ingot_put(self->scope, settings, always_on[i], NULL);
+    }
+    translation_screen(self, settings,
+                       "sql_analysis sql_validation require_sql_analysis check_declared_columns "
+                       "microbatch_concurrency unit_test_max_real_models test_timeout "
+                       "scenario_timeout delta_compile",
+                       "virtual_environments");
+}
+
+/* What either file may hold, whichever target is chosen. */
+static void adapt_file(translation *self, ingot_value *file)
+{
+    if (file == NULL) {
+        return;
+    }
+    ingot_scope *scope = self->scope;
+    tree_rename(file, "environments", "targets");
+    tree_rename(file, "default_environment", "default_target");
+    tree_rename(file, "environment", "default_target");
+    tree_rename(file, "target", "default_target");
+    const ingot_value *only = ingot_get(file, "connection");
+    if (only != NULL) {
+        ingot_put(scope, tree_ensure(scope, file, "connections", INGOT_MAPPING), "default", only);
+        ingot_put(scope, file, "connection", NULL);
+    }
+    translation_screen(self, file,
+                       "rules scenario janitor git review skills scopes references constants",
+                       "dbt migrations environment_mode");
+    adapt_settings(self, options_entry(file, "settings"));
+    adapt_header(self, options_entry(file, "defaults"));
+    adapt_path_defaults(self, ingot_get(file, "path_defaults"));
+}
+
+/* A table as the two files give it together. */
+static const ingot_value *merged(const translation *self, const char *table)
+{
+    ingot_value *both = ingot_new_value(self->scope, INGOT_MAPPING);
+    tree_overlay(self->scope, both, ingot_get(self->document, table));
+    tree_overlay(self->scope, both, ingot_get(self->local, table));
+    return both;
+}
+
+static void adapt_connections(translation *self, const ingot_value *file)
+{
+    const ingot_value *connections = ingot_get(file, "connections");
+    for (size_t i = 0; connections != NULL && i < connections->items.count; i++) {
+        ingot_value *options = connections->items.items[i];
+        if (ingot_equal(translation_adapter(self, options), "postgres")) {
+            tree_rename(options, "database", "dbname");
+        }
+        translation_screen(self, options, "schema", NULL);
+    }
+}
+
+/* Whether the target's `database` is the one that its connection opens. */
+static bool is_own_database(const translation *self, const ingot_value *target)
+{
+    const ingot_value *connections = merged(self, "connections");
+    const ingot_value *connection =
+        connections->items.count == 1
+            ? connections->items.items[0]
+            : ingot_get(connections, ingot_get_text(target, "connection", ""));
+    const char *file = path_stem(self->scope, ingot_get_text(connection, "database", ""));
+    return ingot_is(target, "database", ingot_get_text(connection, "dbname", file));
+}
+
+/* What Ingot lacks is refused only in a target that is in use. */
+static void adapt_target(translation *self, ingot_value *target, bool in_use)
+{
+    ingot_scope *scope = self->scope;
+    const ingot_value *whole = ingot_get(merged(self, "targets"), target->key);
+    if (!in_use || is_own_database(self, whole)) {
+        ingot_put(scope, target, "database", NULL);
+    }
+    if (!in_use || ingot_is(whole, "loader_schema", ingot_get_text(whole, "schema", NULL))) {
+        ingot_put(scope, target, "loader_schema", NULL);
+    }
+    if (!in_use || ingot_is(whole, "defer_sources_to", target->key)) {
+        ingot_put(scope, target, "defer_sources_to", NULL);
+    }
+    translation_screen(self, target,
+                       "clone diff warehouses concurrency execution_limits state "
+                       "missing_migration_origin",
+                       "database loader_schema defer_sources_to");
+}
+
+static void adapt_targets(translation *self, const ingot_value *file)
+{
+    const char *chosen = translation_target(self);
+    const ingot_value *targets = ingot_get(file, "targets");
+    for (size_t i = 0; targets != NULL && i < targets->items.count; i++) {
+        ingot_value *target = targets->items.items[i];
+        if (target->type == INGOT_MAPPING && target->key != NULL) {
+            adapt_target(self, target,
+                         self->importing || chosen == NULL || ingot_equal(chosen, target->key));
+        }
+    }
+}
+
+static void read_settings(translation *self)
+{
+    if (!translation_read_toml(self, sqlbuild_format.marker, &self->document) ||
+        !translation_read_toml(self, "sqlbuild_local.toml", &self->local)) {
+        return;
+    }
+    adapt_file(self, self->document);
+    adapt_file(self, self->local);
+    adapt_connections(self, self->document);
+    adapt_connections(self, self->local);
+    adapt_targets(self, self->document);
+    adapt_targets(self, self->local);
+}
+
+static bool is_called(const translation *self, const char *function)
+{
+    const char *quoted = ingot_format(self->scope, "__udf(\"%s\")", function);
+    for (size_t i = 0; i < self->project->definitions.count; i++) {
+        const char *body = self->project->definitions.items[i]->body;
+        if (body != NULL && strstr(body, quoted) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void report_unread_files(translation *self)
+{
+    static const struct {
+        const char *folder;
+        const char *suffixes;
+        const char *feature;
+        const char *remedy; /* NULL for what cannot change the data */
+    } unread[] = {
+        {"tests/unit", ".sql", "unit tests", NULL},
+        {"tests/scenarios", ".sql", "scenarios", NULL},
+        {"tests", ".sql", "unit tests", NULL},
+        {"models", ".yml .yaml", "YAML files under models/",
+         "move their columns and audits into the models' headers"},
+        {"models", ".py", "Python files under models/", "move macros to macros/"},
+        {"sql/models", ".sql", "folders under sql/", "move them to the project's root"},
+        {"python", ".py", "folders under python/", "move loaders to loaders/"},
+        {"tasks", ".py", "Python tasks", "run them before or after the build"},
+        {"assets", ".py", "Python assets", "write them as loaders or models"},
+        {"checks", ".py", "Python checks", "write them as audits"},
+    };
+    ingot_names seen = {0};
+    for (size_t i = 0; i < INGOT_COUNT(unread); i++) {
+        const ingot_names files = translation_list(self, unread[i].folder, unread[i].suffixes);
+        if (files.count == 0 || ingot_contains(&seen, files.items[0])) {
+            continue;
+        }
+        INGOT_PUSH(self->scope, seen, files.items[0]);
+        const ingot_place place = place_of_file(files.items[0]);
+        if (unread[i].remedy == NULL) {
+            translation_ignore(self, place, unread[i].feature);
+        } else {
+            translation_check(self,
+                              translation_refuse(self, place, unread[i].feature, unread[i].remedy));
+        }
+    }
+}
+
+static void read_definitions(translation *self)
+{
+    for (size_t i = 0; i < self->project->definitions.count; i++) {
+        definition *own = self->project->definitions.items[i];
+        if (own->kind == DEFINITION_MODEL) {
+            adapt_header(self, own->header);
+        }
+    }
+    report_unread_files(self);
+    const ingot_names functions = translation_list(self, "functions/python", ".py");
+    for (size_t i = 0; i < functions.count; i++) {
+        const ingot_place place = place_of_file(functions.items[i]);
+        if (is_called(self, path_stem(self->scope, place.file))) {
+            translation_check(self, translation_refuse(self, place, "functions in Python",
+                                                       "write it in SQL, under functions/sql/"));
+        } else {
+            translation_ignore(self, place, "Python functions that nothing calls");
+        }
+    }
+}
+
+const format sqlbuild_format = {
+    .tool = "SQLBuild",
+    .marker = "sqlbuild_project.toml",
+    .uses_own_folders = true,
+    .read_settings = read_settings,
+    .read_definitions = read_definitions,
+    .adapt_header = adapt_header,
+};
