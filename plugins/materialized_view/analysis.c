@@ -97,12 +97,15 @@ static key_columns find_candidates(ingot_scope *scope, const ingot_binding *bind
     return candidates;
 }
 
+/* In the order given, which decides that of the logs' columns. */
 static bool choose_named(ingot_scope *scope, const key_columns *candidates,
                          const ingot_names *names, analysis *self)
 {
-    for (size_t i = 0; i < candidates->count; i++) {
-        if (ingot_contains(names, candidates->items[i].column->name)) {
-            INGOT_PUSH(scope, self->key, candidates->items[i]);
+    for (size_t i = 0; i < names->count; i++) {
+        for (size_t j = 0; j < candidates->count; j++) {
+            if (ingot_equal(names->items[i], candidates->items[j].column->name)) {
+                INGOT_PUSH(scope, self->key, candidates->items[j]);
+            }
         }
     }
     if (self->key.count != names->count) {

@@ -84,7 +84,7 @@ static int refresh_due(invocation *call, workspace here, int64_t *sleep_seconds)
     here.compilation.argument = &found;
     const int status = workspace_run(call, &here, TASK_BUILD, &result);
     if (status == EXIT_DONE) {
-        *sleep_seconds = 0; /* those just refreshed may be the next to fall due */
+        *sleep_seconds = 1; /* those just refreshed may be the next to fall due */
     }
     return status;
 }
