@@ -134,7 +134,6 @@ static ingot_status record_history(ingot_ctx *ctx, const delivery *next)
     if (!next->plan.replaces) {
         INGOT_TRY(ingot_prepare_target(ctx, &history.target));
     }
-    INGOT_TRY(ingot_stage_as(ctx, ctx->sql, INGOT_DELTA, &history.source));
     return ingot_publish_history(ctx, &history, next->state);
 }
 

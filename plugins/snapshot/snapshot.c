@@ -181,7 +181,6 @@ static ingot_status materialize_snapshot(ingot_ctx *ctx)
     if (!plan.replaces) {
         INGOT_TRY(ingot_prepare_target(ctx, &history.target));
     }
-    INGOT_TRY(ingot_stage_as(ctx, ctx->sql, INGOT_DELTA, &history.source));
     return ingot_publish_history(ctx, &history, NULL);
 }
 

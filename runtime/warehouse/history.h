@@ -3,7 +3,6 @@
 
 #include <ingot/writes.h>
 
-/* Behind ingot_shape_history and ingot_publish_history. */
-ingot_status history_shape(ingot_ctx *ctx, const ingot_history *request, ingot_columns *columns);
+/* Behind ingot_publish_history. */
 ingot_status history_publish(ingot_ctx *ctx, const ingot_history *request,
                              const ingot_value *state);

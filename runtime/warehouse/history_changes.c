@@ -80,7 +80,10 @@ static const char *join_current(ingot_ctx *ctx, const bound_history *history)
                      history->valid_to->name);
 }
 
-/* For each key of `keyed` that has closed versions: the key, and `_ingot_ended`, their end. */
+/*
+ * For each key of `keyed` that has closed versions: the key, and `_ingot_ended`, their end. With IS
+ * NOT NULL, statistics from before the first version closed would lead a planner to expect none.
+ */
 static const char *closed_keys(ingot_ctx *ctx, const bound_history *history, const char *keyed)
 {
     ingot_scope *scope = ctx->scope;
@@ -90,11 +93,12 @@ static const char *closed_keys(ingot_ctx *ctx, const bound_history *history, con
         "    SELECT %s, target.%I AS _ingot_ended,\n"
         "        ROW_NUMBER() OVER (PARTITION BY %s ORDER BY target.%I DESC) AS _ingot_age\n"
         "    FROM %s AS target\n"
-        "    WHERE target.%I IS NOT NULL AND EXISTS (SELECT 1 FROM %s AS source WHERE %s)\n"
+        "    WHERE target.%I >= target.%I\n"
+        "        AND EXISTS (SELECT 1 FROM %s AS source WHERE %s)\n"
         ") AS closed WHERE _ingot_age = 1",
         columns_list(scope, &history->keys.columns, "target"), history->valid_to->name,
         keys_list(scope, &history->keys.columns, "target"), history->valid_to->name,
-        history->target->sql, history->valid_to->name, keyed,
+        history->target->sql, history->valid_to->name, history->valid_from->name, keyed,
         keys_match(ctx, &history->keys, "target", "source"));
 }
 
@@ -125,7 +129,7 @@ static const char *changed_rows(ingot_ctx *ctx, const bound_history *history)
                      "WHERE target.%I IS NULL OR %s",
                      columns_list(scope, &history->columns, "source"), history->valid_from->name,
                      history->source->sql, join_current(ctx, history), history->valid_from->name,
-                     changed == NULL ? "FALSE" : changed);
+                     changed);
 }
 
 static const char *deletions(ingot_ctx *ctx, const bound_history *history)
@@ -187,25 +191,29 @@ const char *history_order(ingot_scope *scope, const bound_history *history)
     return order.count == 0 ? NULL : columns_list(scope, &order, "source");
 }
 
-/* The source's rows that are later than what the history holds. */
-static const char *fresh_rows(ingot_ctx *ctx, const bound_history *history)
+const char *history_unseen_rows(ingot_ctx *ctx, const bound_history *history)
 {
     ingot_scope *scope = ctx->scope;
-    const bool pictures = history->request->input == INGOT_HISTORY_PICTURES;
     ingot_buffer sql = ingot_new_buffer(scope);
-    ingot_append_sql(&sql, "SELECT %s, DENSE_RANK() OVER (ORDER BY %s) AS _ingot_step\n",
-                     columns_list(scope, &history->columns, "source"),
-                     history_order(scope, history));
-    ingot_append_sql(&sql, "FROM %s AS source", history->source->sql);
-    if (pictures && history->last_picture != NULL) {
-        ingot_append_sql(&sql, "\nWHERE source.%I > %s", history->observed_at->name,
-                         history->last_picture);
-    } else if (!pictures && history->target != NULL) {
+    ingot_append_sql(&sql, "SELECT %s\nFROM %s AS source",
+                     columns_list(scope, &history->columns, "source"), history->source->sql);
+    if (history->request->input == INGOT_HISTORY_CHANGES) {
         ingot_append_sql(&sql, "\n%s\nWHERE target.%I IS NULL OR %s > %s",
                          join_current(ctx, history), history->valid_from->name,
                          change_time(scope, history, "source"), stored_time(scope, history));
+    } else if (history->last_picture != NULL) {
+        ingot_append_sql(&sql, "\nWHERE source.%I > %s", history->observed_at->name,
+                         history->last_picture);
     }
     return sql.text;
+}
+
+static const char *fresh_rows(ingot_scope *scope, const bound_history *history)
+{
+    return ingot_sql(scope,
+                     "SELECT %s, DENSE_RANK() OVER (ORDER BY %s) AS _ingot_step FROM %s AS source",
+                     columns_list(scope, &history->columns, "source"),
+                     history_order(scope, history), history->source->sql);
 }
 
 /* The fresh rows, and the current versions that they may end. */
@@ -224,9 +232,10 @@ static const char *sightings(ingot_ctx *ctx, const bound_history *history)
                      "\nUNION ALL\n"
                      "SELECT %s, 0, FALSE, %s, target.%I\n"
                      "FROM %s AS target\n"
-                     "WHERE target.%I IS NULL AND EXISTS (SELECT 1 FROM fresh AS source WHERE %s)",
+                     "WHERE target.%I IS NULL AND EXISTS (SELECT 1 FROM %s AS source WHERE %s)",
                      columns_list(scope, &history->columns, "target"), stored_time(scope, history),
                      history->valid_from->name, history->target->sql, history->valid_to->name,
+                     history->source->sql,
                      history->request->close_missing
                          ? "TRUE"
                          : keys_match(ctx, &history->keys, "target", "source"));
@@ -261,9 +270,9 @@ static const char *events(ingot_ctx *ctx, const bound_history *history)
         ingot_append_sql(&sql, "\nUNION ALL\n%s", disappearances(scope, history));
     }
     if (history->target != NULL) {
-        ingot_append_sql(&sql,
-                         "\nUNION ALL\nSELECT %s, -1, TRUE, NULL, _ingot_ended FROM %Q AS ends",
-                         key_alone(scope, history, "ends"), closed_keys(ctx, history, "fresh"));
+        ingot_append_sql(
+            &sql, "\nUNION ALL\nSELECT %s, -1, TRUE, NULL, _ingot_ended FROM %Q AS ends",
+            key_alone(scope, history, "ends"), closed_keys(ctx, history, history->source->sql));
     }
     return sql.text;
 }
@@ -297,7 +306,7 @@ static const char *replayed_changes(ingot_ctx *ctx, const bound_history *history
         ingot_sql(scope, "WINDOW in_order AS (PARTITION BY %s ORDER BY _ingot_step)", keys);
     ingot_buffer sql = ingot_new_buffer(scope);
     ingot_append_sql(&sql, "WITH fresh AS %Q,\nsightings AS %Q,\nevents AS %Q,\n",
-                     fresh_rows(ctx, history), sightings(ctx, history), events(ctx, history));
+                     fresh_rows(scope, history), sightings(ctx, history), events(ctx, history));
     ingot_append_sql(
         &sql,
         "lives AS (\n"

@@ -33,6 +33,17 @@ ingot_columns columns_except(ingot_scope *scope, const ingot_columns *columns,
     return rest;
 }
 
+ingot_columns columns_join(ingot_scope *scope, const ingot_columns *first,
+                           const ingot_columns *second)
+{
+    ingot_columns all = {0};
+    for (size_t i = 0; i < first->count + second->count; i++) {
+        INGOT_PUSH(scope, all,
+                   i < first->count ? first->items[i] : second->items[i - first->count]);
+    }
+    return all;
+}
+
 const char *columns_list(ingot_scope *scope, const ingot_columns *columns, const char *alias)
 {
     ingot_buffer list = ingot_new_buffer(scope);
@@ -151,10 +162,11 @@ static const char *grouping(ingot_scope *scope, const keyset *keys, const char *
     return within == NULL ? list : ingot_sql(scope, "%s, %s", list, within);
 }
 
-static ingot_status find_repeats(ingot_ctx *ctx, const ingot_relation *source, keyset *keys,
-                                 const char *within, bool *repeated)
+/* Each of these selects whether a key is repeated, and then the NULLs of each column. */
+
+static const char *count_groups(ingot_scope *scope, const ingot_relation *source,
+                                const keyset *keys, const char *within)
 {
-    ingot_scope *scope = ctx->scope;
     ingot_buffer values = ingot_new_buffer(scope);
     ingot_buffer nulls = ingot_new_buffer(scope);
     for (size_t i = 0; i < keys->columns.count; i++) {
@@ -162,18 +174,38 @@ static ingot_status find_repeats(ingot_ctx *ctx, const ingot_relation *source, k
                          keys_comparable(scope, keys->columns.items[i], "source"), (int64_t)i);
         ingot_append_sql(&nulls, ", COUNT(*) - COUNT(key_%D)", (int64_t)i);
     }
-    const char *sql =
-        ingot_sql(scope,
-                  "SELECT COALESCE(MAX(copies), 1)%s\n"
-                  "FROM (\n"
-                  "    SELECT COUNT(*) AS copies%s\n"
-                  "    FROM %s AS source\n"
-                  "    GROUP BY %s\n"
-                  ") AS groups_of_key",
-                  nulls.text, values.text, source->sql, grouping(scope, keys, within));
+    return ingot_sql(scope,
+                     "SELECT MAX(copies) > 1%s\n"
+                     "FROM (\n"
+                     "    SELECT COUNT(*) AS copies%s\n"
+                     "    FROM %s AS source\n"
+                     "    GROUP BY %s\n"
+                     ") AS groups_of_key",
+                     nulls.text, values.text, source->sql, grouping(scope, keys, within));
+}
+
+/* For one integer column, which is the usual key, this takes a fraction of the time. */
+static const char *count_distinct(ingot_scope *scope, const ingot_relation *source, const char *key)
+{
+    return ingot_sql(scope,
+                     "SELECT COUNT(%I) > COUNT(DISTINCT %I) OR COUNT(*) - COUNT(%I) > 1,\n"
+                     "    COUNT(*) - COUNT(%I)\n"
+                     "FROM %s AS source",
+                     key, key, key, key, source->sql);
+}
+
+static ingot_status find_repeats(ingot_ctx *ctx, const ingot_relation *source, keyset *keys,
+                                 const char *within, bool *repeated)
+{
+    const ingot_column *first = keys->columns.items[0];
+    const bool simple =
+        within == NULL && keys->columns.count == 1 && first->family == INGOT_FAMILY_INTEGER;
     const ingot_rows *counts = NULL;
-    INGOT_TRY(count_nulls(ctx, sql, keys, &counts));
-    *repeated = !ingot_equal(ingot_cell(counts, 0, 0), "1");
+    INGOT_TRY(count_nulls(ctx,
+                          simple ? count_distinct(ctx->scope, source, first->name)
+                                 : count_groups(ctx->scope, source, keys, within),
+                          keys, &counts));
+    *repeated = ingot_equal(ingot_cell(counts, 0, 0), "t");
     return INGOT_OK;
 }
 

@@ -13,6 +13,8 @@ ingot_status columns_pick(ingot_scope *scope, const ingot_columns *columns,
                           const ingot_names *names, const char *role, ingot_columns *picked);
 ingot_columns columns_except(ingot_scope *scope, const ingot_columns *columns,
                              const ingot_names *names);
+ingot_columns columns_join(ingot_scope *scope, const ingot_columns *first,
+                           const ingot_columns *second);
 /* `alias.a, alias.b` */
 const char *columns_list(ingot_scope *scope, const ingot_columns *columns, const char *alias);
 

@@ -3,9 +3,11 @@
 
 #include "warehouse/evolution.h"
 #include "warehouse/history.h"
+#include "warehouse/history_binding.h"
 #include "warehouse/keys.h"
 #include "warehouse/missing_rows.h"
 #include "warehouse/write_plan.h"
+#include "warehouse/write_source.h"
 
 /* A write, with its names resolved against the target as it will be. */
 typedef struct bound_write {
@@ -268,24 +270,6 @@ static ingot_status prepare_target(ingot_ctx *ctx, const ingot_relation **target
     return ingot_inspect(ctx, ctx->destination, target);
 }
 
-static ingot_status source_to_append(ingot_ctx *ctx, const char *sql, bool audit,
-                                     const ingot_relation **source)
-{
-    bool staged = ctx->query_adapter != ctx->adapter || ctx->expectations.count > 0 ||
-                  (audit && ctx->audited);
-    for (size_t i = 0; i < ctx->declared_columns.count; i++) {
-        const ingot_column *declared = ctx->declared_columns.items[i];
-        staged |= declared->type != NULL || declared->not_null;
-    }
-    if (staged) {
-        INGOT_TRY(ingot_stage_as(ctx, sql, INGOT_DELTA, source));
-        return audit ? ingot_audit_delta(ctx, *source) : INGOT_OK;
-    }
-    ingot_relation *query = evolution_query(ctx->scope, sql, -1);
-    *source = query;
-    return ingot_describe(ctx, sql, &query->columns);
-}
-
 const ingot_write_services write_services = {
     .size = sizeof write_services,
     .write = write_rows,
@@ -296,5 +280,5 @@ const ingot_write_services write_services = {
     .prepare_target = prepare_target,
     .shape_history = history_shape,
     .publish_history = history_publish,
-    .source_to_append = source_to_append,
+    .source_to_append = write_source_to_append,
 };

@@ -70,7 +70,7 @@ typedef struct ingot_history {
     size_t size;
     int32_t input;
     const ingot_relation *target; /* the destination, inspected; NULL starts a new history */
-    const ingot_relation *source; /* stored */
+    const ingot_relation *source; /* stored; NULL for the model's query */
     ingot_names keys;
     /* A strictly newer value opens a version. If NULL, a difference in `check_columns` does. */
     const char *updated_at;

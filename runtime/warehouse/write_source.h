@@ -1,0 +1,11 @@
+/* The model's rows as the source of a write: staged, unless the query itself serves as well. */
+#pragma once
+
+#include <ingot/writes.h>
+
+/* Behind ingot_source_to_append. */
+ingot_status write_source_to_append(ingot_ctx *ctx, const char *sql, bool audit,
+                                    const ingot_relation **source);
+
+/* For several reads. One of kind INGOT_QUERY may give other rows each time. */
+ingot_status write_source_to_compare(ingot_ctx *ctx, const ingot_relation **source);
