@@ -84,9 +84,7 @@ static ingot_status ingest(ingot_connection *connection, ingot_staging *staging,
     INGOT_TRY(ingot_announce(connection, work.statement));
     ingot_status status = duckdb_start_work(&work, work.statement, &(ingot_names){0});
     if (status == INGOT_OK) {
-        const bool stored = table->schema != NULL;
-        status = adbc_ingest(scope, &session->link, stored ? connection->database_name : "temp",
-                             stored ? table->schema : "main", table->name, &stream);
+        status = adbc_ingest(scope, &session->link, connection->database_name, table, &stream);
     }
     status = duckdb_end_work(&work, status);
     if (self.status != INGOT_OK) {
@@ -177,7 +175,8 @@ static bool is_sized_by_values(const arrow_field *field, const duckdb_type *decl
     if (!arrow_is_loose_decimal(arrow_innermost(field))) {
         return declared != NULL && field->family == INGOT_FAMILY_TEXT && is_bare_decimal(*declared);
     }
-    return declared == NULL || is_bare_decimal(*declared) || declared->family == INGOT_FAMILY_INTEGER;
+    return declared == NULL || is_bare_decimal(*declared) ||
+           declared->family == INGOT_FAMILY_INTEGER;
 }
 
 /* Importing */
@@ -202,14 +201,18 @@ static ingot_status land_and_convert(ingot_connection *connection, ingot_staging
         if (is_sized_by_values(field, type != NULL ? &declared : NULL)) {
             digits found;
             INGOT_TRY(measure(connection, landing, field, value, &found));
-            value = ingot_sql(scope, "CAST(%s AS %s)", value, choose_decimal(scope, staging, field, found));
+            value = ingot_sql(scope, "CAST(%s AS %s)", value,
+                              choose_decimal(scope, staging, field, found));
             type = is_bare_decimal(declared) ? NULL : type;
         }
         INGOT_PUSH(scope, values, value);
-        INGOT_PUSH(scope, columns, INGOT_MAKE(scope, ingot_column, .name = field->name, .type = type));
+        INGOT_PUSH(scope, columns,
+                   INGOT_MAKE(scope, ingot_column, .name = field->name, .type = type));
     }
-    duckdb_create_table(connection, staging->relation,
-        ingot_sql(scope, "SELECT %s FROM %s", ingot_join(scope, &values, ", "), landing->sql), &columns);
+    duckdb_create_table(
+        connection, staging->relation,
+        ingot_sql(scope, "SELECT %s FROM %s", ingot_join(scope, &values, ", "), landing->sql),
+        &columns);
     return ingot_execute(connection, ingot_sql(scope, "DROP TABLE %s", landing->sql));
 }
 

@@ -156,7 +156,7 @@ static ingot_status refill(const publisher *self)
                                      .create_indexes = missing_indexes(self)};
 
     INGOT_TRY(adapt_columns(self));
-duckdb_load_indexes(connection, self->before);
+    duckdb_load_indexes(connection, self->before);
     if (self->attached.referenced_key != NULL) {
         ingot_queue(connection, merge_by_key(self));
         ingot_queue(connection, same_count_check(self));

@@ -2,7 +2,6 @@
 
 #include "library.h"
 #include "lock.h"
-#include "state.h"
 #include "statement.h"
 
 const char *duckdb_project_path(ingot_scope *scope, const ingot_settings *settings,
@@ -53,18 +52,14 @@ static ingot_status survey(ingot_connection *connection, duckdb_session *session
     ingot_scope *scope = connection->scope;
     ingot_rows facts = {0};
     const char *sql =
-        ingot_sql(scope,
-                  "SELECT current_database(),\n"
-                  "       EXISTS (FROM duckdb_schemas() WHERE database_name = current_database()\n"
-                  "               AND lower(schema_name) = lower(database_name)),\n"
-                  "       EXISTS (FROM duckdb_tables() WHERE database_name = current_database()\n"
-                  "               AND lower(schema_name) = lower(%L) AND table_name = %L)",
-                  connection->settings->state_schema, DUCKDB_STATE_TABLE);
+        "SELECT current_database(),\n"
+        "       EXISTS (FROM duckdb_schemas() WHERE database_name = current_database()\n"
+        "               AND lower(schema_name) = lower(database_name))";
 
     INGOT_TRY(duckdb_run_unseen(scope, &session->link, sql, &facts));
     self->name = ingot_copy(self->scope, ingot_cell(&facts, 0, 0));
     self->shares_name = ingot_equal(ingot_cell(&facts, 0, 1), "t");
-    self->has_state = ingot_equal(ingot_cell(&facts, 0, 2), "t");
+
     return INGOT_OK;
 }
 

@@ -8,7 +8,7 @@
 static const char *state_table(const ingot_connection *connection)
 {
     return ingot_sql(connection->scope, "%I.%I.%I", connection->database_name,
-                     connection->settings->state_schema, DUCKDB_STATE_TABLE);
+                     connection->settings->state_schema, "ingot_state");
 }
 
 static const char *about(ingot_scope *scope, const char *schema, const char *name)
@@ -20,7 +20,12 @@ static const char *about(ingot_scope *scope, const char *schema, const char *nam
 ingot_status duckdb_open_state(ingot_connection *connection, bool create)
 {
     duckdb_database *database = duckdb_session_of(connection)->database;
-    if (!create || database->has_state) {
+    const ingot_rows *found = NULL;
+
+    INGOT_TRY(duckdb_probe(
+        connection, ingot_sql(connection->scope, "DESCRIBE %s", state_table(connection)), &found));
+    database->has_state = found != NULL;
+    if (!create || found != NULL) {
         return INGOT_OK;
     }
     /* It needs no key, since a destination's claim is what keeps its records apart. */
@@ -105,11 +110,11 @@ ingot_status duckdb_claim(ingot_connection *connection, ingot_claim *claim)
         return INGOT_RETRY;
     }
     ingot_status status = duckdb_inspect_one(connection, claim->destination);
-if (status == INGOT_OK && claim->destination->indexes.count > 0) {
-/* For a materialization that writes its own DELETE. */
-duckdb_load_indexes(connection, claim->destination);
-status = ingot_flush(connection);
-}
+    if (status == INGOT_OK && claim->destination->indexes.count > 0) {
+        /* For a materialization that writes its own DELETE. */
+        duckdb_load_indexes(connection, claim->destination);
+        status = ingot_flush(connection);
+    }
     if (status == INGOT_OK) {
         status = duckdb_read_records(connection, NULL, claim->destination, &claim->records);
     }

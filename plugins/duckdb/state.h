@@ -4,8 +4,6 @@
 
 #include "session.h"
 
-#define DUCKDB_STATE_TABLE "ingot_state"
-
 ingot_status duckdb_open_state(ingot_connection *connection, bool create);
 ingot_status duckdb_read_records(ingot_connection *connection, const char *kind,
                                  const ingot_relation *destination, ingot_records *records);

@@ -77,15 +77,18 @@ static const char *dml_sql(ingot_scope *scope, const ingot_dml *dml)
 void duckdb_load_indexes(ingot_connection *connection, const ingot_relation *table)
 {
     ingot_scope *scope = connection->scope;
-    const char *column = table->columns.count > 0 ? ingot_sql(scope, "%I", table->columns.items[0]->name) : "*";
-    ingot_queue(connection, ingot_sql(scope, "INSERT INTO %s BY NAME SELECT %s FROM %s WHERE false", table->sql, column, table->sql));
+    const char *column =
+        table->columns.count > 0 ? ingot_sql(scope, "%I", table->columns.items[0]->name) : "*";
+    ingot_queue(connection, ingot_sql(scope, "INSERT INTO %s BY NAME SELECT %s FROM %s WHERE false",
+                                      table->sql, column, table->sql));
 }
 
-ingot_status duckdb_write(ingot_connection *connection, const ingot_dml *dml, const ingot_rows **result)
+ingot_status duckdb_write(ingot_connection *connection, const ingot_dml *dml,
+                          const ingot_rows **result)
 {
-if (dml->kind != INGOT_INSERT) {
-duckdb_load_indexes(connection, dml->target);
-}
+    if (dml->kind != INGOT_INSERT) {
+        duckdb_load_indexes(connection, dml->target);
+    }
     *result = ingot_queue_query(connection, dml_sql(connection->scope, dml), NULL, 0);
     return INGOT_OK;
 }

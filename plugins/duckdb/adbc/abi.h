@@ -13,6 +13,7 @@ enum { ADBC_REVISION = 1001000, ADBC_SUCCESS = 0 };
 
 #define ADBC_TARGET_CATALOG "adbc.ingest.target_catalog"
 #define ADBC_TARGET_SCHEMA "adbc.ingest.target_db_schema"
+#define ADBC_TEMPORARY "adbc.ingest.temporary"
 #define ADBC_TARGET_TABLE "adbc.ingest.target_table"
 
 typedef uint8_t adbc_status;

@@ -164,32 +164,36 @@ void adbc_close_result(adbc_result *result)
     *result = (adbc_result){0};
 }
 
-static ingot_status ingest(call *made, adbc_result *result, const char *catalog, const char *schema,
-                           const char *table, struct ArrowArrayStream *stream)
+static ingot_status ingest(call *made, adbc_result *result, const char *catalog,
+                           const ingot_relation *table, struct ArrowArrayStream *stream)
 {
     const adbc_driver *driver = result->connection->driver;
     adbc_handle *statement = &result->statement;
     adbc_error *error = &made->error;
+    const bool temporary = table->schema == NULL;
     const char *const options[][2] = {
-        {ADBC_TARGET_CATALOG, catalog},
-        {ADBC_TARGET_SCHEMA, schema},
-        {ADBC_TARGET_TABLE, table},
+        {ADBC_TARGET_CATALOG, temporary ? NULL : catalog},
+        {ADBC_TARGET_SCHEMA, table->schema},
+        {ADBC_TARGET_TABLE, table->name},
+        {ADBC_TEMPORARY, temporary ? "true" : NULL},
     };
 
     INGOT_TRY(check(made, driver->statement_new(&result->connection->handle, statement, error)));
     for (size_t i = 0; i < INGOT_COUNT(options); i++) {
-        INGOT_TRY(check(
-            made, driver->statement_set_option(statement, options[i][0], options[i][1], error)));
+        if (options[i][1] != NULL) {
+            INGOT_TRY(check(made, driver->statement_set_option(statement, options[i][0],
+                                                               options[i][1], error)));
+        }
     }
     INGOT_TRY(check(made, driver->statement_bind_stream(statement, stream, error)));
     return check(made, driver->statement_execute_query(statement, NULL, &result->affected, error));
 }
 
 ingot_status adbc_ingest(ingot_scope *scope, adbc_connection *connection, const char *catalog,
-                         const char *schema, const char *table, struct ArrowArrayStream *stream)
+                         const ingot_relation *table, struct ArrowArrayStream *stream)
 {
     adbc_result result = {.connection = connection};
-    const ingot_status status = ingest(&(call){scope}, &result, catalog, schema, table, stream);
+    const ingot_status status = ingest(&(call){scope}, &result, catalog, table, stream);
     adbc_close_result(&result);
     return status;
 }

@@ -52,8 +52,8 @@ ingot_status adbc_schema(ingot_scope *scope, adbc_result *result, struct ArrowSc
 ingot_status adbc_next(ingot_scope *scope, adbc_result *result, struct ArrowArray *batch);
 void adbc_close_result(adbc_result *result);
 
-/* Creates a table from the stream, which the driver takes over. */
+/* Creates a table, temporary if it has no schema, from the stream, which the driver takes over. */
 ingot_status adbc_ingest(ingot_scope *scope, adbc_connection *connection, const char *catalog,
-                         const char *schema, const char *table, struct ArrowArrayStream *stream);
+                         const ingot_relation *table, struct ArrowArrayStream *stream);
 
 #endif
