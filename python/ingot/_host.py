@@ -8,6 +8,7 @@ from typing import Any
 from ingot import _errors, _native
 
 _SQL_ARGUMENTS = ("sql", "relation", "origin", "destination")
+_INERT = r"""'[^']*'|"[^"]*"|--.*|/\*(?s:.*?)\*/"""  # strings, other names and comments
 
 
 class Host:
@@ -20,10 +21,13 @@ class Host:
         names. An engine would read it as the destination with an alias, even in a DELETE.
         """
         name = self.facts["destination"]
+
+        def mend(match: re.Match[str]) -> str:
+            return f'{name[:-1]}{match[1]}"' if match[1] else match[0]
+
         for key in _SQL_ARGUMENTS:
             if f"{name}_" in arguments.get(key, ""):
-                pattern = re.escape(name) + r"(_\w*)"
-                arguments[key] = re.sub(pattern, lambda m: f'{name[:-1]}{m[1]}"', arguments[key])
+                arguments[key] = re.sub(rf"{re.escape(name)}(_\w*)|{_INERT}", mend, arguments[key])
 
     def request(self, request_name: str, /, **arguments: Any) -> Any:
         """Other threads run while the host works. It raises when the ctx may not be used."""

@@ -135,7 +135,9 @@ def test_a_suffix_on_the_destination_names_another_table(any_project):
     any_project.sql("CREATE TABLE made AS SELECT 0 AS id")
     body = """
         ctx.adapter.create_table_as(destination=f"{ctx.destination}__old", sql=ctx.sql)
-        ctx.execute_sql(f"DELETE FROM {ctx.destination}__old")
+        ctx.execute_sql(f"/* it's */ DELETE FROM {ctx.destination}__old")
+        text = f"{ctx.destination}__old"
+        assert ctx.execute_sql(f"SELECT {ctx.adapter.render_literal(text)}").fetchone() == (text,)
     """
     custom_model(any_project, body)
     any_project.build()
