@@ -202,6 +202,16 @@ static ingot_status find_columns(forecast *self)
     return job_take_errors(self->job, &found);
 }
 
+static bool replaces_rows(const forecast *self)
+{
+    const node *model = self->job->node;
+    bool beneath = self->job->ctx.query_changed;
+    for (size_t i = 0; i < model->inputs.count; i++) {
+        beneath |= self->job->run->replaced[model->inputs.items[i]->index];
+    }
+    return (model->traits & INGOT_MAKES_VIEW) != 0 ? beneath : self->plan.replaces;
+}
+
 ingot_status planning_run(job *owner)
 {
     ingot_ctx *ctx = &owner->ctx;
@@ -213,6 +223,7 @@ ingot_status planning_run(job *owner)
     INGOT_TRY(look_at_destination(owner));
     INGOT_TRY(find_columns(&self));
     INGOT_TRY(ask_materialization(&self));
+    owner->run->replaced[owner->node->index] = replaces_rows(&self);
     if (ctx->existing != NULL && self.columns.count > 0) {
         add_findings(&self);
     }

@@ -261,7 +261,7 @@ ingot_status render_ctx(job *self)
                              (input->kind != NODE_SOURCE || input->materialization != NULL);
         INGOT_PUSH(ctx->scope, ctx->inputs,
                    INGOT_MAKE(ctx->scope, ingot_input, .name = input->name, .relation = relation,
-                              .pending = pending));
+                              .pending = pending, .replaced = self->run->replaced[input->index]));
     }
     return render_template(self, model->query, &request, &ctx->sql);
 }

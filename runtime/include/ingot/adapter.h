@@ -25,10 +25,11 @@ enum {
     INGOT_CAN_GRANT = 1U << 2,
     INGOT_CAN_INDEX = 1U << 3,
     INGOT_CAN_INDEX_PARTLY = 1U << 4, /* an index's `where` and `type` */
-    INGOT_CAN_UPDATE = 1U << 5,       /* merge, update, refill, and alter columns */
+    INGOT_CAN_UPDATE = 1U << 5,       /* merge, update and refill */
     INGOT_CAN_NATIVE_VIEW = 1U << 6,
     INGOT_CAN_CAPTURE = 1U << 7,
     INGOT_CAN_READ_FILES = 1U << 8,
+    INGOT_IGNORES_CASE = 1U << 9, /* names that differ only in case are one name, even quoted */
 };
 
 /* One of Ingot's own stored documents. A destination has at most one of each kind. */

@@ -74,6 +74,7 @@ typedef struct ingot_input {
     const char *name;
     const ingot_relation *relation; /* as the query reads it: named, or INGOT_QUERY */
     bool pending;                   /* in `plan`: the build would write it before this model runs */
+    bool replaced; /* and would put a new table in its place, or beneath it if it is a view */
 } ingot_input;
 
 typedef INGOT_LIST(const ingot_input *) ingot_inputs;
