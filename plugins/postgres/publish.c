@@ -32,7 +32,7 @@ enum { FEW_ROWS = 10000 };
 
 /* A refill costs time and dead rows, which only a small table is asked to bear for an old snapshot.
  */
-#define SMALL_TABLE "32MB"
+#define SMALL_TABLES "64MB" /* the old and the new together */
 
 /* The publication's `adapter_data`. */
 typedef struct promotion {
@@ -123,7 +123,9 @@ static ingot_status consider_snapshots(ingot_connection *connection,
     }
     const ingot_rows *small = POSTGRES_ASK(
         connection,
-        "SELECT pg_table_size($1) + pg_table_size($2) <= 2 * pg_size_bytes('" SMALL_TABLE "')",
+        "SELECT pg_table_size(oid) + pg_table_size($2) <= pg_size_bytes('" SMALL_TABLES "')\n"
+        "       AND relkind = 'r'\n"
+        "FROM pg_class WHERE oid = $1::regclass",
         publication->staged->sql, plan->survey.relation->identity);
     INGOT_TRY(ingot_flush(connection));
     plan->spares_snapshots = postgres_boolean(small, 0, 0);
