@@ -88,10 +88,26 @@ static bool awaits_inputs(const ingot_ctx *ctx)
     return false;
 }
 
+static const char *find_replaced_input(const ingot_ctx *ctx)
+{
+    for (size_t i = 0; i < ctx->inputs.count; i++) {
+        if (ctx->inputs.items[i]->replaced) {
+            return ctx->inputs.items[i]->name;
+        }
+    }
+    return NULL;
+}
+
 /* What holds now may not once the build has written the inputs, so it is no ground to fail on. */
 static ingot_status plan_refresh(ingot_ctx *ctx, refresh *self)
 {
+    const char *replaced = find_replaced_input(ctx);
     ingot_status status = refresh_begin(ctx, self);
+    if (status == INGOT_OK && self->kind == REFRESH_INCREMENTAL && replaced != NULL) {
+        refresh_give_up(self,
+                        ingot_format(ctx->scope, "the build replaces \"%s\" first", replaced));
+        return refresh_check_strict(ctx, self);
+    }
     if (status == INGOT_OK && self->kind == REFRESH_INCREMENTAL) {
         status = incremental_plan(ctx, self);
     }
@@ -100,7 +116,7 @@ static ingot_status plan_refresh(ingot_ctx *ctx, refresh *self)
     }
     if (ctx->existing == NULL) {
         refresh_give_up(self, "first build");
-    } else {
+    } else if (status != INGOT_OK || self->kind != REFRESH_FULL) {
         self->reason =
             ingot_format(ctx->scope, "%s (its inputs are built first, which may change that)",
                          status == INGOT_OK ? self->reason : ctx->scope->error->message);

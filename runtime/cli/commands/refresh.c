@@ -80,6 +80,9 @@ static int refresh_due(invocation *call, workspace here, int64_t *sleep_seconds)
     if (watching && found.due.count == 0) {
         return EXIT_DONE;
     }
+    if (found.due.count == 0) {
+        console_say(call->console, "No view is due.");
+    }
     here.compilation.keep = is_due;
     here.compilation.argument = &found;
     const int status = workspace_run(call, &here, TASK_BUILD, &result);
