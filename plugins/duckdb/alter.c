@@ -161,13 +161,18 @@ ingot_status duckdb_fit(ingot_connection *connection, const ingot_relation *rela
     return INGOT_OK;
 }
 
+static bool share_schema(const ingot_relation *left, const ingot_relation *right)
+{
+    return left->schema == right->schema || duckdb_same_name(left->schema, right->schema);
+}
+
 /* DuckDB cannot move a relation to another schema, so a table's rows are copied there. */
 static ingot_status move(ingot_connection *connection, const ingot_relation *from,
                          const ingot_relation *to)
 {
     ingot_scope *scope = connection->scope;
 
-    if (duckdb_same_name(from->schema, to->schema) || from->schema == to->schema) {
+    if (share_schema(from, to)) {
         duckdb_drop_indexes(connection, from, &from->indexes);
         ingot_queue(connection, ingot_sql(scope, "ALTER %s %s RENAME TO %I", duckdb_kind_word(from),
                                           from->sql, to->name));
@@ -183,7 +188,7 @@ static ingot_status move(ingot_connection *connection, const ingot_relation *fro
     return duckdb_drop(connection, from);
 }
 
-ingot_status duckdb_rename(ingot_connection *connection, const ingot_relation *relation,
+static ingot_status move_with_indexes(ingot_connection *connection, const ingot_relation *relation,
                            const ingot_relation *to)
 {
     ingot_scope *scope = connection->scope;
@@ -193,13 +198,23 @@ ingot_status duckdb_rename(ingot_connection *connection, const ingot_relation *r
 
     INGOT_TRY(duckdb_look_up(connection, relation, &before));
     INGOT_TRY(duckdb_read_attachments(connection, before, &attached));
-    const duckdb_attachments lost = duckdb_keep_indexes(
-        scope, &attached, &(ingot_names){0}, !duckdb_same_name(before->schema, to->schema));
+    const duckdb_attachments lost = duckdb_keep_indexes(scope, &attached, &(ingot_names){0}, !share_schema(before, to));
 
     INGOT_TRY(move(connection, before, after));
     after->columns = before->columns;
     duckdb_restore_indexes(connection, &lost, before, after);
     return INGOT_OK;
+}
+
+ingot_status duckdb_rename(ingot_connection *connection, const ingot_relation *relation,
+                           const ingot_relation *to)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_rows *indexes = NULL;
+
+    /* Every promotion comes this way, and the rest of the catalog is slow to read. */
+    INGOT_TRY(ingot_query(connection, ingot_sql(scope, "SELECT 1 FROM duckdb_indexes() WHERE %s", duckdb_catalog_filter(scope, relation, "table_name")), &indexes));
+    return indexes->count == 0 && share_schema(relation, to) ? move(connection, relation, to) : move_with_indexes(connection, relation, to);
 }
 
 ingot_status duckdb_drop(ingot_connection *connection, const ingot_relation *relation)

@@ -41,30 +41,39 @@ ingot_status duckdb_describe(ingot_connection *connection, const char *query,
     return INGOT_OK;
 }
 
-/* The catalog's own account of a view's columns may be as old as the view, so it is bound anew.
- * One that no longer binds has no columns. */
-static ingot_status inspect_columns(ingot_connection *connection, ingot_relation *relation)
+static ingot_status list_columns(ingot_connection *connection, const ingot_relation *relation,
+                                 ingot_columns *columns)
 {
     ingot_scope *scope = connection->scope;
     const ingot_rows *rows = NULL;
-    const char *sql =
-        ingot_sql(scope,
-                  "SELECT column_name, column_type, \"null\" = 'NO', comment\n"
-                  "FROM (SELECT *, row_number() OVER () AS place FROM (DESCRIBE %s))\n"
-                  "LEFT JOIN (SELECT column_name, comment FROM duckdb_columns()\n"
-                  "           WHERE %s) USING (column_name)\n"
-                  "ORDER BY place",
-                  relation->sql, duckdb_catalog_filter(scope, relation, "table_name"));
 
-    INGOT_TRY(duckdb_probe(connection, sql, &rows));
-    for (size_t i = 0; rows != NULL && i < rows->count; i++) {
+    INGOT_TRY(ingot_query(connection,
+                          ingot_sql(scope,
+                                    "SELECT column_name, data_type, is_nullable, comment\n"
+                                    "FROM duckdb_columns() WHERE %s ORDER BY column_index",
+                                    duckdb_catalog_filter(scope, relation, "table_name")),
+                          &rows));
+    for (size_t i = 0; i < rows->count; i++) {
         ingot_column *column = read_column(scope, rows, i);
-        column->not_null =
-            relation->kind == INGOT_TABLE && ingot_equal(ingot_cell(rows, i, 2), "t");
+        column->not_null = ingot_equal(ingot_cell(rows, i, 2), "f");
         column->comment = ingot_cell(rows, i, 3);
-        INGOT_PUSH(scope, relation->columns, column);
+        INGOT_PUSH(scope, *columns, column);
     }
     return INGOT_OK;
+}
+
+/* Binding a view brings the catalog's account of its columns up to date. One that no longer binds
+ * has none. */
+static ingot_status inspect_columns(ingot_connection *connection, ingot_relation *relation)
+{
+    if (relation->kind == INGOT_VIEW) {
+        const ingot_rows *bound = NULL;
+        INGOT_TRY(duckdb_probe(connection, ingot_sql(connection->scope, "DESCRIBE %s", relation->sql), &bound));
+        if (bound == NULL) {
+            return INGOT_OK;
+        }
+    }
+    return list_columns(connection, relation, &relation->columns);
 }
 
 ingot_status duckdb_inspect_one(ingot_connection *connection, ingot_relation *relation)
