@@ -166,7 +166,7 @@ def test_ingots_own_settings_win(project):
         ("sqlbuild_local.toml", "[settings]\nvirtual_environments = true", "virtual_env", 2),
         ("sqlbuild_local.toml", '[targets.prod]\ndefer_sources_to = "dev"', "defer_sources_to", 2),
         ("sqlbuild_local.toml", '\n[path_defaults."**"]\ntags = ["a"]', "wildcards", 2),
-        ("sqlbuild_local.toml", '\nadapter = "snowflake"', "snowflake", 2),
+        ("sqlbuild_local.toml", '[connection]\nadapter = "snowflake"', "snowflake", 2),
         ("models/a.sql", "MODEL (\n  migrate_from old);\nSELECT 1", "migrate_from", 2),
         ("models/schema.yml", "models: []", "YAML files under models/", 1),
         ("functions/python/shout.py", "", "functions in Python", 1),

@@ -196,6 +196,9 @@ TEST(a_broken_file_is_refused_with_its_line)
     ASSERT_REFUSED(LOAD(",a\n0,1\n"), "line 1: column 1 has no name", "name it");
     ASSERT_REFUSED(LOAD("1,2\n3,4\n"), "line 1: the first row holds values", "add a header");
     ASSERT_REFUSED(LOAD("id,n\n1,2\nTotal,2\n"), "line 3: the last row looks like", "delete");
+    ASSERT_REFUSED(LOAD("id,n\n,kg\n1,2\n"), "line 2: the row under the header", "delete");
+    ASSERT_TEXT(LOAD("id,n\n,true\n1,false\n"), "id INTEGER|n BOOLEAN / <null>|true / 1|false");
+    ASSERT_REFUSED(LOAD("```csv\nid\n1\n```\n"), "line 1: the file starts with a Mark", "delete");
     ASSERT_REFUSED(LOAD("v\na\0b\n", .length = 6), "line 2: the line holds a NUL", "utf-16le");
 }
 

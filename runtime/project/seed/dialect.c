@@ -5,6 +5,7 @@
  */
 #include "project/seed/dialect.h"
 
+#include "base/text.h"
 #include "project/seed/spelling.h"
 
 enum { SAMPLED_ROWS = 100, LONGEST_TITLE = 20 };
@@ -185,11 +186,16 @@ static ingot_status choose(ingot_scope *scope, const decoder *source, row_reader
 }
 
 /* Excel reads and writes a first line such as "sep=;". */
-static ingot_status read_separator_line(decoder *source, csv_settings *settings)
+static ingot_status read_first_line(ingot_scope *scope, decoder *source, csv_settings *settings)
 {
     text_line line;
     decoder_rewind(source);
     INGOT_TRY(decoder_next(source, &line));
+    if (line.text != NULL && text_starts_with(line.text, "```") && !settings->skip_given) {
+        ingot_fail_at(scope, decoder_place(source, 1), "invalid_seed",
+                      "the file starts with a Markdown code fence");
+        return ingot_hint(scope, "delete this line, and the one that closes it");
+    }
     const size_t length = strlen("sep=");
     if (line.length == length + 1 && csv_field_is((csv_field){line.text, length}, "sep=") &&
         !settings->skip_given) {
@@ -204,7 +210,7 @@ static ingot_status read_separator_line(decoder *source, csv_settings *settings)
 ingot_status dialect_sniff(ingot_scope *scope, decoder *source, row_reader *rows,
                            csv_settings *settings)
 {
-    INGOT_TRY(read_separator_line(source, settings));
+    INGOT_TRY(read_first_line(scope, source, settings));
     reading chosen = {0};
     if (settings->delimiter != 0) {
         INGOT_TRY(read_with(scope, rows, settings, settings->delimiter, &chosen));

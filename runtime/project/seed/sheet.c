@@ -182,26 +182,75 @@ static bool is_total(const sheet *self)
             csv_field_is(first, "grand total") || csv_field_is(first, "sum"));
 }
 
+static ingot_status observe(const sheet *self, const csv_field *values, int64_t line)
+{
+    const ingot_place place = decoder_place(self->source, line);
+    for (size_t i = 0; i < self->columns.count; i++) {
+        if (values[i].text != NULL) {
+            INGOT_TRY(seed_column_observe(self->columns.items[i], values[i], place));
+        }
+    }
+    return INGOT_OK;
+}
+
+/* A copy of the row if it could give the columns' units: a gap, and then no number or date. */
+static const csv_field *set_aside_units(const sheet *self)
+{
+    const size_t width = self->columns.count;
+    bool plausible = self->values[0].text == NULL;
+    for (size_t i = 0; i < width && plausible; i++) {
+        plausible = !dialect_is_data(self->values[i]);
+    }
+    csv_field *copy = plausible ? ingot_allocate(self->scope, width * sizeof *copy) : NULL;
+    for (size_t i = 0; i < width && plausible; i++) {
+        const csv_field field = self->values[i];
+        if (field.text != NULL) {
+            copy[i] =
+                (csv_field){ingot_copy_bytes(self->scope, field.text, field.length), field.length};
+        }
+    }
+    return copy;
+}
+
+/* It does give units if it alone would turn each column that it fills into text. */
+static ingot_status judge_units(const sheet *self, const csv_field *units)
+{
+    size_t filled = 0;
+    size_t typed = 0;
+    for (size_t i = 0; i < self->columns.count; i++) {
+        filled += units[i].text != NULL;
+        typed += units[i].text != NULL && seed_column_is_typed(self->columns.items[i]);
+    }
+    INGOT_TRY(observe(self, units, self->first_line));
+    for (size_t i = 0; i < self->columns.count; i++) {
+        typed -= units[i].text != NULL && typed > 0 && seed_column_is_typed(self->columns.items[i]);
+    }
+    if (filled == 0 || typed < filled) {
+        return INGOT_OK;
+    }
+    ingot_fail_at(self->scope, decoder_place(self->source, self->first_line), "ambiguous_seed",
+                  "the row under the header looks like units, not data");
+    return ingot_hint(self->scope,
+                      "delete it; to load it, declare the columns that it fills as TEXT");
+}
+
 static ingot_status observe_rows(sheet *self)
 {
     ingot_place total = INGOT_NOWHERE;
     int64_t line = 0;
     INGOT_TRY(sheet_next(self, &line));
+    const csv_field *units = line != 0 ? set_aside_units(self) : NULL;
+    INGOT_TRY(units != NULL ? sheet_next(self, &line) : INGOT_OK);
     while (line != 0) {
-        const ingot_place place = decoder_place(self->source, line);
-        total = is_total(self) ? place : INGOT_NOWHERE;
-        for (size_t i = 0; i < self->columns.count; i++) {
-            if (self->values[i].text != NULL) {
-                INGOT_TRY(seed_column_observe(self->columns.items[i], self->values[i], place));
-            }
-        }
+        total = is_total(self) ? decoder_place(self->source, line) : INGOT_NOWHERE;
+        INGOT_TRY(observe(self, self->values, line));
         INGOT_TRY(sheet_next(self, &line));
     }
     if (total.file != NULL) {
         ingot_fail_at(self->scope, total, "ambiguous_seed", "the last row looks like a total");
         return ingot_hint(self->scope, "delete it; to load it, declare the first column as TEXT");
     }
-    return INGOT_OK;
+    return units != NULL ? judge_units(self, units) : INGOT_OK;
 }
 
 static ingot_status survey(sheet *self, const ingot_columns *declared)
