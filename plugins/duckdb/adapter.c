@@ -43,7 +43,8 @@ static const ingot_adapter duckdb = {
     .dialect = "duckdb",
     .default_schema = "main",
     .name_limit = 255,
-    .capabilities = INGOT_CAN_QUERY | INGOT_CAN_INDEX | INGOT_CAN_UPDATE | INGOT_CAN_READ_FILES,
+    .capabilities = INGOT_CAN_QUERY | INGOT_CAN_INDEX | INGOT_CAN_UPDATE | INGOT_CAN_READ_FILES |
+                    INGOT_IGNORES_CASE,
     .connection_options = connection_options,
     .read_files = duckdb_read_files,
 

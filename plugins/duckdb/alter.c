@@ -189,7 +189,7 @@ static ingot_status move(ingot_connection *connection, const ingot_relation *fro
 }
 
 static ingot_status move_with_indexes(ingot_connection *connection, const ingot_relation *relation,
-                           const ingot_relation *to)
+                                      const ingot_relation *to)
 {
     ingot_scope *scope = connection->scope;
     ingot_relation *after = ingot_new_relation(scope, to->schema, to->name);
@@ -198,7 +198,8 @@ static ingot_status move_with_indexes(ingot_connection *connection, const ingot_
 
     INGOT_TRY(duckdb_look_up(connection, relation, &before));
     INGOT_TRY(duckdb_read_attachments(connection, before, &attached));
-    const duckdb_attachments lost = duckdb_keep_indexes(scope, &attached, &(ingot_names){0}, !share_schema(before, to));
+    const duckdb_attachments lost =
+        duckdb_keep_indexes(scope, &attached, &(ingot_names){0}, !share_schema(before, to));
 
     INGOT_TRY(move(connection, before, after));
     after->columns = before->columns;
@@ -213,8 +214,13 @@ ingot_status duckdb_rename(ingot_connection *connection, const ingot_relation *r
     const ingot_rows *indexes = NULL;
 
     /* Every promotion comes this way, and the rest of the catalog is slow to read. */
-    INGOT_TRY(ingot_query(connection, ingot_sql(scope, "SELECT 1 FROM duckdb_indexes() WHERE %s", duckdb_catalog_filter(scope, relation, "table_name")), &indexes));
-    return indexes->count == 0 && share_schema(relation, to) ? move(connection, relation, to) : move_with_indexes(connection, relation, to);
+    INGOT_TRY(ingot_query(connection,
+                          ingot_sql(scope, "SELECT 1 FROM duckdb_indexes() WHERE %s",
+                                    duckdb_catalog_filter(scope, relation, "table_name")),
+                          &indexes));
+    return indexes->count == 0 && share_schema(relation, to)
+               ? move(connection, relation, to)
+               : move_with_indexes(connection, relation, to);
 }
 
 ingot_status duckdb_drop(ingot_connection *connection, const ingot_relation *relation)

@@ -68,7 +68,8 @@ static ingot_status inspect_columns(ingot_connection *connection, ingot_relation
 {
     if (relation->kind == INGOT_VIEW) {
         const ingot_rows *bound = NULL;
-        INGOT_TRY(duckdb_probe(connection, ingot_sql(connection->scope, "DESCRIBE %s", relation->sql), &bound));
+        INGOT_TRY(duckdb_probe(connection,
+                               ingot_sql(connection->scope, "DESCRIBE %s", relation->sql), &bound));
         if (bound == NULL) {
             return INGOT_OK;
         }
