@@ -78,7 +78,7 @@ typedef struct lineage {
 
 static inline bool stage_holds(const stage *self, size_t number)
 {
-    return self != NULL && number >= self->first && number < self->end;
+    return number >= self->first && number < self->end;
 }
 
 static inline void field_list_add(ingot_scope *scope, field_list *list, field *added)

@@ -151,6 +151,18 @@ def test_a_view_is_full_and_says_so_where_changes_cannot_be_captured(any_project
         assert "capture" in any_project.run("build", expect=(1, 2)).stderr
 
 
+def test_on_citus_a_local_view_is_incremental_and_a_distributed_one_is_full(citus_project):
+    create_orders(citus_project)
+    add_totals(citus_project)
+    add_totals(citus_project, "distributed_by customer", name="spread")
+    citus_project.build()
+    citus_project.sql("DELETE FROM orders WHERE id = 1")
+    result = citus_project.run("refresh", "--json", "--verify")
+    assert result.model("totals")["refresh"] == "incremental"
+    assert "distributed" in result.model("spread")["reason"]
+    assert totals(citus_project, "spread") == totals(citus_project) == {1: 2, 2: 7, 3: 11}
+
+
 @pytest.mark.parametrize("storage", STORAGES)
 def test_edited_sql_is_live_after_a_normal_build(project, storage):
     create_orders(project)
