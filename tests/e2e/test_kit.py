@@ -81,5 +81,7 @@ def test_a_model_supplies_the_header_and_query_and_is_itself_left_alone(project)
         cursor_type timestamp, cursor_grain day, post_hooks ["CREATE TABLE public.hooked ()"]""",
     )
 
-    assert failures(project.run("plugin", "test", "incremental", "--model", "daily", "--json")) == {}
+    assert (
+        failures(project.run("plugin", "test", "incremental", "--model", "daily", "--json")) == {}
+    )
     assert project.sql("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'") == [(0,)]

@@ -1,0 +1,72 @@
+"""Times Ingot beside plain SQL that leaves the same rows, and prints a Markdown table."""
+
+import argparse
+import tempfile
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import chart
+import graph
+import readers
+import refresh
+import transfers
+import writes
+from harness import DEFAULT_SETTINGS, Bench
+from support import Server
+
+WORKLOADS = {
+    "graph": graph.graph,
+    "remote": graph.remote,
+    "python": graph.python,
+    "compile": graph.compile_,
+    "merge": writes.merge,
+    "snapshot": writes.snapshot,
+    "batches": writes.batches,
+    "refresh": refresh.refresh,
+    "capture": refresh.capture,
+    "seed": transfers.seed,
+    "transfer": transfers.transfer,
+    "readers": readers.readers,
+}
+
+
+def format_row(row):
+    cells = [
+        row.workload,
+        f"{row.ours:.3g} s",
+        f"{row.floor:.3g} s" if row.floor else "",
+        f"{row.ratio:.2f}" if row.floor else "",
+        f"{row.mebibytes:.0f} MiB" if row.mebibytes else "",
+        row.remark,
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", help=f"default: all of {', '.join(WORKLOADS)}")
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each side (default: 5)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies models and rows")
+    parser.add_argument("--chart", type=Path, help="also write the ratios to this SVG file")
+    options = parser.parse_args()
+    if unknown := set(options.workloads) - set(WORKLOADS):
+        parser.error(f"unknown workload: {', '.join(sorted(unknown))}")
+
+    rows = []
+    print("| Workload | Ingot | Floor | Ratio | Peak memory | |\n|---|---|---|---|---|---|")
+    with ExitStack() as cleanup:
+        server = cleanup.enter_context(Server(DEFAULT_SETTINGS))
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ingot-bench-")))
+        for name in options.workloads or WORKLOADS:
+            with closing(
+                Bench(folder / name, server.address, options.rounds, options.scale)
+            ) as bench:
+                for row in WORKLOADS[name](bench):
+                    rows.append(row)
+                    print(format_row(row), flush=True)
+    if options.chart:
+        options.chart.write_text(chart.draw(rows))
+
+
+if __name__ == "__main__":
+    main()
