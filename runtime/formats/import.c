@@ -172,15 +172,19 @@ static ingot_status add_copy(importer *self, const char *path)
     ingot_scope *scope = self->scope;
     const char *root = self->translation->request->directory;
     bundled_file file = {.path = path, .source = path_join(scope, root, path)};
+    if (ingot_contains(&self->translation->project->macro_files, path) &&
+        !text_starts_with(path, "macros/")) {
+        file.path = path_join(scope, "macros", tree_replace_text(scope, path, "/", "_"));
+    }
     if (self->origin->adapt_header != NULL && text_starts_with(path, "models/") &&
         text_ends_with(text_lower(scope, path), ".sql")) {
         const char *text = NULL;
         sql_file model;
         INGOT_TRY(text_file_read(scope, root, path, &text));
         INGOT_TRY(header_parse(scope, text, place_of_file(path), "MODEL", &model));
-        const size_t keys = model.header->items.count;
+        const char *before = ingot_to_json(scope, model.header);
         self->origin->adapt_header(self->translation, model.header);
-        if (model.header->items.count < keys) {
+        if (!ingot_equal(ingot_to_json(scope, model.header), before)) {
             file.text = ingot_format(scope, "%s%s", print_header(scope, "MODEL", model.header),
                                      model.body + (model.body[0] == '\n'));
         }
@@ -203,7 +207,7 @@ static bool is_copied(const importer *self, const char *path)
         return false;
     }
     if (ingot_contains(&own, top)) {
-        return true;
+        return !ingot_contains(&self->translation->left_out, path);
     }
     const char *secrets = ingot_get_text(
         ingot_get(self->translation->project->document, "settings"), "secrets_dir", "");

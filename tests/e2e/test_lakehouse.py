@@ -90,6 +90,14 @@ def test_a_view_is_defined_by_sql_by_a_file_or_by_its_source(any_project):
     assert ids(lakehouse, "gold.from_source") == [1, 2, 3, 4]
 
 
+def test_a_delta_load_reads_a_table(lakehouse):
+    table = {"type": "delta", "database": "${catalog}.${raw}", "table": "Sales"}
+    table |= {"select_columns": ["id"], "where_clause": ["id > 1", "qty > 0 OR id = 1"]}
+    flowgroup(lakehouse, {**LOAD, "source": table}, write(source="v_sales"))
+    lakehouse.build()
+    assert lakehouse.sql("TABLE gold.summary") == [(3,)]
+
+
 def test_a_comment_and_a_catalog_are_followed(lakehouse, new_database):
     archive = new_database()
     lakehouse.settings["connections"]["archive"] = archive.options

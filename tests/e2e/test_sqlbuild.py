@@ -45,7 +45,8 @@ FILES = {
             yield {"sale_id": 1, "sold_at": "2026-04-01 09:10:00", "state": "paid"}
             yield {"sale_id": 2, "sold_at": "2026-04-02 10:20:00", "state": "open"}
         """,
-    "macros/money.py": 'def doubled(column):\n    return f"({column} * 2)"\n',
+    "functions/sql/unused.sql": "FUNCTION (returns table (n INTEGER));\nSELECT 1 AS n\n",
+    "models/_macros/money.py": 'def doubled(column):\n    return f"({column} * 2)"\n',
     "functions/sql/is_paid.sql": "FUNCTION (arguments (s STRING), returns BOOLEAN);\ns = 'paid'\n",
     "seeds/states.csv": "state,rank\npaid,1\nopen,2\n",
     "models/staging/stg_sales.sql": 'SELECT * FROM __source("raw__sales")\n',

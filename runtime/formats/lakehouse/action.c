@@ -26,6 +26,16 @@ static const ingot_option load_source_options[] = {
     INGOT_END_OF_OPTIONS,
 };
 
+static const ingot_option load_table_options[] = {
+    INGOT_OPTION("type", INGOT_OPTION_TEXT),
+    INGOT_OPTION("catalog", INGOT_OPTION_TEXT),
+    INGOT_OPTION("schema", INGOT_OPTION_TEXT),
+    INGOT_OPTION("table", INGOT_OPTION_TEXT, .required = true),
+    INGOT_OPTION("select_columns", INGOT_OPTION_NAMES),
+    INGOT_OPTION("where_clause", INGOT_OPTION_NAMES),
+    INGOT_END_OF_OPTIONS,
+};
+
 static const ingot_option transform_options[] = {
     COMMON_OPTIONS,
     INGOT_OPTION("transform_type", INGOT_OPTION_TEXT, .required = true),
@@ -106,7 +116,7 @@ static ingot_status check_supported(translation *self, const ingot_value *fields
     }
     INGOT_TRY(check_subtype(self, target, "type", "write_target", "materialized_view"));
     INGOT_TRY(check_subtype(self, fields, "transform_type", "transform", "sql data_quality"));
-    return check_subtype(self, ingot_get(fields, "source"), "type", "load", "sql");
+    return check_subtype(self, ingot_get(fields, "source"), "type", "load", "sql delta");
 }
 
 /* The `database` of older projects is "catalog.schema", or a schema. */
@@ -154,6 +164,23 @@ static bool check_quality(translation *self, action *made, const char *owner)
            translation_check_options(self, quarantine_options, "quarantine", quarantine);
 }
 
+static bool check_load(translation *self, ingot_value *fields, const char *owner)
+{
+    if (!translation_check_options(self, load_options, owner, fields)) {
+        return false;
+    }
+    ingot_value *source = options_entry(fields, "source");
+    if (ingot_get(source, "readMode") != NULL) {
+        ingot_put(self->scope, fields, "readMode", ingot_get(source, "readMode"));
+        ingot_put(self->scope, source, "readMode", NULL);
+    }
+    split_database(self->scope, source);
+    return translation_screen(self, source, NULL, "options path") &&
+           translation_check_options(
+               self, ingot_is(source, "type", "delta") ? load_table_options : load_source_options,
+               "a load's source", source);
+}
+
 static bool check_fields(translation *self, action *made)
 {
     ingot_value *fields = made->fields;
@@ -168,9 +195,7 @@ static bool check_fields(translation *self, action *made)
         return check_quality(self, made, owner);
     }
     if (ingot_is(fields, "type", "load")) {
-        return translation_check_options(self, load_options, owner, fields) &&
-               translation_check_options(self, load_source_options, "a load's source",
-                                         options_entry(fields, "source"));
+        return check_load(self, fields, owner);
     }
     return translation_check_options(self, transform_options, owner, fields);
 }
@@ -192,10 +217,37 @@ static ingot_status read_sql_file(translation *self, action *made, const used_te
     return INGOT_OK;
 }
 
+/* A `delta` load reads a table, of whatever kind the engine has. */
+static const char *table_query(ingot_scope *scope, const ingot_value *source)
+{
+    static const char *const parts[] = {"catalog", "schema", "table"};
+    ingot_buffer table = ingot_new_buffer(scope);
+    for (size_t i = ingot_get(source, "schema") == NULL; i < INGOT_COUNT(parts); i++) {
+        if (ingot_get(source, parts[i]) != NULL) {
+            ingot_separate(&table, ".");
+            ingot_append_sql(&table, "%I", text_lower(scope, ingot_get_text(source, parts[i], "")));
+        }
+    }
+    const ingot_names columns = ingot_get_names(scope, source, "select_columns");
+    const ingot_names filters = ingot_get_names(scope, source, "where_clause");
+    ingot_buffer sql = ingot_new_buffer(scope);
+    ingot_append_sql(&sql, "SELECT %s FROM %s",
+                     columns.count > 0 ? ingot_join(scope, &columns, ", ") : "*", table.text);
+    for (size_t i = 0; i < filters.count; i++) {
+        ingot_append_sql(&sql, i == 0 ? "\nWHERE %Q" : " AND %Q", filters.items[i]);
+    }
+    return sql.text;
+}
+
 static ingot_status read_query(translation *self, action *made, const used_template *used)
 {
     ingot_scope *scope = self->scope;
     const ingot_value *source = ingot_get(made->fields, "source");
+    if (ingot_is(source, "type", "delta")) {
+        made->piece->sql =
+            template_of_text(scope, table_query(scope, source), ingot_place_of(source, "table"));
+        return INGOT_OK;
+    }
     const ingot_value *holder = made->target != NULL                     ? made->target
                                 : ingot_is(made->fields, "type", "load") ? source
                                                                          : made->fields;

@@ -91,7 +91,7 @@ static void read_flowgroup(collector *self, ingot_value *fields)
 {
     translation *reader = self->translation;
     ingot_scope *scope = reader->scope;
-    if (!translation_screen(reader, fields, "job_name", NULL) ||
+    if (!translation_screen(reader, fields, "job_name preset", NULL) ||
         !translation_check_options(reader, flowgroup_options, "a flowgroup", fields)) {
         return;
     }

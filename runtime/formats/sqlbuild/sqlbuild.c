@@ -2,15 +2,18 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "sql/lexer.h"
 #include "sql/place.h"
 
 static void adapt_header(translation *self, ingot_value *header)
 {
+    tree_rename(header, "query_change_backfill", "replay_on_change");
     translation_screen(self, header,
                        "sql_analysis sql_validation meta max_duration batch_concurrency "
                        "row_diff_exclude_columns row_diff_tolerances row_diff_sample_rows "
                        "row_diff_sample_seed",
                        "database seed_database seed_schema function_database function_schema "
+                       "schema_change_backfill "
                        "model_schema migrate_from constants enums max_microbatches "
                        "unaccounted_partition_policy cursor_future_action "
                        "cursor_future_max_distance cursor_start_max_action cursor_start_max_ahead");
@@ -151,18 +154,23 @@ static void read_settings(translation *self)
     adapt_connections(self, self->local);
     adapt_targets(self, self->document);
     adapt_targets(self, self->local);
+    self->needs_python = translation_list(self, "models", ".py").count > 0;
 }
 
-static bool is_called(const translation *self, const char *function)
+/* A function that Ingot cannot define matters only if something calls it. */
+static void report_function(translation *self, const char *feature, ingot_place place)
 {
-    const char *quoted = ingot_format(self->scope, "__udf(\"%s\")", function);
+    const char *call = ingot_format(self->scope, "(\"%s\")(", path_stem(self->scope, place.file));
     for (size_t i = 0; i < self->project->definitions.count; i++) {
         const char *body = self->project->definitions.items[i]->body;
-        if (body != NULL && strstr(body, quoted) != NULL) {
-            return true;
+        if (body != NULL && strstr(body, call) != NULL) {
+            translation_check(self, translation_refuse(self, place, feature,
+                                                       "write it as a model, or as a function in "
+                                                       "functions/sql/ that returns one value"));
+            return;
         }
     }
-    return false;
+    translation_ignore(self, place, ingot_format(self->scope, "%s that nothing calls", feature));
 }
 
 static void report_unread_files(translation *self)
@@ -178,7 +186,6 @@ static void report_unread_files(translation *self)
         {"tests", ".sql", "unit tests", NULL},
         {"models", ".yml .yaml", "YAML files under models/",
          "move their columns and audits into the models' headers"},
-        {"models", ".py", "Python files under models/", "move macros to macros/"},
         {"sql/models", ".sql", "folders under sql/", "move them to the project's root"},
         {"python", ".py", "folders under python/", "move loaders to loaders/"},
         {"tasks", ".py", "Python tasks", "run them before or after the build"},
@@ -202,24 +209,39 @@ static void report_unread_files(translation *self)
     }
 }
 
+static bool is_table_function(ingot_scope *scope, const definition *own)
+{
+    const char *returns = text_lower(scope, ingot_get_text(own->header, "returns", ""));
+    return own->kind == DEFINITION_FUNCTION && token_is(lexer_next(returns), "table");
+}
+
 static void read_definitions(translation *self)
 {
-    for (size_t i = 0; i < self->project->definitions.count; i++) {
-        definition *own = self->project->definitions.items[i];
+    definition_list *all = &self->project->definitions;
+    definition_list kept = {0};
+    for (size_t i = 0; i < all->count; i++) {
+        definition *own = all->items[i];
         if (own->kind == DEFINITION_MODEL) {
             adapt_header(self, own->header);
         }
+        if (is_table_function(self->scope, own)) {
+            report_function(self, "table functions", ingot_place_of(own->header, "returns"));
+            INGOT_PUSH(self->scope, self->left_out, own->place.file);
+        } else {
+            INGOT_PUSH(self->scope, kept, own);
+        }
     }
+    *all = kept;
     report_unread_files(self);
     const ingot_names functions = translation_list(self, "functions/python", ".py");
     for (size_t i = 0; i < functions.count; i++) {
-        const ingot_place place = place_of_file(functions.items[i]);
-        if (is_called(self, path_stem(self->scope, place.file))) {
-            translation_check(self, translation_refuse(self, place, "functions in Python",
-                                                       "write it in SQL, under functions/sql/"));
-        } else {
-            translation_ignore(self, place, "Python functions that nothing calls");
-        }
+        report_function(self, "functions in Python", place_of_file(functions.items[i]));
+        INGOT_PUSH(self->scope, self->left_out, functions.items[i]);
+    }
+    /* SQLBuild shows these to the models beside them alone. Here every model sees them. */
+    const ingot_names macros = translation_list(self, "models", ".py");
+    for (size_t i = 0; i < macros.count; i++) {
+        INGOT_PUSH(self->scope, self->project->macro_files, macros.items[i]);
     }
 }
 
