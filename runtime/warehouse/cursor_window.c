@@ -166,7 +166,7 @@ static ingot_status read_tracks(const window_search *search, readings *found)
 {
     ingot_ctx *ctx = search->ctx;
     const cursor_binding *binding = search->binding;
-    if (search->position->target != NULL) {
+    if (search->position->target != NULL && search->requested_start == NULL) {
         found->reached = queue_greatest(search, search->position->target->sql, binding->column,
                                         previous_clock(search));
     }

@@ -2,6 +2,9 @@
 
 #include <ingot/writes.h>
 
+/* Up to this far apart on average, reading the keys' whole range beats looking each one up. */
+#define DENSE_SPACING INT64_C(4)
+
 ingot_status columns_pick(ingot_scope *scope, const ingot_columns *columns,
                           const ingot_names *names, const char *role, ingot_columns *picked)
 {
@@ -184,28 +187,34 @@ static const char *count_groups(ingot_scope *scope, const ingot_relation *source
                      nulls.text, values.text, source->sql, grouping(scope, keys, within));
 }
 
-/* For one integer column, which is the usual key, this takes a fraction of the time. */
-static const char *count_distinct(ingot_scope *scope, const ingot_relation *source, const char *key)
+/* For one integer column, which is the usual key, this takes a fraction of the time. Before the
+ * NULLs it also selects whether the keys are dense, and their range. */
+static const char *count_integers(ingot_scope *scope, const ingot_relation *source, const char *key)
 {
     return ingot_sql(scope,
-                     "SELECT COUNT(%I) > COUNT(DISTINCT %I) OR COUNT(*) - COUNT(%I) > 1,\n"
-                     "    COUNT(*) - COUNT(%I)\n"
-                     "FROM %s AS source",
-                     key, key, key, key, source->sql);
+                     "SELECT COUNT(k) > COUNT(DISTINCT k) OR COUNT(*) - COUNT(k) > 1,\n"
+                     "    MAX(k) / %D - MIN(k) / %D <= COUNT(*), MIN(k), MAX(k),\n"
+                     "    COUNT(*) - COUNT(k)\n"
+                     "FROM (SELECT source.%I AS k FROM %s AS source) AS integers",
+                     DENSE_SPACING, DENSE_SPACING, key, source->sql);
 }
 
 static ingot_status find_repeats(ingot_ctx *ctx, const ingot_relation *source, keyset *keys,
                                  const char *within, bool *repeated)
 {
     const ingot_column *first = keys->columns.items[0];
-    const bool simple =
+    const bool integers =
         within == NULL && keys->columns.count == 1 && first->family == INGOT_FAMILY_INTEGER;
     const ingot_rows *counts = NULL;
     INGOT_TRY(count_nulls(ctx,
-                          simple ? count_distinct(ctx->scope, source, first->name)
-                                 : count_groups(ctx->scope, source, keys, within),
+                          integers ? count_integers(ctx->scope, source, first->name)
+                                   : count_groups(ctx->scope, source, keys, within),
                           keys, &counts));
     *repeated = ingot_equal(ingot_cell(counts, 0, 0), "t");
+    if (integers && keys->with_nulls.count == 0 && ingot_equal(ingot_cell(counts, 0, 1), "t")) {
+        keys->range = ingot_sql(ctx->scope, "target.%I BETWEEN %L AND %L", first->name,
+                                ingot_cell(counts, 0, 2), ingot_cell(counts, 0, 3));
+    }
     return INGOT_OK;
 }
 

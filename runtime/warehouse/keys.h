@@ -6,6 +6,9 @@
 typedef struct keyset {
     ingot_columns columns;
     ingot_names with_nulls; /* those in which the source has a NULL; `=` serves for the rest */
+    /* Set by a search for repeats when the source's keys nearly fill a range of integers: a
+     * condition on `target` that every row with one of those keys passes. */
+    const char *range;
 } keyset;
 
 /* The named ones of `columns`. `role` says in an error what they were named for. */

@@ -107,6 +107,7 @@ static ingot_status plan_merge(ingot_ctx *ctx, bound_write *write, write_plan *p
     ingot_dml *merge = plan_join(ctx, write, INGOT_MERGE, plan);
     merge->columns = ingot_column_names(scope, &write->written);
     merge->update_columns = ingot_column_names(scope, &updated);
+    merge->filter = write->keys.range;
     merge->differs = keys_differ(scope, &updated, "target", "source");
     return INGOT_OK;
 }
