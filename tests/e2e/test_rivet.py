@@ -200,7 +200,7 @@ def test_rows_cross_catalogs_and_engines(rivet):
 
     assert result.model("report")["write_path"] == "arrow_fallback"
     assert rows(rivet, "report", "id, label") == [(1, "mon"), (2, "tue")]
-    exported = "".join(file.read_text() for file in (rivet.path / "lake").glob("export/**/*.csv"))
+    exported = "".join(file.read_text() for file in (rivet.path / "lake").glob("**/export/*.csv"))
     assert "2,tue" in exported
 
 
