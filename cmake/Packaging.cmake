@@ -24,12 +24,13 @@ install(FILES "${PROJECT_BINARY_DIR}/lib/ingot/libduckdb.so"
               "${PROJECT_BINARY_DIR}/lib/ingot/libduckdb.LICENSE"
         DESTINATION lib/ingot OPTIONAL)
 
-# For plugin authors
-write_basic_package_version_file("${generated}/IngotConfigVersion.cmake"
-  COMPATIBILITY SameMajorVersion)
-install(FILES "${templates}/IngotConfig.cmake" "${generated}/IngotConfigVersion.cmake"
-              cmake/IngotAddPlugin.cmake
-        DESTINATION lib/cmake/Ingot)
+# For plugin authors. The build folder serves them as a prefix too.
+set(config "${PROJECT_BINARY_DIR}/lib/cmake/Ingot")
+write_basic_package_version_file("${config}/IngotConfigVersion.cmake" COMPATIBILITY SameMajorVersion)
+configure_file("${templates}/IngotConfig.cmake" "${config}/" COPYONLY)
+configure_file(cmake/IngotAddPlugin.cmake "${config}/" COPYONLY)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/runtime/include" "${PROJECT_BINARY_DIR}/include" SYMBOLIC)
+install(DIRECTORY "${config}" DESTINATION lib/cmake)
 configure_file("${templates}/ingot.pc.in" "${generated}/ingot.pc" @ONLY)
 install(FILES "${generated}/ingot.pc" DESTINATION share/pkgconfig)
 

@@ -37,6 +37,7 @@ def test_it_has_every_kind_of_model_and_its_second_build_changes_no_rows(shop):
     assert contents(shop) == before
     assert [second.model(name)["rows_affected"] for name in KEPT_BETWEEN_BUILDS] == [0] * 5
     assert second.model("customer_revenue")["refresh"] == "none"
+    assert second.model("daily_revenue")["log"] == ["every partition is built"]
 
 
 def test_a_new_order_is_merged_and_refreshes_one_customer(shop):

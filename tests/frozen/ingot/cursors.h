@@ -1,0 +1,187 @@
+/*
+ * Cursor windows and batches, as services of a ctx: which stretch of a model's rows a run reads,
+ * and the model's query limited to it. The rules of materialization.h for ownership and threads
+ * hold here.
+ *
+ * A value of a cursor is text, as the engine prints it, so that no digit is lost in the state. The
+ * engine does the calendar's arithmetic, in the project's time zone.
+ */
+#ifndef INGOT_CURSORS_H
+#define INGOT_CURSORS_H
+
+#include <ingot/materialization.h>
+
+enum {
+    INGOT_CURSOR_INFERRED = 0,  /* from the column's type */
+    INGOT_CURSOR_TIMESTAMP = 1, /* dates too */
+    INGOT_CURSOR_INTEGER = 2,
+};
+
+enum {
+    INGOT_GRAIN_NONE = 0,
+    INGOT_GRAIN_SECOND = 1,
+    INGOT_GRAIN_MINUTE = 2,
+    INGOT_GRAIN_HOUR = 3,
+    INGOT_GRAIN_DAY = 4,
+    INGOT_GRAIN_MONTH = 5,
+    INGOT_GRAIN_YEAR = 6,
+};
+
+static inline const char *ingot_grain_name(int32_t grain)
+{
+    const char *const names[] = {"none", "second", "minute", "hour", "day", "month", "year"};
+    return names[grain];
+}
+
+/* The coarsest grain that measures the duration, and how many of it that takes. NONE if there is
+ * none, as for "1mo2d" or "500ms". */
+static inline int32_t ingot_grain_of(ingot_duration duration, int64_t *count)
+{
+    const int64_t lengths[] = {0, 1, 60, 3600, 86400};
+    const int64_t seconds = duration.days * 86400 + duration.microseconds / 1000000;
+    if (duration.microseconds % 1000000 != 0 || (duration.months > 0) == (seconds > 0)) {
+        return INGOT_GRAIN_NONE;
+    }
+    if (duration.months > 0) {
+        *count = duration.months % 12 == 0 ? duration.months / 12 : duration.months;
+        return duration.months % 12 == 0 ? INGOT_GRAIN_YEAR : INGOT_GRAIN_MONTH;
+    }
+    int32_t grain = INGOT_GRAIN_DAY;
+    while (grain > INGOT_GRAIN_SECOND && seconds % lengths[grain] != 0) {
+        grain--;
+    }
+    *count = seconds / lengths[grain];
+    return grain;
+}
+
+/* Whether the text has the form of a whole number, or starts with a date, as `type` asks. */
+static inline bool ingot_is_cursor_value(const char *text, int32_t type)
+{
+    const char *const digits = "0123456789";
+    if (type == INGOT_CURSOR_INTEGER) {
+        text += *text == '-';
+        return *text != '\0' && text[strspn(text, digits)] == '\0';
+    }
+    return strspn(text, digits) == 4 && text[4] == '-' && strspn(text + 5, digits) == 2 &&
+           text[7] == '-' && strspn(text + 8, digits) == 2;
+}
+
+/* A distance along a cursor; all zeros is none. */
+typedef struct ingot_distance {
+    ingot_duration duration; /* along a timestamp */
+    int64_t count;           /* along an integer; for a duration, its seconds */
+} ingot_distance;
+
+typedef struct ingot_cursor_input {
+    size_t size;
+    const char *name; /* of one of the ctx's inputs */
+    const char *column;
+    bool filtered;  /* the query reads only its rows in the window */
+    bool watermark; /* the window ends where it does */
+    ingot_place place;
+} ingot_cursor_input;
+
+typedef INGOT_LIST(const ingot_cursor_input *) ingot_cursor_inputs;
+
+typedef struct ingot_cursor {
+    size_t size;
+    const char *column; /* of the query's output */
+    ingot_place place;
+    int32_t type;
+    int32_t grain; /* NONE for that of the batch size, or else the finest that the column has */
+    /* Empty for the one input that has a column of that name; failing that, the query's output. */
+    ingot_cursor_inputs inputs;
+    bool follows_fastest; /* input, instead of waiting for the slowest */
+    bool follows_clock;   /* the window ends at the time of the run, whatever the inputs hold */
+    bool exclusive;       /* start strictly past the target's greatest value */
+    const char *floor;    /* inclusive; may be NULL */
+    const char *ceiling;  /* exclusive; may be NULL */
+    ingot_distance lookback;
+    ingot_distance batch_size;
+} ingot_cursor;
+
+/* How far earlier runs got. All zeros starts at the beginning. */
+typedef struct ingot_position {
+    size_t size;
+    const ingot_relation *target; /* inspected; its greatest cursor is where the window starts */
+    int64_t clock;                /* of the run that last wrote it: later values do not count */
+    const char *resume;    /* where an unfinished run stopped, or NULL; exact without a `target` */
+    ingot_distance replay; /* start at least this far back, this once */
+} ingot_position;
+
+/* From `start` until just before `end`. Both are NULL when there is nothing to read. */
+typedef struct ingot_window {
+    size_t size;
+    const char *column; /* of the output, as the engine spells it */
+    const char *start;
+    const char *end;
+    bool requested;                             /* the command line set a bound */
+    const char *condition;                      /* SQL: whether a row of the output is inside */
+    const struct ingot_cursor_binding *binding; /* the host's */
+} ingot_window;
+
+typedef INGOT_LIST(const ingot_window *) ingot_windows;
+
+/* Append-only. Use the wrappers below. */
+struct ingot_cursor_services {
+    size_t size;
+    ingot_status (*check)(ingot_ctx *ctx, const ingot_cursor *cursor, const ingot_columns *columns);
+    ingot_status (*find_window)(ingot_ctx *ctx, const ingot_cursor *cursor,
+                                const ingot_position *position, const ingot_window **window);
+    ingot_status (*split)(ingot_ctx *ctx, const ingot_window *window, const ingot_relation *emptied,
+                          ingot_windows *batches);
+    const char *(*batch_order)(ingot_ctx *ctx, const ingot_window *window);
+    ingot_status (*render)(ingot_ctx *ctx, const ingot_window *window, const char **sql);
+    ingot_status (*remove_nulls)(ingot_ctx *ctx, const char *column, const ingot_relation **staged);
+};
+
+/* Fails unless the query's `columns` have one that can be this cursor. */
+static inline ingot_status ingot_check_cursor(ingot_ctx *ctx, const ingot_cursor *cursor,
+                                              const ingot_columns *columns)
+{
+    return ctx->cursors->check(ctx, cursor, columns);
+}
+
+/*
+ * The window that this run should read, within the command line's bounds, which it also reports.
+ * In `plan` it is NULL when it depends on an input that the build has yet to write.
+ */
+static inline ingot_status ingot_find_window(ingot_ctx *ctx, const ingot_cursor *cursor,
+                                             const ingot_position *position,
+                                             const ingot_window **window)
+{
+    return ctx->cursors->find_window(ctx, cursor, position, window);
+}
+
+/*
+ * The window's batches, in order, without those in which neither the inputs nor `emptied` have a
+ * row. That is the table that the batches delete from, or NULL.
+ */
+static inline ingot_status ingot_split_window(ingot_ctx *ctx, const ingot_window *window,
+                                              const ingot_relation *emptied, ingot_windows *batches)
+{
+    return ctx->cursors->split(ctx, window, emptied, batches);
+}
+
+/* SQL over a row of the output that is equal within a batch, and greater in a later one. */
+static inline const char *ingot_batch_order(ingot_ctx *ctx, const ingot_window *window)
+{
+    return ctx->cursors->batch_order(ctx, window);
+}
+
+/* The model's query, reading and giving only the window. Rows to which it gives a NULL cursor may
+ * remain, so that ingot_remove_null_cursors can count them. */
+static inline ingot_status ingot_render_window(ingot_ctx *ctx, const ingot_window *window,
+                                               const char **sql)
+{
+    return ctx->cursors->render(ctx, window, sql);
+}
+
+/* Deletes the staged rows whose `column` is NULL, warns of them, and corrects the `rows`. */
+static inline ingot_status ingot_remove_null_cursors(ingot_ctx *ctx, const char *column,
+                                                     const ingot_relation **staged)
+{
+    return ctx->cursors->remove_nulls(ctx, column, staged);
+}
+
+#endif
