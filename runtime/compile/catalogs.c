@@ -1,5 +1,7 @@
 #include "compile/catalogs.h"
 
+#include "base/text.h"
+
 static const struct {
     uint64_t capability;
     const char *ability;
@@ -76,6 +78,49 @@ const catalog *catalogs_find(const compiler *self, const char *name, ingot_place
     ingot_fail_at(scope, place, "unknown_connection", "unknown connection \"%s\"", name);
     compiler_check(self, ingot_suggest(scope, name, &names));
     return self->compiled->catalog;
+}
+
+void catalogs_assign(const compiler *self, draft *made, const char *key)
+{
+    made->node.engine = made->node.catalog = catalogs_find(
+        self, ingot_get_text(made->header, key, NULL), ingot_place_of(made->header, key));
+}
+
+void catalogs_check_header(const compiler *self, const draft *made)
+{
+    const ingot_adapter *adapter = made->node.catalog->adapter;
+    if (made->valid && adapter->check_header != NULL) {
+        const ingot_status status = adapter->check_header(self->scope, made->header);
+        compiler_check(self, error_locate(self->scope, status, made->node.place));
+    }
+}
+
+void catalogs_link_named_models(compiler *self, draft *made)
+{
+    ingot_scope *scope = self->scope;
+    const ingot_names keys = text_split(scope, made->node.catalog->adapter->model_options, ' ');
+    ingot_value *named_models = NULL;
+    for (size_t i = 0; i < keys.count; i++) {
+        const ingot_names names = ingot_get_names(scope, made->header, keys.items[i]);
+        const ingot_place place = ingot_place_of(made->header, keys.items[i]);
+        for (size_t j = 0; j < names.count; j++) {
+            const node *named = NULL;
+            if (!compiler_check(self, names_find(&self->expander.names, names.items[j],
+                                                 ANY_RELATION, place, &named))) {
+                continue;
+            }
+            ingot_value *relation = ingot_new_value(scope, INGOT_MAPPING);
+            ingot_put_text(scope, relation, "schema", named->relation->schema);
+            ingot_put_text(scope, relation, "name", named->relation->name);
+            named_models =
+                named_models != NULL ? named_models : ingot_new_value(scope, INGOT_MAPPING);
+            ingot_put(scope, named_models, named->name, relation);
+            if (named != &made->node) {
+                INGOT_PUSH(scope, made->parents, (mention){named, place});
+            }
+        }
+    }
+    made->node.named_models = named_models;
 }
 
 static void require(const compiler *self, const draft *made, const catalog *engine, uint64_t needs,
@@ -180,9 +225,12 @@ void catalogs_check_destinations(const compiler *self)
             continue;
         }
         ingot_map *taken = writers[writer->catalog->index];
-        const draft *first = ingot_map_get(scratch, taken, writer->relation->sql);
+        const char *key = (writer->catalog->adapter->capabilities & INGOT_IGNORES_CASE) != 0
+                              ? text_lower(scratch, writer->relation->sql)
+                              : writer->relation->sql;
+        const draft *first = ingot_map_get(scratch, taken, key);
         if (first == NULL) {
-            ingot_map_put(scratch, taken, writer->relation->sql, made);
+            ingot_map_put(scratch, taken, key, made);
         } else if ((first->node.traits & writer->traits & INGOT_SHARES_DESTINATION) == 0) {
             ingot_fail_at(scope, writer->place, "duplicate_destination", "%s and %s both write %s",
                           draft_title(self, first), draft_title(self, made),

@@ -137,6 +137,7 @@ static void link_node(compiler *self, draft *made)
     fittings_read(self, made);
     audits_read(self, made);
     if (made->valid) {
+        catalogs_link_named_models(self, made);
         catalogs_check_node(self, made);
     }
 }

@@ -192,7 +192,9 @@ static ingot_status parse_call(parser *self, const char *name, ingot_value **res
     bool has_comma = false;
     self->call->at = opening;
     INGOT_TRY(parse_items(self, call, &has_comma));
-    return error_locate(self->scope, run(self->macros, name, &call->items, result, is_sql), place);
+    const ingot_status status = run(self->macros, name, &call->items, result, is_sql);
+    error_locate(self->scope, status, place);
+    return status;
 }
 
 static ingot_status parse_brackets(parser *self, ingot_value **value)

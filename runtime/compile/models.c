@@ -220,14 +220,9 @@ static void validate(compiler *self, draft *made)
 /* Runs the checks that need the model's query, as far as its materialization is known. */
 static void settle(compiler *self, draft *made)
 {
-    const ingot_adapter *adapter = made->node.catalog->adapter;
     made->valid &= made->node.query != NULL;
     made->node.traits = INGOT_TAKES_PLACEHOLDERS;
-    if (made->valid && adapter->check_header != NULL) {
-        compiler_check(self,
-                       error_locate(self->scope, adapter->check_header(self->scope, made->header),
-                                    made->node.place));
-    }
+    catalogs_check_header(self, made);
     if (made->valid && materialization_of(made) != NULL) {
         validate(self, made);
     }
@@ -299,34 +294,6 @@ static void read_expectations(compiler *self, draft *made)
     }
 }
 
-static void link_named_models(compiler *self, draft *made)
-{
-    ingot_scope *scope = self->scope;
-    const ingot_names keys = text_split(scope, made->node.catalog->adapter->model_options, ' ');
-    ingot_value *named_models = NULL;
-    for (size_t i = 0; i < keys.count; i++) {
-        const ingot_names names = ingot_get_names(scope, made->header, keys.items[i]);
-        const ingot_place place = ingot_place_of(made->header, keys.items[i]);
-        for (size_t j = 0; j < names.count; j++) {
-            const node *named = NULL;
-            if (!compiler_check(self, names_find(&self->expander.names, names.items[j],
-                                                 ANY_RELATION, place, &named))) {
-                continue;
-            }
-            ingot_value *relation = ingot_new_value(scope, INGOT_MAPPING);
-            ingot_put_text(scope, relation, "schema", named->relation->schema);
-            ingot_put_text(scope, relation, "name", named->relation->name);
-            named_models =
-                named_models != NULL ? named_models : ingot_new_value(scope, INGOT_MAPPING);
-            ingot_put(scope, named_models, named->name, relation);
-            if (named != &made->node) {
-                INGOT_PUSH(scope, made->parents, (mention){named, place});
-            }
-        }
-    }
-    made->node.named_models = named_models;
-}
-
 void models_link(compiler *self, draft *made)
 {
     if (made->node.query != NULL) {
@@ -335,9 +302,6 @@ void models_link(compiler *self, draft *made)
     read_hooks(self, made, "pre_hooks", &made->node.pre_hooks);
     read_hooks(self, made, "post_hooks", &made->node.post_hooks);
     read_expectations(self, made);
-    if (made->valid) {
-        link_named_models(self, made);
-    }
 }
 
 void models_load(compiler *self, draft *made)

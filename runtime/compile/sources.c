@@ -35,6 +35,9 @@ static void check_header(const compiler *self, draft *made, const ingot_option *
     const ingot_names names = text_split(scratch, shared, ' ');
     option_list options = {0};
     options_add(scratch, &options, own);
+    if (made->node.kind == NODE_SEED) {
+        options_add(scope, &options, made->node.catalog->adapter->header_options);
+    }
     for (const ingot_option *option = model_options; option->name != NULL; option++) {
         if (ingot_contains(&names, option->name)) {
             INGOT_PUSH(scratch, options, option);
@@ -100,9 +103,7 @@ void sources_declare(compiler *self, draft *made)
     check_header(self, made, source_options, "enabled tags description columns audits unique_key");
     made->valid = made->valid && compiler_check(self, check_origin(self, made)) &&
                   compiler_check(self, check_loading(self, made));
-    made->node.engine = made->node.catalog =
-        catalogs_find(self, ingot_get_text(made->header, "catalog", NULL),
-                      ingot_place_of(made->header, "catalog"));
+    catalogs_assign(self, made, "catalog");
 }
 
 static ingot_status read_files(const compiler *self, draft *made, const ingot_value *path)
@@ -158,6 +159,7 @@ void sources_load(compiler *self, draft *made)
 
 void seeds_declare(compiler *self, draft *made)
 {
+    catalogs_assign(self, made, "connection");
     check_header(self, made, seed_options,
                  "schema alias connection enabled tags description columns audits contract grants "
                  "grants_mode copy_grants indexes");
@@ -165,7 +167,5 @@ void seeds_declare(compiler *self, draft *made)
     if (settings != NULL) {
         made->valid &= seed_check_settings(self->scope, settings, self->found);
     }
-    made->node.engine = made->node.catalog =
-        catalogs_find(self, ingot_get_text(made->header, "connection", NULL),
-                      ingot_place_of(made->header, "connection"));
+    catalogs_check_header(self, made);
 }

@@ -18,9 +18,7 @@ void sql_functions_declare(compiler *self, draft *made)
 {
     made->valid = options_check_table(self->scope, function_options, draft_title(self, made),
                                       made->header, self->found);
-    made->node.engine = made->node.catalog =
-        catalogs_find(self, ingot_get_text(made->header, "connection", NULL),
-                      ingot_place_of(made->header, "connection"));
+    catalogs_assign(self, made, "connection");
 }
 
 void sql_functions_link(compiler *self, draft *made)

@@ -162,10 +162,9 @@ ingot_status toml_parse(ingot_scope *scope, const char *text, const char *file,
                         ingot_value **document)
 {
     reader self = {.scope = scope, .file = file};
-    for (const char *line = text; line != NULL;) {
-        INGOT_PUSH(scope, self.lines, line);
-        line = strchr(line, '\n');
-        line = line == NULL ? NULL : line + 1;
+    INGOT_PUSH(scope, self.lines, text);
+    for (const char *end = strchr(text, '\n'); end != NULL; end = strchr(end + 1, '\n')) {
+        INGOT_PUSH(scope, self.lines, end + 1);
     }
     const toml_visitor visitor = {visit, refuse, &self};
     if (check_depth(scope, text, file) != INGOT_OK || !toml_walk(text, &visitor)) {

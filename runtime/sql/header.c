@@ -105,7 +105,7 @@ static ingot_status parse_string(parser *self, ingot_value *value)
 /* A string or a word, as text. */
 static ingot_status parse_text(parser *self, ingot_value *value)
 {
-    *value = (ingot_value){.size = sizeof *value, .type = INGOT_TEXT};
+    *value = (ingot_value){.size = sizeof *value, .type = INGOT_TEXT, .text = ""};
     if (*self->at == '"' || *self->at == '\'') {
         return parse_string(self, value);
     }

@@ -199,6 +199,15 @@ def test_references_in_audits_and_hooks_are_edges(bare_project):
     assert sorted(listed(bare_project)["m"]["parents"]) == ["a", "b", "c", "d"]
 
 
+def test_an_adapters_key_that_names_a_model_is_an_edge_for_models_and_seeds(bare_project):
+    bare_project.model("a", "SELECT 1 AS id", "distributed_by id")
+    bare_project.model("b", "SELECT 1 AS id", "distributed_by id, colocate_with __ref('a')")
+    bare_project.write("seeds/s.csv", "id\n1\n")
+    bare_project.write("seeds/s.yml", "seeds: [{name: s, distributed_by: id, colocate_with: a}]")
+    found = listed(bare_project)
+    assert found["b"]["parents"] == found["s"]["parents"] == ["a"]
+
+
 def test_only_the_audit_that_would_close_a_cycle_is_deferred(bare_project):
     related = "columns (id (audits [relationships (to {}, field id, name {})]))"
     bare_project.model("a", "SELECT * FROM __ref('z')", related.format("z", "upward"))
@@ -289,6 +298,13 @@ def test_a_model_that_needs_more_than_its_adapter_has_is_refused(duckdb_project)
     ]
 
 
+def test_names_that_differ_in_case_collide_only_where_the_engine_ignores_it(any_project):
+    any_project.model("a", "SELECT 1", "alias Orders")
+    any_project.model("b", "SELECT 1", "alias orders")
+    result = any_project.run("compile", expect=2 if any_project.engine == "duckdb" else 0)
+    assert ("both write" in result.stderr) == (any_project.engine == "duckdb")
+
+
 def test_expanded_sql_hooks_and_audits_run(any_project):
     any_project.configure('vars = { who = "O\'Hara; --", floor = 2 }')
     any_project.write(
@@ -305,7 +321,7 @@ def test_expanded_sql_hooks_and_audits_run(any_project):
     )
     header = """columns (N (audits [at_least (floor %s, who "${who}")])),
         post_hooks [inline_sql("CREATE TABLE log AS SELECT '@@CTX:model.name' AS m, '${who}' AS w;
-                                INSERT INTO log SELECT 'rows', who FROM @@CTX:destination.qualified")]"""
+            INSERT INTO log SELECT 'rows', who FROM @@CTX:destination.qualified")]"""
     query = """SELECT who, __udf("twice")(CAST(n AS INTEGER)) AS n FROM __source("inline")"""
 
     any_project.model("m", query, header % "7")

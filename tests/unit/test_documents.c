@@ -57,6 +57,12 @@ TEST(toml_keeps_the_order_digits_and_places_of_the_file)
     ASSERT_TEXT(place_format(scope, ingot_place_of(ingot_get(document, "t"), "a")), "f:4:5");
 }
 
+TEST(a_letter_beyond_ascii_outside_quotes_is_a_syntax_error)
+{
+    CU_ASSERT_PTR_NULL_FATAL(toml(scope, "a = 1\ngröße = 2"));
+    ASSERT_TEXT(place_format(scope, scope->error->place), "f:2:3");
+}
+
 TEST(passwords_in_toml_are_concealed_wherever_they_stand)
 {
     toml(scope, "pasword = 'one1'\nurl = 'postgresql://u:t@o%212@h/d?password=three3'\n"
