@@ -19,6 +19,8 @@ static ingot_value *driver_options(ingot_scope *scope, const ingot_value *option
     ingot_put_text(scope, chosen, "autoinstall_known_extensions", "false");
     /* Or UUIDs and JSON would leave as plain text, and 128-bit integers as smaller decimals. */
     ingot_put_text(scope, chosen, "arrow_lossless_conversion", "true");
+    /* Rows go to the file a group at a time, so an import's memory levels off early. */
+    ingot_put_text(scope, chosen, "write_buffer_row_group_count", "1");
     ingot_put_text(scope, chosen, "threads", ingot_get_text(options, "threads", NULL));
     ingot_put_text(scope, chosen, "memory_limit", ingot_get_text(options, "memory_limit", NULL));
     return chosen;

@@ -167,7 +167,8 @@ def test_a_rebuild_keeps_keys_indexes_and_comments_made_by_hand(duck):
 def test_a_table_under_a_foreign_key_is_refilled(duck):
     duck.sql("""CREATE TABLE kinds (id int PRIMARY KEY, label text);
                 CREATE TABLE things (kind int REFERENCES kinds (id));
-                INSERT INTO kinds VALUES (1, 'old'), (2, 'unused'); INSERT INTO things VALUES (1)""")
+                INSERT INTO kinds VALUES (1, 'old'), (2, 'unused');
+                INSERT INTO things VALUES (1)""")
     duck.model("kinds", "SELECT unnest([1, 3]) AS id, 'new' AS label")
     duck.build()
 

@@ -44,7 +44,9 @@ def read(project, columns="*", file_format="parquet"):
 
 def contents(project):
     found = (project.path / "out").rglob("*")
-    return {str(file.relative_to(project.path)): file.read_bytes() for file in found if file.is_file()}
+    return {
+        str(file.relative_to(project.path)): file.read_bytes() for file in found if file.is_file()
+    }
 
 
 def parts(project):
@@ -113,7 +115,9 @@ def test_a_failure_leaves_every_file_as_it_was(files, strategy):
 
     clashing = regions("('us', 1)", *["('us', 1)"] * (strategy == "replace"))
     write(files, clashing, strategy, unique, expect=1)
-    breaking = "SELECT 'us' AS region, if(range < 300000, range, error('no')) AS n FROM range(300001)"
+    breaking = (
+        "SELECT 'us' AS region, if(range < 300000, range, error('no')) AS n FROM range(300001)"
+    )
     write(files, breaking, strategy, expect=1)
 
     assert contents(files) == before
@@ -183,3 +187,17 @@ def test_prune_removes_the_folder(files):
     files.model("other", "SELECT 1 AS n", "materialized sink, catalog files")
     files.run("prune", "--yes")
     assert not files.folder.exists()
+
+
+@pytest.mark.parametrize("first, second", [("outer", "inner"), ("inner", "outer")])
+def test_the_default_schema_has_no_folder_and_tables_never_nest(files, first, second):
+    files.configure('targets.dev.schema = "main"')
+    sink = "materialized sink, catalog files, write_strategy replace"
+    files.model("outer", "SELECT 1 AS n", f"{sink}, table mart")
+    files.model("inner", "SELECT 2 AS n", f"{sink}, schema mart")
+    files.build("-s", first)
+
+    assert "hold that of another" in files.run("build", "-s", second, expect=1).stderr
+
+    written = [str(file.relative_to(files.path)) for file in files.path.rglob("*.parquet")]
+    assert written == [f"out/mart/{'inner/' * (first == 'inner')}part-00001.parquet"]

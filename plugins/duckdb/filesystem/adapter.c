@@ -38,7 +38,7 @@ const ingot_adapter filesystem_adapter = {
     .name = "filesystem",
     .summary = "Folders of Parquet, CSV or JSON files, for sinks.",
     .dialect = "duckdb",
-    .default_schema = "main",
+    .default_schema = DATASET_DEFAULT_SCHEMA,
     .name_limit = 255,
     .connection_options = connection_options,
 

@@ -81,10 +81,16 @@ static ingot_status write_manifest(const dataset *self, const char *path)
 
 /* Reading */
 
-/* The records about the store itself are those of a destination without a name. */
-static bool is_the_store(const dataset *self)
+static const char *find_folder(ingot_scope *scope, const char *root, const ingot_relation *named)
 {
-    return *self->relation->name == '\0';
+    /* The records about the store itself are those of a destination without a name. */
+    if (*named->name == '\0') {
+        return ingot_format(scope, "%s/" DATASET_PRIVATE_FOLDER "/store", root);
+    }
+    if (!ingot_equal(named->schema, DATASET_DEFAULT_SCHEMA)) {
+        root = ingot_format(scope, "%s/%s", root, folder_name(scope, named->schema));
+    }
+    return ingot_format(scope, "%s/%s", root, folder_name(scope, named->name));
 }
 
 ingot_status dataset_open(ingot_scope *scope, const char *root, const ingot_relation *named,
@@ -95,36 +101,44 @@ ingot_status dataset_open(ingot_scope *scope, const char *root, const ingot_rela
     self->scope = scope;
     self->relation = ingot_new_relation(scope, named->schema, named->name);
     self->format = format;
-    self->folder = is_the_store(self)
-                       ? ingot_format(scope, "%s/" DATASET_PRIVATE_FOLDER "/store", root)
-                       : ingot_format(scope, "%s/%s/%s", root, folder_name(scope, named->schema),
-                                      folder_name(scope, named->name));
+    self->folder = find_folder(scope, root, named);
     return read_manifest(self);
+}
+
+static ingot_status open_below(ingot_scope *scope, const char *folder, int levels, datasets *all)
+{
+    ingot_names names = {0};
+
+    INGOT_TRY(tree_entries(scope, folder, &names));
+    for (size_t i = 0; i < names.count; i++) {
+        dataset *found = INGOT_NEW(scope, dataset);
+        found->scope = scope;
+        found->folder = ingot_format(scope, "%s/%s", folder, names.items[i]);
+        if (access(found->folder, R_OK | X_OK) != 0) {
+            continue; /* a file, or a folder such as lost+found */
+        }
+        INGOT_TRY(read_manifest(found));
+        if (found->relation != NULL) {
+            INGOT_PUSH(scope, *all, found);
+        } else if (levels > 1) {
+            INGOT_TRY(open_below(scope, found->folder, levels - 1, all));
+        }
+    }
+    return INGOT_OK;
 }
 
 ingot_status dataset_open_all(ingot_scope *scope, const char *root, datasets *all)
 {
-    ingot_names schemas = {0};
-    ingot_names tables = {0};
+    return open_below(scope, root, 2, all);
+}
 
-    INGOT_TRY(tree_entries(scope, root, &schemas));
-    for (size_t i = 0; i < schemas.count; i++) {
-        const char *schema = ingot_format(scope, "%s/%s", root, schemas.items[i]);
-        if (access(schema, R_OK | X_OK) != 0) {
-            continue; /* such as lost+found */
-        }
-        INGOT_TRY(tree_entries(scope, schema, &tables));
-        for (size_t j = 0; j < tables.count; j++) {
-            dataset *found = INGOT_NEW(scope, dataset);
-            found->scope = scope;
-            found->folder = ingot_format(scope, "%s/%s", schema, tables.items[j]);
-            INGOT_TRY(read_manifest(found));
-            if (found->relation != NULL) {
-                INGOT_PUSH(scope, *all, found);
-            }
-        }
-    }
-    return INGOT_OK;
+/* A table of the default schema may have the name of another schema, whose files it would take for
+ * its own. */
+static ingot_status refuse_nesting(const dataset *self, const char *outer)
+{
+    ingot_fail(self->scope, "invalid_destination",
+               "\"%s\" cannot be the folder of one table and hold that of another", outer);
+    return ingot_hint(self->scope, "give the sink another `table` or `schema`");
 }
 
 static bool holds_rows(const dataset *self, const char *name)
@@ -139,10 +153,17 @@ ingot_status dataset_list_files(dataset *self)
     ingot_scope *scope = self->scope;
     ingot_names names = {0};
 
+    const char *parent = tree_parent(scope, self->folder);
+    if (access(ingot_format(scope, "%s/" MANIFEST, parent), F_OK) == 0) {
+        return refuse_nesting(self, parent);
+    }
     INGOT_TRY(tree_files(scope, self->folder, &names));
     for (size_t i = 0; i < names.count; i++) {
         const dataset_file file = {names.items[i],
                                    ingot_format(scope, "%s/%s", self->folder, names.items[i])};
+        if (strstr(file.name, "/" MANIFEST) != NULL) {
+            return refuse_nesting(self, self->folder);
+        }
         if (holds_rows(self, file.name)) {
             INGOT_PUSH(scope, self->parts, file);
         } else if (!ingot_equal(file.name, MANIFEST)) {

@@ -13,6 +13,9 @@
 /* Under the connection's path: Ingot's own files. No schema's folder starts with a dot. */
 #define DATASET_PRIVATE_FOLDER ".ingot"
 
+/* Its datasets stand directly under the connection's path. */
+#define DATASET_DEFAULT_SCHEMA "main"
+
 typedef struct dataset_file {
     const char *name;     /* its path in the dataset */
     const char *location; /* where it is now */
