@@ -1,0 +1,5 @@
+foreach(module error rewrite tokens types)
+  target_sources(fuzz_duckdb_text PRIVATE "${PROJECT_SOURCE_DIR}/plugins/duckdb/${module}.c")
+endforeach()
+target_include_directories(fuzz_duckdb_text PRIVATE "${PROJECT_SOURCE_DIR}/plugins/duckdb")
+target_link_libraries(fuzz_duckdb_text PRIVATE arrow_support)
