@@ -98,6 +98,15 @@ def test_a_delta_load_reads_a_table(lakehouse):
     assert lakehouse.sql("TABLE gold.summary") == [(3,)]
 
 
+def test_a_bare_name_is_a_table_of_the_project_unless_it_is_loaded_to_write_that(lakehouse):
+    lakehouse.sql("CREATE TABLE public.sales AS SELECT 9 AS id")
+    load = {**LOAD, "source": {"type": "sql", "sql": "SELECT * FROM sales"}}
+    flowgroup(lakehouse, load, write("sales", sql="SELECT id + 1 AS id FROM v_sales"))
+    flowgroup(lakehouse, write(sql="SELECT * FROM sales"), name="next")
+    lakehouse.build()
+    assert ids(lakehouse) == [10]
+
+
 def test_a_comment_and_a_catalog_are_followed(lakehouse, new_database):
     archive = new_database()
     lakehouse.settings["connections"]["archive"] = archive.options
@@ -124,7 +133,9 @@ def test_a_view_takes_an_expectations_file_of_its_own(lakehouse):
 
 
 def test_a_fused_action_gives_its_rules_to_a_view_that_stays_incremental(lakehouse):
-    lakehouse.write("sources/raw.yml", "sources: [{name: sales, schema: raw, change_capture: true}]")
+    lakehouse.write(
+        "sources/raw.yml", "sources: [{name: sales, schema: raw, change_capture: true}]"
+    )
     test = {"name": "one_each", "type": "test", "test_type": "uniqueness", "source": "v_checked"}
     flowgroup(
         lakehouse,
@@ -264,7 +275,9 @@ def use_template(project, sql, **parameters):
 
 def test_a_template_renders_its_actions_and_their_files(lakehouse):
     sql = "SELECT {{ columns | join(', ') }} FROM ${raw}.sales{# all, or: #}\n"
-    use_template(lakehouse, sql + "{% if floor %}WHERE qty > {{ floor }}{% endif %}", table="a", floor=2)
+    use_template(
+        lakehouse, sql + "{% if floor %}WHERE qty > {{ floor }}{% endif %}", table="a", floor=2
+    )
     lakehouse.build()
     assert lakehouse.sql("TABLE gold.a") == [(1,)]
 
@@ -284,7 +297,9 @@ def test_a_template_error_has_its_place(offline, sql, parameters, expected):
 
 
 def test_operational_metadata_is_added_once_and_a_clock_forces_a_full_refresh(lakehouse):
-    lakehouse.write("sources/raw.yml", "sources: [{name: sales, schema: raw, change_capture: true}]")
+    lakehouse.write(
+        "sources/raw.yml", "sources: [{name: sales, schema: raw, change_capture: true}]"
+    )
     stamped = {**CHECK, "operational_metadata": ["_ingestion_timestamp"]}
     flowgroup(
         lakehouse, LOAD, stamped, write(source="v_checked"), operational_metadata=["_pipeline_name"]

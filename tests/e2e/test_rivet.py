@@ -230,7 +230,9 @@ def test_each_assertion_guards_the_write(rivet):
 
 
 def test_an_assertion_on_a_fused_joint_stops_its_sinks(rivet):
-    rivet.write("joints/clean.sql", "SELECT *, now() - day * INTERVAL '1 day' AS at FROM raw_orders")
+    rivet.write(
+        "joints/clean.sql", "SELECT *, now() - day * INTERVAL '1 day' AS at FROM raw_orders"
+    )
     sink(rivet, "report", "SELECT id FROM clean")
     check = "assertions:\n  - {type: freshness, column: at, max_age: 12h, severity: %s}\n"
     rivet.write("quality/clean.yaml", check % "error")

@@ -198,6 +198,15 @@ static piece *add_source(name_space *self, const table_name *name)
     return table;
 }
 
+/* A flowgroup often reads `orders` to write gold.orders, and does not mean that table. */
+static bool is_own_output(const piece *reader, const piece *table)
+{
+    const action *owner = reader->owner;
+    const action *writer = action_of(table, ACTION_WRITE);
+    return table == reader || (writer != NULL && writer->flowgroup == owner->flowgroup &&
+                               ingot_is(owner->fields, "type", "load"));
+}
+
 static ingot_status resolve(void *argument, const piece *reader, const mention *name, piece **found)
 {
     name_space *self = argument;
@@ -215,6 +224,9 @@ static ingot_status resolve(void *argument, const piece *reader, const mention *
     }
     const table_name table = table_name_of(&name->parts, template_place(reader->sql, name->offset));
     *found = find_table(self, &table, count);
+    if (count == 1 && *found != NULL && is_own_output(reader, *found)) {
+        *found = NULL;
+    }
     if (*found == NULL && count == 3) {
         *found = add_source(self, &table);
     }

@@ -62,6 +62,18 @@ ingot_status joints_find(ingot_scope *scope, const joint_set *joints, const char
     return INGOT_FAILED;
 }
 
+/* Rivet has no vars in SQL, so what looks like one is text. */
+static void escape_sql(ingot_scope *scope, ingot_value *fields)
+{
+    static const char *const keys[] = {"sql", "filter", "expression"};
+    for (size_t i = 0; i < INGOT_COUNT(keys); i++) {
+        ingot_value *sql = options_entry(fields, keys[i]);
+        if (sql != NULL && sql->text != NULL) {
+            sql->text = tree_replace_text(scope, sql->text, "${", "$${");
+        }
+    }
+}
+
 static void add_checks(translation *self, joint *owner, ingot_value *quality)
 {
     if (quality == NULL) {
@@ -77,6 +89,7 @@ static void add_checks(translation *self, joint *owner, ingot_value *quality)
     }
     for (size_t i = 0; i < INGOT_COUNT(lists); i++) {
         for (size_t j = 0; lists[i] != NULL && j < lists[i]->items.count; j++) {
+            escape_sql(self->scope, lists[i]->items.items[j]);
             INGOT_PUSH(self->scope, owner->checks, lists[i]->items.items[j]);
         }
     }
@@ -110,6 +123,7 @@ static ingot_status add_joint(collector *self, const char *file, ingot_value *fi
         return ingot_hint(scope, "rename this one, or the one at %s",
                           place_format(scope, other->piece->place));
     }
+    escape_sql(scope, fields);
     joint *made = INGOT_NEW(scope, joint);
     *made = (joint){.name = name, .fields = fields, .piece = piece_new(scope, name, place, made)};
     add_checks(self->translation, made, options_entry(fields, "quality"));

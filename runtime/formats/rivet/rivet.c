@@ -84,9 +84,7 @@ static ingot_status find_query(const assembly *self, joint *subject)
         return fail_joint(self, subject, "sql", "has both a query and columns, filter or limit");
     }
     if (sql != NULL) {
-        /* Rivet has no vars in SQL, so what looks like one is text. */
-        subject->piece->sql = fusion_text(
-            self->scope, tree_replace_text(self->scope, sql->text, "${", "$${"), place_inside(sql));
+        subject->piece->sql = fusion_text(self->scope, sql->text, place_inside(sql));
         return INGOT_OK;
     }
     if (is_type(subject, "source")) {

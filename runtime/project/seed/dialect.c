@@ -85,7 +85,8 @@ static ingot_status sample(ingot_scope *scope, row_reader *rows, reading *self)
     /* Quotes that make no sense count against this delimiter. If it wins all the same, reading the
      * whole file reports them. */
     self->misfits = status != INGOT_OK;
-    if (status != INGOT_OK && !ingot_equal(scope->error->code, "invalid_seed")) {
+    if (status != INGOT_OK && scope->error != NULL &&
+        !ingot_equal(scope->error->code, "invalid_seed")) {
         return status;
     }
     scope->error = NULL;
@@ -191,14 +192,16 @@ static ingot_status read_first_line(ingot_scope *scope, decoder *source, csv_set
     text_line line;
     decoder_rewind(source);
     INGOT_TRY(decoder_next(source, &line));
-    if (line.text != NULL && text_starts_with(line.text, "```") && !settings->skip_given) {
+    if (line.text == NULL || settings->skip_given) {
+        return INGOT_OK;
+    }
+    if (text_starts_with(line.text, "```")) {
         ingot_fail_at(scope, decoder_place(source, 1), "invalid_seed",
                       "the file starts with a Markdown code fence");
         return ingot_hint(scope, "delete this line, and the one that closes it");
     }
     const size_t length = strlen("sep=");
-    if (line.length == length + 1 && csv_field_is((csv_field){line.text, length}, "sep=") &&
-        !settings->skip_given) {
+    if (line.length == length + 1 && csv_field_is((csv_field){line.text, length}, "sep=")) {
         settings->skip_rows = 1;
         if (settings->delimiter == 0) {
             settings->delimiter = line.text[length];
