@@ -1,6 +1,7 @@
 #include "citus.h"
 
 #include "catalog.h"
+#include "error.h"
 #include "result.h"
 #include "types.h"
 
@@ -282,16 +283,57 @@ static void widen_like_destination(ingot_connection *connection, const ingot_sta
     }
 }
 
-ingot_status postgres_spread_staged(ingot_connection *connection, const ingot_staging *staging)
+ingot_status postgres_spread_staged(ingot_connection *connection, const ingot_staging *staging,
+                                    postgres_distribution *chosen)
 {
     const ingot_rows *rows = postgres_queue_columns(connection, staging->relation);
     INGOT_TRY(ingot_flush(connection));
     ingot_columns columns = postgres_read_columns(connection->scope, rows);
-    postgres_distribution chosen;
     widen_like_destination(connection, staging, &columns);
-    INGOT_TRY(postgres_choose_distribution(connection, staging, &columns, &chosen));
-    postgres_spread(connection, staging->relation, &chosen);
+    INGOT_TRY(postgres_choose_distribution(connection, staging, &columns, chosen));
+    postgres_spread(connection, staging->relation, chosen);
     return INGOT_OK;
+}
+
+static ingot_status refuse_null(ingot_scope *scope, const char *column)
+{
+    ingot_fail(scope, "invalid_distribution", "a row has NULL in the distribution column \"%s\"",
+               column);
+    return ingot_hint(
+        scope,
+        "filter such rows out, give them a value with COALESCE, or distribute by another column");
+}
+
+/* Citus raises an error for such a row, except when the whole statement runs on the workers: it
+ * then leaves the row out without a word. An outer join can make one even of a table that has none.
+ */
+ingot_status postgres_insert(ingot_connection *connection,
+                             const postgres_distribution *distribution, const char *insert,
+                             const char *source, const ingot_rows **result)
+{
+    ingot_scope *scope = connection->scope;
+    if (distribution->column == NULL) {
+        *result = ingot_queue_query(connection, insert, NULL, 0);
+        return INGOT_OK;
+    }
+    const ingot_rows *rows = NULL;
+    INGOT_TRY(ingot_query(connection, ingot_sql(scope, "EXPLAIN (COSTS OFF) %s", insert), &rows));
+    if (strstr(ingot_cell(rows, 0, 0), "Citus Adaptive") != NULL) {
+        INGOT_TRY(
+            ingot_query(connection,
+                        ingot_sql(scope, "SELECT 1 FROM %s AS source WHERE %I IS NULL LIMIT 1",
+                                  source, distribution->column),
+                        &rows));
+        if (rows->count > 0) {
+            return refuse_null(scope, distribution->column);
+        }
+    }
+    const ingot_status status = ingot_query(connection, insert, result);
+    if (status == INGOT_FAILED && postgres_failed_with(scope, "22004") &&
+        strstr(scope->error->message, "partition column") != NULL) {
+        return refuse_null(scope, distribution->column);
+    }
+    return status;
 }
 
 void postgres_use_one_connection_a_node(ingot_connection *connection)

@@ -45,7 +45,14 @@ ingot_status postgres_choose_distribution(ingot_connection *connection,
 /* Queues the spreading of a working table that is empty, and whose rows will be converted to its
  * types. A delta's distribution column first takes the wider type of its destination's, since only
  * tables that agree on that type can lie together. */
-ingot_status postgres_spread_staged(ingot_connection *connection, const ingot_staging *staging);
+ingot_status postgres_spread_staged(ingot_connection *connection, const ingot_staging *staging,
+                                    postgres_distribution *chosen);
+
+/* Sends or queues `insert`, which copies the rows of `source` (as after FROM) into a table of this
+ * distribution. A NULL in the distribution column is an error. */
+ingot_status postgres_insert(ingot_connection *connection,
+                             const postgres_distribution *distribution, const char *insert,
+                             const char *source, const ingot_rows **result);
 
 /* Queues the spreading of an empty table. */
 void postgres_spread(ingot_connection *connection, const ingot_relation *table,

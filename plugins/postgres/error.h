@@ -14,9 +14,6 @@
 #define POSTGRES_CHANGED "ingot: changed meanwhile"
 #define POSTGRES_CLAIM_LOST "ingot: claim lost"
 
-/* The SQLSTATE with which CREATE OR REPLACE VIEW refuses other columns. */
-#define POSTGRES_VIEW_COLUMNS_CHANGED "42P16"
-
 /* Records why `statement` failed on `connection->scope`, and returns the status that fits the
  * cause. `result` is NULL when libpq itself failed; it stays the caller's to clear. */
 ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,

@@ -158,8 +158,10 @@ static void carry_settings(drafting *draft)
     for (size_t i = 0; i < draft->survey->settings.count; i++) {
         const ingot_value *setting = draft->survey->settings.items[i];
         if (survives(draft, setting, ingot_get_text(setting, "name", NULL))) {
-            beforehand(draft, alter_heir(draft, ingot_get_text(setting, "clause", NULL)),
-                       alter_heir(draft, ingot_get_text(setting, "undo", NULL)));
+            const postgres_step step = {alter_heir(draft, ingot_get_text(setting, "clause", NULL)),
+                                        alter_heir(draft, ingot_get_text(setting, "undo", NULL)),
+                                        ingot_get(setting, "name") == NULL};
+            INGOT_PUSH(draft->scope, draft->legacy.beforehand, step);
         }
     }
 }
@@ -239,8 +241,9 @@ ingot_status postgres_equip_heir(ingot_connection *connection, const postgres_le
         }
     }
     for (size_t i = wanted->count; i-- > 0;) {
-        if (wanted->items[i].undo != NULL && !has_step(done, wanted->items[i].sql)) {
-            ingot_queue(connection, wanted->items[i].undo);
+        const postgres_step *step = &wanted->items[i];
+        if (step->undo != NULL && !step->repeatable && !has_step(done, step->sql)) {
+            ingot_queue(connection, step->undo);
         }
     }
     for (size_t i = 0; i < wanted->count; i++) {

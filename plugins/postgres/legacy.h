@@ -12,6 +12,7 @@
 typedef struct postgres_step {
     const char *sql;
     const char *undo; /* harmless if `sql` never ran; may be NULL */
+    bool repeatable;  /* running it twice is no error */
 } postgres_step;
 
 typedef INGOT_LIST(postgres_step) postgres_steps;

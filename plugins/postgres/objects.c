@@ -6,11 +6,15 @@
 
 #include <ctype.h>
 
+/* Citus adds a shard's number to a name, and can deadlock with itself if it must then shorten it.
+ */
+enum { PASSING_NAME_LIMIT = 48 };
+
 const char *postgres_passing_name(ingot_scope *scope, const char *stem, const char *purpose)
 {
     const uint64_t hash = ingot_hash(scope, ingot_sql(scope, "%I %s", stem, purpose));
     return ingot_fit_name(scope, stem, ingot_format(scope, "_%016llx", (unsigned long long)hash),
-                          POSTGRES_NAME_LIMIT);
+                          PASSING_NAME_LIMIT);
 }
 
 /* CREATE SCHEMA IF NOT EXISTS asks for the right to create before it looks, and still collides

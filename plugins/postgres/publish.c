@@ -239,7 +239,10 @@ static ingot_status swap(ingot_connection *connection, const ingot_publication *
     const ingot_relation *old = survey->relation;
     const ingot_names changed =
         postgres_changed_columns(connection->scope, &plan->shape.removed, &plan->shape.retyped);
-    const bool careful = postgres_views_need_care(survey, &changed, publication->dependents);
+    const bool leaves_workers =
+        postgres_is_spread(&plan->old_distribution) && !postgres_is_spread(&plan->new_distribution);
+    const bool careful =
+        leaves_workers || postgres_views_need_care(survey, &changed, publication->dependents);
     postgres_rebinding *rebinding = NULL;
 
     postgres_lock_surveyed(connection, survey, careful);
@@ -359,7 +362,7 @@ static ingot_status publish_view(ingot_connection *connection, const ingot_publi
         const ingot_status status = redefine_view(connection, publication);
         const bool other_kind = postgres_failed_with(scope, "42809");
         if (status != INGOT_FAILED ||
-            !(other_kind || postgres_failed_with(scope, POSTGRES_VIEW_COLUMNS_CHANGED))) {
+            !(other_kind || postgres_view_must_be_recreated(connection))) {
             return status;
         }
         scope->error = NULL;

@@ -148,6 +148,11 @@ ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_re
     const char *match = equalities(scope, key, "source", key);
     INGOT_TRY(check_references(connection, table, staged, match, references, columns));
 
+    /* Citus takes no conversion of a row to text in a MERGE, so there every row is written. */
+    const char *differs = postgres_session_of(connection)->citus
+                              ? NULL
+                              : ingot_sql(scope, "%s <> %s", row_text(scope, "target", updatable),
+                                          row_text(scope, "source", updatable));
     const ingot_dml merge = {.size = sizeof merge,
                              .kind = INGOT_MERGE,
                              .target = table,
@@ -156,9 +161,7 @@ ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_re
                              .update_columns = postgres_names_without(scope, updatable, key),
                              .keys = *key,
                              .match = match,
-                             .differs =
-                                 ingot_sql(scope, "%s <> %s", row_text(scope, "target", updatable),
-                                           row_text(scope, "source", updatable))};
+                             .differs = differs};
     const char *remove = ingot_sql(
         scope, "DELETE FROM %s AS target WHERE NOT EXISTS (SELECT FROM %s AS source WHERE %s)",
         table->sql, staged->sql, match);

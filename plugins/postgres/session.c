@@ -21,10 +21,12 @@ static void forward_notice(void *argument, const PGresult *notice)
     ingot_connection *connection = argument;
     const char *severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
     const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
+    /* Citus warns of every view that it cannot copy to the workers, which need not have it. */
+    const bool routine = postgres_session_of(connection)->citus &&
+                         ingot_equal(PQresultErrorField(notice, PG_DIAG_SQLSTATE), "0A000");
     if (message != NULL) {
-        const int32_t level =
-            ingot_equal(severity, "WARNING") ? INGOT_LOG_WARNING : INGOT_LOG_DEBUG;
-        connection->services->log(connection, level, message);
+        const bool warns = ingot_equal(severity, "WARNING") && !routine;
+        connection->services->log(connection, warns ? INGOT_LOG_WARNING : INGOT_LOG_DEBUG, message);
     }
 }
 
@@ -47,10 +49,16 @@ static const char *settings_query(ingot_scope *scope, const ingot_settings *sett
         ingot_append_sql(&sql, "             ('statement_timeout', '%D'),\n",
                          settings->statement_timeout_ms);
     }
-    /* Without the check a killed client's query runs on, and keeps its claim. Windows lacks it. */
-    ingot_append(&sql, "             ('client_connection_check_interval',\n"
-                       "              CASE WHEN version() LIKE '%Visual C%' THEN '0' ELSE '500' "
-                       "END)) AS setting (name, value)");
+    /* Without the check a killed client's query runs on, and keeps its claim. Windows lacks it.
+     * Citus refuses much DDL in a transaction that has used a shard without a connection. */
+    ingot_append(
+        &sql,
+        "             ('client_connection_check_interval',\n"
+        "              CASE WHEN version() NOT LIKE '%Visual C%' THEN '500' END),\n"
+        "             ('citus.enable_local_execution',\n"
+        "              CASE WHEN current_setting('citus.version', true) <> '' THEN 'off' END)\n"
+        "     ) AS setting (name, value)\n"
+        "WHERE value IS NOT NULL");
     return sql.text;
 }
 
@@ -130,10 +138,10 @@ void postgres_disconnect(ingot_connection *connection)
     if (session == NULL) {
         return;
     }
-    connection->session = NULL;
-    connection->database_name = NULL;
     PQfreeCancel(session->canceller);
     PQfinish(session->link);
+    connection->session = NULL;
+    connection->database_name = NULL;
     if (session->lease_scope != NULL) {
         ingot_close_scope(session->lease_scope);
     }

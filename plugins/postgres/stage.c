@@ -2,6 +2,7 @@
 
 #include "catalog.h"
 
+#include "objects.h"
 #include "privileges.h"
 #include "result.h"
 #include "types.h"
@@ -26,7 +27,8 @@ void postgres_analyze(ingot_connection *connection, const ingot_relation *relati
     }
 }
 
-/* CREATE, up to the column list. A delta that may be temporary becomes so here. */
+/* CREATE, up to the column list. A delta that may be temporary becomes so here, and a table
+ * that may be spread gets a name with room for its shards' numbers. */
 static const char *create_clause(ingot_connection *connection, ingot_staging *staging, bool spread)
 {
     ingot_scope *scope = connection->scope;
@@ -35,6 +37,10 @@ static const char *create_clause(ingot_connection *connection, ingot_staging *st
         staging->destination != NULL ? staging->destination->adapter_data : NULL;
     const char *kind = like != NULL && like->unlogged ? "UNLOGGED TABLE" : "TABLE";
 
+    if (spread) {
+        relation->name = postgres_passing_name(scope, relation->name, "spread");
+        relation->sql = ingot_sql(scope, "%I.%I", relation->schema, relation->name);
+    }
     relation->kind = INGOT_TABLE;
     if (staging->purpose == INGOT_STAGE_NATIVE_VIEW) {
         relation->kind = INGOT_NATIVE_VIEW;
@@ -191,13 +197,15 @@ ingot_status postgres_stage(ingot_connection *connection, ingot_staging *staging
                                           converted.cast, inserts ? "\nWITH NO DATA" : ""),
                                 NULL, 0);
     close_working_relation(connection, staging->relation);
+    postgres_distribution distribution = {0};
     if (spread) {
-        INGOT_TRY(postgres_spread_staged(connection, staging));
+        INGOT_TRY(postgres_spread_staged(connection, staging, &distribution));
     }
     if (inserts) {
         const char *sql =
             ingot_sql(scope, "INSERT INTO %s\n%s", staging->relation->sql, converted.assigned);
-        *result = ingot_queue_query(connection, sql, NULL, 0);
+        INGOT_TRY(postgres_insert(connection, &distribution, sql,
+                                  ingot_sql(scope, "%Q", converted.assigned), result));
     }
     postgres_finish_working_table(connection, staging);
     return INGOT_OK;

@@ -8,7 +8,7 @@ ingot_status postgres_stage(ingot_connection *connection, ingot_staging *staging
                             const ingot_rows **result);
 
 /* Creates `staging->relation` empty, with `columns` (each has a `type`), distributed if the header
- * asks. May leave statements queued, and may rename a delta: read `relation->sql` afterwards. */
+ * asks. May leave statements queued, and may rename it: read `relation->sql` afterwards. */
 ingot_status postgres_create_working_table(ingot_connection *connection, ingot_staging *staging,
                                            const ingot_columns *columns);
 

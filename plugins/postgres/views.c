@@ -294,6 +294,15 @@ ingot_status postgres_start_rebinding(ingot_connection *connection, const postgr
     return changed_columns == NULL ? INGOT_OK : detach_affected(started);
 }
 
+/* The server refuses other columns. Citus refuses to turn a view that it has copied to the workers
+ * into one that reads a table of the coordinator's. */
+bool postgres_view_must_be_recreated(const ingot_connection *connection)
+{
+    return postgres_failed_with(connection->scope, "42P16") ||
+           (postgres_failed_with(connection->scope, "0A000") &&
+            postgres_session_of(connection)->citus);
+}
+
 static ingot_status redefine(postgres_rebinding *rebinding, bound_view *bound)
 {
     POSTGRES_QUEUE(rebinding->connection, "CREATE OR REPLACE VIEW %s%s AS %Q",
@@ -332,7 +341,7 @@ static ingot_status rebind(postgres_rebinding *rebinding, bound_view *bound)
     INGOT_TRY(ingot_flush(rebinding->connection));
 
     ingot_status status = try_in_savepoint(rebinding, bound, redefine);
-    if (status == INGOT_FAILED && postgres_failed_with(scope, POSTGRES_VIEW_COLUMNS_CHANGED)) {
+    if (status == INGOT_FAILED && postgres_view_must_be_recreated(rebinding->connection)) {
         status = try_in_savepoint(rebinding, bound, recreate);
         bound->fate = status == INGOT_OK ? RECREATED : UNTOUCHED;
     }

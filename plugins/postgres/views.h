@@ -39,6 +39,9 @@ const ingot_relation *postgres_set_aside(ingot_connection *connection,
 ingot_status postgres_succeed_by_view(ingot_connection *connection, const postgres_survey *survey,
                                       const char *query, bool copy_grants, ingot_names *warnings);
 
+/* Whether CREATE OR REPLACE VIEW has just failed where a new view might not. */
+bool postgres_view_must_be_recreated(const ingot_connection *connection);
+
 /* The names of the survey's pins, with commas; NULL if it has none. */
 const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey, bool broad_too);
 

@@ -45,12 +45,31 @@ static const char *insert_statement(ingot_scope *scope, const ingot_dml *dml)
                      dml->source->sql);
 }
 
+static const postgres_distribution *distribution_of(const ingot_relation *table)
+{
+    static const postgres_distribution local = {0};
+    const postgres_details *details = table->adapter_data;
+    return details != NULL ? &details->distribution : &local;
+}
+
+/* Citus joins shard to shard only on the distribution column. For other keys, OFFSET has it send
+ * the source's keys to every worker. */
+static const char *deleting_source(ingot_scope *scope, const ingot_dml *dml)
+{
+    const char *column = distribution_of(dml->target)->column;
+    if (column == NULL || dml->keys.count == 0 || ingot_contains(&dml->keys, column)) {
+        return dml->source->sql;
+    }
+    return ingot_sql(scope, "(SELECT DISTINCT %N FROM %s AS source OFFSET 0)", &dml->keys,
+                     dml->source->sql);
+}
+
 static const char *delete_statement(ingot_scope *scope, const ingot_dml *dml)
 {
     const char *matched = NULL;
     if (dml->source != NULL) {
-        matched = ingot_sql(scope, "EXISTS (SELECT FROM %s AS source WHERE %s)", dml->source->sql,
-                            both(scope, dml->match, NULL));
+        matched = ingot_sql(scope, "EXISTS (SELECT FROM %s AS source WHERE %s)",
+                            deleting_source(scope, dml), both(scope, dml->match, NULL));
     }
     return ingot_sql(scope, "DELETE FROM %s AS target\nWHERE %s", dml->target->sql,
                      both(scope, dml->filter, matched));
@@ -65,6 +84,28 @@ static const char *update_statement(ingot_scope *scope, const ingot_dml *dml)
                      "WHERE %s",
                      dml->target->sql, assignments(scope, &dml->update_columns), dml->source->sql,
                      both(scope, both(scope, dml->match, dml->filter), dml->differs));
+}
+
+/* Citus has no MERGE into a reference table. */
+static ingot_status update_then_insert(ingot_connection *connection, const ingot_dml *dml,
+                                       const ingot_rows **result)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_rows *updated = NULL;
+    const ingot_rows *inserted = NULL;
+    if (dml->update_columns.count > 0) {
+        updated = ingot_queue_query(connection, update_statement(scope, dml), NULL, 0);
+    }
+    INGOT_TRY(
+        ingot_query(connection,
+                    ingot_sql(scope, "%s\nWHERE NOT EXISTS (SELECT FROM %s AS target WHERE %s)",
+                              insert_statement(scope, dml), dml->target->sql,
+                              both(scope, dml->match, dml->filter)),
+                    &inserted));
+    *result =
+        INGOT_MAKE(scope, ingot_rows,
+                   .affected = inserted->affected + (updated != NULL ? updated->affected : 0));
+    return INGOT_OK;
 }
 
 static const char *merge_statement(ingot_scope *scope, const ingot_dml *dml)
@@ -137,11 +178,10 @@ static bool should_probe_index(ingot_scope *scope, const ingot_dml *dml)
     return false;
 }
 
-static const char *statement_for(ingot_scope *scope, const ingot_dml *dml)
+static const char *keyed_statement(ingot_scope *scope, const ingot_dml *dml)
 {
     switch (dml->kind) {
-    case INGOT_INSERT:
-        return insert_statement(scope, dml);
+
     case INGOT_DELETE:
         return delete_statement(scope, dml);
     case INGOT_UPDATE:
@@ -163,11 +203,18 @@ static void set_join_methods(ingot_connection *connection, const char *value)
 ingot_status postgres_write(ingot_connection *connection, const ingot_dml *dml,
                             const ingot_rows **result)
 {
+    if (dml->kind == INGOT_INSERT) {
+        return postgres_insert(connection, distribution_of(dml->target),
+                               insert_statement(connection->scope, dml), dml->source->sql, result);
+    }
+    if (dml->kind == INGOT_MERGE && distribution_of(dml->target)->replicated) {
+        return update_then_insert(connection, dml, result);
+    }
     const bool probe = should_probe_index(connection->scope, dml);
     if (probe) {
         set_join_methods(connection, "off");
     }
-    *result = ingot_queue_query(connection, statement_for(connection->scope, dml), NULL, 0);
+    *result = ingot_queue_query(connection, keyed_statement(connection->scope, dml), NULL, 0);
     if (probe) {
         set_join_methods(connection, "DEFAULT");
     }

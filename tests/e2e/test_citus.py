@@ -1,5 +1,7 @@
 """Distributed models. All but the first two tests need INGOT_TEST_CITUS_URL."""
 
+import re
+
 import pytest
 
 EVENTS = "SELECT id, id % 10 AS customer, {0} AS n FROM generate_series(1, {1}) AS id"
@@ -168,11 +170,7 @@ def test_a_colocated_build_and_merge_move_no_rows_through_the_coordinator(citus_
     result = project.run("build", "--verbose", "--select", "built merged")
 
     plans = (result.stdout + result.stderr).split("Query Text: ")[1:]
-    writes = [
-        plan
-        for plan in plans
-        if plan.startswith(("INSERT", "MERGE")) and "ingot_state" not in plan[:60]
-    ]
+    writes = [plan for plan in plans if re.match(r'(INSERT|MERGE) INTO "public"', plan)]
     assert len(writes) == 3
     for plan in writes:
         assert "Citus Adaptive" in plan
