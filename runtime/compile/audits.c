@@ -8,7 +8,7 @@
 #define NAMING_OPTIONS                                                                             \
     INGOT_OPTION("name", INGOT_OPTION_TEXT), INGOT_OPTION("description", INGOT_OPTION_TEXT),       \
         INGOT_OPTION("severity", INGOT_OPTION_TEXT, .choices = "error warn"),                      \
-        INGOT_OPTION("run_scope", INGOT_OPTION_TEXT, .choices = "final delta_and_final")
+        INGOT_OPTION("run_scope", INGOT_OPTION_TEXT, .choices = "final delta_and_final delta")
 #define COMMON_OPTIONS NAMING_OPTIONS, INGOT_OPTION("column", INGOT_OPTION_TEXT)
 #define REQUIRED(name, type, hint) INGOT_OPTION(name, type, .required = true, .help = (hint))
 
@@ -158,17 +158,19 @@ static audit *new_audit(const compiler *self, audit_kind kind, const usage *used
                         const ingot_value *file_header, bool judges_whole)
 {
     const ingot_value *arguments = used->arguments;
+    const char *severity =
+        setting(self, arguments, file_header, "severity", "default_audit_severity");
+    const char *run_scope = setting(self, arguments, file_header, "run_scope",
+                                    judges_whole ? NULL : "default_audit_run_scope");
     audit *made = INGOT_NEW(self->scope, audit);
     *made = (audit){
         .kind = kind,
         .name = ingot_get_text(arguments, "name", ingot_get_text(file_header, "name", used->word)),
         .column = ingot_get_text(arguments, "column", used->column),
         .place = used->place,
-        .blocks = !ingot_equal(
-            setting(self, arguments, file_header, "severity", "default_audit_severity"), "warn"),
-        .on_delta = !ingot_equal(setting(self, arguments, file_header, "run_scope",
-                                         judges_whole ? NULL : "default_audit_run_scope"),
-                                 "final"),
+        .blocks = !ingot_equal(severity, "warn"),
+        .on_delta = !ingot_equal(run_scope, "final"),
+        .delta_only = ingot_equal(run_scope, "delta"),
         .arguments = arguments,
     };
     return made;

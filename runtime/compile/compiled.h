@@ -35,6 +35,7 @@ typedef struct audit {
     ingot_place place;
     bool blocks;
     bool on_delta;
+    bool delta_only; /* it audits only the rows being written; `on_delta` is then set too */
     bool deferred; /* it would close a cycle, so it runs when the whole build has been published */
     const ingot_value *arguments; /* checked: `values`, `columns`, `field`, `min`, `max` */
     const node *other;            /* what a relationship is `to`; it may be the audited node */
