@@ -64,16 +64,28 @@ static bool only_picks(const char *sql)
     return true;
 }
 
+/* A view may hide any cost, and a table that is laid out specially may not join where it lies. */
+static ingot_status is_plain_table(ingot_ctx *ctx, const ingot_relation *named, bool *plain)
+{
+    const ingot_adapter *engine = ctx->adapter->engine;
+    ingot_staging no_keys = {.size = sizeof no_keys};
+    const char *special = NULL;
+    INGOT_TRY(ingot_inspect(ctx, named, &no_keys.destination));
+    if (no_keys.destination->kind == INGOT_TABLE && engine->needs_rebuild != NULL) {
+        INGOT_TRY(engine->needs_rebuild(ctx->adapter, &no_keys, &special));
+    }
+    *plain = no_keys.destination->kind == INGOT_TABLE && special == NULL;
+    return INGOT_OK;
+}
+
 ingot_status write_source_to_compare(ingot_ctx *ctx, const ingot_relation **source)
 {
+    /* Reading a table again costs less than copying it. */
+    bool in_place = false;
     if (ctx->inputs.count == 1 && !staging_matters(ctx) && !chooses_storage(ctx) &&
         only_picks(ctx->sql)) {
-        const ingot_relation *input = NULL;
-        INGOT_TRY(ingot_inspect(ctx, ctx->inputs.items[0]->relation, &input));
-        /* Reading a table again costs less than copying it. */
-        if (input->kind == INGOT_TABLE) {
-            return use_query(ctx, ctx->sql, source);
-        }
+        INGOT_TRY(is_plain_table(ctx, ctx->inputs.items[0]->relation, &in_place));
     }
-    return ingot_stage_as(ctx, ctx->sql, INGOT_DELTA, source);
+    return in_place ? use_query(ctx, ctx->sql, source)
+                    : ingot_stage_as(ctx, ctx->sql, INGOT_DELTA, source);
 }
