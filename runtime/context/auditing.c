@@ -8,12 +8,16 @@ render_request auditing_request(const job *self, const char *rows)
         .connection = self->ctx.adapter, .catalog = self->node->catalog, .subject = rows};
 }
 
-static bool is_due(const audit *which, audit_moment moment)
+static bool is_due(const job *self, const audit *which, audit_moment moment)
 {
-    return moment == AUDITS_ALL ||
-           (which->deferred
-                ? moment == AUDITS_DEFERRED
-                : moment == AUDITS_FINAL || (moment == AUDITS_DELTA && which->on_delta));
+    if (moment == AUDITS_ALL || which->deferred) {
+        return moment == AUDITS_ALL ? !which->delta_only : moment == AUDITS_DEFERRED;
+    }
+    if (moment == AUDITS_DELTA) {
+        return which->on_delta;
+    }
+    /* Without a delta, all of the relation's rows are new. */
+    return moment == AUDITS_FINAL && !(which->delta_only && self->audited_delta);
 }
 
 static const char *aliased(ingot_scope *scope, const node *model, const char *rows)
@@ -54,7 +58,7 @@ ingot_status auditing_run(job *self, const node *model, audit_moment moment,
     ingot_scope *scope = self->ctx.scope;
     INGOT_LIST(const audit *) due = {0};
     for (size_t i = 0; i < model->audits.count && !shared_has_flag(self->run, "no_audits"); i++) {
-        if (is_due(model->audits.items[i], moment)) {
+        if (is_due(self, model->audits.items[i], moment)) {
             INGOT_PUSH(scope, due, model->audits.items[i]);
         }
     }
@@ -118,6 +122,7 @@ ingot_status auditing_collect(job *self, audit_moment moment, const char *rows,
     const render_request request = auditing_request(self, rows);
     *results = (ingot_audit_results){0};
     INGOT_TRY(auditing_run(self, self->node, moment, &request, results));
+    self->audited_delta |= moment == AUDITS_DELTA;
     keep_worst(self, results);
     return INGOT_OK;
 }

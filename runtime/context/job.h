@@ -39,6 +39,7 @@ typedef struct job {
     ledger *ledger; /* the innermost */
     int64_t serial; /* numbers working relations and commits */
     bool claimed;
+    bool audited_delta;
     bool retrying;         /* inside ingot_transact */
     ingot_columns columns; /* of the model's rows, once known; their types may be missing */
     INGOT_LIST(const sql_template *) rendered; /* to place an engine's errors; newest last */

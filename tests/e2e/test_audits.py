@@ -212,3 +212,17 @@ def test_an_unknown_type_is_an_error_at_its_column(any_project):
     error = any_project.build(expect=1).model("m")["error"]
 
     assert (error["code"], error["line"]) == ("unknown_type", 2)
+
+
+@pytest.mark.parametrize(("scope", "status"), [("delta", 0), ("delta_and_final", 1), ("final", 1)])
+def test_the_run_scope_says_whether_old_rows_are_judged_too(project, scope, status):
+    project.model(
+        "m",
+        "SELECT 1 AS id",
+        f"""materialized incremental, incremental_strategy append,
+        columns (id (audits [unique (run_scope {scope})]))""",
+    )
+    project.build()
+    project.build(expect=status)
+
+    assert project.sql("SELECT count(*) FROM m") == [(2 - status,)]

@@ -1,0 +1,6 @@
+MODEL (
+  materialized counting,
+  placeholders (builds "0"),
+);
+
+SELECT @@@builds AS builds

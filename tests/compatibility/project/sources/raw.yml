@@ -1,0 +1,2 @@
+sources:
+  - {name: raw, change_capture: true}
