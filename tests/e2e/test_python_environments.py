@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import REPOSITORY
+from support.authoring import install
 from support.python import STAGE_AND_PROMOTE, custom_model
 
 OTHER = os.environ.get("INGOT_TEST_OTHER_PYTHON")
@@ -126,6 +127,14 @@ def test_an_interpreter_that_cannot_be_embedded_is_not_replaced(bare_project, sc
     custom_model(bare_project, STAGE_AND_PROMOTE)
     stderr = bare_project.build(expect=2).stderr
     assert complaint in stderr and "tools/python" in stderr and "settings.python" in stderr
+
+
+def test_an_ingot_without_the_bridge_says_how_to_get_it(bare_project, tmp_path):
+    prefix = install(tmp_path / "prefix")
+    (prefix / "lib/ingot/python/python-bridge.so").unlink()
+    bare_project.program = prefix / "bin" / "ingot"
+    custom_model(bare_project, STAGE_AND_PROMOTE)
+    assert "python3-dev" in bare_project.run("compile", expect=2).stderr
 
 
 def test_a_wrong_python_home_is_refused(bare_project):
