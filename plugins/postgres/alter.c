@@ -4,6 +4,7 @@
 #include "locks.h"
 #include "result.h"
 #include "shape.h"
+#include "transaction.h"
 #include "types.h"
 #include "views.h"
 
@@ -88,17 +89,19 @@ ingot_status postgres_alter_surveyed(ingot_connection *connection, const postgre
 
 ingot_status postgres_alter(ingot_connection *connection, const ingot_alteration *alteration)
 {
+    ingot_names warnings = {0};
+    postgres_start_impatience(connection);
     /* No view minds a new column, and a temporary table has no readers. */
     if ((alteration->drop.count == 0 && alteration->retype.count == 0) ||
         alteration->table->schema == NULL) {
         postgres_outwait_vacuum(connection, alteration->table);
         queue_changes(connection, alteration, false);
-        return INGOT_OK;
+    } else {
+        postgres_survey survey;
+        INGOT_TRY(postgres_take_survey(connection, alteration->table, &survey));
+        INGOT_TRY(postgres_alter_surveyed(connection, &survey, alteration, false, &warnings));
     }
-    postgres_survey survey;
-    ingot_names warnings = {0};
-    INGOT_TRY(postgres_take_survey(connection, alteration->table, &survey));
-    INGOT_TRY(postgres_alter_surveyed(connection, &survey, alteration, false, &warnings));
+    postgres_end_impatience(connection);
     postgres_log_warnings(connection, &warnings);
     return INGOT_OK;
 }

@@ -39,6 +39,12 @@ static const ingot_rows *queue_lock(ingot_connection *connection, const ingot_re
                         key);
 }
 
+/* A lease that a crash of the server forgets had no holder left anyway. */
+static void skip_disk_wait(ingot_connection *connection)
+{
+    ingot_queue(connection, "SELECT set_config('synchronous_commit', 'off', true)");
+}
+
 static const ingot_rows *queue_lease(ingot_connection *connection, const char *table,
                                      const ingot_relation *destination, const char *holder)
 {
@@ -56,6 +62,7 @@ static const ingot_rows *queue_lease(ingot_connection *connection, const char *t
                   "SELECT EXISTS (SELECT FROM taken)",
                   table, destination->schema, destination->name, holder,
                   lock_key(connection->scope, destination), holder);
+    skip_disk_wait(connection);
     return ingot_queue_query(connection, sql, NULL, 0);
 }
 
@@ -200,6 +207,7 @@ ingot_status postgres_release(ingot_connection *connection)
     if (session->lease_release == NULL) {
         return INGOT_OK;
     }
+    skip_disk_wait(connection);
     ingot_queue(connection, session->lease_release);
     end_lease(session);
     return ingot_flush(connection);

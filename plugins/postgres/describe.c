@@ -1,14 +1,15 @@
 /*
  * The protocol describes a column by the identifier of its type, so names are looked up, and those
  * of built-in types are remembered. It also describes a domain as the type beneath it, which takes
- * a second query to see through; a database without domains is spared that.
+ * a second query to see through; a database without domains is spared that. Finding out reads every
+ * type that users made, so it waits until a session has described a few queries.
  */
 #include "describe.h"
 
 #include "catalog.h"
 #include "result.h"
 
-enum { FIRST_USER_OID = 16384 };
+enum { FIRST_USER_OID = 16384, FEW_DESCRIPTIONS = 4 };
 
 /* clang-format off */
 static const char type_query[] =
@@ -113,7 +114,7 @@ ingot_status postgres_describe(ingot_connection *connection, const char *query,
     const ingot_rows *domains = NULL;
     const ingot_rows *empty = NULL;
 
-    if (session->has_domains == POSTGRES_UNKNOWN) {
+    if (session->has_domains == POSTGRES_UNKNOWN && ++session->descriptions > FEW_DESCRIPTIONS) {
         domains = ingot_queue_query(connection, domains_query, NULL, 0);
     }
     INGOT_TRY(ingot_query(connection,
@@ -122,7 +123,7 @@ ingot_status postgres_describe(ingot_connection *connection, const char *query,
     if (domains != NULL) {
         session->has_domains = postgres_boolean(domains, 0, 0) ? POSTGRES_YES : POSTGRES_NO;
     }
-    if (session->has_domains == POSTGRES_YES && empty->columns.count > 0) {
+    if (session->has_domains != POSTGRES_NO && empty->columns.count > 0) {
         INGOT_TRY(reveal_domains(connection, query, empty));
     }
     INGOT_TRY(name_types(connection, empty));

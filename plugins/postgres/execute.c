@@ -33,6 +33,7 @@ static void notice_command(postgres_session *session, const char *tag)
 {
     session->destination_is_new = false;
     session->has_domains = POSTGRES_UNKNOWN;
+    session->descriptions = 0;
     session->has_default_privileges = POSTGRES_UNKNOWN;
     if (ingot_equal(tag, "DEALLOCATE ALL") || ingot_equal(tag, "DISCARD ALL")) {
         session->prepared = ingot_new_map(session->scope);

@@ -382,9 +382,11 @@ ingot_status postgres_publish(ingot_connection *connection, ingot_publication *p
     ingot_names warnings = {0};
     postgres_session_of(connection)->destination_is_new = false;
 
+    postgres_start_impatience(connection);
     INGOT_TRY(publication->staged->kind == INGOT_QUERY
                   ? publish_view(connection, publication, &warnings)
                   : publish_stored(connection, publication, plan, &warnings));
+    postgres_end_impatience(connection);
 
     /* A warning tells of something done, so it waits until the server has done it. */
     warnings = postgres_names_without(scope, &warnings, &plan->logged);

@@ -44,7 +44,7 @@ static const char *settings_query(ingot_scope *scope, const ingot_settings *sett
                      "             ('extra_float_digits', '1'),\n"
                      "             ('bytea_output', 'hex'),\n"
                      "             ('default_transaction_isolation', 'read committed'),\n",
-                     local, settings->timezone != NULL ? settings->timezone : "UTC");
+                     local, settings->timezone);
     if (settings->statement_timeout_ms > 0) {
         ingot_append_sql(&sql, "             ('statement_timeout', '%D'),\n",
                          settings->statement_timeout_ms);

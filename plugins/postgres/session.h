@@ -49,7 +49,8 @@ typedef struct postgres_session {
 
     ingot_map *prepared; /* by statement text */
     int64_t prepared_count;
-    ingot_map *types; /* built-in ones, by identifier and modifier */
+    ingot_map *types;     /* built-in ones, by identifier and modifier */
+    int64_t descriptions; /* of queries, so far */
     postgres_answer has_domains;
     postgres_answer has_default_privileges;
     ingot_names lasting_snapshots; /* transactions that outlasted a wait for them */

@@ -18,6 +18,20 @@ void postgres_limit_lock_waits(ingot_connection *connection)
                  ingot_sql(connection->scope, "%D", wanted < safe ? wanted : safe));
 }
 
+void postgres_start_impatience(ingot_connection *connection)
+{
+    if (!postgres_session_of(connection)->impatient) {
+        postgres_limit_lock_waits(connection);
+    }
+}
+
+void postgres_end_impatience(ingot_connection *connection)
+{
+    if (!postgres_session_of(connection)->impatient) {
+        ingot_queue(connection, "SET LOCAL lock_timeout TO DEFAULT");
+    }
+}
+
 ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
 {
     postgres_session *session = postgres_session_of(connection);
@@ -36,6 +50,12 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
                    session->read_only ? " READ ONLY" : "");
     if (session->pooled) {
         ingot_queue(connection, session->settings);
+    }
+    /* A worker evaluates its part of a query in its own time zone, unless it is told ours. */
+    if (session->citus) {
+        ingot_queue(connection, "SET LOCAL citus.propagate_set_commands = 'local'");
+        POSTGRES_QUEUE(connection, "SET LOCAL TimeZone = %L", connection->settings->timezone);
+        ingot_queue(connection, "SET LOCAL citus.propagate_set_commands TO DEFAULT");
     }
     if (session->lease_guard != NULL) {
         ingot_queue(connection, session->lease_guard);

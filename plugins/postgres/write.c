@@ -1,6 +1,7 @@
 #include "write.h"
 
 #include "catalog.h"
+#include "result.h"
 
 /* Probing an index for each row of the source beats reading the whole target from this ratio on,
  * and below this size no plan is slow. The planner assumes cold disks, and switches far later. */
@@ -191,12 +192,24 @@ static const char *keyed_statement(ingot_scope *scope, const ingot_dml *dml)
     }
 }
 
-static void set_join_methods(ingot_connection *connection, const char *value)
+/* The planner's settings to switch off for the statement; the list ends with NULL. */
+static const char *const *unwanted_methods(ingot_scope *scope, const ingot_dml *dml)
 {
-    static const char *const names[] = {"enable_hashjoin", "enable_mergejoin", "jit"};
-    for (size_t i = 0; i < INGOT_COUNT(names); i++) {
-        ingot_queue(connection,
-                    ingot_sql(connection->scope, "SET LOCAL %s TO %s", names[i], value));
+    static const char *const none[] = {NULL};
+    static const char *const all_but_probes[] = {"enable_hashjoin", "enable_mergejoin", "jit",
+                                                 NULL};
+    static const char *const probes[] = {"enable_nestloop", "jit", NULL};
+    /* A merge's filter leaves about as many rows as its source has, whatever the statistics say. */
+    if (dml->kind == INGOT_MERGE && dml->filter != NULL) {
+        return probes;
+    }
+    return should_probe_index(scope, dml) ? all_but_probes : none;
+}
+
+static void set_methods(ingot_connection *connection, const char *const *names, const char *value)
+{
+    for (; *names != NULL; names++) {
+        POSTGRES_QUEUE(connection, "SET LOCAL %s TO %s", *names, value);
     }
 }
 
@@ -210,13 +223,9 @@ ingot_status postgres_write(ingot_connection *connection, const ingot_dml *dml,
     if (dml->kind == INGOT_MERGE && distribution_of(dml->target)->replicated) {
         return update_then_insert(connection, dml, result);
     }
-    const bool probe = should_probe_index(connection->scope, dml);
-    if (probe) {
-        set_join_methods(connection, "off");
-    }
+    const char *const *unwanted = unwanted_methods(connection->scope, dml);
+    set_methods(connection, unwanted, "off");
     *result = ingot_queue_query(connection, keyed_statement(connection->scope, dml), NULL, 0);
-    if (probe) {
-        set_join_methods(connection, "DEFAULT");
-    }
+    set_methods(connection, unwanted, "DEFAULT");
     return INGOT_OK;
 }

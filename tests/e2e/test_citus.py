@@ -48,7 +48,9 @@ def test_a_distribution_that_cannot_work_is_explained_at_compile_time(
 def layout(project, name):
     """The table's distribution column and co-location group; None for a local table."""
     rows = project.sql(
-        "SELECT distribution_column, colocation_id FROM citus_tables WHERE table_name = %s::regclass",
+        ""
+        "SELECT distribution_column, colocation_id FROM citus_tables "
+        "WHERE table_name = %s::regclass",
         [name],
     )
     return rows[0] if rows else None
@@ -58,13 +60,17 @@ KINDS = {
     "built": "materialized table",
     "merged": MERGE,
     "replaced": "materialized incremental, incremental_strategy delete_insert, unique_key id",
-    "windowed": "materialized incremental, incremental_strategy delete_insert, cursor id, cursor_type integer, lookback 100",
-    "appended": "materialized incremental, incremental_strategy append, cursor n, cursor_type integer",
+    "windowed": ""
+    "materialized incremental, incremental_strategy delete_insert, cursor id, "
+    "cursor_type integer, lookback 100",
+    "appended": ""
+    "materialized incremental, incremental_strategy append, cursor n, cursor_type integer",
     "history": SNAPSHOT + ", invalidate_hard_deletes true",
     "stored": "materialized materialized_view",
     "sunk": "materialized sink, write_strategy truncate_insert",
     "upserted": "materialized sink, write_strategy (mode merge, key_columns [id])",
-    "partitioned": "materialized sink, write_strategy (mode delete_insert, partition_by [customer])",
+    "partitioned": ""
+    "materialized sink, write_strategy (mode delete_insert, partition_by [customer])",
     "tracked": "materialized sink, write_strategy (mode scd2, key_columns [id])",
 }
 
@@ -138,7 +144,9 @@ def test_a_new_distribution_rebuilds_a_snapshot_with_its_history(citus_project):
         "reference_table true",
         "tags [local]",
     ]
-    for n, (keys, column) in enumerate(zip(layouts, [None, "id", "customer", "<none>", None]), 1):
+    for n, (keys, column) in enumerate(
+        zip(layouts, [None, "id", "customer", "<none>", None], strict=True), 1
+    ):
         project.model("history", EVENTS.format(n, 5), f"{SNAPSHOT}, {keys}")
         project.build()
         project.sql("CREATE OR REPLACE VIEW shown AS TABLE history")
@@ -183,7 +191,9 @@ def test_a_colocated_build_and_merge_move_no_rows_through_the_coordinator(citus_
     [
         "SELECT nullif(id, 3) AS id FROM generate_series(1, 5) AS id",
         'SELECT nullif(id, 3) AS id FROM __ref("events")',
-        'SELECT few.id FROM __ref("events") AS e LEFT JOIN (SELECT * FROM __ref("events") WHERE id < 3) AS few USING (id)',
+        ""
+        'SELECT few.id FROM __ref("events") AS e '
+        'LEFT JOIN (SELECT * FROM __ref("events") WHERE id < 3) AS few USING (id)',
     ],
 )
 def test_a_null_in_the_distribution_column_is_explained(citus_project, query):
@@ -246,3 +256,18 @@ def test_losing_a_worker_in_mid_build_leaves_the_old_table_whole(citus_project):
     project.build()
     assert project.sql("SELECT count(*), min(n) FROM copied") == [(20, 2)]
     assert project.sql("SELECT count(*) FROM citus_tables") == [(2,)]
+
+
+def test_workers_compute_in_the_project_s_time_zone(citus_project):
+    project = citus_project
+    project.configure('[settings]\ntimezone = "Asia/Tokyo"')
+    project.model(
+        "events", "SELECT 1 AS id, timestamptz '2026-01-01 20:00Z' AS at", "distributed_by id"
+    )
+    project.model(
+        "days", 'SELECT id, at::date::text AS day FROM __ref("events")', "distributed_by id"
+    )
+
+    project.build()
+
+    assert project.sql("SELECT day FROM days") == [("2026-01-02",)]

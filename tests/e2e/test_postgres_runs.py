@@ -161,7 +161,8 @@ def test_every_kind_gives_the_same_rows_through_a_small_pool(routed):
         "stored": "materialized materialized_view",
         "native": "materialized materialized_view, storage native",
         "sunk": "materialized sink, write_strategy truncate_insert",
-        "history": "materialized snapshot, unique_key id, snapshot_strategy check, check_columns [n]",
+        "history": ""
+        "materialized snapshot, unique_key id, snapshot_strategy check, check_columns [n]",
     }
     for name, header in kinds.items():
         routed.model(name, 'SELECT id, n FROM __seed("numbers")', header)

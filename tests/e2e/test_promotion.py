@@ -21,7 +21,8 @@ def attachments(project, name):
     """All that the catalog says of a relation, apart from its identity."""
     return project.sql(
         """
-        SELECT relowner::regrole::text, (SELECT array_agg(a::text ORDER BY a::text) FROM unnest(relacl) a),
+        SELECT relowner::regrole::text,
+               (SELECT array_agg(a::text ORDER BY a::text) FROM unnest(relacl) a),
                reloptions, relpersistence, relreplident, obj_description(c.oid, 'pg_class'),
                (SELECT reloptions FROM pg_class WHERE oid = c.reltoastrelid),
                ARRAY(SELECT (attname, attacl, attnotnull, attstattarget, attstorage,

@@ -83,7 +83,7 @@ def test_what_is_attached_while_the_promotion_waits_is_kept(crates):
 
 
 def test_what_is_attached_between_the_survey_and_the_lock_is_kept(crates):
-    """The index is rebuilt after the survey, and its expression stalls that until the gate opens."""
+    """The index is rebuilt after the survey, and waits at the gate."""
     crates.sql("""
         CREATE FUNCTION gated(id int) RETURNS int IMMUTABLE LANGUAGE sql
             AS 'SELECT id FROM pg_advisory_xact_lock_shared(7)';
@@ -131,3 +131,21 @@ def test_a_snapshot_that_cannot_be_spared_is_warned_of(crates):
     result = crates.run("build")
 
     assert f"process {session.info.backend_pid}" in result.stdout + result.stderr
+
+
+def test_a_promotion_inside_a_plugin_s_transaction_is_as_careful(crates):
+    crates.write(
+        "materializations/enclosed.py",
+        "def materialize(ctx):\n"
+        "    with ctx.transaction():\n"
+        "        ctx.promote(ctx.stage(ctx.sql))\n",
+    )
+    crates.model("crates", "SELECT 1 AS id, 2 AS version, 3 AS more", "materialized enclosed")
+    crates.configure('[settings]\nlock_wait = "100ms"')
+    holder = crates.connect(autocommit=False)
+    versions(holder)
+    assert f"process {holder.info.backend_pid}" in crates.run("build", expect=1).stderr
+
+    holder.commit()
+    crates.build()
+    assert versions(holder) == [(2,)]

@@ -14,16 +14,20 @@ ATTACHMENTS = {
     "row security": "ALTER TABLE prices ENABLE ROW LEVEL SECURITY",
     "trigger": TRIGGER.format("RETURN new"),
     "outbound key": "CREATE TABLE parts AS SELECT generate_series(1, 9) AS id;"
-    "ALTER TABLE parts ADD PRIMARY KEY (id); ALTER TABLE prices ADD FOREIGN KEY (id) REFERENCES parts",
+    "ALTER TABLE parts ADD PRIMARY KEY (id); "
+    "ALTER TABLE prices ADD FOREIGN KEY (id) REFERENCES parts",
     "native view": "CREATE MATERIALIZED VIEW frozen AS TABLE prices",
-    "bound function": "CREATE FUNCTION total() RETURNS bigint RETURN (SELECT sum(cents) FROM prices)",
+    "bound function": ""
+    "CREATE FUNCTION total() RETURNS bigint RETURN (SELECT sum(cents) FROM prices)",
     "row type": "CREATE TABLE archive (price prices)",
     "statistics": "CREATE STATISTICS together ON id, cents FROM prices",
-    "publication": "ALTER TABLE prices ADD PRIMARY KEY (id); CREATE PUBLICATION feed FOR TABLE prices",
+    "publication": "ALTER TABLE prices ADD PRIMARY KEY (id); "
+    "CREATE PUBLICATION feed FOR TABLE prices",
     "keyless publication": "CREATE PUBLICATION feed FOR TABLES IN SCHEMA public",
     "parent": "CREATE TABLE every_price (id int, cents int) PARTITION BY RANGE (id);"
     "ALTER TABLE every_price ATTACH PARTITION prices FOR VALUES FROM (0) TO (10)",
-    "partitions": "DROP TABLE prices; CREATE TABLE prices (id int, cents int) PARTITION BY HASH (id);"
+    "partitions": "DROP TABLE prices; "
+    "CREATE TABLE prices (id int, cents int) PARTITION BY HASH (id);"
     "CREATE TABLE piece PARTITION OF prices FOR VALUES WITH (MODULUS 1, REMAINDER 0)",
 }
 
