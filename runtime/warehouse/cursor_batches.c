@@ -95,7 +95,7 @@ static void add_occupied(const grid *self, const ingot_window *window, const cha
 }
 
 /* A SELECT of the `unit` at which each batch starts. */
-static const char *batch_starts(const grid *self, const ingot_window *window,
+static const char *batch_starts(const grid *self, const ingot_window *window, const char *output,
                                 const ingot_relation *emptied)
 {
     const cursor_binding *binding = self->binding;
@@ -106,14 +106,26 @@ static const char *batch_starts(const grid *self, const ingot_window *window,
                          self->units_a_batch);
         return sql.text;
     }
-    for (size_t i = 0; i < binding->tracks.count; i++) {
+    for (size_t i = 0; i < binding->tracks.count && !binding->follows_output; i++) {
         add_occupied(self, window, binding->tracks.items[i].from, binding->tracks.items[i].column,
                      &sql);
+    }
+    if (output != NULL) {
+        add_occupied(self, window, ingot_sql(self->scope, "%Q", output), binding->column, &sql);
     }
     if (emptied != NULL) {
         add_occupied(self, window, emptied->sql, binding->column, &sql);
     }
     return sql.text;
+}
+
+static bool filters_an_input(const cursor_binding *binding)
+{
+    bool filters = false;
+    for (size_t i = 0; i < binding->tracks.count; i++) {
+        filters |= binding->tracks.items[i].filtered;
+    }
+    return filters;
 }
 
 ingot_status batches_split(ingot_ctx *ctx, const ingot_window *window,
@@ -131,19 +143,24 @@ ingot_status batches_split(ingot_ctx *ctx, const ingot_window *window,
         return INGOT_OK;
     }
 
-    const char *sql =
-        ingot_sql(scope,
-                  "SELECT low, high\n"
-                  "FROM (\n"
-                  "    SELECT GREATEST(%s, %s) AS low,\n"
-                  "        LEAST(%s, %s) AS high\n"
-                  "    FROM %Q AS starts\n"
-                  ") AS batches\n"
-                  "WHERE low < high\n"
-                  "ORDER BY low",
-                  value_at(&cuts, "unit"), cursor_value(scope, binding, window->start),
-                  value_at(&cuts, ingot_sql(scope, "unit + %D", cuts.units_a_batch)),
-                  cursor_value(scope, binding, window->end), batch_starts(&cuts, window, emptied));
+    /* Unless an input is filtered, only the query itself can say where it has rows. */
+    const char *output = NULL;
+    if (!filters_an_input(binding)) {
+        INGOT_TRY(ingot_render_window(ctx, window, &output));
+    }
+    const char *sql = ingot_sql(
+        scope,
+        "SELECT low, high\n"
+        "FROM (\n"
+        "    SELECT GREATEST(%s, %s) AS low,\n"
+        "        LEAST(%s, %s) AS high\n"
+        "    FROM %Q AS starts\n"
+        ") AS batches\n"
+        "WHERE low < high\n"
+        "ORDER BY low",
+        value_at(&cuts, "unit"), cursor_value(scope, binding, window->start),
+        value_at(&cuts, ingot_sql(scope, "unit + %D", cuts.units_a_batch)),
+        cursor_value(scope, binding, window->end), batch_starts(&cuts, window, output, emptied));
     const ingot_rows *bounds = NULL;
     INGOT_TRY(ingot_query(ctx->adapter, sql, &bounds));
     for (size_t i = 0; i < bounds->count; i++) {

@@ -1,6 +1,8 @@
 #include "warehouse/cursor_binding.h"
 
+#include <errno.h>
 #include <ingot/writes.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 #include "warehouse/calendar.h"
@@ -195,12 +197,18 @@ const char *cursor_back(ingot_scope *scope, const cursor_binding *binding, const
     return cursor_floor(scope, binding, binding->grain, earlier);
 }
 
+static bool fits_bigint(const char *text)
+{
+    errno = 0;
+    return text == NULL || strtoll(text, NULL, 10) == 0 || errno == 0;
+}
+
 const char *cursor_bound(ingot_scope *scope, const cursor_binding *binding, const char *text)
 {
     if (binding->integer) {
-        /* A bare number takes the narrowest type that holds it, so an index still serves. */
-        const bool number = text != NULL && ingot_is_cursor_value(text, INGOT_CURSOR_INTEGER);
-        return ingot_sql(scope, number ? "(%s)" : "CAST(%L AS BIGINT)", text);
+        /* An index on an integer column cannot serve the wide type, so it is the last resort. */
+        return fits_bigint(text) ? ingot_sql(scope, "CAST(%L AS BIGINT)", text)
+                                 : cursor_value(scope, binding, text);
     }
     const char *value = cursor_value(scope, binding, text);
     return binding->column->family == INGOT_FAMILY_DATE

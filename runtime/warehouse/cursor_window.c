@@ -90,8 +90,9 @@ static ingot_status open_output(const window_search *search)
     ingot_ctx *ctx = search->ctx;
     const cursor_binding *binding = search->binding;
     const ingot_cursor *cursor = binding->cursor;
-    const char *lowest = binding->integer ? "-9223372036854775807" : "0001-01-01";
-    const char *highest = binding->integer ? "9223372036854775807" : "9999-01-01";
+    /* Short of the extremes, since the query may count on from its bounds. */
+    const char *lowest = binding->integer ? "-9000000000000000000" : "0001-01-01";
+    const char *highest = binding->integer ? "9000000000000000000" : "9999-01-01";
     const ingot_rendering rendering = {
         .size = sizeof rendering,
         .cursor_start = cursor_bound(ctx->scope, binding, cursor->floor ? cursor->floor : lowest),
@@ -352,8 +353,8 @@ ingot_status window_find(ingot_ctx *ctx, const ingot_cursor *cursor, const ingot
     if (binding->pending) {
         return INGOT_OK;
     }
-    if (binding->follows_output && cursor->follows_clock && ctx->inputs.count == 0) {
-        /* The query makes its rows from the bounds, so there is nothing to look at. */
+    if (binding->follows_output && cursor->follows_clock && cursor->floor != NULL) {
+        /* Both ends are known, and the query may well make its rows from the bounds. */
         binding->tracks.count = 0;
     } else if (binding->follows_output) {
         INGOT_TRY(open_output(&search));

@@ -75,6 +75,16 @@ def test_the_window_waits_for_the_slowest_input_unless_told_not_to(any_project):
     assert values(any_project, "hurries") == [1, 2, 3, 4, 5]
 
 
+def test_batches_are_not_skipped_for_want_of_rows_in_a_mere_watermark(any_project):
+    Source(any_project, "id int, ts timestamp", [(n, day(n)) for n in (1, 3, 5, 7)])
+    Source(any_project, "done timestamp", [(day(5),)], name="loads")
+    query = f'{ALL} WHERE EXISTS (SELECT 1 FROM __source("loads"))'
+    inputs = "cursor_inputs (loads (column done, roles [watermark]))"
+    any_project.model("m", query, f"{BATCHED}, {inputs}, cursor_start 2020-01-01")
+    assert any_project.build().model("m")["batches"] == 3
+    assert values(any_project, "m") == [1, 3, 5]
+
+
 def test_inputs_are_filtered_and_the_bounds_reach_the_query(any_project):
     raw = Source(any_project, "id int, ts timestamp", [(n, day(n)) for n in (1, 2, 3)])
     query = (

@@ -50,6 +50,17 @@ def test_a_merge_writes_only_what_differs_and_leaves_excluded_columns(any_projec
     ]
 
 
+def test_a_merge_finds_dense_and_scattered_keys_alike(any_project):
+    raw = Source(any_project, "id bigint, v int", [(key, 0) for key in (None, -9, 1, 2, 3, 2**62)])
+    any_project.model("m", ALL, MERGE)
+    any_project.build()
+    for v, keys in enumerate([(2, 3, 4), (-9, 1, 2**62), (None, 1, 2)], 1):
+        raw.hold(*[(key, v) for key in keys])
+        any_project.build()
+    rows = [(None, 3), (-9, 2), (1, 3), (2, 3), (3, 1), (4, 1), (2**62, 2)]
+    assert bag(any_project, "m") == Counter(rows)
+
+
 def test_a_failed_audit_of_the_result_leaves_the_target_unchanged(any_project):
     raw = Source(any_project, "id int", [(1,)])
     any_project.model("m", ALL, f"{APPEND}, columns (id (audits [unique]))")
