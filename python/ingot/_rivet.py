@@ -50,7 +50,7 @@ def _fields(joint: Any) -> dict[str, Any]:
     }
     if "quality" in fields:
         fields["quality"] = [
-            {"type": check.type, "severity": check.severity, **check.config}
+            {"type": check.type, "severity": check.severity, "phase": check.phase, **check.config}
             for check in fields["quality"]
         ]
     return fields

@@ -200,7 +200,7 @@ def test_rows_cross_catalogs_and_engines(rivet):
 
     assert result.model("report")["write_path"] == "arrow_fallback"
     assert rows(rivet, "report", "id, label") == [(1, "mon"), (2, "tue")]
-    exported = "".join(file.read_text() for file in (rivet.path / "lake").glob("**/export/*.csv"))
+    exported = "".join(file.read_text() for file in (rivet.path / "lake").glob("export/*.csv"))
     assert "2,tue" in exported
 
 
@@ -227,6 +227,17 @@ def test_each_assertion_guards_the_write(rivet):
 
     assert [audit["outcome"] for audit in audits].count("error") == len(BROKEN_BY_A_BAD_ROW)
     assert rows(rivet, "report") == FIRST
+
+
+def test_an_assertion_judges_the_new_rows_and_an_audit_the_table(rivet):
+    appending = {"upstream": "raw_orders", "write_strategy": "append"}
+    sink(rivet, "asserted", assert_="unique(id)", **appending)
+    sink(rivet, "audited", audit="unique(id)", **appending)
+    rivet.build()
+    rivet.build(expect=1)
+    assert (len(rows(rivet, "asserted")), len(rows(rivet, "audited"))) == (4, 2)
+    rivet.sql("INSERT INTO landing.orders VALUES (1, 3, 30)")
+    assert rivet.build(expect=1).model("asserted")["status"] == "failed"
 
 
 def test_an_assertion_on_a_fused_joint_stops_its_sinks(rivet):

@@ -119,7 +119,9 @@ static ingot_status parse_line(ingot_scope *scope, const char *at, const char *e
     if (ingot_equal(key, "assert") || ingot_equal(key, "audit")) {
         ingot_value *quality = tree_ensure(scope, joint, "quality", INGOT_MAPPING);
         return add_check(scope, text, place,
-                         tree_ensure(scope, quality, "assertions", INGOT_SEQUENCE));
+                         tree_ensure(scope, quality,
+                                     ingot_equal(key, "audit") ? "audits" : "assertions",
+                                     INGOT_SEQUENCE));
     }
     ingot_value *value = NULL;
     INGOT_TRY(parse_value(scope, text, place, &value));

@@ -10,6 +10,7 @@ static const ingot_option check_options[] = {
                             "freshness relationship"),
     INGOT_OPTION("severity", INGOT_OPTION_TEXT, .fallback = "error",
                  .choices = "error warning warn"),
+    INGOT_OPTION("phase", INGOT_OPTION_TEXT, .fallback = "assertion", .choices = "assertion audit"),
     INGOT_OPTION("name", INGOT_OPTION_TEXT),
     INGOT_OPTION("columns", INGOT_OPTION_NAMES),
     INGOT_OPTION("values", INGOT_OPTION_SEQUENCE),
@@ -53,8 +54,15 @@ static ingot_value *add_audit(const attachment *self, const char *audit, const c
                             INGOT_MAPPING);
         owner->place = owner->key_place = self->check->place;
     }
-    return tree_add_audit(scope, owner, audit, ingot_get_text(self->check, "name", label),
-                          ingot_is(self->check, "severity", "error"), self->check->place);
+    ingot_value *added =
+        tree_add_audit(scope, owner, audit, ingot_get_text(self->check, "name", label),
+                       ingot_is(self->check, "severity", "error"), self->check->place);
+    /* An assertion judges the rows that are being written, and an audit the table afterwards. */
+    if (ingot_is(self->header, "materialized", "sink")) {
+        ingot_put_text(scope, added, "run_scope",
+                       ingot_is(self->check, "phase", "audit") ? "final" : "delta");
+    }
+    return added;
 }
 
 static ingot_status resolve(void *argument, const piece *reader, const mention *name, piece **found)

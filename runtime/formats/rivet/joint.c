@@ -89,8 +89,12 @@ static void add_checks(translation *self, joint *owner, ingot_value *quality)
     }
     for (size_t i = 0; i < INGOT_COUNT(lists); i++) {
         for (size_t j = 0; lists[i] != NULL && j < lists[i]->items.count; j++) {
-            escape_sql(self->scope, lists[i]->items.items[j]);
-            INGOT_PUSH(self->scope, owner->checks, lists[i]->items.items[j]);
+            ingot_value *check = lists[i]->items.items[j];
+            escape_sql(self->scope, check);
+            if (i > 0 && check->type == INGOT_MAPPING) {
+                ingot_put_text(self->scope, check, "phase", "audit");
+            }
+            INGOT_PUSH(self->scope, owner->checks, check);
         }
     }
 }
