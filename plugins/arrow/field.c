@@ -82,10 +82,10 @@ arrow_field *arrow_new_field(ingot_scope *scope, const char *name, const char *f
 {
     arrow_field *field = INGOT_NEW(scope, arrow_field);
     const char *colon = strchr(format, ':');
-    const size_t length = (colon != NULL ? (size_t)(colon - format) : strlen(format)) + 1;
+    const char *stem = colon != NULL ? ingot_copy_bytes(scope, format, (size_t)(colon + 1 - format)) : format;
 
     for (size_t i = 0; i < INGOT_COUNT(formats); i++) {
-        if (strncmp(formats[i].format, format, length) == 0) {
+        if (ingot_equal(formats[i].format, stem)) {
             *field = formats[i];
             if (colon != NULL && !read_parameters(field, colon + 1)) {
                 field->family = INGOT_FAMILY_OTHER;

@@ -1,5 +1,6 @@
 #include "catalog.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "statement.h"
@@ -37,6 +38,38 @@ ingot_status duckdb_describe(ingot_connection *connection, const char *query,
     *columns = (ingot_columns){0};
     for (size_t i = 0; i < rows->count; i++) {
         INGOT_PUSH(scope, *columns, read_column(scope, rows, i));
+    }
+    return INGOT_OK;
+}
+
+ingot_status duckdb_require_distinct(ingot_scope *scope, const ingot_columns *columns)
+{
+    for (size_t i = 0; i < columns->count; i++) {
+        for (size_t j = 0; j < i; j++) {
+            if (duckdb_same_name(columns->items[i]->name, columns->items[j]->name)) {
+                ingot_fail(scope, "duplicate_column", "the query has two columns named \"%s\"", columns->items[i]->name);
+                return ingot_hint(scope, "give one of them another name with AS");
+            }
+        }
+    }
+    return INGOT_OK;
+}
+
+/* Binding a query may read whole files, so it is bound again only if a name looks made up. */
+ingot_status duckdb_require_no_renaming(ingot_connection *connection, const ingot_relation *made, const char *query)
+{
+    ingot_scope *scope = connection->scope;
+    ingot_columns columns = {0};
+
+    INGOT_TRY(duckdb_describe(connection, ingot_sql(scope, "FROM %s", made->sql), &columns));
+    for (size_t i = 0; i < columns.count; i++) {
+        const char *name = columns.items[i]->name;
+        const char *mark = strrchr(name, '_');
+        if (mark != NULL && isdigit((uint8_t)mark[1]) &&
+            ingot_find_column(&columns, ingot_copy_bytes(scope, name, (size_t)(mark - name))) != NULL) {
+            INGOT_TRY(duckdb_describe(connection, query, &columns));
+            return duckdb_require_distinct(scope, &columns);
+        }
     }
     return INGOT_OK;
 }

@@ -40,12 +40,9 @@ static ingot_status plan_query(ingot_connection *connection, const char *query, 
     ingot_columns columns = {0};
 
     INGOT_TRY(duckdb_describe(connection, query, &columns));
+INGOT_TRY(duckdb_require_distinct(scope, &columns));
     for (size_t i = 0; i < columns.count; i++) {
         const ingot_column *column = columns.items[i];
-        if (ingot_find_column(&columns, column->name) != column) {
-            return ingot_fail(scope, "duplicate_column", "the query gives column \"%s\" twice",
-                              column->name);
-        }
         ingot_separate(&selected, ", ");
         ingot_append_sql(&selected, "%s AS %I", select_column(connection, column), column->name);
     }

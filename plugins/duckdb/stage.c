@@ -1,5 +1,6 @@
 #include "stage.h"
 
+#include "catalog.h"
 #include "types.h"
 
 static const char *convert_columns(ingot_scope *scope, const char *query,
@@ -48,5 +49,5 @@ ingot_status duckdb_stage(ingot_connection *connection, ingot_staging *staging,
     }
     relation->kind = INGOT_TABLE;
     *result = duckdb_create_table(connection, relation, staging->query, &staging->columns);
-    return INGOT_OK;
+return duckdb_require_no_renaming(connection, relation, staging->query);
 }

@@ -284,3 +284,12 @@ def test_a_csv_source_is_read_without_loss(duck):
 def test_a_source_of_an_unknown_format_is_a_compile_error(duck):
     duck.write("sources/raw.yml", "sources: [{name: raw, path: raw.xlsx}]")
     assert "sources/raw.yml:1" in duck.run("compile", expect=2).stderr
+
+
+@pytest.mark.parametrize("kind", ["table", "view"])
+def test_a_repeated_column_is_refused_and_not_renamed(duck, kind):
+    duck.model("twice", "SELECT 1 AS a, 2 AS a_1", f"materialized {kind}")
+    duck.build()
+    duck.model("twice", "SELECT 3 AS a, 4 AS A", f"materialized {kind}")
+    assert duck.build(expect=1).model("twice")["error"]["code"] == "duplicate_column"
+    assert duck.sql("FROM twice") == [(1, 2)]
