@@ -45,6 +45,7 @@ git                 has_program git
 libcunit1-dev       pkg-config cunit
 man-db              has_program man
 pgbouncer           has_program pgbouncer
+python3-jinja2      has_module jinja2
 python3-psycopg     has_module psycopg
 python3-pytest      has_module pytest
 python3-pytest-xdist has_module xdist

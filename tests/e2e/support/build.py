@@ -44,7 +44,8 @@ def environment(changes=None):
         variables["INGOT_POSTGRES_BIN"] = os.environ["INGOT_TEST_PG_BIN"]
     status = f"exitcode={SANITIZER_STATUS}"
     leaks = REPOSITORY / "tests" / "leaks.supp"
-    variables["ASAN_OPTIONS"] = status
+    # GCC 12's leak checker can misread the thread-local storage of a loaded library, and crash.
+    variables["ASAN_OPTIONS"] = f"{status}:intercept_tls_get_addr=0"
     variables["TSAN_OPTIONS"] = status
     variables["UBSAN_OPTIONS"] = f"{status}:print_stacktrace=1"
     variables["LSAN_OPTIONS"] = f"{status}:suppressions='{leaks}':print_suppressions=0"
