@@ -65,10 +65,8 @@ static void check_conversions(job *self, const ingot_columns *actual, diagnostic
 static ingot_status describe_model(job *self, diagnostics *found, ingot_columns *columns)
 {
     const bool as_view = (self->node->traits & INGOT_MAKES_VIEW) != 0;
-    const char *sql = NULL;
     ingot_columns actual = {0};
-    INGOT_TRY(render_for_binding(self, &sql));
-    INGOT_TRY(describing_query(self, self->ctx.query_adapter, sql, &actual));
+    INGOT_TRY(describing_own_query(self, &actual));
     for (size_t i = 0; i < actual.count; i++) {
         if (ingot_find_column(&actual, actual.items[i]->name) != actual.items[i]) {
             ingot_fail(self->ctx.scope, "duplicate_column", "\"%s\" has two columns named \"%s\"",

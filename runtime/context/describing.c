@@ -1,5 +1,6 @@
 #include "context/describing.h"
 
+#include "base/text.h"
 #include "context/render.h"
 #include "warehouse/contract.h"
 
@@ -50,6 +51,42 @@ ingot_status describing_relation(job *self, ingot_connection *connection, const 
     return describing_query(self, connection,
                             ingot_sql(self->ctx.scope, "SELECT * FROM %s AS described", from),
                             columns);
+}
+
+static bool has_cursor_bounds(const sql_template *query)
+{
+    for (size_t i = 0; i < query->holes.count; i++) {
+        const hole_kind kind = query->holes.items[i].kind;
+        if (kind == HOLE_CURSOR_START || kind == HOLE_CURSOR_END) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A run gives the bounds the cursor's own type, which is not known before the query binds. */
+ingot_status describing_own_query(job *self, ingot_columns *columns)
+{
+    ingot_scope *scope = self->ctx.scope;
+    const node *model = self->node;
+    const char *candidates = !has_cursor_bounds(model->query)                    ? "TIMESTAMP"
+                             : ingot_is(model->header, "cursor_type", "integer") ? "BIGINT INTEGER"
+                             : ingot_is(model->header, "cursor_type", "timestamp")
+                                 ? "TIMESTAMP DATE"
+                                 : "TIMESTAMP DATE BIGINT INTEGER";
+    const ingot_names types = text_split(scope, candidates, ' ');
+    ingot_error *first = NULL;
+    ingot_status status = INGOT_FAILED;
+    for (size_t i = 0; i < types.count && status == INGOT_FAILED; i++) {
+        const char *sql = NULL;
+        INGOT_TRY(render_for_binding(self, types.items[i], &sql));
+        status = describing_query(self, self->ctx.query_adapter, sql, columns);
+        first = first != NULL ? first : scope->error;
+    }
+    if (status == INGOT_OK || status == INGOT_FAILED) {
+        scope->error = status == INGOT_OK ? NULL : first;
+    }
+    return status;
 }
 
 static ingot_status resolve_type(job *self, ingot_connection *connection, const catalog *where,
@@ -140,10 +177,9 @@ ingot_status describing_model(ingot_ctx *ctx, const char *sql, ingot_columns *co
     if (self->node->kind != NODE_MODEL && (sql == NULL || sql == ctx->sql)) {
         return ingot_fail(ctx->scope, "plugin_error", "\"%s\" has no query", ctx->model);
     }
-    if (sql == NULL || sql == ctx->sql) {
-        INGOT_TRY(render_for_binding(self, &sql));
-    }
-    INGOT_TRY(describing_query(self, ctx->query_adapter, sql, &actual));
+    INGOT_TRY(sql == NULL || sql == ctx->sql
+                  ? describing_own_query(self, &actual)
+                  : describing_query(self, ctx->query_adapter, sql, &actual));
     INGOT_TRY(describing_contract(self, &actual, (self->node->traits & INGOT_MAKES_VIEW) != 0,
                                   &found, columns));
     return found.errors.count > 0 ? job_fail_with(self, &found) : INGOT_OK;

@@ -10,6 +10,9 @@ ingot_status describing_query(job *self, ingot_connection *connection, const cha
 ingot_status describing_relation(job *self, ingot_connection *connection, const char *from,
                                  ingot_columns *columns);
 
+/* The same for the model's query, with defaults in its open spots. */
+ingot_status describing_own_query(job *self, ingot_columns *columns);
+
 /* Declared columns, with each type as the engine of `where` resolves it. */
 ingot_status describing_resolve_types(job *self, ingot_connection *connection, const catalog *where,
                                       const ingot_columns *declared, ingot_columns *resolved);

@@ -22,6 +22,20 @@ static void report_items(forecast *self, const char *key, const ingot_value *ite
     ingot_report(&self->job->ctx, key, items->items.count > 0 ? items : NULL);
 }
 
+static int32_t family_in_transit(int32_t family)
+{
+    return family == INGOT_FAMILY_OTHER ? INGOT_FAMILY_TEXT : family;
+}
+
+/* Between connections, the receiving adapter picks the exact type, so only its family is known. */
+static bool is_certain(const forecast *self, const ingot_finding *finding)
+{
+    const ingot_ctx *ctx = &self->job->ctx;
+    return finding->kind != INGOT_COLUMN_TYPE_CHANGED || ctx->query_adapter == ctx->adapter ||
+           family_in_transit(finding->incoming->family) !=
+               family_in_transit(finding->present->family);
+}
+
 static void add_findings(forecast *self)
 {
     static const char *const kinds[] = {"column_added", "column_removed", "column_type_changed"};
@@ -31,6 +45,9 @@ static void add_findings(forecast *self)
     ingot_value *items = ingot_new_value(scope, INGOT_SEQUENCE);
     for (size_t i = 0; i < findings.count; i++) {
         const ingot_finding *finding = findings.items[i];
+        if (!is_certain(self, finding)) {
+            continue;
+        }
         const char *incoming = finding->incoming != NULL ? finding->incoming->type : NULL;
         const char *present = finding->present != NULL ? finding->present->type : NULL;
         ingot_value *item = ingot_new_value(scope, INGOT_MAPPING);

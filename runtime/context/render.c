@@ -302,11 +302,9 @@ ingot_status render_service(ingot_ctx *ctx, const ingot_rendering *rendering, co
                                           : INGOT_OK;
 }
 
-ingot_status render_for_binding(job *self, const char **sql)
+ingot_status render_for_binding(job *self, const char *cursor_type, const char **sql)
 {
-    const char *bound = ingot_is(self->node->header, "cursor_type", "integer")
-                            ? "CAST(NULL AS BIGINT)"
-                            : "CAST(NULL AS TIMESTAMP)";
+    const char *bound = ingot_sql(self->ctx.scope, "CAST(NULL AS %s)", cursor_type);
     render_request request = render_for_query(self);
     request.binding = self->ctx.planning;
     request.values = &(ingot_rendering){.cursor_start = bound, .cursor_end = bound};

@@ -32,7 +32,7 @@ ingot_status render_ctx(job *self);
 ingot_status render_service(ingot_ctx *ctx, const ingot_rendering *rendering, const char **sql);
 
 /* The model's query with defaults for its open spots, to be bound and not run. */
-ingot_status render_for_binding(job *self, const char **sql);
+ingot_status render_for_binding(job *self, const char *cursor_type, const char **sql);
 
 /* A query in brackets that has these columns and no rows. Columns that were described by another
  * engine get the nearest standard type. */

@@ -201,3 +201,30 @@ def test_prune_removes_change_capture_that_nothing_needs(project):
     assert pruned(project.run("prune", "--yes", "--json"))["raw", "change_capture"] == "dropped"
     assert project.sql(triggers) == [(False,)]
     project.sql("INSERT INTO raw VALUES (2)")
+
+
+@pytest.mark.parametrize("value", ["1", "DATE '2026-01-02'"])
+def test_cursor_bounds_bind_in_the_type_of_the_cursor(any_project, value):
+    any_project.model("base", f"SELECT {value} AS step")
+    any_project.model(
+        "m",
+        'SELECT step FROM __ref("base") WHERE step >= __cursor_start() - 1',
+        "materialized incremental, incremental_strategy delete_insert, cursor step",
+    )
+    any_project.run("check")
+
+    assert any_project.build().model("m")["rows_affected"] == 1
+
+
+def test_plan_finds_no_change_in_types_that_crossed_engines(duckdb_project):
+    duckdb_project.configure("""
+        [connections.other]
+        database = "other.duckdb"
+        [targets.dev]
+        connection = "main"
+    """)
+    query = "SELECT [1, 2] AS list, 1.5::FLOAT AS part, {'a': 1} AS nested"
+    duckdb_project.model("m", query, "materialized sink, catalog other")
+    duckdb_project.build()
+
+    assert "schema_findings" not in duckdb_project.run("plan", "--json").model("m")
