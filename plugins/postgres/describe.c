@@ -7,9 +7,11 @@
 #include "describe.h"
 
 #include "catalog.h"
+#include "execute.h"
 #include "result.h"
+#include "types.h"
 
-enum { FIRST_USER_OID = 16384, FEW_DESCRIPTIONS = 4 };
+enum { VOID_TYPE = 2278, FIRST_USER_OID = 16384, FEW_DESCRIPTIONS = 4 };
 
 /* clang-format off */
 static const char type_query[] =
@@ -24,30 +26,38 @@ static postgres_result_column *described(const ingot_rows *rows, size_t index)
     return (postgres_result_column *)rows->columns.items[index];
 }
 
+/* An array of a domain is a type of its own, which the protocol does tell. */
 static ingot_status reveal_domains(ingot_connection *connection, const char *query,
                                    const ingot_rows *empty)
 {
     ingot_scope *scope = connection->scope;
     ingot_buffer aliases = ingot_new_buffer(scope);
-    ingot_buffer types = ingot_new_buffer(scope);
-    for (int64_t i = 0; i < (int64_t)empty->columns.count; i++) {
+    ingot_buffer arrays = ingot_new_buffer(scope);
+    for (size_t i = 0; i < empty->columns.count; i++) {
         ingot_separate(&aliases, ", ");
-        ingot_append_sql(&aliases, "c%D", i);
-        ingot_separate(&types, ", ");
-        ingot_append_sql(&types, "pg_typeof(c%D)::oid", i);
+        ingot_append_format(&aliases, "c%zu", i);
+        ingot_separate(&arrays, ", ");
+        ingot_append_format(&arrays,
+                            described(empty, i)->type == VOID_TYPE ? "c%zu" : "ARRAY[c%zu]", i);
     }
-    const ingot_rows *rows = NULL;
-    INGOT_TRY(ingot_query(connection,
-                          ingot_sql(scope,
-                                    "SELECT %s\n"
-                                    "FROM (SELECT 1) AS one LEFT JOIN %Q AS query (%s) ON false",
-                                    types.text, query, aliases.text),
-                          &rows));
+    const ingot_rows *wrapped = ingot_queue_query(
+        connection,
+        ingot_sql(scope, "SELECT %s FROM %Q AS query (%s)", arrays.text, query, aliases.text), NULL,
+        POSTGRES_BIND_ONLY);
+    INGOT_TRY(ingot_flush(connection));
+
     for (size_t i = 0; i < empty->columns.count; i++) {
         postgres_result_column *column = described(empty, i);
-        const Oid type = (Oid)postgres_integer(rows, 0, i);
-        if (type != column->type) {
-            column->type = type;
+        const Oid array = described(wrapped, i)->type;
+        if (array == column->type || postgres_element_type(array) == column->type) {
+            continue;
+        }
+        const ingot_rows *element =
+            POSTGRES_ASK(connection, "SELECT typelem FROM pg_type WHERE oid = $1",
+                         ingot_format(scope, "%u", array));
+        INGOT_TRY(ingot_flush(connection));
+        if (element->count > 0 && (Oid)postgres_integer(element, 0, 0) != column->type) {
+            column->type = (Oid)postgres_integer(element, 0, 0);
             column->modifier = -1;
         }
     }
@@ -112,14 +122,15 @@ ingot_status postgres_describe(ingot_connection *connection, const char *query,
 {
     postgres_session *session = postgres_session_of(connection);
     const ingot_rows *domains = NULL;
-    const ingot_rows *empty = NULL;
 
     if (session->has_domains == POSTGRES_UNKNOWN && ++session->descriptions > FEW_DESCRIPTIONS) {
         domains = ingot_queue_query(connection, domains_query, NULL, 0);
     }
-    INGOT_TRY(ingot_query(connection,
-                          ingot_sql(connection->scope, "SELECT * FROM %Q AS query LIMIT 0", query),
-                          &empty));
+    /* Running it also checks privileges, but Citus would run its subqueries whatever the limit. */
+    const ingot_rows *empty = ingot_queue_query(
+        connection, ingot_sql(connection->scope, "SELECT * FROM %Q AS query LIMIT 0", query), NULL,
+        session->citus ? POSTGRES_BIND_ONLY : 0);
+    INGOT_TRY(ingot_flush(connection));
     if (domains != NULL) {
         session->has_domains = postgres_boolean(domains, 0, 0) ? POSTGRES_YES : POSTGRES_NO;
     }

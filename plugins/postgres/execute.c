@@ -110,7 +110,13 @@ static bool send_statement(ingot_connection *connection, const ingot_statement *
     const char *const *values = statement->parameters.items;
     int sent = 0;
 
-    if ((statement->flags & INGOT_REUSED) == 0 || session->pooled) {
+    if ((statement->flags & POSTGRES_BIND_ONLY) != 0) {
+        if (!PQsendPrepare(session->link, "", statement->sql, 0, NULL)) {
+            return false;
+        }
+        INGOT_PUSH(connection->scope, *owed, (debt){statement, NULL});
+        sent = PQsendDescribePrepared(session->link, "");
+    } else if ((statement->flags & INGOT_REUSED) == 0 || session->pooled) {
         sent = PQsendQueryParams(session->link, statement->sql, count, NULL, values, NULL, NULL, 0);
     } else {
         prepared_statement *prepared = find_prepared(session, statement->sql);

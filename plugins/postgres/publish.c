@@ -245,6 +245,9 @@ static ingot_status swap(ingot_connection *connection, const ingot_publication *
         leaves_workers || postgres_views_need_care(survey, &changed, publication->dependents);
     postgres_rebinding *rebinding = NULL;
 
+    if (!careful) {
+        postgres_warm_up_views(connection, survey);
+    }
     postgres_lock_surveyed(connection, survey, careful);
     if (survey->views.count == 0) {
         postgres_drop(connection, old);

@@ -99,6 +99,14 @@ static const char *identities(ingot_scope *scope, const postgres_survey *survey,
     return ingot_format(scope, "{%s}", list.text);
 }
 
+/* The first DO of a session loads a library, which readers should not have to wait for. */
+void postgres_warm_up_views(ingot_connection *connection, const postgres_survey *survey)
+{
+    if (survey->views.count > 0) {
+        ingot_queue(connection, "DO $$ BEGIN END $$");
+    }
+}
+
 /* The definitions wait on the server, in a setting that ends with the transaction. They are read
  * only under the lock, since before it another promotion may take a table from under them. */
 void postgres_remember_views(ingot_connection *connection, const postgres_survey *survey)
