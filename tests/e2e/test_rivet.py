@@ -64,6 +64,7 @@ def rows(project, table, columns="id, day, total"):
 
 FIRST = [(1, 1, 10), (2, 2, 20)]
 SECOND = [(2, 2, 25), (3, 3, 30)]
+HISTORY = {"valid_from_column": "since", "valid_to_column": "until", "is_current_column": "is_live"}
 STRATEGIES = {
     "append": ({}, sorted(FIRST + SECOND)),
     "replace": ({}, SECOND),
@@ -71,7 +72,7 @@ STRATEGIES = {
     "merge": ({"key_columns": ["id"]}, [FIRST[0], *SECOND]),
     "delete_insert": ({"partition_by": ["day"]}, [FIRST[0], *SECOND]),
     "incremental_append": ({"watermark_column": "day"}, [*FIRST, SECOND[1]]),
-    "scd2": ({"key_columns": ["id"], "is_current_column": "is_live"}, sorted(FIRST + SECOND)),
+    "scd2": ({"key_columns": ["id"], **HISTORY}, sorted(FIRST + SECOND)),
 }
 
 
@@ -102,7 +103,7 @@ def test_every_strategy_in_every_syntax(rivet):
         assert result.model(f"sql_{mode}")["write_path"] == "native_sql"
         for syntax in ("sql", "yaml", "python"):
             assert rows(rivet, f"{syntax}_{mode}") == expected, (syntax, mode)
-    assert rivet.sql("SELECT total FROM sql_scd2 WHERE NOT is_live") == [(20,)]
+    assert rivet.sql("SELECT total FROM sql_scd2 WHERE NOT is_live AND since < until") == [(20,)]
     assert "incremental_append_sink" in rivet.run("watermark", "list").stdout
 
 
@@ -114,15 +115,17 @@ def test_a_sink_appends_unless_it_says_otherwise(rivet):
 
 
 def test_a_strategy_without_its_option_names_it_and_the_line(rivet):
-    rivet.write(
-        "sinks/people.py",
-        "from rivet_core.models import Joint\n\npeople = Joint(\n    name='people',\n"
-        "    joint_type='sink', upstream=['raw_orders'], catalog='warehouse',\n"
-        "    write_strategy='merge',\n)\n",
-    )
-    errors = rivet.run("build", expect=2).stderr
-    assert "key_columns" in errors
-    assert "sinks/people.py:6" in errors
+    needy = {mode: next(iter(options)) for mode, (options, _) in STRATEGIES.items() if options}
+    for mode in needy:
+        rivet.write(
+            f"sinks/{mode}.py",
+            f"from rivet_core.models import Joint\n\npeople = Joint(\n    name='{mode}',\n"
+            "    joint_type='sink', upstream=['raw_orders'], catalog='warehouse',\n"
+            f"    write_strategy='{mode}',\n)\n",
+        )
+    errors = rivet.run("build", expect=2).stderr.split("error:")
+    for mode, option in needy.items():
+        assert any(option in error and f"sinks/{mode}.py:6" in error for error in errors), mode
 
 
 def test_sql_joints_are_fused_and_not_stored(any_project):

@@ -154,6 +154,17 @@ def test_immediate_promotion_audits_afterwards_and_takes_no_contract(project):
     assert "immediate" in project.run("build", expect=2).stderr
 
 
+@pytest.mark.parametrize("kind", ["view", "table"])
+def test_a_failed_audit_keeps_the_old_relation(project, kind):
+    as_sqlbuild(project, {})
+    header = f"materialized {kind}, columns (n (audits [not_null]))"
+    project.model("kept", "SELECT 1 AS n", header)
+    project.build()
+    project.model("kept", "SELECT NULL::int AS n", header)
+    project.build(expect=1)
+    assert project.sql("TABLE prod.kept") == [(1,)]
+
+
 def test_ingots_own_settings_win(project):
     project.write("sqlbuild_project.toml", "not even TOML")
     project.model("one", "SELECT 1 AS n")

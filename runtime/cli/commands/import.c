@@ -19,17 +19,12 @@ static int run_import(invocation *call)
         return command_refuse(call);
     }
     command_show_warnings(call);
-    if (command_has(call, "json")) {
-        ingot_value *document = ingot_new_value(scope, INGOT_MAPPING);
-        ingot_put(scope, document, "version", ingot_new_integer(scope, 1));
-        ingot_put_text(scope, document, "status", "success");
-        ingot_put_text(scope, document, "directory", destination);
-        ingot_put(scope, document, "files", ingot_new_names(scope, &written));
-        console_json(call->console, document);
-    }
+    ingot_value *document = command_document(call);
+    ingot_put_text(scope, document, "directory", destination);
+    ingot_put(scope, document, "files", ingot_new_names(scope, &written));
     console_say(call->console, "Wrote %s to %s.",
                 text_plural(scope, (int64_t)written.count, "file"), destination);
-    return EXIT_DONE;
+    return command_answer(call, document, EXIT_DONE);
 }
 
 const command import_command = {
