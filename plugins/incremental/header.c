@@ -45,6 +45,13 @@ const ingot_option header_options[] = {
 #define refuse(scope, options, key, ...)                                                           \
     ingot_fail_at(scope, ingot_place_of(options, key), "invalid_option", __VA_ARGS__)
 
+/* A project's default is meant for the models that it suits, so it is no fault in the others. */
+static bool is_own(const ingot_value *options, const char *key)
+{
+    const ingot_value *entry = ingot_get(options, key);
+    return entry != NULL && ingot_equal(entry->place.file, options->place.file);
+}
+
 /* Each option that suits only one type of cursor settles the type, if nothing has yet. */
 static ingot_status imply_type(ingot_scope *scope, const ingot_value *options, const char *key,
                                int32_t type, ingot_cursor *cursor)
@@ -147,7 +154,8 @@ static ingot_status read_kind(ingot_scope *scope, const ingot_value *options, in
         cursor->type = ingot_is(options, "cursor_type", "integer") ? INGOT_CURSOR_INTEGER
                                                                    : INGOT_CURSOR_TIMESTAMP;
     }
-    for (int32_t grain = INGOT_GRAIN_SECOND; grain <= INGOT_GRAIN_YEAR; grain++) {
+    const bool grained = cursor->type != INGOT_CURSOR_INTEGER || is_own(options, "cursor_grain");
+    for (int32_t grain = INGOT_GRAIN_SECOND; grained && grain <= INGOT_GRAIN_YEAR; grain++) {
         if (ingot_is(options, "cursor_grain", ingot_grain_name(grain))) {
             cursor->grain = grain;
             INGOT_TRY(imply_type(scope, options, "cursor_grain", INGOT_CURSOR_TIMESTAMP, cursor));
@@ -217,6 +225,7 @@ ingot_status header_read(ingot_scope *scope, const ingot_value *options, header 
     };
     if (ingot_equal(model->strategy_name, "merge")) {
         model->strategy = INGOT_WRITE_MERGE;
+        model->excluded = ingot_get_names(scope, options, "merge_exclude_columns");
     } else if (ingot_equal(model->strategy_name, "delete_insert")) {
         model->strategy = INGOT_WRITE_DELETE_INSERT;
     } else {
@@ -238,7 +247,7 @@ static ingot_status refuse_stray(const ingot_definition *definition, const char 
     for (const ingot_option *option = header_options; option->name != NULL; option++) {
         fallback = ingot_equal(option->name, key) ? option->fallback : fallback;
     }
-    if (ingot_get(definition->options, key) == NULL ||
+    if (!is_own(definition->options, key) ||
         (fallback != NULL && ingot_is(definition->options, key, fallback))) {
         return INGOT_OK;
     }
@@ -263,7 +272,7 @@ static ingot_status check_strategy(const ingot_definition *definition, const hea
     if (model->strategy != INGOT_WRITE_MERGE) {
         INGOT_TRY(refuse_stray(definition, "merge_exclude_columns", "incremental_strategy merge"));
     }
-    const ingot_names excluded = ingot_get_names(scope, options, "merge_exclude_columns");
+    const ingot_names excluded = model->excluded;
     for (size_t i = 0; i < excluded.count; i++) {
         if (ingot_contains(&definition->unique_key, excluded.items[i])) {
             refuse(scope, options, "merge_exclude_columns",
@@ -326,7 +335,7 @@ static ingot_status check_cursor(const ingot_definition *definition, const ingot
 {
     ingot_scope *scope = definition->scope;
     const ingot_value *options = definition->options;
-    if (cursor->exclusive && cursor->lookback.count > 0 && ingot_get(options, "lookback") != NULL) {
+    if (cursor->exclusive && cursor->lookback.count > 0 && is_own(options, "lookback")) {
         refuse(scope, options, "lookback", "lookback contradicts `append_cursor_inclusive false`");
         return ingot_hint(scope, "remove one of them");
     }

@@ -6,6 +6,7 @@
 typedef struct header {
     const char *strategy_name;
     int32_t strategy;
+    ingot_names excluded;       /* from a merge's update */
     const ingot_cursor *cursor; /* NULL if it has none */
     bool microbatch;
     bool replays_all;      /* when the query changed */

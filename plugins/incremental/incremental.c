@@ -41,7 +41,10 @@ static ingot_status shape_incremental(ingot_ctx *ctx, ingot_columns *columns)
     header model;
     INGOT_TRY(header_read(ctx->scope, ctx->options, &model));
     INGOT_TRY(ingot_require_columns(ctx->scope, columns, ctx->options, "unique_key"));
-    INGOT_TRY(ingot_require_columns(ctx->scope, columns, ctx->options, "merge_exclude_columns"));
+    if (model.excluded.count > 0) {
+        INGOT_TRY(
+            ingot_require_columns(ctx->scope, columns, ctx->options, "merge_exclude_columns"));
+    }
     return model.cursor == NULL ? INGOT_OK : ingot_check_cursor(ctx, model.cursor, columns);
 }
 

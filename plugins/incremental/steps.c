@@ -30,7 +30,7 @@ ingot_write write_of(ingot_ctx *ctx, const header *model)
         .size = sizeof(ingot_write),
         .strategy = model->strategy,
         .keys = ctx->unique_key,
-        .exclude_columns = ingot_get_names(ctx->scope, ctx->options, "merge_exclude_columns"),
+        .exclude_columns = model->excluded,
         .schema_policy =
             ingot_schema_policy(ingot_get_text(ctx->options, "on_schema_change", NULL)),
         .cursor = model->cursor != NULL ? model->cursor->column : NULL,

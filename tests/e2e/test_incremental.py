@@ -225,6 +225,22 @@ def test_a_mistyped_column_is_named_before_anything_is_written(any_project):
     assert all(column_types(any_project, name) == {} for name in headers)
 
 
+def test_a_project_s_defaults_are_no_fault_in_a_model_that_they_do_not_suit(project):
+    project.configure(
+        """
+        [defaults]
+        lookback = "1m"
+        cursor_grain = "day"
+        batch_size = "1d"
+        merge_exclude_columns = ["loaded_at"]
+        """
+    )
+    project.model("plain", "SELECT 100 AS id", APPEND)
+    project.model("counted", "SELECT 100 AS id", f"{APPEND}, cursor id, cursor_type integer")
+    project.build()
+    assert project.build().model("counted")["window"] == {"start": "40", "end": "101"}
+
+
 def test_wrong_combinations_of_keys_are_compile_errors(bare_project):
     batches = "cursor ts, incremental_mode microbatch"
     cases = {

@@ -192,6 +192,18 @@ def test_audits_see_the_history_before_it_is_published(any_project):
     assert values(any_project, "s", "v") == ["a", "b"]
 
 
+def test_a_header_may_describe_and_audit_the_bounds(any_project):
+    raw = Source(any_project, COLUMNS, [(1, "a", day(1))])
+    declared = 'columns (id (type bigint), valid_from (description "From.", audits [not_null]))'
+    any_project.model("s", ALL, f"{STAMPED}, {declared}")
+    any_project.build()
+    raw.hold((1, "b", day(2)))
+    assert "schema_findings" not in any_project.run("plan", "--json").model("s")
+    [audit] = any_project.build().model("s")["audits"]
+    assert (audit["column"], audit["outcome"]) == ("valid_from", "pass")
+    assert values(any_project, "s", "v") == ["a", "b"]
+
+
 def test_two_runs_at_once_give_what_one_after_the_other_would(project):
     raw = Source(project, COLUMNS, [(n, "a", day(1)) for n in range(50)])
     slow = f"{ALL} WHERE (SELECT pg_sleep(0.1)) IS NOT NULL"

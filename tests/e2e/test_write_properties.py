@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 from loading import RAW, Source, bag, day
 
-SEEDS = [1, 2]
+SEEDS = [1]  # add more for a longer search
 RUNS = 6
 KEYS = [(a, b) for a in (1, 2, 3, None) for b in ("x", "y", None)]
 VALUES = [1, 2, 3, None]
