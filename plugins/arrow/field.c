@@ -82,7 +82,8 @@ arrow_field *arrow_new_field(ingot_scope *scope, const char *name, const char *f
 {
     arrow_field *field = INGOT_NEW(scope, arrow_field);
     const char *colon = strchr(format, ':');
-    const char *stem = colon != NULL ? ingot_copy_bytes(scope, format, (size_t)(colon + 1 - format)) : format;
+    const char *stem =
+        colon != NULL ? ingot_copy_bytes(scope, format, (size_t)(colon + 1 - format)) : format;
 
     for (size_t i = 0; i < INGOT_COUNT(formats); i++) {
         if (ingot_equal(formats[i].format, stem)) {

@@ -47,7 +47,8 @@ ingot_status duckdb_require_distinct(ingot_scope *scope, const ingot_columns *co
     for (size_t i = 0; i < columns->count; i++) {
         for (size_t j = 0; j < i; j++) {
             if (duckdb_same_name(columns->items[i]->name, columns->items[j]->name)) {
-                ingot_fail(scope, "duplicate_column", "the query has two columns named \"%s\"", columns->items[i]->name);
+                ingot_fail(scope, "duplicate_column", "the query has two columns named \"%s\"",
+                           columns->items[i]->name);
                 return ingot_hint(scope, "give one of them another name with AS");
             }
         }
@@ -56,7 +57,8 @@ ingot_status duckdb_require_distinct(ingot_scope *scope, const ingot_columns *co
 }
 
 /* Binding a query may read whole files, so it is bound again only if a name looks made up. */
-ingot_status duckdb_require_no_renaming(ingot_connection *connection, const ingot_relation *made, const char *query)
+ingot_status duckdb_require_no_renaming(ingot_connection *connection, const ingot_relation *made,
+                                        const char *query)
 {
     ingot_scope *scope = connection->scope;
     ingot_columns columns = {0};
@@ -66,7 +68,8 @@ ingot_status duckdb_require_no_renaming(ingot_connection *connection, const ingo
         const char *name = columns.items[i]->name;
         const char *mark = strrchr(name, '_');
         if (mark != NULL && isdigit((uint8_t)mark[1]) &&
-            ingot_find_column(&columns, ingot_copy_bytes(scope, name, (size_t)(mark - name))) != NULL) {
+            ingot_find_column(&columns, ingot_copy_bytes(scope, name, (size_t)(mark - name))) !=
+                NULL) {
             INGOT_TRY(duckdb_describe(connection, query, &columns));
             return duckdb_require_distinct(scope, &columns);
         }

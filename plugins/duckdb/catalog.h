@@ -15,7 +15,8 @@ ingot_status duckdb_ensure_schema(ingot_connection *connection, const char *sche
 /* DuckDB takes a query that gives a name twice, and calls the second a_1. These refuse it: before
  * the query runs, or once `made` has been created from it. */
 ingot_status duckdb_require_distinct(ingot_scope *scope, const ingot_columns *columns);
-ingot_status duckdb_require_no_renaming(ingot_connection *connection, const ingot_relation *made, const char *query);
+ingot_status duckdb_require_no_renaming(ingot_connection *connection, const ingot_relation *made,
+                                        const char *query);
 
 /* A new relation of the same name, as it is now. */
 ingot_status duckdb_look_up(ingot_connection *connection, const ingot_relation *named,

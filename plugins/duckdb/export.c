@@ -40,7 +40,7 @@ static ingot_status plan_query(ingot_connection *connection, const char *query, 
     ingot_columns columns = {0};
 
     INGOT_TRY(duckdb_describe(connection, query, &columns));
-INGOT_TRY(duckdb_require_distinct(scope, &columns));
+    INGOT_TRY(duckdb_require_distinct(scope, &columns));
     for (size_t i = 0; i < columns.count; i++) {
         const ingot_column *column = columns.items[i];
         ingot_separate(&selected, ", ");

@@ -44,8 +44,9 @@ static ingot_status make_view(const publisher *self)
     }
     ingot_queue(connection, ingot_sql(connection->scope, "CREATE OR REPLACE VIEW %s AS %Q",
                                       self->before->sql, self->publication->staged->query));
-    INGOT_TRY(duckdb_require_no_renaming(connection, self->before, self->publication->staged->query));
-return duckdb_restore_comments(connection, self->before, INGOT_VIEW);
+    INGOT_TRY(
+        duckdb_require_no_renaming(connection, self->before, self->publication->staged->query));
+    return duckdb_restore_comments(connection, self->before, INGOT_VIEW);
 }
 
 static ingot_status swap(const publisher *self)

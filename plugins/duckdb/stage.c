@@ -49,5 +49,5 @@ ingot_status duckdb_stage(ingot_connection *connection, ingot_staging *staging,
     }
     relation->kind = INGOT_TABLE;
     *result = duckdb_create_table(connection, relation, staging->query, &staging->columns);
-return duckdb_require_no_renaming(connection, relation, staging->query);
+    return duckdb_require_no_renaming(connection, relation, staging->query);
 }
