@@ -8,7 +8,8 @@ static const connection_definition *read_connection(ingot_scope *scope, project 
                                                     ingot_value *options)
 {
     diagnostics postponed = {0};
-    ingot_value *adapter = options_entry(options, "adapter");
+    const ingot_value *adapter = ingot_get(options, "adapter");
+    adapter = adapter != NULL ? adapter : ingot_get(self->document, "adapter");
     substitution_apply(self->substitution, options, &postponed);
     credentials_conceal(scope, options);
     ingot_put(scope, options, "adapter", NULL);
@@ -16,11 +17,9 @@ static const connection_definition *read_connection(ingot_scope *scope, project 
     connection_definition *connection = INGOT_NEW(scope, connection_definition);
     *connection = (connection_definition){
         .name = options->key,
-        .adapter = adapter == NULL              ? ingot_get_text(self->document, "adapter", NULL)
-                   : literal_is_scalar(adapter) ? adapter->text
-                                                : literal_describe(scope, adapter),
+        .adapter = literal_is_scalar(adapter) ? adapter->text : literal_describe(scope, adapter),
         .options = options,
-        .place = adapter == NULL ? options->place : adapter->place,
+        .place = adapter->place.file != NULL ? adapter->place : options->place,
         .unusable = postponed.errors,
     };
     return connection;

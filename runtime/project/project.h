@@ -90,5 +90,9 @@ project *project_from_documents(ingot_scope *scope, const project_request *reque
                                 const char *file, const ingot_value *document,
                                 const ingot_value *local, diagnostics *found);
 
+/* Lays copies of the entries of `over`, if that is a mapping, on `base`, key by key at any depth.
+ */
+void project_overlay(ingot_scope *scope, ingot_value *base, const ingot_value *over);
+
 #define PROJECT_FILE "ingot.toml"
 #define LOCAL_PROJECT_FILE "ingot.local.toml"

@@ -71,20 +71,22 @@ typedef struct reader {
     ingot_value *target; /* NULL if the project has none */
 } reader;
 
-/* Lays `over` on `base`, key by key at every depth. */
-static void overlay(ingot_scope *scope, ingot_value *base, const ingot_value *over)
+void project_overlay(ingot_scope *scope, ingot_value *base, const ingot_value *over)
 {
+    if (over == NULL || over->type != INGOT_MAPPING) {
+        return;
+    }
     ingot_map *entries = ingot_new_map(scope);
     for (size_t i = 0; i < base->items.count; i++) {
         ingot_map_put(scope, entries, base->items.items[i]->key, base->items.items[i]);
     }
-    for (size_t i = 0; over != NULL && i < over->items.count; i++) {
+    for (size_t i = 0; i < over->items.count; i++) {
         const ingot_value *entry = over->items.items[i];
         ingot_value *present = ingot_map_get(scope, entries, entry->key);
         if (present == NULL) {
             INGOT_PUSH(scope, base->items, ingot_copy_value(scope, entry));
         } else if (present->type == INGOT_MAPPING && entry->type == INGOT_MAPPING) {
-            overlay(scope, present, entry);
+            project_overlay(scope, present, entry);
         } else {
             *present = *ingot_copy_value(scope, entry);
         }
@@ -308,7 +310,7 @@ project *project_from_documents(ingot_scope *scope, const project_request *reque
     made->file = file;
     made->substitution = substitution_new(scope);
     made->document = ingot_copy_value(scope, document);
-    overlay(scope, made->document, local);
+    project_overlay(scope, made->document, local);
     credentials_conceal(scope, made->document);
 
     reader self = {scope, request, made, found, document, local, NULL};
