@@ -1,6 +1,5 @@
 #include "rewrite.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "tokens.h"
@@ -22,12 +21,13 @@ static void replace(rewriter *self, const char *start, const char *end, const ch
 
 static void fill_parameter(rewriter *self, ingot_token dollar, const ingot_names *parameters)
 {
-    char *end = NULL;
-    const size_t number =
-        isdigit((uint8_t)dollar.start[1]) ? strtoul(dollar.start + 1, &end, 10) : 0;
+    const ingot_token digits = ingot_next_token(self->text.scope, dollar.start + 1);
+    const bool plain = strspn(digits.start, "0123456789") == digits.length;
+    const size_t number = plain ? strtoul(digits.start, NULL, 10) : 0;
+
     if (number >= 1 && number <= parameters->count) {
-        replace(self, dollar.start, end,
-                ingot_sql(self->text.scope, " %L", parameters->items[number - 1]));
+        replace(self, dollar.start, digits.start + digits.length,
+                ingot_sql(self->text.scope, " %L ", parameters->items[number - 1]));
     }
 }
 
@@ -41,9 +41,7 @@ duckdb_rewriting duckdb_rewrite(ingot_scope *scope, const char *sql, const ingot
     for (ingot_token token = duckdb_first_token(scope, sql); token.kind != INGOT_TOKEN_END;) {
         const ingot_token first = token;
         const ingot_names parts = duckdb_read_name(scope, &token);
-        if (first.start < self.copied) {
-            token = duckdb_first_token(scope, self.copied);
-        } else if (parts.count == 2 && duckdb_same_name(parts.items[0], namesake)) {
+        if (parts.count == 2 && duckdb_same_name(parts.items[0], namesake)) {
             replace(&self, first.start, first.start, ingot_sql(scope, " %I.", namesake));
         } else if (parts.count == 0) {
             if (duckdb_token_in(token, "$")) {
