@@ -81,8 +81,9 @@ static const char *join_current(ingot_ctx *ctx, const bound_history *history)
 }
 
 /*
- * For each key of `keyed` that has closed versions: the key, and `_ingot_ended`, their end. With IS
- * NOT NULL, statistics from before the first version closed would lead a planner to expect none.
+ * For each key of `keyed` that has closed versions: the key, and `_ingot_ended`, their end. Both
+ * filters are inequalities: after IS NOT NULL or `= 1`, a planner may expect next to no rows and
+ * choose a nested loop.
  */
 static const char *closed_keys(ingot_ctx *ctx, const bound_history *history, const char *keyed)
 {
@@ -95,7 +96,7 @@ static const char *closed_keys(ingot_ctx *ctx, const bound_history *history, con
         "    FROM %s AS target\n"
         "    WHERE target.%I >= target.%I\n"
         "        AND EXISTS (SELECT 1 FROM %s AS source WHERE %s)\n"
-        ") AS closed WHERE _ingot_age = 1",
+        ") AS closed WHERE _ingot_age < 2",
         columns_list(scope, &history->keys.columns, "target"), history->valid_to->name,
         keys_list(scope, &history->keys.columns, "target"), history->valid_to->name,
         history->target->sql, history->valid_to->name, history->valid_from->name, keyed,
