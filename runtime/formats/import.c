@@ -101,8 +101,8 @@ static void add_settings(importer *self)
     rebase_settings(self, document);
     rebase_settings(self, self->translation->local);
     ingot_value *local = ingot_new_value(scope, INGOT_MAPPING);
-    tree_overlay(scope, local, take_passwords(scope, document));
-    tree_overlay(scope, local, self->translation->local);
+    project_overlay(scope, local, take_passwords(scope, document));
+    project_overlay(scope, local, self->translation->local);
 
     add_text(self, PROJECT_FILE, print_toml(scope, document));
     if (local->items.count > 0) {
@@ -130,7 +130,7 @@ static void add_source(importer *self, const definition *source, ingot_buffer *s
 {
     ingot_value *entry = ingot_new_value(self->scope, INGOT_MAPPING);
     ingot_put_text(self->scope, entry, "name", source->name);
-    tree_overlay(self->scope, entry, source->header);
+    project_overlay(self->scope, entry, source->header);
     rebase(self, entry, "path");
     ingot_put_text(self->scope, entry, "expression", source->body);
     print_yaml_item(sources, entry);

@@ -82,19 +82,6 @@ const char *tree_replace_text(ingot_scope *scope, const char *text, const char *
     return result.text;
 }
 
-void tree_overlay(ingot_scope *scope, ingot_value *base, const ingot_value *over)
-{
-    for (size_t i = 0; over != NULL && over->type == INGOT_MAPPING && i < over->items.count; i++) {
-        const ingot_value *entry = over->items.items[i];
-        ingot_value *present = options_entry(base, entry->key);
-        if (present != NULL && present->type == INGOT_MAPPING && entry->type == INGOT_MAPPING) {
-            tree_overlay(scope, present, entry);
-        } else {
-            ingot_put(scope, base, entry->key, ingot_copy_value(scope, entry));
-        }
-    }
-}
-
 void tree_place_all(ingot_value *value, ingot_place place)
 {
     value->place = place;

@@ -19,7 +19,5 @@ ingot_value *tree_add_audit(ingot_scope *scope, ingot_value *owner, const char *
 ingot_names tree_keys(ingot_scope *scope, const ingot_value *mapping);
 const char *tree_replace_text(ingot_scope *scope, const char *text, const char *old,
                               const char *replacement);
-/* Lays a copy of `over` on `base`, key by key at every depth. Any but a mapping adds nothing. */
-void tree_overlay(ingot_scope *scope, ingot_value *base, const ingot_value *over);
 /* Puts a tree that has no places of its own, such as one from Python, at one place. */
 void tree_place_all(ingot_value *value, ingot_place place);

@@ -57,14 +57,14 @@ static const ingot_value *configuration_of(const collector *self, const char *pi
     for (size_t i = 0; i < self->pipeline_settings.count; i++) {
         const ingot_value *document = self->pipeline_settings.items[i];
         const ingot_names pipelines = ingot_get_names(scope, document, "pipeline");
-        tree_overlay(scope, defaults,
-                     ingot_get(ingot_get(document, "project_defaults"), "configuration"));
+        project_overlay(scope, defaults,
+                        ingot_get(ingot_get(document, "project_defaults"), "configuration"));
         if (ingot_contains(&pipelines, pipeline)) {
-            tree_overlay(scope, own, ingot_get(document, "configuration"));
+            project_overlay(scope, own, ingot_get(document, "configuration"));
         }
     }
-    tree_overlay(scope, defaults, own);
-    tree_overlay(scope, defaults, ingot_get(fields, "configuration"));
+    project_overlay(scope, defaults, own);
+    project_overlay(scope, defaults, ingot_get(fields, "configuration"));
     return defaults;
 }
 

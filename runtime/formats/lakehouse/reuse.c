@@ -74,7 +74,7 @@ static ingot_status bind_parameters(ingot_scope *scope, const ingot_value *flowg
                                     used_template *used)
 {
     used->parameters = ingot_new_value(scope, INGOT_MAPPING);
-    tree_overlay(scope, used->parameters, ingot_get(flowgroup, "template_parameters"));
+    project_overlay(scope, used->parameters, ingot_get(flowgroup, "template_parameters"));
     const ingot_values declared = tree_items(scope, ingot_get(used->document, "parameters"));
     for (size_t i = 0; i < declared.count; i++) {
         const char *name = ingot_get_text(declared.items[i], "name", NULL);
@@ -120,7 +120,7 @@ static bool add_preset(translation *self, const ingot_value *name, int depth, in
          !add_preset(self, ingot_get(preset, "extends"), depth + 1, defaults))) {
         return false;
     }
-    tree_overlay(self->scope, defaults, ingot_get(preset, "defaults"));
+    project_overlay(self->scope, defaults, ingot_get(preset, "defaults"));
     return true;
 }
 
@@ -140,8 +140,8 @@ static void underlay(ingot_scope *scope, const ingot_value *by_kind, const char 
     const ingot_value *defaults = ingot_get(by_kind, ingot_get_text(value, kind_key, ""));
     if (defaults != NULL && value != NULL) {
         ingot_value *merged = ingot_new_value(scope, INGOT_MAPPING);
-        tree_overlay(scope, merged, defaults);
-        tree_overlay(scope, merged, value);
+        project_overlay(scope, merged, defaults);
+        project_overlay(scope, merged, value);
         value->items = merged->items;
     }
 }

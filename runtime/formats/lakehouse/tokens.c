@@ -44,8 +44,8 @@ static bool read_environment(translation *self, const char *environment, tokens 
     *read = (tokens){.translation = self,
                      .values = ingot_new_value(scope, INGOT_MAPPING),
                      .secrets = ingot_get(document, "secrets")};
-    tree_overlay(scope, read->values, ingot_get(document, "global"));
-    tree_overlay(scope, read->values, ingot_get(document, environment));
+    project_overlay(scope, read->values, ingot_get(document, "global"));
+    project_overlay(scope, read->values, ingot_get(document, environment));
     credentials_conceal(scope, read->values);
     return true;
 }
@@ -85,7 +85,7 @@ bool tokens_read(translation *self, tokens *read)
     if (!read_environment(self, environment, read)) {
         return false;
     }
-    tree_overlay(self->scope, read->values, self->project->vars);
+    project_overlay(self->scope, read->values, self->project->vars);
     for (size_t i = 0; i < INGOT_COUNT(reserved); i++) {
         const char *given = getenv(reserved[i][1]);
         ingot_put_text(self->scope, read->values, reserved[i][0],

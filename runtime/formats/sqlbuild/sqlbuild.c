@@ -80,8 +80,8 @@ static void adapt_file(translation *self, ingot_value *file)
 static const ingot_value *merged(const translation *self, const char *table)
 {
     ingot_value *both = ingot_new_value(self->scope, INGOT_MAPPING);
-    tree_overlay(self->scope, both, ingot_get(self->document, table));
-    tree_overlay(self->scope, both, ingot_get(self->local, table));
+    project_overlay(self->scope, both, ingot_get(self->document, table));
+    project_overlay(self->scope, both, ingot_get(self->local, table));
     return both;
 }
 
