@@ -101,6 +101,15 @@ def test_inputs_are_filtered_and_the_bounds_reach_the_query(any_project):
     ]
 
 
+def test_the_bounds_have_the_type_of_the_cursor(any_project):
+    Source(any_project, "id int, d date", [(3, day(1).date())])
+    for column in ("id", "d"):
+        query = f"{ALL} WHERE {column} >= __cursor_start() - 1"
+        any_project.model(f"by_{column}", query, f"materialized incremental, cursor {column}")
+    any_project.build()
+    assert values(any_project, "by_id") == values(any_project, "by_d") == [3]
+
+
 def test_a_backfill_takes_inclusive_bounds_from_the_command_line(any_project):
     raw = Source(
         any_project, "id bigint, ts timestamp, v int", [(n, day(n, 9), 0) for n in range(1, 6)]
