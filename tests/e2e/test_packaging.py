@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from support import BUILD, REPOSITORY, Process, copy_example
 
+pytestmark = pytest.mark.xdist_group("install")
+
 FROZEN = REPOSITORY / "tests" / "frozen"
 
 

@@ -11,6 +11,8 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from support import wait_until
 
+pytestmark = pytest.mark.xdist_group("browser")
+
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1440,900"""
 MARKUP = "</script><!--<img src=x onerror=document.title=1>"

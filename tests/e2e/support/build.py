@@ -14,7 +14,7 @@ BUILD = Path(os.environ.get("INGOT_BUILD_DIR", REPOSITORY / "build")).resolve()
 INGOT = BUILD / "bin" / "ingot"
 
 # Not a measure of speed: it only turns a hang into a failure.
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 480
 SANITIZER_STATUS = 97
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|:\d+:\d+: runtime error: ")
 
@@ -26,7 +26,7 @@ def plugin_folder(name):
 
 def wait_until(condition, what="the condition"):
     """Polls until `condition` returns something true, and returns that."""
-    deadline = time.monotonic() + PATIENCE_SECONDS / 3
+    deadline = time.monotonic() + PATIENCE_SECONDS / 8
     while not (answer := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.02)
