@@ -1,5 +1,20 @@
 #include "warehouse/ownership.h"
 
+#include <strings.h>
+
+static bool is_at(const node *candidate, const ingot_relation *relation)
+{
+    const ingot_relation *own = candidate->relation;
+    if (own->schema == NULL || relation->schema == NULL) {
+        return false;
+    }
+    return (candidate->catalog->adapter->capabilities & INGOT_IGNORES_CASE) != 0
+               ? strcasecmp(own->name, relation->name) == 0 &&
+                     strcasecmp(own->schema, relation->schema) == 0
+               : strcmp(own->name, relation->name) == 0 &&
+                     strcmp(own->schema, relation->schema) == 0;
+}
+
 /* `source_key` is the header key that must be true for a source to count; NULL for any. */
 static const node *find(const compiled_project *compiled, const catalog *where,
                         const ingot_relation *relation, const char *source_key)
@@ -10,9 +25,7 @@ static const node *find(const compiled_project *compiled, const catalog *where,
             candidate->kind == NODE_SOURCE
                 ? source_key == NULL || ingot_get_boolean(candidate->header, source_key, false)
                 : candidate->kind != NODE_FUNCTION;
-        if (counts && candidate->catalog == where &&
-            ingot_equal(candidate->relation->name, relation->name) &&
-            ingot_equal(candidate->relation->schema, relation->schema)) {
+        if (counts && candidate->catalog == where && is_at(candidate, relation)) {
             return candidate;
         }
     }

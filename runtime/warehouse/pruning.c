@@ -13,7 +13,36 @@ typedef struct search {
     bool with_history;
     ingot_map *ours; /* from the SQL name of each destination that we built, to its record */
     orphan_list *orphans;
+    size_t earlier; /* how many of them other catalogs gave */
 } search;
+
+/* Nothing tells for certain whether two connections lead to one database, so a name that the
+ * project uses through any connection of this engine counts as used here. */
+static bool is_used(const search *self, const ingot_relation *relation, bool by_sources_too)
+{
+    for (size_t i = 0; i < self->compiled->catalogs.count; i++) {
+        const catalog *other = self->compiled->catalogs.items[i];
+        if (other->adapter == self->where->adapter &&
+            (by_sources_too ? ownership_is_named(self->compiled, other, relation)
+                            : ownership_find_builder(self->compiled, other, relation) != NULL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether an earlier connection has shown this very record. */
+static bool is_listed(const search *self, const ingot_relation *relation, const char *commit)
+{
+    for (size_t i = 0; i < self->earlier; i++) {
+        const orphan *listed = &self->orphans->items[i];
+        if (ingot_equal(listed->commit, commit) &&
+            ingot_equal(listed->relation->sql, relation->sql)) {
+            return true;
+        }
+    }
+    return false;
+}
 
 static const char *reason_to_keep(const search *self, const ingot_record *stored,
                                   const ingot_value *record, const ingot_relation *relation)
@@ -27,7 +56,7 @@ static const char *reason_to_keep(const search *self, const ingot_record *stored
     if (stored->identity != NULL && !ingot_equal(stored->identity, relation->identity)) {
         return "it was made again since Ingot built it";
     }
-    if (ownership_is_named(self->compiled, self->where, relation)) {
+    if (is_used(self, relation, true)) {
         return "a source of the project names it";
     }
     if (ingot_get_boolean(record, "history", false) && !self->with_history) {
@@ -45,10 +74,15 @@ static ingot_status consider(search *self, const ingot_record *stored)
     if (!state_is_ours(record, self->connection->settings)) {
         return INGOT_OK;
     }
-    ingot_map_put(self->scope, self->ours, relation->sql, record);
+    const char *commit = ingot_get_text(record, "commit", NULL);
     if (ownership_find_builder(self->compiled, self->where, relation) != NULL) {
+        ingot_map_put(self->scope, self->ours, relation->sql, record);
         return INGOT_OK;
     }
+    if (is_used(self, relation, false) || is_listed(self, relation, commit)) {
+        return INGOT_OK;
+    }
+    ingot_map_put(self->scope, self->ours, relation->sql, record);
     INGOT_TRY(
         self->connection->engine->inspect(self->connection, &(ingot_relations){&relation, 1, 0}));
     const char *model = ingot_get_text(record, "model", relation->name);
@@ -58,6 +92,7 @@ static ingot_status consider(search *self, const ingot_record *stored)
                         .relation = relation,
                         .kind = ingot_get_text(record, "materialization", "table"),
                         .model = model,
+                        .commit = commit,
                         .kept = is_disabled ? "its model is only disabled"
                                             : reason_to_keep(self, stored, record, relation)});
     return INGOT_OK;
@@ -96,7 +131,8 @@ ingot_status pruning_find(ingot_connection *connection, const compiled_project *
                           const catalog *where, bool with_history, orphan_list *orphans)
 {
     ingot_scope *scope = connection->scope;
-    search self = {connection, scope, compiled, where, with_history, ingot_new_map(scope), orphans};
+    search self = {connection,           scope,   compiled,      where, with_history,
+                   ingot_new_map(scope), orphans, orphans->count};
     ingot_records records = {0};
     INGOT_TRY(state_open(connection, false));
     INGOT_TRY(connection->engine->read_records(connection, RECORD_DESTINATION, NULL, &records));
@@ -139,9 +175,8 @@ static ingot_status drop_claimed(ingot_connection *connection, const orphan *doo
     ingot_value *working = NULL;
     INGOT_TRY(state_parse(connection->scope, &claim->records, RECORD_DESTINATION, &record));
     if (doomed->log == NULL) {
-        if (!state_is_ours(record, connection->settings)) {
-            return ingot_fail(connection->scope, "not_ours",
-                              "another run has just taken \"%s\" over",
+        if (!ingot_equal(ingot_get_text(record, "commit", NULL), doomed->commit)) {
+            return ingot_fail(connection->scope, "not_ours", "another run has just changed \"%s\"",
                               ingot_display(connection->scope, doomed->relation));
         }
         INGOT_TRY(working_read(connection->scope, &claim->records, &working));

@@ -11,7 +11,8 @@ typedef struct orphan {
     const ingot_change_log *log;    /* NULL unless it is change capture */
     const char *kind;               /* the materialization that built it, or "change_capture" */
     const char *model;
-    const char *kept; /* why it may not be dropped; NULL if it may */
+    const char *commit; /* the token in its record when it was found */
+    const char *kept;   /* why it may not be dropped; NULL if it may */
 } orphan;
 
 typedef INGOT_LIST(orphan) orphan_list;
