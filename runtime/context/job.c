@@ -112,6 +112,9 @@ ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_r
     INGOT_TRY(working_read(ctx->scope, records, &working));
     book->record = ingot_copy_value(book->scope, record);
     book->working = ingot_copy_value(book->scope, working);
+    if (!state_describes(records, inspected)) {
+        ingot_put(book->scope, book->record, "created", NULL);
+    }
     if (inspected->kind == INGOT_ABSENT) {
         return INGOT_OK;
     }

@@ -53,7 +53,7 @@ static const char *reason_to_keep(const search *self, const ingot_record *stored
     if (!ingot_get_boolean(record, "created", false)) {
         return "Ingot wrote to it, but did not create it";
     }
-    if (stored->identity != NULL && !ingot_equal(stored->identity, relation->identity)) {
+    if (!state_describes(&(ingot_records){&stored, 1, 0}, relation)) {
         return "it was made again since Ingot built it";
     }
     if (is_used(self, relation, true)) {

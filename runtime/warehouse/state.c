@@ -117,6 +117,17 @@ void state_set_kept(ingot_scope *scope, ingot_value *record, const char *materia
     ingot_put(scope, record, "state", all->items.count > 0 ? all : NULL);
 }
 
+bool state_describes(const ingot_records *records, const ingot_relation *relation)
+{
+    for (size_t i = 0; relation->kind != INGOT_ABSENT && i < records->count; i++) {
+        const ingot_record *record = records->items[i];
+        if (ingot_equal(record->kind, RECORD_DESTINATION)) {
+            return record->identity == NULL || ingot_equal(record->identity, relation->identity);
+        }
+    }
+    return false;
+}
+
 bool state_is_ours(const ingot_value *record, const ingot_settings *settings)
 {
     return ingot_is(record, "project", settings->project) &&

@@ -40,5 +40,9 @@ const ingot_value *state_get_kept(const ingot_value *record, const char *materia
 void state_set_kept(ingot_scope *scope, ingot_value *record, const char *materialization,
                     const ingot_value *kept);
 
+/* Whether the inspected relation exists and, as far as the engine can tell, is the one that the
+ * "destination" record among `records` was written for. */
+bool state_describes(const ingot_records *records, const ingot_relation *relation);
+
 /* Whether the record was written by the project and target that `settings` name. */
 bool state_is_ours(const ingot_value *record, const ingot_settings *settings);
