@@ -26,7 +26,7 @@ static const flag flags[] = {
     {"no-audits", 0, FLAG_SWITCH, NULL, "publish without running audits"},
     {"retry", 0, FLAG_SWITCH, NULL, "only what failed or was skipped in the last build"},
     {"drop-dependents", 0, FLAG_SWITCH, NULL, "drop views that no longer fit a model"},
-    {"adopt", 0, FLAG_SWITCH, NULL, "take over what another project or target built"},
+    {"adopt", 0, FLAG_SWITCH, NULL, "take over what this project and target did not build"},
     {"keep-staging", 0, FLAG_SWITCH, NULL, "keep a failed model's staging tables"},
     {"start-cursor-ts", 0, FLAG_TEXT, "TIME", "start of the window for timestamp cursors"},
     {"end-cursor-ts", 0, FLAG_TEXT, "TIME", "its end, inclusive"},

@@ -4,6 +4,7 @@
 #include "context/transaction.h"
 #include "sql/lexer.h"
 #include "warehouse/cursors.h"
+#include "warehouse/ownership.h"
 #include "warehouse/state.h"
 #include "warehouse/working.h"
 #include "warehouse/writes.h"
@@ -79,12 +80,30 @@ ingot_status job_connect(job *self)
     return connection_set_get(self->connections, engine, &self->ctx.query_adapter);
 }
 
+/* Rows that Ingot only read cannot be built again. A model that shares its table keeps them. */
+static ingot_status guard_source(job *self)
+{
+    ingot_scope *scope = self->ctx.scope;
+    const node *source = ownership_find_source(self->run->compiled, self->node);
+    if (source == NULL || (self->node->traits & INGOT_SHARES_DESTINATION) != 0) {
+        return INGOT_OK;
+    }
+    ingot_fail(scope, "not_ours", "\"%s\" is the table of source \"%s\", which Ingot did not build",
+               ingot_display(scope, self->ctx.destination), source->name);
+    return ingot_hint(
+        scope, "give \"%s\" another `schema` or `alias`, or add --adopt to overwrite the table",
+        self->node->name);
+}
+
 static ingot_status guard_destination(job *self, const ingot_value *record)
 {
     ingot_scope *scope = self->ctx.scope;
     const char *name = ingot_display(scope, self->ctx.destination);
-    if (ingot_get(record, "project") != NULL && !state_is_ours(record, self->ctx.settings) &&
-        !shared_has_flag(self->run, "adopt")) {
+    const bool adopts = shared_has_flag(self->run, "adopt");
+    if (ingot_get(record, "project") == NULL) {
+        return adopts ? INGOT_OK : guard_source(self);
+    }
+    if (!state_is_ours(record, self->ctx.settings) && !adopts) {
         ingot_fail(scope, "not_ours", "\"%s\" was built by project \"%s\" for target \"%s\"", name,
                    ingot_get_text(record, "project", ""), ingot_get_text(record, "target", ""));
         return ingot_hint(scope, "build into another schema, or add --adopt to take it over");

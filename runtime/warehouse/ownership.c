@@ -38,6 +38,18 @@ const node *ownership_find_builder(const compiled_project *compiled, const catal
     return find(compiled, where, relation, "managed");
 }
 
+const node *ownership_find_source(const compiled_project *compiled, const node *writer)
+{
+    for (size_t i = 0; writer->kind != NODE_SOURCE && i < compiled->nodes.count; i++) {
+        const node *candidate = compiled->nodes.items[i];
+        if (candidate->kind == NODE_SOURCE && candidate->query == NULL &&
+            candidate->catalog == writer->catalog && is_at(candidate, writer->relation)) {
+            return candidate;
+        }
+    }
+    return NULL;
+}
+
 bool ownership_is_named(const compiled_project *compiled, const catalog *where,
                         const ingot_relation *relation)
 {

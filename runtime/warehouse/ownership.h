@@ -7,6 +7,9 @@
 const node *ownership_find_builder(const compiled_project *compiled, const catalog *where,
                                    const ingot_relation *relation);
 
+/* A source that reads the very relation that `writer` builds; NULL if there is none. */
+const node *ownership_find_source(const compiled_project *compiled, const node *writer);
+
 /* Whether the project builds the relation, or reads it as a source. */
 bool ownership_is_named(const compiled_project *compiled, const catalog *where,
                         const ingot_relation *relation);
