@@ -27,8 +27,9 @@ static ingot_status plan_indexes(job *self, promotion *work)
         INGOT_TRY(ingot_inspect(ctx, ctx->destination, &present));
     }
     INGOT_TRY(describing_relation(self, ctx->adapter, staged->sql, &columns));
-    INGOT_TRY(fittings_diff_indexes(ctx->scope, self->node, &present->indexes, &columns,
-                                    work->record, &changes));
+    const node *model = fittings_declarer(ctx->scope, self->run->compiled, self->node, &columns);
+    INGOT_TRY(fittings_diff_indexes(ctx->scope, model, &present->indexes, &columns, work->record,
+                                    &changes));
     work->publication.drop_indexes = changes.drop_indexes;
     work->publication.indexes = changes.create_indexes;
     return INGOT_OK;

@@ -111,14 +111,16 @@ ingot_status transaction_diff_fittings(job *self, const ingot_relation *relation
                                        ingot_value *record, ingot_fittings *changes)
 {
     ingot_scope *scope = self->ctx.scope;
+    const node *model =
+        fittings_declarer(scope, self->run->compiled, self->node, &relation->columns);
     *changes = (ingot_fittings){.size = sizeof *changes};
-    fittings_diff_grants(scope, self->node, relation, record, changes);
-    fittings_diff_comments(scope, self->node, relation, record, changes);
+    fittings_diff_grants(scope, model, relation, record, changes);
+    fittings_diff_comments(scope, model, relation, record, changes);
     if (relation->kind == INGOT_VIEW) {
         ingot_put(scope, record, "indexes", NULL);
         return INGOT_OK;
     }
-    return fittings_diff_indexes(scope, self->node, &relation->indexes, &relation->columns, record,
+    return fittings_diff_indexes(scope, model, &relation->indexes, &relation->columns, record,
                                  changes);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "warehouse/contract.h"
+#include "warehouse/ownership.h"
 
 #define ALL_PRIVILEGES "select insert update delete truncate references trigger"
 
@@ -14,6 +15,47 @@ bool fittings_matter(const node *model, const ingot_value *record)
     }
     return matter || ingot_get(record, "grants") != NULL || ingot_get(record, "indexes") != NULL ||
            ingot_get(record, "comments") != NULL;
+}
+
+static bool can_index(const ingot_columns *columns, const ingot_index *index)
+{
+    for (size_t i = 0; i < index->columns.count; i++) {
+        if (ingot_find_column(columns, index->columns.items[i]) == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const node *fittings_declarer(ingot_scope *scope, const compiled_project *compiled,
+                              const node *model, const ingot_columns *columns)
+{
+    if ((model->traits & INGOT_SHARES_DESTINATION) == 0) {
+        return model;
+    }
+    node *all = INGOT_NEW(scope, node);
+    *all = (node){
+        .catalog = model->catalog, .relation = model->relation, .grants_mode = model->grants_mode};
+    const node_list writers = ownership_list_writers(scope, compiled, model);
+    for (size_t i = 0; i < writers.count; i++) {
+        const node *writer = writers.items[i];
+        all->description = all->description != NULL ? all->description : writer->description;
+        for (size_t j = 0; j < writer->grants.count; j++) {
+            INGOT_PUSH(scope, all->grants, writer->grants.items[j]);
+        }
+        for (size_t j = 0; j < writer->indexes.count; j++) {
+            /* Another model's index waits for the columns that it brings. */
+            if (writer == model || can_index(columns, writer->indexes.items[j])) {
+                INGOT_PUSH(scope, all->indexes, writer->indexes.items[j]);
+            }
+        }
+        for (size_t j = 0; j < writer->columns.count; j++) {
+            if (writer->columns.items[j]->comment != NULL) {
+                INGOT_PUSH(scope, all->columns, writer->columns.items[j]);
+            }
+        }
+    }
+    return all;
 }
 
 bool fittings_are_empty(const ingot_fittings *changes)

@@ -9,6 +9,11 @@
 /* Whether the model declares any, or an earlier build applied any. */
 bool fittings_matter(const node *model, const ingot_value *record);
 
+/* The model as far as fittings go. Where several share a table, what any of them declares holds
+ * for all, or each would take the others' away. `columns` are the table's. */
+const node *fittings_declarer(ingot_scope *scope, const compiled_project *compiled,
+                              const node *model, const ingot_columns *columns);
+
 /* Each adds its changes for an inspected relation to `changes`, and updates `record` to match. */
 void fittings_diff_grants(ingot_scope *scope, const node *model, const ingot_relation *relation,
                           ingot_value *record, ingot_fittings *changes);

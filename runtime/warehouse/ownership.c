@@ -38,6 +38,21 @@ const node *ownership_find_builder(const compiled_project *compiled, const catal
     return find(compiled, where, relation, "managed");
 }
 
+node_list ownership_list_writers(ingot_scope *scope, const compiled_project *compiled,
+                                 const node *model)
+{
+    node_list writers = {0};
+    for (size_t i = 0; i < compiled->nodes.count; i++) {
+        const node *candidate = compiled->nodes.items[i];
+        if (candidate == model ||
+            (candidate->kind == NODE_MODEL && candidate->catalog == model->catalog &&
+             is_at(candidate, model->relation))) {
+            INGOT_PUSH(scope, writers, candidate);
+        }
+    }
+    return writers;
+}
+
 const node *ownership_find_source(const compiled_project *compiled, const node *writer)
 {
     for (size_t i = 0; writer->kind != NODE_SOURCE && i < compiled->nodes.count; i++) {

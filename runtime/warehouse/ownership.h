@@ -7,6 +7,10 @@
 const node *ownership_find_builder(const compiled_project *compiled, const catalog *where,
                                    const ingot_relation *relation);
 
+/* The models that write the same relation as `model`, itself among them. */
+node_list ownership_list_writers(ingot_scope *scope, const compiled_project *compiled,
+                                 const node *model);
+
 /* A source that reads the very relation that `writer` builds; NULL if there is none. */
 const node *ownership_find_source(const compiled_project *compiled, const node *writer);
 
