@@ -5,6 +5,7 @@
 #include "context/seeding.h"
 #include "context/staging.h"
 #include "context/transaction.h"
+#include "sql/lexer.h"
 #include "warehouse/state.h"
 #include "warehouse/working.h"
 
@@ -61,10 +62,28 @@ static ingot_status claim_destination(job *self)
     return status == INGOT_LOST || status == INGOT_CANCELLED ? status : INGOT_OK;
 }
 
+/* Whether a transaction is open after `sql`, given whether one was before. */
+static bool leaves_transaction_open(const char *sql, bool open)
+{
+    bool starts_statement = true;
+    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
+         token = lexer_next_code(token_end(token))) {
+        if (starts_statement && (token_is(token, "begin") || token_is(token, "start"))) {
+            open = true;
+        } else if (starts_statement && (token_is(token, "commit") || token_is(token, "end") ||
+                                        token_is(token, "abort") || token_is(token, "rollback"))) {
+            open &= token_is(lexer_next_code(token_end(token)), "to");
+        }
+        starts_statement = token_is(token, ";");
+    }
+    return open;
+}
+
 static ingot_status run_hooks(job *self, const hook_list *hooks, const char *kind)
 {
     ingot_scope *scope = self->ctx.scope;
     const render_request request = auditing_request(self, self->ctx.destination->sql);
+    bool open = false;
     for (size_t i = 0; i < hooks->count; i++) {
         const char *sql = NULL;
         INGOT_TRY(render_template(self, hooks->items[i], &request, &sql));
@@ -75,6 +94,31 @@ static ingot_status run_hooks(job *self, const hook_list *hooks, const char *kin
                 ingot_format(scope, "%s failed: %s", kind, scope->error->message);
         }
         INGOT_TRY(status);
+        open = leaves_transaction_open(sql, open);
+    }
+    if (!open) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(connection_run_script(self->ctx.adapter, "ROLLBACK", NULL));
+    ingot_fail_at(scope, template_place(hooks->items[hooks->count - 1], 0), "hook_failed",
+                  "the %ss left a transaction open, which has been rolled back", kind);
+    return ingot_hint(scope, "end them with COMMIT; the model has transactions of its own");
+}
+
+/* They may make, change or drop the destination. */
+static ingot_status run_pre_hooks(job *self)
+{
+    ingot_ctx *ctx = &self->ctx;
+    const ingot_relation *inspected = NULL;
+    if (self->node->pre_hooks.count == 0) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(run_hooks(self, &self->node->pre_hooks, "pre-hook"));
+    INGOT_TRY(ingot_inspect(ctx, ctx->destination, &inspected));
+    ctx->existing = inspected->kind != INGOT_ABSENT ? inspected : NULL;
+    if (ctx->existing == NULL) {
+        ctx->previous_materialization = NULL;
+        ctx->query_changed = false;
     }
     return INGOT_OK;
 }
@@ -132,7 +176,7 @@ static ingot_status build_claimed(job *self)
 {
     INGOT_TRY(claim_destination(self));
     INGOT_TRY(ensure_schema(self));
-    INGOT_TRY(run_hooks(self, &self->node->pre_hooks, "pre-hook"));
+    INGOT_TRY(run_pre_hooks(self));
     INGOT_TRY(render_ctx(self));
     INGOT_TRY(call_materialization(self));
     INGOT_TRY(finish(self));
