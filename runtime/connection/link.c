@@ -3,9 +3,10 @@
 
 #include <time.h>
 
+#include "base/clock.h"
 #include "sql/lexer.h"
 
-enum { PAUSE_SLICE_MS = 20 };
+enum { PAUSE_SLICE_MS = 20, IDLE_US = 1000000 };
 
 static engine_link *link_of(const ingot_connection *connection)
 {
@@ -33,6 +34,23 @@ void link_disconnect(engine_link *self)
     self->public.session = NULL;
     self->tainted = false;
     clear_queue(self);
+}
+
+void link_probe(engine_link *self)
+{
+    ingot_scope *scope = self->public.scope;
+    ingot_error *before = scope->error;
+    if (!self->connected || self->public.depth > 0 ||
+        clock_monotonic() - self->last_used < IDLE_US) {
+        return;
+    }
+    const ingot_statement *probe[] = {&(ingot_statement){sizeof(ingot_statement), "SELECT 1"}};
+    if (self->public.engine->execute(&self->public, &(ingot_statements){probe, 1, 0}) ==
+        INGOT_LOST) {
+        link_disconnect(self);
+    }
+    self->last_used = clock_monotonic();
+    scope->error = before;
 }
 
 void connection_shield(ingot_connection *connection, bool shielded)
@@ -150,6 +168,7 @@ static ingot_status send_statements(engine_link *self, const ingot_statements *s
     }
     count_round_trip(self);
     const ingot_status status = self->public.engine->execute(&self->public, statements);
+    self->last_used = clock_monotonic();
     if (status != INGOT_OK) {
         /* The error may quote the statement, which goes with the queue. */
         ingot_copy_error(scope, scope->error);

@@ -27,6 +27,7 @@ typedef struct engine_link {
     bool tainted; /* a user's statement may have changed the session */
     int64_t sends;
     int64_t savepoints;
+    int64_t last_used; /* by the monotonic clock */
 
     ingot_scope *queue_scope; /* NULL while nothing is queued */
     INGOT_LIST(ingot_statement *) queue;
@@ -35,3 +36,5 @@ typedef struct engine_link {
 extern const ingot_connection_services link_services;
 
 void link_disconnect(engine_link *self);
+/* Disconnects it if it has been idle, and the engine or the network has dropped it meanwhile. */
+void link_probe(engine_link *self);

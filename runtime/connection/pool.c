@@ -1,5 +1,6 @@
 #include "connection/pool.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "connection/link.h"
 
@@ -206,6 +207,7 @@ static ingot_status connect_link(connection_set *self, const catalog *to, engine
         pthread_mutex_unlock(&link->lock);
         link_disconnect(link);
     }
+    link->last_used = clock_monotonic();
     connection_shield(&link->public, false);
     return status;
 }
@@ -215,6 +217,7 @@ ingot_status connection_set_get(connection_set *self, const catalog *to,
 {
     engine_link *link = &self->links[to->index];
     *connection = &link->public;
+    link_probe(link);
     if (link->connected) {
         return INGOT_OK;
     }
