@@ -132,6 +132,38 @@ static void run_deferred_audits(const runner *self)
     }
 }
 
+static bool has_result(const outcome *built, const audit *which)
+{
+    for (size_t i = 0; i < built->audits.count; i++) {
+        const ingot_audit_result *result = built->audits.items[i];
+        if (result->place.line == which->place.line &&
+            result->place.column == which->place.column && ingot_equal(result->name, which->name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The model counts as built, so not even --retry will come back to these. */
+static void warn_of_missed_audits(const runner *self, const run_observer *observer, outcome *built)
+{
+    const size_t logged = built->log.count;
+    for (size_t i = 0; built->status == OUTCOME_SUCCESS && i < built->node->audits.count; i++) {
+        const audit *which = built->node->audits.items[i];
+        if (which->deferred && !has_result(built, which)) {
+            const char *text = ingot_format(
+                self->scope,
+                "audit \"%s\" did not run, because the build did not get to the end; once it "
+                "has, run \"ingot audit -s %s\"",
+                which->name, built->node->name);
+            INGOT_PUSH(self->scope, built->log, (log_line){INGOT_LOG_WARNING, text});
+        }
+    }
+    if (built->log.count > logged && observer->finished != NULL) {
+        observer->finished(observer->argument, built);
+    }
+}
+
 static ingot_status run_connected(const runner *self, const run_request *request, size_t total)
 {
     connection_set *connections = crew_connections(self->crew);
@@ -151,6 +183,12 @@ static ingot_status run_connected(const runner *self, const run_request *request
         sweep(self, connections);
         connection_set_return(connections);
         connection_set_settle(connections, self->scope);
+    }
+    const bool audits = request->task == TASK_BUILD && !shared_has_flag(self->shared, "no_audits");
+    for (size_t i = 0; audits && i < request->compiled->nodes.count; i++) {
+        if (self->outcomes[i] != NULL) {
+            warn_of_missed_audits(self, &request->observer, self->outcomes[i]);
+        }
     }
     return INGOT_OK;
 }

@@ -13,7 +13,7 @@ typedef struct run_observer {
     /* `total` is 0 when only the message is known. */
     void (*progressed)(void *argument, const node *running, const char *message, int64_t done,
                        int64_t total);
-    /* Also for a skipped node, and once more for one whose deferred audits then ran. */
+    /* Also for a skipped node, and once more for one whose deferred audits ran or could not. */
     void (*finished)(void *argument, const outcome *finished);
     void (*ticked)(void *argument); /* about ten times a second */
 } run_observer;
