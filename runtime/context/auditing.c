@@ -38,6 +38,12 @@ ingot_status auditing_prepare(job *self, const node *model, const audit *which,
     if (which->other != NULL && which->other != model) {
         INGOT_TRY(render_input(self, which->other, request, &subject.other));
     }
+    if (which->kind == AUDIT_RELATIONSHIPS) {
+        INGOT_TRY(error_locate(
+            scope,
+            describing_relation(self, request->connection, subject.other, &subject.other_columns),
+            which->place));
+    }
     return audit_prepare(scope, which, &subject, probe);
 }
 

@@ -72,18 +72,21 @@ static const char *unaccepted_condition(ingot_scope *scope, const audit *which,
                : ingot_sql(scope, "%s NOT IN (%s)", comparable(scope, column), list.text);
 }
 
-static const char *orphans_query(ingot_scope *scope, const audit *which, const ingot_column *column,
-                                 const audit_subject *subject)
+static ingot_status orphans_query(ingot_scope *scope, const audit *which,
+                                  const ingot_column *column, const audit_subject *subject,
+                                  const char **query)
 {
-    const char *field = ingot_get_text(which->arguments, "field", column->name);
-    const ingot_column *declared = ingot_find_column(&which->other->columns, field);
-    return ingot_sql(scope,
-                     "SELECT *\n"
-                     "FROM (SELECT * FROM %s) AS child\n"
-                     "WHERE child.%I IS NOT NULL\n"
-                     "  AND NOT EXISTS (SELECT 1 FROM %s AS parent WHERE parent.%I = child.%I)",
-                     subject->from, column->name, subject->other,
-                     declared != NULL ? declared->name : field, column->name);
+    const ingot_column *field = NULL;
+    INGOT_TRY(columns_require(
+        scope, &subject->other_columns, ingot_get_text(which->arguments, "field", column->name),
+        ingot_format(scope, "\"%s\"", which->other->name), which->place, &field));
+    *query = ingot_sql(scope,
+                       "SELECT *\n"
+                       "FROM (SELECT * FROM %s) AS child\n"
+                       "WHERE child.%I IS NOT NULL\n"
+                       "  AND NOT EXISTS (SELECT 1 FROM %s AS parent WHERE parent.%I = child.%I)",
+                       subject->from, column->name, subject->other, field->name, column->name);
+    return INGOT_OK;
 }
 
 static const char *row_count_query(ingot_scope *scope, const audit *which, const char *from)
@@ -123,7 +126,7 @@ ingot_status audit_prepare(ingot_scope *scope, const audit *which, const audit_s
         probe->query = repeats_query(scope, &columns, subject->from);
         break;
     case AUDIT_RELATIONSHIPS:
-        probe->query = orphans_query(scope, which, column, subject);
+        INGOT_TRY(orphans_query(scope, which, column, subject, &probe->query));
         break;
     case AUDIT_ROW_COUNT:
         probe->query = row_count_query(scope, which, subject->from);

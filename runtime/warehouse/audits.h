@@ -18,6 +18,7 @@ typedef struct audit_subject {
     const ingot_columns *columns;
     const char *user_sql; /* the audit's own expression or query, rendered */
     const char *other;    /* the relation that a relationship points to */
+    ingot_columns other_columns;
 } audit_subject;
 
 /* The columns that the audit names in the header. */
