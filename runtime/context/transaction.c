@@ -307,13 +307,30 @@ static ingot_status name_blockers(job *self)
     return ingot_hint(ctx->scope, "end that transaction, or raise settings.lock_wait");
 }
 
+static size_t count_levels(const job *self)
+{
+    size_t levels = 0;
+    for (const ledger *book = self->ledger; book->outer != NULL; book = book->outer) {
+        levels++;
+    }
+    return levels;
+}
+
 static ingot_status attempt(ingot_ctx *ctx, uint32_t flags, ingot_step step, void *argument)
 {
-    const ledger *outer = job_of(ctx)->ledger;
+    const job *self = job_of(ctx);
     INGOT_TRY(transaction_begin(ctx, flags | INGOT_IMPATIENT));
+    const size_t levels = count_levels(self);
     const ingot_status status = step(ctx, argument);
-    while (job_of(ctx)->ledger->outer != outer) {
+    while (count_levels(self) > levels) {
         transaction_rollback(ctx);
+    }
+    if (count_levels(self) < levels) {
+        ingot_fail(ctx->scope, "plugin_error",
+                   "materialization \"%s\" ended a transaction that it had not begun",
+                   self->node->materialized);
+        return ingot_hint(ctx->scope,
+                          "let the step return its status: the host commits or rolls back");
     }
     return transaction_end(ctx, status);
 }
