@@ -151,11 +151,11 @@ static void warn_of_missed_audits(const runner *self, const run_observer *observ
     for (size_t i = 0; built->status == OUTCOME_SUCCESS && i < built->node->audits.count; i++) {
         const audit *which = built->node->audits.items[i];
         if (which->deferred && !has_result(built, which)) {
-            const char *text = ingot_format(
-                self->scope,
-                "audit \"%s\" did not run, because the build did not get to the end; once it "
-                "has, run \"ingot audit -s %s\"",
-                which->name, built->node->name);
+            const char *text =
+                ingot_format(self->scope,
+                             "audit \"%s\" did not run, because other models were not built; "
+                             "when they are, run \"ingot audit -s %s\"",
+                             which->name, built->node->name);
             INGOT_PUSH(self->scope, built->log, (log_line){INGOT_LOG_WARNING, text});
         }
     }
