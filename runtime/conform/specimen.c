@@ -49,7 +49,6 @@ static ingot_status add_sample(ingot_scope *scope, specimen *self)
                                               &policy));
         offered->descriptor = policy;
     }
-    self->project.document = ingot_copy_value(scope, self->project.document);
     ingot_put(scope, self->project.document, "defaults", NULL);
     self->project.definitions = (definition_list){0};
 
@@ -101,6 +100,22 @@ static definition *isolate(ingot_scope *scope, const definition *original, const
         ingot_put(scope, header, "table", NULL);
     }
     return moved;
+}
+
+/* What `isolate` takes out of a header must not come back from the project's defaults. */
+static void isolate_defaults(ingot_scope *scope, ingot_value *defaults)
+{
+    if (defaults == NULL || defaults->type != INGOT_MAPPING) {
+        return;
+    }
+    for (size_t i = defaults->items.count; i-- > 0;) {
+        ingot_value *entry = defaults->items.items[i];
+        if (entry->type == INGOT_MAPPING) {
+            isolate_defaults(scope, entry);
+        } else if (ingot_equal(entry->key, "catalog") || ingot_equal(entry->key, "table")) {
+            ingot_put(scope, defaults, entry->key, NULL);
+        }
+    }
 }
 
 static const compiled_project *compile(ingot_scope *scope, specimen *self,
@@ -157,6 +172,9 @@ ingot_status specimen_open(ingot_scope *scope, const kit_request *request, speci
     const uint64_t hash = ingot_hash(scope, self->project.settings.run_id);
     self->schema = ingot_format(scope, "ingot_kit_%08x", (unsigned)hash);
     self->input_schema = ingot_format(scope, "%s_input", self->schema);
+    self->project.document = ingot_copy_value(scope, self->project.document);
+    isolate_defaults(scope, (ingot_value *)ingot_get(self->project.document, "defaults"));
+    isolate_defaults(scope, (ingot_value *)ingot_get(self->project.document, "path_defaults"));
     if (request->model == NULL) {
         INGOT_TRY(add_sample(scope, self));
     }

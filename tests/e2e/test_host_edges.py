@@ -156,3 +156,16 @@ def test_a_step_that_ends_the_hosts_transaction_fails_its_model(project):
     result = project.build(expect=1, env={"INGOT_PLUGIN_PATH": plugin_folder("faulty_levels")})
 
     assert result.model("ledger")["error"]["code"] == "plugin_error"
+
+
+def test_the_kit_stays_out_of_a_catalog_that_the_defaults_name(project, new_database):
+    other = new_database()
+    project.settings["connections"]["other"] = other.options
+    project.configure('[targets.dev]\nconnection = "main"\n[path_defaults.out]\ncatalog = "other"')
+    project.model("out/sent", "SELECT 1 AS id", "materialized sink")
+
+    project.run("plugin", "test", "sink", "--model", "sent")
+
+    with other.connect() as connection:
+        scratch = "SELECT nspname FROM pg_namespace WHERE nspname LIKE 'ingot_kit%'"
+        assert connection.execute(scratch).fetchall() == []
