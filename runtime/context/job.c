@@ -140,7 +140,10 @@ ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_r
     const char *fingerprint = ingot_get_text(record, "fingerprint", ctx->fingerprint);
     ctx->existing = inspected;
     ctx->previous_materialization = ingot_get_text(record, "materialization", NULL);
-    ctx->query_changed = !ingot_equal(fingerprint, ctx->fingerprint);
+    /* A shared table's record has the query of whichever model wrote last. */
+    const bool is_anothers = (self->node->traits & INGOT_SHARES_DESTINATION) != 0 &&
+                             !ingot_is(record, "model", ctx->model);
+    ctx->query_changed = !is_anothers && !ingot_equal(fingerprint, ctx->fingerprint);
     return guard_destination(self, record);
 }
 

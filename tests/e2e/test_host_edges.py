@@ -169,3 +169,13 @@ def test_the_kit_stays_out_of_a_catalog_that_the_defaults_name(project, new_data
     with other.connect() as connection:
         scratch = "SELECT nspname FROM pg_namespace WHERE nspname LIKE 'ingot_kit%'"
         assert connection.execute(scratch).fetchall() == []
+
+
+def test_plan_does_not_take_another_sinks_query_for_a_change(project):
+    project.model("web", "SELECT 1 AS id", "materialized sink, table events")
+    project.model("store", "SELECT 2 AS id", "materialized sink, table events")
+    project.build()
+
+    models = project.run("plan", "--json").json["models"]
+
+    assert [model["reason"] for model in models] == ["it runs on every build"] * 2
