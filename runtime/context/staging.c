@@ -99,11 +99,15 @@ static ingot_status drop_rejected_rows(job *self, ingot_relation *relation, int6
 {
     ingot_ctx *ctx = &self->ctx;
     const ingot_rows *result = NULL;
+    ingot_columns columns = {0};
+    if (rules_qualify_names(ctx->scope, self->node)) {
+        INGOT_TRY(describing_relation(self, ctx->adapter, relation->sql, &columns));
+    }
     const ingot_dml removal = {
         .size = sizeof removal,
         .kind = INGOT_DELETE,
         .target = relation,
-        .filter = ingot_sql(ctx->scope, "NOT %Q", rules_keep_condition(ctx->scope, self->node)),
+        .filter = rules_drop_filter(ctx->scope, self->node, &columns),
     };
     relation->rows -= count;
     INGOT_TRY(transaction_begin(ctx, INGOT_TRANSIENT));

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "sql/lexer.h"
 
 /* The scan's columns: one for each expectation, the dropped rows, then one for each column that
  * allows no NULL. */
@@ -18,6 +19,34 @@ const char *rules_keep_condition(ingot_scope *scope, const node *model)
         }
     }
     return condition.length > 0 ? condition.text : NULL;
+}
+
+bool rules_qualify_names(ingot_scope *scope, const node *model)
+{
+    for (ingot_token token = lexer_next_code(rules_keep_condition(scope, model));
+         token.kind != INGOT_TOKEN_END; token = lexer_next_code(token_end(token))) {
+        if ((token.kind == INGOT_TOKEN_WORD || token.kind == INGOT_TOKEN_QUOTED_NAME) &&
+            token_is(lexer_next_code(token_end(token)), ".")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *rules_drop_filter(ingot_scope *scope, const node *model, const ingot_columns *columns)
+{
+    const char *keeps = rules_keep_condition(scope, model);
+    if (!rules_qualify_names(scope, model)) {
+        return ingot_sql(scope, "NOT %Q", keeps);
+    }
+    /* The row gets the name that it has in the scan. */
+    ingot_buffer row = ingot_new_buffer(scope);
+    for (size_t i = 0; i < columns->count; i++) {
+        ingot_separate(&row, ", ");
+        ingot_append_sql(&row, "target.%I AS %I", columns->items[i]->name, columns->items[i]->name);
+    }
+    return ingot_sql(scope, "NOT (SELECT %s FROM (SELECT %s) AS %I)", keeps, row.text,
+                     model->relation->name);
 }
 
 const char *rules_scan(ingot_scope *scope, const node *model, const ingot_columns *columns,

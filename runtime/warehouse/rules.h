@@ -16,3 +16,9 @@ ingot_status rules_judge(ingot_scope *scope, const node *model, const ingot_rows
 
 /* A condition that is true, never NULL, for the rows to keep; NULL if no rule drops any. */
 const char *rules_keep_condition(ingot_scope *scope, const node *model);
+
+/* The rows to drop, as the filter of a DELETE: its table is `target`, and has `columns`. */
+const char *rules_drop_filter(ingot_scope *scope, const node *model, const ingot_columns *columns);
+/* Whether a rule that drops rows qualifies a name, as in `orders.qty`. Only then does the filter
+ * need its `columns`. */
+bool rules_qualify_names(ingot_scope *scope, const node *model);

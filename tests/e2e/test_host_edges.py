@@ -179,3 +179,11 @@ def test_plan_does_not_take_another_sinks_query_for_a_change(project):
     models = project.run("plan", "--json").json["models"]
 
     assert [model["reason"] for model in models] == ["it runs on every build"] * 2
+
+
+def test_a_rule_that_drops_rows_may_qualify_its_columns(any_project):
+    rule = 'expectations [(name positive, expression "orders.qty > 0", action drop)]'
+    any_project.model("orders", "SELECT * FROM (VALUES (1), (-1), (NULL)) AS v (qty)", rule)
+    any_project.build()
+
+    assert any_project.sql("SELECT qty FROM orders") == [(1,)]
