@@ -36,14 +36,32 @@ def failures(result):
     return {c["name"]: c["detail"] for c in result.json["checks"] if c["status"] == "failed"}
 
 
-@pytest.mark.parametrize("name", BUILT_INS)
-def test_every_built_in_passes(any_project, name):
-    result = any_project.run("plugin", "test", name, "--json", expect=None)
+def require_pass(project, name):
+    result = project.run("plugin", "test", name, "--json", expect=None)
 
     assert failures(result) == {}
     assert result.code == 0
     assert int(result.json["checks"][-1]["detail"].split()[0]) > 30, "faults in the sweep"
-    assert any_project.sql(SCHEMAS) == []
+    assert project.sql(SCHEMAS) == []
+
+
+# The table's sweep is left unmarked, so that the sanitizers see the host's every way to fail.
+@pytest.mark.parametrize(
+    "name", [n if n == "table" else pytest.param(n, marks=pytest.mark.sweep) for n in BUILT_INS]
+)
+def test_every_built_in_passes(project, name):
+    require_pass(project, name)
+
+
+@pytest.mark.sweep
+def test_a_built_in_passes_on_duckdb(duckdb_project):
+    require_pass(duckdb_project, "sink")
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("name", BUILT_INS)
+def test_every_built_in_passes_on_citus(citus_project, name):
+    require_pass(citus_project, name)
 
 
 def run_unsafe(project, name):
@@ -58,6 +76,7 @@ def test_a_plugin_that_drops_its_destination_first_fails(project):
     assert set(failed) == {"fault_sweep", "dependent_view", "grant"}
 
 
+@pytest.mark.sweep
 def test_a_plugin_that_publishes_before_it_audits_fails(project):
     assert run_unsafe(project, "audits_late") == {
         "failing_audit": "rows that failed an audit were published"
@@ -71,6 +90,7 @@ def test_a_plugin_that_leaves_tables_behind_fails(project):
     assert "debris" in failed["fault_sweep"]
 
 
+@pytest.mark.sweep
 def test_a_model_supplies_the_header_and_query_and_is_itself_left_alone(project):
     project.write("seeds/visits.csv", "day,n\n2026-01-01,1\n2026-01-02,2\n2026-01-03,3\n")
     project.model("clean", 'SELECT * FROM __seed("visits")', "materialized view")

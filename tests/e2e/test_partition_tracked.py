@@ -1,5 +1,6 @@
 """The example project's Python materialization."""
 
+import pytest
 from support import REPOSITORY
 from support.authoring import assert_passes_kit
 
@@ -55,6 +56,7 @@ def test_no_day_is_applied_when_one_fails_its_audits_or_clashes_with_another(pro
         assert project.sql(TRACKED) == [("2026-04-01",), ("2026-04-02",)]
 
 
+@pytest.mark.sweep
 def test_it_passes_the_kit(project):
     prepare(project)
     assert_passes_kit(project, "partition_tracked")

@@ -102,5 +102,6 @@ def test_a_table_with_a_policy_is_not_left_unpartitioned_in_silence(shop):
     assert shop.sql("SELECT count(*) FROM made") == [(1,)]
 
 
+@pytest.mark.sweep
 def test_it_passes_the_kit(shop):
     assert_passes_kit(shop, "partitioned")

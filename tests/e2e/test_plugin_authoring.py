@@ -15,6 +15,7 @@ def assert_filters(project, name):
     assert_passes_kit(project, name)
 
 
+@pytest.mark.sweep
 def test_the_python_scaffold_builds_and_passes_the_kit(project):
     project.model("made", "SELECT * FROM __ref('missing')", "materialized fresh")
     written = project.run("plugin", "new", "fresh", "--lang", "python", "--json").json["files"]
@@ -22,6 +23,7 @@ def test_the_python_scaffold_builds_and_passes_the_kit(project):
     assert_filters(project, "fresh")
 
 
+@pytest.mark.sweep
 def test_the_c_scaffold_builds_against_an_install_and_passes_the_kit(project, tmp_path):
     prefix = install(tmp_path / "prefix")
     project.program = prefix / "bin" / "ingot"
