@@ -110,7 +110,9 @@ static void isolate_defaults(ingot_scope *scope, ingot_value *defaults)
     }
     for (size_t i = defaults->items.count; i-- > 0;) {
         ingot_value *entry = defaults->items.items[i];
-        if (entry->type == INGOT_MAPPING) {
+        const bool is_users =
+            ingot_equal(entry->key, "config") || ingot_equal(entry->key, "placeholders");
+        if (entry->type == INGOT_MAPPING && !is_users) {
             isolate_defaults(scope, entry);
         } else if (ingot_equal(entry->key, "catalog") || ingot_equal(entry->key, "table")) {
             ingot_put(scope, defaults, entry->key, NULL);
