@@ -323,7 +323,9 @@ void account_give(ingot_scope *scope, const account *self, const outcome *finish
 {
     const channel to = self->task == TASK_PLAN ? CHANNEL_RESULT : CHANNEL_COMMENTARY;
     const terminal *stream = console_stream(self->console, to);
-    if (stream != NULL) {
+    const bool has_news = self->told == NULL || self->told->status != finished->status ||
+                          self->told->audits.count != finished->audits.count;
+    if (stream != NULL && has_news) {
         ingot_buffer output = ingot_new_buffer(scope);
         append_line(self, stream, &output, finished);
         if (self->task == TASK_PLAN) {

@@ -134,9 +134,11 @@ def test_a_deferred_audit_that_could_not_run_is_reported(project):
     project.model("first", "SELECT 1 AS id", header.format("second"))
     project.model("second", "SELECT 1 / 0 AS id", header.format("first"))
 
-    stderr = project.run("build", expect=1).stderr
+    result = project.run("build", expect=1)
 
-    assert 'audit "relationships" did not run' in stderr and "ingot audit -s first" in stderr
+    assert 'audit "relationships" did not run' in result.stderr
+    assert "ingot audit -s first" in result.stderr
+    assert "after its deferred audits" not in result.stdout
 
 
 def test_a_relationships_field_matches_like_any_column_of_the_header(project):
