@@ -38,6 +38,10 @@ static ingot_status scoped(ingot_ctx *ctx, ingot_step step, void *argument)
     /* What is still queued may have its rows in the scope that is about to close. */
     if (status == INGOT_OK) {
         status = ingot_flush(ctx->adapter);
+    } else {
+        ingot_error *cause = inner->error;
+        ingot_flush(ctx->adapter);
+        inner->error = cause;
     }
     if (job_locate(self, status) != INGOT_OK) {
         ingot_copy_error(outer, inner->error);
