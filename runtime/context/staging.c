@@ -238,7 +238,8 @@ ingot_status staging_stage(ingot_ctx *ctx, const char *sql, uint32_t flags,
 ingot_status staging_stage_stream(job *self, struct ArrowArrayStream *stream,
                                   const ingot_columns *columns, const ingot_relation **staged)
 {
-    stage_work work = {.staging = new_staging(self, self->ctx.adapter, INGOT_STAGE_TABLE),
+    stage_work work = {.source = self->ctx.adapter,
+                       .staging = new_staging(self, self->ctx.adapter, INGOT_STAGE_TABLE),
                        .columns = *columns};
     work.staging.stream = stream;
     work.staging.columns = *columns;

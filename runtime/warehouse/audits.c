@@ -161,13 +161,12 @@ static pending_count *queue_counts(ingot_connection *connection, const audit_pro
             ingot_append_sql(&filters, "count(*) FILTER (WHERE %s)", probes->items[i].condition);
         }
     }
-    pending_count scan = {0};
-    if (filters.length > 0) {
-        scan.sql = ingot_sql(scope, "SELECT %s\nFROM %s", filters.text, from);
-        scan.rows = ingot_queue_query(connection, scan.sql, NULL, 0);
-    }
+    pending_count scan = {.sql = ingot_sql(scope, "SELECT %s\nFROM %s", filters.text, from)};
     for (size_t i = 0; i < probes->count; i++) {
         if (probes->items[i].condition != NULL) {
+            if (scan.rows == NULL) {
+                scan.rows = ingot_queue_query(connection, scan.sql, NULL, 0);
+            }
             counts[i] = scan;
             scan.column++;
         } else {
