@@ -139,7 +139,7 @@ static ingot_status take_word(reader *self, const char *word)
     } else if (self->chosen != NULL) {
         INGOT_PUSH(scope, self->call->operands, word);
     } else if (strcmp(word, "help") == 0) {
-        return take_flag(self, flag_find("help"), NULL);
+        return take_flag(self, flag_find("help"), word);
     } else {
         const ingot_names names = command_names(scope);
         ingot_fail(scope, "usage", "unknown command \"%s\"", word);
