@@ -1,5 +1,6 @@
 #include "cli/retrying.h"
 
+#include "base/file.h"
 #include "report/results.h"
 
 /* Not --vars, which may hold secrets, nor the flags that confirm a loss. */
@@ -28,6 +29,10 @@ static bool is_undone(void *argument, const node *candidate)
 
 static ingot_status read_last_build(ingot_scope *scope, const char *root, ingot_value **document)
 {
+    if (file_exists(path_join(scope, root, UNFINISHED_FILE))) {
+        ingot_fail(scope, "usage", "the last build was cut off, and left no results to retry");
+        return ingot_hint(scope, "run \"ingot build\" without --retry");
+    }
     INGOT_TRY(results_read(scope, root, document));
     if (*document != NULL) {
         return INGOT_OK;

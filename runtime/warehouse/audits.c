@@ -77,9 +77,9 @@ static ingot_status orphans_query(ingot_scope *scope, const audit *which,
                                   const char **query)
 {
     const ingot_column *field = NULL;
-    INGOT_TRY(columns_require(
-        scope, &subject->other_columns, ingot_get_text(which->arguments, "field", column->name),
-        ingot_format(scope, "\"%s\"", which->other->name), which->place, &field));
+    INGOT_TRY(ingot_require_column(scope, &subject->other_columns,
+                                   ingot_get_text(which->arguments, "field", column->name),
+                                   "related", which->place, &field));
     *query = ingot_sql(scope,
                        "SELECT *\n"
                        "FROM (SELECT * FROM %s) AS child\n"
@@ -106,9 +106,8 @@ ingot_status audit_prepare(ingot_scope *scope, const audit *which, const audit_s
     ingot_columns columns = {0};
     const ingot_column *column = &(ingot_column){.name = ""};
     for (size_t i = 0; i < names.count; i++) {
-        INGOT_TRY(columns_require(scope, subject->columns, names.items[i],
-                                  ingot_format(scope, "audit \"%s\"", which->name), which->place,
-                                  &column));
+        INGOT_TRY(ingot_require_column(scope, subject->columns, names.items[i], "audited",
+                                       which->place, &column));
         INGOT_PUSH(scope, columns, column);
     }
     *probe = (audit_probe){.audit = which};

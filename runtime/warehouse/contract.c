@@ -9,20 +9,6 @@ bool contract_constrains(const node *model)
     return constrains;
 }
 
-ingot_status columns_require(ingot_scope *scope, const ingot_columns *columns, const char *name,
-                             const char *user, ingot_place place, const ingot_column **column)
-{
-    *column = ingot_find_column(columns, name);
-    if (*column != NULL) {
-        return INGOT_OK;
-    }
-    const ingot_names names = ingot_column_names(scope, columns);
-    ingot_fail_at(scope, place, "unknown_column", "column \"%s\" of %s does not exist", name, user);
-    ingot_hint(scope, "add it to the query, or remove it from the header");
-    ingot_suggest(scope, name, &names);
-    return INGOT_FAILED;
-}
-
 const ingot_column **contract_match(ingot_scope *scope, const ingot_columns *declared,
                                     const ingot_columns *actual)
 {
@@ -42,14 +28,11 @@ bool contract_check_names(ingot_scope *scope, const node *model, const ingot_col
                           diagnostics *found)
 {
     const size_t before = found->errors.count;
-    const char *user = ingot_format(scope, "\"%s\"", model->name);
     for (size_t i = 0; i < model->columns.count; i++) {
         const ingot_column *declared = model->columns.items[i];
-        const ingot_column *match = NULL;
-        if (columns_require(scope, actual, declared->name, user, declared->place, &match) !=
-            INGOT_OK) {
+        if (ingot_require_column(scope, actual, declared->name, "declared", declared->place,
+                                 NULL) != INGOT_OK) {
             scope->error->code = "contract_violation";
-            scope->error->message = ingot_format(scope, "declared %s", scope->error->message);
             diagnostics_collect(found, scope, INGOT_FAILED);
         }
     }

@@ -28,11 +28,6 @@ ingot_columns contract_apply(ingot_scope *scope, const ingot_columns *declared,
 ingot_columns contract_conversions(ingot_scope *scope, const ingot_columns *declared,
                                    const ingot_columns *actual);
 
-/* The column that a header's `name` stands for; otherwise an error at `place` that says which
- * `user`, such as an index, asked for it. */
-ingot_status columns_require(ingot_scope *scope, const ingot_columns *columns, const char *name,
-                             const char *user, ingot_place place, const ingot_column **column);
-
 ingot_columns columns_copy(ingot_scope *scope, const ingot_columns *columns);
 
 /* How `incoming` differs from `present`. */

@@ -192,8 +192,8 @@ static ingot_status resolve_index(ingot_scope *scope, const node *model,
     index->columns = (ingot_names){0};
     for (size_t i = 0; i < declared->columns.count; i++) {
         const ingot_column *column = NULL;
-        INGOT_TRY(columns_require(scope, columns, declared->columns.items[i], "an index",
-                                  declared->place, &column));
+        INGOT_TRY(ingot_require_column(scope, columns, declared->columns.items[i], "indexed",
+                                       declared->place, &column));
         INGOT_PUSH(scope, index->columns, column->name);
     }
     const char *spelled =

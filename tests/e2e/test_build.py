@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from support import BUILD, INGOT
+from support import BUILD, INGOT, wait_until
 
 
 def statuses(result):
@@ -103,6 +103,25 @@ def test_retry_builds_only_what_was_left_undone(any_project):
     assert statuses(retried) == {"middle": "success", "last": "success"}
     assert retried.json["flags"] == {"full_refresh": True}
     assert any_project.build("--retry").json["models"] == []
+
+
+def test_retry_does_not_take_an_older_build_for_one_that_was_killed(project):
+    project.model("m", "SELECT 1 AS id")
+    project.build()
+    project.model("m", "SELECT 1 AS id FROM pg_sleep(600)")
+    killed = project.start("build")
+    wait_until(
+        lambda: project.sql(
+            "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep' "
+            "AND datname = current_database()"
+        )
+    )
+    killed.abandon()
+    project.model("m", "SELECT 2 AS id")
+
+    assert "cut off" in project.build("--retry", expect=2).stderr
+    project.build()
+    project.build("--retry")
 
 
 def test_hooks_run_around_the_model(any_project):

@@ -139,4 +139,36 @@ static inline ingot_names ingot_column_names(ingot_scope *scope, const ingot_col
     return names;
 }
 
+/* Finds a column that the user named at `place`, or fails with the nearest spelling. */
+static inline ingot_status ingot_require_column(ingot_scope *scope, const ingot_columns *columns,
+                                                const char *name, const char *role,
+                                                ingot_place place, const ingot_column **column)
+{
+    const ingot_column *found = ingot_find_column(columns, name);
+    if (found == NULL) {
+        const ingot_names names = ingot_column_names(scope, columns);
+        ingot_fail_at(scope, place, "unknown_column", "%s column \"%s\" does not exist", role,
+                      name);
+        ingot_hint(scope, "add it to the query, or correct its name");
+        ingot_suggest(scope, name, &names);
+        return INGOT_FAILED;
+    }
+    if (column != NULL) {
+        *column = found;
+    }
+    return INGOT_OK;
+}
+
+/* Checks each column that the option `key` names. */
+static inline ingot_status ingot_require_columns(ingot_scope *scope, const ingot_columns *columns,
+                                                 const ingot_value *options, const char *key)
+{
+    const ingot_names names = ingot_get_names(scope, options, key);
+    for (size_t i = 0; i < names.count; i++) {
+        INGOT_TRY(ingot_require_column(scope, columns, names.items[i], key,
+                                       ingot_place_of(options, key), NULL));
+    }
+    return INGOT_OK;
+}
+
 #endif

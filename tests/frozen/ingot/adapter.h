@@ -62,8 +62,8 @@ enum {
 /* A working relation to create and fill. No other role may read it. */
 typedef struct ingot_staging {
     size_t size;
-    /* In: named. Out: `kind` and `rows`. A delta that the adapter makes temporary, so that it ends
-     * with the session, gets a NULL `schema` and a new `sql`. */
+    /* In: named. Out: `kind` and `rows`. The adapter may shorten `name`, and gives a delta that it
+     * makes temporary a NULL `schema`; it then sets `sql` anew. */
     ingot_relation *relation;
     int32_t purpose;
     const char *query;               /* the rows, for `stage` */

@@ -187,37 +187,6 @@ static inline ingot_status ingot_publish_history(ingot_ctx *ctx, const ingot_his
     return ctx->writes->publish_history(ctx, history, state);
 }
 
-/* Finds a column that the user named at `place`, or fails with the nearest spelling. */
-static inline ingot_status ingot_require_column(ingot_scope *scope, const ingot_columns *columns,
-                                                const char *name, const char *role,
-                                                ingot_place place, const ingot_column **column)
-{
-    const ingot_column *found = ingot_find_column(columns, name);
-    if (found == NULL) {
-        const ingot_names names = ingot_column_names(scope, columns);
-        ingot_fail_at(scope, place, "unknown_column", "%s column \"%s\" does not exist", role,
-                      name);
-        ingot_suggest(scope, name, &names);
-        return INGOT_FAILED;
-    }
-    if (column != NULL) {
-        *column = found;
-    }
-    return INGOT_OK;
-}
-
-/* Checks each column that the option `key` names. */
-static inline ingot_status ingot_require_columns(ingot_scope *scope, const ingot_columns *columns,
-                                                 const ingot_value *options, const char *key)
-{
-    const ingot_names names = ingot_get_names(scope, options, key);
-    for (size_t i = 0; i < names.count; i++) {
-        INGOT_TRY(ingot_require_column(scope, columns, names.items[i], key,
-                                       ingot_place_of(options, key), NULL));
-    }
-    return INGOT_OK;
-}
-
 /* Why the destination holds nothing that `materialization` could add to; NULL if it does. A table
  * that Ingot did not build is taken as it is. */
 static inline const char *ingot_reason_to_create(ingot_ctx *ctx, const char *materialization)
