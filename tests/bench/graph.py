@@ -78,12 +78,20 @@ def floor_statements(model, first):
     if model.kind == "view":
         return f"CREATE VIEW {name} AS {query};\n" if first else ""
     if first:
-        write = f"CREATE TABLE {name} AS {query}"
+        write = f"CREATE TABLE {name} AS {query};\n"
     elif model.kind == "table":
-        write = f"BEGIN; TRUNCATE {name}; INSERT INTO {name} {query}; COMMIT"
+        write = rebuild_statement(name, query)
     else:
-        write = merge_statement(name, f"({query})", COLUMNS)
-    return f"{write};\nSELECT count(*) - count(id), count(id) - count(DISTINCT id) FROM {name};\n"
+        write = merge_statement(name, f"({query})", COLUMNS) + ";\n"
+    return write + check_statement(name)
+
+
+def rebuild_statement(name, query):
+    return f"BEGIN; TRUNCATE {name}; INSERT INTO {name} {query}; COMMIT;\n"
+
+
+def check_statement(name):
+    return f"SELECT count(*) - count(id), count(id) - count(DISTINCT id) FROM {name};\n"
 
 
 def merge_statement(target, source, columns):
@@ -150,6 +158,25 @@ def graph(bench):
             connection.execute(f"CREATE VIEW crowd.v{number} AS SELECT id + {number} FROM raw")
     yield race_builds(bench, [one], "One model, 5,000 unrelated views", False, "--select", one.name)
     yield from peers.race(bench, models, second.floor)
+
+
+def wide(bench):
+    """The graph's table, with ten times its columns and with a hundred times."""
+    for width in (50, 500):
+        columns = ", ".join(f"n + {number} AS c{number}" for number in range(width - 1))
+        bench.sql(f"""DROP TABLE IF EXISTS raw, floor.m;
+            CREATE TABLE raw AS SELECT n AS id, {columns} FROM generate_series(1, 1000) AS n;
+            CREATE TABLE floor.m (LIKE raw)""")
+        bench.sources("raw")
+        bench.model("m", 'SELECT * FROM __source("raw")', HEADERS["table"])
+        bench.ingot("build")
+        script = rebuild_statement("floor.m", "TABLE raw") + check_statement("floor.m")
+        yield bench.race(
+            f"One model of {width} columns",
+            lambda: bench.ingot("build"),
+            lambda script=script: bench.psql(script),
+        )
+        bench.require_equal("m")
 
 
 def remote(bench):

@@ -1,5 +1,6 @@
 """Timing Ingot beside a floor, in alternating runs on one server."""
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -17,6 +18,17 @@ full_page_writes = on
 shared_buffers = 128MB
 jit = on
 """
+PROFILE_SETTINGS = """
+shared_preload_libraries = 'pg_stat_statements'
+pg_stat_statements.track_planning = on
+pg_stat_statements.max = 50000
+"""
+# Statements that differ only in a model's or a working table's name count as one.
+PROFILE = r"""
+SELECT round(sum(total_plan_time + total_exec_time)), sum(calls),
+       left(regexp_replace(regexp_replace(query, '(_ingot_|m\d+_)\w+', 'm', 'g'),
+                           '\s+', ' ', 'g'), 36)
+FROM pg_stat_statements GROUP BY ROLLUP (3) ORDER BY 1 DESC LIMIT 9"""
 
 
 @dataclass
@@ -60,13 +72,16 @@ def timed(command, folder):
 class Bench(PostgresProject):
     """A project on a database of its own. Ingot builds in `ours`, and the floor in `floor`."""
 
-    def __init__(self, folder, server, rounds, scale):
+    def __init__(self, folder, server, rounds, scale, profiles):
         super().__init__(folder, create_database(server))
         self.server = server
         self.rounds = rounds
         self.scale = scale
+        self.profiles = profiles
         self.configure('[targets.bench]\nschema = "ours"\n[settings]\nconcurrency = 2')
         self.sql("CREATE SCHEMA floor")
+        if profiles:
+            self.sql("CREATE EXTENSION pg_stat_statements")
 
     def close(self):
         super().close()
@@ -106,6 +121,18 @@ class Bench(PostgresProject):
         if ours != floor or ours[0][0] == 0:
             raise SystemExit(f"the rows of {name} differ: {ours} and {floor}")
 
+    def profile(self, side):
+        """Prints where the server's time went, and how much of its own the client used."""
+        self.sql("SELECT pg_stat_statements_reset()")
+        before = os.times()
+        timing = side()
+        after = os.times()
+        user, system = (after[field] - before[field] for field in (2, 3))
+        print(f"{timing.seconds:.3f} s; client: {user:.2f} s user, {system:.2f} s system")
+        for milliseconds, calls, statement in self.sql(PROFILE):
+            print(f"{milliseconds:8.0f} ms {calls:6} calls  {statement or '(all)'}")
+        return timing
+
     def race(self, workload, ours, floor, before=lambda: None):
         """Each round calls `before`, then both sides, which take turns at going first."""
         timings = {ours: [], floor: []}
@@ -113,7 +140,7 @@ class Bench(PostgresProject):
             before()
             for side in (ours, floor) if number % 2 == 0 else (floor, ours):
                 self.settle()
-                timings[side].append(side())
+                timings[side].append(self.profile(side) if self.profiles else side())
         return Row(
             workload,
             median_seconds(timings[ours]),

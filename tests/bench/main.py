@@ -11,11 +11,12 @@ import readers
 import refresh
 import transfers
 import writes
-from harness import DEFAULT_SETTINGS, Bench
+from harness import DEFAULT_SETTINGS, PROFILE_SETTINGS, Bench
 from support import Server
 
 WORKLOADS = {
     "graph": graph.graph,
+    "wide": graph.wide,
     "remote": graph.remote,
     "python": graph.python,
     "compile": graph.compile_,
@@ -48,6 +49,9 @@ def main():
     parser.add_argument("--rounds", type=int, default=5, help="runs of each side (default: 5)")
     parser.add_argument("--scale", type=float, default=1, help="multiplies models and rows")
     parser.add_argument("--chart", type=Path, help="also write the ratios to this SVG file")
+    parser.add_argument(
+        "--profile", action="store_true", help="show each run's costliest statements"
+    )
     options = parser.parse_args()
     if unknown := set(options.workloads) - set(WORKLOADS):
         parser.error(f"unknown workload: {', '.join(sorted(unknown))}")
@@ -55,12 +59,14 @@ def main():
     rows = []
     print("| Workload | Ingot | Floor | Ratio | Peak memory | |\n|---|---|---|---|---|---|")
     with ExitStack() as cleanup:
-        server = cleanup.enter_context(Server(DEFAULT_SETTINGS))
+        settings = DEFAULT_SETTINGS + (PROFILE_SETTINGS if options.profile else "")
+        server = cleanup.enter_context(Server(settings))
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ingot-bench-")))
         for name in options.workloads or WORKLOADS:
-            with closing(
-                Bench(folder / name, server.address, options.rounds, options.scale)
-            ) as bench:
+            bench = Bench(
+                folder / name, server.address, options.rounds, options.scale, options.profile
+            )
+            with closing(bench):
                 for row in WORKLOADS[name](bench):
                     rows.append(row)
                     print(format_row(row), flush=True)
