@@ -25,7 +25,8 @@ def contents(project):
     """Every relation with its rows."""
     tables = project.sql("""
         SELECT table_schema, table_name FROM information_schema.tables
-        WHERE table_schema NOT IN ('pg_catalog', 'information_schema') ORDER BY 1, 2""")
+        WHERE table_schema NOT IN ('pg_catalog', 'information_schema')
+          AND table_name NOT LIKE 'citus%' ORDER BY 1, 2""")
     return {
         table: sorted(project.sql('SELECT * FROM "{}"."{}"'.format(*table)), key=str)
         for table in tables

@@ -138,7 +138,8 @@ def test_cleanup_relations_are_dropped(any_project, failed):
     """
     custom_model(any_project, body)
     any_project.build(expect=int(failed))
-    tables = "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema"
+    tables = """SELECT table_name FROM information_schema.tables
+        WHERE table_schema = current_schema AND table_name NOT LIKE 'citus%'"""
     assert any_project.sql(tables) == [("made",)]
 
 
