@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <ingot/cursors.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -28,8 +29,8 @@ static const flag flags[] = {
     {"drop-dependents", 0, FLAG_SWITCH, NULL, "drop views that no longer fit a model"},
     {"adopt", 0, FLAG_SWITCH, NULL, "take over what this project and target did not build"},
     {"keep-staging", 0, FLAG_SWITCH, NULL, "keep a failed model's staging tables"},
-    {"start-cursor-ts", 0, FLAG_TEXT, "TIME", "start of the window for timestamp cursors"},
-    {"end-cursor-ts", 0, FLAG_TEXT, "TIME", "its end, inclusive"},
+    {"start-cursor-ts", 0, FLAG_TIME, "TIME", "start of the window for timestamp cursors"},
+    {"end-cursor-ts", 0, FLAG_TIME, "TIME", "its end, inclusive"},
     {"start-cursor-int", 0, FLAG_INTEGER, "N", "start of the window for integer cursors"},
     {"end-cursor-int", 0, FLAG_INTEGER, "N", "its end, inclusive"},
     {"max-microbatches", 0, FLAG_COUNT, "N", "the most batches that one model may run"},
@@ -105,6 +106,15 @@ static ingot_status read_number(ingot_scope *scope, const flag *which, const cha
     return INGOT_OK;
 }
 
+static ingot_status check_time(ingot_scope *scope, const flag *which, const char *text)
+{
+    if (ingot_is_cursor_value(text, INGOT_CURSOR_TIMESTAMP)) {
+        return INGOT_OK;
+    }
+    ingot_fail(scope, "usage", "--%s takes a date or a time, not \"%s\"", which->name, text);
+    return ingot_hint(scope, "write it as 2026-04-01 or \"2026-04-01 09:30:00\"");
+}
+
 static ingot_status take_flag(reader *self, const flag *which, const char *text)
 {
     ingot_scope *scope = self->call->scope;
@@ -116,6 +126,8 @@ static ingot_status take_flag(reader *self, const flag *which, const char *text)
         ingot_names items = ingot_get_names(scope, self->call->arguments, key);
         INGOT_PUSH(scope, items, text);
         value = ingot_new_names(scope, &items);
+    } else if (which->kind == FLAG_TIME) {
+        INGOT_TRY(check_time(scope, which, text));
     } else if (which->kind != FLAG_TEXT) {
         INGOT_TRY(read_number(scope, which, text, &value));
     }

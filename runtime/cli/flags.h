@@ -3,7 +3,14 @@
 
 #include "cli/command.h"
 
-typedef enum flag_kind { FLAG_SWITCH, FLAG_TEXT, FLAG_COUNT, FLAG_INTEGER, FLAG_LIST } flag_kind;
+typedef enum flag_kind {
+    FLAG_SWITCH,
+    FLAG_TEXT,
+    FLAG_TIME,
+    FLAG_COUNT,
+    FLAG_INTEGER,
+    FLAG_LIST
+} flag_kind;
 
 typedef struct flag {
     const char *name;

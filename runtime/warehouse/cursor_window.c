@@ -36,22 +36,15 @@ static bool is_date_alone(const char *text)
     return strlen(text) == strlen("2026-04-01");
 }
 
-static ingot_status read_flag(const window_search *search, const char *side, const char **value)
+static const char *flag_kind(const window_search *search)
 {
-    ingot_scope *scope = search->ctx->scope;
-    const char *kind = search->binding->integer ? "int" : "ts";
-    const char *text = ingot_get_text(search->ctx->arguments,
-                                      ingot_format(scope, "%s_cursor_%s", side, kind), NULL);
-    *value = text;
-    if (text == NULL ||
-        ingot_is_cursor_value(text, search->binding->integer ? INGOT_CURSOR_INTEGER
-                                                             : INGOT_CURSOR_TIMESTAMP)) {
-        return INGOT_OK;
-    }
-    ingot_fail(scope, "usage", "invalid value \"%s\" for --%s-cursor-%s", text, side, kind);
-    return ingot_hint(scope, "write it as %s",
-                      search->binding->integer ? "a whole number"
-                                               : "2026-04-01 or \"2026-04-01 09:30:00\"");
+    return search->binding->integer ? "int" : "ts";
+}
+
+static const char *read_flag(const window_search *search, const char *side)
+{
+    const char *key = ingot_format(search->ctx->scope, "%s_cursor_%s", side, flag_kind(search));
+    return ingot_get_text(search->ctx->arguments, key, NULL);
 }
 
 /* A date cannot start inside a day. */
@@ -64,14 +57,29 @@ static const char *given_value(const window_search *search, const char *text)
                : value;
 }
 
+/* Swapped bounds hold no rows, so a rebuild over them would publish an empty table. */
+static ingot_status check_order(const window_search *search)
+{
+    ingot_scope *scope = search->ctx->scope;
+    const char *sql =
+        ingot_sql(scope, "SELECT 1 WHERE %s >= %s", search->requested_start, search->requested_end);
+    const ingot_rows *swapped = NULL;
+    INGOT_TRY(ingot_query(search->ctx->adapter, sql, &swapped));
+    if (swapped->count == 0) {
+        return INGOT_OK;
+    }
+    ingot_fail(scope, "usage", "--start-cursor-%s %s is after --end-cursor-%s %s",
+               flag_kind(search), read_flag(search, "start"), flag_kind(search),
+               read_flag(search, "end"));
+    return ingot_hint(scope, "give the earlier bound as the start");
+}
+
 static ingot_status read_limits(window_search *search)
 {
     ingot_scope *scope = search->ctx->scope;
     const cursor_binding *binding = search->binding;
-    const char *start = NULL;
-    const char *end = NULL;
-    INGOT_TRY(read_flag(search, "start", &start));
-    INGOT_TRY(read_flag(search, "end", &end));
+    const char *start = read_flag(search, "start");
+    const char *end = read_flag(search, "end");
     search->floor = given_value(search, binding->cursor->floor);
     search->ceiling = given_value(search, binding->cursor->ceiling);
     search->requested_start = start == NULL ? NULL : given_value(search, start);
@@ -81,7 +89,7 @@ static ingot_status read_limits(window_search *search)
         search->requested_end = cursor_past_grain(
             scope, binding, whole_day ? INGOT_GRAIN_DAY : binding->grain, given_value(search, end));
     }
-    return INGOT_OK;
+    return start != NULL && end != NULL ? check_order(search) : INGOT_OK;
 }
 
 /* The query over the widest window that the run could have, to learn what its output holds. */

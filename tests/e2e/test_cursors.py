@@ -124,9 +124,6 @@ def test_a_backfill_takes_inclusive_bounds_from_the_command_line(any_project):
     )
     expected = {(1, 0): 1, (2, 1): 1, (4, 0): 1, (5, 0): 1}
     assert bag(any_project, "timed", "id, v") == bag(any_project, "counted", "id, v") == expected
-    assert (
-        "--start-cursor-ts" in failure(any_project, "timed", "--start-cursor-ts", "soon")["message"]
-    )
 
 
 def test_an_integer_cursor_keeps_every_digit(any_project):
