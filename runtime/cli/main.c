@@ -3,6 +3,17 @@
 #include "cli/help.h"
 #include "host/toolkit.h"
 
+/* Under --json, the text is the field `key` of a document. */
+static int show(const invocation *call, const char *key, const char *text)
+{
+    ingot_value *document = command_document(call);
+    ingot_put_text(call->scope, document, key, text);
+    if (!command_has(call, "json")) {
+        console_print(call->console, "%s", text);
+    }
+    return command_answer(call, document, EXIT_DONE);
+}
+
 static int dispatch(invocation *call, int count, char **words)
 {
     const command *chosen = NULL;
@@ -12,12 +23,10 @@ static int dispatch(invocation *call, int count, char **words)
         return command_refuse(call);
     }
     if (command_has(call, "version")) {
-        console_print(call->console, "ingot %s", INGOT_VERSION);
-        return EXIT_DONE;
+        return show(call, "program", "ingot " INGOT_VERSION);
     }
     if (command_has(call, "help")) {
-        console_print(call->console, "%s", help_text(call->scope, chosen));
-        return EXIT_DONE;
+        return show(call, "help", help_text(call->scope, chosen));
     }
     if (chosen == NULL) {
         ingot_fail(call->scope, "usage", "no command was given");

@@ -179,7 +179,7 @@ ingot_status scaffold_plugin(invocation *call, const char *directory, const char
     }
     say_next_steps(call, name, language);
     if (ingot_get_boolean(call->arguments, "json", false)) {
-        ingot_value *document = ingot_new_value(scope, INGOT_MAPPING);
+        ingot_value *document = command_document(call);
         ingot_put_text(scope, document, "name", name);
         ingot_put_text(scope, document, "language", language);
         ingot_put(scope, document, "files", ingot_new_names(scope, &written));
