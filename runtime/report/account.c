@@ -203,7 +203,7 @@ static void append_plan(const terminal *stream, ingot_buffer *output, const ingo
 {
     const ingot_names changes = ingot_get_names(output->scope, fields, "changes");
     const ingot_names shown_apart =
-        text_split(output->scope, "action refresh reason changes diff", ' ');
+        text_split(output->scope, "action refresh reason changes outside_views notes diff", ' ');
     for (size_t i = 0; i < changes.count; i++) {
         terminal_append_lines(stream, output, STYLE_PLAIN, INDENT, changes.items[i]);
     }
