@@ -33,20 +33,20 @@ class Log:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def _write(self, level: int, message: object, arguments: tuple[object, ...]) -> None:
-        self._host.log(level, str(message) % arguments if arguments else message)
+    def _write(self, level: int, msg: object, arguments: tuple[object, ...]) -> None:
+        self._host.log(level, str(msg) % arguments if arguments else msg)
 
-    def debug(self, message: object, *arguments: object) -> None:
-        self._write(DEBUG, message, arguments)
+    def debug(self, msg: object, *arguments: object) -> None:
+        self._write(DEBUG, msg, arguments)
 
-    def info(self, message: object, *arguments: object) -> None:
-        self._write(INFO, message, arguments)
+    def info(self, msg: object, *arguments: object) -> None:
+        self._write(INFO, msg, arguments)
 
-    def warning(self, message: object, *arguments: object) -> None:
-        self._write(WARNING, message, arguments)
+    def warning(self, msg: object, *arguments: object) -> None:
+        self._write(WARNING, msg, arguments)
 
-    def error(self, message: object, *arguments: object) -> None:
-        self._write(ERROR, message, arguments)
+    def error(self, msg: object, *arguments: object) -> None:
+        self._write(ERROR, msg, arguments)
 
     __call__ = info
 
@@ -113,9 +113,9 @@ class Context:
 
         return logging.getLogger(f"ingot.{self.model_name}")
 
-    def on_progress(self, message: object, done: int = 0, total: int = 0) -> None:
+    def on_progress(self, msg: object, done: int = 0, total: int = 0) -> None:
         """Sets the model's live status. With a `total`, it also shows the time left."""
-        self._host.request("progress", message=str(message), done=done, total=total)
+        self._host.request("progress", message=str(msg), done=done, total=total)
 
     def execute_sql(self, sql: str, params: Sequence[object] = ()) -> Cursor:
         """Parameters are $1, $2. Outside `transaction()` the statement commits by itself."""
