@@ -13,7 +13,7 @@ include(IngotAddPlugin)
 add_subdirectory(runtime)
 add_subdirectory(plugins)
 add_subdirectory(python)
-include(Packaging OPTIONAL)
+include(Packaging)
 
 if(INGOT_BUILD_TESTS)
   add_subdirectory(tests)
