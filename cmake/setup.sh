@@ -32,17 +32,14 @@ python3-dev         pkg-config python3
 postgresql          has_postgres
 '
 
-duckdb_needs='
-npm                 has_program npm
-'
-
 # shellcheck disable=SC2034
-test_needs="$build_needs$duckdb_needs
+test_needs="$build_needs
 chromium            has_program chromium
 chromium-driver     has_program chromedriver
+dpkg-dev            has_program dpkg-shlibdeps
 file                has_program file
-git                 has_program git
 libcunit1-dev       pkg-config cunit
+make                has_program make
 man-db              has_program man
 pgbouncer           has_program pgbouncer
 python3-jinja2      has_module jinja2
@@ -50,8 +47,6 @@ python3-psycopg     has_module psycopg
 python3-pytest      has_module pytest
 python3-pytest-xdist has_module xdist
 python3-selenium    has_module selenium
-python3-venv        has_module ensurepip
-python3-yaml        has_module yaml
 "
 
 say() { printf '\n== %s\n' "$*" >&2; }
