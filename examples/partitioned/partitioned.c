@@ -71,7 +71,7 @@ static ingot_status choose_layout(ingot_ctx *ctx, const ingot_columns *columns, 
 }
 
 /* A name beside the destination's. One that must be cut gets a hash, so that it stays unique. */
-static const ingot_relation *name_beside(ingot_ctx *ctx, const char *label)
+static ingot_relation *name_beside(ingot_ctx *ctx, const char *label)
 {
     ingot_scope *scope = ctx->scope;
     const char *stem = ctx->destination->name;
@@ -255,13 +255,13 @@ static ingot_status refill(ingot_ctx *ctx, const build *self, const ingot_relati
 static ingot_status create_table(ingot_ctx *ctx, void *argument)
 {
     const build *self = argument;
-    ingot_relation parent = *name_beside(ctx, "new");
-    parent.kind = INGOT_TABLE;
+    ingot_relation *parent = name_beside(ctx, "new");
+    parent->kind = INGOT_TABLE;
     ingot_queue(ctx->adapter,
                 ingot_sql(ctx->scope, "CREATE TABLE %s (LIKE %s) PARTITION BY RANGE (%I)",
-                          parent.sql, self->rows->sql, self->layout.column->name));
-    INGOT_TRY(refill(ctx, self, &parent, &(ingot_names){0}, &parent.rows));
-    INGOT_TRY(ingot_promote(ctx, &parent));
+                          parent->sql, self->rows->sql, self->layout.column->name));
+    INGOT_TRY(refill(ctx, self, parent, &(ingot_names){0}, &parent->rows));
+    INGOT_TRY(ingot_promote(ctx, parent));
 
     /* A table that a swap would strip of something is refilled instead, and stays as it was. */
     const ingot_rows *key = queue_key_check(ctx, self);

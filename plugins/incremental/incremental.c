@@ -104,7 +104,7 @@ static ingot_status plan_incremental(ingot_ctx *ctx, ingot_plan *plan)
     plan->replaces = next.plan.replaces;
     if (!plan->replaces) {
         ingot_columns columns = {0};
-        ingot_alteration alteration;
+        const ingot_alteration *alteration = NULL;
         INGOT_TRY(ingot_describe(ctx, NULL, &columns));
         INGOT_TRY(ingot_plan_alteration(ctx, ctx->existing, &columns,
                                         write_of(ctx, &model).schema_policy, &alteration));

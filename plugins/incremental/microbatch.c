@@ -224,16 +224,15 @@ static ingot_status shadow_batch(ingot_ctx *ctx, void *argument)
 static ingot_status settle_shadow(ingot_ctx *ctx, const batch_run *run,
                                   const ingot_relation **settled)
 {
-    ingot_relation *shadow = INGOT_NEW(ctx->scope, ingot_relation);
-    *shadow = *run->target;
+    ingot_relation *shadow = INGOT_CLONE(ctx->scope, ingot_relation, run->target);
     shadow->rows = run->shadow_rows;
-    ingot_window whole = *run->route->window;
-    whole.start = ingot_get_text(run->shadow_state, "start", NULL);
+    ingot_window *whole = INGOT_CLONE(ctx->scope, ingot_window, run->route->window);
+    whole->start = ingot_get_text(run->shadow_state, "start", NULL);
 
     ingot_write write = write_of(ctx, run->model);
     write.source = shadow;
-    INGOT_TRY(ingot_remove_null_cursors(ctx, whole.column, &write.source));
-    INGOT_TRY(ingot_collapse(ctx, &write, ingot_batch_order(ctx, &whole), settled));
+    INGOT_TRY(ingot_remove_null_cursors(ctx, whole->column, &write.source));
+    INGOT_TRY(ingot_collapse(ctx, &write, ingot_batch_order(ctx, whole), settled));
     return ctx->run_audits(ctx, *settled, NULL);
 }
 

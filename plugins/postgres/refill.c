@@ -277,17 +277,18 @@ static ingot_status create_indexes(const refill *job)
 ingot_status postgres_refill(ingot_connection *connection, const ingot_publication *publication,
                              ingot_names *warnings)
 {
-    ingot_relation table = *publication->destination;
-    table.kind = INGOT_TABLE;
-    refill job = {connection, publication, &table};
+    ingot_relation *table =
+        INGOT_CLONE(connection->scope, ingot_relation, publication->destination);
+    table->kind = INGOT_TABLE;
+    refill job = {connection, publication, table};
     const ingot_fittings drops = {.size = sizeof drops, .drop_indexes = publication->drop_indexes};
 
     INGOT_TRY(study(&job));
     INGOT_TRY(change_columns(&job, warnings));
-    INGOT_TRY(postgres_fit(connection, &table, &drops));
+    INGOT_TRY(postgres_fit(connection, table, &drops));
 
     if (job.references.count > 0) {
-        INGOT_TRY(postgres_refill_by_key(connection, &table, publication->staged, &job.references,
+        INGOT_TRY(postgres_refill_by_key(connection, table, publication->staged, &job.references,
                                          &job.written, &job.updatable));
     } else {
         replace_all_rows(&job, warnings);
@@ -299,8 +300,8 @@ ingot_status postgres_refill(ingot_connection *connection, const ingot_publicati
     advance_sequences(&job);
     INGOT_TRY(create_indexes(&job));
     if (!publication->copy_grants && !publication->keep_object) {
-        postgres_reset_privileges(connection, &table);
+        postgres_reset_privileges(connection, table);
     }
-    postgres_analyze(connection, &table, publication->staged->rows);
+    postgres_analyze(connection, table, publication->staged->rows);
     return postgres_drop(connection, publication->staged);
 }

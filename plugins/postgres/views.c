@@ -153,17 +153,17 @@ ingot_status postgres_succeed_by_view(ingot_connection *connection, const postgr
                                       const char *query, bool copy_grants, ingot_names *warnings)
 {
     ingot_scope *scope = connection->scope;
-    ingot_relation view = *survey->relation;
-    view.kind = INGOT_VIEW;
+    ingot_relation *view = INGOT_CLONE(scope, ingot_relation, survey->relation);
+    view->kind = INGOT_VIEW;
 
-    POSTGRES_QUEUE(connection, "CREATE VIEW %s AS %Q", view.sql, query);
+    POSTGRES_QUEUE(connection, "CREATE VIEW %s AS %Q", view->sql, query);
     if (copy_grants) {
-        postgres_close_relation(connection, &view);
+        postgres_close_relation(connection, view);
     }
-    const ingot_rows *rows = postgres_queue_columns(connection, &view);
+    const ingot_rows *rows = postgres_queue_columns(connection, view);
     INGOT_TRY(ingot_flush(connection));
 
-    const postgres_heir heir = {&view, postgres_first_column(scope, rows), copy_grants};
+    const postgres_heir heir = {view, postgres_first_column(scope, rows), copy_grants};
     const postgres_legacy legacy = postgres_draw_up_legacy(scope, survey, &heir);
     INGOT_TRY(postgres_equip_heir(connection, &legacy, &(postgres_steps){0}));
     postgres_queue_all(connection, &legacy.afterwards);

@@ -122,18 +122,18 @@ static ingot_status guard_columns(ingot_ctx *ctx, const ingot_history *history,
 {
     static const guard rule = {"snapshot_schema_change", "schema_change", ALLOW,
                                "allow_snapshot_schema_change", "--allow-snapshot-schema-change"};
-    ingot_alteration alteration;
+    const ingot_alteration *alteration = NULL;
     ingot_buffer changes = ingot_new_buffer(ctx->scope);
     INGOT_TRY(
         ingot_plan_alteration(ctx, ctx->existing, columns, history->schema_policy, &alteration));
-    for (size_t i = 0; i < alteration.add.count; i++) {
+    for (size_t i = 0; i < alteration->add.count; i++) {
         ingot_separate(&changes, ", ");
-        ingot_append_format(&changes, "to add column \"%s\"", alteration.add.items[i]->name);
+        ingot_append_format(&changes, "to add column \"%s\"", alteration->add.items[i]->name);
     }
-    for (size_t i = 0; i < alteration.retype.count; i++) {
+    for (size_t i = 0; i < alteration->retype.count; i++) {
         ingot_separate(&changes, ", ");
         ingot_append_format(&changes, "to widen column \"%s\" to %s",
-                            alteration.retype.items[i]->name, alteration.retype.items[i]->type);
+                            alteration->retype.items[i]->name, alteration->retype.items[i]->type);
     }
     return changes.length == 0 ? INGOT_OK : pass_guard(ctx, &rule, changes.text);
 }

@@ -137,8 +137,7 @@ static ingot_status recount(ingot_ctx *ctx, const ingot_relation **table)
     const ingot_rows *count = NULL;
     INGOT_TRY(ingot_query(ctx->adapter,
                           ingot_sql(ctx->scope, "SELECT count(*) FROM %s", (*table)->sql), &count));
-    ingot_relation *counted =
-        memcpy(ingot_allocate(ctx->scope, (*table)->size), *table, (*table)->size);
+    ingot_relation *counted = INGOT_CLONE(ctx->scope, ingot_relation, *table);
     counted->rows = strtoll(ingot_cell(count, 0, 0), NULL, 10);
     *table = counted;
     return INGOT_OK;

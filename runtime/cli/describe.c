@@ -23,6 +23,7 @@ static ingot_value *offer_document(ingot_scope *scope, const offer *offered)
     ingot_put_text(scope, document, "language",
                    text_ends_with(offered->file, ".so") ? "c" : "python");
     ingot_put_text(scope, document, "file", offered->file);
+    ingot_put_text(scope, document, "plugin_version", offered->version);
     ingot_put_text(scope, document, "summary", summary_of(offered));
     return document;
 }
@@ -120,7 +121,9 @@ int describe_one(invocation *call, const workspace *here, const char *name)
     for (size_t i = 0; i < facts->items.count; i++) {
         INGOT_PUSH(call->scope, document->items, facts->items.items[i]);
     }
-    console_print(call->console, "%s %s, from %s", offer_kind_name(found.kind), name, found.file);
+    console_print(call->console, "%s %s%s%s, from %s", offer_kind_name(found.kind), name,
+                  found.version != NULL ? " " : "", found.version != NULL ? found.version : "",
+                  found.file);
     if (summary_of(&found) != NULL) {
         console_print(call->console, "%s", summary_of(&found));
     }

@@ -87,10 +87,7 @@ static ingot_status bind_offered(native_functions *self, const offer *offered)
                                   .origin = offered->file,
                                   .address = descriptor->address,
                                   .free_text = descriptor->free_text};
-    if (descriptor->address == NULL || descriptor->signature == NULL) {
-        ingot_fail(self->scope, "invalid_plugin", "function \"%s\" lacks an address or a signature",
-                   offered->name);
-    } else if (prepare(self->scope, function, descriptor->signature) == INGOT_OK) {
+    if (prepare(self->scope, function, descriptor->signature) == INGOT_OK) {
         return add(self, function);
     }
     return ingot_detail(self->scope, "it is offered by \"%s\"", offered->file);

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "host/descriptors.h"
 
 typedef const ingot_plugin *(*descriptor_function)(void);
 
@@ -78,30 +79,27 @@ ingot_status registry_offer(registry *self, offer_kind kind, const char *name, c
         return ingot_hint(scope, "rename or remove one of them");
     }
     offer *added = INGOT_NEW(scope, offer);
-    *added = (offer){kind, name, file, descriptor};
+    *added = (offer){.kind = kind, .name = name, .file = file, .descriptor = descriptor};
     INGOT_PUSH(scope, self->offers, added);
     return INGOT_OK;
 }
 
-/* A plugin's struct at this host's size: an older plugin's missing fields read as zero. */
-static void *at_host_size(ingot_scope *scope, const void *theirs, size_t size)
+static ingot_status offer_all(registry *self, offer_kind kind, const char *path,
+                              const ingot_plugin *plugin, const void *list)
 {
-    const size_t their_size = *(const size_t *)theirs;
-    return memcpy(ingot_allocate(scope, size), theirs, their_size < size ? their_size : size);
-}
-
-static ingot_status offer_all(registry *self, offer_kind kind, const char *path, const void *list)
-{
+    ingot_scope *scope = self->scope;
     for (const void *const *item = list; item != NULL && *item != NULL; item++) {
-        const void *copy = at_host_size(self->scope, *item, kinds[kind].descriptor_size);
-        const char *name = ((const descriptor_head *)copy)->name;
-        if (name == NULL || (kind == OFFER_MATERIALIZATION &&
-                             ((const ingot_materialization *)copy)->materialize == NULL)) {
-            ingot_fail(self->scope, "invalid_plugin", "plugin \"%s\" offers an incomplete %s", path,
+        const descriptor_head *copy = ingot_clone_struct(scope, *item, kinds[kind].descriptor_size);
+        const char *flaw = copy->name == NULL ? "has no `size` or no `name`"
+                                              : descriptor_find_flaw(scope, kind, copy);
+        if (flaw != NULL) {
+            ingot_fail(scope, "invalid_plugin", "plugin \"%s\" offers an incomplete %s", path,
                        kinds[kind].name);
-            return ingot_hint(self->scope, "set the descriptor's `size`, `name` and functions");
+            ingot_detail(scope, "%s %s", copy->name != NULL ? copy->name : "it", flaw);
+            return ingot_hint(scope, "correct its descriptor, and build the plugin again");
         }
-        INGOT_TRY(registry_offer(self, kind, name, path, copy));
+        INGOT_TRY(registry_offer(self, kind, copy->name, path, copy));
+        registry_find(self, kind, copy->name)->version = plugin->version;
     }
     return INGOT_OK;
 }
@@ -143,11 +141,11 @@ ingot_status registry_load(registry *self, const char *path)
     signals_set_last_words(NULL);
     INGOT_TRY(status);
 
-    plugin = at_host_size(self->scope, plugin, sizeof *plugin);
-    INGOT_TRY(offer_all(self, OFFER_MATERIALIZATION, path, plugin->materializations));
-    INGOT_TRY(offer_all(self, OFFER_ADAPTER, path, plugin->adapters));
-    INGOT_TRY(offer_all(self, OFFER_LANGUAGE, path, plugin->languages));
-    return offer_all(self, OFFER_FUNCTION, path, plugin->functions);
+    plugin = INGOT_CLONE(self->scope, ingot_plugin, plugin);
+    INGOT_TRY(offer_all(self, OFFER_MATERIALIZATION, path, plugin, plugin->materializations));
+    INGOT_TRY(offer_all(self, OFFER_ADAPTER, path, plugin, plugin->adapters));
+    INGOT_TRY(offer_all(self, OFFER_LANGUAGE, path, plugin, plugin->languages));
+    return offer_all(self, OFFER_FUNCTION, path, plugin, plugin->functions);
 }
 
 /* `seen` has the real paths of the folders already loaded, since one may be named twice. */

@@ -14,6 +14,7 @@ typedef struct offer {
     offer_kind kind;
     const char *name;
     const char *file;
+    const char *version; /* of the plugin; may be NULL */
     /* A copy of the plugin's descriptor at this host's size, with what it lacks zeroed. NULL for a
      * Python materialization until python_load_materialization has read its file. */
     const void *descriptor;

@@ -273,13 +273,23 @@ static ingot_status prepare_target(ingot_ctx *ctx, const ingot_relation **target
     return ingot_inspect(ctx, ctx->destination, target);
 }
 
+/* The host makes the answer, since its struct may be longer than the plugin knows. */
+static ingot_status plan_alteration(ingot_ctx *ctx, const ingot_relation *table,
+                                    const ingot_columns *columns, uint32_t schema_policy,
+                                    const ingot_alteration **alteration)
+{
+    ingot_alteration *planned = INGOT_NEW(ctx->scope, ingot_alteration);
+    *alteration = planned;
+    return evolution_plan(ctx, table, columns, schema_policy, planned);
+}
+
 const ingot_write_services write_services = {
     .size = sizeof write_services,
     .write = write_rows,
     .publish = publish_write,
     .check_unique = check_unique,
     .collapse = collapse,
-    .plan_alteration = evolution_plan,
+    .plan_alteration = plan_alteration,
     .prepare_target = prepare_target,
     .shape_history = history_shape,
     .publish_history = history_publish,

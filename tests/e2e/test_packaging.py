@@ -81,28 +81,36 @@ def test_a_plugin_built_against_the_frozen_headers_loads(project, tmp_path):
     build_with_frozen_plugin(project, tmp_path)
 
 
-def test_the_headers_keep_every_frozen_field_and_constant_where_it_was(tmp_path):
-    text = "".join(header.read_text() for header in sorted(FROZEN.glob("ingot/*.h")))
+def read_abi(headers, folder):
+    """Each struct's fields as they are declared, and the compiler's constants and offsets."""
+    text = "".join(header.read_text() for header in sorted(headers.glob("ingot/*.h")))
     text = re.sub(r"/\*.*?\*/", "", text, flags=re.S)
-    facts = re.findall(r"\b(INGOT_\w+) = ", text)
+    structs = {}
     for struct, body in re.findall(r"struct (\w+) \{(.*?)\n\}", text, flags=re.S):
-        for member in body.split(";")[:-1]:
-            name = (re.search(r"\(\*(\w+)\)", member) or re.search(r"(\w+)$", member))[1]
-            facts += [
-                f"offsetof(struct {struct}, {name})",
-                f"sizeof ((struct {struct} *)0)->{name}",
-            ]
-    assert "offsetof(struct ingot_ctx, run_audits)" in facts
+        members = [" ".join(member.split()) for member in body.split(";")[:-1]]
+        names = [(re.search(r"\(\*(\w+)\)", m) or re.search(r"(\w+)$", m))[1] for m in members]
+        structs[struct] = dict(zip(names, members, strict=True))
+    facts = re.findall(r"\b(INGOT_\w+) = ", text) + [f"sizeof(struct {name})" for name in structs]
+    facts += [f"offsetof(struct {name}, {field})" for name in structs for field in structs[name]]
 
-    source = tmp_path / "layout.c"
-    lines = "".join(f'printf("{fact} = %lld\\n", (long long)({fact}));\n' for fact in facts)
+    source = folder / "layout.c"
+    lines = "".join(f'printf("%lld\\n", (long long)({fact}));\n' for fact in facts)
     source.write_text(f"#include <ingot/plugin.h>\n#include <stdio.h>\nint main(void) {{{lines}}}")
+    tool("cc", "-I", headers, source, "-o", folder / "layout")
+    return structs, dict(zip(facts, map(int, tool(folder / "layout").split()), strict=True))
 
-    def layout(headers):
-        tool("cc", "-I", headers, source, "-o", tmp_path / "layout")
-        return tool(tmp_path / "layout").splitlines()
 
-    assert layout(REPOSITORY / "runtime" / "include") == layout(FROZEN)
+def test_the_headers_keep_every_frozen_field_and_constant_where_it_was(tmp_path):
+    frozen, then = read_abi(FROZEN, tmp_path)
+    present, now = read_abi(REPOSITORY / "runtime" / "include", tmp_path)
+    assert "run_audits" in frozen["ingot_ctx"]
+    for struct, fields in frozen.items():
+        assert {name: present[struct].get(name) for name in fields} == fields
+        length = then.pop(f"sizeof(struct {struct})")
+        for added in present[struct].keys() - fields.keys():
+            # In the old padding, INGOT_HAS would find a field that an old plugin never set.
+            assert "size" in fields and now[f"offsetof(struct {struct}, {added})"] >= length
+    assert {fact: now.get(fact) for fact in then} == then
 
 
 def test_the_manual_page_has_every_command_and_flag(prefix):

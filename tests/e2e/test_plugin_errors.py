@@ -23,6 +23,11 @@ def test_a_file_that_is_no_shared_object(bare_project):
     [
         ("faulty_symbol", ["ingot_plugin_descriptor"]),
         ("faulty_version", ["99.7", "1.0"]),
+        (
+            "faulty_gaps",
+            ["hollow lacks: default_schema, name_limit, open,", "import_rows, capture"],
+        ),
+        ("faulty_option", ['sloppy has an option "colour"']),
         ("faulty_twin", ['"table"', "plugins/table.so"]),
     ],
 )

@@ -6,6 +6,8 @@
  * they send their statements through the connection (connection.h), and may leave writes queued
  * when a transaction is open.
  *
+ * Every operation is required unless it is said to be optional, or that it may be NULL.
+ *
  * Ownership: results and errors go to `connection->scope`. What the host passes lives for the call.
  *
  * Threads: `open` and `close` are called once for each named connection. Each worker then has a
@@ -245,6 +247,7 @@ struct ingot_adapter {
     ingot_status (*publish)(ingot_connection *connection, ingot_publication *publication);
     ingot_status (*fit)(ingot_connection *connection, const ingot_relation *relation,
                         const ingot_fittings *fittings);
+    /* May be NULL. */
     ingot_status (*alter)(ingot_connection *connection, const ingot_alteration *alteration);
     /* Returns rows whose `affected`, once flushed, counts the rows written. */
     ingot_status (*write)(ingot_connection *connection, const ingot_dml *dml,
@@ -254,6 +257,7 @@ struct ingot_adapter {
     /* Renames the relation, of its `kind`, to the schema and name of `to`. */
     ingot_status (*rename)(ingot_connection *connection, const ingot_relation *relation,
                            const ingot_relation *to);
+    /* May be NULL. */
     ingot_status (*define_function)(ingot_connection *connection, const ingot_function *function);
 
     /* Arrow. The connection serves nothing else until an exported stream is released. */

@@ -1,7 +1,8 @@
 /*
  * Languages: plugins that run a project's own code. The Python bridge is one.
  *
- * The host loads a language only when a macro or a selected model needs it.
+ * The host loads a language only when a macro or a selected model needs it. It gives files to one
+ * language alone, "python"; another is listed, and never started.
  *
  * Ownership: results and errors go to the given scope; an error has its place in the user's file.
  *

@@ -7,7 +7,8 @@
  *     INGOT_PLUGIN(.name = "mine", .materializations = materializations)
  *
  * It links to nothing of Ingot's: the host's functions arrive in tables, inside the structs that it
- * is handed. A plugin loads in any host of the same major version and at least its minor.
+ * is handed. A plugin loads in any host of the same major version and at least its minor; toolkit.h
+ * has the rules that keep it working there. It is loaded once, on the main thread, and stays.
  */
 #ifndef INGOT_PLUGIN_H
 #define INGOT_PLUGIN_H
@@ -22,7 +23,8 @@
 #define INGOT_ABI_MAJOR 1
 #define INGOT_ABI_MINOR 0
 
-/* A plain C function, offered as if the project had listed it under [functions]. */
+/* A plain C function, offered as if the project had listed it under [functions]. Several threads
+ * may call it at once. Text that it is given lives for the call. */
 typedef struct ingot_native_function {
     size_t size;
     const char *name;
@@ -37,7 +39,7 @@ typedef struct ingot_plugin {
     uint32_t abi_major;
     uint32_t abi_minor;
     const char *name;
-    const char *version; /* the plugin's own; may be NULL */
+    const char *version; /* its own, for `ingot plugin describe`; may be NULL */
     const ingot_materialization *const *materializations;
     const ingot_adapter *const *adapters;
     const ingot_language *const *languages;

@@ -8,8 +8,15 @@
  *
  * Threads: a scope belongs to one thread at a time. Finished values may be read from any thread.
  *
- * Growth: a struct that starts with `size` may gain fields at its end, so lists hold pointers to
- * such structs. The small structs without it (lists, places, buffers, tokens) never change.
+ * Growth: a struct that starts with `size` may gain fields past its present end, and zero in a new
+ * field means what its absence did. So the other side's may be longer or shorter than yours:
+ *   - Set `size` in each one that you make, also in one that you lend for an answer.
+ *   - Keep pointers to the other side's. Copy one with INGOT_CLONE, never with `=`.
+ *   - Before you touch a field that came after ABI 1.0 in a plugin's struct, ask INGOT_HAS.
+ * The small structs without `size` (lists, places, buffers, tokens, durations) never change.
+ *
+ * A set of constants may grow too: take an unknown status for INGOT_FAILED, and an unknown kind or
+ * family for the "other" one.
  */
 #ifndef INGOT_TOOLKIT_H
 #define INGOT_TOOLKIT_H
@@ -117,7 +124,7 @@ enum {
     INGOT_CALL = 7, /* a word with arguments, as in `row_count (min 1)` or `__ref("orders")` */
 };
 
-/* A piece of a header, or of a TOML, YAML or JSON document. */
+/* A piece of a header, or of a TOML, YAML or JSON document. Make one with ingot_new_value. */
 typedef struct ingot_value ingot_value;
 typedef INGOT_LIST(ingot_value *) ingot_values;
 struct ingot_value {
@@ -229,6 +236,19 @@ __attribute__((returns_nonnull)) static inline void *ingot_allocate(ingot_scope 
 #define INGOT_MAKE(scope, type, ...)                                                               \
     ((type *)memcpy(INGOT_NEW(scope, type), &(type){.size = sizeof(type), __VA_ARGS__},            \
                     sizeof(type)))
+
+static inline void *ingot_clone_struct(ingot_scope *scope, const void *original, size_t known_size)
+{
+    const size_t size = *(const size_t *)original;
+    const size_t room = size > known_size ? size : known_size;
+    size_t *clone = (size_t *)memcpy(ingot_allocate(scope, room), original, size);
+    *clone = room;
+    return clone;
+}
+
+/* A shallow copy that you may change, with every field that either side of the ABI knows. */
+#define INGOT_CLONE(scope, type, original)                                                         \
+    ((type *)ingot_clone_struct((scope), 1 ? (original) : (const type *)NULL, sizeof(type)))
 
 /* Text */
 
@@ -370,6 +390,10 @@ static inline bool ingot_parse_duration(ingot_scope *scope, const char *text,
  *
  *     ingot_fail(scope, "unknown_column", "column \"%s\" does not exist", name);
  *     return ingot_hint(scope, "add it to the query");
+ *
+ * A detail or a hint needs an error to be there. The ingot_set_ forms keep the text that they are
+ * given, so it must live as long as the scope. To recover from an error, set `scope->error` to
+ * NULL.
  */
 #define ingot_fail(scope, code, ...) ingot_fail_at(scope, INGOT_NOWHERE, code, __VA_ARGS__)
 #define ingot_fail_at(scope, place, code, ...)                                                     \

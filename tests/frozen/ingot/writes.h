@@ -99,7 +99,7 @@ struct ingot_write_services {
                              const ingot_relation **collapsed);
     ingot_status (*plan_alteration)(ingot_ctx *ctx, const ingot_relation *table,
                                     const ingot_columns *columns, uint32_t schema_policy,
-                                    ingot_alteration *alteration);
+                                    const ingot_alteration **alteration);
     ingot_status (*prepare_target)(ingot_ctx *ctx, const ingot_relation **target);
     ingot_status (*shape_history)(ingot_ctx *ctx, const ingot_history *history,
                                   ingot_columns *columns);
@@ -158,7 +158,7 @@ static inline ingot_status ingot_collapse(ingot_ctx *ctx, const ingot_write *wri
 static inline ingot_status ingot_plan_alteration(ingot_ctx *ctx, const ingot_relation *table,
                                                  const ingot_columns *columns,
                                                  uint32_t schema_policy,
-                                                 ingot_alteration *alteration)
+                                                 const ingot_alteration **alteration)
 {
     return ctx->writes->plan_alteration(ctx, table, columns, schema_policy, alteration);
 }
