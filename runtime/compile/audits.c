@@ -56,6 +56,7 @@ struct generic_audit {
     const definition *definition;
     const ingot_value *header; /* checked; NULL if it is invalid */
     option_list options;
+    bool is_used;
 };
 
 /* One entry of an `audits` list. */
@@ -315,8 +316,12 @@ static ingot_status add_audit(compiler *self, draft *owner, const ingot_value *i
     ingot_scope *scope = self->scope;
     usage used;
     INGOT_TRY(read_usage(scope, item, column, &used));
-    const struct generic_audit *generic = ingot_map_get(scope, self->generic_audits, used.word);
+    struct generic_audit *generic = ingot_map_get(scope, self->generic_audits, used.word);
+    if (generic == NULL && self->generic_audit_names.count > 0) {
+        generic = ingot_map_get(scope, self->generic_audits, text_lower(scope, used.word));
+    }
     if (generic != NULL) {
+        generic->is_used = true;
         add_generic(self, owner, generic, &used);
         return INGOT_OK;
     }
@@ -349,6 +354,43 @@ void audits_read(compiler *self, draft *made)
         add_audits(self, made, made->column_audits.items[i], made->node.columns.items[i]->name);
     }
     add_audits(self, made, draft_entry(made, "audits", INGOT_SEQUENCE), NULL);
+}
+
+/* Its users may be disabled together with what it reads, or belong to another environment. */
+static bool depends_on_use(const ingot_error *error)
+{
+    return ingot_equal(error->code, "disabled_reference") ||
+           ingot_equal(error->code, "unset_variable") || ingot_equal(error->code, "unknown_secret");
+}
+
+static void rehearse(compiler *self, const definition *file)
+{
+    ingot_scope *scope = self->scope;
+    const node nobody = {.name = file->name,
+                         .relation = ingot_new_relation(scope, NULL, file->name)};
+    expansion piece = expansion_of_body(file, "the audit");
+    piece.audited = &nobody;
+    piece.arguments = ingot_new_value(scope, INGOT_MAPPING);
+    piece.rehearsal = true;
+    error_list *errors = &self->found->errors;
+    size_t kept = errors->count;
+    expand_one(&self->expander, &piece);
+    for (size_t i = kept; i < errors->count; i++) {
+        errors->items[kept] = errors->items[i];
+        kept += !depends_on_use(errors->items[i]);
+    }
+    errors->count = kept;
+}
+
+void audits_check_unused(compiler *self)
+{
+    for (size_t i = 0; i < self->generic_audit_names.count; i++) {
+        const struct generic_audit *generic =
+            ingot_map_get(self->scope, self->generic_audits, self->generic_audit_names.items[i]);
+        if (!generic->is_used && !generic->definition->broken) {
+            rehearse(self, generic->definition);
+        }
+    }
 }
 
 static draft *find_most_downstream(const mention_list *mentions, const graph_order *order)

@@ -170,7 +170,7 @@ static void check_names(const compiler *self, const draft *made)
         check_name(self, engine, "schema", checked->relation->schema,
                    ingot_place_of(made->header, "schema"));
     }
-    if (checked->kind != NODE_SOURCE || checked->query == NULL) {
+    if (!node_is_inlined(checked)) {
         check_name(self, engine, checked->kind == NODE_FUNCTION ? "function" : "relation",
                    checked->relation->name,
                    ingot_place_of(made->header, has_alias ? "alias" : "table"));

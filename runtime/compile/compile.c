@@ -20,6 +20,7 @@
 #include "compile/fittings.h"
 #include "compile/models.h"
 #include "compile/ordering.h"
+#include "compile/reach.h"
 #include "compile/selector.h"
 #include "compile/sources.h"
 #include "compile/sql_functions.h"
@@ -142,44 +143,6 @@ static void link_node(compiler *self, draft *made)
     }
 }
 
-/* A view or a function is stored as SQL, so what it reads cannot be copied to it for one run. */
-static ingot_status check_reach(const compiler *self, const draft *made, const mention *parent,
-                                bool is_stored)
-{
-    const node *named = parent->named;
-    if (named->catalog == made->node.engine || (!is_stored && named->kind != NODE_FUNCTION)) {
-        return INGOT_OK;
-    }
-    ingot_fail_at(self->scope, parent->place, "unsupported",
-                  "%s on connection \"%s\" cannot use %s on connection \"%s\"",
-                  draft_title(self, made), made->node.engine->name,
-                  draft_title(self, draft_of(named)), named->catalog->name);
-    return named->kind == NODE_FUNCTION
-               ? ingot_hint(self->scope, "give both the same `connection`")
-               : ingot_hint(self->scope, "a view reads one engine; a table can read across them");
-}
-
-/* Parents must have been checked: a source's expression is written into each query that reads it,
- * with any secret that it has. */
-static void check_stored_sql(const compiler *self, draft *made)
-{
-    const bool is_function = made->node.kind == NODE_FUNCTION;
-    const bool is_stored = is_function || (made->node.traits & INGOT_MAKES_VIEW) != 0;
-    for (size_t i = 0; made->valid && i < made->query_parents; i++) {
-        const mention *parent = &made->parents.items[i];
-        const draft *input = draft_of(parent->named);
-        compiler_check(self, check_reach(self, made, parent, is_stored));
-        if (input->node.kind == NODE_SOURCE && input->holds_secret && !made->holds_secret) {
-            made->holds_secret = true;
-            made->secret_place = parent->place;
-        }
-    }
-    if (made->valid && is_stored && made->holds_secret) {
-        compiler_check(self, compiler_fail_secret(self, is_function ? "a function" : "a view",
-                                                  made->secret_place));
-    }
-}
-
 static void select_nodes(const compiler *self)
 {
     ingot_scope *scope = self->scope;
@@ -220,6 +183,7 @@ static void compile_nodes(compiler *self)
             link_node(self, self->drafts.items[i]);
         }
     }
+    audits_check_unused(self);
     if (ordering_sort(self)) {
         select_nodes(self);
     }
@@ -230,7 +194,7 @@ static void compile_nodes(compiler *self)
         } else if (made->node.selected && made->node.kind == NODE_SOURCE) {
             sources_load(self, made);
         }
-        check_stored_sql(self, made);
+        reach_check(self, made);
     }
     catalogs_check_destinations(self);
 }

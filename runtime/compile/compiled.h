@@ -83,13 +83,20 @@ struct node {
     ingot_names unique_key;
     INGOT_LIST(const audit *) audits;
     ingot_expectations expectations;
-    ingot_indexes indexes; /* `name` is NULL unless the header gives one */
+    template_list expectation_sql; /* beside `expectations`: their expressions, to be rendered */
+    ingot_indexes indexes;         /* `name` is NULL unless the header gives one */
     ingot_grants grants;
     grants_mode grants_mode;
     bool copy_grants;
     hook_list pre_hooks;
     hook_list post_hooks;
 };
+
+/* Whether it is a source that is not stored, so that its query is written where it is read. */
+static inline bool node_is_inlined(const node *self)
+{
+    return self->kind == NODE_SOURCE && self->query != NULL;
+}
 
 typedef struct compiled_project {
     const project *project;

@@ -34,11 +34,18 @@ void draft_follow(const compiler *self, draft *made, const expansion *piece)
     }
 }
 
+void draft_hold_secret(draft *made, ingot_place place)
+{
+    made->secret_place = made->holds_secret ? made->secret_place : place;
+    made->holds_secret = true;
+}
+
 void draft_expand_query(compiler *self, draft *made, expansion *piece)
 {
     made->node.query = expand_one(&self->expander, piece);
-    made->holds_secret = piece->holds_secret;
-    made->secret_place = piece->secret_place;
+    if (piece->holds_secret) {
+        draft_hold_secret(made, piece->secret_place);
+    }
     for (size_t i = 0; i < piece->mentions.count; i++) {
         draft *input = draft_of(piece->mentions.items[i].named);
         if (input->last_reader == made) {
@@ -46,11 +53,11 @@ void draft_expand_query(compiler *self, draft *made, expansion *piece)
         }
         input->last_reader = made;
         INGOT_PUSH(self->scope, made->parents, piece->mentions.items[i]);
+        INGOT_PUSH(self->scope, made->reads, piece->mentions.items[i]);
         if (input->node.kind != NODE_FUNCTION) {
             INGOT_PUSH(self->scope, made->node.inputs, &input->node);
         }
     }
-    made->query_parents = made->parents.count;
 }
 
 ingot_status compiler_fail_secret(const compiler *self, const char *holder, ingot_place place)

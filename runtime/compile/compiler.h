@@ -22,10 +22,12 @@ typedef struct draft {
     uint64_t needs;      /* of the destination's adapter */
     ingot_values column_audits; /* beside `node.columns`: the list of each, or NULL */
     mention_list parents;
-    size_t query_parents; /* how many of them, from the first, its query names */
+    mention_list reads; /* those of them that its query and its expectations name */
     INGOT_LIST(reaching_audit) reaching_audits;
-    bool holds_secret; /* in its query */
+    bool holds_secret; /* in its query or its expectations */
     ingot_place secret_place;
+    size_t inlined_length; /* what inlined sources add to its query, and how deeply they nest */
+    int inlined_depth;
     const struct draft *last_reader; /* to list each input once without searching */
 } draft;
 
@@ -68,6 +70,9 @@ void draft_place(const compiler *self, draft *made, const char *schema, const ch
 
 /* Makes the nodes that `piece` mentions, other than `made` itself, its parents. */
 void draft_follow(const compiler *self, draft *made, const expansion *piece);
+
+/* Notes the first place at which a secret reaches the node's SQL. */
+void draft_hold_secret(draft *made, ingot_place place);
 
 /* Expands the node's query, and notes its inputs and parents. */
 void draft_expand_query(compiler *self, draft *made, expansion *piece);

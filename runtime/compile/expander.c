@@ -208,7 +208,7 @@ static const char *expand_macro(scan *self, const char *at)
         return NULL;
     }
     const ingot_place place = scan_replace(self, at, strchr(at, '('));
-    macro_call call = {at, self->places, self->piece->arguments};
+    macro_call call = {at, self->places, self->piece->arguments, self->piece->rehearsal};
     const char *sql = NULL;
     const ingot_status status = macros_expand(&self->expander->macros, &call, &sql);
     scan_check(self, status);

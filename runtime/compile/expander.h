@@ -38,6 +38,7 @@ typedef struct expansion {
     const node *audited;             /* in an audit: the node that @relation stands for */
     const ingot_value *arguments;    /* in an audit: what @name stands for, with `column` */
     const ingot_value *placeholders; /* in a model's query: those of its header */
+    bool rehearsal; /* of an audit without arguments: they are NULL, and no macro is run */
 
     /* Results, which hold even if it fails. */
     mention_list mentions;

@@ -146,7 +146,8 @@ static const char *dollar(scan *self, const char *at, const enclosure *within)
     }
     const char *name = ingot_copy_bytes(scope_of(self), at + 2, (size_t)(brace - at - 2));
     const bool is_ours = strncasecmp(name, "ENV:", strlen("ENV:")) == 0 ||
-                         text_starts_with(name, "secret:") || strpbrk(name, ".:/") == NULL;
+                         strncasecmp(name, "secret:", strlen("secret:")) == 0 ||
+                         strpbrk(name, ".:/") == NULL;
     return is_ours ? substitute(self, at, brace + 1, name, false, within) : NULL;
 }
 
@@ -282,6 +283,8 @@ const char *interpolate_audit_argument(scan *self, const char *at)
     } else if (self->nested || macros_called_name(scope, at) != NULL ||
                (at > self->text && strchr("<^", at[-1]) != NULL)) {
         return NULL;
+    } else if (self->piece->rehearsal) {
+        write_value(self, &(ingot_value){0}, false, NULL, scan_replace(self, at, end));
     } else {
         const ingot_place used = scan_replace(self, at, end);
         ingot_fail_at(scope, self->piece->arguments->place, "missing_key",

@@ -2,7 +2,7 @@
 
 static ingot_value *describe(ingot_scope *scope, const node *listed)
 {
-    const bool is_stored = listed->kind != NODE_SOURCE || listed->query == NULL;
+    const bool is_stored = !node_is_inlined(listed);
     ingot_names parents = {0};
     for (size_t i = 0; i < listed->parents.count; i++) {
         INGOT_PUSH(scope, parents, listed->parents.items[i]->name);

@@ -61,16 +61,25 @@ static ingot_names native_names(const macros *self)
     return functions == NULL ? (ingot_names){0} : functions_names(functions);
 }
 
-bool macros_exist(macros *self, const char *name)
+static bool is_native(const macros *self, const char *name)
 {
     const ingot_names native = native_names(self);
-    return ingot_contains(&native, name) || load(self) != INGOT_OK ||
+    return ingot_contains(&native, name);
+}
+
+bool macros_exist(macros *self, const char *name)
+{
+    return is_native(self, name) || load(self) != INGOT_OK ||
            ingot_contains(&self->python_names, name);
 }
 
-static ingot_status fail_unknown(macros *self, const char *name)
+static ingot_status find_python_macro(macros *self, const char *name)
 {
     ingot_scope *scope = self->scope;
+    INGOT_TRY(load(self));
+    if (ingot_contains(&self->python_names, name)) {
+        return INGOT_OK;
+    }
     const ingot_names native = native_names(self);
     const char *nearest = text_nearest(scope, name, &self->python_names);
     nearest = nearest != NULL ? nearest : text_nearest(scope, name, &native);
@@ -85,8 +94,7 @@ static ingot_status run(macros *self, const char *name, const ingot_values *argu
                         ingot_value **result, bool *is_sql)
 {
     ingot_scope *scope = self->scope;
-    const ingot_names native = native_names(self);
-    *is_sql = !ingot_contains(&native, name);
+    *is_sql = !is_native(self, name);
     if (!*is_sql) {
         for (size_t i = 0; i < arguments->count; i++) {
             if (arguments->items[i]->key != NULL) {
@@ -96,10 +104,7 @@ static ingot_status run(macros *self, const char *name, const ingot_values *argu
         }
         return functions_call(self->compiled->functions, scope, name, arguments, result);
     }
-    INGOT_TRY(load(self));
-    if (!ingot_contains(&self->python_names, name)) {
-        return fail_unknown(self, name);
-    }
+    INGOT_TRY(find_python_macro(self, name));
     const char *sql = NULL;
     INGOT_TRY(python_call_macro(self->request->interpreter, scope, name, arguments, &sql));
     *result = ingot_new_text(scope, sql);
@@ -184,6 +189,15 @@ static ingot_status parse_items(parser *self, ingot_value *container, bool *has_
     return literal_check_keys(self->scope, container);
 }
 
+static ingot_status rehearse(macros *self, const char *name, ingot_value **result)
+{
+    *result = ingot_new_value(self->scope, INGOT_NULL);
+    if (is_native(self, name)) {
+        return INGOT_OK;
+    }
+    return find_python_macro(self, name);
+}
+
 static ingot_status parse_call(parser *self, const char *name, ingot_value **result, bool *is_sql)
 {
     const char *opening = strchr(self->call->at, '(');
@@ -192,9 +206,10 @@ static ingot_status parse_call(parser *self, const char *name, ingot_value **res
     bool has_comma = false;
     self->call->at = opening;
     INGOT_TRY(parse_items(self, call, &has_comma));
-    const ingot_status status = run(self->macros, name, &call->items, result, is_sql);
-    error_locate(self->scope, status, place);
-    return status;
+    const ingot_status status = self->call->rehearsal
+                                    ? rehearse(self->macros, name, result)
+                                    : run(self->macros, name, &call->items, result, is_sql);
+    return error_locate(self->scope, status, place);
 }
 
 static ingot_status parse_brackets(parser *self, ingot_value **value)
@@ -232,7 +247,15 @@ static ingot_status parse_audit_argument(parser *self, ingot_value **value)
 {
     const size_t length = macros_name_length(self->call->at + 1);
     const char *name = ingot_copy_bytes(self->scope, self->call->at + 1, length);
-    *value = ingot_copy_value(self->scope, ingot_get(self->call->audit_arguments, name));
+    const ingot_value *arguments = self->call->audit_arguments;
+    *value = ingot_copy_value(self->scope, ingot_get(arguments, text_lower(self->scope, name)));
+    /* Like a reference, @relation is expanded where the macro's result has it. */
+    if (*value == NULL && arguments != NULL && strcmp(name, "relation") == 0) {
+        *value = ingot_new_text(self->scope, "@relation");
+    }
+    if (*value == NULL && self->call->rehearsal && length > 0) {
+        *value = ingot_new_value(self->scope, INGOT_NULL);
+    }
     if (*value == NULL) {
         return fail_syntax(self, "a value");
     }

@@ -261,6 +261,29 @@ static void read_hooks(compiler *self, draft *made, const char *key, hook_list *
     }
 }
 
+static const sql_template *expand_expectation(compiler *self, draft *made,
+                                              const ingot_expectation *rule)
+{
+    ingot_scope *scope = self->scope;
+    expansion piece = {.text = rule->expression, .place = rule->place, .noun = "the expectation"};
+    const sql_template *sql = expand_one(&self->expander, &piece);
+    draft_follow(self, made, &piece);
+    for (size_t i = 0; i < piece.mentions.count; i++) {
+        const mention *read = &piece.mentions.items[i];
+        INGOT_PUSH(scope, made->reads, *read);
+        if (read->named == &made->node) {
+            ingot_fail_at(scope, read->place, "cycle",
+                          "an expectation of \"%s\" cannot read the model itself", made->node.name);
+            compiler_check(self, ingot_hint(scope, "an expectation judges one row; to compare the "
+                                                   "new rows with each other, write an audit"));
+        }
+    }
+    if (piece.holds_secret) {
+        draft_hold_secret(made, piece.secret_place);
+    }
+    return sql;
+}
+
 static void read_expectations(compiler *self, draft *made)
 {
     ingot_scope *scope = self->scope;
@@ -279,18 +302,12 @@ static void read_expectations(compiler *self, draft *made)
     }
     compiler_check(self, expectations_check_names(scope, rules));
     for (size_t i = 0; i < rules->count; i++) {
-        ingot_expectation *rule =
-            memcpy(INGOT_NEW(scope, ingot_expectation), rules->items[i], sizeof *rule);
-        expansion piece = {
-            .text = rule->expression, .place = rule->place, .noun = "the expectation"};
-        const sql_template *sql = expand_one(&self->expander, &piece);
-        draft_follow(self, made, &piece);
-        if (piece.holds_secret && !made->holds_secret) {
-            made->holds_secret = true;
-            made->secret_place = piece.secret_place;
-        }
+        const sql_template *sql = expand_expectation(self, made, rules->items[i]);
+        ingot_expectation *rule = INGOT_NEW(scope, ingot_expectation);
+        *rule = *rules->items[i];
         rule->expression = sql == NULL ? rule->expression : sql->text;
         rules->items[i] = rule;
+        INGOT_PUSH(scope, made->node.expectation_sql, sql);
     }
 }
 
@@ -325,7 +342,6 @@ void models_load(compiler *self, draft *made)
         const ingot_values layers = defaults_layers(self, made->definition);
         check_header(self, made, &layers);
         settle(self, made);
-        read_expectations(self, made);
         catalogs_check_node(self, made);
     }
     made->node.materialization = offered->descriptor;

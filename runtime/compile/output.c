@@ -8,7 +8,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "sql/literal.h"
 
 /* The file from the project's root; NULL if the node has none. */
 static const char *output_path(ingot_scope *scope, const node *written)
@@ -35,8 +34,6 @@ static const char *output_path(ingot_scope *scope, const node *written)
 typedef struct rendering {
     ingot_scope *scope;
     const compiled_project *compiled;
-    int depth;
-    size_t inserted;
 } rendering;
 
 /* A source that is not stored is shown as its query, so that the file can be pasted and run. */
@@ -46,14 +43,10 @@ static const char *fill_source(void *argument, const sql_template *sql, const sq
     const node *input = hole->kind != HOLE_REFERENCE
                             ? NULL
                             : ingot_map_get(self->scope, self->compiled->by_name, hole->name);
-    if (input == NULL || input->kind != NODE_SOURCE || input->query == NULL ||
-        self->depth == NESTING_LIMIT || self->inserted > TEXT_LIMIT) {
+    if (input == NULL || !node_is_inlined(input)) {
         return NULL;
     }
-    self->depth++;
     const sql_template *query = template_fill(self->scope, input->query, fill_source, self);
-    self->depth--;
-    self->inserted += query->length;
     return template_stand_in(self->scope, sql, hole, ingot_sql(self->scope, "%Q", query->text));
 }
 

@@ -120,8 +120,9 @@ static ingot_status read_files(const compiler *self, draft *made, const ingot_va
         scope, path_join(scope, self->project->settings.project_directory, path->text),
         made->header, &query));
     made->node.query = template_of_text(scope, query, path->place);
-    made->holds_secret = substitution_holds_secret(self->expander.values, path->text);
-    made->secret_place = path->place;
+    if (substitution_holds_secret(self->expander.values, path->text)) {
+        draft_hold_secret(made, path->place);
+    }
     return INGOT_OK;
 }
 

@@ -226,7 +226,8 @@ ingot_status building_run(job *self)
     if (self->node->kind != NODE_FUNCTION) {
         return build_in_turn(self);
     }
-    INGOT_PUSH(self->lasting, self->rendered, self->node->query);
+    ingot_function function;
+    INGOT_TRY(render_function(self, self->node, self->ctx.adapter, &function));
     INGOT_TRY(ensure_schema(self));
-    return ingot_transact(&self->ctx, 0, define_function, (void *)self->node->function);
+    return ingot_transact(&self->ctx, 0, define_function, &function);
 }

@@ -136,8 +136,10 @@ ingot_status checking_run(job *self)
                 error_locate(scope, bind_audit(self, which, &request), which->place));
         }
     }
-    const char *scan = rules_scan(scope, model, &columns, request.subject);
-    if (names_hold && model->expectations.count > 0) {
+    ingot_expectations rules = {0};
+    if (names_hold && model->expectations.count > 0 &&
+        diagnostics_collect(&found, scope, render_expectations(self, model, &request, &rules))) {
+        const char *scan = rules_scan(scope, model, &rules, &columns, request.subject);
         diagnostics_collect(&found, scope,
                             describing_query(self, request.connection, scan, &(ingot_columns){0}));
     }

@@ -4,23 +4,28 @@
 #include "context/render.h"
 #include "warehouse/contract.h"
 
-static ingot_status define_functions(const node *user, ingot_connection *connection)
+static ingot_status define_functions(job *self, const node *user, ingot_connection *connection)
 {
     for (size_t i = 0; i < user->parents.count; i++) {
         const node *parent = user->parents.items[i];
-        if (parent->kind == NODE_FUNCTION) {
-            INGOT_TRY(define_functions(parent, connection));
+        if (parent->kind == NODE_FUNCTION || node_is_inlined(parent)) {
+            INGOT_TRY(define_functions(self, parent, connection));
+        }
+        if (parent->kind == NODE_FUNCTION && parent->catalog == self->node->engine) {
+            ingot_function function;
+            INGOT_TRY(render_function(self, parent, connection, &function));
             INGOT_TRY(connection->engine->ensure_schema(connection, parent->relation->schema));
-            INGOT_TRY(connection->engine->define_function(connection, parent->function));
+            INGOT_TRY(connection->engine->define_function(connection, &function));
         }
     }
     return INGOT_OK;
 }
 
-static bool calls_functions(const node *model)
+static bool calls_functions(const node *user)
 {
-    for (size_t i = 0; i < model->parents.count; i++) {
-        if (model->parents.items[i]->kind == NODE_FUNCTION) {
+    for (size_t i = 0; i < user->parents.count; i++) {
+        const node *parent = user->parents.items[i];
+        if (parent->kind == NODE_FUNCTION || (node_is_inlined(parent) && calls_functions(parent))) {
             return true;
         }
     }
@@ -31,13 +36,15 @@ ingot_status describing_query(job *self, ingot_connection *connection, const cha
                               ingot_columns *columns)
 {
     *columns = (ingot_columns){0};
-    if (!self->ctx.planning || connection != self->ctx.query_adapter ||
+    if (!self->ctx.planning || self->has_functions || connection != self->ctx.query_adapter ||
         !calls_functions(self->node)) {
         return job_locate(self, connection->engine->describe(connection, sql, columns));
     }
     /* The project's functions may not exist yet, so they are made for the moment. */
     INGOT_TRY(ingot_connection_begin(connection, INGOT_TRANSIENT));
-    ingot_status status = define_functions(self->node, connection);
+    self->has_functions = true;
+    ingot_status status = define_functions(self, self->node, connection);
+    self->has_functions = false;
     if (status == INGOT_OK) {
         status = connection->engine->describe(connection, sql, columns);
     }

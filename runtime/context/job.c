@@ -177,12 +177,6 @@ static void locate(const job *self, ingot_error *error)
             return;
         }
     }
-    for (size_t i = 0; positioned && i < self->node->expectations.count; i++) {
-        if (find_fault(error, self->node->expectations.items[i]->expression, &offset)) {
-            error->place = self->node->expectations.items[i]->place;
-            return;
-        }
-    }
     for (size_t i = self->rendered.count; i-- > 0;) {
         const sql_template *sql = self->rendered.items[i];
         if (sql->length > 0 && strstr(error->statement, sql->text) != NULL) {

@@ -41,6 +41,7 @@ typedef struct job {
     bool claimed;
     bool audited_delta;
     bool retrying;         /* inside ingot_transact */
+    bool has_functions;    /* the project's are being defined, for the moment of a description */
     ingot_columns columns; /* of the model's rows, once known; their types may be missing */
     INGOT_LIST(const sql_template *) rendered; /* to place an engine's errors; newest last */
     INGOT_LIST(copied_input) copies;

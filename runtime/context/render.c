@@ -241,6 +241,28 @@ ingot_status render_template(job *self, const sql_template *sql, const render_re
     return state.status;
 }
 
+ingot_status render_expectations(job *self, const node *model, const render_request *request,
+                                 ingot_expectations *rules)
+{
+    *rules = (ingot_expectations){0};
+    for (size_t i = 0; i < model->expectations.count; i++) {
+        ingot_expectation *rule = INGOT_NEW(self->ctx.scope, ingot_expectation);
+        *rule = *model->expectations.items[i];
+        INGOT_TRY(
+            render_template(self, model->expectation_sql.items[i], request, &rule->expression));
+        INGOT_PUSH(self->ctx.scope, *rules, rule);
+    }
+    return INGOT_OK;
+}
+
+ingot_status render_function(job *self, const node *function, ingot_connection *connection,
+                             ingot_function *rendered)
+{
+    const render_request request = {connection, function->catalog, .binding = self->ctx.planning};
+    *rendered = *function->function;
+    return render_template(self, function->query, &request, &rendered->expression);
+}
+
 ingot_status render_ctx(job *self)
 {
     ingot_ctx *ctx = &self->ctx;
@@ -267,6 +289,8 @@ ingot_status render_ctx(job *self)
                    INGOT_MAKE(ctx->scope, ingot_input, .name = input->name, .relation = relation,
                               .pending = pending, .replaced = self->run->replaced[input->index]));
     }
+    const render_request on_staged_rows = {ctx->adapter, model->catalog};
+    INGOT_TRY(render_expectations(self, model, &on_staged_rows, &ctx->expectations));
     return render_template(self, model->query, &request, &ctx->sql);
 }
 

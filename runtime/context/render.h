@@ -25,7 +25,12 @@ ingot_status render_template(job *self, const sql_template *sql, const render_re
 ingot_status render_input(job *self, const node *input, const render_request *request,
                           const char **from);
 
-/* Sets the ctx's `sql` and `inputs`. */
+ingot_status render_expectations(job *self, const node *model, const render_request *request,
+                                 ingot_expectations *rules);
+ingot_status render_function(job *self, const node *function, ingot_connection *connection,
+                             ingot_function *rendered);
+
+/* Sets the ctx's `sql`, `inputs` and `expectations`. */
 ingot_status render_ctx(job *self);
 
 /* The service of ingot_render. */

@@ -69,7 +69,9 @@ static ingot_status vet(replacing *self, const node *view)
         !contract_check_types(scope, view, &declared, &columns, &found)) {
         return job_fail_with(owner, &found);
     }
-    const char *scan = rules_scan(scope, view, &columns, request.subject);
+    ingot_expectations rules = {0};
+    INGOT_TRY(render_expectations(owner, view, &request, &rules));
+    const char *scan = rules_scan(scope, view, &rules, &columns, request.subject);
     if (scan != NULL) {
         const ingot_rows *counts = NULL;
         INGOT_TRY(ingot_query(request.connection, scan, &counts));

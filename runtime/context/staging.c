@@ -62,8 +62,9 @@ static ingot_status fill(job *self, stage_work *work)
     }
     /* These travel with the statements above. */
     const char *from = staging->relation->sql;
-    const char *scan =
-        work->counts != NULL ? NULL : rules_scan(ctx->scope, self->node, &work->columns, from);
+    const char *scan = work->counts != NULL ? NULL
+                                            : rules_scan(ctx->scope, self->node, &ctx->expectations,
+                                                         &work->columns, from);
     if (scan != NULL) {
         work->counts = ingot_queue_query(connection, scan, NULL, 0);
     }
@@ -100,14 +101,14 @@ static ingot_status drop_rejected_rows(job *self, ingot_relation *relation, int6
     ingot_ctx *ctx = &self->ctx;
     const ingot_rows *result = NULL;
     ingot_columns columns = {0};
-    if (rules_qualify_names(ctx->scope, self->node)) {
+    if (rules_qualify_names(ctx->scope, &ctx->expectations)) {
         INGOT_TRY(describing_relation(self, ctx->adapter, relation->sql, &columns));
     }
     const ingot_dml removal = {
         .size = sizeof removal,
         .kind = INGOT_DELETE,
         .target = relation,
-        .filter = rules_drop_filter(ctx->scope, self->node, &columns),
+        .filter = rules_drop_filter(ctx->scope, self->node, &ctx->expectations, &columns),
     };
     relation->rows -= count;
     INGOT_TRY(transaction_begin(ctx, INGOT_TRANSIENT));
@@ -178,8 +179,8 @@ static ingot_status fuse_rules(job *self, stage_work *work)
 {
     ingot_scope *scope = self->ctx.scope;
     const char *from = ingot_sql(scope, "%Q", work->staging.query);
-    const char *scan = rules_scan(scope, self->node, &work->columns, from);
-    const char *keeps = rules_keep_condition(scope, self->node);
+    const char *scan = rules_scan(scope, self->node, &self->ctx.expectations, &work->columns, from);
+    const char *keeps = rules_keep_condition(scope, &self->ctx.expectations);
     if (scan == NULL) {
         return INGOT_OK;
     }

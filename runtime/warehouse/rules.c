@@ -8,11 +8,11 @@
 /* The scan's columns: one for each expectation, the dropped rows, then one for each column that
  * allows no NULL. */
 
-const char *rules_keep_condition(ingot_scope *scope, const node *model)
+const char *rules_keep_condition(ingot_scope *scope, const ingot_expectations *rules)
 {
     ingot_buffer condition = ingot_new_buffer(scope);
-    for (size_t i = 0; i < model->expectations.count; i++) {
-        const ingot_expectation *rule = model->expectations.items[i];
+    for (size_t i = 0; i < rules->count; i++) {
+        const ingot_expectation *rule = rules->items[i];
         if (rule->action == INGOT_EXPECT_DROP) {
             ingot_separate(&condition, " AND ");
             ingot_append_sql(&condition, "%Q IS TRUE", rule->expression);
@@ -21,9 +21,9 @@ const char *rules_keep_condition(ingot_scope *scope, const node *model)
     return condition.length > 0 ? condition.text : NULL;
 }
 
-bool rules_qualify_names(ingot_scope *scope, const node *model)
+bool rules_qualify_names(ingot_scope *scope, const ingot_expectations *rules)
 {
-    for (ingot_token token = lexer_next_code(rules_keep_condition(scope, model));
+    for (ingot_token token = lexer_next_code(rules_keep_condition(scope, rules));
          token.kind != INGOT_TOKEN_END; token = lexer_next_code(token_end(token))) {
         if ((token.kind == INGOT_TOKEN_WORD || token.kind == INGOT_TOKEN_QUOTED_NAME) &&
             token_is(lexer_next_code(token_end(token)), ".")) {
@@ -33,10 +33,11 @@ bool rules_qualify_names(ingot_scope *scope, const node *model)
     return false;
 }
 
-const char *rules_drop_filter(ingot_scope *scope, const node *model, const ingot_columns *columns)
+const char *rules_drop_filter(ingot_scope *scope, const node *model,
+                              const ingot_expectations *rules, const ingot_columns *columns)
 {
-    const char *keeps = rules_keep_condition(scope, model);
-    if (!rules_qualify_names(scope, model)) {
+    const char *keeps = rules_keep_condition(scope, rules);
+    if (!rules_qualify_names(scope, rules)) {
         return ingot_sql(scope, "NOT %Q", keeps);
     }
     /* The row gets the name that it has in the scan. */
@@ -49,17 +50,17 @@ const char *rules_drop_filter(ingot_scope *scope, const node *model, const ingot
                      model->relation->name);
 }
 
-const char *rules_scan(ingot_scope *scope, const node *model, const ingot_columns *columns,
-                       const char *from)
+const char *rules_scan(ingot_scope *scope, const node *model, const ingot_expectations *rules,
+                       const ingot_columns *columns, const char *from)
 {
-    const char *keeps = rules_keep_condition(scope, model);
+    const char *keeps = rules_keep_condition(scope, rules);
     keeps = keeps != NULL ? keeps : "TRUE";
-    bool has_rules = model->expectations.count > 0;
+    bool has_rules = rules->count > 0;
 
     ingot_buffer counts = ingot_new_buffer(scope);
-    for (size_t i = 0; i < model->expectations.count; i++) {
+    for (size_t i = 0; i < rules->count; i++) {
         ingot_append_sql(&counts, "count(*) FILTER (WHERE %Q IS NOT TRUE),\n       ",
-                         model->expectations.items[i]->expression);
+                         rules->items[i]->expression);
     }
     ingot_append_sql(&counts, "count(*) FILTER (WHERE NOT %Q)", keeps);
     for (size_t i = 0; i < model->columns.count; i++) {

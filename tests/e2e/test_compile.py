@@ -135,6 +135,7 @@ MISTAKES = {
     "no_values": ("columns (a (audits [accepted_values]))", "SELECT 1", 'missing key "values"'),
     "hook": ("pre_hooks [(a 1)]", "SELECT 1", "a hook must be SQL"),
     "rules": ("expectations [(name a, expression x), (name a, expression y)]", "SELECT 1", "repe"),
+    "own_rule": ("expectations [(expression 'TABLE __ref(\"own_rule\")')]", "SELECT 1", "itself"),
     "long": (f"alias {'é' * 32}", "SELECT 1", "64 bytes long"),
     "twin": ("alias fine", "SELECT 1", "both write public.fine"),
     "far": ("connection nowhere", "SELECT 1", 'unknown connection "nowhere"'),
@@ -354,3 +355,44 @@ def test_init_writes_a_project_that_builds_and_overwrites_nothing(project):
     ]
     assert (project.path / "new shop/.gitignore").read_text().startswith("mine\ntarget/\n")
     assert "already exists" in project.run("init", "new shop", expect=2).stderr
+
+
+def test_functions_and_expectations_read_nodes_as_a_query_does(any_project):
+    any_project.write(
+        "sources/s.yml",
+        """sources:
+        - {name: floors, expression: "SELECT '2' AS n", columns: [{name: n, type: INTEGER}]}
+        - {name: numbers, expression: "SELECT __udf('lowest')() + i AS n FROM __ref('steps')"}""",
+    )
+    any_project.write(
+        "functions/sql/lowest.sql",
+        "FUNCTION (returns INTEGER); (SELECT min(n) - 1 FROM __source('floors'))",
+    )
+    any_project.model("steps", "SELECT * FROM (VALUES (0), (1), (2), (3)) AS t (i)")
+    any_project.model("ceiling", "SELECT 3 AS n")
+    rule = "n BETWEEN (SELECT n FROM __source('floors')) AND (SELECT n FROM __ref('ceiling'))"
+    any_project.model(
+        "m", "SELECT n FROM __source('numbers')", f'expectations [(expression "{rule}", action drop)]'
+    )
+    any_project.run("check")
+    any_project.run("plan")
+    any_project.build()
+    assert any_project.sql("SELECT n FROM m ORDER BY n") == [(2,), (3,)]
+
+
+def test_a_generic_audit_that_nothing_uses_is_checked_without_being_run(bare_project):
+    bare_project.write("macros/m.py", "def strict(*args): raise ValueError")
+    bare_project.model("off", "SELECT 1", "enabled false")
+    audits = {
+        "fine": "SELECT @strict(@column, @relation), @'a' FROM @relation, __ref('off') WHERE @b",
+        "bracket": "SELECT count(* FROM @relation",
+        "macro": "SELECT @strikt(@column) FROM @relation",
+        "reference": "SELECT * FROM @relation, __ref('nope')",
+    }
+    for name, sql in audits.items():
+        bare_project.write(f"audits/generic/{name}.sql", f"AUDIT ();\n{sql}")
+    assert [(error["file"], error["line"], error["code"]) for error in errors(bare_project)] == [
+        ("audits/generic/bracket.sql", 2, "sql_syntax"),
+        ("audits/generic/macro.sql", 2, "unknown_macro"),
+        ("audits/generic/reference.sql", 2, "unknown_reference"),
+    ]
