@@ -4,7 +4,15 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/text.h"
+
 #define MASK "*****"
+
+enum {
+    SHORTEST_VARIANT = 8, /* a shorter line, or lower-case spelling, would mask ordinary words */
+    SHORTEST_START = 16,  /* this much of a secret's start is masked without the rest */
+    MOST_REPEATS = 8,     /* of a quote or a backslash, which each layer of quoting doubles */
+};
 
 typedef struct entry {
     struct entry *next;
@@ -35,12 +43,8 @@ secrets *secrets_new(ingot_scope *root)
     return self;
 }
 
-void secrets_conceal(ingot_scope *scope, const char *secret)
+static void add(secrets *self, const char *secret)
 {
-    if (secret == NULL || *secret == '\0') {
-        return;
-    }
-    secrets *self = scope_secrets(scope);
     pthread_mutex_lock(&self->lock);
     const entry *known = self->first;
     while (known != NULL && strcmp(known->text, secret) != 0) {
@@ -56,28 +60,96 @@ void secrets_conceal(ingot_scope *scope, const char *secret)
     pthread_mutex_unlock(&self->lock);
 }
 
-static bool is_percent_encoded(const char *text, char byte)
+static void add_variant(secrets *self, const char *variant)
 {
-    return text[0] == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]) &&
-           strtol((char[]){text[1], text[2], '\0'}, NULL, 16) == (unsigned char)byte;
+    if (strlen(variant) >= SHORTEST_VARIANT) {
+        add(self, variant);
+    }
 }
 
-/* How many bytes at `text` spell the secret: plain, percent-encoded, or with its quotes and
- * backslashes escaped as SQL, JSON or Python would. 0 if they do not. */
+/* Output is often split into lines before it is masked, and engines fold a bare word's case. */
+void secrets_conceal(ingot_scope *scope, const char *secret)
+{
+    if (secret == NULL || *secret == '\0') {
+        return;
+    }
+    secrets *self = scope_secrets(scope);
+    add(self, secret);
+    add_variant(self, text_lower(scope, secret));
+    for (const char *line = secret; *line != '\0'; line += strspn(line, "\r\n \t")) {
+        const size_t length = strcspn(line, "\r\n");
+        add_variant(self, ingot_copy_bytes(scope, line, length));
+        line += length;
+    }
+}
+
+/* The number that `text` spells as `mark` and so many hexadecimal digits, or -1. */
+static long read_code(const char *text, char mark, int digits)
+{
+    long code = *text == mark ? 0 : -1;
+    for (int i = 1; code >= 0 && i <= digits; i++) {
+        code = isxdigit((unsigned char)text[i])
+                   ? code * 16 + strtol((char[]){text[i], '\0'}, NULL, 16)
+                   : -1;
+    }
+    return code;
+}
+
+/* Steps over the repeats of a quote or a backslash. */
+static const char *skip(const char *text, char repeated)
+{
+    for (int i = 0; i < MOST_REPEATS; i++) {
+        if (*text == repeated) {
+            text++;
+        } else if (read_code(text, '%', 2) == repeated) {
+            text += strlen("%00");
+        } else {
+            break;
+        }
+    }
+    return text;
+}
+
+/* Steps over escapes of characters beyond ASCII, whichever they are. */
+static const char *skip_foreign(const char *text)
+{
+    for (const char *at = skip(text, '\\'); at > text; at = skip(text, '\\')) {
+        const int digits = *at == 'x' ? 2 : *at == 'u' ? 4 : *at == 'U' ? 8 : 0;
+        if (digits == 0 || read_code(at, *at, digits) < 0x80) {
+            break;
+        }
+        text = at + 1 + digits;
+    }
+    return text;
+}
+
+/* Steps over one spelling of the byte; NULL if `text` starts with none. */
+static const char *match_byte(const char *text, char byte)
+{
+    const char *at = skip(text, '\\');
+    const int letter = byte == '\n' ? 'n' : byte == '\r' ? 'r' : byte == '\t' ? 't' : byte;
+    if (read_code(at, '%', 2) == (unsigned char)byte) {
+        return at + strlen("%00");
+    }
+    return *at == byte || (at > text && *at == letter) ? at + 1 : NULL;
+}
+
+/* How many bytes at `text` spell the secret or a long start of it, percent-encoded or escaped as
+ * SQL, JSON or Python would, perhaps several times over. Backslashes count on neither side. */
 static size_t match_escaped(const char *text, const char *secret)
 {
     const char *at = text;
-    for (; *secret != '\0'; secret++) {
-        const bool escapable = strchr("'\"\\", *secret) != NULL;
-        if (is_percent_encoded(at, *secret)) {
-            at += 3;
-        } else if (escapable && (at[0] == *secret || at[0] == '\\') && at[1] == *secret) {
-            at += 2;
-        } else if (*at == *secret) {
-            at++;
-        } else {
-            return 0;
+    for (const char *rest = skip(secret, '\\'); *rest != '\0'; rest = skip(rest + 1, '\\')) {
+        const char *next = (*rest & 0x80) != 0 ? skip_foreign(at) : at;
+        while (next > at && (rest[1] & 0x80) != 0) {
+            rest++;
         }
+        next = next > at ? next : match_byte(at, *rest);
+        if (next == NULL) {
+            return rest - secret >= SHORTEST_START ? (size_t)(at - text) : 0;
+        }
+        const bool may_be_doubled = (*rest == '\'' || *rest == '"') && rest[1] != *rest;
+        at = may_be_doubled ? skip(next, *rest) : next;
     }
     return (size_t)(at - text);
 }
@@ -91,7 +163,7 @@ static size_t longest_match(const entry *first, const char *text)
         }
         const size_t plain = strlen(secret->text);
         size_t length = match_escaped(text, secret->text);
-        if (length == 0 && strncmp(text, secret->text, plain) == 0) {
+        if (length < plain && strncmp(text, secret->text, plain) == 0) {
             length = plain;
         }
         longest = length > longest ? length : longest;

@@ -69,6 +69,16 @@ static bool is_json_number(const char *text)
            (point == NULL || isdigit((unsigned char)point[1]));
 }
 
+/* Programs match on these words, so a password such as "pass" must not mask them. */
+static bool is_verdict(ingot_scope *scope, const ingot_value *value)
+{
+    if (!ingot_equal(value->key, "status") && !ingot_equal(value->key, "outcome")) {
+        return false;
+    }
+    const ingot_names verdicts = text_split(scope, "success failed skipped pass warn error", ' ');
+    return ingot_contains(&verdicts, value->text);
+}
+
 /* cJSON's numbers are doubles, so ours pass through it as raw text. */
 static cJSON *to_node(ingot_scope *scope, const ingot_value *value, bool redact)
 {
@@ -83,7 +93,8 @@ static cJSON *to_node(ingot_scope *scope, const ingot_value *value, bool redact)
         return value->text != NULL && is_json_number(value->text) ? cJSON_CreateRaw(value->text)
                                                                   : cJSON_CreateNumber(value->real);
     case INGOT_TEXT:
-        return cJSON_CreateString(redact ? ingot_redact(scope, value->text) : value->text);
+        return cJSON_CreateString(
+            redact && !is_verdict(scope, value) ? ingot_redact(scope, value->text) : value->text);
     default:
         break;
     }

@@ -26,6 +26,18 @@ TEST(secrets_are_masked_in_each_encoding)
                 "***** ***** '*****' p@ss");
 }
 
+TEST(a_secret_is_masked_when_escaped_split_cut_or_folded)
+{
+    ingot_conceal(scope, "é\\'\t!");
+    ASSERT_TEXT(ingot_redact(scope, "\\u00e9\\\\'\\t! \\xc3\\xa9\\\\\\'\\t! é\\''''\t! é!"),
+                "***** ***** ***** é!");
+    ingot_conceal(scope, "First line\r\n  last line\nend");
+    ASSERT_TEXT(ingot_redact(scope, "last line, First line, end"), "*****, *****, end");
+    ingot_conceal(scope, "Token0123456789abcdef");
+    ASSERT_TEXT(ingot_redact(scope, "token0123456789abcdef Token0123456789ab... Token"),
+                "***** *****... Token");
+}
+
 TEST(a_name_is_cut_between_characters)
 {
     ASSERT_TEXT(ingot_fit_name(scope, "aéé", "_x", 6), "aé_x");
