@@ -9,7 +9,8 @@
  * The trigger runs inside other people's statements, and must never make one fail. It first tries
  * its INSERT on no rows, which locks the log and shows whether the log and the columns are still
  * there, and checks that the columns have their old types. If not, it logs nothing: the wiring has
- * changed, so the next refresh is full anyway.
+ * changed, so the next refresh is full anyway. A column that has been made again as a virtual one
+ * raises an internal error.
  *
  * The real INSERT stays outside the EXCEPTION block. Inside, each statement would take a
  * subtransaction ID, and 64 of those in one transaction slow down every session of the server.
@@ -22,7 +23,8 @@ static const char body_sql[] =
     "    BEGIN\n"
     "        WITH trial AS (%s FROM changed AS entry WHERE false)\n"
     "        SELECT %s INTO fits FROM changed AS entry LIMIT 1;\n"
-    "    EXCEPTION WHEN syntax_error_or_access_rule_violation OR invalid_schema_name THEN\n"
+    "    EXCEPTION WHEN syntax_error_or_access_rule_violation OR invalid_schema_name\n"
+    "                   OR internal_error THEN\n"
     "        RETURN NULL;\n"
     "    END;\n"
     "    IF fits THEN\n"
