@@ -31,6 +31,8 @@ const ingot_option header_options[] = {
                  .help = "What to do when the query's columns differ from the table's."),
     INGOT_OPTION("replay_on_change", INGOT_OPTION_TEXT, .fallback = "forward",
                  .help = "What a changed query applies to: forward, full, or such as bounded-14d."),
+    INGOT_OPTION("replay_on_schema_change", INGOT_OPTION_MAPPING,
+                 .help = "The same for add_column and type_change, as in (add_column full)."),
     INGOT_OPTION("full_refresh", INGOT_OPTION_BOOLEAN,
                  .help = "False ignores --full-refresh; true rebuilds on every run."),
     INGOT_OPTION("incremental_mode", INGOT_OPTION_TEXT, .choices = "full microbatch",
@@ -191,25 +193,45 @@ static ingot_status read_cursor(ingot_scope *scope, const ingot_value *options, 
     return INGOT_OK;
 }
 
-static ingot_status read_replay(ingot_scope *scope, const ingot_value *options, header *model,
-                                ingot_cursor *cursor)
+static ingot_status read_replay(ingot_scope *scope, const ingot_value *options, const char *key,
+                                ingot_cursor *cursor, replay_extent *extent)
 {
-    const char *const key = "replay_on_change";
     const char *const bounded = "bounded-";
-    const char *replay = ingot_get_text(options, key, "forward");
-    model->replays_all = ingot_equal(replay, "full");
-    if (model->replays_all || ingot_equal(replay, "forward")) {
+    const char *word =
+        ingot_get(options, key) == NULL ? "forward" : ingot_get_text(options, key, "");
+    extent->all = ingot_equal(word, "full");
+    if (extent->all || ingot_equal(word, "forward")) {
         return INGOT_OK;
     }
-    if (strncmp(replay, bounded, strlen(bounded)) != 0) {
-        refuse(scope, options, key, "invalid value \"%s\" for %s", replay, key);
+    if (strncmp(word, bounded, strlen(bounded)) != 0) {
+        refuse(scope, options, key, "invalid value \"%s\" for %s", word, key);
         return ingot_hint(scope, "choose forward, full, or a length such as bounded-14d");
     }
     if (cursor->column == NULL) {
         refuse(scope, options, key, "a bounded replay needs a cursor");
         return ingot_hint(scope, "add `cursor`, or choose forward or full");
     }
-    return read_distance(scope, options, key, replay + strlen(bounded), cursor, &model->replay);
+    return read_distance(scope, options, key, word + strlen(bounded), cursor, &extent->distance);
+}
+
+static ingot_status read_replays(ingot_scope *scope, const ingot_value *options, header *model,
+                                 ingot_cursor *cursor)
+{
+    const char *keys[] = {"add_column", "type_change"};
+    const ingot_names known = {keys, INGOT_COUNT(keys), 0};
+    const ingot_value *changes = ingot_get(options, "replay_on_schema_change");
+    for (size_t i = 0; changes != NULL && i < changes->items.count; i++) {
+        const ingot_value *entry = changes->items.items[i];
+        if (!ingot_contains(&known, entry->key)) {
+            const char *key = entry->key != NULL ? entry->key : "";
+            ingot_fail_at(scope, entry->key_place, "unknown_key", "unknown schema change \"%s\"",
+                          key);
+            return ingot_suggest(scope, key, &known);
+        }
+    }
+    INGOT_TRY(read_replay(scope, changes, "add_column", cursor, &model->on_add_column));
+    INGOT_TRY(read_replay(scope, changes, "type_change", cursor, &model->on_type_change));
+    return read_replay(scope, options, "replay_on_change", cursor, &model->on_query_change);
 }
 
 ingot_status header_read(ingot_scope *scope, const ingot_value *options, header *model)
@@ -234,7 +256,7 @@ ingot_status header_read(ingot_scope *scope, const ingot_value *options, header 
     if (model->cursor != NULL) {
         INGOT_TRY(read_cursor(scope, options, model, cursor));
     }
-    return read_replay(scope, options, model, cursor);
+    return read_replays(scope, options, model, cursor);
 }
 
 /* Wrong combinations */

@@ -3,14 +3,21 @@
 
 #include <ingot/plugin.h>
 
+/* How much of the table a change to the model applies to. All zeros is new rows alone. */
+typedef struct replay_extent {
+    bool all;
+    ingot_distance distance;
+} replay_extent;
+
 typedef struct header {
     const char *strategy_name;
     int32_t strategy;
     ingot_names excluded;       /* from a merge's update */
     const ingot_cursor *cursor; /* NULL if it has none */
     bool microbatch;
-    bool replays_all;      /* when the query changed */
-    ingot_distance replay; /* otherwise, how much */
+    replay_extent on_query_change;
+    replay_extent on_add_column;
+    replay_extent on_type_change;
 } header;
 
 extern const ingot_option header_options[];

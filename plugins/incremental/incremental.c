@@ -6,34 +6,70 @@
 /* What a run does, and why. */
 typedef struct decision {
     ingot_plan plan;       /* `replaces` means a rebuild */
-    ingot_distance replay; /* how far back a changed query applies */
+    ingot_distance replay; /* how far back a change to the model applies */
 } decision;
 
-static const char *reason_to_rebuild(ingot_ctx *ctx, const header *model)
+static const char *reason_to_rebuild(ingot_ctx *ctx)
 {
     const char *reason = ingot_reason_to_create(ctx, "incremental");
     if (reason != NULL) {
         return reason;
     }
-    if (ingot_get_boolean(ctx->options, "full_refresh", ctx->full_refresh)) {
-        return "full refresh";
-    }
-    return ctx->query_changed && model->replays_all ? "query changed" : NULL;
+    return ingot_get_boolean(ctx->options, "full_refresh", ctx->full_refresh) ? "full refresh"
+                                                                              : NULL;
 }
 
-static decision decide(ingot_ctx *ctx, const header *model)
+static void extend_replay(decision *next, replay_extent wanted, const char *reason)
 {
-    decision next = {.plan = {.size = sizeof next.plan, .reason = reason_to_rebuild(ctx, model)}};
-    if (next.plan.reason != NULL) {
-        ingot_plan_replacement(ctx, &next.plan);
-        return next;
+    if (!next->plan.replaces && (wanted.all || wanted.distance.count > next->replay.count)) {
+        next->plan.replaces = wanted.all;
+        next->plan.reason = reason;
+        next->replay = wanted.distance;
     }
-    next.plan.action = model->strategy_name;
-    if (ctx->query_changed) {
-        next.replay = model->replay;
-        next.plan.reason = "query changed";
+}
+
+static bool replays(replay_extent wanted)
+{
+    return wanted.all || wanted.distance.count > 0;
+}
+
+/* A difference that the table will not follow is there on every run, so only a rebuild heeds it. */
+static ingot_status follow_columns(ingot_ctx *ctx, const header *model, decision *next)
+{
+    ingot_findings findings = {0};
+    INGOT_TRY(ingot_compare(ctx, ctx->existing, &findings));
+    const bool follows = (write_of(ctx, model).schema_policy & INGOT_ADD_COLUMNS) != 0;
+    for (size_t i = 0; i < findings.count; i++) {
+        const ingot_finding *found = findings.items[i];
+        if (found->kind == INGOT_COLUMN_ADDED && (follows || model->on_add_column.all)) {
+            extend_replay(next, model->on_add_column, "column added");
+        } else if (found->kind == INGOT_COLUMN_TYPE_CHANGED) {
+            const char *wider =
+                ctx->adapter->engine->widen(ctx->scope, found->present, found->incoming);
+            if (model->on_type_change.all ||
+                (follows && !ingot_equal(wider, found->present->type))) {
+                extend_replay(next, model->on_type_change, "column type changed");
+            }
+        }
     }
-    return next;
+    return INGOT_OK;
+}
+
+static ingot_status decide(ingot_ctx *ctx, const header *model, decision *next)
+{
+    const char *reason = reason_to_rebuild(ctx);
+    *next = (decision){.plan = {.size = sizeof next->plan,
+                                .action = model->strategy_name,
+                                .reason = reason,
+                                .replaces = reason != NULL}};
+    if (reason == NULL && ctx->query_changed) {
+        next->plan.reason = "query changed";
+        extend_replay(next, model->on_query_change, next->plan.reason);
+    }
+    if (!next->plan.replaces && (replays(model->on_add_column) || replays(model->on_type_change))) {
+        INGOT_TRY(follow_columns(ctx, model, next));
+    }
+    return next->plan.replaces ? ingot_plan_replacement(ctx, &next->plan) : INGOT_OK;
 }
 
 static ingot_status shape_incremental(ingot_ctx *ctx, ingot_columns *columns)
@@ -88,7 +124,8 @@ static ingot_status materialize_incremental(ingot_ctx *ctx)
 {
     header model;
     INGOT_TRY(header_read(ctx->scope, ctx->options, &model));
-    const decision next = decide(ctx, &model);
+    decision next;
+    INGOT_TRY(decide(ctx, &model, &next));
     ingot_report_text(ctx, "action", next.plan.action);
     ingot_report_text(ctx, "reason", next.plan.reason);
     return next.plan.replaces ? rebuild(ctx, &model) : update(ctx, &model, next.replay);
@@ -98,7 +135,8 @@ static ingot_status plan_incremental(ingot_ctx *ctx, ingot_plan *plan)
 {
     header model;
     INGOT_TRY(header_read(ctx->scope, ctx->options, &model));
-    const decision next = decide(ctx, &model);
+    decision next;
+    INGOT_TRY(decide(ctx, &model, &next));
     plan->action = next.plan.action;
     plan->reason = next.plan.reason;
     plan->replaces = next.plan.replaces;

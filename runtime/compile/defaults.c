@@ -63,7 +63,9 @@ static void add_layer(const preparation *self, const char *folder, const ingot_v
     }
     for (size_t i = 0; i < table->items.count; i++) {
         const ingot_value *entry = table->items.items[i];
-        const bool is_known = options_find(&self->known, entry->key) != NULL;
+        const bool is_known = options_find(&self->known, entry->key) != NULL ||
+                              (folder[0] != '\0' && ingot_equal(entry->key, "inherit") &&
+                               entry->type == INGOT_BOOLEAN);
         if (!is_known && folder[0] != '\0' && entry->type == INGOT_MAPPING) {
             add_folder(self, folder, entry);
             continue;
@@ -119,11 +121,14 @@ ingot_values defaults_layers(const compiler *self, const definition *model)
     const char *path =
         file != NULL && text_starts_with(file, MODELS_FOLDER) ? file + strlen(MODELS_FOLDER) : "";
     ingot_values layers = {0};
+    size_t from_defaults = 0;
     for (const char *end = path; end != NULL; end = *end == '\0' ? NULL : strchr(end + 1, '/')) {
         ingot_value *layer = ingot_map_get(scope, self->folder_defaults,
                                            ingot_copy_bytes(scope, path, (size_t)(end - path)));
         if (layer != NULL) {
+            layers.count = ingot_get_boolean(layer, "inherit", true) ? layers.count : from_defaults;
             INGOT_PUSH(scope, layers, layer);
+            from_defaults += end == path;
         }
     }
     INGOT_PUSH(scope, layers,

@@ -165,6 +165,57 @@ def test_a_failed_audit_keeps_the_old_relation(project, kind):
     assert project.sql("TABLE prod.kept") == [(1,)]
 
 
+def test_only_the_deepest_path_defaults_apply_and_again_after_an_import(project, tmp_path):
+    local = """
+        [path_defaults."models/staging"]
+        schema = "staged"
+        tags = ["outer"]
+        [path_defaults."models/staging/eu"]
+        tags = ["inner"]
+    """
+    as_sqlbuild(project, {"sqlbuild_local.toml": local})
+    project.model("staging/near", "SELECT 1 AS n")
+    project.model("staging/eu/north/far", "SELECT 2 AS n")
+    project.run("import", "--to", tmp_path / "copy")
+    for folder in (project.path, tmp_path / "copy"):
+        for tag, name in (("outer", "near"), ("inner", "far")):
+            result = project.build("--project-dir", folder, "--select", f"tag:{tag}")
+            assert [model["name"] for model in result.json["models"]] == [name]
+        assert project.sql(
+            "SELECT table_schema, table_name, table_type FROM information_schema.tables"
+            " WHERE table_name IN ('near', 'far') ORDER BY 2"
+        ) == [("prod", "far", "BASE TABLE"), ("staged", "near", "VIEW")]
+
+
+def test_a_schema_change_is_backfilled_as_far_as_its_kind_asks(any_project):
+    project = as_sqlbuild(any_project, {})
+    header = """materialized incremental, cursor id, query_change_backfill forward,
+        schema_change_backfill (add_column "bounded(2)", type_change full)"""
+
+    def build(columns):
+        project.model("made", f'SELECT id{columns} FROM __ref("ids")', header)
+        return project.build().model("made").get("reason")
+
+    project.model("ids", "SELECT unnest(ARRAY[1, 2, 3, 4, 5]) AS id")
+    build("")
+    assert build(", 1 AS n") == "column added"
+    assert build(", 2 AS n") == "query changed"
+    assert project.sql("SELECT n FROM prod.made ORDER BY id") == [
+        (None,),
+        (None,),
+        (1,),
+        (1,),
+        (2,),
+    ]
+    assert build(", DATE '2026-04-01' AS n") == "column type changed"
+    assert project.sql("SELECT count(n) FROM prod.made") == [(5,)]
+    assert build(", DATE '2026-04-01' AS n") is None
+
+    header = "materialized incremental, schema_change_backfill (add_colum full)"
+    project.model("made", "SELECT 1", header)
+    assert 'did you mean "add_column"' in project.run("compile", expect=2).stderr
+
+
 def test_ingots_own_settings_win(project):
     project.write("sqlbuild_project.toml", "not even TOML")
     project.model("one", "SELECT 1 AS n")

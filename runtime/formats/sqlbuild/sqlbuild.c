@@ -5,15 +5,44 @@
 #include "sql/lexer.h"
 #include "sql/place.h"
 
+/* Older projects write bounded-7d as bounded(7d), with or without quotes. */
+static void adapt_replay(ingot_scope *scope, ingot_value *replay)
+{
+    const char *const opening = "bounded(";
+    const char *length = NULL;
+    if (replay->type == INGOT_CALL && ingot_equal(replay->text, "bounded") &&
+        replay->items.count == 1) {
+        length = replay->items.items[0]->text;
+    } else if (replay->type == INGOT_TEXT && text_starts_with(replay->text, opening) &&
+               text_ends_with(replay->text, ")")) {
+        length = ingot_copy_bytes(scope, replay->text + strlen(opening),
+                                  strlen(replay->text) - strlen(opening) - 1);
+    }
+    if (length != NULL) {
+        replay->type = INGOT_TEXT;
+        replay->text = ingot_format(scope, "bounded-%s", length);
+        replay->items = (ingot_values){0};
+    }
+    for (size_t i = 0; i < replay->items.count; i++) {
+        adapt_replay(scope, replay->items.items[i]);
+    }
+}
+
 static void adapt_header(translation *self, ingot_value *header)
 {
-    tree_rename(header, "query_change_backfill", "replay_on_change");
+    static const char *const replays[][2] = {{"query_change_backfill", "replay_on_change"},
+                                             {"schema_change_backfill", "replay_on_schema_change"}};
+    for (size_t i = 0; i < INGOT_COUNT(replays); i++) {
+        tree_rename(header, replays[i][0], replays[i][1]);
+        if (ingot_get(header, replays[i][1]) != NULL) {
+            adapt_replay(self->scope, options_entry(header, replays[i][1]));
+        }
+    }
     translation_screen(self, header,
                        "sql_analysis sql_validation meta max_duration batch_concurrency "
                        "row_diff_exclude_columns row_diff_tolerances row_diff_sample_rows "
                        "row_diff_sample_seed",
                        "database seed_database seed_schema function_database function_schema "
-                       "schema_change_backfill "
                        "model_schema migrate_from constants enums max_microbatches "
                        "unaccounted_partition_policy cursor_future_action "
                        "cursor_future_max_distance cursor_start_max_action cursor_start_max_ahead");
@@ -29,6 +58,10 @@ static void adapt_path_defaults(translation *self, const ingot_value *folders)
             translation_check(self, translation_refuse(self, folder->key_place,
                                                        "wildcards in path_defaults",
                                                        "name each folder, or use [defaults]"));
+        }
+        /* SQLBuild applies only the deepest folder that matches. */
+        if (folder->type == INGOT_MAPPING && strchr(folder->key, '/') != NULL) {
+            ingot_put(self->scope, folder, "inherit", ingot_new_boolean(self->scope, false));
         }
         adapt_header(self, folder);
     }
