@@ -46,7 +46,7 @@ def environment(changes=None):
     leaks = REPOSITORY / "tests" / "leaks.supp"
     # GCC 12's leak checker can misread the thread-local storage of a loaded library, and crash.
     variables["ASAN_OPTIONS"] = f"{status}:intercept_tls_get_addr=0"
-    variables["TSAN_OPTIONS"] = status
+    variables["TSAN_OPTIONS"] = f"{status}:suppressions='{leaks.with_name('races.supp')}'"
     variables["UBSAN_OPTIONS"] = f"{status}:print_stacktrace=1"
     variables["LSAN_OPTIONS"] = f"{status}:suppressions='{leaks}':print_suppressions=0"
     variables.update(changes or {})
