@@ -1,21 +1,37 @@
 """Fixtures for the end-to-end tests. docs/contributing.md describes them."""
 
 import os
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 
 import pytest
-from psycopg import sql
-from support import INGOT, Address, DuckDBProject, PgBouncer, PostgresProject, Project, Server
+from support import INGOT, DuckDBProject, PgBouncer, PostgresProject, Project, Server
+from support.citus import CITUS_URL, DISTRIBUTED, LOCAL, NO_CITUS, CitusProject, citus_database
 from support.postgres import create_database, drop_database
 
-CITUS_URL = os.environ.get("INGOT_TEST_CITUS_URL")
-NO_CITUS = "INGOT_TEST_CITUS_URL names no Citus coordinator"
 CITUS = pytest.param("citus", marks=pytest.mark.skipif(not CITUS_URL, reason=NO_CITUS))
+
+# In these, `project` too is tried on Citus, and there every model is spread over the workers.
+SPREAD_SUITES = {
+    "test_audits",
+    "test_build",
+    "test_cursors",
+    "test_incremental",
+    "test_promotion",
+    "test_readers",
+    "test_refill",
+    "test_sinks",
+    "test_snapshots",
+}
 
 
 def pytest_sessionstart():
     if not INGOT.exists():
         pytest.exit(f"{INGOT} is missing: run tests/run, or set INGOT_BUILD_DIR", returncode=2)
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.module.__name__ in SPREAD_SUITES and "project" in metafunc.fixturenames:
+        metafunc.parametrize("project", ["postgres", CITUS], indirect=True)
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -46,9 +62,13 @@ def new_database(shared_server):
 
 
 @pytest.fixture
-def project(tmp_path, new_database):
+def project(request, tmp_path):
     """A project on a fresh PostgreSQL database."""
-    with closing(PostgresProject(tmp_path / "project", new_database())) as made:
+    if getattr(request, "param", None) == "citus":
+        yield request.getfixturevalue("citus_project")
+        return
+    database = request.getfixturevalue("new_database")()
+    with closing(PostgresProject(tmp_path / "project", database)) as made:
         yield made
 
 
@@ -67,39 +87,29 @@ def bare_project(tmp_path):
         made.run("db", "stop", expect=None)
 
 
-@contextmanager
-def citus_database(coordinator):
-    """A database belongs to one node, so it is made on each, and the workers are added anew."""
-    with coordinator.connect() as connection:
-        nodes = "SELECT * FROM citus_get_active_worker_nodes()"
-        workers = [
-            coordinator.but(host=host, port=port) for host, port in connection.execute(nodes)
-        ]
-    with ExitStack() as cleanup:
-        database = create_database(coordinator)
-        for node in [*workers, coordinator]:
-            if node != coordinator:
-                node.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(database.dbname)))
-            cleanup.callback(drop_database, node, database)
-            node.but(dbname=database.dbname).execute("CREATE EXTENSION citus")
-        with database.connect() as connection:
-            connection.execute(
-                "SELECT citus_set_coordinator_host(%s, %s)", [database.host, int(database.port)]
-            )
-            for node in workers:
-                connection.execute("SELECT citus_add_node(%s, %s::int)", [node.host, node.port])
-            connection.execute(f"ALTER DATABASE {database.dbname} SET citus.shard_count = 4")
+@pytest.fixture(scope="session")
+def shared_citus_database():
+    if not CITUS_URL:
+        pytest.skip(NO_CITUS)
+    with citus_database() as database:
         yield database
 
 
 @pytest.fixture
-def citus_project(tmp_path):
-    """A project on a fresh database of the Citus cluster."""
-    if not CITUS_URL:
-        pytest.skip(NO_CITUS)
-    with citus_database(Address.from_url(CITUS_URL)) as database:
-        with closing(PostgresProject(tmp_path / "citus_project", database, "citus")) as made:
-            yield made
+def citus_project(request, tmp_path, shared_citus_database):
+    """A project on an empty database of the Citus cluster. The mark `on_citus` may give its
+    `layout`, the column to distribute `by`, or the reason to `skip` the test."""
+    options = {"layout": LOCAL}
+    if request.module.__name__ in SPREAD_SUITES:
+        options["layout"] = os.environ.get("INGOT_TEST_CITUS_LAYOUT", DISTRIBUTED)
+    for mark in request.node.iter_markers("on_citus"):
+        options.update(mark.kwargs)
+    if "skip" in options:
+        pytest.skip(f"on Citus, {options['skip']}")
+    with closing(
+        CitusProject(tmp_path / "citus_project", shared_citus_database, **options)
+    ) as made:
+        yield made
 
 
 @pytest.fixture(params=["postgres", "duckdb", CITUS])

@@ -49,7 +49,7 @@ def layout(project, name):
     """The table's distribution column and co-location group; None for a local table."""
     rows = project.sql(
         ""
-        "SELECT distribution_column, colocation_id FROM citus_tables "
+        "SELECT distribution_column, colocation_id FROM citus_views.citus_tables "
         "WHERE table_name = %s::regclass",
         [name],
     )
@@ -255,7 +255,7 @@ def test_losing_a_worker_in_mid_build_leaves_the_old_table_whole(citus_project):
     project.model("copied", 'SELECT id, n + 1 AS n FROM __ref("events")', "distributed_by id")
     project.build()
     assert project.sql("SELECT count(*), min(n) FROM copied") == [(20, 2)]
-    assert project.sql("SELECT count(*) FROM citus_tables") == [(2,)]
+    assert project.sql("SELECT count(*) FROM citus_views.citus_tables") == [(2,)]
 
 
 def test_workers_compute_in_the_project_s_time_zone(citus_project):

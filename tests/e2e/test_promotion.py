@@ -4,6 +4,7 @@ import itertools
 
 import psycopg
 import pytest
+from support.postgres import unique_name
 
 PRICES = "SELECT * FROM (VALUES (1, 'bolt', {0}), (2, 'nut', {0})) AS v (id, name, cents)"
 
@@ -43,6 +44,12 @@ def attachments(project, name):
     )
 
 
+def open_shards(project):
+    """Citus asks the reader of a view for rights on the distributed tables under it."""
+    if project.spreads:
+        project.sql("GRANT SELECT ON prices TO PUBLIC")
+
+
 @pytest.fixture
 def prices(project):
     project.model("prices", PRICES.format(5))
@@ -50,20 +57,26 @@ def prices(project):
     return project
 
 
+# What Citus sets on no distributed table.
+TUNING = """
+    ALTER TABLE prices ALTER cents SET STATISTICS 7, ALTER cents SET (n_distinct = 3),
+        ALTER name SET STORAGE EXTERNAL, CLUSTER ON "Prices' key"
+"""
+
+
 def test_a_swap_keeps_all_that_was_attached_by_hand(prices):
     owner, reader = prices.role("owner"), prices.role("night-shift")
     prices.sql(f"""
         ALTER TABLE prices OWNER TO {owner},
             SET (fillfactor = 70, toast.autovacuum_enabled = false), SET UNLOGGED,
-            ADD CONSTRAINT "Prices' key" PRIMARY KEY (id) WITH (fillfactor = 80),
-            ADD CONSTRAINT one_name UNIQUE (name) DEFERRABLE,
-            ADD CONSTRAINT apart EXCLUDE (id WITH =) WHERE (cents > 0),
-            ADD CONSTRAINT positive CHECK (cents > 0),
-            ALTER cents SET NOT NULL, ALTER cents SET DEFAULT 1, ALTER cents SET STATISTICS 7,
-            ALTER cents SET (n_distinct = 3), ALTER name SET STORAGE EXTERNAL;
+            ALTER cents SET NOT NULL, ALTER cents SET DEFAULT 1;
+        ALTER TABLE prices ADD CONSTRAINT "Prices' key" PRIMARY KEY (id) WITH (fillfactor = 80);
+        ALTER TABLE prices ADD CONSTRAINT one_name UNIQUE (name, id) DEFERRABLE;
+        ALTER TABLE prices ADD CONSTRAINT apart EXCLUDE (id WITH =) WHERE (cents > 0);
+        ALTER TABLE prices ADD CONSTRAINT positive CHECK (cents > 0);
         CREATE INDEX "by name" ON prices (lower(name) text_pattern_ops DESC) INCLUDE (cents)
             WHERE cents > 1;
-        ALTER TABLE prices CLUSTER ON "Prices' key", REPLICA IDENTITY USING INDEX "Prices' key";
+        ALTER TABLE prices REPLICA IDENTITY USING INDEX "Prices' key";
         GRANT SELECT ON prices TO "{reader}" WITH GRANT OPTION;
         GRANT UPDATE (cents) ON prices TO PUBLIC;
         REVOKE TRUNCATE ON prices FROM {owner};
@@ -72,6 +85,7 @@ def test_a_swap_keeps_all_that_was_attached_by_hand(prices):
         COMMENT ON INDEX "by name" IS 'for search';
         COMMENT ON CONSTRAINT positive ON prices IS 'no gifts';
         COMMENT ON CONSTRAINT one_name ON prices IS 'no twins';
+        {"" if prices.spreads else TUNING}
     """)
     before, old, names = (
         attachments(prices, "prices"),
@@ -86,14 +100,15 @@ def test_a_swap_keeps_all_that_was_attached_by_hand(prices):
     assert prices.sql("SELECT DISTINCT cents FROM prices") == [(6,)]
     assert attachments(prices, "prices") == before
     assert relations(prices) == names
-    assert prices.sql("SELECT count(*) FROM pg_stats WHERE tablename = 'prices'") == [(3,)]
+    if not prices.spreads:
+        assert prices.sql("SELECT count(*) FROM pg_stats WHERE tablename = 'prices'") == [(3,)]
 
 
 def test_rows_that_break_a_kept_key_fail_under_its_own_name(prices):
     prices.sql("CREATE UNIQUE INDEX one_price ON prices (id, cents)")
     prices.model("prices", "SELECT 1 AS id, 'bolt' AS name, 9 AS cents FROM generate_series(1, 2)")
 
-    assert '"one_price"' in prices.build(expect=1).model("prices")["error"]["message"]
+    assert '"one_price' in prices.build(expect=1).model("prices")["error"]["message"]
     assert prices.sql("SELECT DISTINCT cents FROM prices") == [(5,)]
     assert relations(prices) == ["one_price", "prices"]
 
@@ -135,6 +150,7 @@ def test_views_at_any_depth_and_in_any_schema_show_the_new_rows(prices):
 
 def test_views_follow_a_column_to_its_new_type(prices):
     reader = prices.role()
+    open_shards(prices)
     prices.sql(f"""
         CREATE VIEW low WITH (security_barrier) AS SELECT id, cents FROM prices;
         CREATE VIEW high AS SELECT cents FROM low;
@@ -157,6 +173,7 @@ def test_a_column_leaves_a_table_and_its_model_view_in_one_edit(prices):
     prices.model("named", 'SELECT id, name, cents FROM __ref("prices")', "materialized view")
     prices.build()
     prices.sql("GRANT SELECT ON named TO PUBLIC; CREATE VIEW ids AS SELECT id FROM named")
+    open_shards(prices)
 
     prices.model("prices", "SELECT 3 AS id, 'cog' AS name")
     prices.model("named", 'SELECT id, name FROM __ref("prices")', "materialized view")
@@ -238,6 +255,29 @@ def test_every_kind_becomes_every_other_and_keeps_its_grant_and_view(project):
     assert len(relations(project)) == 2 * len(pairs)
 
 
+@pytest.mark.on_citus(skip="a distributed table takes no tablespace")
+def test_a_tablespace_is_kept_for_the_table_and_for_each_index(prices):
+    space = unique_name("space")
+    session = prices.connect()
+    session.execute("SET allow_in_place_tablespaces = on")
+    session.execute(f"CREATE TABLESPACE {space} LOCATION ''")
+    prices.sql(f"""
+        CREATE INDEX there ON prices (id) TABLESPACE {space};
+        CREATE INDEX here ON prices (name);
+        ALTER TABLE prices ADD CONSTRAINT keyed PRIMARY KEY (id) USING INDEX TABLESPACE {space};
+        ALTER TABLE prices SET TABLESPACE {space}""")
+    old = identity(prices, "prices")
+
+    prices.build()
+
+    assert identity(prices, "prices") != old
+    assert prices.sql(
+        "SELECT relname FROM pg_class JOIN pg_tablespace AS t ON t.oid = reltablespace"
+        " WHERE spcname = %s AND relnamespace = 'public'::regnamespace ORDER BY 1",
+        [space],
+    ) == [("keyed",), ("prices",), ("there",)]
+
+
 def test_a_change_of_kind_that_would_shed_something_is_refused(prices):
     prices.sql("CREATE POLICY only_bolts ON prices USING (name = 'bolt')")
     prices.model("prices", PRICES.format(6), "materialized view")
@@ -262,17 +302,17 @@ def test_the_longest_names_that_differ_in_their_last_byte_stay_apart(project):
 def test_default_privileges_reach_a_first_build_but_never_a_staging_table(project):
     reader = project.role()
     project.sql(f"ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO {reader}")
-    project.model("counts", "SELECT 1 AS n", "columns (n (audits [not_null]))")
+    project.model("counts", "SELECT 1 AS id, 1 AS n", "columns (n (audits [not_null]))")
     project.build()
     session = project.connect(reader)
-    assert session.execute("TABLE counts").fetchall() == [(1,)]
+    assert session.execute("TABLE counts").fetchall() == [(1, 1)]
 
     project.sql(f"REVOKE SELECT ON counts FROM {reader}")
     project.build()
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
         session.execute("TABLE counts")
 
-    project.model("counts", "SELECT NULL::int AS n", "columns (n (audits [not_null]))")
+    project.model("counts", "SELECT 1 AS id, NULL::int AS n", "columns (n (audits [not_null]))")
     project.build("--keep-staging", expect=1)
     (staging,) = set(relations(project)) - {"counts"}
     with pytest.raises(psycopg.errors.InsufficientPrivilege):

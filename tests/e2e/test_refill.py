@@ -9,13 +9,13 @@ TRIGGER = """
     CREATE TRIGGER watchful BEFORE INSERT ON prices FOR EACH ROW EXECUTE FUNCTION on_write();
 """
 
+NO_TRIGGERS = pytest.mark.on_citus(skip="a distributed table takes no triggers")
+
 ATTACHMENTS = {
     "policy": "CREATE POLICY cheap ON prices USING (cents < 9)",
     "row security": "ALTER TABLE prices ENABLE ROW LEVEL SECURITY",
     "trigger": TRIGGER.format("RETURN new"),
-    "outbound key": "CREATE TABLE parts AS SELECT generate_series(1, 9) AS id;"
-    "ALTER TABLE parts ADD PRIMARY KEY (id); "
-    "ALTER TABLE prices ADD FOREIGN KEY (id) REFERENCES parts",
+    "outbound key": "ALTER TABLE prices ADD FOREIGN KEY (id) REFERENCES parts",
     "native view": "CREATE MATERIALIZED VIEW frozen AS TABLE prices",
     "bound function": ""
     "CREATE FUNCTION total() RETURNS bigint RETURN (SELECT sum(cents) FROM prices)",
@@ -24,12 +24,24 @@ ATTACHMENTS = {
     "publication": "ALTER TABLE prices ADD PRIMARY KEY (id); "
     "CREATE PUBLICATION feed FOR TABLE prices",
     "keyless publication": "CREATE PUBLICATION feed FOR TABLES IN SCHEMA public",
-    "parent": "CREATE TABLE every_price (id int, cents int) PARTITION BY RANGE (id);"
-    "ALTER TABLE every_price ATTACH PARTITION prices FOR VALUES FROM (0) TO (10)",
+    "parent": "ALTER TABLE every_price ATTACH PARTITION prices FOR VALUES FROM (0) TO (10)",
     "partitions": "DROP TABLE prices; "
     "CREATE TABLE prices (id int, cents int) PARTITION BY HASH (id);"
     "CREATE TABLE piece PARTITION OF prices FOR VALUES WITH (MODULUS 1, REMAINDER 0)",
 }
+
+
+def attach(project, name):
+    if name == "outbound key":
+        project.sql("CREATE TABLE parts (id int PRIMARY KEY)")
+        project.sql("INSERT INTO parts SELECT generate_series(1, 9)")
+        project.spread("parts")
+    elif name == "parent":
+        project.sql("CREATE TABLE every_price (id int, cents int) PARTITION BY RANGE (id)")
+        project.spread("every_price", by="id")
+    project.sql(ATTACHMENTS[name])
+    if name == "partitions":
+        project.spread("prices", by="id")
 
 
 def identity(project):
@@ -51,9 +63,12 @@ def rows(project):
     return project.sql("SELECT * FROM prices ORDER BY id")
 
 
-@pytest.mark.parametrize("attachment", ATTACHMENTS)
+@pytest.mark.parametrize(
+    "attachment",
+    [pytest.param(name, marks=NO_TRIGGERS if name == "trigger" else ()) for name in ATTACHMENTS],
+)
 def test_a_table_with_an_attachment_stays_the_same_object(prices, attachment):
-    prices.sql(ATTACHMENTS[attachment])
+    attach(prices, attachment)
     before = identity(prices)
 
     rebuild(prices, ROWS.format(6, 3))
@@ -84,18 +99,24 @@ def test_a_refill_changes_columns_that_nothing_needs(prices):
     [
         ("policy", "SELECT 1 AS id", "cheap"),
         ("policy", "SELECT 1 AS id, 'free' AS cents", "cheap"),
-        ("trigger", "SELECT 1 AS id", "watchful"),
+        pytest.param("trigger", "SELECT 1 AS id", "watchful", marks=NO_TRIGGERS),
         ("native view", "SELECT 1 AS id", "frozen"),
-        ("outbound key", "SELECT 1 AS cents", "prices_id_fkey"),
+        pytest.param(
+            "outbound key",
+            "SELECT 1 AS cents",
+            "prices_id_fkey",
+            marks=pytest.mark.on_citus(layout="reference"),
+        ),
     ],
 )
 def test_columns_that_rule_a_refill_out_name_the_object(prices, attachment, query, named):
-    prices.sql(ATTACHMENTS[attachment])
+    attach(prices, attachment)
 
     assert named in rebuild(prices, query, expect=1).stderr
     assert rows(prices) == [(1, 5), (2, 5)]
 
 
+@NO_TRIGGERS
 @pytest.mark.parametrize("body", ["RETURN NULL", "new.cents := 0; RETURN new"])
 def test_a_trigger_that_changes_the_rows_fails_the_model(prices, body):
     prices.sql(TRIGGER.format(body))
@@ -104,13 +125,18 @@ def test_a_trigger_that_changes_the_rows_fails_the_model(prices, body):
     assert rows(prices) == [(1, 5), (2, 5)]
 
 
-@pytest.fixture
-def referred(prices):
-    prices.sql("""
-        ALTER TABLE prices ADD PRIMARY KEY (id);
-        CREATE TABLE sales (price int REFERENCES prices ON DELETE CASCADE);
+def refer(project):
+    project.sql("ALTER TABLE prices ADD PRIMARY KEY (id); CREATE TABLE sales (price int)")
+    project.spread("sales", by="price")
+    project.sql("""
+        ALTER TABLE sales ADD FOREIGN KEY (price) REFERENCES prices ON DELETE CASCADE;
         INSERT INTO sales VALUES (2);
     """)
+
+
+@pytest.fixture
+def referred(prices):
+    refer(prices)
     return prices
 
 
@@ -136,12 +162,13 @@ def test_a_repeated_key_under_a_foreign_key_changes_nothing(referred):
     assert rows(referred) == [(1, 5), (2, 5)]
 
 
+@pytest.mark.on_citus(layout="reference")
 def test_rows_that_refer_to_their_own_table_may_change_parents(project):
     tree = "SELECT * FROM (VALUES ({0}, NULL), (2, {0})) AS v (id, parent)"
     rebuild(project, tree.format(1))
     project.sql("""
-        ALTER TABLE prices ADD PRIMARY KEY (id),
-            ADD FOREIGN KEY (parent) REFERENCES prices ON DELETE CASCADE
+        ALTER TABLE prices ADD PRIMARY KEY (id);
+        ALTER TABLE prices ADD FOREIGN KEY (parent) REFERENCES prices ON DELETE CASCADE
     """)
 
     rebuild(project, tree.format(3))
@@ -149,6 +176,7 @@ def test_rows_that_refer_to_their_own_table_may_change_parents(project):
     assert rows(project) == [(2, 3), (3, None)]
 
 
+@pytest.mark.on_citus(skip="no column of a distributed table can be made an identity")
 def test_generated_columns_are_left_to_the_engine_and_identities_move_on(prices):
     prices.sql("""
         ALTER TABLE prices ALTER id SET NOT NULL, ALTER id ADD GENERATED ALWAYS AS IDENTITY,
@@ -203,11 +231,7 @@ def test_forced_row_security_fails_the_model(project, builder):
 
 
 def test_a_referring_table_that_cannot_be_read_loses_no_rows(project, builder):
-    project.sql("""
-        ALTER TABLE prices ADD PRIMARY KEY (id);
-        CREATE TABLE sales (price int REFERENCES prices ON DELETE CASCADE);
-        INSERT INTO sales VALUES (2);
-    """)
+    refer(project)
 
     assert "sales_price_fkey" in rebuild(project, ROWS.format(6, 1), expect=1).stderr
     assert project.sql("TABLE sales") == [(2,)]

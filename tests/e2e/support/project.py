@@ -47,6 +47,7 @@ class Project:
 
     engine = "private"
     schema = "public"
+    spreads = False  # its models lie on the workers of a cluster
 
     def __init__(self, path):
         self.path = path
@@ -132,6 +133,9 @@ class PostgresProject(Project):
             statement += sql.SQL(" PASSWORD {} IN ROLE with_password").format(password)
         self.sql(statement)
         return name
+
+    def spread(self, table, by=None):
+        """Lays a hand-made table out like the models, which matters only on Citus."""
 
     def close(self):
         super().close()
