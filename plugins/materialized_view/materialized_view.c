@@ -78,14 +78,14 @@ static ingot_status materialize_view(ingot_ctx *ctx)
     return INGOT_OK;
 }
 
-static bool awaits_inputs(const ingot_ctx *ctx)
+static const char *find_pending_input(const ingot_ctx *ctx)
 {
     for (size_t i = 0; i < ctx->inputs.count; i++) {
         if (ctx->inputs.items[i]->pending) {
-            return true;
+            return ctx->inputs.items[i]->name;
         }
     }
-    return false;
+    return NULL;
 }
 
 static const char *find_replaced_input(const ingot_ctx *ctx)
@@ -102,6 +102,7 @@ static const char *find_replaced_input(const ingot_ctx *ctx)
 static ingot_status plan_refresh(ingot_ctx *ctx, refresh *self)
 {
     const char *replaced = find_replaced_input(ctx);
+    const char *pending = find_pending_input(ctx);
     ingot_status status = refresh_begin(ctx, self);
     if (status == INGOT_OK && self->kind == REFRESH_INCREMENTAL && replaced != NULL) {
         refresh_give_up(self,
@@ -111,11 +112,15 @@ static ingot_status plan_refresh(ingot_ctx *ctx, refresh *self)
     if (status == INGOT_OK && self->kind == REFRESH_INCREMENTAL) {
         status = incremental_plan(ctx, self);
     }
-    if (!awaits_inputs(ctx) || (status != INGOT_OK && status != INGOT_FAILED)) {
+    if (pending == NULL || (status != INGOT_OK && status != INGOT_FAILED)) {
         return status;
     }
     if (ctx->existing == NULL) {
         refresh_give_up(self, "first build");
+    } else if (status == INGOT_OK && self->kind == REFRESH_NONE) {
+        self->kind = REFRESH_INCREMENTAL;
+        self->reason =
+            ingot_format(ctx->scope, "for any rows that the build changes in \"%s\"", pending);
     } else if (status != INGOT_OK || self->kind != REFRESH_FULL) {
         self->reason =
             ingot_format(ctx->scope, "%s (its inputs are built first, which may change that)",

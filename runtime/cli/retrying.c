@@ -24,7 +24,9 @@ void retrying_remember(const invocation *call, ingot_value *document)
 static bool is_undone(void *argument, const node *candidate)
 {
     const undone *self = argument;
-    return ingot_map_get(self->scope, self->names, candidate->name) != NULL;
+    /* In the results, a name that holds a password is masked. */
+    const char *name = ingot_redact(self->scope, candidate->name);
+    return ingot_map_get(self->scope, self->names, name) != NULL;
 }
 
 static ingot_status read_last_build(ingot_scope *scope, const char *root, ingot_value **document)
@@ -41,12 +43,15 @@ static ingot_status read_last_build(ingot_scope *scope, const char *root, ingot_
     return ingot_hint(scope, "run \"ingot build\" without --retry");
 }
 
-static void add_undone(undone *self, const ingot_value *results)
+static void add_undone(undone *self, workspace *here, const ingot_value *results)
 {
     for (size_t i = 0; results != NULL && i < results->items.count; i++) {
         const ingot_value *result = results->items.items[i];
+        const char *name = ingot_get_text(result, "name", "");
         if (!ingot_is(result, "status", "success")) {
-            ingot_map_put(self->scope, self->names, ingot_get_text(result, "name", ""), result);
+            ingot_map_put(self->scope, self->names, name, result);
+        } else if (ingot_get(result, "missed_audits") != NULL) {
+            INGOT_PUSH(self->scope, here->unaudited, name);
         }
     }
 }
@@ -71,9 +76,9 @@ bool retrying_apply(invocation *call, workspace *here)
     }
     undone *names = INGOT_NEW(scope, undone);
     *names = (undone){scope, ingot_new_map(scope)};
-    add_undone(names, ingot_get(last, "models"));
-    add_undone(names, ingot_get(last, "sources"));
-    add_undone(names, ingot_get(last, "functions"));
+    add_undone(names, here, ingot_get(last, "models"));
+    add_undone(names, here, ingot_get(last, "sources"));
+    add_undone(names, here, ingot_get(last, "functions"));
     here->compilation.keep = is_undone;
     here->compilation.argument = names;
     return true;

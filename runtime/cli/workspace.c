@@ -134,6 +134,7 @@ int workspace_run(invocation *call, workspace *self, task what, run_result *resu
         .compiled = self->compiled,
         .task = what,
         .arguments = call->arguments,
+        .unaudited = self->unaudited,
         .observer = progress_observe(call->scope, call->console, what),
     };
     if (run_project(call->scope, &request, result) != INGOT_OK) {

@@ -11,6 +11,7 @@ typedef struct workspace {
     project_request request;
     project *project;
     compile_request compilation; /* has the plugins and Python */
+    ingot_names unaudited;       /* see run_request */
     bool has_definitions;
     const compiled_project *compiled;
     ingot_value *document; /* the results of workspace_run, if anything ran */

@@ -229,6 +229,25 @@ static bool replaces_rows(const forecast *self)
     return (model->traits & INGOT_MAKES_VIEW) != 0 ? beneath : self->plan.replaces;
 }
 
+static bool leaves_rows(const forecast *self)
+{
+    const ingot_ctx *ctx = &self->job->ctx;
+    const node *model = self->job->node;
+    if (ctx->existing == NULL || ctx->existing->kind != INGOT_VIEW) {
+        return ingot_equal(self->plan.action, "none");
+    }
+    bool leaves = !ctx->query_changed &&
+                  ingot_equal(ctx->previous_materialization, model->materialized) &&
+                  (model->traits & INGOT_MAKES_VIEW) != 0;
+    for (size_t i = 0; i < model->inputs.count; i++) {
+        const node *input = model->inputs.items[i];
+        const bool is_only_read = input->kind == NODE_SOURCE && input->materialization == NULL &&
+                                  input->inputs.count == 0;
+        leaves &= !input->selected || is_only_read || self->job->run->unchanged[input->index];
+    }
+    return leaves;
+}
+
 ingot_status planning_run(job *owner)
 {
     ingot_ctx *ctx = &owner->ctx;
@@ -241,6 +260,7 @@ ingot_status planning_run(job *owner)
     INGOT_TRY(find_columns(&self));
     INGOT_TRY(ask_materialization(&self));
     owner->run->replaced[owner->node->index] = replaces_rows(&self);
+    owner->run->unchanged[owner->node->index] = leaves_rows(&self);
     if (ctx->existing != NULL && self.columns.count > 0) {
         add_findings(&self);
     }

@@ -284,6 +284,7 @@ ingot_status render_ctx(job *self)
             relation->sql = ingot_sql(ctx->scope, "%Q", relation->query);
         }
         const bool pending = ctx->planning && input->selected &&
+                             !self->run->unchanged[input->index] &&
                              (input->kind != NODE_SOURCE || input->materialization != NULL);
         INGOT_PUSH(ctx->scope, ctx->inputs,
                    INGOT_MAKE(ctx->scope, ingot_input, .name = input->name, .relation = relation,

@@ -14,6 +14,7 @@ void shared_open(shared_run *self, ingot_scope *scope)
 {
     self->shapes = ingot_allocate(scope, (self->compiled->nodes.count + 1) * sizeof *self->shapes);
     self->replaced = ingot_allocate(scope, self->compiled->nodes.count + 1);
+    self->unchanged = ingot_allocate(scope, self->compiled->nodes.count + 1);
     self->scope = scope_open_child(scope);
     self->memos = ingot_new_map(self->scope);
     pthread_mutex_init(&self->lock, NULL);

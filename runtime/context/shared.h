@@ -22,7 +22,8 @@ typedef struct shared_run {
     /* For `check` and `plan`: the columns that each node would have. A node's worker sets its own
      * before any of its children start. */
     ingot_columns *shapes;
-    bool *replaced; /* likewise: see ingot_input */
+    bool *replaced;  /* likewise: see ingot_input */
+    bool *unchanged; /* likewise: the build would leave its rows as they are */
 
     pthread_mutex_t schema_lock; /* held while a schema is being made */
     pthread_mutex_t lock;        /* guards the rest */

@@ -15,7 +15,8 @@ typedef struct runner {
     shared_run *shared;
     crew *crew;
     outcome **outcomes; /* by node index; NULL for a node without work */
-    catalog_use *uses;  /* by catalog index */
+    outcome **builds;  /* the same, without the nodes that have only their deferred audits to run */
+    catalog_use *uses; /* by catalog index */
 } runner;
 
 static void note_use(runner *self, const catalog *used, catalog_use use)
@@ -25,24 +26,35 @@ static void note_use(runner *self, const catalog *used, catalog_use use)
     }
 }
 
+static bool owes_audits(const runner *self, const run_request *request, const node *candidate)
+{
+    return request->task == TASK_BUILD && perform_has_deferred_audits(candidate) &&
+           ingot_contains(&request->unaudited, ingot_redact(self->scope, candidate->name));
+}
+
 static void list_work(runner *self, const run_request *request, run_result *result)
 {
     const compiled_project *compiled = request->compiled;
+    const bool audits = !ingot_get_boolean(request->arguments, "no_audits", false);
     self->outcomes = ingot_allocate(self->scope, (compiled->nodes.count + 1) * sizeof(outcome *));
+    self->builds = ingot_allocate(self->scope, (compiled->nodes.count + 1) * sizeof(outcome *));
     self->uses = ingot_allocate(self->scope, (compiled->catalogs.count + 1) * sizeof(catalog_use));
     for (size_t i = 0; i < compiled->nodes.count; i++) {
         const node *candidate = compiled->nodes.items[i];
-        const bool writes = building_writes(candidate);
-        if (!perform_is_needed(candidate, request->task) ||
-            (!writes && ingot_get_boolean(request->arguments, "no_audits", false))) {
+        const bool is_needed = perform_is_needed(candidate, request->task);
+        const bool writes = is_needed && building_writes(candidate);
+        if (!writes && !(audits && (is_needed || owes_audits(self, request, candidate)))) {
             continue;
         }
         outcome *work = INGOT_NEW(self->scope, outcome);
         *work = (outcome){.node = candidate,
+                          .status = is_needed ? OUTCOME_SKIPPED : OUTCOME_SUCCESS,
                           .worker = -1,
                           .rows = -1,
                           .fields = ingot_new_value(self->scope, INGOT_MAPPING)};
+        ingot_put_text(self->scope, work->fields, "action", is_needed ? NULL : "audit");
         self->outcomes[i] = work;
+        self->builds[i] = is_needed ? work : NULL;
         INGOT_PUSH(self->scope, result->outcomes, work);
 
         note_use(self, candidate->catalog, writes ? WRITTEN : READ);
@@ -144,22 +156,27 @@ static bool has_result(const outcome *built, const audit *which)
     return false;
 }
 
-/* The model counts as built, so not even --retry will come back to these. */
+/* The model counts as built. --retry finds these in its results, and runs them alone. */
 static void warn_of_missed_audits(const runner *self, const run_observer *observer, outcome *built)
 {
-    const size_t logged = built->log.count;
+    ingot_names missed = {0};
     for (size_t i = 0; built->status == OUTCOME_SUCCESS && i < built->node->audits.count; i++) {
         const audit *which = built->node->audits.items[i];
         if (which->deferred && !has_result(built, which)) {
             const char *text =
                 ingot_format(self->scope,
                              "audit \"%s\" did not run, because other models were not built; "
-                             "when they are, run \"ingot audit -s %s\"",
-                             which->name, built->node->name);
+                             "\"ingot build --retry\" runs it when they are",
+                             which->name);
             INGOT_PUSH(self->scope, built->log, (log_line){INGOT_LOG_WARNING, text});
+            INGOT_PUSH(self->scope, missed, which->name);
         }
     }
-    if (built->log.count > logged && observer->finished != NULL) {
+    if (missed.count == 0) {
+        return;
+    }
+    ingot_put(self->scope, built->fields, "missed_audits", ingot_new_names(self->scope, &missed));
+    if (observer->finished != NULL) {
         observer->finished(observer->argument, built);
     }
 }
@@ -176,7 +193,7 @@ static ingot_status run_connected(const runner *self, const run_request *request
     if (request->observer.begun != NULL) {
         request->observer.begun(request->observer.argument, total);
     }
-    crew_work(self->crew, perform_task, &request->compiled->nodes, self->outcomes);
+    crew_work(self->crew, perform_task, &request->compiled->nodes, self->builds);
     if (request->task == TASK_BUILD && !pool_is_cancelled(self->shared->pool)) {
         run_deferred_audits(self);
         connection_set_lend(connections, &supervisor);

@@ -5,6 +5,8 @@
 #include "warehouse/state.h"
 #include "warehouse/working.h"
 
+#define ONLY_DISABLED "its model is only disabled"
+
 typedef struct search {
     ingot_connection *connection;
     ingot_scope *scope;
@@ -42,6 +44,11 @@ static bool is_listed(const search *self, const ingot_relation *relation, const 
         }
     }
     return false;
+}
+
+static bool is_disabled(const search *self, const char *model)
+{
+    return ingot_map_get(self->scope, self->compiled->disabled, model) != NULL;
 }
 
 static const char *reason_to_keep(const search *self, const ingot_record *stored,
@@ -86,15 +93,39 @@ static ingot_status consider(search *self, const ingot_record *stored)
     INGOT_TRY(
         self->connection->engine->inspect(self->connection, &(ingot_relations){&relation, 1, 0}));
     const char *model = ingot_get_text(record, "model", relation->name);
-    const bool is_disabled = ingot_map_get(self->scope, self->compiled->disabled, model) != NULL;
     INGOT_PUSH(self->scope, *self->orphans,
                (orphan){.catalog = self->where,
                         .relation = relation,
                         .kind = ingot_get_text(record, "materialization", "table"),
                         .model = model,
                         .commit = commit,
-                        .kept = is_disabled ? "its model is only disabled"
-                                            : reason_to_keep(self, stored, record, relation)});
+                        .kept = is_disabled(self, model)
+                                    ? ONLY_DISABLED
+                                    : reason_to_keep(self, stored, record, relation)});
+    return INGOT_OK;
+}
+
+static ingot_status consider_staging(search *self, const ingot_record *stored)
+{
+    ingot_scope *scope = self->scope;
+    const ingot_relation *destination = ingot_new_relation(scope, stored->schema, stored->name);
+    const char *model =
+        ingot_get_text(ingot_map_get(scope, self->ours, destination->sql), "model", stored->name);
+    ingot_value *entries = NULL;
+    INGOT_TRY(working_read(scope, &(ingot_records){&stored, 1, 0}, &entries));
+    for (size_t i = 0; !is_used(self, destination, false) && i < entries->items.count; i++) {
+        const ingot_relation *relation = working_relation(scope, entries->items.items[i]);
+        if (state_is_ours(entries->items.items[i], self->connection->settings) &&
+            !is_listed(self, relation, NULL)) {
+            INGOT_PUSH(scope, *self->orphans,
+                       (orphan){.catalog = self->where,
+                                .relation = relation,
+                                .staged_for = destination,
+                                .kind = "staging",
+                                .model = model,
+                                .kept = is_disabled(self, model) ? ONLY_DISABLED : NULL});
+        }
+    }
     return INGOT_OK;
 }
 
@@ -139,6 +170,11 @@ ingot_status pruning_find(ingot_connection *connection, const compiled_project *
     for (size_t i = 0; i < records.count; i++) {
         INGOT_TRY(consider(&self, records.items[i]));
     }
+    ingot_records working = {0};
+    INGOT_TRY(connection->engine->read_records(connection, RECORD_WORKING, NULL, &working));
+    for (size_t i = 0; i < working.count; i++) {
+        INGOT_TRY(consider_staging(&self, working.items[i]));
+    }
     return find_captures(&self);
 }
 
@@ -168,19 +204,27 @@ static ingot_status drop_once(ingot_connection *connection, const orphan *doomed
     return state_write(connection, relation, RECORD_DESTINATION, NULL);
 }
 
+static ingot_status drop_staging(ingot_connection *connection, const ingot_claim *claim)
+{
+    ingot_value *working = NULL;
+    INGOT_TRY(working_read(connection->scope, &claim->records, &working));
+    return working_clear(connection, claim->destination, working, true);
+}
+
 static ingot_status drop_claimed(ingot_connection *connection, const orphan *doomed,
                                  const ingot_claim *claim)
 {
     ingot_value *record = NULL;
-    ingot_value *working = NULL;
+    if (doomed->staged_for != NULL) {
+        return drop_staging(connection, claim);
+    }
     INGOT_TRY(state_parse(connection->scope, &claim->records, RECORD_DESTINATION, &record));
     if (doomed->log == NULL) {
         if (!ingot_equal(ingot_get_text(record, "commit", NULL), doomed->commit)) {
             return ingot_fail(connection->scope, "not_ours", "another run has just changed \"%s\"",
                               ingot_display(connection->scope, doomed->relation));
         }
-        INGOT_TRY(working_read(connection->scope, &claim->records, &working));
-        INGOT_TRY(working_clear(connection, claim->destination, working, true));
+        INGOT_TRY(drop_staging(connection, claim));
     }
     retry waiting = retry_start(connection);
     ingot_status status = INGOT_OK;
@@ -194,8 +238,10 @@ static ingot_status drop_claimed(ingot_connection *connection, const orphan *doo
 
 ingot_status pruning_drop(ingot_connection *connection, const orphan *doomed)
 {
-    ingot_claim claim = state_new_claim(connection->scope,
-                                        doomed->log != NULL ? doomed->log->view : doomed->relation);
+    const ingot_relation *destination = doomed->log != NULL          ? doomed->log->view
+                                        : doomed->staged_for != NULL ? doomed->staged_for
+                                                                     : doomed->relation;
+    ingot_claim claim = state_new_claim(connection->scope, destination);
     INGOT_TRY(state_claim(connection, &claim));
     return state_release(connection, drop_claimed(connection, doomed, &claim));
 }

@@ -7,9 +7,10 @@
 
 typedef struct orphan {
     const catalog *catalog;
-    const ingot_relation *relation; /* inspected; for change capture, the table that it is on */
-    const ingot_change_log *log;    /* NULL unless it is change capture */
-    const char *kind;               /* the materialization that built it, or "change_capture" */
+    const ingot_relation *relation;   /* inspected; for change capture, the table that it is on */
+    const ingot_change_log *log;      /* NULL unless it is change capture */
+    const ingot_relation *staged_for; /* NULL unless it is staging that a failed build kept */
+    const char *kind; /* the materialization that built it, "change_capture" or "staging" */
     const char *model;
     const char *commit; /* the token in its record when it was found */
     const char *kept;   /* why it may not be dropped; NULL if it may */

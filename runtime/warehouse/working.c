@@ -45,6 +45,19 @@ ingot_status working_read(ingot_scope *scope, const ingot_records *records, ingo
     return INGOT_OK;
 }
 
+/* A first build that fails leaves no "destination" record to say whose its kept relations are. */
+static ingot_value *signed_entry(const ingot_connection *connection, ingot_value *entry)
+{
+    ingot_scope *scope = connection->scope;
+    if (ingot_get(entry, "keep") == NULL || ingot_get(entry, "project") != NULL) {
+        return entry;
+    }
+    ingot_value *copy = ingot_copy_value(scope, entry);
+    ingot_put_text(scope, copy, "project", connection->settings->project);
+    ingot_put_text(scope, copy, "target", connection->settings->target);
+    return copy;
+}
+
 ingot_status working_write(ingot_connection *connection, const ingot_relation *destination,
                            const ingot_value *entries)
 {
@@ -52,7 +65,7 @@ ingot_status working_write(ingot_connection *connection, const ingot_relation *d
     ingot_value *lasting = ingot_new_value(scope, INGOT_SEQUENCE);
     for (size_t i = 0; i < entries->items.count; i++) {
         if (ingot_get(entries->items.items[i], "schema") != NULL) {
-            INGOT_PUSH(scope, lasting->items, entries->items.items[i]);
+            INGOT_PUSH(scope, lasting->items, signed_entry(connection, entries->items.items[i]));
         }
     }
     ingot_value *record = ingot_new_value(scope, INGOT_MAPPING);

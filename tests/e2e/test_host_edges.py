@@ -129,16 +129,22 @@ def test_a_connection_that_ended_while_it_was_idle_is_made_again(project):
     assert project.sql("SELECT * FROM late") == [(1, 2)]
 
 
-def test_a_deferred_audit_that_could_not_run_is_reported(project):
+def test_a_deferred_audit_that_could_not_run_is_reported_and_retried_alone(project):
     header = "columns (id (audits [relationships (to {}, field id)]))"
-    project.model("first", "SELECT 1 AS id", header.format("second"))
+    append = "materialized incremental, incremental_strategy append"
+    project.model("first", "SELECT 1 AS id", f"{append}, {header.format('second')}")
     project.model("second", "SELECT 1 / 0 AS id", header.format("first"))
 
-    result = project.run("build", expect=1)
+    for flags in ([], ["--retry"]):
+        result = project.run("build", *flags, expect=1)
+        assert 'audit "relationships" did not run' in result.stderr
+        assert "after its deferred audits" not in result.stdout
 
-    assert 'audit "relationships" did not run' in result.stderr
-    assert "ingot audit -s first" in result.stderr
-    assert "after its deferred audits" not in result.stdout
+    project.model("second", "SELECT 1 AS id WHERE false", header.format("first"))
+    retried = project.build("--retry", expect=1)
+    assert retried.model("second")["status"] == "success"
+    assert retried.model("first")["audits"][0]["outcome"] == "error"
+    assert project.sql("TABLE first") == [(1,)]
 
 
 def test_a_relationships_field_matches_like_any_column_of_the_header(project):

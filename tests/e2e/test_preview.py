@@ -68,6 +68,23 @@ def test_plan_explains_what_changed(project):
     assert "+  3 AS fresh" in project.run("plan").stdout
 
 
+def test_plan_expects_a_refresh_exactly_where_the_build_first_writes_an_input(project):
+    project.sql("CREATE TABLE raw AS SELECT 1 AS id")
+    project.write("sources/raw.yml", "sources: [{name: raw, change_capture: true}]")
+    project.model("merged", "SELECT max(id) AS id FROM raw", KINDS["as_merge"])
+    project.model("shown", 'SELECT id FROM __source("raw")', KINDS["as_view"])
+    inputs = {"after_merge": "merged", "after_view": "shown", "after_those": "after_view"}
+    for name, read in inputs.items():
+        query = f'SELECT id, count(*) AS n FROM __ref("{read}") GROUP BY id'
+        project.model(name, query, KINDS["as_kept_fresh"])
+    project.build()
+
+    planned = actions(project.run("plan", "--json"))
+    assert [planned[name] for name in inputs] == ["refresh", "none", "none"]
+    project.sql("INSERT INTO raw VALUES (2)")
+    assert actions(project.run("plan", "--json")) == actions(project.build())
+
+
 def test_plan_says_when_a_materialization_cannot_say(project):
     project.write("materializations/mine.py", "def materialize(ctx):\n    raise SystemExit\n")
     project.model("m", "SELECT 1 AS id", "materialized mine")
@@ -158,11 +175,25 @@ def test_prune_drops_only_what_this_project_built_and_no_longer_names(any_projec
     assert {name for _, name in contents(any_project)} == {"by_hand", "stays", "ingot_state"}
 
 
+def test_prune_drops_the_kept_staging_of_a_model_that_never_succeeded(any_project):
+    any_project.model("m", "SELECT 1 AS id", "audits [row_count (min 2)]")
+    any_project.build("--keep-staging", expect=1)
+    assert pruned(any_project.run("prune", "--yes", "--json")) == {}
+    remove_models(any_project, "m")
+
+    (entry,) = any_project.run("prune", "--yes", "--json").json["relations"]
+
+    assert (entry["kind"], entry["model"], entry["status"]) == ("staging", "m", "dropped")
+    assert {name for _, name in contents(any_project)} == {"ingot_state"}
+    assert any_project.sql("SELECT kind FROM _ingot.ingot_state") == [("format",)]
+
+
 @pytest.mark.parametrize("other", ['name = "other"', "[targets.other]"])
 def test_prune_leaves_the_work_of_other_projects_and_targets(project, other):
     project.model("m", "SELECT 1 AS id")
-    project.build()
-    remove_models(project, "m")
+    project.model("failing", "SELECT 1 AS id", "audits [row_count (min 2)]")
+    project.build("--keep-staging", expect=1)
+    remove_models(project, "m", "failing")
     project.configure(other)
 
     assert pruned(project.run("prune", "--yes", "--json")) == {}
