@@ -80,13 +80,12 @@ ingot_status write_window(ingot_ctx *ctx, const header *model, const ingot_windo
 {
     ingot_write write = write_of(ctx, model);
     write.target = target;
+    write.source_is_delta = true;
     write.window = window != NULL ? window->condition : NULL;
     if (model->strategy == INGOT_WRITE_APPEND_MISSING) {
         write.identity = identity_of(ctx, target);
         ingot_put(ctx->scope, progress, "identity", ingot_new_names(ctx->scope, &write.identity));
     }
     INGOT_TRY(stage_window(ctx, window, INGOT_DELTA, &write.source));
-    INGOT_TRY(ingot_audit_delta(ctx, write.source));
-    INGOT_TRY(ingot_publish_write(ctx, &write, progress));
-    return model->microbatch ? ingot_discard(ctx, write.source) : INGOT_OK;
+    return ingot_publish_write(ctx, &write, progress);
 }

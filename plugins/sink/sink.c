@@ -121,7 +121,7 @@ static ingot_status write_into_table(ingot_ctx *ctx, const delivery *next)
         INGOT_TRY(ingot_source_to_append(ctx, ctx->sql, true, &write.source));
     } else {
         INGOT_TRY(stage_rows(ctx, next, INGOT_DELTA, &write.source));
-        INGOT_TRY(ingot_audit_delta(ctx, write.source));
+        write.source_is_delta = true;
     }
     return ingot_publish_write(ctx, &write, next->state);
 }

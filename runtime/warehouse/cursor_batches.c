@@ -148,15 +148,15 @@ ingot_status batches_split(ingot_ctx *ctx, const ingot_window *window,
     if (!filters_an_input(binding)) {
         INGOT_TRY(ingot_render_window(ctx, window, &output));
     }
+    /* In a WHERE, the comparison would be pushed down, and worked out for every row of a track. */
     const char *sql = ingot_sql(
         scope,
-        "SELECT low, high\n"
+        "SELECT low, high, low < high\n"
         "FROM (\n"
         "    SELECT GREATEST(%s, %s) AS low,\n"
         "        LEAST(%s, %s) AS high\n"
         "    FROM %Q AS starts\n"
         ") AS batches\n"
-        "WHERE low < high\n"
         "ORDER BY low",
         value_at(&cuts, "unit"), cursor_value(scope, binding, window->start),
         value_at(&cuts, ingot_sql(scope, "unit + %D", cuts.units_a_batch)),
@@ -164,9 +164,11 @@ ingot_status batches_split(ingot_ctx *ctx, const ingot_window *window,
     const ingot_rows *bounds = NULL;
     INGOT_TRY(ingot_query(ctx->adapter, sql, &bounds));
     for (size_t i = 0; i < bounds->count; i++) {
-        INGOT_PUSH(
-            scope, *batches,
-            cursor_new_window(scope, binding, ingot_cell(bounds, i, 0), ingot_cell(bounds, i, 1)));
+        if (ingot_equal(ingot_cell(bounds, i, 2), "t")) {
+            INGOT_PUSH(scope, *batches,
+                       cursor_new_window(scope, binding, ingot_cell(bounds, i, 0),
+                                         ingot_cell(bounds, i, 1)));
+        }
     }
     return INGOT_OK;
 }

@@ -210,6 +210,7 @@ static ingot_status extend(ingot_ctx *ctx, bound_history *history, const ingot_c
     INGOT_TRY(history->request->input == INGOT_HISTORY_CURRENT
                   ? stage_present_changes(ctx, history, &changes)
                   : stage_replayed_changes(ctx, history, &changes));
+    plan->delta = changes;
     if (changes->rows != 0) {
         plan_closing(ctx, history, own, changes, plan);
         const ingot_columns inserted = columns_join(scope, &history->columns, own);

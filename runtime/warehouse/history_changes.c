@@ -83,7 +83,7 @@ static const char *join_current(ingot_ctx *ctx, const bound_history *history)
 /*
  * For each key of `keyed` that has closed versions: the key, and `_ingot_ended`, their end. Both
  * filters are inequalities: after IS NOT NULL or `= 1`, a planner may expect next to no rows and
- * choose a nested loop.
+ * choose a nested loop. The first EXISTS spares the table a scan when there is no such key.
  */
 static const char *closed_keys(ingot_ctx *ctx, const bound_history *history, const char *keyed)
 {
@@ -95,11 +95,12 @@ static const char *closed_keys(ingot_ctx *ctx, const bound_history *history, con
         "        ROW_NUMBER() OVER (PARTITION BY %s ORDER BY target.%I DESC) AS _ingot_age\n"
         "    FROM %s AS target\n"
         "    WHERE target.%I >= target.%I\n"
+        "        AND EXISTS (SELECT 1 FROM %s AS source)\n"
         "        AND EXISTS (SELECT 1 FROM %s AS source WHERE %s)\n"
         ") AS closed WHERE _ingot_age < 2",
         columns_list(scope, &history->keys.columns, "target"), history->valid_to->name,
         keys_list(scope, &history->keys.columns, "target"), history->valid_to->name,
-        history->target->sql, history->valid_to->name, history->valid_from->name, keyed,
+        history->target->sql, history->valid_to->name, history->valid_from->name, keyed, keyed,
         keys_match(ctx, &history->keys, "target", "source"));
 }
 

@@ -131,15 +131,14 @@ const char *keys_differ(ingot_scope *scope, const ingot_columns *columns, const 
     return columns->count == 0 ? NULL : ingot_sql(scope, "(%s)", differs.text);
 }
 
-/* Runs a query whose last columns count the NULLs of each key column. */
-static ingot_status count_nulls(ingot_ctx *ctx, const char *sql, keyset *keys,
-                                const ingot_rows **counts)
+/* Awaits a query whose last columns count the NULLs of each key column. */
+static ingot_status read_nulls(ingot_ctx *ctx, const ingot_rows *counts, keyset *keys)
 {
-    INGOT_TRY(ingot_query(ctx->adapter, sql, counts));
-    const size_t first = (*counts)->columns.count - keys->columns.count;
+    INGOT_TRY(ingot_flush(ctx->adapter));
+    const size_t first = counts->columns.count - keys->columns.count;
     keys->with_nulls = (ingot_names){0};
     for (size_t i = 0; i < keys->columns.count; i++) {
-        if (!ingot_equal(ingot_cell(*counts, 0, first + i), "0")) {
+        if (!ingot_equal(ingot_cell(counts, 0, first + i), "0")) {
             INGOT_PUSH(ctx->scope, keys->with_nulls, keys->columns.items[i]->name);
         }
     }
@@ -153,10 +152,8 @@ ingot_status keys_find_nulls(ingot_ctx *ctx, const ingot_relation *source, keyse
         ingot_separate(&nulls, ", ");
         ingot_append_sql(&nulls, "COUNT(*) - COUNT(source.%I)", keys->columns.items[i]->name);
     }
-    const ingot_rows *counts = NULL;
-    return count_nulls(
-        ctx, ingot_sql(ctx->scope, "SELECT %s FROM %s AS source", nulls.text, source->sql), keys,
-        &counts);
+    const char *sql = ingot_sql(ctx->scope, "SELECT %s FROM %s AS source", nulls.text, source->sql);
+    return read_nulls(ctx, ingot_queue_query(ctx->adapter, sql, NULL, 0), keys);
 }
 
 static const char *grouping(ingot_scope *scope, const keyset *keys, const char *within)
@@ -199,21 +196,39 @@ static const char *count_integers(ingot_scope *scope, const ingot_relation *sour
                      DENSE_SPACING, DENSE_SPACING, key, source->sql);
 }
 
+static bool is_one_integer(const keyset *keys, const char *within)
+{
+    return within == NULL && keys->columns.count == 1 &&
+           keys->columns.items[0]->family == INGOT_FAMILY_INTEGER;
+}
+
+static const ingot_rows *queue_counts(ingot_ctx *ctx, const ingot_relation *source,
+                                      const keyset *keys, const char *within)
+{
+    const char *sql = is_one_integer(keys, within)
+                          ? count_integers(ctx->scope, source, keys->columns.items[0]->name)
+                          : count_groups(ctx->scope, source, keys, within);
+    return ingot_queue_query(ctx->adapter, sql, NULL, 0);
+}
+
+void keys_foresee_repeats(ingot_ctx *ctx, const ingot_relation *source, keyset *keys)
+{
+    keys->foreseen = queue_counts(ctx, source, keys, NULL);
+}
+
 static ingot_status find_repeats(ingot_ctx *ctx, const ingot_relation *source, keyset *keys,
                                  const char *within, bool *repeated)
 {
-    const ingot_column *first = keys->columns.items[0];
-    const bool integers =
-        within == NULL && keys->columns.count == 1 && first->family == INGOT_FAMILY_INTEGER;
-    const ingot_rows *counts = NULL;
-    INGOT_TRY(count_nulls(ctx,
-                          integers ? count_integers(ctx->scope, source, first->name)
-                                   : count_groups(ctx->scope, source, keys, within),
-                          keys, &counts));
+    const ingot_rows *counts =
+        keys->foreseen != NULL ? keys->foreseen : queue_counts(ctx, source, keys, within);
+    keys->foreseen = NULL;
+    INGOT_TRY(read_nulls(ctx, counts, keys));
     *repeated = ingot_equal(ingot_cell(counts, 0, 0), "t");
-    if (integers && keys->with_nulls.count == 0 && ingot_equal(ingot_cell(counts, 0, 1), "t")) {
-        keys->range = ingot_sql(ctx->scope, "target.%I BETWEEN %L AND %L", first->name,
-                                ingot_cell(counts, 0, 2), ingot_cell(counts, 0, 3));
+    if (is_one_integer(keys, within) && keys->with_nulls.count == 0 &&
+        ingot_equal(ingot_cell(counts, 0, 1), "t")) {
+        keys->range =
+            ingot_sql(ctx->scope, "target.%I BETWEEN %L AND %L", keys->columns.items[0]->name,
+                      ingot_cell(counts, 0, 2), ingot_cell(counts, 0, 3));
     }
     return INGOT_OK;
 }

@@ -9,6 +9,7 @@ typedef struct keyset {
     /* Set by a search for repeats when the source's keys nearly fill a range of integers: a
      * condition on `target` that every row with one of those keys passes. */
     const char *range;
+    const ingot_rows *foreseen; /* the answer to keys_foresee_repeats, until it is read */
 } keyset;
 
 /* The named ones of `columns`. `role` says in an error what they were named for. */
@@ -29,6 +30,9 @@ const char *keys_match(ingot_ctx *ctx, const keyset *keys, const char *left, con
 /* Whether the two rows differ in any of the columns; NULL if there are no columns. */
 const char *keys_differ(ingot_scope *scope, const ingot_columns *columns, const char *left,
                         const char *right);
+
+/* Queues the scan for the next search for repeats, to travel with whatever is sent before that. */
+void keys_foresee_repeats(ingot_ctx *ctx, const ingot_relation *source, keyset *keys);
 
 /* Each of these scans the source once, and fills `with_nulls`. */
 ingot_status keys_find_nulls(ingot_ctx *ctx, const ingot_relation *source, keyset *keys);

@@ -19,27 +19,39 @@ void write_plan_set_state(ingot_ctx *ctx, const write_plan *plan)
     }
 }
 
-static ingot_status apply(ingot_ctx *ctx, write_plan *plan)
+typedef INGOT_LIST(const ingot_rows *) result_list;
+
+static ingot_status queue_statements(ingot_ctx *ctx, const write_plan *plan, result_list *results)
 {
     INGOT_TRY(evolution_apply(ctx, &plan->alteration));
-    INGOT_LIST(const ingot_rows *) results = {0};
     for (size_t i = 0; i < plan->statements.count; i++) {
         const ingot_rows *result = NULL;
         INGOT_TRY(ctx->adapter->engine->write(ctx->adapter, plan->statements.items[i], &result));
-        INGOT_PUSH(ctx->scope, results, result);
+        INGOT_PUSH(ctx->scope, *results, result);
     }
-    INGOT_TRY(ingot_flush(ctx->adapter));
+    write_plan_set_state(ctx, plan);
+    return INGOT_OK;
+}
 
+static ingot_status count_written(ingot_ctx *ctx, write_plan *plan, const result_list *results)
+{
+    INGOT_TRY(ingot_flush(ctx->adapter));
     plan->rows = 0;
-    for (size_t i = 0; i < results.count; i++) {
-        plan->rows += results.items[i]->affected > 0 ? results.items[i]->affected : 0;
+    for (size_t i = 0; i < results->count; i++) {
+        plan->rows += results->items[i]->affected > 0 ? results->items[i]->affected : 0;
     }
     if (ingot_equal(plan->alteration.table->sql, ctx->destination->sql)) {
         ingot_count_rows(ctx, plan->rows);
         ingot_mark_written(ctx);
     }
-    write_plan_set_state(ctx, plan);
     return INGOT_OK;
+}
+
+static ingot_status apply(ingot_ctx *ctx, write_plan *plan)
+{
+    result_list results = {0};
+    INGOT_TRY(queue_statements(ctx, plan, &results));
+    return count_written(ctx, plan, &results);
 }
 
 ingot_status write_plan_run(ingot_ctx *ctx, write_plan *plan)
@@ -55,11 +67,15 @@ ingot_status write_plan_run(ingot_ctx *ctx, write_plan *plan)
     return plan->helper == NULL ? INGOT_OK : ingot_discard(ctx, plan->helper);
 }
 
+/* The statements travel with the audits, and the drop with the commit. */
 static ingot_status apply_and_audit(ingot_ctx *ctx, void *argument)
 {
     write_plan *plan = argument;
-    INGOT_TRY(apply(ctx, plan));
-    return ctx->run_audits(ctx, plan->audited != NULL ? plan->audited : ctx->destination, NULL);
+    result_list results = {0};
+    INGOT_TRY(queue_statements(ctx, plan, &results));
+    INGOT_TRY(ctx->run_audits(ctx, plan->audited != NULL ? plan->audited : ctx->destination, NULL));
+    INGOT_TRY(count_written(ctx, plan, &results));
+    return plan->delta == NULL ? INGOT_OK : ingot_discard(ctx, plan->delta);
 }
 
 ingot_status write_plan_publish(ingot_ctx *ctx, write_plan *plan)

@@ -155,10 +155,24 @@ static ingot_status plan_append_missing(ingot_ctx *ctx, bound_write *write, writ
     return INGOT_OK;
 }
 
+static ingot_status audit_delta(ingot_ctx *ctx, bound_write *write, const ingot_relation *delta)
+{
+    const int32_t strategy = write->request->strategy;
+    if (write->keys.columns.count > 0 &&
+        (strategy == INGOT_WRITE_MERGE || strategy == INGOT_WRITE_APPEND_MISSING)) {
+        keys_foresee_repeats(ctx, write->source, &write->keys);
+    }
+    INGOT_TRY(ingot_audit_delta(ctx, delta));
+    return ingot_flush(ctx->adapter);
+}
+
 static ingot_status plan_write(ingot_ctx *ctx, const ingot_write *request, write_plan *plan)
 {
     bound_write write = {0};
     INGOT_TRY(bind(ctx, request, plan, &write));
+    if (plan->delta != NULL) {
+        INGOT_TRY(audit_delta(ctx, &write, plan->delta));
+    }
     switch (request->strategy) {
     case INGOT_WRITE_APPEND:
         plan_insert(ctx->scope, &write, write.source, plan);
@@ -188,7 +202,7 @@ static ingot_status write_rows(ingot_ctx *ctx, const ingot_write *write, int64_t
 static ingot_status publish_write(ingot_ctx *ctx, const ingot_write *write,
                                   const ingot_value *state)
 {
-    write_plan plan = {.state = state};
+    write_plan plan = {.state = state, .delta = write->source_is_delta ? write->source : NULL};
     INGOT_TRY(plan_write(ctx, write, &plan));
     return write_plan_publish(ctx, &plan);
 }

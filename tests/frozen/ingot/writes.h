@@ -56,6 +56,9 @@ typedef struct ingot_write {
     /* With an `identity`: when the target holds a row that the source lacks, and the source has a
      * new one with the same value here, they may be one row, so the write fails. May be NULL. */
     const char *cursor;
+    /* The source was staged for this write alone. ingot_publish_write then also runs the delta's
+     * audits on it, and drops it with the commit, in fewer round trips than a caller could. */
+    bool source_is_delta;
 } ingot_write;
 
 /* What the rows given to a history are. */
