@@ -56,7 +56,7 @@ struct generic_audit {
     const definition *definition;
     const ingot_value *header; /* checked; NULL if it is invalid */
     option_list options;
-    bool is_used;
+    bool is_expanded;
 };
 
 /* One entry of an `audits` list. */
@@ -212,7 +212,7 @@ static void expand_for(compiler *self, draft *owner, audit *made, expansion *pie
     attach(self, owner, made, &piece->mentions);
 }
 
-static void add_generic(compiler *self, draft *owner, const struct generic_audit *generic,
+static void add_generic(compiler *self, draft *owner, struct generic_audit *generic,
                         const usage *used)
 {
     ingot_scope *scope = self->scope;
@@ -228,6 +228,7 @@ static void add_generic(compiler *self, draft *owner, const struct generic_audit
             ingot_put(scope, used->arguments, key, defaults->items.items[i]);
         }
     }
+    generic->is_expanded = true;
     expansion piece = expansion_of_body(generic->definition, "the audit");
     expand_for(self, owner, new_audit(self, AUDIT_QUERY, used, generic->header, false), &piece);
 }
@@ -321,7 +322,6 @@ static ingot_status add_audit(compiler *self, draft *owner, const ingot_value *i
         generic = ingot_map_get(scope, self->generic_audits, text_lower(scope, used.word));
     }
     if (generic != NULL) {
-        generic->is_used = true;
         add_generic(self, owner, generic, &used);
         return INGOT_OK;
     }
@@ -387,7 +387,7 @@ void audits_check_unused(compiler *self)
     for (size_t i = 0; i < self->generic_audit_names.count; i++) {
         const struct generic_audit *generic =
             ingot_map_get(self->scope, self->generic_audits, self->generic_audit_names.items[i]);
-        if (!generic->is_used && !generic->definition->broken) {
+        if (!generic->is_expanded && !generic->definition->broken) {
             rehearse(self, generic->definition);
         }
     }

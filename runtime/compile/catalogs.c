@@ -17,6 +17,31 @@ static const struct {
     {INGOT_CAN_READ_FILES, "read files"},
 };
 
+ingot_status catalog_check_name(ingot_scope *scope, const catalog *engine, const char *what,
+                                const char *name, ingot_place place)
+{
+    const size_t limit = engine->adapter->name_limit;
+    if (name[0] == '\0') {
+        return ingot_fail_at(scope, place, "invalid_name", "a %s name is empty", what);
+    }
+    if (limit > 0 && strlen(name) > limit) {
+        ingot_fail_at(scope, place, "limit_exceeded",
+                      "%s name \"%s\" is %zu bytes long, and adapter \"%s\" allows %zu", what,
+                      ingot_fit_name(scope, name, "", 2 * limit), strlen(name),
+                      engine->adapter->name, limit);
+        return ingot_hint(scope, "shorten it, as the engine would cut it off");
+    }
+    return INGOT_OK;
+}
+
+static void check_name(const compiler *self, const catalog *engine, const char *what,
+                       const char *name, ingot_place place)
+{
+    if (name != NULL) {
+        compiler_check(self, catalog_check_name(self->scope, engine, what, name, place));
+    }
+}
+
 static const catalog *bind(const compiler *self, const connection_definition *connection)
 {
     ingot_scope *scope = self->scope;
@@ -49,6 +74,10 @@ bool catalogs_bind(compiler *self)
         if (connection == self->project->connection) {
             self->compiled->catalog = made;
         }
+    }
+    if (self->compiled->catalog != NULL) {
+        check_name(self, self->compiled->catalog, "schema", self->project->settings.state_schema,
+                   ingot_place_of(ingot_get(self->project->document, "settings"), "state_schema"));
     }
     return self->compiled->catalog != NULL;
 }
@@ -138,23 +167,6 @@ static void require(const compiler *self, const draft *made, const catalog *engi
                   draft_title(self, made), ability, engine->adapter->name);
     compiler_check(self, ingot_hint(self->scope, "change it, or use another connection than \"%s\"",
                                     engine->name));
-}
-
-static void check_name(const compiler *self, const catalog *engine, const char *what,
-                       const char *name, ingot_place place)
-{
-    ingot_scope *scope = self->scope;
-    const size_t limit = engine->adapter->name_limit;
-    if (name != NULL && name[0] == '\0') {
-        compiler_check(self,
-                       ingot_fail_at(scope, place, "invalid_name", "a %s name is empty", what));
-    } else if (name != NULL && limit > 0 && strlen(name) > limit) {
-        ingot_fail_at(scope, place, "limit_exceeded",
-                      "%s name \"%s\" is %zu bytes long, and adapter \"%s\" allows %zu", what,
-                      ingot_fit_name(scope, name, "", 2 * limit), strlen(name),
-                      engine->adapter->name, limit);
-        compiler_check(self, ingot_hint(scope, "shorten it, as the engine would cut it off"));
-    }
 }
 
 static void check_names(const compiler *self, const draft *made)

@@ -133,6 +133,10 @@ ingot_status compile_statement(ingot_scope *scope, const compile_request *reques
                                const compiled_project *compiled, const char *text,
                                const sql_template **sql);
 
+/* Fails if the engine cannot hold the name whole. `what` is its kind, such as "column". */
+ingot_status catalog_check_name(ingot_scope *scope, const catalog *engine, const char *what,
+                                const char *name, ingot_place place);
+
 /* "model", "seed", "source" or "function". */
 const char *node_kind_name(node_kind kind);
 

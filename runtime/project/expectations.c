@@ -133,6 +133,12 @@ bool expectations_read(ingot_scope *scope, const char *root, const ingot_value *
     ingot_values documents = {0};
     bool valid =
         diagnostics_collect(found, scope, yaml_read_documents(scope, root, file->text, &documents));
+    if (valid && documents.count == 0) {
+        ingot_fail_at(scope, file->place, "file_error", "expectations file \"%s\" is empty",
+                      file->text);
+        return diagnostics_collect(found, scope,
+                                   ingot_hint(scope, "to have no rules, write [] in it"));
+    }
     for (size_t i = 0; i < documents.count; i++) {
         valid &= expectations_parse(scope, documents.items[i], rules, found);
     }

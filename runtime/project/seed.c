@@ -175,13 +175,13 @@ static void release_stream(struct ArrowArrayStream *stream)
 
 ingot_status seed_open(ingot_scope *scope, const char *root, const char *file,
                        const ingot_value *settings, const ingot_columns *declared,
-                       ingot_columns *columns, struct ArrowArrayStream *stream)
+                       seed_contents *contents)
 {
     const csv_settings stated = csv_settings_from(scope, settings);
     sheet *source = INGOT_NEW(scope, sheet);
     INGOT_TRY(sheet_open(scope, root, file, &stated, declared, source));
-    *columns = source->settled;
-    *stream =
-        (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, source};
+    *contents = (seed_contents){source->settled,
+                                {get_schema, get_next, get_last_error, release_stream, source},
+                                source->remarks.warnings};
     return INGOT_OK;
 }

@@ -136,6 +136,7 @@ MISTAKES = {
     "hook": ("pre_hooks [(a 1)]", "SELECT 1", "a hook must be SQL"),
     "rules": ("expectations [(name a, expression x), (name a, expression y)]", "SELECT 1", "repe"),
     "own_rule": ("expectations [(expression 'TABLE __ref(\"own_rule\")')]", "SELECT 1", "itself"),
+    "no_rules": ("expectations_file rules.yml", "SELECT 1", '"rules.yml" is empty'),
     "long": (f"alias {'é' * 32}", "SELECT 1", "64 bytes long"),
     "twin": ("alias fine", "SELECT 1", "both write public.fine"),
     "far": ("connection nowhere", "SELECT 1", 'unknown connection "nowhere"'),
@@ -144,6 +145,7 @@ MISTAKES = {
 
 def test_each_kind_of_mistake_gives_one_error_in_its_own_file(bare_project):
     bare_project.write("sources/raw.yml", SOURCES)
+    bare_project.write("rules.yml", "# nothing\n")
     bare_project.model("fine", "SELECT 1")
     bare_project.model("off", "SELECT ${nope}", "enabled false, materialized absent")
     for name, (header, sql, _) in MISTAKES.items():

@@ -15,7 +15,11 @@ def test_nothing_is_altered_or_rounded(any_project):
     rows.append("50000,0042,12_34,MON,9007199254740993,many")
     any_project.write("seeds/parts.csv", "id,code,pair,day,big,amount\n" + "\n".join(rows))
 
-    assert any_project.build().model("parts")["rows_affected"] == 50_000
+    result = any_project.build()
+
+    assert result.model("parts")["rows_affected"] == 50_000
+    assert result.stderr.count("is loaded as text") == 1
+    assert 'parts.csv:50001: column "amount" is loaded as text because of "many"' in result.stderr
 
     assert any_project.sql("SELECT * FROM parts WHERE id IN (1, 50000) ORDER BY id") == [
         (1, "0042", "12_34", "MON", 9007199254740993, "1"),
@@ -92,6 +96,12 @@ def test_text_is_not_cut_to_a_declared_length(project):
     declare(project, "columns: [{name: code, type: VARCHAR(2)}]")
     assert "too long" in project.build(expect=1).model("parts")["error"]["message"]
     assert project.sql("SELECT to_regclass('parts')") == [(None,)]
+
+
+def test_a_name_in_the_header_is_not_cut_to_the_engines_length(project):
+    project.write("seeds/parts.csv", "\n" + "x" * 64 + "\n1\n")
+    error = project.build(expect=1).model("parts")["error"]
+    assert (error["code"], error["file"], error["line"]) == ("limit_exceeded", "seeds/parts.csv", 2)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ static void append_rows(ingot_buffer *out, const struct ArrowArray *batch)
     }
 }
 
-/* The columns and then the rows, or the error's line, message and hint. */
+/* The columns, the rows and the warnings, or the error's line, message and hint. */
 static const char *load(ingot_scope *scope, seed_case given)
 {
     const int file = memfd_create("seed", 0);
@@ -43,26 +43,30 @@ static const char *load(ingot_scope *scope, seed_case given)
         INGOT_PUSH(scope, declared,
                    INGOT_MAKE(scope, ingot_column, .name = "v", .type = given.type));
     }
-    ingot_columns columns = {0};
-    struct ArrowArrayStream stream;
+    seed_contents seed;
     const ingot_status status = seed_open(scope, "/proc/self/fd", ingot_format(scope, "%d", file),
-                                          settings, &declared, &columns, &stream);
+                                          settings, &declared, &seed);
     close(file);
     if (status != INGOT_OK) {
         return ingot_format(scope, "line %d: %s; %s", scope->error->place.line,
                             scope->error->message, scope->error->hint);
     }
     ingot_buffer out = ingot_new_buffer(scope);
-    for (size_t i = 0; i < columns.count; i++) {
+    for (size_t i = 0; i < seed.columns.count; i++) {
         ingot_separate(&out, "|");
-        ingot_append_format(&out, "%s %s", columns.items[i]->name, columns.items[i]->type);
+        ingot_append_format(&out, "%s %s", seed.columns.items[i]->name,
+                            seed.columns.items[i]->type);
     }
     struct ArrowArray batch;
-    while (stream.get_next(&stream, &batch) == 0 && batch.release != NULL) {
+    while (seed.rows.get_next(&seed.rows, &batch) == 0 && batch.release != NULL) {
         append_rows(&out, &batch);
         batch.release(&batch);
     }
-    stream.release(&stream);
+    seed.rows.release(&seed.rows);
+    for (size_t i = 0; i < seed.warnings.count; i++) {
+        ingot_append_format(&out, " (line %d: %s)", seed.warnings.items[i]->place.line,
+                            seed.warnings.items[i]->message);
+    }
     return out.text;
 }
 
@@ -112,6 +116,29 @@ TEST(a_type_is_guessed_only_when_it_loses_nothing)
     }
 }
 
+TEST(numbers_and_dates_that_stay_text_are_explained)
+{
+    static const char *const columns[][2] = {
+        {"1\n2\nn/a", "4: n/a"},         {"1.5\n(7.25)", "3: (7.25)"},
+        {"12 kg\n3 kg", "2: 12 kg"},     {"$5\n$6", "2: $5"},
+        {"7\n\"1,200\"", "3: 1,200"},    {"555 123 456", "2: 555 123 456"},
+        {"03/04/2024", "2: 03/04/2024"}, {"4 Mar 2024 09:30", "2: 4 Mar 2024 09:30"},
+        {"1\n2\n\"\"", "4: "},
+    };
+    for (size_t i = 0; i < INGOT_COUNT(columns); i++) {
+        const char *cause = columns[i][1];
+        ASSERT_TEXT(strstr(LOAD(ingot_format(scope, "v\n%s\n", columns[i][0])), "(line"),
+                    ingot_format(scope,
+                                 "(line %c: column \"v\" is loaded as text because of \"%s\")",
+                                 cause[0], cause + strlen("2: ")));
+    }
+    ASSERT_TEXT(LOAD("a,b,c,d\n10115,1.2.3,12B,7\n80331,1.2.4,A1,up\n01067,2.0.1,B2,down\n"),
+                "a TEXT|b TEXT|c TEXT|d TEXT / 10115|1.2.3|12B|7 / 80331|1.2.4|A1|up / "
+                "01067|2.0.1|B2|down");
+    ASSERT_TEXT(LOAD("v\n03/04/2024\n", .type = "TEXT"), "v TEXT / 03/04/2024");
+    ASSERT_TEXT(LOAD("v\n1\u00A0200\n"), "v INTEGER / 1200");
+}
+
 TEST(a_file_as_people_save_it_loads_as_the_clean_one)
 {
     static const char *const files[] = {
@@ -121,6 +148,7 @@ TEST(a_file_as_people_save_it_loads_as_the_clean_one)
         "id;name;cost\n1;Zo\xEB;1234,50\n2;Bo;-7,25\n",
         "id;name;cost\n1;Zoë;1.234,50\n2;Bo;\u22127,25\n",
         "id\tname\tcost\n1\tZoë\t1\u00A0234,50\n2\tBo\t-7,25\n",
+        "id;name;cost\n1;Zoë;1 234,50\n2;Bo;-7,25\n",
         "sep=|\nid|name|cost\n1|Zoë|1,234.50\n2|Bo|-7.25\n",
         "id, name, cost\n1, \"Zoë\", 1234.50\n2, Bo, -7.25\n",
         "\nid ,name ,cost \n\n1,Zoë, 1234.50\n  \n2,Bo,-7.25\n,,\n\n",
@@ -171,6 +199,11 @@ TEST(an_ambiguous_file_is_refused_with_the_setting_that_settles_it)
                 "a TEXT|v INTEGER / y|1234");
     ASSERT_REFUSED(LOAD("a;v\n1,5;1.234\n"), "line 2: \"1.234\"", ".decimal");
 
+    ASSERT_REFUSED(LOAD("a;v\nx;1.200\n"), "line 2: \"1.200\"", ".decimal");
+    ASSERT_TEXT(LOAD("a;v\n0.5;1.200\n"), "a DECIMAL(18,1)|v DECIMAL(18,3) / 0.5|1.200");
+
+    ASSERT_REFUSED(LOAD("# Staff\n# May\na,b\nx,y\n"), "line 1: this line could",
+                   ".skip_rows to 2;");
     ASSERT_REFUSED(LOAD("Staff\na;b\nx;y\n"), "line 1: this line could name", ".skip_rows");
     ASSERT_REFUSED(LOAD("name\nLee, Ann\nWu, Bo\n"), "line 1: this line could", ".delimiter");
     ASSERT_TEXT(LOAD("Staff\na;b\nx;y\n", .settings = "{\"skip_rows\": 1}"), "a TEXT|b TEXT / x|y");
@@ -196,6 +229,9 @@ TEST(a_broken_file_is_refused_with_its_line)
     ASSERT_REFUSED(LOAD(",a\n0,1\n"), "line 1: column 1 has no name", "name it");
     ASSERT_REFUSED(LOAD("1,2\n3,4\n"), "line 1: the first row holds values", "add a header");
     ASSERT_REFUSED(LOAD("id,n\n1,2\nTotal,2\n"), "line 3: the last row looks like", "delete");
+    ASSERT_REFUSED(LOAD("a,n\nx,2\nTOTAL,2\n"), "line 3: the last row looks like", "declare");
+    ASSERT_TEXT(LOAD("v,n\nx,2\nsum,2\n", .type = "TEXT"), "v TEXT|n INTEGER / x|2 / sum|2");
+    ASSERT_TEXT(LOAD("a,n\nsum,1\nsum,2\n"), "a TEXT|n INTEGER / sum|1 / sum|2");
     ASSERT_REFUSED(LOAD("id,n\n,kg\n1,2\n"), "line 2: the row under the header", "delete");
     ASSERT_TEXT(LOAD("id,n\n,true\n1,false\n"), "id INTEGER|n BOOLEAN / <null>|true / 1|false");
     ASSERT_REFUSED(LOAD("```csv\nid\n1\n```\n"), "line 1: the file starts with a Mark", "delete");

@@ -3,7 +3,10 @@
 #include "base/text.h"
 #include "project/seed/spelling.h"
 
-enum { NARROW_DECIMAL = 18, WIDEST_DECIMAL = 38, LONGEST_QUOTED = 60 };
+enum { NARROW_DECIMAL = 18, WIDEST_DECIMAL = 38, LONGEST_QUOTED = 60, SAMPLED_VALUES = 100 };
+
+/* No integer of so few digits is past any type. */
+enum { SMALL_INTEGER = 9 };
 
 /* What the values may still be. A number is read with either decimal mark until one fails. */
 enum { AS_BOOLEAN = 1, AS_MOMENT = 2, AS_POINTED = 4, AS_COMMAED = 8 };
@@ -18,9 +21,17 @@ typedef struct number_range {
     bool fractional;
     bool has_mark;
     bool grouped;
+    bool punctuated; /* its groups are parted by what a list or an address also has */
+    bool spaced;     /* or by plain spaces, as those of a telephone number are */
     bool past_integer;
     bool past_bigint;
 } number_range;
+
+typedef struct example {
+    const char *text;
+    ingot_place place;
+    bool is_code; /* such as 0042, which nobody expects to be a number */
+} example;
 
 struct seed_column {
     ingot_scope *scope;
@@ -32,9 +43,12 @@ struct seed_column {
     bool respelled; /* some value is not in the standard spelling, whichever the mark */
     number_range pointed;
     number_range commaed;
-    unsigned moments;    /* a bit for each moment_kind */
-    const char *example; /* the first value with a point or a comma */
-    ingot_place example_place;
+    unsigned moments; /* a bit for each moment_kind */
+    example marked;   /* the first value with a point, a comma or groups */
+    example misfit;   /* the first that left no candidate */
+    int sampled;      /* of the first values; and how many of them resemble each kind */
+    int like_numbers;
+    int like_moments;
     ingot_buffer scratch;
 };
 
@@ -68,12 +82,10 @@ seed_column *seed_column_new(ingot_scope *scope, const char *name, const ingot_c
     seed_column *self = INGOT_NEW(scope, seed_column);
     *self = (seed_column){.scope = scope,
                           .settings = settings,
-                          .column = INGOT_MAKE(scope, ingot_column, .name = name),
+                          .column = INGOT_NEW(scope, ingot_column),
                           .scratch = ingot_new_buffer(scope)};
-    if (declared != NULL) {
-        *self->column = *declared;
-        self->column->name = name;
-    }
+    *self->column = *declared;
+    self->column->name = name;
     const unsigned numbers = settings->decimal == '.'   ? AS_POINTED
                              : settings->decimal == ',' ? AS_COMMAED
                                                         : AS_NUMBER;
@@ -116,6 +128,8 @@ static void widen(number_range *range, csv_field field, const numeral *number)
     range->fractional |= !number->integral;
     range->has_mark |= number->has_mark;
     range->grouped |= number->grouped;
+    range->punctuated |= number->group_mark != 0;
+    range->spaced |= number->group_mark == ' ';
 }
 
 static bool fits(const seed_column *self, const numeral *number)
@@ -142,9 +156,8 @@ static void observe_number(seed_column *self, csv_field field, ingot_place place
         widen(&self->commaed, field, &number);
     }
     self->respelled |= field.length > 0 && (unsigned char)field.text[0] >= 0x80;
-    if (!is_plain && self->example == NULL) {
-        self->example = excerpt(self->scope, field);
-        self->example_place = place;
+    if (!is_plain && self->marked.text == NULL) {
+        self->marked = (example){excerpt(self->scope, field), place};
     }
 }
 
@@ -186,12 +199,38 @@ static bool is_special_float(const seed_column *self, csv_field field)
            csv_field_is(field, "infinity");
 }
 
-ingot_status seed_column_observe(seed_column *self, csv_field field, ingot_place place)
+static void sample(seed_column *self, csv_field field)
 {
-    if (self->candidates == 0) {
-        return INGOT_OK;
+    self->sampled++;
+    field = csv_field_trim(field);
+    if (field.length > 0 && field.length <= LONGEST_QUOTED) {
+        self->like_numbers += numeral_resembles(field);
+        self->like_moments += moment_resembles(field, &self->scratch);
     }
-    self->has_values = true;
+}
+
+/* Most values of most files: a column of numbers takes one without a closer look. */
+static bool observe_small_integer(seed_column *self, csv_field field)
+{
+    if ((self->candidates & ~(unsigned)AS_NUMBER) != 0 || field.length == 0 ||
+        field.length > SMALL_INTEGER || field.text[0] == '0') {
+        return false;
+    }
+    for (size_t i = 0; i < field.length; i++) {
+        if (field.text[i] < '0' || field.text[i] > '9') {
+            return false;
+        }
+    }
+    const int64_t digits = (int64_t)field.length;
+    self->pointed.whole_digits =
+        digits > self->pointed.whole_digits ? digits : self->pointed.whole_digits;
+    self->commaed.whole_digits =
+        digits > self->commaed.whole_digits ? digits : self->commaed.whole_digits;
+    return true;
+}
+
+static ingot_status observe_closely(seed_column *self, csv_field field, ingot_place place)
+{
     field = csv_field_trim(field);
     if ((self->candidates & AS_BOOLEAN) && !csv_field_is(field, "true") &&
         !csv_field_is(field, "false")) {
@@ -211,8 +250,25 @@ ingot_status seed_column_observe(seed_column *self, csv_field field, ingot_place
             self->candidates &= ~(unsigned)AS_MOMENT;
         }
     }
-    const bool broken = self->candidates == 0 && self->declared != UNDECLARED;
-    return broken ? fail_value(self, field, place) : INGOT_OK;
+    if (self->candidates != 0) {
+        return INGOT_OK;
+    }
+    numeral number;
+    self->misfit = (example){excerpt(self->scope, field), place,
+                             numeral_read(field, '.', &number) && number.like_code};
+    return self->declared != UNDECLARED ? fail_value(self, field, place) : INGOT_OK;
+}
+
+ingot_status seed_column_observe(seed_column *self, csv_field field, ingot_place place)
+{
+    if (self->sampled < SAMPLED_VALUES) {
+        sample(self, field);
+    }
+    if (self->candidates == 0) {
+        return INGOT_OK;
+    }
+    self->has_values = true;
+    return observe_small_integer(self, field) ? INGOT_OK : observe_closely(self, field, place);
 }
 
 /* Between commas, "1,2" is as likely a list as a number. */
@@ -221,9 +277,22 @@ static bool may_guess_commas(const seed_column *self)
     return self->declared != UNDECLARED || self->settings->delimiter != ',';
 }
 
-bool seed_column_proves_comma(const seed_column *self)
+char seed_column_proven_mark(const seed_column *self)
 {
-    return self->candidates == AS_COMMAED && self->commaed.has_mark && may_guess_commas(self);
+    if (self->candidates == AS_COMMAED && self->commaed.has_mark && may_guess_commas(self)) {
+        return ',';
+    }
+    return self->candidates == AS_POINTED && self->pointed.has_mark ? '.' : 0;
+}
+
+bool seed_column_is_declared(const seed_column *self)
+{
+    return self->declared != UNDECLARED;
+}
+
+bool seed_column_is_numeric(const seed_column *self)
+{
+    return self->has_values && (self->candidates & AS_NUMBER) != 0;
 }
 
 bool seed_column_is_typed(const seed_column *self)
@@ -232,18 +301,21 @@ bool seed_column_is_typed(const seed_column *self)
 }
 
 /* Every value with a mark is like 1,234 or 1.234, which either reading takes. */
-static ingot_status choose_between_marks(seed_column *self, bool file_has_decimal_commas)
+static ingot_status choose_between_marks(seed_column *self, char file_mark)
 {
-    if (!self->commaed.has_mark && !(self->pointed.has_mark && file_has_decimal_commas)) {
+    /* Spreadsheets write semicolons in just those countries where a point parts thousands. */
+    const bool points_may_group =
+        file_mark == ',' || (file_mark == 0 && self->settings->delimiter == ';');
+    if (!self->commaed.has_mark && !(self->pointed.has_mark && points_may_group)) {
         self->candidates = AS_POINTED;
-    } else if (!self->pointed.has_mark && file_has_decimal_commas) {
+    } else if (!self->pointed.has_mark && file_mark == ',') {
         self->candidates = AS_COMMAED;
     } else if (!may_guess_commas(self)) {
         self->candidates = 0;
     } else {
-        ingot_fail_at(self->scope, self->example_place, "ambiguous_seed",
+        ingot_fail_at(self->scope, self->marked.place, "ambiguous_seed",
                       "\"%s\" in column \"%s\" could have a decimal mark or a thousands separator",
-                      self->example, self->column->name);
+                      self->marked.text, self->column->name);
         return ingot_hint(self->scope, "set csv_settings.decimal to \",\" or \".\", or declare the "
                                        "column as TEXT");
     }
@@ -255,18 +327,16 @@ static const number_range *range_of(const seed_column *self)
     return self->candidates == AS_COMMAED ? &self->commaed : &self->pointed;
 }
 
-static ingot_status settle_mark(seed_column *self, bool file_has_decimal_commas)
+static ingot_status settle_mark(seed_column *self, char file_mark)
 {
-    if (self->settings->decimal != 0) {
-        return INGOT_OK;
-    }
     if (self->candidates == AS_NUMBER) {
-        INGOT_TRY(choose_between_marks(self, file_has_decimal_commas));
+        INGOT_TRY(choose_between_marks(self, file_mark));
     }
     /* Groups with no decimal mark anywhere may be an address or a list: 192.168.100.200. */
     const number_range *range = range_of(self);
-    const bool doubtful = (range->grouped && !range->has_mark) ||
-                          (self->candidates == AS_COMMAED && !may_guess_commas(self));
+    const bool is_guess = self->settings->decimal == 0;
+    const bool doubtful = ((is_guess ? range->punctuated : range->spaced) && !range->has_mark) ||
+                          (is_guess && self->candidates == AS_COMMAED && !may_guess_commas(self));
     if (self->declared == UNDECLARED && doubtful) {
         self->candidates = 0;
     }
@@ -302,8 +372,7 @@ static const char *guess_type(const seed_column *self)
     return self->moments == 1U << MOMENT_DATE ? "DATE" : "TIMESTAMP";
 }
 
-ingot_status seed_column_settle(seed_column *self, bool file_has_decimal_commas,
-                                const ingot_column **settled)
+ingot_status seed_column_settle(seed_column *self, char file_mark, const ingot_column **settled)
 {
     if (!self->has_values) {
         self->candidates = 0;
@@ -313,7 +382,7 @@ ingot_status seed_column_settle(seed_column *self, bool file_has_decimal_commas,
         self->candidates = AS_MOMENT;
     }
     if (self->candidates & AS_NUMBER) {
-        INGOT_TRY(settle_mark(self, file_has_decimal_commas));
+        INGOT_TRY(settle_mark(self, file_mark));
     }
     if (self->declared == UNDECLARED) {
         const char *type = guess_type(self);
@@ -326,6 +395,22 @@ ingot_status seed_column_settle(seed_column *self, bool file_has_decimal_commas,
         (range->has_mark && (self->candidates == AS_COMMAED || self->declared == WHOLE));
     *settled = self->column;
     return INGOT_OK;
+}
+
+void seed_column_explain(const seed_column *self, diagnostics *found)
+{
+    const example *cause = self->misfit.text != NULL ? &self->misfit : &self->marked;
+    const bool has_moments = 2 * self->like_moments > self->sampled;
+    if (self->declared != UNDECLARED || self->candidates != 0 || cause->text == NULL ||
+        cause->is_code || (!has_moments && 2 * self->like_numbers <= self->sampled)) {
+        return;
+    }
+    ingot_fail_at(self->scope, cause->place, "seed_column_is_text",
+                  "column \"%s\" is loaded as text because of \"%s\"", self->column->name,
+                  cause->text);
+    ingot_hint(self->scope, "declare its type, or set csv_settings.%s or csv_settings.na_values",
+               has_moments ? "date_format" : "decimal");
+    diagnostics_warn(found, self->scope);
 }
 
 void seed_column_spell(seed_column *self, csv_field field, ingot_buffer *out)

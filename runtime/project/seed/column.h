@@ -7,23 +7,29 @@
 
 #include <ingot/relation.h>
 
+#include "base/error.h"
 #include "project/seed/rows.h"
 
 typedef struct seed_column seed_column;
 
-/* `declared` may be NULL. `settings` must outlive the column. */
+/* `declared` may lack a type. `settings` must outlive the column. */
 seed_column *seed_column_new(ingot_scope *scope, const char *name, const ingot_column *declared,
                              const csv_settings *settings);
 
 /* `field` is not NULL, and `place` is its line. */
 ingot_status seed_column_observe(seed_column *self, csv_field field, ingot_place place);
 
-/* Whether its values are numbers that can only be read with a decimal comma. */
-bool seed_column_proves_comma(const seed_column *self);
+/* The decimal mark without which its values could not be read as numbers, or 0. */
+char seed_column_proven_mark(const seed_column *self);
 /* Whether the values so far have a guessed type other than text. */
 bool seed_column_is_typed(const seed_column *self);
 
-ingot_status seed_column_settle(seed_column *self, bool file_has_decimal_commas,
-                                const ingot_column **settled);
+bool seed_column_is_declared(const seed_column *self);
+bool seed_column_is_numeric(const seed_column *self);
+
+/* `file_mark` is the decimal mark that the file's columns prove, or 0. */
+ingot_status seed_column_settle(seed_column *self, char file_mark, const ingot_column **settled);
+/* Once settled: warns if it has become text, although it mostly holds numbers or dates. */
+void seed_column_explain(const seed_column *self, diagnostics *found);
 
 void seed_column_spell(seed_column *self, csv_field field, ingot_buffer *out);

@@ -32,7 +32,8 @@ struct decoder {
     bool undecodable; /* what follows the decoded text is not in the encoding */
 
     ingot_buffer text;
-    size_t start; /* of the next line in `text` */
+    size_t start;     /* of the next line in `text` */
+    bool has_returns; /* until one is met, the end of a line is quicker to find */
     int64_t lines;
 };
 
@@ -251,14 +252,19 @@ static ingot_status refill(decoder *self)
         return ingot_fail_at(scope, place, "limit_exceeded", "the line is longer than %d MiB",
                              LONGEST_ROW >> 20);
     }
-    memmove(self->text.text, self->text.text + self->start, self->text.length);
+    if (self->start > 0) {
+        memmove(self->text.text, self->text.text + self->start, self->text.length);
+    }
     self->start = 0;
 
     const ssize_t count = pread(self->descriptor, self->raw, CHUNK, self->offset);
     if (count < 0) {
         return errno == EINTR ? INGOT_OK : fail_to_read(self);
     }
+    const size_t held = self->text.length;
     convert(self, (size_t)count);
+    self->has_returns =
+        self->has_returns || memchr(self->text.text + held, '\r', self->text.length - held) != NULL;
     self->exhausted = count == 0;
     return self->exhausted ? check_unchanged(self) : INGOT_OK;
 }
@@ -270,7 +276,9 @@ static ingot_status find_line_end(decoder *self, size_t *length)
     for (;;) {
         const size_t held = self->text.length - self->start;
         if (held > 0) {
-            *length += strcspn(self->text.text + self->start + *length, "\r\n");
+            const char *rest = self->text.text + self->start + *length;
+            *length +=
+                self->has_returns ? strcspn(rest, "\r\n") : (size_t)(strchrnul(rest, '\n') - rest);
         }
         const bool complete = *length + 1 < held || (*length < held && self->undecodable);
         if (complete || self->exhausted) {

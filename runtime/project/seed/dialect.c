@@ -126,15 +126,19 @@ static int compare(const reading *left, const reading *right)
     return (left_header.line < right_header.line) - (left_header.line > right_header.line);
 }
 
-/* Whether one lone field stands above a regular table, which could be its title. */
-static bool hides_table(const reading *self)
+/* If lone fields stand above a regular table, whose title they could be, the line of its header. */
+static int64_t find_hidden_table(const reading *self)
 {
     const row_shape *rows = self->rows.items;
-    bool regular = self->rows.count > 2 && rows[0].width == 1 && rows[1].width > 1;
-    for (size_t i = 2; regular && i < self->rows.count; i++) {
-        regular = rows[i].width == rows[1].width;
+    size_t header = 0;
+    while (header < self->rows.count && rows[header].width == 1) {
+        header++;
     }
-    return regular;
+    bool regular = header > 0 && header <= LONGEST_TITLE && header + 1 < self->rows.count;
+    for (size_t i = header; regular && i < self->rows.count; i++) {
+        regular = rows[i].width == rows[header].width;
+    }
+    return regular ? rows[header].line : 0;
 }
 
 static const char *spell(ingot_scope *scope, const reading *self)
@@ -153,7 +157,7 @@ static ingot_status check_rival(ingot_scope *scope, const decoder *source, const
                       spell(scope, best), spell(scope, rival));
         return ingot_hint(scope, "set csv_settings.delimiter");
     }
-    if (header.width == 1 && hides_table(rival)) {
+    if (header.width == 1 && find_hidden_table(rival) > 0) {
         ingot_fail_at(scope, place, "ambiguous_seed",
                       "this line could name the only column, or be a title above columns that "
                       "%s separates",
@@ -161,7 +165,7 @@ static ingot_status check_rival(ingot_scope *scope, const decoder *source, const
         return ingot_hint(scope,
                           "for a title, set csv_settings.skip_rows to %lld; for one column, set "
                           "csv_settings.delimiter to a character that the file does not hold",
-                          (long long)header.line);
+                          (long long)find_hidden_table(rival) - 1);
     }
     return INGOT_OK;
 }

@@ -3,7 +3,6 @@
 
 #include <csv.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/scope.h"
 
@@ -22,11 +21,6 @@ struct row_reader {
     bool complete;
     csv_row row;
 };
-
-bool csv_field_is(csv_field field, const char *word)
-{
-    return field.length == strlen(word) && strncasecmp(field.text, word, field.length) == 0;
-}
 
 static void release(void *argument)
 {

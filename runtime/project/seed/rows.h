@@ -1,6 +1,8 @@
 /* Splits a file's lines into rows of fields. */
 #pragma once
 
+#include <strings.h>
+
 #include "project/seed/csv_settings.h"
 #include "project/seed/decoder.h"
 
@@ -40,4 +42,7 @@ static inline csv_field csv_field_trim(csv_field field)
 }
 
 /* Whether the field is this word, in any letter case. */
-bool csv_field_is(csv_field field, const char *word);
+static inline bool csv_field_is(csv_field field, const char *word)
+{
+    return field.length == strlen(word) && strncasecmp(field.text, word, field.length) == 0;
+}

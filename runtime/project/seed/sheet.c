@@ -1,9 +1,10 @@
 #include "project/seed/sheet.h"
 
-#include <strings.h>
-
+#include "base/signals.h"
 #include "base/text.h"
 #include "project/seed/dialect.h"
+
+enum { ROWS_BETWEEN_LOOKS = 4096 }; /* at whether the run was interrupted */
 
 static const char skip_hint[] =
     "if the header is further down, set csv_settings.skip_rows to the number of lines above it";
@@ -64,18 +65,26 @@ static ingot_status read_names(sheet *self, ingot_names *names)
 }
 
 /* No two names of a header differ in letter case alone, so case can be ignored. */
-static ingot_status find_declared(const sheet *self, const ingot_names *names,
-                                  const ingot_column *declared, size_t *index)
+static ingot_status match_declared(const sheet *self, const ingot_names *names,
+                                   const ingot_columns *declared, const ingot_column **matches)
 {
-    for (*index = 0; *index < names->count; ++*index) {
-        if (strcasecmp(names->items[*index], declared->name) == 0) {
-            return INGOT_OK;
-        }
+    ingot_scope *scope = self->scope;
+    ingot_map *slots = ingot_new_map(scope);
+    for (size_t i = 0; i < names->count; i++) {
+        ingot_map_put(scope, slots, text_lower(scope, names->items[i]), &matches[i]);
     }
-    ingot_fail_at(self->scope, declared->place.file != NULL ? declared->place : header_place(self),
-                  "unknown_column", "declared column \"%s\" is not in the header of \"%s\"",
-                  declared->name, header_place(self).file);
-    return ingot_suggest(self->scope, declared->name, names);
+    for (size_t i = 0; declared != NULL && i < declared->count; i++) {
+        const ingot_column *column = declared->items[i];
+        const ingot_column **slot = ingot_map_get(scope, slots, text_lower(scope, column->name));
+        if (slot == NULL) {
+            ingot_fail_at(scope, column->place.file != NULL ? column->place : header_place(self),
+                          "unknown_column", "declared column \"%s\" is not in the header of \"%s\"",
+                          column->name, header_place(self).file);
+            return ingot_suggest(scope, column->name, names);
+        }
+        *slot = column;
+    }
+    return INGOT_OK;
 }
 
 static ingot_status make_columns(sheet *self, const ingot_columns *declared)
@@ -84,14 +93,13 @@ static ingot_status make_columns(sheet *self, const ingot_columns *declared)
     ingot_names names = {0};
     INGOT_TRY(read_names(self, &names));
     const ingot_column **matches = ingot_allocate(scope, names.count * sizeof(ingot_column *));
-    for (size_t i = 0; declared != NULL && i < declared->count; i++) {
-        size_t index = 0;
-        INGOT_TRY(find_declared(self, &names, declared->items[i], &index));
-        matches[index] = declared->items[i];
-    }
+    INGOT_TRY(match_declared(self, &names, declared, matches));
     for (size_t i = 0; i < names.count; i++) {
+        const ingot_column *unsettled =
+            matches[i] != NULL ? matches[i]
+                               : INGOT_MAKE(scope, ingot_column, .place = header_place(self));
         INGOT_PUSH(scope, self->columns,
-                   seed_column_new(scope, names.items[i], matches[i], &self->settings));
+                   seed_column_new(scope, names.items[i], unsettled, &self->settings));
     }
     self->values = ingot_allocate(scope, names.count * sizeof *self->values);
     return INGOT_OK;
@@ -173,13 +181,21 @@ ingot_status sheet_next(sheet *self, int64_t *line)
     return INGOT_OK;
 }
 
-/* Whether the row has a spreadsheet's label for sums, in a column that has held no words. */
-static bool is_total(const sheet *self)
+static bool has_label_for_sums(const sheet *self)
 {
     const csv_field first = self->values[0];
-    return seed_column_is_typed(self->columns.items[0]) &&
-           (csv_field_is(first, "total") || csv_field_is(first, "totals") ||
-            csv_field_is(first, "grand total") || csv_field_is(first, "sum"));
+    return csv_field_is(first, "total") || csv_field_is(first, "totals") ||
+           csv_field_is(first, "grand total") || csv_field_is(first, "sum");
+}
+
+/* Whether there is something to add up, or else the label would turn a column into text. */
+static bool could_hold_sums(const sheet *self)
+{
+    bool has_numbers = seed_column_is_typed(self->columns.items[0]);
+    for (size_t i = 1; i < self->columns.count; i++) {
+        has_numbers |= seed_column_is_numeric(self->columns.items[i]);
+    }
+    return has_numbers && !seed_column_is_declared(self->columns.items[0]);
 }
 
 static ingot_status observe(const sheet *self, const csv_field *values, int64_t line)
@@ -241,8 +257,14 @@ static ingot_status observe_rows(sheet *self)
     INGOT_TRY(sheet_next(self, &line));
     const csv_field *units = line != 0 ? set_aside_units(self) : NULL;
     INGOT_TRY(units != NULL ? sheet_next(self, &line) : INGOT_OK);
-    while (line != 0) {
-        total = is_total(self) ? decoder_place(self->source, line) : INGOT_NOWHERE;
+    /* A label that recurs is a value like any other. */
+    for (size_t rows = 1, labels = 0; line != 0; rows++) {
+        const bool is_total = has_label_for_sums(self) && labels++ == 0 && could_hold_sums(self);
+        total = is_total ? decoder_place(self->source, line) : INGOT_NOWHERE;
+        if (rows % ROWS_BETWEEN_LOOKS == 0 && signals_interrupt() != 0) {
+            ingot_fail(self->scope, "cancelled", "the run was cancelled");
+            return INGOT_CANCELLED;
+        }
         INGOT_TRY(observe(self, self->values, line));
         INGOT_TRY(sheet_next(self, &line));
     }
@@ -258,13 +280,15 @@ static ingot_status survey(sheet *self, const ingot_columns *declared)
     INGOT_TRY(dialect_sniff(self->scope, self->source, self->rows, &self->settings));
     INGOT_TRY(make_columns(self, declared));
     INGOT_TRY(observe_rows(self));
-    bool has_decimal_commas = false;
-    for (size_t i = 0; i < self->columns.count; i++) {
-        has_decimal_commas |= seed_column_proves_comma(self->columns.items[i]);
+    char mark = 0;
+    for (size_t i = 0; i < self->columns.count && mark != ','; i++) {
+        const char proven = seed_column_proven_mark(self->columns.items[i]);
+        mark = (char)(proven != 0 ? proven : mark);
     }
     for (size_t i = 0; i < self->columns.count; i++) {
         const ingot_column *settled = NULL;
-        INGOT_TRY(seed_column_settle(self->columns.items[i], has_decimal_commas, &settled));
+        INGOT_TRY(seed_column_settle(self->columns.items[i], mark, &settled));
+        seed_column_explain(self->columns.items[i], &self->remarks);
         INGOT_PUSH(self->scope, self->settled, settled);
     }
     const csv_row *header = NULL;

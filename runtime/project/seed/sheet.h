@@ -10,6 +10,7 @@ typedef struct sheet {
     row_reader *rows;
     INGOT_LIST(seed_column *) columns;
     ingot_columns settled; /* one for each of `columns` */
+    diagnostics remarks;   /* warnings alone */
 
     int64_t header_line;
     /* One for each field of the header. A column with no name is left out, and must be empty. */

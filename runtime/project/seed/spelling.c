@@ -1,9 +1,10 @@
 #include "project/seed/spelling.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { LONGEST_EXPONENT = 4, FINEST_FRACTION = 6, FIRST_FULL_YEAR = 1000 };
+enum { LONGEST_UNIT = 4, LONGEST_EXPONENT = 4, FINEST_FRACTION = 6, FIRST_FULL_YEAR = 1000 };
 
 typedef struct cursor {
     const char *at;
@@ -66,7 +67,7 @@ static bool take_minus(cursor *self)
 
 static bool take_group_mark(cursor *self, char mark)
 {
-    return take(self, mark == '.' ? ',' : '.') || take_text(self, "\u00A0") ||
+    return take(self, mark == '.' ? ',' : '.') || take(self, ' ') || take_text(self, "\u00A0") ||
            take_text(self, "\u202F");
 }
 
@@ -97,6 +98,7 @@ bool numeral_read(csv_field field, char mark, numeral *read)
     read->whole_digits = take_digits(&text);
     const bool may_group = !starts_with_zero && read->whole_digits > 0 && read->whole_digits <= 3;
     while (may_group && text.at < text.end && take_group_mark(&text, mark)) {
+        read->group_mark = (char)((unsigned char)text.at[-1] < 0x80 ? text.at[-1] : 0);
         if (take_digits(&text) != 3) {
             return false;
         }
@@ -230,4 +232,43 @@ bool moment_needs_format(csv_field field)
     return first > 0 && first <= 2 &&
            (take(&text, '/') || take(&text, '.') || take(&text, '-') || take(&text, ' ')) &&
            take_digits(&text) > 0;
+}
+
+bool numeral_resembles(csv_field field)
+{
+    cursor text = {field.text, field.text + field.length};
+    while (text.at < text.end && text.at < field.text + LONGEST_UNIT &&
+           (strchr("($- ", *text.at) != NULL || (unsigned char)*text.at >= 0x80)) {
+        text.at++;
+    }
+    const char *last = text.end;
+    while (last > text.at && !is_digit(last[-1])) {
+        last--;
+    }
+    /* Letters that touch the digits make a code, such as 12B. */
+    if (text.end - last > LONGEST_UNIT || (last < text.end && isalpha((unsigned char)*last))) {
+        return false;
+    }
+    const csv_field digits = {text.at, (size_t)(last - text.at)};
+    numeral read;
+    return (numeral_read(digits, '.', &read) || numeral_read(digits, ',', &read)) &&
+           !read.like_code;
+}
+
+bool moment_resembles(csv_field field, ingot_buffer *scratch)
+{
+    static const char *const formats[] = {"%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y",
+                                          "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y",
+                                          "%d-%b-%Y", "%b %d, %Y"};
+    scratch->length = 0;
+    ingot_append_bytes(scratch, field.text, field.length);
+    for (size_t i = 0; i < INGOT_COUNT(formats); i++) {
+        struct tm parts = {0};
+        const char *end = strptime(scratch->text, formats[i], &parts);
+        const bool has_year = parts.tm_year + 1900 >= FIRST_FULL_YEAR || strchr(formats[i], '/');
+        if (end != NULL && has_year && strchr(" T", *end) != NULL) {
+            return true;
+        }
+    }
+    return false;
 }

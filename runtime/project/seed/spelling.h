@@ -11,10 +11,11 @@ typedef struct numeral {
     bool has_fraction; /* a digit other than 0 after the mark */
     bool has_exponent;
     bool grouped;
-    bool like_code; /* 0042, +1, -0, 12E3: as a number it would lose something */
+    char group_mark; /* a point, a comma or a space; 0 for a no-break space */
+    bool like_code;  /* 0042, +1, -0, 12E3: as a number it would lose something */
 } numeral;
 
-/* `mark` is the decimal mark; the other of . and , may group thousands, as may no-break spaces. */
+/* `mark` is the decimal mark; the other of . and , may group thousands, as may any space. */
 bool numeral_read(csv_field field, char mark, numeral *read);
 /* Appends a field that numeral_read took, without its fraction if `whole`. */
 void numeral_spell(csv_field field, char mark, bool whole, ingot_buffer *out);
@@ -27,3 +28,7 @@ moment_kind moment_read(csv_field field);
 moment_kind moment_convert(csv_field field, const char *format, ingot_buffer *iso);
 /* Whether it starts as 03/04/2024 does, where either number could be the month. */
 bool moment_needs_format(csv_field field);
+
+/* Whether a person would take it for a number, such as "(7.25)" or "12 kg", or for a date. */
+bool numeral_resembles(csv_field field);
+bool moment_resembles(csv_field field, ingot_buffer *scratch);
