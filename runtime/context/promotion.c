@@ -7,6 +7,7 @@
 
 typedef struct promotion {
     ingot_publication publication;
+    bool same_rows;
     ingot_value *record; /* with the indexes that the new relation will have */
 } promotion;
 
@@ -45,10 +46,14 @@ static ingot_status publish(ingot_ctx *ctx, void *argument)
     ledger *book = self->ledger;
     ingot_put(book->scope, book->record, "indexes",
               ingot_copy_value(book->scope, ingot_get(work->record, "indexes")));
+    ledger_remove_working(self, staged);
+    if (work->same_rows) {
+        book->record_changed = true; /* it must come to name the new table */
+        return INGOT_OK;
+    }
     if (!work->publication.keep_object) {
         ingot_put(book->scope, book->record, "created", ingot_new_boolean(book->scope, true));
     }
-    ledger_remove_working(self, staged);
     ingot_mark_written(ctx);
     if (staged->kind != INGOT_QUERY && staged->rows >= 0) {
         ingot_count_rows(ctx, staged->rows);
@@ -68,11 +73,13 @@ ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uin
         return ingot_hint(ctx->scope, "promote each staged relation once");
     }
     replacing views = replacing_start(self, staged->sql);
-    promotion work = {.publication = {
+    const bool same_rows = (flags & INGOT_SAME_ROWS) != 0;
+    promotion work = {.same_rows = same_rows,
+                      .publication = {
                           .size = sizeof work.publication,
                           .destination = ctx->existing != NULL ? ctx->existing : ctx->destination,
                           .staged = staged,
-                          .copy_grants = self->node->copy_grants,
+                          .copy_grants = self->node->copy_grants || same_rows,
                           .keep_object = (flags & INGOT_REFILL) != 0,
                           .dependents = &views.dependents,
                           .header = self->node->header,
@@ -81,8 +88,8 @@ ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uin
     if (ctx->adapter->engine->prepare != NULL) {
         INGOT_TRY(job_locate(self, ctx->adapter->engine->prepare(ctx->adapter, &work.publication)));
     }
-    INGOT_TRY(replacing_run(&views, INGOT_PUBLISH, publish, &work));
-    if (ingot_get(self->outcome->fields, "action") == NULL) {
+    INGOT_TRY(replacing_run(&views, same_rows ? 0 : INGOT_PUBLISH, publish, &work));
+    if (!same_rows && ingot_get(self->outcome->fields, "action") == NULL) {
         ingot_report_text(ctx, "action", ctx->existing == NULL ? "create" : "replace");
     }
     return INGOT_OK;

@@ -101,8 +101,13 @@ enum {
  * grants, indexes, comments and fingerprint commit with it. */
 enum { INGOT_PUBLISH = 1U << 16 };
 
-/* A flag of ingot_promote_as: keep the table object and replace its rows. */
-enum { INGOT_REFILL = 1U << 0 };
+/* Flags of ingot_promote_as. */
+enum {
+    INGOT_REFILL = 1U << 0, /* keep the table object and replace its rows */
+    /* The staged rows are the destination's own, stored another way. That publishes nothing: the
+     * grants and the fingerprint stay as they were, and no rows count as written. */
+    INGOT_SAME_ROWS = 1U << 1,
+};
 
 typedef ingot_status (*ingot_step)(ingot_ctx *ctx, void *argument);
 
