@@ -4,13 +4,13 @@
 #include "types.h"
 
 /* clang-format off */
-enum { IDENTITY, RELKIND, ROW_ESTIMATE, COMMENT, UNLOGGED, STORAGE };
+enum { IDENTITY, RELKIND, ROW_ESTIMATE, COMMENT, UNLOGGED, HAS_READERS, STORAGE };
 static const char summary_query[] =
     "SELECT c.oid, c.relkind,\n"
     "       CASE WHEN c.relpages = 0 THEN -1 ELSE c.reltuples::bigint END,\n"
     "       (SELECT description FROM pg_description\n"
     "        WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = 0),\n"
-    "       c.relpersistence = 'u',\n"
+    "       c.relpersistence = 'u', " POSTGRES_HAS_READERS("c") ",\n"
     "       concat((SELECT ' USING ' || quote_ident(amname) FROM pg_am WHERE oid = c.relam),\n"
     "              ' WITH (' || " POSTGRES_OPTIONS("c") " || ')',\n"
     "              (SELECT ' TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace\n"
@@ -143,6 +143,7 @@ static postgres_details *read_details(ingot_scope *scope, const postgres_inspect
 {
     postgres_details *details = INGOT_NEW(scope, postgres_details);
     details->unlogged = postgres_boolean(inspection->summary, 0, UNLOGGED);
+    details->has_readers = postgres_boolean(inspection->summary, 0, HAS_READERS);
     details->storage = ingot_cell(inspection->summary, 0, STORAGE);
     details->distribution = postgres_read_distribution(inspection->distribution);
     for (size_t row = 0; row < inspection->indexes->count; row++) {

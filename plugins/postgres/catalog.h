@@ -17,6 +17,12 @@
     "(SELECT string_agg(format('%s = %L', option_name, option_value), ', ')\n"                     \
     " FROM pg_options_to_table(" c ".reloptions))"
 
+/* SQL for whether a view or another rule reads the pg_class row `c`. */
+#define POSTGRES_HAS_READERS(c)                                                                    \
+    "(SELECT true FROM pg_depend\n"                                                                \
+    " WHERE refclassid = 'pg_class'::regclass AND refobjid = " c ".oid\n"                          \
+    "   AND classid::bigint = 'pg_rewrite'::regclass::bigint LIMIT 1)"
+
 /* SQL for the three cells that postgres_read_type reads, given a pg_type row and a modifier. */
 #define POSTGRES_TYPE_CELLS(t, modifier)                                                           \
     "format_type(" t ".oid, " modifier "),\n"                                                      \
@@ -25,6 +31,7 @@
 /* The `adapter_data` of an inspected relation that exists. */
 typedef struct postgres_details {
     bool unlogged;
+    bool has_readers;
     const char *storage; /* the clauses of CREATE TABLE that store another table like this one */
     INGOT_LIST(ingot_names) index_keys; /* the columns of each whole B-tree index, in order */
     postgres_distribution distribution;

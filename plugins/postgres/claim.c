@@ -17,6 +17,10 @@
 
 #include <unistd.h>
 
+/* Whether the pg_locks row `l` is the claim with key $1. */
+#define IS_LOCK                                                                                    \
+    "l.locktype = 'advisory' AND l.granted AND (l.classid::bigint << 32 | l.objid::bigint) = $1"
+
 #define LEASE_ROW "schema_name = %L AND relation_name = %L AND kind = 'lease'"
 #define LEASE_EXPIRY "(lease.document::jsonb ->> 'expires')::timestamptz"
 #define LEASE_HOLDER "lease.document::jsonb ->> 'holder'"
@@ -114,11 +118,9 @@ static void end_lease(postgres_session *session)
 
 static ingot_status find_lock_holder(ingot_connection *connection, ingot_claim *claim)
 {
-    static const char sql[] =
-        "SELECT format('session %s of role %s', l.pid, a.usename)\n"
-        "FROM pg_locks AS l JOIN pg_stat_activity AS a USING (pid)\n"
-        "WHERE l.locktype = 'advisory' AND l.granted AND a.datname = current_database()\n"
-        "  AND (l.classid::bigint << 32 | l.objid::bigint) = $1";
+    static const char sql[] = "SELECT format('session %s of role %s', l.pid, a.usename)\n"
+                              "FROM pg_locks AS l JOIN pg_stat_activity AS a USING (pid)\n"
+                              "WHERE a.datname = current_database() AND " IS_LOCK;
     ingot_scope *scope = connection->scope;
     const ingot_rows *rows =
         POSTGRES_ASK(connection, sql, ingot_sql(scope, "%D", lock_key(scope, claim->destination)));
@@ -171,6 +173,7 @@ ingot_status postgres_claim(ingot_connection *connection, ingot_claim *claim)
         return ingot_fail(connection->scope, "state_unusable", "Ingot's state table is missing");
     }
     end_lease(session);
+    session->claim_key = 0;
 
     const ingot_rows *attempt = session->pooled
                                     ? queue_lease(connection, table, destination, holder)
@@ -190,6 +193,8 @@ ingot_status postgres_claim(ingot_connection *connection, ingot_claim *claim)
     } else if (lease->count > 0) {
         INGOT_TRY(meet_lease(connection, claim, table, lease));
     }
+    session->claim_key = session->pooled ? 0 : lock_key(connection->scope, destination);
+    session->claim_in_doubt = false;
     session->has_default_privileges = defaults->count > 0 ? POSTGRES_YES : POSTGRES_NO;
     claim->records = postgres_collect_records(connection->scope, records);
     postgres_read_inspection(connection->scope, &inspection);
@@ -197,9 +202,25 @@ ingot_status postgres_claim(ingot_connection *connection, ingot_claim *claim)
     return INGOT_OK;
 }
 
+void postgres_confirm_claim(ingot_connection *connection)
+{
+    const postgres_session *session = postgres_session_of(connection);
+    if (session->lease_check != NULL) {
+        ingot_queue(connection, session->lease_check);
+    } else if (session->claim_key != 0 && session->claim_in_doubt) {
+        POSTGRES_ASK(connection,
+                     "SELECT " POSTGRES_ASSERT(
+                         "count(*) > 0", POSTGRES_CLAIM_RELEASED) "\n"
+                                                                  "FROM pg_locks AS l WHERE l.pid "
+                                                                  "= pg_backend_pid() AND " IS_LOCK,
+                     ingot_sql(connection->scope, "%D", session->claim_key));
+    }
+}
+
 ingot_status postgres_release(ingot_connection *connection)
 {
     postgres_session *session = postgres_session_of(connection);
+    session->claim_key = 0;
     if (!session->pooled) {
         ingot_queue_query(connection, "SELECT pg_advisory_unlock_all()", NULL, INGOT_REUSED);
         return INGOT_OK;

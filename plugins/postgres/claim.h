@@ -5,6 +5,8 @@
 #include "session.h"
 
 ingot_status postgres_claim(ingot_connection *connection, ingot_claim *claim);
+/* Queues what fails the open transaction if the claim has ended, where it could have. */
+void postgres_confirm_claim(ingot_connection *connection);
 ingot_status postgres_release(ingot_connection *connection);
 
 #endif

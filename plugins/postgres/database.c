@@ -107,6 +107,8 @@ ingot_status postgres_open(ingot_scope *scope, const ingot_settings *settings,
     if (getenv("PGCONNECT_TIMEOUT") == NULL) {
         set_parameter(scope, opened, "connect_timeout", "15");
     }
+    set_parameter(scope, opened, "keepalives_idle", POSTGRES_KEEPALIVE_SECONDS);
+    set_parameter(scope, opened, "keepalives_interval", POSTGRES_KEEPALIVE_SECONDS);
     if (options == NULL) {
         INGOT_TRY(postgres_server_acquire(scope, settings, &options));
     }

@@ -4,6 +4,9 @@
 
 #include "session.h"
 
+/* How often each end probes a silent TCP connection. Linux gives up after nine probes. */
+#define POSTGRES_KEEPALIVE_SECONDS "15"
+
 /* Shared by all workers, and read-only but for `lacks_state`. */
 typedef struct postgres_database {
     ingot_names keywords; /* both end with NULL; of two equal keywords the later counts */

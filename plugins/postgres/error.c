@@ -119,5 +119,12 @@ ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
                             "cannot be told from one whose run has died.");
         return ingot_hint(scope, "build it again when the other run has ended");
     }
+    if (failed_assertion(scope, POSTGRES_CLAIM_RELEASED)) {
+        ingot_fail(scope, "claim_lost",
+                   "a statement released the lock that keeps other runs away from this model");
+        return ingot_hint(
+            scope,
+            "take DISCARD ALL or pg_advisory_unlock_all() out of its hooks or materialization");
+    }
     return INGOT_FAILED;
 }

@@ -13,6 +13,7 @@
     "CAST(CASE WHEN " condition " THEN NULL ELSE '" word "' END AS integer)"
 #define POSTGRES_CHANGED "ingot: changed meanwhile"
 #define POSTGRES_CLAIM_LOST "ingot: claim lost"
+#define POSTGRES_CLAIM_RELEASED "ingot: claim released"
 
 /* Records why `statement` failed on `connection->scope`, and returns the status that fits the
  * cause. `result` is NULL when libpq itself failed; it stays the caller's to clear. */

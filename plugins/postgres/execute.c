@@ -35,6 +35,8 @@ static void notice_command(postgres_session *session, const char *tag)
     session->has_domains = POSTGRES_UNKNOWN;
     session->descriptions = 0;
     session->has_default_privileges = POSTGRES_UNKNOWN;
+    session->claim_in_doubt = true;
+    session->settings_reset |= ingot_equal(tag, "RESET") || ingot_equal(tag, "DISCARD ALL");
     if (ingot_equal(tag, "DEALLOCATE ALL") || ingot_equal(tag, "DISCARD ALL")) {
         session->prepared = ingot_new_map(session->scope);
     }
@@ -251,6 +253,20 @@ static ingot_status run_pooled_script(ingot_connection *connection, const ingot_
     return status;
 }
 
+/* A RESET must not take away the time zone and the formats that the rest of the model relies on. */
+static ingot_status run_script_and_restore(ingot_connection *connection,
+                                           const ingot_statement *script)
+{
+    postgres_session *session = postgres_session_of(connection);
+    INGOT_TRY(run_script(connection, script));
+    if (!session->settings_reset) {
+        return INGOT_OK;
+    }
+    session->settings_reset = false;
+    return run_script(connection,
+                      INGOT_MAKE(connection->scope, ingot_statement, .sql = session->settings));
+}
+
 static bool is_script(const ingot_statement *statement)
 {
     return (statement->flags & INGOT_SCRIPT) != 0 && statement->parameters.count == 0;
@@ -270,7 +286,8 @@ static ingot_status run_all(ingot_connection *connection, const ingot_statements
         if (batch.count > 0) {
             INGOT_TRY((wrap ? run_pooled_pipeline : run_pipeline)(connection, &batch));
         } else {
-            INGOT_TRY((wrap ? run_pooled_script : run_script)(connection, statements->items[next]));
+            INGOT_TRY((wrap ? run_pooled_script : run_script_and_restore)(connection,
+                                                                          statements->items[next]));
             next++;
         }
     }

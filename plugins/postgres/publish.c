@@ -19,6 +19,7 @@
 #include "locks.h"
 #include "objects.h"
 #include "privileges.h"
+#include "publish_view.h"
 #include "refill.h"
 #include "result.h"
 #include "shape.h"
@@ -36,7 +37,8 @@ enum { FEW_ROWS = 10000 };
 
 /* The publication's `adapter_data`. */
 typedef struct promotion {
-    bool surveyed; /* since the last attempt */
+    bool is_current; /* a view that needs no replacing */
+    bool surveyed;   /* since the last attempt */
     postgres_survey survey;
     postgres_shape shape;
     postgres_distribution old_distribution;
@@ -60,7 +62,7 @@ static ingot_status survey_destination(ingot_connection *connection,
                                        const ingot_publication *publication, promotion *plan)
 {
     const ingot_relation *destination = publication->destination;
-    const ingot_rows *facts = postgres_queue_survey(connection, destination);
+    const ingot_rows *facts = postgres_queue_brief_survey(connection, destination);
     const ingot_rows *shape = postgres_queue_shape(connection, publication->staged, destination);
     const ingot_rows *old = postgres_queue_distribution(connection, destination);
     const ingot_rows *new = postgres_queue_distribution(connection, publication->staged);
@@ -68,8 +70,9 @@ static ingot_status survey_destination(ingot_connection *connection,
     plan->old_distribution = postgres_read_distribution(old);
     plan->new_distribution = postgres_read_distribution(new);
     plan->shape = postgres_read_shape(connection->scope, shape);
+    INGOT_TRY(postgres_finish_brief_survey(connection, destination, facts, &plan->survey));
     plan->surveyed = true;
-    return postgres_read_survey(connection->scope, destination, facts, &plan->survey);
+    return INGOT_OK;
 }
 
 static bool has_irreplaceable_view(const postgres_survey *survey)
@@ -165,7 +168,7 @@ ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *p
     const ingot_relation *staged = publication->staged;
     promotion *plan = promotion_of(connection->scope, publication);
     if (staged->kind == INGOT_QUERY) {
-        return INGOT_OK;
+        return postgres_view_is_current(connection, publication, &plan->is_current);
     }
     INGOT_TRY(survey_first(connection, publication, plan));
     if (!plan->surveyed || should_refill(publication, plan)) {
@@ -189,22 +192,6 @@ ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *p
     INGOT_TRY(ingot_connection_end(connection, status));
     plan->equipped = legacy.beforehand;
     plan->analyzed = true;
-    return INGOT_OK;
-}
-
-static ingot_status check_replaceable(ingot_scope *scope, const postgres_survey *survey)
-{
-    const char *name = ingot_display(scope, survey->relation);
-    const char *pins = postgres_name_pins(scope, survey, false);
-    if (survey->relation->kind == INGOT_OTHER_RELATION) {
-        ingot_fail(scope, "cannot_replace", "%s exists, and is neither a table nor a view", name);
-        return ingot_hint(scope, "drop or rename it, or give the model an `alias`");
-    }
-    if (pins != NULL) {
-        ingot_fail(scope, "cannot_replace", "replacing %s would shed %s", name, pins);
-        return ingot_hint(scope,
-                          "keep its kind and columns as they were, or first drop what is named");
-    }
     return INGOT_OK;
 }
 
@@ -285,7 +272,7 @@ static ingot_status publish_stored(ingot_connection *connection,
     }
     const ingot_relation *destination = plan->survey.relation;
     const postgres_legacy legacy = draw_up_legacy(scope, publication, plan);
-    INGOT_TRY(check_replaceable(scope, &plan->survey));
+    INGOT_TRY(postgres_check_replaceable(scope, &plan->survey));
 
     postgres_outwait_vacuum(connection, staged);
     INGOT_TRY(postgres_equip_heir(connection, &legacy, &plan->equipped));
@@ -314,80 +301,19 @@ static ingot_status publish_stored(ingot_connection *connection,
     return INGOT_OK;
 }
 
-/* CREATE OR REPLACE keeps all that is attached to a view, except its options. The first statement
- * changes nothing, and keeps anyone else from changing them in between. */
-static ingot_status redefine_view(ingot_connection *connection,
-                                  const ingot_publication *publication)
-{
-    const ingot_relation *view = publication->destination;
-    INGOT_TRY(ingot_connection_begin(connection, 0));
-    POSTGRES_QUEUE(connection, "ALTER VIEW IF EXISTS %s RESET (ingot)", view->sql);
-    const ingot_rows *old = POSTGRES_ASK(
-        connection,
-        "SELECT " POSTGRES_OPTIONS("c") " FROM pg_class AS c WHERE oid = " POSTGRES_RELATION_OID,
-        view->schema, view->name);
-    POSTGRES_QUEUE(connection, "CREATE OR REPLACE VIEW %s AS %Q", view->sql,
-                   publication->staged->query);
-    INGOT_TRY(ingot_connection_commit(connection));
-
-    if (old->count > 0 && ingot_cell(old, 0, 0) != NULL) {
-        POSTGRES_QUEUE(connection, "ALTER VIEW %s SET (%s)", view->sql, ingot_cell(old, 0, 0));
-    }
-    if (old->count > 0 && !publication->copy_grants) {
-        postgres_reset_privileges(connection, view);
-    }
-    return INGOT_OK;
-}
-
-static ingot_status replace_by_view(ingot_connection *connection,
-                                    const ingot_publication *publication,
-                                    const postgres_survey *survey, ingot_names *warnings)
-{
-    postgres_rebinding *rebinding = NULL;
-    INGOT_TRY(check_replaceable(connection->scope, survey));
-    postgres_lock_surveyed(connection, survey, true);
-    INGOT_TRY(
-        postgres_start_rebinding(connection, survey, NULL, publication->dependents, &rebinding));
-    const ingot_relation *aside = postgres_set_aside(connection, survey->relation);
-    INGOT_TRY(postgres_succeed_by_view(connection, survey, publication->staged->query,
-                                       publication->copy_grants, warnings));
-    INGOT_TRY(postgres_finish_rebinding(rebinding, warnings));
-    return postgres_drop(connection, aside);
-}
-
-static ingot_status publish_view(ingot_connection *connection, const ingot_publication *publication,
-                                 ingot_names *warnings)
-{
-    ingot_scope *scope = connection->scope;
-    const ingot_relation *destination = publication->destination;
-
-    if (destination->kind == INGOT_ABSENT || destination->kind == INGOT_VIEW) {
-        const ingot_status status = redefine_view(connection, publication);
-        const bool other_kind = postgres_failed_with(scope, "42809");
-        if (status != INGOT_FAILED ||
-            !(other_kind || postgres_view_must_be_recreated(connection))) {
-            return status;
-        }
-        scope->error = NULL;
-    }
-    postgres_survey survey;
-    INGOT_TRY(postgres_take_survey(connection, destination, &survey));
-    if (survey.relation->kind == INGOT_ABSENT) {
-        return redefine_view(connection, publication);
-    }
-    return replace_by_view(connection, publication, &survey, warnings);
-}
-
 ingot_status postgres_publish(ingot_connection *connection, ingot_publication *publication)
 {
     ingot_scope *scope = connection->scope;
     promotion *plan = promotion_of(scope, publication);
     ingot_names warnings = {0};
     postgres_session_of(connection)->destination_is_new = false;
+    if (plan->is_current) {
+        return INGOT_OK;
+    }
 
     postgres_start_impatience(connection);
     INGOT_TRY(publication->staged->kind == INGOT_QUERY
-                  ? publish_view(connection, publication, &warnings)
+                  ? postgres_publish_view(connection, publication, &warnings)
                   : publish_stored(connection, publication, plan, &warnings));
     postgres_end_impatience(connection);
 

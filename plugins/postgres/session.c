@@ -50,9 +50,12 @@ static const char *settings_query(ingot_scope *scope, const ingot_settings *sett
                          settings->statement_timeout_ms);
     }
     /* Without the check a killed client's query runs on, and keeps its claim. Windows lacks it.
+     * Without the probes a client whose machine has vanished keeps its claim for two hours.
      * Citus refuses much DDL in a transaction that has used a shard without a connection. */
     ingot_append(
         &sql,
+        "             ('tcp_keepalives_idle', '" POSTGRES_KEEPALIVE_SECONDS "'),\n"
+        "             ('tcp_keepalives_interval', '" POSTGRES_KEEPALIVE_SECONDS "'),\n"
         "             ('client_connection_check_interval',\n"
         "              CASE WHEN version() NOT LIKE '%Visual C%' THEN '500' END),\n"
         "             ('citus.enable_local_execution',\n"

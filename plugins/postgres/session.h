@@ -32,11 +32,17 @@ typedef struct postgres_session {
     bool temporary_tables; /* the role may create them, and they last */
     int64_t deadlock_timeout_ms;
     const char *settings; /* the statement that applies them */
+    bool settings_reset;  /* a user's statement may have undone them */
 
     bool in_transaction;
     bool impatient;
     bool read_only;
     int64_t lock_failures; /* since the last impatient transaction that committed */
+
+    /* On a direct connection: the lock that is the claim, or 0; and whether a user's statement has
+     * run since, which could have released it. */
+    int64_t claim_key;
+    bool claim_in_doubt;
 
     /* Behind a pooler, while a claim is held: what opens and what closes each transaction. */
     const char *lease_guard;

@@ -156,13 +156,22 @@ ingot_status postgres_write_record(ingot_connection *connection, const ingot_rec
         POSTGRES_ASK(connection, sql, record->schema, record->name, record->kind);
         return INGOT_OK;
     }
+    /* A transaction that has written nothing has no identifier, and its commit does not await the
+     * disk. On Citus it may have none although the workers have written. */
+    const bool needed = !record->only_marks_commit || postgres_session_of(connection)->citus;
     const char *sql =
         ingot_sql(scope,
                   "INSERT INTO %s (schema_name, relation_name, kind, document, identity)\n"
-                  "VALUES ($1::text, $2::text, $3, $4, " POSTGRES_RELATION_OID ")\n"
+                  "SELECT $1::text, $2::text, $3::text, $4, present.oid\n"
+                  "FROM (SELECT " POSTGRES_RELATION_OID " OFFSET 0) AS present (oid)\n"
+                  "WHERE $5 OR pg_current_xact_id_if_assigned() IS NOT NULL\n"
+                  "   OR NOT EXISTS (SELECT FROM %s\n"
+                  "                  WHERE schema_name = $1 AND relation_name = $2 AND kind = $3\n"
+                  "                    AND identity = present.oid)\n"
                   "ON CONFLICT (schema_name, relation_name, kind)\n"
                   "DO UPDATE SET document = excluded.document, identity = excluded.identity",
-                  table_name(connection));
-    POSTGRES_ASK(connection, sql, record->schema, record->name, record->kind, record->document);
+                  table_name(connection), table_name(connection));
+    POSTGRES_ASK(connection, sql, record->schema, record->name, record->kind, record->document,
+                 needed ? "t" : "f");
     return INGOT_OK;
 }

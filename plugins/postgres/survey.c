@@ -6,12 +6,15 @@
 
 #include <stdlib.h>
 
+static const postgres_survey_parts all_parts = {.attachments = true, .views = true};
+
 static const ingot_rows *ask(ingot_connection *connection, const ingot_relation *relation,
-                             const char *digest)
+                             postgres_survey_parts parts, const char *digest)
 {
+    const char *sql = postgres_survey_query(connection->scope, parts);
     postgres_reuse_plans(connection, true);
     const ingot_rows *rows =
-        POSTGRES_ASK(connection, postgres_survey_query, relation->schema, relation->name, digest);
+        POSTGRES_ASK(connection, sql, relation->schema, relation->name, digest);
     postgres_reuse_plans(connection, false);
     return rows;
 }
@@ -19,12 +22,12 @@ static const ingot_rows *ask(ingot_connection *connection, const ingot_relation 
 const ingot_rows *postgres_queue_survey(ingot_connection *connection,
                                         const ingot_relation *relation)
 {
-    return ask(connection, relation, NULL);
+    return ask(connection, relation, all_parts, NULL);
 }
 
 void postgres_confirm_survey(ingot_connection *connection, const postgres_survey *survey)
 {
-    ask(connection, survey->relation, survey->digest);
+    ask(connection, survey->relation, survey->parts, survey->digest);
 }
 
 static void identify(ingot_relation *relation, const ingot_value *fact)
@@ -105,7 +108,9 @@ ingot_status postgres_read_survey(ingot_scope *scope, const ingot_relation *rela
                                   const ingot_rows *rows, postgres_survey *survey)
 {
     ingot_map *views = ingot_new_map(scope);
-    *survey = (postgres_survey){ingot_new_relation(scope, relation->schema, relation->name)};
+    *survey =
+        (postgres_survey){.relation = ingot_new_relation(scope, relation->schema, relation->name),
+                          .parts = all_parts};
 
     for (size_t row = 0; row < rows->count; row++) {
         const char *kind = ingot_cell(rows, row, POSTGRES_FACT_KIND);
@@ -134,6 +139,71 @@ ingot_status postgres_take_survey(ingot_connection *connection, const ingot_rela
     const ingot_rows *rows = postgres_queue_survey(connection, relation);
     INGOT_TRY(ingot_flush(connection));
     return postgres_read_survey(connection->scope, relation, rows, survey);
+}
+
+static postgres_survey_parts likely_parts(const ingot_relation *inspected)
+{
+    const postgres_details *details = inspected->adapter_data;
+    if (details == NULL) {
+        return all_parts;
+    }
+    bool attachments = inspected->kind != INGOT_TABLE || details->unlogged ||
+                       inspected->indexes.count + inspected->grants.count > 0;
+    for (size_t i = 0; i < inspected->columns.count; i++) {
+        const ingot_column *column = inspected->columns.items[i];
+        attachments |= column->not_null || column->comment != NULL;
+    }
+    return (postgres_survey_parts){.attachments = attachments, .views = details->has_readers};
+}
+
+const ingot_rows *postgres_queue_brief_survey(ingot_connection *connection,
+                                              const ingot_relation *inspected)
+{
+    return ask(connection, inspected, likely_parts(inspected), NULL);
+}
+
+ingot_status postgres_finish_brief_survey(ingot_connection *connection,
+                                          const ingot_relation *inspected, const ingot_rows *rows,
+                                          postgres_survey *survey)
+{
+    for (size_t row = 0; row < rows->count; row++) {
+        if (ingot_equal(ingot_cell(rows, row, POSTGRES_FACT_KIND), "omission")) {
+            return postgres_take_survey(connection, inspected, survey);
+        }
+    }
+    INGOT_TRY(postgres_read_survey(connection->scope, inspected, rows, survey));
+    survey->parts = likely_parts(inspected);
+    return INGOT_OK;
+}
+
+const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey, bool broad_too)
+{
+    ingot_names names = {0};
+    for (size_t i = 0; i < survey->pins.count; i++) {
+        const ingot_value *pin = survey->pins.items[i];
+        const char *name = ingot_get_text(pin, "name", "");
+        if ((broad_too || !ingot_get_boolean(pin, "broad", false)) &&
+            !ingot_contains(&names, name)) {
+            INGOT_PUSH(scope, names, name);
+        }
+    }
+    return names.count == 0 ? NULL : ingot_join(scope, &names, ", ");
+}
+
+ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_survey *survey)
+{
+    const char *name = ingot_display(scope, survey->relation);
+    const char *pins = postgres_name_pins(scope, survey, false);
+    if (survey->relation->kind == INGOT_OTHER_RELATION) {
+        ingot_fail(scope, "cannot_replace", "%s exists, and is neither a table nor a view", name);
+        return ingot_hint(scope, "drop or rename it, or give the model an `alias`");
+    }
+    if (pins != NULL) {
+        ingot_fail(scope, "cannot_replace", "replacing %s would shed %s", name, pins);
+        return ingot_hint(scope,
+                          "keep its kind and columns as they were, or first drop what is named");
+    }
+    return INGOT_OK;
 }
 
 const char *postgres_lost_column(const ingot_value *fact, const ingot_names *columns)

@@ -22,12 +22,19 @@ typedef struct postgres_view {
 
 typedef INGOT_LIST(postgres_view *) postgres_views;
 
+/* Most of a survey's cost is in finding nothing, so a part that is likely empty can be left out. */
+typedef struct postgres_survey_parts {
+    bool attachments; /* every list below but `views` */
+    bool views;
+} postgres_survey_parts;
+
 /* Each fact is a mapping. Its `columns` are those without which it cannot exist. */
 typedef struct postgres_survey {
     ingot_relation *relation; /* with its `kind`, `identity` and `comment`; it may be absent */
     const char *owner;        /* NULL if that is our role */
     bool hides_rows;          /* row security applies to our role */
     const char *digest;
+    postgres_survey_parts parts; /* those that were read; the others are empty */
 
     /* `name`, `unique`, `definition` (from USING on), `constraint`, `options`, `tablespace` */
     ingot_values indexes;
@@ -53,8 +60,22 @@ ingot_status postgres_read_survey(ingot_scope *scope, const ingot_relation *rela
 ingot_status postgres_take_survey(ingot_connection *connection, const ingot_relation *relation,
                                   postgres_survey *survey);
 
+/* The same, starting from the parts that an earlier inspection suggests. The second half goes back
+ * to the server if that has left anything out. */
+const ingot_rows *postgres_queue_brief_survey(ingot_connection *connection,
+                                              const ingot_relation *inspected);
+ingot_status postgres_finish_brief_survey(ingot_connection *connection,
+                                          const ingot_relation *inspected, const ingot_rows *rows,
+                                          postgres_survey *survey);
+
 /* Queues a statement that ends in INGOT_RETRY if the survey no longer holds. */
 void postgres_confirm_survey(ingot_connection *connection, const postgres_survey *survey);
+
+/* The names of the survey's pins, with commas; NULL if it has none. */
+const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey, bool broad_too);
+
+/* Fails if another relation cannot take this one's place without a loss. */
+ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_survey *survey);
 
 /* The first of the fact's columns that is not among `columns`; NULL if all are. */
 const char *postgres_lost_column(const ingot_value *fact, const ingot_names *columns);

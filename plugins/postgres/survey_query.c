@@ -4,6 +4,8 @@
  * Every catalog is entered by an index, through a subquery that the planner cannot turn into a
  * join, so the cost does not grow with the database. No fact changes when a table is vacuumed, or
  * when another table under the same view is rebuilt.
+ *
+ * A new kind of fact among ATTACHMENTS needs a matching condition in MAY_HAVE_ATTACHMENTS.
  */
 #include "survey_query.h"
 
@@ -29,6 +31,17 @@
     " WHERE objoid = " object " AND classoid = '" catalog "'::regclass AND objsubid = 0)"
 
 #define TABLESPACE(c) "(SELECT spcname FROM pg_tablespace WHERE oid = " c ".reltablespace)"
+
+#define TYPE_DEPENDENTS \
+    "pg_depend\n" \
+    "WHERE refclassid = 'pg_type'::regclass AND deptype = 'n'\n" \
+    "  AND refobjid = ANY (ARRAY[r.reltype, (SELECT typarray FROM pg_type WHERE oid = r.reltype)])\n"
+
+/* The extension, the parents or the type that the relation belongs to. */
+#define MEMBERSHIPS \
+    "pg_depend\n" \
+    "WHERE classid = 'pg_class'::regclass AND objid = r.oid AND objsubid = 0\n" \
+    "  AND (deptype = 'e' OR refclassid = classid OR refobjid = r.reloftype)\n"
 
 #define RELATION \
     "SELECT 'relation', json_build_object(\n" \
@@ -150,9 +163,7 @@
     "    ELSE false END\n" \
     "UNION ALL\n" \
     "SELECT 'pin', json_build_object('name', pg_describe_object(classid, objid, objsubid))\n" \
-    "FROM pg_depend\n" \
-    "WHERE refclassid = 'pg_type'::regclass AND deptype = 'n'\n" \
-    "  AND refobjid = ANY (ARRAY[r.reltype, (SELECT typarray FROM pg_type WHERE oid = r.reltype)])\n"
+    "FROM " TYPE_DEPENDENTS
 
 #define OWN_PINS \
     "SELECT 'pin', json_build_object('name', name)\n" \
@@ -168,9 +179,8 @@
     "     WHERE attrelid = r.oid AND attgenerated <> '' AND NOT attisdropped),\n" \
     "    (SELECT 'its security label' FROM pg_seclabel\n" \
     "     WHERE objoid = r.oid AND classoid = 'pg_class'::regclass LIMIT 1),\n" \
-    "    (SELECT 'its place in ' || pg_describe_object(refclassid, refobjid, 0) FROM pg_depend\n" \
-    "     WHERE classid = 'pg_class'::regclass AND objid = r.oid AND objsubid = 0\n" \
-    "       AND (deptype = 'e' OR refclassid = classid OR refobjid = r.reloftype) LIMIT 1)\n" \
+    "    (SELECT 'its place in ' || pg_describe_object(refclassid, refobjid, 0)\n" \
+    "     FROM " MEMBERSHIPS " LIMIT 1)\n" \
     "]) AS name WHERE name IS NOT NULL\n" \
     "UNION ALL\n" \
     "SELECT 'pin', json_build_object('name', 'publication ' || p.pubname, 'broad', true,\n" \
@@ -217,7 +227,46 @@
     "FROM edge, LATERAL (SELECT * FROM pg_class WHERE oid = edge.view OFFSET 0) AS v\n" \
     "WHERE edge.source <> 0)\n"
 
-const char postgres_survey_query[] =
+/* Holds for at least every relation of which ATTACHMENTS has something to say. */
+#define MAY_HAVE_ATTACHMENTS \
+    "(r.relkind, r.relpersistence, r.relreplident, r.reltablespace, r.reloftype)\n" \
+    "    <> ('r', 'p', 'd', 0, 0)\n" \
+    "OR r.relacl IS NOT NULL OR r.reloptions IS NOT NULL\n" \
+    "OR r.relrowsecurity OR r.relforcerowsecurity OR pg_get_userbyid(r.relowner) <> current_user\n" \
+    "OR (SELECT reloptions IS NOT NULL FROM pg_class WHERE oid = r.reltoastrelid)\n" \
+    "OR (SELECT true FROM pg_attribute\n" \
+    "    WHERE attrelid = r.oid AND attnum > 0 AND NOT attisdropped\n" \
+    "      AND (attnotnull OR atthasdef OR attstattarget >= 0 OR attcompression <> ''\n" \
+    "           OR attacl IS NOT NULL OR strpos(attoptions::text, 'n_distinct') > 0\n" \
+    "           OR attlen < 0 AND attstorage <> (SELECT typstorage FROM pg_type\n" \
+    "                                            WHERE oid = atttypid)) LIMIT 1)\n" \
+    "OR (SELECT true FROM pg_description WHERE objoid = r.oid AND objsubid > 0 LIMIT 1)\n" \
+    "OR (SELECT true FROM pg_seclabel WHERE objoid = r.oid LIMIT 1)\n" \
+    "OR (SELECT true FROM pg_publication LIMIT 1)\n" \
+    "OR (SELECT true FROM pg_depend\n" \
+    "    WHERE refclassid = 'pg_class'::regclass AND refobjid = r.oid AND CASE classid\n" \
+    "        WHEN 'pg_type'::regclass THEN deptype <> 'i'\n" \
+    "        WHEN 'pg_class'::regclass THEN objid <> r.reltoastrelid\n" \
+    "        WHEN 'pg_rewrite'::regclass THEN\n" \
+    "            (SELECT rulename <> '_RETURN' FROM pg_rewrite WHERE oid = objid)\n" \
+    "        ELSE true END LIMIT 1)\n" \
+    "OR (SELECT true FROM " TYPE_DEPENDENTS " LIMIT 1)\n" \
+    "OR (SELECT true FROM " MEMBERSHIPS " LIMIT 1)\n"
+
+/* Stands in for a part, and says when it should not have been left out. */
+#define OMISSION(condition) "SELECT 'omission', json_build_object() WHERE " condition
+
+#define ATTACHMENTS \
+    INDEXES "UNION ALL\n" \
+    RELATION_SETTINGS "UNION ALL\n" \
+    COLUMN_SETTINGS "UNION ALL\n" \
+    CHECKS "UNION ALL\n" \
+    GRANTS "UNION ALL\n" \
+    REMARKS "UNION ALL\n" \
+    DEPENDENT_PINS "UNION ALL\n" \
+    OWN_PINS
+
+static const char opening[] =
     "SELECT kind, fact, digest,\n"
     "       " POSTGRES_ASSERT("digest = coalesce($3, digest)", POSTGRES_CHANGED) "\n"
     "FROM (\n"
@@ -225,17 +274,14 @@ const char postgres_survey_query[] =
     "FROM (SELECT *, format('%I.%I', $1::text, relname) AS name FROM pg_class\n"
     "      WHERE oid = " POSTGRES_RELATION_OID " OFFSET 0) AS r,\n"
     "LATERAL (\n"
-    RELATION "UNION ALL\n"
-    INDEXES "UNION ALL\n"
-    RELATION_SETTINGS "UNION ALL\n"
-    COLUMN_SETTINGS "UNION ALL\n"
-    CHECKS "UNION ALL\n"
-    GRANTS "UNION ALL\n"
-    REMARKS "UNION ALL\n"
-    DEPENDENT_PINS "UNION ALL\n"
-    OWN_PINS "UNION ALL\n"
-    VIEWS
-    ") AS facts (kind, fact)\n"
-    ") AS survey";
+    RELATION;
+
+const char *postgres_survey_query(ingot_scope *scope, postgres_survey_parts parts)
+{
+    return ingot_format(
+        scope, "%sUNION ALL\n%sUNION ALL\n%s) AS facts (kind, fact)\n) AS survey", opening,
+        parts.attachments ? ATTACHMENTS : OMISSION(MAY_HAVE_ATTACHMENTS),
+        parts.views ? VIEWS : OMISSION(POSTGRES_HAS_READERS("r") "\n"));
+}
 
 /* clang-format on */

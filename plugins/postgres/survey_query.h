@@ -2,8 +2,10 @@
 #ifndef POSTGRES_SURVEY_QUERY_H
 #define POSTGRES_SURVEY_QUERY_H
 
+#include "survey.h"
+
 /* Takes a schema, a name, and the digest to insist on or NULL. No rows: no such relation. */
-extern const char postgres_survey_query[];
+const char *postgres_survey_query(ingot_scope *scope, postgres_survey_parts parts);
 
 enum { POSTGRES_FACT_KIND, POSTGRES_FACT_JSON, POSTGRES_FACT_DIGEST };
 

@@ -1,5 +1,6 @@
 #include "transaction.h"
 
+#include "claim.h"
 #include "error.h"
 #include "result.h"
 
@@ -73,8 +74,8 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
 ingot_status postgres_commit(ingot_connection *connection)
 {
     postgres_session *session = postgres_session_of(connection);
-    if (session->lease_check != NULL && !session->read_only) {
-        ingot_queue(connection, session->lease_check);
+    if (!session->read_only) {
+        postgres_confirm_claim(connection);
     }
     INGOT_TRY(ingot_execute(connection, "COMMIT"));
     session->in_transaction = false;

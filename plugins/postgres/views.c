@@ -135,20 +135,6 @@ const ingot_relation *postgres_set_aside(ingot_connection *connection,
     return aside;
 }
 
-const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey, bool broad_too)
-{
-    ingot_names names = {0};
-    for (size_t i = 0; i < survey->pins.count; i++) {
-        const ingot_value *pin = survey->pins.items[i];
-        const char *name = ingot_get_text(pin, "name", "");
-        if ((broad_too || !ingot_get_boolean(pin, "broad", false)) &&
-            !ingot_contains(&names, name)) {
-            INGOT_PUSH(scope, names, name);
-        }
-    }
-    return names.count == 0 ? NULL : ingot_join(scope, &names, ", ");
-}
-
 ingot_status postgres_succeed_by_view(ingot_connection *connection, const postgres_survey *survey,
                                       const char *query, bool copy_grants, ingot_names *warnings)
 {

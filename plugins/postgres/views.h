@@ -43,7 +43,4 @@ ingot_status postgres_succeed_by_view(ingot_connection *connection, const postgr
 /* Whether CREATE OR REPLACE VIEW has just failed where a new view might not. */
 bool postgres_view_must_be_recreated(const ingot_connection *connection);
 
-/* The names of the survey's pins, with commas; NULL if it has none. */
-const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey, bool broad_too);
-
 #endif

@@ -100,8 +100,8 @@ static void log_message(ingot_connection *connection, int32_t level, const char 
 /* Whether a user's SQL may leave settings or a transaction behind for the next model. */
 static bool changes_session(const char *sql)
 {
-    static const char *const verbs[] = {"set", "reset", "begin",   "start",   "use", "pragma",
-                                        "do",  "call",  "prepare", "declare", "load"};
+    static const char *const verbs[] = {"set", "reset", "begin",   "start",   "use",  "pragma",
+                                        "do",  "call",  "prepare", "declare", "load", "discard"};
     bool starts_statement = true;
     for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
          token = lexer_next_code(token_end(token))) {

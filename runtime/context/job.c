@@ -131,6 +131,7 @@ ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_r
     INGOT_TRY(working_read(ctx->scope, records, &working));
     book->record = ingot_copy_value(book->scope, record);
     book->working = ingot_copy_value(book->scope, working);
+    book->stored_digest = ledger_digest(ctx->scope, record);
     if (!state_describes(records, inspected)) {
         ingot_put(book->scope, book->record, "created", NULL);
     }

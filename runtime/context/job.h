@@ -6,9 +6,10 @@
 /* All that commits or rolls back with a transaction. Each open level has a copy of its own. */
 typedef struct ledger {
     struct ledger *outer;
-    ingot_scope *scope;   /* owns this struct and all that it points to */
-    ingot_value *record;  /* the "destination" record */
-    ingot_value *working; /* the entries of the "working" record */
+    ingot_scope *scope;     /* owns this struct and all that it points to */
+    ingot_value *record;    /* the "destination" record */
+    ingot_value *working;   /* the entries of the "working" record */
+    uint64_t stored_digest; /* of that record as it is stored */
     bool record_changed;
     bool working_changed;
     bool publishes; /* the level was begun with INGOT_PUBLISH */

@@ -167,6 +167,36 @@ static ingot_status complete_publication(job *self)
     return INGOT_OK;
 }
 
+uint64_t ledger_digest(ingot_scope *scope, const ingot_value *record)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < record->items.count; i++) {
+        const ingot_value *field = record->items.items[i];
+        if (!ingot_equal(field->key, "commit")) {
+            sum += ingot_hash(
+                scope, ingot_format(scope, "%s %s", field->key, ingot_to_json(scope, field)));
+        }
+    }
+    return sum;
+}
+
+static ingot_status write_destination_record(job *self, const char **token)
+{
+    const ingot_ctx *ctx = &self->ctx;
+    ledger *book = self->ledger;
+    const uint64_t stored = book->stored_digest;
+    *token = ingot_format(ctx->scope, "%s/%lld", ctx->settings->run_id, (long long)++self->serial);
+    ingot_put_text(book->scope, book->record, "project", ctx->settings->project);
+    ingot_put_text(book->scope, book->record, "target", ctx->settings->target);
+    ingot_put_text(book->scope, book->record, "model", ctx->model);
+    ingot_put_text(book->scope, book->record, "commit", *token);
+    book->record_changed = false;
+    book->stored_digest = ledger_digest(ctx->scope, book->record);
+    return book->stored_digest == stored
+               ? state_mark_commit(ctx->adapter, ctx->destination, book->record)
+               : state_write(ctx->adapter, ctx->destination, RECORD_DESTINATION, book->record);
+}
+
 /* Queues the records that have changed. `*token` is set if the destination's own is among them. */
 static ingot_status write_records(job *self, const char **token)
 {
@@ -174,14 +204,7 @@ static ingot_status write_records(job *self, const char **token)
     ledger *book = self->ledger;
     /* State that was set before staging waits for the data that it describes. */
     if (book->record_changed && !book->transient) {
-        book->record_changed = false;
-        *token =
-            ingot_format(ctx->scope, "%s/%lld", ctx->settings->run_id, (long long)++self->serial);
-        ingot_put_text(book->scope, book->record, "project", ctx->settings->project);
-        ingot_put_text(book->scope, book->record, "target", ctx->settings->target);
-        ingot_put_text(book->scope, book->record, "model", ctx->model);
-        ingot_put_text(book->scope, book->record, "commit", *token);
-        INGOT_TRY(state_write(ctx->adapter, ctx->destination, RECORD_DESTINATION, book->record));
+        INGOT_TRY(write_destination_record(self, token));
     }
     if (book->working_changed) {
         INGOT_TRY(working_write(ctx->adapter, ctx->destination, book->working));

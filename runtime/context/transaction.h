@@ -6,6 +6,8 @@
 void ledger_open(job *self);
 /* Rolls back what is open, and moves what was committed to the outcome. */
 void ledger_close(job *self);
+/* Of all that a "destination" record says but its `commit`, in whatever order. */
+uint64_t ledger_digest(ingot_scope *scope, const ingot_value *record);
 /* Notes that the working relations have changed, so that the next commit records them. */
 void ledger_add_working(job *self, const ingot_relation *relation, const char *keep);
 void ledger_remove_working(job *self, const ingot_relation *relation);

@@ -23,16 +23,30 @@ ingot_status state_parse(ingot_scope *scope, const ingot_records *records, const
     return INGOT_OK;
 }
 
-ingot_status state_write(ingot_connection *connection, const ingot_relation *destination,
-                         const char *kind, const ingot_value *document)
+static ingot_record new_record(ingot_scope *scope, const ingot_relation *destination,
+                               const char *kind, const ingot_value *document)
 {
-    const ingot_record record = {
-        .size = sizeof record,
+    return (ingot_record){
+        .size = sizeof(ingot_record),
         .kind = kind,
         .schema = destination->schema,
         .name = destination->name,
-        .document = document == NULL ? NULL : ingot_to_json(connection->scope, document),
+        .document = document == NULL ? NULL : ingot_to_json(scope, document),
     };
+}
+
+ingot_status state_write(ingot_connection *connection, const ingot_relation *destination,
+                         const char *kind, const ingot_value *document)
+{
+    const ingot_record record = new_record(connection->scope, destination, kind, document);
+    return connection->engine->write_record(connection, &record);
+}
+
+ingot_status state_mark_commit(ingot_connection *connection, const ingot_relation *destination,
+                               const ingot_value *document)
+{
+    ingot_record record = new_record(connection->scope, destination, RECORD_DESTINATION, document);
+    record.only_marks_commit = true;
     return connection->engine->write_record(connection, &record);
 }
 

@@ -27,6 +27,9 @@ ingot_status state_parse(ingot_scope *scope, const ingot_records *records, const
 /* Inside a transaction, with the destination claimed. A NULL document deletes the record. */
 ingot_status state_write(ingot_connection *connection, const ingot_relation *destination,
                          const char *kind, const ingot_value *document);
+/* Likewise, for a "destination" record that has a new `commit` and is otherwise as stored. */
+ingot_status state_mark_commit(ingot_connection *connection, const ingot_relation *destination,
+                               const ingot_value *document);
 
 ingot_claim state_new_claim(ingot_scope *scope, const ingot_relation *named);
 /* Claims the destination, waiting up to `lock_wait` for another run to let go of it. */

@@ -201,3 +201,21 @@ def test_the_statement_timeout_fails_a_slow_model(routed):
     close_gate(routed)
 
     assert "statement timeout" in routed.build(expect=1).model("slow")["error"]["message"]
+
+
+def test_a_hook_s_reset_leaves_the_project_s_time_zone(project):
+    project.configure('[settings]\ntimezone = "Asia/Tokyo"')
+    project.model("m", "SELECT current_setting('TimeZone') AS zone", 'pre_hooks ["RESET ALL"]')
+    project.build()
+    assert project.sql("TABLE m") == [("Asia/Tokyo",)]
+
+
+@pytest.mark.parametrize("hook", ["DISCARD ALL", "SELECT pg_advisory_unlock_all()"])
+def test_a_model_whose_hook_released_its_claim_publishes_nothing(project, hook):
+    project.model("a", "SELECT 1 AS id", f'pre_hooks ["{hook}"]')
+    project.model("b", "SELECT 1 AS id", f'post_hooks ["{hook}"]')
+    project.model("c", 'SELECT * FROM __ref("b")')
+    result = project.build("--concurrency", "1", expect=1)
+
+    assert result.model("a")["error"]["code"] == "claim_lost"
+    assert project.sql("SELECT to_regclass('a'), id FROM c") == [(None, 1)]

@@ -43,6 +43,9 @@ typedef struct ingot_record {
     const char *document; /* JSON; writing NULL deletes the record */
     /* When read: the `identity` that the destination had as the record was written, or NULL. */
     const char *identity;
+    /* When written: the document tells nothing new but that this transaction committed, and may
+     * be left out if the transaction has written nothing else and the identity is the same. */
+    bool only_marks_commit;
 } ingot_record;
 
 typedef INGOT_LIST(const ingot_record *) ingot_records;

@@ -1,0 +1,16 @@
+/* Promotion of a query as a view. */
+#ifndef POSTGRES_PUBLISH_VIEW_H
+#define POSTGRES_PUBLISH_VIEW_H
+
+#include "session.h"
+
+/* Whether the destination already is the view that the query would make now. It changes nothing,
+ * and when in doubt says no. */
+ingot_status postgres_view_is_current(ingot_connection *connection,
+                                      const ingot_publication *publication, bool *current);
+
+/* One attempt, inside the host's transaction. */
+ingot_status postgres_publish_view(ingot_connection *connection,
+                                   const ingot_publication *publication, ingot_names *warnings);
+
+#endif
