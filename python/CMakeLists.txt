@@ -32,3 +32,11 @@ endforeach()
 add_custom_target(python_package ALL DEPENDS ${copies})
 
 install(TARGETS python_bridge LIBRARY DESTINATION lib/ingot/python)
+
+# Users cannot write to an installation, so without this every run would compile the package anew.
+find_program(INGOT_SYSTEM_PYTHON python3 HINTS /usr/bin)
+if(INGOT_SYSTEM_PYTHON)
+  install(CODE "execute_process(COMMAND \"${INGOT_SYSTEM_PYTHON}\" -m compileall -q -d ingot
+    --invalidation-mode checked-hash
+    \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/ingot/python/ingot\")")
+endif()

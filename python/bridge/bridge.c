@@ -8,9 +8,11 @@
 #include "native.h"
 #include "values.h"
 
+#include <locale.h>
 #include <signal.h>
 
-/* In the stable ABI, but hidden or deprecated in the headers of some versions. */
+/* The stable ABI keeps these two, though headers deprecate them from 3.11 and drop them in 3.16.
+ * What replaces them, PyConfig, has a layout that differs from version to version. */
 extern int python_utf8_mode __asm__("Py_UTF8Mode") __attribute__((visibility("default")));
 extern void python_set_program_name(const wchar_t *name) __asm__("Py_SetProgramName")
     __attribute__((visibility("default")));
@@ -111,10 +113,21 @@ static ingot_status load_materialization(void *runtime, ingot_scope *scope, cons
     return INGOT_OK;
 }
 
+/* Python adopts the user's LC_CTYPE for the whole process. In a Turkish one, the host could no
+ * longer match keywords in any letter case. */
+static void use_plain_characters(void)
+{
+    if (setlocale(LC_CTYPE, "C.UTF-8") == NULL) {
+        setlocale(LC_CTYPE, "C");
+    }
+}
+
 /* Python takes SIGINT when its signal module is first imported, so that is done here and undone. */
 static void initialize(ingot_scope *scope, const char *executable)
 {
     python_utf8_mode = 1;
+    /* Until it has started, some versions decode by the locale whatever that mode says. */
+    use_plain_characters();
     wchar_t *decoded = Py_DecodeLocale(executable, NULL);
     if (decoded != NULL) {
         const size_t size = (wcslen(decoded) + 1) * sizeof *decoded;
@@ -123,6 +136,7 @@ static void initialize(ingot_scope *scope, const char *executable)
     struct sigaction interrupt;
     sigaction(SIGINT, NULL, &interrupt);
     Py_InitializeEx(0);
+    use_plain_characters();
     Py_XDECREF(PyImport_ImportModule("_signal"));
     sigaction(SIGINT, &interrupt, NULL);
     PyErr_Clear();

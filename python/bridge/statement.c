@@ -54,25 +54,30 @@ static bool spells(ingot_scope *scope, ingot_token token, const char *name)
     return strlen(quoted) == token.length && memcmp(quoted, token.start, token.length) == 0;
 }
 
-/* The name after the keywords that open a statement: as it is written, and its last part. */
-static const char *find_target(ingot_scope *scope, ingot_token first, ingot_token *last)
+/* The name after the keywords that open a statement, as it is written. */
+static const char *find_target(const ingot_ctx *ctx, ingot_token first, bool *is_destination)
 {
+    ingot_scope *scope = ctx->scope;
     ingot_token start = following(scope, first);
     while (is_one_of(start, "into from only or replace temp temporary unlogged materialized "
                             "table view if not exists")) {
         start = following(scope, start);
     }
-    for (*last = start; is_symbol(following(scope, *last), '.');) {
-        *last = following(scope, following(scope, *last));
+    ingot_token last = start;
+    bool in_schema = true;
+    while (is_symbol(following(scope, last), '.')) {
+        in_schema = spells(scope, last, ctx->destination->schema);
+        last = following(scope, following(scope, last));
     }
-    return ingot_copy_bytes(scope, start.start, (size_t)(last->start - start.start) + last->length);
+    *is_destination = in_schema && spells(scope, last, ctx->destination->name);
+    return ingot_copy_bytes(scope, start.start, (size_t)(last.start - start.start) + last.length);
 }
 
 /* The host could not keep state and data in step through a transaction that it did not open. */
-static ingot_status refuse_transaction_control(ingot_scope *scope, ingot_token first, bool opens)
+static ingot_status refuse_transaction_control(ingot_scope *scope, ingot_token first, bool in_body)
 {
     const bool controls =
-        is_one_of(first, "begin start commit abort") || (opens && is_one_of(first, "end")) ||
+        is_one_of(first, "begin start commit abort") || (!in_body && is_one_of(first, "end")) ||
         (is_one_of(first, "rollback") && !is_one_of(following(scope, first), "to"));
     if (!controls) {
         return INGOT_OK;
@@ -88,19 +93,21 @@ static ingot_status find_effects(const request *call, const char *sql, effects *
     static const char changes_rows[] = "insert update delete merge";
     ingot_scope *scope = call->ctx->scope;
     ingot_token token = next_meaningful(scope, sql);
-    for (bool opens = true; token.kind != INGOT_TOKEN_END; opens = false) {
+    bool in_body = false; /* of a function, after BEGIN ATOMIC, where END commits nothing */
+    while (token.kind != INGOT_TOKEN_END) {
         const ingot_token first = token;
-        INGOT_TRY(refuse_transaction_control(scope, first, opens));
+        INGOT_TRY(refuse_transaction_control(scope, first, in_body));
+        in_body &= !is_one_of(first, "end");
         bool edits =
             is_one_of(first, changes_rows) || is_one_of(first, "truncate copy call do refresh");
         for (; token.kind != INGOT_TOKEN_END && !is_symbol(token, ';');
              token = following(scope, token)) {
             edits |= is_one_of(first, "with") && is_one_of(token, changes_rows);
+            in_body |= is_one_of(first, "create") && is_one_of(token, "atomic");
         }
-        ingot_token name;
-        const char *target = find_target(scope, first, &name);
+        bool is_destination = false;
+        const char *target = find_target(call->ctx, first, &is_destination);
         const bool is_staged = ingot_map_get(scope, call->staged->by_name, target) != NULL;
-        const bool is_destination = spells(scope, name, call->ctx->destination->name);
         found->edits |= edits;
         found->writes |=
             (edits && !is_staged) || (is_destination && is_one_of(first, "create alter drop"));

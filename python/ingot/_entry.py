@@ -7,7 +7,7 @@ import threading  # noqa: F401 - it takes the thread that first imports it for t
 from importlib import import_module
 from typing import Any
 
-from ingot import _aliases, _errors, _output, _project
+from ingot import _aliases, _errors, _logging, _output, _project
 
 Reply = tuple[bool, Any]
 
@@ -17,6 +17,7 @@ def start(project_directory: str, **_: str) -> None:
     _project.open_project(project_directory)
     _aliases.provide(_aliases.SQLBUILD)
     _output.capture()
+    _logging.install()
 
 
 def call(module: str, function: str, arguments: dict[str, Any] | None) -> Reply:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from ingot import _cancelling, _logging, _output, _project
+from ingot import _cancelling, _output, _project
 from ingot._adapter import relation_sql
 from ingot._context import MaterializationContext
 from ingot._errors import IngotError, at_definition, project_frames
@@ -22,7 +22,6 @@ _SUSPENDS = 0x20 | 0x80 | 0x200  # the code flags of generators and coroutines
 _loaded: list[Function] = []
 
 _cancelling.install()
-_logging.install()
 
 
 def _find_function(module: object, file: str) -> Function:
@@ -120,6 +119,15 @@ def _clean_up(ctx: MaterializationContext, result: MaterializationResult) -> Non
             ctx.adapter.drop(relation, if_exists=True)
 
 
+def _warn_if_absent(ctx: MaterializationContext) -> None:
+    """It is no error: a materialization may send its rows elsewhere, or have none yet."""
+    if ctx.adapter._inspect(ctx.destination) is None:
+        ctx.log.warning(
+            f"nothing was built, so {ctx.destination} does not exist: "
+            "publish a staged table with ctx.promote()"
+        )
+
+
 def _run(function: Function, host: Host) -> None:
     transactions = Transactions(host)
     ctx = MaterializationContext(host, transactions)
@@ -134,6 +142,8 @@ def _run(function: Function, host: Host) -> None:
             _clean_up(ctx, result)
         raise failure
     _clean_up(ctx, result)
+    if ctx.is_first_run and not transactions.promoted:
+        _warn_if_absent(ctx)
     host.request("set_audited", audited=bool(result.audit_results))
     transactions.hand_over_state()
 

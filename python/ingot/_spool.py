@@ -35,8 +35,9 @@ class _Column:
         self.scale = _LEAST_SCALE
 
     def note(self, value: Any) -> None:
+        value = _values.plain(value)
         kind = _values.type_of(value)
-        if kind == "BIGINT" and value.bit_length() >= 64:
+        if kind == "BIGINT" and int(value).bit_length() >= 64:
             kind = "DECIMAL"
         if isinstance(value, Decimal) and value.is_finite():
             self.scale = max(self.scale, -int(value.as_tuple().exponent))

@@ -28,6 +28,7 @@ def _copy_json(value: Any, path: str) -> Any:
 class Transactions:
     def __init__(self, host: Host) -> None:
         self._host = host
+        self.promoted = False
         self._state: dict[str, Any] | None = None
         self._snapshots: list[dict[str, Any]] = []  # one for each open transaction
 
@@ -67,6 +68,7 @@ class Transactions:
             if held is not None:
                 self._host.request("write_state", state=held)
             raise
+        self.promoted = True
 
     def begin(self) -> None:
         snapshot = _copy_json(self.state, "ctx.state")
@@ -75,6 +77,7 @@ class Transactions:
 
     def rollback(self) -> None:
         self._host.request("rollback")
+        self.promoted = False
         self.replace_state(self._snapshots.pop())
 
     def commit(self) -> None:

@@ -118,13 +118,13 @@ _TYPES: tuple[tuple[Any, str], ...] = (
 )
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     return value.value if isinstance(value, Enum) else value
 
 
 def type_of(value: object) -> str:
     """The SQL type of a value that is not None, in words that every engine reads."""
-    value = _plain(value)
+    value = plain(value)
     if isinstance(value, (datetime, time)):
         name = "TIMESTAMP" if isinstance(value, datetime) else "TIME"
         return name if value.utcoffset() is None else f"{name} WITH TIME ZONE"
@@ -158,7 +158,7 @@ class Encoder:
 
     def text(self, value: Any) -> str:
         """What casts to the value, as `type_of` types it."""
-        value = _plain(value)
+        value = plain(value)
         if type(value) in (str, int):
             return str(value)
         match type_of(value):
@@ -173,10 +173,8 @@ class Encoder:
                     f"{value.days} days {value.seconds} seconds {value.microseconds} microseconds"
                 )
             case "BYTEA":
-                return "".join(
-                    (self._byte_separator if i else r"\x") + f"{byte:02x}"
-                    for i, byte in enumerate(bytes(value))
-                )
+                digits = bytes(value).hex(" ").replace(" ", self._byte_separator)
+                return digits and rf"\x{digits}"
             case "JSON":
                 return json.dumps(
                     dict(value) if isinstance(value, Mapping) else value, default=self.text
@@ -194,7 +192,7 @@ class Encoder:
         return None if value is None else self.text(value)
 
     def literal(self, value: Any) -> str:
-        value = _plain(value)
+        value = plain(value)
         if value is None:
             return "NULL"
         if isinstance(value, (list, tuple)):

@@ -113,10 +113,10 @@ static ingot_status refuse(ingot_scope *scope, choice chosen, const char *reason
     ingot_fail(scope, "python_not_embeddable", "cannot embed the Python interpreter \"%s\"",
                chosen.path);
     ingot_detail(scope, "it was chosen by %s, and %s", chosen.origin, reason);
-    return ingot_hint(scope,
-                      "set settings.python to a CPython 3.10 or later that has a shared library: "
-                      "Debian's with its libpython3 package, conda's, or one built with "
-                      "--enable-shared");
+    return ingot_hint(
+        scope, "set settings.python to a CPython 3.10 or later that has a shared library: "
+               "Debian's with its libpython3 package, conda's with its libpython package, or one "
+               "built with --enable-shared");
 }
 
 /* Reads until the writer closes its end. False if it stalls or never stops. */

@@ -33,6 +33,16 @@ def test_a_loader_fills_its_source_before_the_readers(any_project):
     ]
 
 
+def test_an_integer_of_another_library_is_loaded(project):
+    body = """import numbers
+    Whole = numbers.Integral.register(type("Whole", (), {"__int__": lambda _: 7}))
+    Whole.__str__ = lambda _: "7"
+    return [{"n": Whole()}]"""
+    loaded_source(project, body)
+    project.build()
+    assert project.sql("SELECT n FROM reader") == [(7,)]
+
+
 def test_a_generator_may_add_a_column_many_batches_in(any_project):
     loaded_source(any_project, "yield from ({'id': i} for i in range(2500)); yield {'tail': 7}")
     any_project.build()

@@ -83,6 +83,14 @@ def test_the_interpreter_is_chosen_in_order(bare_project, tmp_path):
     assert prefix_seen(bare_project, VIRTUAL_ENV=active) == named
 
 
+@pytest.mark.parametrize("python", INTERPRETERS)
+def test_the_users_locale_changes_neither_paths_nor_the_hosts_letters(bare_project, python):
+    make_environment(active := bare_project.path / "é", python)
+    checks = "assert sys.prefix[-1] == 'é' and locale.setlocale(locale.LC_CTYPE) == 'C.UTF-8'"
+    bare_project.write("macros/checks.py", f"import locale, sys\n{checks}\n")
+    assert prefix_seen(bare_project, VIRTUAL_ENV=active, LC_ALL="C") == active
+
+
 def test_a_damaged_cache_is_replaced(bare_project):
     prefix_seen(bare_project)
     cache = bare_project.path / ".ingot" / "python.json"
@@ -131,6 +139,7 @@ def test_an_interpreter_that_cannot_be_embedded_is_not_replaced(bare_project, sc
 
 def test_an_ingot_without_the_bridge_says_how_to_get_it(bare_project, tmp_path):
     prefix = install(tmp_path / "prefix")
+    assert list(prefix.glob("lib/ingot/python/ingot/__pycache__/_entry.*.pyc"))
     (prefix / "lib/ingot/python/python-bridge.so").unlink()
     bare_project.program = prefix / "bin" / "ingot"
     custom_model(bare_project, STAGE_AND_PROMOTE)

@@ -13,6 +13,7 @@ MISHAPS = {
     "fails_in_a_library": ("__import__('json').loads('{')", "JSONDecodeError", 5),
     "sends_bad_sql": ("ctx.execute_sql('SELECT nonesuch')", "nonesuch", 5),
     "commits_by_hand": ("ctx.execute_sql('SELECT 1; commit')", "cannot send commit", 5),
+    "ends_by_hand": ("ctx.execute_sql('SELECT 1; END')", "cannot send END", 5),
     "sends_a_nul": ("ctx.execute_sql('SELECT $1', ['a\\0b'])", "NUL", 5),
     "names_no_placeholder": ("ctx.render(typo='1')", '"typo"', 5),
     "keeps_no_json": ("ctx.state['when'] = {1}", "ctx.state['when']", 3),
@@ -26,7 +27,7 @@ def test_a_mishap_half_way_rolls_back_and_fails_that_model_alone(project):
         project.sql(f"CREATE TABLE {name} AS SELECT 1 AS id")
         body = f"""
             with ctx.transaction():
-                ctx.execute_sql(f"DELETE FROM {{ctx.destination}}")
+                ctx.execute_sql(f"DELETE FROM {{ctx.destination}}"); print("said by {name}")
                 {statement}
         """
         materialization(project, body, name)
@@ -39,7 +40,7 @@ def test_a_mishap_half_way_rolls_back_and_fails_that_model_alone(project):
         error = result.model(name)["error"]
         assert complaint in error["message"]
         assert place(error) == (f"materializations/{name}.py", line)
-        assert "published" not in str(error)
+        assert "published" not in str(error) and result.model(name)["log"] == [f"said by {name}"]
         assert project.sql(f"SELECT id FROM {name}") == [(1,)]
 
 
@@ -66,6 +67,26 @@ def test_an_engines_error_can_be_caught(project):
     custom_model(project, body)
     project.build()
     assert project.sql("SELECT id FROM made") == [(1,)]
+
+
+def test_a_function_with_a_body_of_statements_is_no_transaction(project):
+    body = """
+        ctx.execute_sql("CREATE FUNCTION two() RETURNS int BEGIN ATOMIC SELECT 2; END")
+        ctx.promote(ctx.stage("SELECT two() AS id"))
+    """
+    custom_model(project, body)
+    project.build()
+    assert project.sql("SELECT id FROM made") == [(2,)]
+
+
+def test_building_nothing_is_a_warning_and_a_namesakes_rows_do_not_count(project):
+    project.sql("CREATE SCHEMA side; CREATE TABLE side.made (id int)")
+    custom_model(project, 'ctx.execute_sql(f"INSERT INTO side.made TABLE {ctx.stage(ctx.sql)}")')
+    result = project.build()
+    assert 'nothing was built, so "public"."made" does not exist' in result.stderr
+    assert not result.model("made").get("rows_affected")
+    custom_model(project, 'ctx.execute_sql(f"CREATE TABLE made AS {ctx.sql}")')
+    assert "nothing was built" not in project.build().stderr
 
 
 def test_an_error_in_a_helper_shows_its_callers(project):
