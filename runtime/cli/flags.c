@@ -236,11 +236,10 @@ static ingot_status check_against_command(const reader *self)
     const ingot_names taken = text_split(
         scope, ingot_format(scope, COMMON_FLAGS " %s", chosen->flags != NULL ? chosen->flags : ""),
         ' ');
-    /* It decides what a project holds, so it goes wherever a selection does. */
     const bool selects = ingot_contains(&taken, "select");
     for (size_t i = 0; i < self->given.count; i++) {
         const char *name = self->given.items[i];
-        if (!ingot_contains(&taken, name) && !(selects && strcmp(name, "include-tests") == 0)) {
+        if (!ingot_contains(&taken, name)) {
             ingot_fail(scope, "usage", "\"ingot %s\" does not take --%s", chosen->name, name);
             return ingot_hint(scope, "see \"ingot %s --help\"", chosen->name);
         }

@@ -21,7 +21,7 @@ typedef struct flag {
 } flag;
 
 #define COMMON_FLAGS "project-dir target vars json verbose quiet no-color help version"
-#define SELECTION_FLAGS "select exclude"
+#define SELECTION_FLAGS "select exclude include-tests"
 #define BUILD_FLAGS                                                                                \
     SELECTION_FLAGS                                                                                \
     " full-refresh concurrency fail-fast no-audits retry drop-dependents adopt keep-staging"       \

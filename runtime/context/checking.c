@@ -35,7 +35,7 @@ static ingot_status describe_source(job *self, ingot_columns *columns)
 
 /* Finds the conversions that the engine would refuse whatever the rows, such as a date to a UUID.
  */
-static void check_conversions(job *self, const ingot_columns *actual, diagnostics *found)
+static ingot_status check_conversions(job *self, const ingot_columns *actual, diagnostics *found)
 {
     ingot_scope *scope = self->ctx.scope;
     const ingot_column **declared = contract_match(scope, &self->node->columns, actual);
@@ -47,11 +47,15 @@ static void check_conversions(job *self, const ingot_columns *actual, diagnostic
         const char *cast = ingot_sql(scope, "SELECT CAST(CAST(NULL AS %s) AS %s) AS value",
                                      column->type, declared[i]->type);
         ingot_columns ignored = {0};
-        if (shared_recall(self->run, cast) != NULL) {
+        const char *key = ingot_format(scope, "cast %zu %s", self->node->catalog->index, cast);
+        if (shared_recall(self->run, key) != NULL) {
             continue;
         }
-        if (self->ctx.adapter->engine->describe(self->ctx.adapter, cast, &ignored) == INGOT_OK) {
-            shared_first_time(self->run, cast);
+        const ingot_status status =
+            self->ctx.adapter->engine->describe(self->ctx.adapter, cast, &ignored);
+        if (status != INGOT_FAILED) {
+            INGOT_TRY(status);
+            shared_first_time(self->run, key);
             continue;
         }
         ingot_fail_at(scope, declared[i]->place, "contract_violation",
@@ -60,6 +64,7 @@ static void check_conversions(job *self, const ingot_columns *actual, diagnostic
         diagnostics_collect(found, scope,
                             ingot_hint(scope, "convert it in the query, or declare another type"));
     }
+    return INGOT_OK;
 }
 
 static ingot_status describe_model(job *self, diagnostics *found, ingot_columns *columns)
@@ -76,7 +81,7 @@ static ingot_status describe_model(job *self, diagnostics *found, ingot_columns 
     }
     INGOT_TRY(describing_contract(self, &actual, as_view, found, columns));
     if (!as_view) {
-        check_conversions(self, &actual, found);
+        INGOT_TRY(check_conversions(self, &actual, found));
     }
     if (self->ctx.query_adapter->engine != self->ctx.adapter->engine) {
         INGOT_TRY(describing_relation(self, self->ctx.adapter,

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import DuckDBProject, PostgresProject, Server
+from support import DuckDBProject, PostgresProject, Project, Server
 from support.postgres import program
 
 HERE = Path(__file__).resolve().parent
@@ -27,6 +27,12 @@ def live_a_little(project):
     project.sql("INSERT INTO raw VALUES (3, 30, 'none'), (4, 40, '1')")
     project.build("--exclude", "batches")
     project.build("--select", "batches", "--full-refresh", expect=1)
+
+
+def export_twice(project):
+    shutil.copytree(HERE / "exporter", project.path, dirs_exist_ok=True)
+    for last in (1, 2):
+        project.build("--vars", f'{{"last": {last}}}')
 
 
 def main():
@@ -46,6 +52,10 @@ def main():
         (folder / "duckdb/load.sql").write_text(
             (folder / "duckdb/load.sql").read_text().replace(f"{folder / 'duckdb'}/", "")
         )
+
+        exporter = Project(Path(scratch) / "exporter")
+        export_twice(exporter)
+        shutil.copytree(exporter.path / "files/feed", folder / "files/feed")
 
 
 if __name__ == "__main__":

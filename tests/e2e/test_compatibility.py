@@ -1,9 +1,15 @@
-"""What released versions stored, and the fields that they printed, still work."""
+"""What released versions stored, took and printed still works."""
 
+import runpy
 import shutil
+import subprocess
+import tempfile
+from pathlib import Path
 
+import psycopg
 import pytest
 from support import REPOSITORY
+from support.postgres import hand_over, ordinary_user, program
 
 FIXTURES = REPOSITORY / "tests/compatibility"
 FORMATS = sorted(folder.name for folder in FIXTURES.glob("format-*"))
@@ -22,8 +28,13 @@ def restored(request):
     return project
 
 
+def watermarks(project):
+    listed = project.run("watermark", "list", "--json").json["watermarks"]
+    return {entry["name"]: entry["value"] for entry in listed}
+
+
 def test_stored_state_carries_on_where_it_stopped(restored):
-    assert "4" in restored.run("watermark", "list").stdout
+    assert watermarks(restored) == {"feed": "4"}
     # The batches that were done are not read again, so they keep the amount that they saw.
     restored.sql("UPDATE raw SET amount = 12 WHERE id = 1")
     restored.sql("UPDATE raw SET divisor = '1'")
@@ -45,46 +56,47 @@ def test_stored_state_carries_on_where_it_stopped(restored):
     assert restored.sql("SELECT * FROM _ingot.ingot_state WHERE kind = 'working'") == []
 
 
-def fields(value, path=""):
-    if isinstance(value, dict):
-        return {found for key, item in value.items() for found in fields(item, f"{path}.{key}")}
-    if isinstance(value, list):
-        return {found for item in value for found in fields(item, path)}
-    return {f"{path[1:]} {type(value).__name__}"}
+@pytest.mark.parametrize("stored", FORMATS)
+def test_a_stored_folder_of_files_carries_on_where_it_stopped(duckdb_project, stored):
+    project = duckdb_project
+    shutil.copytree(FIXTURES / "exporter", project.path, dirs_exist_ok=True)
+    shutil.copytree(FIXTURES / stored / "files", project.path / "files")
+    assert watermarks(project) == {"feed": "2"}
+
+    project.build("--vars", '{"last": 3}')
+
+    written = f"SELECT id FROM '{project.path}/files/feed/*.csv' ORDER BY id"
+    assert project.sql(written) == [(1,), (2,), (3,)]
 
 
-def test_the_released_fields_of_a_build_are_still_there(project):
-    shutil.copytree(FIXTURES / "project", project.path, dirs_exist_ok=True)
-    project.sql("CREATE TABLE raw AS SELECT 1 AS id, 1 AS amount, 'none' AS divisor")
-    project.model("audited", "SELECT 1 AS id", "columns (id (audits [unique]))")
+def test_a_private_database_as_the_first_release_made_it_opens(bare_project):
+    shutil.copytree(FIXTURES / "project", bare_project.path, dirs_exist_ok=True)
+    with tempfile.TemporaryDirectory() as name:
+        hand_over(Path(name))
+        options = "--no-sync --username=ingot --auth-local=trust --auth-host=reject --encoding=UTF8"
+        initdb = [program("initdb"), *options.split(), "--locale=C.UTF-8", f"{name}/data"]
+        subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, cwd="/", **ordinary_user())
+        shutil.move(f"{name}/data", bare_project.path / ".ingot/postgres/data")
 
-    assert fields(project.build(expect=1).json) >= {
-        "version int",
-        "run_id str",
-        "status str",
-        *(
-            f"models.{field}"
-            for field in [
-                "name str",
-                "materialized str",
-                "status str",
-                "action str",
-                "duration_ms int",
-                "rows_affected int",
-                "write_path str",
-                "refresh str",
-                "reason str",
-                "audits.name str",
-                "audits.column str",
-                "audits.outcome str",
-                "audits.row_count int",
-                "expectations.name str",
-                "expectations.action str",
-                "expectations.failed_rows int",
-                "error.code str",
-                "error.message str",
-                "error.file str",
-                "error.line int",
-            ]
-        ),
-    }
+    started = bare_project.run("db", "start", "--json").json
+    with psycopg.connect(started["url"], user="ingot", dbname="postgres") as connection:
+        connection.execute((FIXTURES / FORMATS[0] / "postgres.sql").read_text())
+
+    assert watermarks(bare_project) == {"feed": "4"}
+    assert started.keys() >= {"running", "directory", "url", "pid", "pinned"}
+
+
+def test_every_released_flag_plugin_key_and_json_field_is_still_there(project, bare_project):
+    interface = runpy.run_path(str(FIXTURES / "interface.py"))
+    released, seen = interface["released"](), interface["observe"](project, bare_project)
+
+    assert "--retry" in released["words of ingot build"]
+    assert [
+        (subject, fact) for subject in released for fact in released[subject] - seen[subject]
+    ] == []
+
+
+def test_every_released_key_of_a_project_still_compiles(bare_project):
+    shutil.copytree(FIXTURES / "keys", bare_project.path, dirs_exist_ok=True)
+
+    assert bare_project.run("compile").stderr == ""

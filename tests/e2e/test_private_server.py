@@ -241,6 +241,8 @@ def test_missing_server_programs_are_named(built, tmp_path):
     (data_of(built) / "PG_VERSION").write_text("99\n")
     refusal = built.run("build", expect=2, env={"INGOT_POSTGRES_BIN": None, "PATH": tmp_path})
     assert "install the package postgresql-99" in refusal.stderr
+    refusal = built.run("build", expect=2, env={"INGOT_POSTGRES_BIN": program("postgres").parent})
+    assert "needs the programs of PostgreSQL 99" in refusal.stderr
 
 
 def test_a_server_started_by_hand_is_left_alone(built):

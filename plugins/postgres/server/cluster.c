@@ -256,6 +256,18 @@ static ingot_status launch_server(const site *place, const char *programs,
     return status;
 }
 
+/* After an upgrade of PostgreSQL, the programs at hand may be too new for the data. */
+static ingot_status fail_to_start(const site *place, const char *programs)
+{
+    ingot_scope *scope = place->scope;
+    const char *version = programs_version_needed(place);
+    fail_with_log(place, "the private server did not start");
+    return ingot_hint(scope,
+                      "its data needs the programs of PostgreSQL %s, and those in \"%s\" were run; "
+                      "INGOT_POSTGRES_BIN names others\n%s",
+                      version != NULL ? version : "that made it", programs, scope->error->hint);
+}
+
 ingot_status cluster_start(const site *place, postmaster *started)
 {
     const char *programs = NULL;
@@ -270,7 +282,7 @@ ingot_status cluster_start(const site *place, postmaster *started)
     INGOT_TRY(cluster_find(place, started));
     if (started->pid == 0) {
         rmdir(socket_folder);
-        return fail_with_log(place, "the private server did not start");
+        return fail_to_start(place, programs);
     }
     return INGOT_OK;
 }

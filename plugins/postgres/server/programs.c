@@ -53,6 +53,13 @@ static const char *find_on_path(ingot_scope *scope)
     return NULL;
 }
 
+const char *programs_version_needed(const site *place)
+{
+    const ingot_names lines =
+        site_read_lines(place->scope, ingot_format(place->scope, "%s/PG_VERSION", place->data));
+    return lines.count > 0 ? lines.items[0] : NULL;
+}
+
 ingot_status programs_find(const site *place, const char **folder)
 {
     ingot_scope *scope = place->scope;
@@ -66,9 +73,7 @@ ingot_status programs_find(const site *place, const char **folder)
                                  "`postgres` and `initdb`, or unset it");
     }
 
-    const ingot_names made_by =
-        site_read_lines(scope, ingot_format(scope, "%s/PG_VERSION", place->data));
-    const char *version = made_by.count > 0 ? made_by.items[0] : NULL;
+    const char *version = programs_version_needed(place);
     *folder = find_installed(scope, version != NULL ? version : "*");
     if (*folder == NULL) {
         *folder = find_on_path(scope);

@@ -3,6 +3,9 @@
 
 #include "server/site.h"
 
+/* The major version that made the site's data; NULL if there is none yet. */
+const char *programs_version_needed(const site *place);
+
 /* The folder of `postgres`, `initdb` and `psql`, of the version that made the data if there is any.
  */
 ingot_status programs_find(const site *place, const char **folder);

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "cli/flags.h"
 #include "cli/workspace.h"
 #include "compile/listing.h"
 #include "compile/output.h"
@@ -33,6 +34,6 @@ const command compile_command = {
     .name = "compile",
     .summary = "Check the project offline, and write its SQL to target/compiled.",
     .details = "It reports every error, and connects to no database.",
-    .flags = "select exclude",
+    .flags = SELECTION_FLAGS,
     .run = run_compile,
 };

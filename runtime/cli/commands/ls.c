@@ -1,3 +1,4 @@
+#include "cli/flags.h"
 #include "cli/workspace.h"
 #include "compile/listing.h"
 
@@ -46,6 +47,6 @@ const command ls_command = {
     .name = "ls",
     .summary = "List the selected models, seeds, sources and functions.",
     .details = "Parents come before their children. --format is text, json or dot.",
-    .flags = "select exclude format",
+    .flags = SELECTION_FLAGS " format",
     .run = run_ls,
 };

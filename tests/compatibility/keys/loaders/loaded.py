@@ -1,0 +1,6 @@
+from ingot import loader
+
+
+@loader
+def loaded(ctx):
+    return [{"id": 1}]

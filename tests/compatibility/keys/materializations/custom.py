@@ -1,0 +1,2 @@
+def materialize(ctx):
+    ctx.promote(ctx.stage(ctx.render()))

@@ -1,0 +1,3 @@
+MODEL (materialized custom, placeholders (n "1"));
+
+SELECT @@@n AS id

@@ -1,0 +1,3 @@
+MODEL (grants_mode add, expectations_file "rules.json");
+
+SELECT 1 AS id

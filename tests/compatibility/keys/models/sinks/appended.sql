@@ -1,0 +1,3 @@
+MODEL (write_strategy append);
+
+SELECT 1 AS id

@@ -1,0 +1,3 @@
+MODEL (write_strategy truncate_insert);
+
+SELECT 1 AS id

@@ -1,0 +1,3 @@
+MODEL (write_strategy replace);
+
+SELECT 1 AS id

@@ -1,0 +1,13 @@
+seeds:
+  - name: codes
+    columns: [{name: id, type: INT}]
+    audits: [{row_count: {min: 1}}]
+    grants: {select: [public]}
+    csv_settings:
+      delimiter: ";"
+      quotechar: "'"
+      encoding: utf-8
+      na_values: [NA]
+      decimal: ","
+      date_format: "%d.%m.%Y"
+      skip_rows: 0
