@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "catalog.h"
 #include "statement.h"
 #include "tree.h"
 
@@ -280,6 +281,11 @@ ingot_status store_claim(ingot_connection *connection, ingot_claim *claim)
     if (status == INGOT_RETRY) {
         ingot_fail(scope, "claimed", "\"%s\" is being written by another run or worker",
                    ingot_display(scope, claim->destination));
+    }
+    if (status == INGOT_OK) {
+        /* The host makes a schema once for all workers, but each stages in a database of its own.
+         */
+        status = duckdb_ensure_schema(connection, claim->destination->schema);
     }
     if (status == INGOT_OK) {
         status =
