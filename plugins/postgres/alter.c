@@ -1,5 +1,6 @@
 #include "alter.h"
 
+#include "citus.h"
 #include "legacy.h"
 #include "locks.h"
 #include "result.h"
@@ -75,6 +76,7 @@ ingot_status postgres_alter_surveyed(ingot_connection *connection, const postgre
     const bool empty = replacing_rows && alteration->retype.count > 0;
     postgres_rebinding *rebinding = NULL;
 
+    INGOT_TRY(postgres_check_distribution_stays(scope, alteration->table, &changed));
     postgres_lock_surveyed(connection, survey, true);
     INGOT_TRY(
         postgres_start_rebinding(connection, survey, &changed, alteration->dependents, &rebinding));

@@ -1,6 +1,7 @@
 #include "citus.h"
 
 #include "catalog.h"
+#include "cluster.h"
 #include "error.h"
 #include "result.h"
 #include "types.h"
@@ -365,11 +366,39 @@ ingot_status postgres_insert(ingot_connection *connection,
     return status;
 }
 
-void postgres_use_one_connection_a_node(ingot_connection *connection)
+static bool starts_with(const char *text, const char *start)
 {
-    if (postgres_session_of(connection)->citus) {
-        ingot_queue(connection, "SET LOCAL citus.multi_shard_modify_mode = sequential");
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool postgres_takes_action(const postgres_distribution *distribution, const char *column,
+                           const char *action)
+{
+    if (!postgres_is_spread(distribution)) {
+        return true;
     }
+    if (column == NULL) {
+        return !starts_with(action, "SET TABLESPACE");
+    }
+    if (starts_with(action, "SET DEFAULT")) {
+        return !ingot_equal(column, distribution->column);
+    }
+    return starts_with(action, "SET NOT NULL") || starts_with(action, "SET COMPRESSION");
+}
+
+ingot_status postgres_check_distribution_stays(ingot_scope *scope, const ingot_relation *table,
+                                               const ingot_names *changed_columns)
+{
+    const postgres_details *details = table->adapter_data;
+    const char *column = details != NULL ? details->distribution.column : NULL;
+    if (column == NULL || !ingot_contains(changed_columns, column)) {
+        return INGOT_OK;
+    }
+    ingot_fail(scope, "invalid_distribution",
+               "the distribution column \"%s\" of %s cannot be changed in place", column,
+               ingot_display(scope, table));
+    return ingot_hint(scope, "cast it to its old type, or use --full-refresh; to keep the rows, "
+                             "build once without `distributed_by`");
 }
 
 static const char *describe_distribution(ingot_scope *scope,

@@ -58,7 +58,13 @@ ingot_status postgres_insert(ingot_connection *connection,
 void postgres_spread(ingot_connection *connection, const ingot_relation *table,
                      const postgres_distribution *distribution);
 
-/* Queues what lets the rest of the transaction change views and names as well as shards. */
-void postgres_use_one_connection_a_node(ingot_connection *connection);
+/* Whether a table of this distribution takes an action of ALTER TABLE, such as "SET STATISTICS 7",
+ * on `column`, which is NULL for the whole table. */
+bool postgres_takes_action(const postgres_distribution *distribution, const char *column,
+                           const char *action);
+
+/* Refuses to drop or retype the table's distribution column. */
+ingot_status postgres_check_distribution_stays(ingot_scope *scope, const ingot_relation *table,
+                                               const ingot_names *changed_columns);
 
 #endif

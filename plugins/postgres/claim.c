@@ -10,6 +10,7 @@
 #include "claim.h"
 
 #include "catalog.h"
+#include "cluster.h"
 #include "error.h"
 #include "privileges.h"
 #include "result.h"
@@ -178,6 +179,7 @@ ingot_status postgres_claim(ingot_connection *connection, ingot_claim *claim)
     const ingot_rows *attempt = session->pooled
                                     ? queue_lease(connection, table, destination, holder)
                                     : queue_lock(connection, destination);
+    postgres_finish_commits(connection);
     const ingot_rows *lease = queue_present_lease(connection, table, destination);
     const ingot_rows *records = postgres_queue_records(connection, destination);
     const ingot_rows *defaults = postgres_queue_default_privileges(connection);

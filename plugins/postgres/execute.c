@@ -5,6 +5,7 @@
  */
 #include "execute.h"
 
+#include "cluster.h"
 #include "error.h"
 #include "result.h"
 #include "transaction.h"
@@ -208,20 +209,25 @@ static void add_own(ingot_scope *scope, ingot_statements *statements, const char
     }
 }
 
-/* Outside a transaction, each pipeline behind a pooler may meet a backend that knows nothing. */
-static ingot_status run_pooled_pipeline(ingot_connection *connection,
-                                        const ingot_statements *statements)
+/* Outside a transaction, each pipeline behind a pooler may meet a backend that knows nothing. Citus
+ * passes settings to its workers only within a transaction block. */
+static ingot_status run_wrapped_pipeline(ingot_connection *connection,
+                                         const ingot_statements *statements)
 {
     const postgres_session *session = postgres_session_of(connection);
     ingot_scope *scope = connection->scope;
     ingot_statements all = {0};
 
-    add_own(scope, &all, session->settings);
+    const bool opens_block = session->citus && PQtransactionStatus(session->link) == PQTRANS_IDLE;
+    add_own(scope, &all, opens_block ? "BEGIN" : NULL);
+    add_own(scope, &all, session->pooled ? session->settings : NULL);
+    add_own(scope, &all, postgres_workers_time_zone(connection));
     add_own(scope, &all, session->lease_guard);
     for (size_t i = 0; i < statements->count; i++) {
         INGOT_PUSH(scope, all, statements->items[i]);
     }
     add_own(scope, &all, session->lease_check);
+    add_own(scope, &all, opens_block ? "COMMIT" : NULL);
     return run_pipeline(connection, &all);
 }
 
@@ -276,6 +282,7 @@ static ingot_status run_all(ingot_connection *connection, const ingot_statements
 {
     const postgres_session *session = postgres_session_of(connection);
     const bool wrap = session->pooled && !session->in_transaction;
+    const bool wrap_pipelines = wrap || (session->citus && !session->in_transaction);
 
     for (size_t next = 0; next < statements->count;) {
         ingot_statements batch = {statements->items + next, 0, 0};
@@ -284,7 +291,7 @@ static ingot_status run_all(ingot_connection *connection, const ingot_statements
             next++;
         }
         if (batch.count > 0) {
-            INGOT_TRY((wrap ? run_pooled_pipeline : run_pipeline)(connection, &batch));
+            INGOT_TRY((wrap_pipelines ? run_wrapped_pipeline : run_pipeline)(connection, &batch));
         } else {
             INGOT_TRY((wrap ? run_pooled_script : run_script_and_restore)(connection,
                                                                           statements->items[next]));

@@ -42,6 +42,14 @@ static bool survives(drafting *draft, const ingot_value *fact, const char *what)
     return lost == NULL;
 }
 
+static void lose_to_citus(drafting *draft, const char *what)
+{
+    INGOT_PUSH(draft->scope, draft->legacy.losses,
+               ingot_format(draft->scope,
+                            "did not keep `%s`, which Citus refuses for a table on the workers",
+                            what));
+}
+
 /* Names an index for the time before the swap, and arranges for it to get its own name after. */
 static const char *reserve_index(drafting *draft, const char *name, const char *definition)
 {
@@ -68,7 +76,10 @@ static void carry_index_marks(drafting *draft, const ingot_value *index, const c
     if (comment != NULL) {
         AFTERWARDS(draft, "COMMENT ON INDEX %I.%I IS %L", destination->schema, name, comment);
     }
-    if (ingot_get_boolean(index, "clustered", false)) {
+    const bool clustered = ingot_get_boolean(index, "clustered", false);
+    if (clustered && postgres_is_spread(&draft->heir->distribution)) {
+        lose_to_citus(draft, ingot_format(draft->scope, "CLUSTER ON %s", name));
+    } else if (clustered) {
         AFTERWARDS(draft, "ALTER TABLE %s CLUSTER ON %I", destination->sql, name);
     }
     if (ingot_get_boolean(index, "replica_identity", false) &&
@@ -105,7 +116,10 @@ static void carry_index(drafting *draft, const ingot_value *index)
                              heir->sql, ingot_get_text(index, "definition", "")),
                    drop_index(draft, passing));
     }
-    if (tablespace != NULL) {
+    if (tablespace != NULL && postgres_is_spread(&draft->heir->distribution)) {
+        lose_to_citus(draft,
+                      ingot_format(scope, "ALTER INDEX %s SET TABLESPACE %s", name, tablespace));
+    } else if (tablespace != NULL) {
         beforehand(draft,
                    ingot_sql(scope, "ALTER INDEX %I.%I SET TABLESPACE %I", heir->schema, passing,
                              tablespace),
@@ -157,8 +171,16 @@ static void carry_settings(drafting *draft)
 {
     for (size_t i = 0; i < draft->survey->settings.count; i++) {
         const ingot_value *setting = draft->survey->settings.items[i];
-        if (survives(draft, setting, ingot_get_text(setting, "name", NULL))) {
-            const postgres_step step = {alter_heir(draft, ingot_get_text(setting, "clause", NULL)),
+        const char *clause = ingot_get_text(setting, "clause", "");
+        if (!survives(draft, setting, ingot_get_text(setting, "name", NULL))) {
+            continue;
+        }
+        if (!postgres_takes_action(&draft->heir->distribution,
+                                   ingot_get_text(setting, "column", NULL),
+                                   ingot_get_text(setting, "action", clause))) {
+            lose_to_citus(draft, clause);
+        } else {
+            const postgres_step step = {alter_heir(draft, clause),
                                         alter_heir(draft, ingot_get_text(setting, "undo", NULL)),
                                         ingot_get(setting, "name") == NULL};
             INGOT_PUSH(draft->scope, draft->legacy.beforehand, step);

@@ -7,6 +7,7 @@
 #ifndef POSTGRES_LEGACY_H
 #define POSTGRES_LEGACY_H
 
+#include "citus.h"
 #include "survey.h"
 
 typedef struct postgres_step {
@@ -31,6 +32,7 @@ typedef struct postgres_heir {
     bool copy_grants;
     ingot_names drop_indexes;
     ingot_indexes indexes; /* declared ones */
+    postgres_distribution distribution;
 } postgres_heir;
 
 postgres_legacy postgres_draw_up_legacy(ingot_scope *scope, const postgres_survey *survey,

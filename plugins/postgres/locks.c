@@ -5,6 +5,7 @@
 #include "locks.h"
 
 #include "catalog.h"
+#include "cluster.h"
 #include "result.h"
 #include "transaction.h"
 

@@ -102,8 +102,9 @@ static bool should_refill(const ingot_publication *publication, const promotion 
 static postgres_legacy draw_up_legacy(ingot_scope *scope, const ingot_publication *publication,
                                       const promotion *plan)
 {
-    const postgres_heir heir = {publication->staged, plan->shape.columns, publication->copy_grants,
-                                publication->drop_indexes, publication->indexes};
+    const postgres_heir heir = {publication->staged,      plan->shape.columns,
+                                publication->copy_grants, publication->drop_indexes,
+                                publication->indexes,     plan->new_distribution};
     return postgres_draw_up_legacy(scope, &plan->survey, &heir);
 }
 
@@ -226,8 +227,11 @@ static ingot_status swap(ingot_connection *connection, const ingot_publication *
     const ingot_relation *old = survey->relation;
     const ingot_names changed =
         postgres_changed_columns(connection->scope, &plan->shape.removed, &plan->shape.retyped);
+    /* Citus copies a view to the workers if they have all that it reads. */
     const bool leaves_workers =
-        postgres_is_spread(&plan->old_distribution) && !postgres_is_spread(&plan->new_distribution);
+        (postgres_is_spread(&plan->old_distribution) ||
+         (old->kind == INGOT_VIEW && postgres_session_of(connection)->citus)) &&
+        !postgres_is_spread(&plan->new_distribution);
     const bool careful =
         leaves_workers || postgres_views_need_care(survey, &changed, publication->dependents);
     postgres_rebinding *rebinding = NULL;

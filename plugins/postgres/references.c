@@ -1,5 +1,6 @@
 #include "references.h"
 
+#include "catalog.h"
 #include "result.h"
 #include "shape.h"
 #include "write.h"
@@ -148,8 +149,10 @@ ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_re
     const char *match = equalities(scope, key, "source", key);
     INGOT_TRY(check_references(connection, table, staged, match, references, columns));
 
-    /* Citus takes no conversion of a row to text in a MERGE, so there every row is written. */
-    const char *differs = postgres_session_of(connection)->citus
+    /* Citus takes no conversion of a row to text in a MERGE, so on shards all rows are written. */
+    const postgres_details *details = table->adapter_data;
+    const bool spread = details != NULL && postgres_is_spread(&details->distribution);
+    const char *differs = spread
                               ? NULL
                               : ingot_sql(scope, "%s <> %s", row_text(scope, "target", updatable),
                                           row_text(scope, "source", updatable));
@@ -177,6 +180,12 @@ ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_re
         POSTGRES_QUEUE(connection, "DELETE FROM %s WHERE NOT ROW(%N) IS NOT NULL", table->sql, key);
     } else {
         ingot_queue(connection, remove);
+    }
+    /* A merge into a reference table updates before it inserts, and so ahead of new parents. */
+    if (from_itself && spread && details->distribution.replicated) {
+        ingot_dml insertion = merge;
+        insertion.update_columns.count = 0;
+        INGOT_TRY(postgres_write(connection, &insertion, &merged));
     }
     INGOT_TRY(postgres_write(connection, &merge, &merged));
     if (from_itself) {

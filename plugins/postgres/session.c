@@ -58,6 +58,8 @@ static const char *settings_query(ingot_scope *scope, const ingot_settings *sett
         "             ('tcp_keepalives_interval', '" POSTGRES_KEEPALIVE_SECONDS "'),\n"
         "             ('client_connection_check_interval',\n"
         "              CASE WHEN version() NOT LIKE '%Visual C%' THEN '500' END),\n"
+        "             ('citus.propagate_set_commands',\n"
+        "              CASE WHEN current_setting('citus.version', true) <> '' THEN 'local' END),\n"
         "             ('citus.enable_local_execution',\n"
         "              CASE WHEN current_setting('citus.version', true) <> '' THEN 'off' END)\n"
         "     ) AS setting (name, value)\n"

@@ -38,7 +38,8 @@ typedef struct postgres_survey {
 
     /* `name`, `unique`, `definition` (from USING on), `constraint`, `options`, `tablespace` */
     ingot_values indexes;
-    /* A `clause` of ALTER TABLE, the one to `undo` it, and the `name` of what it makes. */
+    /* A `clause` of ALTER TABLE, the one to `undo` it, and the `name` of what it makes. One for
+     * a `column` also has its `action`, from SET on. */
     ingot_values settings;
     /* `sql` that gives a privilege back. */
     ingot_values grants;

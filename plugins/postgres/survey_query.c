@@ -81,6 +81,7 @@
 #define COLUMN_SETTINGS \
     "SELECT 'setting', json_build_object(\n" \
     "    'columns', ARRAY[a.attname], 'clause', format('ALTER COLUMN %I %s', a.attname, s.clause),\n" \
+    "    'column', a.attname, 'action', s.clause,\n" \
     "    'undo', 'ALTER COLUMN ' || quote_ident(a.attname) || ' ' || s.undo)\n" \
     "FROM pg_attribute AS a, LATERAL (VALUES\n" \
     "    (CASE WHEN a.attnotnull THEN 'SET NOT NULL' END, 'DROP NOT NULL'),\n" \

@@ -1,6 +1,7 @@
 #include "transaction.h"
 
 #include "claim.h"
+#include "cluster.h"
 #include "error.h"
 #include "result.h"
 
@@ -15,6 +16,7 @@ void postgres_limit_lock_waits(ingot_connection *connection)
     const int64_t wanted = longer ? LONGER_WAIT_MS : BRIEF_WAIT_MS;
     /* Giving up before the server looks for deadlocks means that a reader is never its victim. */
     const int64_t safe = session->deadlock_timeout_ms / 3 + 1;
+    postgres_limit_workers_lock_waits(connection);
     POSTGRES_ASK(connection, "SELECT set_config('lock_timeout', $1, true)",
                  ingot_sql(connection->scope, "%D", wanted < safe ? wanted : safe));
 }
@@ -39,7 +41,7 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
     const bool snapshot = (flags & INGOT_SNAPSHOT) != 0;
 
     /* BEGIN adopts the statements before it in a pipeline, and then cannot choose a level. */
-    if (snapshot || session->pooled) {
+    if (snapshot || session->pooled || session->citus) {
         INGOT_TRY(ingot_flush(connection));
     }
     session->in_transaction = true;
@@ -52,11 +54,8 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
     if (session->pooled) {
         ingot_queue(connection, session->settings);
     }
-    /* A worker evaluates its part of a query in its own time zone, unless it is told ours. */
     if (session->citus) {
-        ingot_queue(connection, "SET LOCAL citus.propagate_set_commands = 'local'");
-        POSTGRES_QUEUE(connection, "SET LOCAL TimeZone = %L", connection->settings->timezone);
-        ingot_queue(connection, "SET LOCAL citus.propagate_set_commands TO DEFAULT");
+        ingot_queue(connection, postgres_workers_time_zone(connection));
     }
     if (session->lease_guard != NULL) {
         ingot_queue(connection, session->lease_guard);
