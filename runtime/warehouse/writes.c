@@ -283,7 +283,7 @@ static ingot_status prepare_target(ingot_ctx *ctx, const ingot_relation **target
     const ingot_relation *copy = NULL;
     INGOT_TRY(ingot_stage_as(ctx, ingot_sql(ctx->scope, "SELECT * FROM %s", ctx->existing->sql),
                              INGOT_RAW, &copy));
-    INGOT_TRY(ingot_promote(ctx, copy));
+    INGOT_TRY(ingot_promote_as(ctx, copy, INGOT_SAME_ROWS));
     return ingot_inspect(ctx, ctx->destination, target);
 }
 
