@@ -1,25 +1,5 @@
 #include "write.h"
 
-static const char *assignments(ingot_scope *scope, const ingot_names *columns)
-{
-    ingot_buffer list = ingot_new_buffer(scope);
-    for (size_t i = 0; i < columns->count; i++) {
-        ingot_separate(&list, ", ");
-        ingot_append_sql(&list, "%I = source.%I", columns->items[i], columns->items[i]);
-    }
-    return list.text;
-}
-
-static const char *source_values(ingot_scope *scope, const ingot_names *columns)
-{
-    ingot_buffer list = ingot_new_buffer(scope);
-    for (size_t i = 0; i < columns->count; i++) {
-        ingot_separate(&list, ", ");
-        ingot_append_sql(&list, "source.%I", columns->items[i]);
-    }
-    return list.text;
-}
-
 /* A further condition, if there is one. */
 static const char *also(ingot_scope *scope, const char *condition)
 {
@@ -39,7 +19,7 @@ static const char *delete_sql(ingot_scope *scope, const ingot_dml *dml)
 static const char *update_sql(ingot_scope *scope, const ingot_dml *dml)
 {
     return ingot_sql(scope, "UPDATE %s AS target SET %s\nFROM %s AS source\nWHERE %Q%s%s",
-                     dml->target->sql, assignments(scope, &dml->update_columns), dml->source->sql,
+                     dml->target->sql, ingot_dml_assignments(scope, dml), dml->source->sql,
                      dml->match, also(scope, dml->filter), also(scope, dml->differs));
 }
 
@@ -51,10 +31,10 @@ static const char *merge_sql(ingot_scope *scope, const ingot_dml *dml)
                      dml->target->sql, dml->source->sql, dml->match, also(scope, dml->filter));
     if (dml->update_columns.count > 0) {
         ingot_append_sql(&sql, "WHEN MATCHED%s THEN UPDATE SET %s\n", also(scope, dml->differs),
-                         assignments(scope, &dml->update_columns));
+                         ingot_dml_assignments(scope, dml));
     }
     ingot_append_sql(&sql, "WHEN NOT MATCHED THEN INSERT (%N) VALUES (%s)", &dml->columns,
-                     source_values(scope, &dml->columns));
+                     ingot_dml_values(scope, dml));
     return sql.text;
 }
 
@@ -69,7 +49,7 @@ static const char *dml_sql(ingot_scope *scope, const ingot_dml *dml)
         return merge_sql(scope, dml);
     default:
         return ingot_sql(scope, "INSERT INTO %s (%N)\nSELECT %s FROM %s AS source",
-                         dml->target->sql, &dml->columns, source_values(scope, &dml->columns),
+                         dml->target->sql, &dml->columns, ingot_dml_values(scope, dml),
                          dml->source->sql);
     }
 }

@@ -15,22 +15,10 @@ const ingot_rows *postgres_queue_default_privileges(ingot_connection *connection
                              INGOT_REUSED);
 }
 
-/* Queues the running of each statement that the query returns. */
-static void queue_generated(ingot_connection *connection, const char *query)
-{
-    POSTGRES_QUEUE(connection, "DO %L",
-                   ingot_sql(connection->scope,
-                             "DECLARE statement text;\n"
-                             "BEGIN\n"
-                             "FOR statement IN\n%s\nLOOP EXECUTE statement; END LOOP;\n"
-                             "END",
-                             query));
-}
-
 static void revoke_all(ingot_connection *connection, const ingot_relation *relation)
 {
     /* clang-format off */
-    queue_generated(connection, ingot_sql(connection->scope,
+    postgres_queue_generated(connection, ingot_sql(connection->scope,
         "SELECT DISTINCT concat('REVOKE ALL ON ', c.oid::regclass, ' FROM ',\n"
         "                       " POSTGRES_GRANTEE("g.grantee") ", ' CASCADE')\n"
         "FROM pg_class AS c,\n"
@@ -55,7 +43,7 @@ void postgres_grant_defaults(ingot_connection *connection, const ingot_relation 
         return;
     }
     /* clang-format off */
-    queue_generated(connection, ingot_sql(connection->scope,
+    postgres_queue_generated(connection, ingot_sql(connection->scope,
         "SELECT concat('GRANT ', g.privilege_type, ' ON ', c.oid::regclass, ' TO ',\n"
         "              " POSTGRES_GRANTEE("g.grantee") ",\n"
         "              CASE WHEN g.is_grantable THEN ' WITH GRANT OPTION' END)\n"
@@ -69,7 +57,7 @@ void postgres_grant_defaults(ingot_connection *connection, const ingot_relation 
 void postgres_reset_privileges(ingot_connection *connection, const ingot_relation *relation)
 {
     /* Even a change to the present owner would lock readers out. */
-    queue_generated(
+    postgres_queue_generated(
         connection,
         ingot_sql(connection->scope,
                   "SELECT concat('ALTER TABLE ', oid::regclass, ' OWNER TO CURRENT_USER')\n"

@@ -69,3 +69,14 @@ void postgres_reuse_plans(ingot_connection *connection, bool reuse)
                      reuse ? "force_generic_plan" : NULL);
     }
 }
+
+void postgres_queue_generated(ingot_connection *connection, const char *query)
+{
+    POSTGRES_QUEUE(connection, "DO %L",
+                   ingot_sql(connection->scope,
+                             "DECLARE statement text;\n"
+                             "BEGIN\n"
+                             "FOR statement IN\n%s\nLOOP EXECUTE statement; END LOOP;\n"
+                             "END",
+                             query));
+}

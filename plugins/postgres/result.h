@@ -32,6 +32,9 @@ const ingot_rows *postgres_ask(ingot_connection *connection, const char *sql,
  */
 void postgres_reuse_plans(ingot_connection *connection, bool reuse);
 
+/* Queues the running of each statement that the query returns, which costs no round trip. */
+void postgres_queue_generated(ingot_connection *connection, const char *query);
+
 /* Queues a statement written for the SQL builder. */
 #define POSTGRES_QUEUE(connection, ...)                                                            \
     ingot_queue(connection, ingot_sql((connection)->scope, __VA_ARGS__))

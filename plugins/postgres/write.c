@@ -1,3 +1,4 @@
+/* DML statements, and the join methods that suit the sizes of their two sides. */
 #include "write.h"
 
 #include "catalog.h"
@@ -6,26 +7,6 @@
 /* Probing an index for each row of the source beats reading the whole target from this ratio on,
  * and below this size no plan is slow. The planner assumes cold disks, and switches far later. */
 enum { TARGET_ROWS_PER_PROBE = 5, SMALL_TARGET_ROWS = 10000 };
-
-static const char *source_values(ingot_scope *scope, const ingot_names *columns)
-{
-    ingot_buffer list = ingot_new_buffer(scope);
-    for (size_t i = 0; i < columns->count; i++) {
-        ingot_separate(&list, ", ");
-        ingot_append_sql(&list, "source.%I", columns->items[i]);
-    }
-    return list.text;
-}
-
-static const char *assignments(ingot_scope *scope, const ingot_names *columns)
-{
-    ingot_buffer list = ingot_new_buffer(scope);
-    for (size_t i = 0; i < columns->count; i++) {
-        ingot_separate(&list, ", ");
-        ingot_append_sql(&list, "%I = source.%I", columns->items[i], columns->items[i]);
-    }
-    return list.text;
-}
 
 /* Either condition may be NULL. */
 static const char *both(ingot_scope *scope, const char *left, const char *right)
@@ -42,7 +23,7 @@ static const char *insert_statement(ingot_scope *scope, const ingot_dml *dml)
                      "INSERT INTO %s (%N) OVERRIDING SYSTEM VALUE\n"
                      "SELECT %s\n"
                      "FROM %s AS source",
-                     dml->target->sql, &dml->columns, source_values(scope, &dml->columns),
+                     dml->target->sql, &dml->columns, ingot_dml_values(scope, dml),
                      dml->source->sql);
 }
 
@@ -83,7 +64,7 @@ static const char *update_statement(ingot_scope *scope, const ingot_dml *dml)
                      "SET %s\n"
                      "FROM %s AS source\n"
                      "WHERE %s",
-                     dml->target->sql, assignments(scope, &dml->update_columns), dml->source->sql,
+                     dml->target->sql, ingot_dml_assignments(scope, dml), dml->source->sql,
                      both(scope, both(scope, dml->match, dml->filter), dml->differs));
 }
 
@@ -116,11 +97,11 @@ static const char *merge_statement(ingot_scope *scope, const ingot_dml *dml)
                      dml->source->sql, both(scope, dml->match, dml->filter));
     if (dml->update_columns.count > 0) {
         ingot_append_sql(&sql, "WHEN MATCHED AND %s THEN\n    UPDATE SET %s\n",
-                         both(scope, dml->differs, NULL), assignments(scope, &dml->update_columns));
+                         both(scope, dml->differs, NULL), ingot_dml_assignments(scope, dml));
     }
     ingot_append_sql(&sql,
                      "WHEN NOT MATCHED THEN\n    INSERT (%N) OVERRIDING SYSTEM VALUE VALUES (%s)",
-                     &dml->columns, source_values(scope, &dml->columns));
+                     &dml->columns, ingot_dml_values(scope, dml));
     return sql.text;
 }
 
@@ -182,7 +163,6 @@ static bool should_probe_index(ingot_scope *scope, const ingot_dml *dml)
 static const char *keyed_statement(ingot_scope *scope, const ingot_dml *dml)
 {
     switch (dml->kind) {
-
     case INGOT_DELETE:
         return delete_statement(scope, dml);
     case INGOT_UPDATE:

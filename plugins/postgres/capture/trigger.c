@@ -71,17 +71,6 @@ static const char revocations_sql[] =
     "     ) AS objects (object, owner, acl), aclexplode(acl)\n"
     "WHERE grantee <> owner";
 
-/* Queues each statement that `query` returns. */
-static ingot_status queue_generated(ingot_connection *connection, const char *query)
-{
-    const ingot_rows *statements = NULL;
-    INGOT_TRY(ingot_query(connection, query, &statements));
-    for (size_t i = 0; i < statements->count; i++) {
-        ingot_queue(connection, ingot_cell(statements, i, 0));
-    }
-    return INGOT_OK;
-}
-
 /* CASE keeps a column's type and collation, and sheds its length and its domain's checks. */
 static void queue_log(ingot_connection *connection, const ingot_change_log *log, const char *name)
 {
@@ -160,14 +149,14 @@ ingot_status postgres_install_capture(ingot_connection *connection, const ingot_
 
     postgres_outwait_vacuum(connection, log->table);
     POSTGRES_QUEUE(connection, "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE", log->table->sql);
-    INGOT_TRY(queue_generated(connection, ingot_sql(scope, strays_sql, name, members_query)));
+    postgres_queue_generated(connection, ingot_sql(scope, strays_sql, name, members_query));
     queue_log(connection, log, name);
     INGOT_TRY(queue_function(connection, log, name));
     INGOT_TRY(ingot_query(connection, members_query, &members));
     for (size_t i = 0; i < members->count; i++) {
         queue_triggers(connection, ingot_cell(members, i, 0), named);
     }
-    INGOT_TRY(queue_generated(connection, ingot_sql(scope, revocations_sql, name, name)));
+    postgres_queue_generated(connection, ingot_sql(scope, revocations_sql, name, name));
 
     INGOT_TRY(postgres_label_log(connection, log, &label));
     POSTGRES_QUEUE(connection, "COMMENT ON TABLE %s IS %L", name, label);

@@ -145,6 +145,29 @@ typedef struct ingot_dml {
     const char *filter; /* on `target` alone; NULL for all rows */
 } ingot_dml;
 
+/* What it inserts: source.a, source.b */
+static inline const char *ingot_dml_values(ingot_scope *scope, const ingot_dml *dml)
+{
+    ingot_buffer list = ingot_new_buffer(scope);
+    for (size_t i = 0; i < dml->columns.count; i++) {
+        ingot_separate(&list, ", ");
+        ingot_append_sql(&list, "source.%I", dml->columns.items[i]);
+    }
+    return list.text;
+}
+
+/* What it updates: a = source.a, b = source.b */
+static inline const char *ingot_dml_assignments(ingot_scope *scope, const ingot_dml *dml)
+{
+    ingot_buffer list = ingot_new_buffer(scope);
+    for (size_t i = 0; i < dml->update_columns.count; i++) {
+        const char *name = dml->update_columns.items[i];
+        ingot_separate(&list, ", ");
+        ingot_append_sql(&list, "%I = source.%I", name, name);
+    }
+    return list.text;
+}
+
 /* A SQL function of the project's. */
 typedef struct ingot_function {
     size_t size;
