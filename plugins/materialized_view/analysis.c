@@ -42,7 +42,8 @@ static ingot_status check_rules(ingot_ctx *ctx, const ingot_columns *columns, an
     ingot_binding binding = {.size = sizeof binding};
     INGOT_TRY(ctx->adapter->engine->capture->bind(
         ctx->adapter,
-        ingot_sql(scope, "SELECT 1 FROM (SELECT %s) AS model WHERE %s", row.text, rules.text),
+        ingot_sql(scope, "SELECT 1 FROM (SELECT %s) AS %I WHERE %s", row.text,
+                  ctx->destination->name, rules.text),
         &binding));
     if (binding.dependencies.count > 0) {
         return refuse(ctx, "an expectation reads \"%s\"; join it in the query instead",

@@ -21,8 +21,8 @@ static const char *expected_sql(ingot_ctx *ctx, const ingot_columns *columns)
                          declared != NULL && declared->type != NULL ? "CAST(%I AS %s) AS %I" : "%I",
                          column->name, column->type, column->name);
     }
-    ingot_append_sql(&sql, "SELECT * FROM (SELECT %s FROM %Q AS model) AS model WHERE true",
-                     typed.text, ctx->sql);
+    ingot_append_sql(&sql, "SELECT * FROM (SELECT %s FROM %Q AS model) AS %I WHERE true",
+                     typed.text, ctx->sql, ctx->destination->name);
     for (size_t i = 0; i < ctx->expectations.count; i++) {
         if (ctx->expectations.items[i]->action == INGOT_EXPECT_DROP) {
             ingot_append_sql(&sql, " AND %Q", ctx->expectations.items[i]->expression);

@@ -257,6 +257,16 @@ def test_a_key_with_a_declared_type_is_matched_as_it_is_stored(project):
     assert project.sql("SELECT customer FROM totals ORDER BY 1") == [(1,), (1,), (1,), (2,), (2,)]
 
 
+def test_a_rule_may_name_its_view(project):
+    create_orders(project)
+    rule = 'expectations [(name large, expression "totals.qty > 3", action drop)]'
+    add_totals(project, f"refresh_policy incremental, {rule}")
+    project.build()
+    project.sql("DELETE FROM orders WHERE id = 4")
+    assert refresh(project, "--verify")["refresh"] == "incremental"
+    assert totals(project) == {3: 11}
+
+
 def test_text_of_equal_numbers_is_not_taken_for_a_key(project):
     project.sql("CREATE TABLE prices (price numeric); INSERT INTO prices VALUES (1.0)")
     declare_sources(project, "prices")
@@ -323,6 +333,10 @@ def test_due_takes_only_the_views_whose_time_has_come(any_project):
     assert refreshed(any_project, "--due") == {"often"}
     assert refreshed(any_project) == {"unscheduled", "often", "rarely"}
     assert refreshed(any_project, "--exclude", "often") == {"unscheduled", "rarely"}
+    assert refreshed(any_project, "--due", "--select", "unscheduled") == set()
+    for flags in ([], ["--due"]):
+        refusal = any_project.run("refresh", "--select", "copy", *flags, expect=2)
+        assert "no materialized view" in refusal.stderr
 
 
 def test_watch_sleeps_until_a_view_is_due_and_ends_on_a_signal(project):

@@ -1,6 +1,8 @@
 /*
  * A refresh is a build of the selected materialized views. With --due, a plan first asks each how
  * long it has to go, so that one that is not due runs no hooks and no audits.
+ *
+ * It leaves no results file, since one on a schedule would wipe out what `build --retry` needs.
  */
 #include <unistd.h>
 
@@ -16,15 +18,39 @@ typedef struct agenda {
     int64_t sleep_seconds; /* until the first of the others is due */
 } agenda;
 
-static bool is_view(void *argument, const node *candidate)
+static bool is_view(const node *candidate)
 {
-    (void)argument;
     return ingot_equal(candidate->materialized, "materialized_view");
 }
 
-static bool is_scheduled(void *argument, const node *candidate)
+/* These two count the selected views in their argument. */
+
+static bool keep_view(void *views, const node *candidate)
 {
-    return is_view(argument, candidate) && ingot_get(candidate->header, "refresh_schedule") != NULL;
+    *(size_t *)views += is_view(candidate);
+    return is_view(candidate);
+}
+
+static bool keep_scheduled(void *views, const node *candidate)
+{
+    return keep_view(views, candidate) && ingot_get(candidate->header, "refresh_schedule") != NULL;
+}
+
+/* A selection without a view is a mistake, as one that matches nothing is. */
+static bool compile_views(invocation *call, workspace *here, bool (*keep)(void *, const node *))
+{
+    size_t *views = INGOT_NEW(call->scope, size_t);
+    here->compilation.keep = keep;
+    here->compilation.argument = views;
+    if (!workspace_compile(call, here)) {
+        return false;
+    }
+    if (*views == 0 && here->compilation.select.count > 0) {
+        ingot_fail(call->scope, "usage", "the selection holds no materialized view");
+        ingot_hint(call->scope, "other models are built by \"ingot build\"");
+        return false;
+    }
+    return true;
 }
 
 static bool is_due(void *argument, const node *candidate)
@@ -36,8 +62,7 @@ static bool is_due(void *argument, const node *candidate)
 static bool read_agenda(invocation *call, workspace here, agenda *found)
 {
     run_result planned;
-    here.compilation.keep = is_scheduled;
-    if (!workspace_compile(call, &here)) {
+    if (!compile_views(call, &here, keep_scheduled)) {
         return false;
     }
     const run_request request = {
@@ -48,7 +73,7 @@ static bool read_agenda(invocation *call, workspace here, agenda *found)
     for (size_t i = 0; i < planned.outcomes.count; i++) {
         const outcome *view = planned.outcomes.items[i];
         const int64_t wait = ingot_get_integer(view->fields, "due_in_seconds", 0);
-        if (!is_view(NULL, view->node)) {
+        if (!is_view(view->node)) {
             continue;
         }
         found->scheduled++;
@@ -111,11 +136,13 @@ static int watch(invocation *call, const workspace *here)
 
 static int run_refresh(invocation *call)
 {
-    workspace here = {.compilation.keep = is_view};
+    workspace here = {0};
     run_result result;
     int64_t sleep_seconds = 0;
     if (!command_has(call, "due") && !command_has(call, "watch")) {
-        return workspace_run(call, &here, TASK_BUILD, &result);
+        return compile_views(call, &here, keep_view)
+                   ? workspace_run(call, &here, TASK_BUILD, &result)
+                   : command_refuse(call);
     }
     ingot_put(call->scope, call->arguments, "due", ingot_new_boolean(call->scope, true));
     if (!workspace_read_definitions(call, &here)) {
