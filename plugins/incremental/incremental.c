@@ -66,6 +66,8 @@ static ingot_status decide(ingot_ctx *ctx, const header *model, decision *next)
         next->plan.reason = "query changed";
         extend_replay(next, model->on_query_change, next->plan.reason);
     }
+    extend_replay(next, (replay_extent){.distance = replay_left(ctx)},
+                  "replaying an earlier change");
     if (!next->plan.replaces && (replays(model->on_add_column) || replays(model->on_type_change))) {
         INGOT_TRY(follow_columns(ctx, model, next));
     }
@@ -97,6 +99,10 @@ static ingot_status rebuild(ingot_ctx *ctx, const header *model)
     course route;
     INGOT_TRY(check_columns(ctx));
     INGOT_TRY(course_find(ctx, model, NULL, (ingot_distance){0}, &route));
+    if (ctx->existing != NULL && route.window != NULL && route.window->requested) {
+        ingot_log(ctx, INGOT_LOG_WARNING,
+                  "the rebuilt table holds only the rows within the command line's bounds");
+    }
     if (route.batches.count > 0 || route.shadow != NULL) {
         return microbatch_rebuild(ctx, model, &route);
     }
@@ -117,7 +123,8 @@ static ingot_status update(ingot_ctx *ctx, const header *model, ingot_distance r
     if (route.batches.count > 0) {
         return microbatch_update(ctx, model, &route, target);
     }
-    return write_window(ctx, model, route.window, target, progress_after(ctx, route.window, NULL));
+    return write_window(ctx, model, route.window, target,
+                        progress_after(ctx, route.window, replay, NULL));
 }
 
 static ingot_status materialize_incremental(ingot_ctx *ctx)

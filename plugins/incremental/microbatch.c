@@ -52,7 +52,7 @@ static ingot_status find_resumable_shadow(ingot_ctx *ctx, ingot_position *positi
 ingot_status course_find(ingot_ctx *ctx, const header *model, const ingot_relation *target,
                          ingot_distance replay, course *found)
 {
-    *found = (course){0};
+    *found = (course){.replay = replay};
     if (model->cursor == NULL) {
         return INGOT_OK;
     }
@@ -103,8 +103,8 @@ static const char *resume_after(const course *route, size_t batch)
 static ingot_status publish_batch(ingot_ctx *ctx, void *argument)
 {
     const batch_run *run = argument;
-    ingot_value *progress =
-        progress_after(ctx, run->route->window, resume_after(run->route, run->next));
+    ingot_value *progress = progress_after(ctx, run->route->window, run->route->replay,
+                                           resume_after(run->route, run->next));
     return write_window(ctx, run->model, run->route->batches.items[run->next], run->target,
                         progress);
 }

@@ -6,6 +6,7 @@
 /* A run's window, and its batches if the model has any. */
 typedef struct course {
     const ingot_window *window; /* NULL without a cursor, or in a plan that cannot know it yet */
+    ingot_distance replay;      /* that the window was to take in */
     ingot_windows batches;
     const ingot_relation *shadow; /* of an interrupted rebuild that this one takes up, or NULL */
 } course;

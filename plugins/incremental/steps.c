@@ -18,10 +18,37 @@ ingot_value *progress_of(ingot_ctx *ctx, int64_t clock, const char *resume)
     return progress;
 }
 
-ingot_value *progress_after(ingot_ctx *ctx, const ingot_window *window, const char *resume)
+static ingot_value *distance_value(ingot_scope *scope, ingot_distance distance)
 {
-    return window == NULL || window->requested ? ingot_new_value(ctx->scope, INGOT_MAPPING)
-                                               : progress_of(ctx, ctx->started_at, resume);
+    const ingot_duration duration = distance.duration;
+    ingot_value *value = ingot_new_value(scope, INGOT_MAPPING);
+    ingot_put(scope, value, "count", ingot_new_integer(scope, distance.count));
+    ingot_put(scope, value, "months", ingot_new_integer(scope, duration.months));
+    ingot_put(scope, value, "days", ingot_new_integer(scope, duration.days));
+    ingot_put(scope, value, "microseconds", ingot_new_integer(scope, duration.microseconds));
+    return value;
+}
+
+ingot_distance replay_left(ingot_ctx *ctx)
+{
+    const ingot_value *value = ingot_get(ingot_state(ctx), "replay");
+    return (ingot_distance){.count = ingot_get_integer(value, "count", 0),
+                            .duration = {ingot_get_integer(value, "months", 0),
+                                         ingot_get_integer(value, "days", 0),
+                                         ingot_get_integer(value, "microseconds", 0)}};
+}
+
+ingot_value *progress_after(ingot_ctx *ctx, const ingot_window *window, ingot_distance replay,
+                            const char *resume)
+{
+    ingot_scope *scope = ctx->scope;
+    const bool follows_cursor = window != NULL && !window->requested;
+    const bool left = replay.count > 0 && window != NULL && (window->requested || !window->start);
+    ingot_value *progress = follows_cursor ? progress_of(ctx, ctx->started_at, resume)
+                                           : ingot_new_value(scope, INGOT_MAPPING);
+    ingot_put(scope, progress, "replay",
+              left ? distance_value(scope, replay) : ingot_new_value(scope, INGOT_NULL));
+    return progress;
 }
 
 ingot_write write_of(ingot_ctx *ctx, const header *model)

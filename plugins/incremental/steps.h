@@ -3,8 +3,8 @@
  * or one batch. A NULL window stands for the whole query.
  *
  * The state holds `clock`, the time of the last run that followed the cursor; `resume`, the end of
- * the last batch of a run that did not finish; and `identity`, the columns by which an append
- * without a key knows a row.
+ * the last batch of a run that did not finish; `replay`, how far back a change to the model has yet
+ * to be applied; and `identity`, the columns by which an append without a key knows a row.
  */
 #pragma once
 
@@ -14,8 +14,11 @@
 ingot_position position_of(ingot_ctx *ctx, const ingot_relation *target, ingot_distance replay);
 /* The entries to commit with a window. `resume` is NULL when no batch is left. */
 ingot_value *progress_of(ingot_ctx *ctx, int64_t clock, const char *resume);
-/* Those for a normal run. A backfill from the command line leaves the run's progress alone. */
-ingot_value *progress_after(ingot_ctx *ctx, const ingot_window *window, const char *resume);
+/* Those for a normal run. A backfill from the command line leaves the run's progress alone, and
+ * its `replay` to a later run, as a run that reads nothing does. */
+ingot_value *progress_after(ingot_ctx *ctx, const ingot_window *window, ingot_distance replay,
+                            const char *resume);
+ingot_distance replay_left(ingot_ctx *ctx);
 
 /* The model's write, without its two sides. */
 ingot_write write_of(ingot_ctx *ctx, const header *model);

@@ -172,6 +172,23 @@ postgres_inspection postgres_queue_inspection(ingot_connection *connection,
     return inspection;
 }
 
+/* Citus cannot look values up in its tables from within a query. */
+static void mark_seekable(const ingot_relation *table)
+{
+    const postgres_details *details = table->adapter_data;
+    if (details == NULL || postgres_is_spread(&details->distribution)) {
+        return;
+    }
+    for (size_t i = 0; i < details->index_keys.count; i++) {
+        const ingot_names *keys = &details->index_keys.items[i];
+        const ingot_column *first =
+            keys->count > 0 ? ingot_find_column(&table->columns, keys->items[0]) : NULL;
+        if (first != NULL) {
+            ((ingot_column *)first)->seekable = true;
+        }
+    }
+}
+
 void postgres_read_inspection(ingot_scope *scope, const postgres_inspection *inspection)
 {
     ingot_relation *relation = inspection->relation;
@@ -186,6 +203,7 @@ void postgres_read_inspection(ingot_scope *scope, const postgres_inspection *ins
     relation->columns = postgres_read_columns(scope, inspection->columns);
     relation->grants = read_grants(scope, inspection->grants);
     relation->indexes = postgres_first_column(scope, inspection->indexes);
+    mark_seekable(relation);
 }
 
 ingot_status postgres_inspect(ingot_connection *connection, const ingot_relations *relations)

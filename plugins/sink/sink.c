@@ -22,11 +22,14 @@ static const ingot_option options[] = {
 };
 
 /* The types of a table that someone else made are their decision. */
-static uint32_t schema_policy(ingot_ctx *ctx)
+static uint32_t schema_policy(ingot_ctx *ctx, write_mode mode)
 {
     const char *chosen = ingot_get_text(ctx->options, "on_schema_change", NULL);
     const bool ours = ingot_get_boolean(ingot_state(ctx), "created", false);
-    return chosen != NULL || ours ? ingot_schema_policy(chosen) : INGOT_ADD_COLUMNS;
+    const uint32_t policy =
+        chosen != NULL || ours ? ingot_schema_policy(chosen) : INGOT_ADD_COLUMNS;
+    /* Dropping a column would change closed versions. */
+    return mode == MODE_SCD2 ? policy & ~(uint32_t)INGOT_DROP_COLUMNS : policy;
 }
 
 static ingot_status shape_sink(ingot_ctx *ctx, ingot_columns *columns)
@@ -84,7 +87,9 @@ static ingot_status stage_rows(ingot_ctx *ctx, const delivery *next, uint32_t fl
     if (column == NULL) {
         return ingot_stage_as(ctx, ctx->sql, flags, staged);
     }
-    INGOT_TRY(ingot_stage_as(ctx, watermark_filter(ctx, column, next->watermark), flags, staged));
+    const char *sql = NULL;
+    INGOT_TRY(watermark_filter(ctx, column, next->watermark, &sql));
+    INGOT_TRY(ingot_stage_as(ctx, sql, flags, staged));
     INGOT_TRY(ingot_remove_null_cursors(ctx, column->name, staged));
     return watermark_advance(ctx, column, next->watermark, *staged, next->state);
 }
@@ -111,7 +116,7 @@ static ingot_status refill_table(ingot_ctx *ctx)
 static ingot_status write_into_table(ingot_ctx *ctx, const delivery *next)
 {
     const write_mode mode = next->chosen.mode;
-    ingot_write write = {.size = sizeof write, .schema_policy = schema_policy(ctx)};
+    ingot_write write = {.size = sizeof write, .schema_policy = schema_policy(ctx, mode)};
     if (mode == MODE_MERGE || mode == MODE_DELETE_INSERT) {
         write.strategy = mode == MODE_MERGE ? INGOT_WRITE_MERGE : INGOT_WRITE_DELETE_INSERT;
         write.keys = next->chosen.columns;
@@ -129,8 +134,7 @@ static ingot_status write_into_table(ingot_ctx *ctx, const delivery *next)
 static ingot_status record_history(ingot_ctx *ctx, const delivery *next)
 {
     ingot_history history = strategy_history(&next->chosen);
-    /* Dropping a column would change closed versions. */
-    history.schema_policy = schema_policy(ctx) & ~(uint32_t)INGOT_DROP_COLUMNS;
+    history.schema_policy = schema_policy(ctx, MODE_SCD2);
     if (!next->plan.replaces) {
         INGOT_TRY(ingot_prepare_target(ctx, &history.target));
     }
@@ -161,7 +165,15 @@ static ingot_status plan_sink(ingot_ctx *ctx, ingot_plan *plan)
     plan->reason = next.plan.reason;
     plan->replaces = next.plan.replaces;
     ingot_report_text(ctx, "watermark", next.watermark);
-    return INGOT_OK;
+    if (plan->replaces || next.chosen.mode == MODE_TRUNCATE_INSERT) {
+        return INGOT_OK;
+    }
+    ingot_columns columns = {0};
+    const ingot_alteration *alteration = NULL;
+    INGOT_TRY(ingot_describe(ctx, NULL, &columns));
+    INGOT_TRY(shape_sink(ctx, &columns));
+    return ingot_plan_alteration(ctx, ctx->existing, &columns, schema_policy(ctx, next.chosen.mode),
+                                 &alteration);
 }
 
 static ingot_status validate_sink(ingot_definition *model)

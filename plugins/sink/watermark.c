@@ -30,13 +30,19 @@ ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const in
     return INGOT_OK;
 }
 
-const char *watermark_filter(ingot_ctx *ctx, const ingot_column *column, const char *value)
+ingot_status watermark_filter(ingot_ctx *ctx, const ingot_column *column, const char *value,
+                              const char **sql)
 {
+    const char *stored = NULL;
+    *sql = ctx->sql;
+    if (value == NULL) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(ingot_stored_value(ctx, ctx->sql, column, &stored));
     /* The literal has no type, so the engine reads it as the column's, without rounding it. */
-    return value == NULL ? ctx->sql
-                         : ingot_sql(ctx->scope,
-                                     "SELECT * FROM %Q AS model_rows\nWHERE %I > %L OR %I IS NULL",
-                                     ctx->sql, column->name, value, column->name);
+    *sql = ingot_sql(ctx->scope, "SELECT * FROM %Q AS model_rows\nWHERE %s > %L OR %I IS NULL",
+                     ctx->sql, stored, value, column->name);
+    return INGOT_OK;
 }
 
 ingot_status watermark_advance(ingot_ctx *ctx, const ingot_column *column, const char *value,

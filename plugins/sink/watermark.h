@@ -16,7 +16,8 @@ const ingot_value *watermarks_standing(ingot_ctx *ctx, bool new_table);
 ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const ingot_value *state,
                             const char **value);
 /* The model's query, limited to rows past `value`. Those with a NULL remain, to be counted. */
-const char *watermark_filter(ingot_ctx *ctx, const ingot_column *column, const char *value);
+ingot_status watermark_filter(ingot_ctx *ctx, const ingot_column *column, const char *value,
+                              const char **sql);
 /* Puts into `state` the entry that moves the watermark from `value` past the staged rows. */
 ingot_status watermark_advance(ingot_ctx *ctx, const ingot_column *column, const char *value,
                                const ingot_relation *staged, ingot_value *state);

@@ -1,7 +1,7 @@
 /*
  * Batches lie on a grid that starts with the window. A value's place on it is a whole number of
- * units, and one pass over each track finds the batches that hold a row, so a stray value years
- * away costs one batch.
+ * units. One pass over each track, or one look-up a batch where it has an index, finds the batches
+ * that hold a row, so a stray value years away costs one batch.
  *
  * Days, months and years are counted on the local calendar, and smaller units in elapsed time.
  */
@@ -59,10 +59,9 @@ static const char *units_of(const grid *self, const char *value)
 }
 
 /* The unit at which the batch of a column's value starts. `%` keeps the sign of what it divides. */
-static const char *batch_of(const grid *self, const ingot_column *column)
+static const char *batch_of(const grid *self, const ingot_column *column, const char *value)
 {
     ingot_scope *scope = self->scope;
-    const char *value = ingot_sql(scope, "%I", column->name);
     const char *units = units_of(self, cursor_convert(scope, self->binding, column, value));
     const int64_t size = self->units_a_batch;
     return size == 1
@@ -85,13 +84,52 @@ static const char *value_at(const grid *self, const char *units)
                      self->binding->type);
 }
 
+/* Whether `value` is in a later batch than `earlier`, in a form that an index can serve. */
+static const char *in_later_batch(const grid *self, const ingot_column *column, const char *value,
+                                  const char *earlier)
+{
+    ingot_scope *scope = self->scope;
+    const char *next = value_at(
+        self, ingot_sql(scope, "%s + %D", batch_of(self, column, earlier), self->units_a_batch));
+    return column->family == INGOT_FAMILY_INTEGER
+               ? ingot_sql(scope, "%s > CAST(LEAST(%s - 1, %D) AS BIGINT)", value, next, INT64_MAX)
+               : ingot_sql(scope, "%s >= %s", value, next);
+}
+
+/* What to write after FROM for the least value of each batch. */
+static const char *first_values(const grid *self, const ingot_window *window, const char *from,
+                                const ingot_column *column)
+{
+    ingot_scope *scope = self->scope;
+    const char *value = ingot_sql(scope, "track.%I", column->name);
+    const char *least = ingot_sql(scope, "SELECT MIN(%s) FROM %s AS track WHERE %s", value, from,
+                                  cursor_within(scope, window, value));
+    return ingot_sql(
+        scope,
+        "(WITH RECURSIVE firsts (%I) AS (\n"
+        "    %s\n"
+        "    UNION\n"
+        "    SELECT (%s AND %s) FROM firsts\n"
+        ") SELECT * FROM firsts)",
+        column->name, least, least,
+        in_later_batch(self, column, value, ingot_sql(scope, "firsts.%I", column->name)));
+}
+
 static void add_occupied(const grid *self, const ingot_window *window, const char *from,
                          const ingot_column *column, ingot_buffer *sql)
 {
+    const char *value = ingot_sql(self->scope, "%I", column->name);
     ingot_separate(sql, "\nUNION\n");
     ingot_append_sql(sql, "SELECT %s AS unit FROM %s AS track WHERE %s GROUP BY 1",
-                     batch_of(self, column), from,
-                     cursor_within(self->scope, window, column->name));
+                     batch_of(self, column, value), from,
+                     cursor_within(self->scope, window, value));
+}
+
+static void add_table(const grid *self, const ingot_window *window, const char *from,
+                      const ingot_column *column, ingot_buffer *sql)
+{
+    add_occupied(self, window, column->seekable ? first_values(self, window, from, column) : from,
+                 column, sql);
 }
 
 /* A SELECT of the `unit` at which each batch starts. */
@@ -107,14 +145,15 @@ static const char *batch_starts(const grid *self, const ingot_window *window, co
         return sql.text;
     }
     for (size_t i = 0; i < binding->tracks.count && !binding->follows_output; i++) {
-        add_occupied(self, window, binding->tracks.items[i].from, binding->tracks.items[i].column,
-                     &sql);
+        add_table(self, window, binding->tracks.items[i].from, binding->tracks.items[i].column,
+                  &sql);
     }
     if (output != NULL) {
-        add_occupied(self, window, ingot_sql(self->scope, "%Q", output), binding->column, &sql);
+        add_occupied(self, window, cursor_output(self->scope, binding, output), binding->column,
+                     &sql);
     }
     if (emptied != NULL) {
-        add_occupied(self, window, emptied->sql, binding->column, &sql);
+        add_table(self, window, emptied->sql, binding->column, &sql);
     }
     return sql.text;
 }
@@ -176,5 +215,6 @@ ingot_status batches_split(ingot_ctx *ctx, const ingot_window *window,
 const char *batches_order(ingot_ctx *ctx, const ingot_window *window)
 {
     const grid cuts = grid_of(ctx->scope, window);
-    return batch_of(&cuts, window->binding->column);
+    const ingot_column *column = window->binding->column;
+    return batch_of(&cuts, column, ingot_sql(ctx->scope, "%I", column->name));
 }

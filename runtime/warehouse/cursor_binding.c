@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "warehouse/calendar.h"
+#include "warehouse/evolution.h"
 
 /* One past the greatest BIGINT must still be a value. */
 #define WIDE_INTEGER "DECIMAL(38, 0)"
@@ -59,6 +60,7 @@ ingot_status cursor_bind_output(ingot_ctx *ctx, const ingot_cursor *cursor,
                              : cursor->type == INGOT_CURSOR_INTEGER;
     *binding = (cursor_binding){.cursor = cursor,
                                 .column = column,
+                                .stored = ingot_sql(scope, "%I", column->name),
                                 .integer = integer,
                                 .type = integer ? WIDE_INTEGER : calendar_type(column)};
     if (!fits(binding, column)) {
@@ -145,6 +147,43 @@ ingot_status cursor_bind_inputs(ingot_ctx *ctx, cursor_binding *binding)
     return INGOT_OK;
 }
 
+static ingot_status describe_uncast(ingot_ctx *ctx, const char *sql, ingot_columns *columns)
+{
+    if (ctx->query_adapter != ctx->adapter) {
+        return ctx->query_adapter->engine->describe(ctx->query_adapter, sql, columns);
+    }
+    const ingot_relation *query = NULL;
+    INGOT_TRY(ingot_inspect(ctx, evolution_query(ctx->scope, sql, -1), &query));
+    *columns = query->columns;
+    return INGOT_OK;
+}
+
+ingot_status cursor_stored_value(ingot_ctx *ctx, const char *sql, const ingot_column *column,
+                                 const char **value)
+{
+    const ingot_column *declared = ingot_find_column(&ctx->declared_columns, column->name);
+    ingot_columns columns = {0};
+    *value = ingot_sql(ctx->scope, "%I", column->name);
+    if (declared == NULL || declared->type == NULL) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(describe_uncast(ctx, sql, &columns));
+    /* A cast that changes no value would only keep an index from serving the condition. */
+    const ingot_column *given = ingot_find_column(&columns, column->name);
+    if (given != NULL && !ingot_equal(given->type, column->type) &&
+        (given->family != column->family ||
+         (given->family != INGOT_FAMILY_INTEGER && given->family != INGOT_FAMILY_TEXT))) {
+        *value = ingot_sql(ctx->scope, "CAST(%s AS %s)", *value, declared->type);
+    }
+    return INGOT_OK;
+}
+
+const char *cursor_output(ingot_scope *scope, const cursor_binding *binding, const char *query)
+{
+    return ingot_sql(scope, "(SELECT %s AS %I FROM %Q AS model_rows)", binding->stored,
+                     binding->column->name, query);
+}
+
 const char *cursor_value(ingot_scope *scope, const cursor_binding *binding, const char *text)
 {
     return ingot_sql(scope, "CAST(%L AS %s)", text, binding->type);
@@ -216,14 +255,21 @@ const char *cursor_bound(ingot_scope *scope, const cursor_binding *binding, cons
                : value;
 }
 
-const char *cursor_within(ingot_scope *scope, const ingot_window *window, const char *column)
+const char *cursor_within(ingot_scope *scope, const ingot_window *window, const char *sql)
 {
     if (window->start == NULL) {
         return "FALSE";
     }
-    return ingot_sql(scope, "%I >= %s AND %I < %s", column,
-                     cursor_bound(scope, window->binding, window->start), column,
+    return ingot_sql(scope, "%s >= %s AND %s < %s", sql,
+                     cursor_bound(scope, window->binding, window->start), sql,
                      cursor_bound(scope, window->binding, window->end));
+}
+
+const char *cursor_condition(ingot_scope *scope, const ingot_window *window, const char *sql)
+{
+    const char *within = cursor_within(scope, window, sql);
+    const char *passed = window->binding->passed;
+    return passed == NULL ? within : ingot_sql(scope, "%s AND %s > %s", within, sql, passed);
 }
 
 ingot_window *cursor_new_window(ingot_scope *scope, const cursor_binding *binding,
@@ -231,7 +277,8 @@ ingot_window *cursor_new_window(ingot_scope *scope, const cursor_binding *bindin
 {
     ingot_window *window = INGOT_MAKE(scope, ingot_window, .column = binding->column->name,
                                       .start = start, .end = end, .binding = binding);
-    window->condition = cursor_within(scope, window, binding->column->name);
+    window->condition =
+        cursor_condition(scope, window, ingot_sql(scope, "%I", binding->column->name));
     return window;
 }
 

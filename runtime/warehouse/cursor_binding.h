@@ -15,6 +15,8 @@ typedef struct cursor_track {
 typedef struct ingot_cursor_binding {
     const ingot_cursor *cursor;
     const ingot_column *column; /* of the output */
+    const char *stored;         /* SQL for it over a row of the query, in its declared type */
+    const char *passed;         /* SQL for a value that rows must be strictly past; may be NULL */
     bool integer;
     int32_t grain;    /* NONE for an integer */
     const char *type; /* in which bounds are worked out */
@@ -28,6 +30,12 @@ ingot_status cursor_bind_output(ingot_ctx *ctx, const ingot_cursor *cursor,
                                 const ingot_columns *columns, cursor_binding *binding);
 /* Finds the inputs' tracks. The output's `from` is left for the caller. */
 ingot_status cursor_bind_inputs(ingot_ctx *ctx, cursor_binding *binding);
+
+/* Behind ingot_stored_value. */
+ingot_status cursor_stored_value(ingot_ctx *ctx, const char *sql, const ingot_column *column,
+                                 const char **value);
+/* What to write after FROM to read the cursor of a rendering of the model's query. */
+const char *cursor_output(ingot_scope *scope, const cursor_binding *binding, const char *query);
 
 /* SQL in the binding's `type`, from SQL in it. */
 
@@ -48,8 +56,10 @@ const char *cursor_back(ingot_scope *scope, const cursor_binding *binding, const
 
 /* A bound as the model's query sees it, in the output's own type. NULL gives NULL. */
 const char *cursor_bound(ingot_scope *scope, const cursor_binding *binding, const char *text);
-/* Whether the named column is in the window. */
-const char *cursor_within(ingot_scope *scope, const ingot_window *window, const char *column);
+/* Whether `sql` lies between the window's bounds. */
+const char *cursor_within(ingot_scope *scope, const ingot_window *window, const char *sql);
+/* Whether an output row whose cursor is `sql` belongs to the window. */
+const char *cursor_condition(ingot_scope *scope, const ingot_window *window, const char *sql);
 ingot_window *cursor_new_window(ingot_scope *scope, const cursor_binding *binding,
                                 const char *start, const char *end);
 

@@ -92,8 +92,8 @@ static ingot_status read_limits(window_search *search)
     return start != NULL && end != NULL ? check_order(search) : INGOT_OK;
 }
 
-/* The query over the widest window that the run could have, to learn what its output holds. */
-static ingot_status open_output(const window_search *search)
+/* The query over the widest window that the run could have. */
+static ingot_status render_widest(const window_search *search, const char **sql)
 {
     ingot_ctx *ctx = search->ctx;
     const cursor_binding *binding = search->binding;
@@ -107,9 +107,23 @@ static ingot_status open_output(const window_search *search)
         .cursor_end =
             cursor_bound(ctx->scope, binding, cursor->ceiling ? cursor->ceiling : highest),
     };
+    return ingot_render(ctx, &rendering, sql);
+}
+
+/* Learns how the query's output holds the cursor, and makes it the track if it is to be. */
+static ingot_status open_output(const window_search *search)
+{
+    cursor_binding *binding = search->binding;
+    const ingot_cursor *cursor = binding->cursor;
     const char *sql = NULL;
-    INGOT_TRY(ingot_render(ctx, &rendering, &sql));
-    binding->tracks.items[0].from = ingot_sql(ctx->scope, "%Q", sql);
+    INGOT_TRY(render_widest(search, &sql));
+    INGOT_TRY(cursor_stored_value(search->ctx, sql, binding->column, &binding->stored));
+    if (binding->follows_output && cursor->follows_clock && cursor->floor != NULL) {
+        /* Both ends are known, and the query may well make its rows from the bounds. */
+        binding->tracks.count = 0;
+    } else if (binding->follows_output) {
+        binding->tracks.items[0].from = cursor_output(search->ctx->scope, binding, sql);
+    }
     return INGOT_OK;
 }
 
@@ -121,13 +135,15 @@ static const char *extreme(const window_search *search, const char *aggregate,
                           ingot_sql(scope, "%s(%I)", aggregate, column->name));
 }
 
-/* The greatest value up to a reading of the clock, which an integer has no relation to. */
+/* The greatest value up to a reading of the clock, which an integer has no relation to; and the
+ * same in the column's own type. */
 static const ingot_rows *queue_greatest(const window_search *search, const char *from,
                                         const ingot_column *column, int64_t clock)
 {
     ingot_scope *scope = search->ctx->scope;
     ingot_buffer sql = ingot_new_buffer(scope);
-    ingot_append_sql(&sql, "SELECT %s FROM %s AS track", extreme(search, "MAX", column), from);
+    ingot_append_sql(&sql, "SELECT %s, MAX(%I) FROM %s AS track", extreme(search, "MAX", column),
+                     column->name, from);
     if (!search->binding->integer) {
         ingot_append_sql(&sql, " WHERE %I <= %s", column->name,
                          calendar_instant(scope, clock, calendar_type(column)));
@@ -229,6 +245,18 @@ static const char *resumption(const window_search *search)
                      cursor_floor(scope, binding, binding->grain, then));
 }
 
+/* Bounds are whole numbers, so they cannot start a window strictly past a decimal. */
+static const char *fraction_passed(const window_search *search, const readings *found)
+{
+    const cursor_binding *binding = search->binding;
+    const char *reached = found->reached == NULL ? NULL : ingot_cell(found->reached, 0, 1);
+    if (reached == NULL || !binding->cursor->exclusive || search->position->replay.count > 0 ||
+        binding->column->family != INGOT_FAMILY_DECIMAL) {
+        return NULL;
+    }
+    return ingot_sql(search->ctx->scope, "CAST(%L AS %s)", reached, binding->column->type);
+}
+
 static const char *window_start(const window_search *search, const readings *found)
 {
     ingot_scope *scope = search->ctx->scope;
@@ -247,7 +275,9 @@ static const char *window_start(const window_search *search, const readings *fou
     if (position->resume != NULL) {
         start = resumption(search);
     } else if (binding->cursor->exclusive) {
-        start = cursor_past_value(scope, binding, reached);
+        start = binding->column->family == INGOT_FAMILY_DECIMAL
+                    ? reached
+                    : cursor_past_value(scope, binding, reached);
     } else {
         start = cursor_back(scope, binding, reached, binding->cursor->lookback);
     }
@@ -361,13 +391,9 @@ ingot_status window_find(ingot_ctx *ctx, const ingot_cursor *cursor, const ingot
     if (binding->pending) {
         return INGOT_OK;
     }
-    if (binding->follows_output && cursor->follows_clock && cursor->floor != NULL) {
-        /* Both ends are known, and the query may well make its rows from the bounds. */
-        binding->tracks.count = 0;
-    } else if (binding->follows_output) {
-        INGOT_TRY(open_output(&search));
-    }
     readings found = {0};
+    INGOT_TRY(open_output(&search));
     INGOT_TRY(read_tracks(&search, &found));
+    binding->passed = fraction_passed(&search, &found);
     return settle_bounds(&search, &found, window);
 }

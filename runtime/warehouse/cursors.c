@@ -21,8 +21,9 @@ static ingot_status render_window(ingot_ctx *ctx, const ingot_window *window, co
     for (size_t i = 0; i < binding->tracks.count; i++) {
         const cursor_track *track = &binding->tracks.items[i];
         if (track->filtered) {
-            ingot_put_text(scope, filters, track->input,
-                           cursor_within(scope, window, track->column->name));
+            ingot_put_text(
+                scope, filters, track->input,
+                cursor_within(scope, window, ingot_sql(scope, "%I", track->column->name)));
         }
     }
     const ingot_rendering rendering = {.size = sizeof rendering,
@@ -36,7 +37,7 @@ static ingot_status render_window(ingot_ctx *ctx, const ingot_window *window, co
     const char *nulls =
         binding->follows_output ? "" : ingot_sql(scope, " OR %I IS NULL", binding->column->name);
     *sql = ingot_sql(scope, "SELECT * FROM %Q AS model_rows\nWHERE (%s)%s", query,
-                     window->condition, nulls);
+                     cursor_condition(scope, window, binding->stored), nulls);
     return INGOT_OK;
 }
 
@@ -71,4 +72,5 @@ const ingot_cursor_services cursor_services = {
     .batch_order = batches_order,
     .render = render_window,
     .remove_nulls = remove_nulls,
+    .stored_value = cursor_stored_value,
 };

@@ -137,6 +137,48 @@ def test_an_integer_cursor_keeps_every_digit(any_project):
     assert values(any_project, "m") == [-3, top - 12, top - 10, top - 9, top]
 
 
+def test_an_index_finds_the_batches_that_a_scan_would(project):
+    project.configure('[settings]\ntimezone = "Europe/Berlin"')
+    hours = (-25, -1, 0, 1, 46, 47, 95, 24 * 40, 24 * 400)
+    numbers = (-(2**62), -5, -4, 0, 3, 4, 9, 2**63 - 2, 2**63 - 1)
+    moments = [datetime(2020, 3, 27, 23, tzinfo=UTC) + timedelta(hours=n) for n in hours]
+    rows = [(n, n / 2**60, at, at.date()) for n, at in zip(numbers, moments, strict=True)]
+    cursors = ["n 4", "f 2", "at 1d", "at 5h", "at 1mo", "d 2d", "d 1y"]
+    for source in ("bare", "indexed"):
+        Source(project, "n bigint, f numeric, at timestamptz, d date", rows, source)
+        for number, (column, size) in enumerate(map(str.split, cursors)):
+            header = f"cursor {column}, incremental_mode microbatch, batch_size {size}"
+            query = f'SELECT * FROM __source("{source}")'
+            project.model(f"{source}_{number}", query, f"materialized incremental, {header}")
+    project.sql(";".join(f"CREATE INDEX ON indexed ({name})" for name in ("n", "f", "at", "d")))
+    result = project.build("--verbose")
+    assert result.stderr.count("WITH RECURSIVE firsts") == len(cursors)
+    for number, cursor in enumerate(cursors):
+        bare, indexed = (result.model(f"{source}_{number}") for source in ("bare", "indexed"))
+        assert (indexed["batches"], indexed["rows_affected"]) == (bare["batches"], 9), cursor
+
+
+def test_a_strict_append_loses_no_fraction_past_a_decimal_cursor(any_project):
+    raw = Source(any_project, "id int, epoch numeric(9,1)", [(1, 5.3)])
+    strict = "incremental_strategy append, cursor epoch, append_cursor_inclusive false"
+    any_project.model("m", ALL, f"materialized incremental, {strict}")
+    any_project.build()
+    raw.add((2, 5.3), (3, 5.7), (4, 7))
+    any_project.build()
+    assert values(any_project, "m") == [1, 3, 4]
+
+
+def test_a_cursor_follows_the_declared_type_of_its_column(any_project):
+    raw = Source(any_project, "id int, n text", [(1, "8"), (2, "9")])
+    header = "materialized incremental, cursor n, columns (n (type integer))"
+    any_project.model("whole", ALL, header)
+    any_project.model("batched", ALL, f"{header}, incremental_mode microbatch, batch_size 2")
+    any_project.build()
+    raw.add((3, "10"))
+    assert window(any_project.build(), "whole") == ("9", "11")
+    assert values(any_project, "whole") == values(any_project, "batched") == [1, 2, 3]
+
+
 def test_days_and_months_follow_the_time_zone(any_project):
     any_project.configure('[settings]\ntimezone = "Europe/Berlin"')
     start = datetime(2020, 3, 27, 23, tzinfo=UTC)
@@ -179,8 +221,11 @@ def test_a_bounded_replay_applies_a_changed_query_to_the_last_days_once(any_proj
     for version in (1, 2):
         query = f"SELECT *, {version} AS v FROM {RAW}"
         any_project.model("m", query, f"{DAILY}, replay_on_change bounded-2d")
+        if version == 2:
+            # A backfill in between does not use the replay up.
+            any_project.build("--start-cursor-ts", "2020-04-01", "--end-cursor-ts", "2020-04-01")
         any_project.build()
-    assert values(any_project, "m", "v") == [1, 1, 1, 2, 2, 2]
+    assert values(any_project, "m", "v") == [1, 1, 2, 2, 2, 2]
     assert window(any_project.build(), "m")[0] == "2020-04-06 00:00:00"
 
 

@@ -132,6 +132,29 @@ def test_sinks_of_one_table_keep_their_own_watermarks_until_it_is_dropped(any_pr
     assert values(any_project, "events") == [1, 2, 3, 4]
 
 
+def test_a_watermark_follows_the_declared_type_of_its_column(any_project):
+    raw = Source(any_project, COLUMNS, [(1, "9", day(1, 9), 0)])
+    any_project.model("by_day", ALL, sink("incremental_append", "columns (ts (type date))"))
+    by_number = sink("incremental_append", "columns (part (type integer))")
+    any_project.model("by_number", ALL, by_number.replace("column ts", "column part"))
+    any_project.build()
+    raw.add((2, "10", day(2, 9), 0))
+    any_project.build()
+    assert values(any_project, "by_day") == values(any_project, "by_number") == [1, 2]
+
+
+def test_a_plan_refuses_the_schema_change_that_the_build_would(project):
+    Source(project, COLUMNS, FIRST)
+    for query in (ALL, f"SELECT *, 1 AS more FROM {RAW}"):
+        for mode in STRATEGIES:
+            project.model(mode, query, sink(mode, "on_schema_change fail"))
+        results = project.run("plan", "--json", expect=(0, 1)), project.build(expect=(0, 1))
+        refused = set() if query == ALL else set(STRATEGIES) - {"replace", "truncate_insert"}
+        for result in results:
+            errors = {m["name"]: m["error"]["code"] for m in result.json["models"] if "error" in m}
+            assert errors == dict.fromkeys(refused, "schema_changed")
+
+
 def test_a_changed_watermark_column_is_refused(any_project):
     Source(any_project, COLUMNS, FIRST)
     any_project.model("s", ALL, sink("incremental_append"))

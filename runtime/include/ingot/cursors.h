@@ -133,6 +133,8 @@ struct ingot_cursor_services {
     const char *(*batch_order)(ingot_ctx *ctx, const ingot_window *window);
     ingot_status (*render)(ingot_ctx *ctx, const ingot_window *window, const char **sql);
     ingot_status (*remove_nulls)(ingot_ctx *ctx, const char *column, const ingot_relation **staged);
+    ingot_status (*stored_value)(ingot_ctx *ctx, const char *sql, const ingot_column *column,
+                                 const char **value);
 };
 
 /* Fails unless the query's `columns` have one that can be this cursor. */
@@ -182,6 +184,14 @@ static inline ingot_status ingot_remove_null_cursors(ingot_ctx *ctx, const char 
                                                      const ingot_relation **staged)
 {
     return ctx->cursors->remove_nulls(ctx, column, staged);
+}
+
+/* SQL over a row of `sql` for a described `column` as it will be stored, so that a condition on the
+ * query agrees with one on the table. That takes a cast where a declared type changes the value. */
+static inline ingot_status ingot_stored_value(ingot_ctx *ctx, const char *sql,
+                                              const ingot_column *column, const char **value)
+{
+    return ctx->cursors->stored_value(ctx, sql, column, value);
 }
 
 #endif

@@ -35,6 +35,7 @@ typedef struct ingot_column {
     int32_t element_family; /* of a list's innermost elements */
     bool not_null;
     bool lacks_equality; /* the engine cannot group or join on it: compare it as text */
+    bool seekable;       /* of an inspected table: an index finds the least value past any bound */
     const char *comment;
     ingot_place place; /* of a declared column */
 } ingot_column;
