@@ -72,6 +72,11 @@ ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uin
                    staged->sql);
         return ingot_hint(ctx->scope, "promote each staged relation once");
     }
+    if (staged->kind == INGOT_TABLE && staged->schema == NULL) {
+        /* A temporary table cannot become a lasting one. */
+        INGOT_TRY(ingot_stage_as(ctx, ingot_sql(ctx->scope, "SELECT * FROM %s", staged->sql),
+                                 INGOT_RAW, &staged));
+    }
     replacing views = replacing_start(self, staged->sql);
     const bool same_rows = (flags & INGOT_SAME_ROWS) != 0;
     promotion work = {.same_rows = same_rows,

@@ -121,11 +121,8 @@ def test_a_swap_leaves_views_reading_the_name(any_project):
 
 
 def test_a_table_made_by_hand_can_be_promoted(any_project):
-    body = """
-        ctx.execute_sql(f"CREATE TABLE {ctx.qualify_name('aside')} AS {ctx.sql}")
-        ctx.promote(ctx.qualify_name("aside"))
-    """
-    for number in (1, 2):
+    for number, kind in enumerate(["TABLE", "TABLE", "TEMPORARY TABLE"]):
+        body = f'ctx.execute_sql("CREATE {kind} aside AS " + ctx.sql); ctx.promote("aside")'
         custom_model(any_project, body, f"SELECT {number} AS id")
         any_project.build()
         assert any_project.sql("SELECT id FROM made") == [(number,)]
