@@ -30,6 +30,8 @@
     "(SELECT description FROM pg_description\n" \
     " WHERE objoid = " object " AND classoid = '" catalog "'::regclass AND objsubid = 0)"
 
+#define SINCE(major) "(current_setting('server_version_num')::integer >= " #major "0000)"
+
 #define TABLESPACE(c) "(SELECT spcname FROM pg_tablespace WHERE oid = " c ".reltablespace)"
 
 #define TYPE_DEPENDENTS \
@@ -84,7 +86,7 @@
     "    'column', a.attname, 'action', s.clause,\n" \
     "    'undo', 'ALTER COLUMN ' || quote_ident(a.attname) || ' ' || s.undo)\n" \
     "FROM pg_attribute AS a, LATERAL (VALUES\n" \
-    "    (CASE WHEN a.attnotnull THEN 'SET NOT NULL' END, 'DROP NOT NULL'),\n" \
+    "    (CASE WHEN a.attnotnull AND NOT " SINCE(18) " THEN 'SET NOT NULL' END, 'DROP NOT NULL'),\n" \
     "    (CASE WHEN a.atthasdef THEN 'SET DEFAULT ' ||\n" \
     "         (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef\n" \
     "          WHERE adrelid = r.oid AND adnum = a.attnum) END, 'DROP DEFAULT'),\n" \
@@ -100,12 +102,20 @@
     ") AS s (clause, undo)\n" \
     "WHERE a.attrelid = r.oid AND a.attnum > 0 AND NOT a.attisdropped AND s.clause IS NOT NULL\n"
 
+/* From PostgreSQL 18, NOT NULL is a constraint too, with a name, and perhaps not yet valid. */
 #define CHECKS \
     "SELECT 'setting', json_build_object(\n" \
     "    'name', format('constraint \"%s\"', k.conname), 'columns', " COLUMN_NAMES("k.conkey") ",\n" \
     "    'clause', format('ADD CONSTRAINT %I %s', k.conname, pg_get_constraintdef(k.oid)),\n" \
     "    'undo', format('DROP CONSTRAINT IF EXISTS %I', k.conname))\n" \
-    "FROM pg_constraint AS k WHERE k.conrelid = r.oid AND k.contype = 'c'\n"
+    "FROM pg_constraint AS k WHERE k.conrelid = r.oid AND k.contype = 'c'\n" \
+    "UNION ALL\n" \
+    "SELECT 'setting', json_build_object(\n" \
+    "    'columns', names, 'clause', format('ADD CONSTRAINT %I %s', conname, definition),\n" \
+    "    'undo', format('ALTER COLUMN %I DROP NOT NULL', names[1]))\n" \
+    "FROM (SELECT conname, pg_get_constraintdef(oid) AS definition,\n" \
+    "             " COLUMN_NAMES("conkey") " AS names\n" \
+    "      FROM pg_constraint WHERE conrelid = r.oid AND contype = 'n') AS k\n"
 
 /* An owner that has given up some of its own privileges keeps them given up. */
 #define GRANTS \
@@ -134,11 +144,11 @@
     "      WHERE objoid = r.oid AND classoid = 'pg_class'::regclass AND objsubid > 0) AS d\n" \
     "UNION ALL\n" \
     "SELECT 'remark', json_build_object(\n" \
-    "    'table', true, 'index', CASE WHEN k.contype <> 'c' THEN k.conname END,\n" \
+    "    'table', true, 'index', CASE WHEN k.contype NOT IN ('c', 'n') THEN k.conname END,\n" \
     "    'columns', " COLUMN_NAMES("k.conkey") ",\n" \
     "    'sql', format('COMMENT ON CONSTRAINT %I ON %s IS %L', k.conname, r.name, k.comment))\n" \
     "FROM (SELECT *, " COMMENT("pg_constraint", "pg_constraint.oid") " AS comment\n" \
-    "      FROM pg_constraint WHERE conrelid = r.oid AND contype IN ('p', 'u', 'x', 'c')) AS k\n" \
+    "      FROM pg_constraint WHERE conrelid = r.oid AND contype IN ('p', 'u', 'x', 'c', 'n')) AS k\n" \
     "WHERE k.comment IS NOT NULL\n"
 
 /* Whatever depends on the relation pins it, unless another kind of fact accounts for it. */
@@ -173,6 +183,8 @@
     "    CASE WHEN r.relrowsecurity OR r.relforcerowsecurity THEN 'its row security' END,\n" \
     "    CASE WHEN r.relowner <> to_regrole(quote_ident(current_user)) THEN\n" \
     "        CASE WHEN NOT pg_has_role(r.relowner, 'USAGE')\n" \
+    "                  OR NOT pg_has_role(r.relowner, CASE WHEN " SINCE(16) "\n" \
+    "                                                      THEN 'SET' ELSE 'MEMBER' END)\n" \
     "                  OR NOT (has_schema_privilege(r.relowner, r.relnamespace, 'CREATE')\n" \
     "                          OR current_setting('is_superuser')::boolean)\n" \
     "             THEN format('its owner, %s', pg_get_userbyid(r.relowner)) END END,\n" \
