@@ -6,8 +6,8 @@
  *     be rebuilt), the `grants`, `indexes` and `comments` that Ingot applied, and under `state` the
  *     mapping that each materialization keeps.
  * "working": `relations`, each with `schema`, `name`, `kind` and, if it is to outlive its run,
- *     `keep`. Only the holder of the destination's claim has working relations, so whoever gets the
- *     claim knows that those recorded belong to a dead run.
+ *     `keep`, `project` and `target`. Only the holder of the destination's claim has working
+ *     relations, so whoever gets the claim knows that those recorded belong to a dead run.
  * "format": `version`, once for the whole store.
  */
 #pragma once
