@@ -2,6 +2,9 @@
  * A pipeline has one synchronization point, at its end. The server therefore skips all that follows
  * a failure, and outside a transaction the whole pipeline is one implicit transaction, which is
  * also what keeps it on one backend of a pooler.
+ *
+ * The link stays in blocking mode. libpq takes in answers while it waits to send, so a pipeline
+ * that fills the socket both ways does not deadlock.
  */
 #include "execute.h"
 

@@ -3,6 +3,7 @@
 #include "catalog.h"
 #include "error.h"
 #include "result.h"
+#include "transaction.h"
 
 #include <ctype.h>
 
@@ -51,6 +52,9 @@ ingot_status postgres_ensure_schema(ingot_connection *connection, const char *sc
 
 ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *relation)
 {
+    if (postgres_drop_at_commit(connection, relation)) {
+        return INGOT_OK;
+    }
     /* Unqualified, the name of a temporary table that is gone could find another. */
     POSTGRES_QUEUE(connection, "DROP %s IF EXISTS %I.%I", postgres_keyword(relation->kind),
                    relation->schema != NULL ? relation->schema : "pg_temp", relation->name);

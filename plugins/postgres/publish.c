@@ -136,12 +136,18 @@ static ingot_status consider_snapshots(ingot_connection *connection,
     return INGOT_OK;
 }
 
+static bool is_known_to_be_new(const ingot_connection *connection,
+                               const ingot_relation *destination)
+{
+    return destination->kind == INGOT_ABSENT && postgres_session_of(connection)->destination_is_new;
+}
+
 /* Reading an index's definition waits for whoever has the table locked, and must not wait long. */
 static ingot_status survey_first(ingot_connection *connection, const ingot_publication *publication,
                                  promotion *plan)
 {
     const ingot_relation *destination = publication->destination;
-    if (destination->kind == INGOT_ABSENT && postgres_session_of(connection)->destination_is_new) {
+    if (is_known_to_be_new(connection, destination)) {
         plan->survey.relation =
             ingot_new_relation(connection->scope, destination->schema, destination->name);
         plan->surveyed = true;
@@ -213,13 +219,6 @@ static ingot_status check_same_distribution(ingot_scope *scope, const promotion 
                       "keep its distribution as it was, or change it with Citus's own functions");
 }
 
-static void confirm_absence(ingot_connection *connection, const ingot_relation *destination)
-{
-    POSTGRES_ASK(connection,
-                 "SELECT " POSTGRES_ASSERT(POSTGRES_RELATION_OID " IS NULL", POSTGRES_CHANGED),
-                 destination->schema, destination->name);
-}
-
 static ingot_status swap(ingot_connection *connection, const ingot_publication *publication,
                          const promotion *plan, ingot_names *warnings)
 {
@@ -285,7 +284,7 @@ static ingot_status publish_stored(ingot_connection *connection,
     }
     *warnings = legacy.losses;
     if (destination->kind == INGOT_ABSENT) {
-        confirm_absence(connection, destination);
+        postgres_confirm_absence(connection, destination);
         postgres_rename(connection, staged, destination);
     } else {
         INGOT_TRY(swap(connection, publication, plan, warnings));
@@ -310,6 +309,7 @@ ingot_status postgres_publish(ingot_connection *connection, ingot_publication *p
     ingot_scope *scope = connection->scope;
     promotion *plan = promotion_of(scope, publication);
     ingot_names warnings = {0};
+    const bool is_new = is_known_to_be_new(connection, publication->destination);
     postgres_session_of(connection)->destination_is_new = false;
     if (plan->is_current) {
         return INGOT_OK;
@@ -317,7 +317,7 @@ ingot_status postgres_publish(ingot_connection *connection, ingot_publication *p
 
     postgres_start_impatience(connection);
     INGOT_TRY(publication->staged->kind == INGOT_QUERY
-                  ? postgres_publish_view(connection, publication, &warnings)
+                  ? postgres_publish_view(connection, publication, is_new, &warnings)
                   : publish_stored(connection, publication, plan, &warnings));
     postgres_end_impatience(connection);
 

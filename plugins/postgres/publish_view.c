@@ -84,11 +84,18 @@ static ingot_status replace_by_view(ingot_connection *connection,
 }
 
 ingot_status postgres_publish_view(ingot_connection *connection,
-                                   const ingot_publication *publication, ingot_names *warnings)
+                                   const ingot_publication *publication, bool is_new,
+                                   ingot_names *warnings)
 {
     ingot_scope *scope = connection->scope;
     const ingot_relation *destination = publication->destination;
 
+    if (is_new) {
+        postgres_confirm_absence(connection, destination);
+        POSTGRES_QUEUE(connection, "CREATE VIEW %s AS %Q", destination->sql,
+                       publication->staged->query);
+        return INGOT_OK;
+    }
     if (destination->kind == INGOT_ABSENT || destination->kind == INGOT_VIEW) {
         const ingot_status status = redefine_view(connection, publication);
         const bool other_kind = postgres_failed_with(scope, "42809");

@@ -9,8 +9,9 @@
 ingot_status postgres_view_is_current(ingot_connection *connection,
                                       const ingot_publication *publication, bool *current);
 
-/* One attempt, inside the host's transaction. */
+/* One attempt, inside the host's transaction. `is_new`: the name was free when it was claimed. */
 ingot_status postgres_publish_view(ingot_connection *connection,
-                                   const ingot_publication *publication, ingot_names *warnings);
+                                   const ingot_publication *publication, bool is_new,
+                                   ingot_names *warnings);
 
 #endif

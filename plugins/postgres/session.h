@@ -39,6 +39,11 @@ typedef struct postgres_session {
     bool read_only;
     int64_t lock_failures; /* since the last impatient transaction that committed */
 
+    /* Temporary deltas: the last one made, and one that the open transaction drops as it commits.
+     */
+    char newest_delta[POSTGRES_NAME_LIMIT + 1];
+    char spent_delta[POSTGRES_NAME_LIMIT + 1];
+
     /* On a direct connection: the lock that is the claim, or 0; and whether a user's statement has
      * run since, which could have released it. */
     int64_t claim_key;

@@ -1,10 +1,10 @@
 #include "stage.h"
 
 #include "catalog.h"
-
 #include "objects.h"
 #include "privileges.h"
 #include "result.h"
+#include "transaction.h"
 #include "types.h"
 
 /* The server samples 300 rows for each unit of its statistics target, and sorts them once a column.
@@ -51,6 +51,7 @@ static const char *create_clause(ingot_connection *connection, ingot_staging *st
             kind = "TEMPORARY TABLE";
             relation->schema = NULL;
             relation->sql = ingot_sql(scope, "pg_temp.%I", relation->name);
+            postgres_note_delta(connection, relation);
         }
     }
     return ingot_sql(scope, "CREATE %s %s", kind, relation->sql);

@@ -1,6 +1,7 @@
 #include "survey.h"
 
 #include "catalog.h"
+#include "error.h"
 #include "result.h"
 #include "survey_query.h"
 
@@ -28,6 +29,13 @@ const ingot_rows *postgres_queue_survey(ingot_connection *connection,
 void postgres_confirm_survey(ingot_connection *connection, const postgres_survey *survey)
 {
     ask(connection, survey->relation, survey->parts, survey->digest);
+}
+
+void postgres_confirm_absence(ingot_connection *connection, const ingot_relation *destination)
+{
+    POSTGRES_ASK(connection,
+                 "SELECT " POSTGRES_ASSERT(POSTGRES_RELATION_OID " IS NULL", POSTGRES_CHANGED),
+                 destination->schema, destination->name);
 }
 
 static void identify(ingot_relation *relation, const ingot_value *fact)

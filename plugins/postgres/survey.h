@@ -71,6 +71,8 @@ ingot_status postgres_finish_brief_survey(ingot_connection *connection,
 
 /* Queues a statement that ends in INGOT_RETRY if the survey no longer holds. */
 void postgres_confirm_survey(ingot_connection *connection, const postgres_survey *survey);
+/* Likewise, if the destination exists. */
+void postgres_confirm_absence(ingot_connection *connection, const ingot_relation *destination);
 
 /* The names of the survey's pins, with commas; NULL if it has none. */
 const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey, bool broad_too);

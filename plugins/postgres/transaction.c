@@ -5,6 +5,8 @@
 #include "error.h"
 #include "result.h"
 
+#include <stdio.h>
+
 /* Readers queue behind a wait for an exclusive lock, so most attempts are brief. Now and then one
  * is longer, to get past readers that are slow and never all gone. */
 enum { BRIEF_WAIT_MS = 25, LONGER_WAIT_MS = 250, ATTEMPTS_PER_LONGER_WAIT = 5 };
@@ -45,6 +47,7 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
         INGOT_TRY(ingot_flush(connection));
     }
     session->in_transaction = true;
+    session->spent_delta[0] = '\0';
     session->impatient = (flags & INGOT_IMPATIENT) != 0;
     session->read_only = (flags & INGOT_READ_ONLY) != 0;
 
@@ -70,11 +73,40 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
     return INGOT_OK;
 }
 
+void postgres_note_delta(ingot_connection *connection, const ingot_relation *temporary)
+{
+    postgres_session *session = postgres_session_of(connection);
+    (void)snprintf(session->newest_delta, sizeof session->newest_delta, "%s", temporary->name);
+}
+
+bool postgres_drop_at_commit(ingot_connection *connection, const ingot_relation *relation)
+{
+    postgres_session *session = postgres_session_of(connection);
+    if (connection->depth != 1 || session->citus || session->spent_delta[0] != '\0' ||
+        relation->schema != NULL || !ingot_equal(relation->name, session->newest_delta)) {
+        return false;
+    }
+    memcpy(session->spent_delta, session->newest_delta, sizeof session->spent_delta);
+    return true;
+}
+
+static void drop_spent_delta(ingot_connection *connection, const char *name)
+{
+    ingot_queue_query(connection,
+                      "SELECT set_config('synchronous_commit', 'off', true)\n"
+                      "WHERE pg_current_xact_id_if_assigned() IS NULL",
+                      NULL, INGOT_REUSED);
+    POSTGRES_QUEUE(connection, "DROP TABLE IF EXISTS pg_temp.%I", name);
+}
+
 ingot_status postgres_commit(ingot_connection *connection)
 {
     postgres_session *session = postgres_session_of(connection);
     if (!session->read_only) {
         postgres_confirm_claim(connection);
+    }
+    if (session->spent_delta[0] != '\0') {
+        drop_spent_delta(connection, session->spent_delta);
     }
     INGOT_TRY(ingot_execute(connection, "COMMIT"));
     session->in_transaction = false;

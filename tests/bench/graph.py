@@ -109,12 +109,13 @@ def floor_script(models, first):
 
 
 def start_afresh(bench):
-    for schema in ("ours", "floor", "_ingot"):
-        # One statement for each, since a large graph has more than one transaction could lock.
-        listed = "SELECT oid::regclass::text FROM pg_class WHERE relkind = 'r' AND relnamespace = "
-        for (table,) in bench.sql(f"{listed} to_regnamespace('{schema}')"):
-            bench.sql(f"DROP TABLE {table} CASCADE")
-        bench.sql(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+    # One statement for each, since a large graph has more than one transaction could lock.
+    listed = "SELECT oid::regclass::text FROM pg_class WHERE relkind = 'r' AND relnamespace = "
+    with bench.connect() as connection:
+        for schema in ("ours", "floor", "_ingot"):
+            for (table,) in connection.execute(f"{listed} to_regnamespace('{schema}')"):
+                connection.execute(f"DROP TABLE {table} CASCADE")
+            connection.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
     bench.sql("CREATE SCHEMA floor")
     bench.sql("VACUUM ANALYZE")
 

@@ -206,3 +206,14 @@ def test_a_build_reads_no_more_of_the_catalog_among_thousands_of_views(project):
 
     wait_until(lambda: not session.execute(others).fetchall(), "the build's session to report")
     assert 0 < session.execute(rows_read).fetchone()[0] - before < 1000
+
+
+def test_a_pipeline_that_fills_the_socket_both_ways_does_not_deadlock(project):
+    project.sql("""CREATE FUNCTION echo(words text) RETURNS boolean LANGUAGE plpgsql
+        AS $$ BEGIN RAISE NOTICE '%', words; RETURN false; END $$""")
+    project.model("m", "SELECT 1 AS id")
+    for number in range(20):
+        query = f"""SELECT * FROM __ref("m") WHERE echo('{"x" * 200_000}')"""
+        project.write(f"audits/singular/a{number}.sql", f"AUDIT ();\n{query}")
+
+    assert [audit["outcome"] for audit in project.build().model("m")["audits"]] == ["pass"] * 20

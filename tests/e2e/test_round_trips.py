@@ -6,7 +6,7 @@ CURSOR = "cursor id, cursor_type integer"
 
 # The most round trips of a first and of a later build, over a connection that is already in use.
 BOUNDS = {
-    "materialized view": (3, 3),
+    "materialized view": (2, 3),
     f"materialized table, {AUDITS}": (4, 5),
     f"materialized incremental, incremental_strategy merge, {KEYED}, {AUDITS}": (7, 9),
     f"materialized incremental, incremental_strategy append, {CURSOR}": (9, 11),

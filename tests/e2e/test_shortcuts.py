@@ -84,6 +84,20 @@ def test_a_view_is_replaced_when_the_same_sql_means_something_else(viewed, chang
     assert viewed.sql("TABLE v") == [(2,)]
 
 
+def test_a_commit_awaits_the_disk_unless_it_only_drops_a_delta(viewed):
+    viewed.model("m", "TABLE raw", MERGE)
+    viewed.build()
+    viewed.sql("""
+        CREATE FUNCTION tell() RETURNS event_trigger LANGUAGE plpgsql AS $$
+        BEGIN RAISE WARNING 'awaits the disk: %', current_setting('synchronous_commit'); END $$;
+        CREATE EVENT TRIGGER tell ON sql_drop WHEN TAG IN ('DROP TABLE') EXECUTE FUNCTION tell()""")
+    viewed.env["PGOPTIONS"] = "-c synchronous_commit=on"
+
+    assert "awaits the disk: off" in viewed.run("build").stderr
+    viewed.sql("INSERT INTO raw VALUES (2)")
+    assert "awaits the disk: on" in viewed.run("build").stderr
+
+
 def test_state_is_written_only_when_there_is_news(viewed):
     viewed.model("m", "TABLE raw", MERGE)
     viewed.build()
