@@ -14,6 +14,9 @@ ingot_status error_locate(ingot_scope *scope, ingot_status status, ingot_place p
 
 typedef INGOT_LIST(const ingot_error *) error_list;
 
+/* After this many mistakes in one file, the rest of it need not be looked at. */
+enum { MOST_MISTAKES = 100 };
+
 typedef struct diagnostics {
     error_list errors;
     error_list warnings;
@@ -23,3 +26,7 @@ typedef struct diagnostics {
 bool diagnostics_collect(diagnostics *found, ingot_scope *scope, ingot_status status);
 /* Moves the scope's error to the warnings. */
 void diagnostics_warn(diagnostics *found, ingot_scope *scope);
+/* Whether the latest MOST_MISTAKES errors are all in `file`. */
+bool diagnostics_is_full(const diagnostics *found, const char *file);
+/* Puts the errors in the order of the files, each once, and keeps MOST_MISTAKES of each file. */
+void diagnostics_tidy(diagnostics *found, ingot_scope *scope);

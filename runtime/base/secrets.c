@@ -21,23 +21,24 @@ typedef struct entry {
 
 struct secrets {
     pthread_mutex_t lock;
-    entry *first; /* guarded by `lock`; a node never changes once it is linked */
+    /* The rest is guarded by `lock`. A node never changes once it is linked. */
+    ingot_scope *scope;
+    ingot_map *known;
+    entry *first;
 };
 
 static void release(void *argument)
 {
     secrets *self = argument;
-    while (self->first != NULL) {
-        entry *next = self->first->next;
-        free(self->first);
-        self->first = next;
-    }
+    scope_close(self->scope);
     pthread_mutex_destroy(&self->lock);
 }
 
 secrets *secrets_new(ingot_scope *root)
 {
     secrets *self = scope_allocate(root, sizeof *self);
+    self->scope = scope_open(root);
+    self->known = ingot_new_map(self->scope);
     pthread_mutex_init(&self->lock, NULL);
     scope_on_close(root, release, self);
     return self;
@@ -46,16 +47,13 @@ secrets *secrets_new(ingot_scope *root)
 static void add(secrets *self, const char *secret)
 {
     pthread_mutex_lock(&self->lock);
-    const entry *known = self->first;
-    while (known != NULL && strcmp(known->text, secret) != 0) {
-        known = known->next;
-    }
-    if (known == NULL) {
+    if (ingot_map_get(self->scope, self->known, secret) == NULL) {
         const size_t size = strlen(secret) + 1;
-        entry *added = must_have(malloc(sizeof *added + size));
+        entry *added = scope_allocate(self->scope, sizeof *added + size);
         memcpy(added->text, secret, size);
         added->next = self->first;
         self->first = added;
+        ingot_map_put(self->scope, self->known, added->text, added);
     }
     pthread_mutex_unlock(&self->lock);
 }

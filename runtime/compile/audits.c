@@ -207,7 +207,8 @@ static void expand_for(compiler *self, draft *owner, audit *made, expansion *pie
     ingot_value *arguments = ingot_copy_value(self->scope, made->arguments);
     ingot_put_text(self->scope, arguments, "column", made->column);
     piece->audited = &owner->node;
-    piece->arguments = arguments;
+    piece->arguments = literal_index(self->scope, arguments);
+    piece->usage = made->place;
     made->sql = expand_one(&self->expander, piece);
     attach(self, owner, made, &piece->mentions);
 }
@@ -222,10 +223,12 @@ static void add_generic(compiler *self, draft *owner, struct generic_audit *gene
         return;
     }
     const ingot_value *defaults = ingot_get(generic->header, "defaults");
+    const ingot_map *given = literal_index(scope, used->arguments);
     for (size_t i = 0; defaults != NULL && i < defaults->items.count; i++) {
-        const char *key = text_lower(scope, defaults->items.items[i]->key);
-        if (ingot_get(used->arguments, key) == NULL) {
-            ingot_put(scope, used->arguments, key, defaults->items.items[i]);
+        ingot_value *fallback = ingot_copy_value(scope, defaults->items.items[i]);
+        fallback->key = text_lower(scope, fallback->key);
+        if (ingot_map_get(scope, given, fallback->key) == NULL) {
+            INGOT_PUSH(scope, used->arguments->items, fallback);
         }
     }
     generic->is_expanded = true;
@@ -343,7 +346,9 @@ static ingot_status add_audit(compiler *self, draft *owner, const ingot_value *i
 
 static void add_audits(compiler *self, draft *owner, const ingot_value *list, const char *column)
 {
-    for (size_t i = 0; list != NULL && i < list->items.count; i++) {
+    for (size_t i = 0; list != NULL && i < list->items.count &&
+                       !diagnostics_is_full(self->found, list->place.file);
+         i++) {
         compiler_check(self, add_audit(self, owner, list->items.items[i], column));
     }
 }
@@ -370,7 +375,7 @@ static void rehearse(compiler *self, const definition *file)
                          .relation = ingot_new_relation(scope, NULL, file->name)};
     expansion piece = expansion_of_body(file, "the audit");
     piece.audited = &nobody;
-    piece.arguments = ingot_new_value(scope, INGOT_MAPPING);
+    piece.arguments = ingot_new_map(scope);
     piece.rehearsal = true;
     error_list *errors = &self->found->errors;
     size_t kept = errors->count;

@@ -120,7 +120,9 @@ void columns_read(const compiler *self, draft *made)
         compiler_check(self, ingot_hint(scope, "write `columns (id (type BIGINT), ...)`"));
         return;
     }
-    for (size_t i = 0; i < declared->items.count; i++) {
+    for (size_t i = 0;
+         i < declared->items.count && !diagnostics_is_full(self->found, declared->place.file);
+         i++) {
         ingot_value *item = declared->items.items[i];
         ingot_value *options = options_of(scope, item, keyed);
         mend_split_type(scope, options);

@@ -11,8 +11,6 @@
  */
 #include "compile/compiled.h"
 
-#include <stdlib.h>
-
 #include "compile/audits.h"
 #include "compile/catalogs.h"
 #include "compile/columns.h"
@@ -45,7 +43,8 @@ static bool is_enabled(const compiler *self, const ingot_value *entry)
 static void read_header(compiler *self, draft *made, const ingot_values *layers)
 {
     node *declared = &made->node;
-    if (made->definition->broken) {
+    if (made->definition->broken || diagnostics_is_full(self->found, declared->place.file)) {
+        made->is_skipped = true;
         return;
     }
     if (declared->kind == NODE_MODEL) {
@@ -174,12 +173,12 @@ static void compile_nodes(compiler *self)
     declare_all(self);
     for (size_t i = 0; i < self->drafts.count; i++) {
         draft *made = self->drafts.items[i];
-        if (made->node.kind == NODE_MODEL && !made->definition->broken) {
+        if (made->node.kind == NODE_MODEL && !made->is_skipped) {
             models_expand(self, made);
         }
     }
     for (size_t i = 0; i < self->drafts.count; i++) {
-        if (!self->drafts.items[i]->definition->broken) {
+        if (!self->drafts.items[i]->is_skipped) {
             link_node(self, self->drafts.items[i]);
         }
     }
@@ -197,33 +196,6 @@ static void compile_nodes(compiler *self)
         reach_check(self, made);
     }
     catalogs_check_destinations(self);
-}
-
-static int compare_errors(const void *left_item, const void *right_item)
-{
-    const ingot_error *left = *(const ingot_error *const *)left_item;
-    const ingot_error *right = *(const ingot_error *const *)right_item;
-    const int by_file = strcmp(left->place.file == NULL ? "" : left->place.file,
-                               right->place.file == NULL ? "" : right->place.file);
-    return by_file != 0                                ? by_file
-           : left->place.line != right->place.line     ? left->place.line - right->place.line
-           : left->place.column != right->place.column ? left->place.column - right->place.column
-                                                       : strcmp(left->message, right->message);
-}
-
-/* In the order of the files, and each once: a bad default is met by every model under it. */
-static void tidy(error_list *errors)
-{
-    if (errors->count == 0) {
-        return;
-    }
-    qsort(errors->items, errors->count, sizeof *errors->items, compare_errors);
-    size_t kept = 1;
-    for (size_t i = 1; i < errors->count; i++) {
-        errors->items[kept] = errors->items[i];
-        kept += compare_errors(&errors->items[kept - 1], &errors->items[kept]) != 0;
-    }
-    errors->count = kept;
 }
 
 const compiled_project *compile_project(ingot_scope *scope, const compile_request *request,
@@ -250,7 +222,8 @@ const compiled_project *compile_project(ingot_scope *scope, const compile_reques
     if (catalogs_bind(&self)) {
         compile_nodes(&self);
     }
-    tidy(&found->errors);
+    /* A bad default has been met by every model under it. */
+    diagnostics_tidy(found, scope);
     return found->errors.count == 0 ? compiled : NULL;
 }
 

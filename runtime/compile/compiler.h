@@ -16,6 +16,7 @@ typedef struct draft {
     node node; /* first, so that a node leads back to its draft */
     const definition *definition;
     ingot_value *header; /* `node.header`, for changing */
+    bool is_skipped;     /* its file has been reported, and only its name counts */
     bool valid;          /* every value of the header has its declared type */
     offer *offer;        /* a model's materialization; NULL if that is unknown */
     bool awaits_python;  /* that is not loaded, so only the keys of every model are checked */

@@ -70,7 +70,7 @@ static void add_layer(const preparation *self, const char *folder, const ingot_v
             add_folder(self, folder, entry);
             continue;
         }
-        if (!is_known) {
+        if (!is_known && !diagnostics_is_full(self->compiler->found, entry->place.file)) {
             report_unknown(self, entry, folder[0] == '\0' ? "defaults" : "path_defaults");
         }
         ingot_value *copy = ingot_copy_value(scope, entry);
@@ -137,21 +137,11 @@ ingot_values defaults_layers(const compiler *self, const definition *model)
 }
 
 /* Unlike ingot_get, this sees a null, with which a header takes back a default. */
-static ingot_value *find_entry(const ingot_value *mapping, const char *key)
-{
-    for (size_t i = 0; i < mapping->items.count; i++) {
-        if (ingot_equal(mapping->items.items[i]->key, key)) {
-            return mapping->items.items[i];
-        }
-    }
-    return NULL;
-}
-
 static const ingot_value *find_highest(const ingot_values *layers, const char *key)
 {
     const ingot_value *entry = NULL;
     for (size_t i = layers->count; entry == NULL && i-- > 0;) {
-        entry = find_entry(layers->items[i], key);
+        entry = literal_find(layers->items[i], key);
     }
     return entry;
 }
@@ -198,8 +188,9 @@ ingot_value *defaults_merge(ingot_scope *scope, const ingot_values *layers,
                 (layer == own && complete) || options_find(options, entry->key) != NULL;
             if (is_taken && (layer == own || find_highest(layers, entry->key) == entry)) {
                 INGOT_PUSH(scope, merged->items,
-                           strcmp(entry->key, "tags") == 0 ? join_tags(scope, layers, entry)
-                                                           : entry);
+                           strcmp(entry->key, "tags") == 0 && entry->type != INGOT_NULL
+                               ? join_tags(scope, layers, entry)
+                               : entry);
             }
         }
     }

@@ -78,11 +78,19 @@ bool scan_goes_on(const scan *self)
            self->expander->found->errors.count < self->output->earlier_errors + MOST_MISTAKES;
 }
 
-bool scan_admit(scan *self, const char *text, ingot_place place)
+static bool count_inserted(scan *self, size_t length, ingot_place place)
 {
-    self->output->inserted += strlen(text);
+    self->output->inserted += length;
     if (self->output->inserted > TEXT_LIMIT) {
         scan_check(self, literal_fail_expansion(self->expander->scope, place, self->piece->noun));
+        return false;
+    }
+    return true;
+}
+
+bool scan_admit(scan *self, const char *text, ingot_place place)
+{
+    if (!count_inserted(self, strlen(text), place)) {
         return false;
     }
     if (!self->piece->holds_secret && substitution_holds_secret(self->expander->values, text)) {
@@ -122,7 +130,11 @@ static const char *read_name(scan *self, ingot_token quoted, ingot_place place)
     }
     ingot_value name = {.type = INGOT_TEXT, .quoted = true, .text = text.text, .place = place};
     if (!substitution_apply(self->expander->values, &name, self->expander->found)) {
+        self->output->inserted += substitution_added(self->expander->values);
         self->output->failed = true;
+        return NULL;
+    }
+    if (!count_inserted(self, substitution_added(self->expander->values), place)) {
         return NULL;
     }
     return name.text == NULL ? "" : name.text;
@@ -213,6 +225,7 @@ static const char *expand_macro(scan *self, const char *at)
     const ingot_status status = macros_expand(&self->expander->macros, &call, &sql);
     scan_check(self, status);
     self->pending = call.at;
+    self->output->inserted += call.added;
     if (status == INGOT_OK && scan_admit(self, sql, place)) {
         scan_nested(self, sql, place, true);
     }

@@ -32,12 +32,13 @@ typedef INGOT_LIST(mention) mention_list;
 typedef struct expansion {
     const char *text;
     ingot_place place;
-    const char *noun;                /* for messages, such as "the query" */
-    const definition *marked;        /* the definition whose body `text` is */
-    const node *hooked;              /* in a hook: the node that @@CTX describes */
-    const node *audited;             /* in an audit: the node that @relation stands for */
-    const ingot_value *arguments;    /* in an audit: what @name stands for, with `column` */
-    const ingot_value *placeholders; /* in a model's query: those of its header */
+    const char *noun;              /* for messages, such as "the query" */
+    const definition *marked;      /* the definition whose body `text` is */
+    const node *hooked;            /* in a hook: the node that @@CTX describes */
+    const node *audited;           /* in an audit: the node that @relation stands for */
+    ingot_place usage;             /* in an audit: where the header lists it */
+    const ingot_map *arguments;    /* in an audit: what @name stands for, with `column` */
+    const ingot_map *placeholders; /* in a model's query: those of its header */
     bool rehearsal; /* of an audit without arguments: they are NULL, and no macro is run */
 
     /* Results, which hold even if it fails. */

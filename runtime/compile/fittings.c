@@ -40,7 +40,8 @@ static ingot_status read_predicate(const compiler *self, const ingot_value *wher
                : INGOT_OK;
 }
 
-static ingot_status add_index(const compiler *self, draft *made, const ingot_value *options)
+static ingot_status add_index(const compiler *self, draft *made, const ingot_value *options,
+                              ingot_map *names)
 {
     ingot_scope *scope = self->scope;
     const char *method = ingot_get_text(options, "type", NULL);
@@ -59,11 +60,12 @@ static ingot_status add_index(const compiler *self, draft *made, const ingot_val
         return ingot_hint(scope, "write one word, such as btree, hash, gin or brin");
     }
     INGOT_TRY(where == NULL ? INGOT_OK : read_predicate(self, where, &index->predicate));
-    for (size_t i = 0; index->name != NULL && i < made->node.indexes.count; i++) {
-        if (ingot_equal(made->node.indexes.items[i]->name, index->name)) {
+    if (index->name != NULL) {
+        if (ingot_map_get(scope, names, index->name) != NULL) {
             return ingot_fail_at(scope, ingot_place_of(options, "name"), "duplicate_name",
                                  "two indexes are named \"%s\"", index->name);
         }
+        ingot_map_put(scope, names, index->name, index);
     }
     INGOT_PUSH(scope, made->node.indexes, index);
     return INGOT_OK;
@@ -93,10 +95,13 @@ void fittings_read(compiler *self, draft *made)
 {
     ingot_scope *scope = self->scope;
     const ingot_value *indexes = draft_entry(made, "indexes", INGOT_SEQUENCE);
-    for (size_t i = 0; indexes != NULL && i < indexes->items.count; i++) {
+    ingot_map *names = indexes == NULL ? NULL : ingot_new_map(scope);
+    for (size_t i = 0; indexes != NULL && i < indexes->items.count &&
+                       !diagnostics_is_full(self->found, indexes->place.file);
+         i++) {
         ingot_value *options = indexes->items.items[i];
         if (options_check_table(scope, index_options, "an index", options, self->found)) {
-            compiler_check(self, add_index(self, made, options));
+            compiler_check(self, add_index(self, made, options, names));
         }
     }
     ingot_value *grants = draft_entry(made, "grants", INGOT_MAPPING);

@@ -9,7 +9,6 @@
 typedef struct enclosure {
     char quote;       /* doubled when a value has it; 0 between dollar quotes */
     bool backslashes; /* an E'' string */
-    const char *tag;  /* of dollar quotes */
 } enclosure;
 
 static ingot_scope *scope_of(const scan *self)
@@ -55,12 +54,6 @@ static void write_value(scan *self, const ingot_value *value, bool quoted, const
     template_writer *writer = &self->output->writer;
     const char *text = render(scope, value, false);
     if (!scan_admit(self, text, place)) {
-        return;
-    }
-    if (within != NULL && within->tag != NULL && strstr(text, within->tag) != NULL) {
-        ingot_fail_at(scope, place, "invalid_var", "the value would end the %s string around it",
-                      within->tag);
-        scan_check(self, ingot_hint(scope, "give the string another tag, such as $text$"));
         return;
     }
     text = within != NULL ? escape(scope, text, within)
@@ -188,7 +181,8 @@ static const char *placeholder(scan *self, const char *at, const enclosure *with
 {
     const size_t length = macros_name_length(at + 3);
     const char *name = ingot_copy_bytes(scope_of(self), at + 3, length);
-    const bool is_declared = ingot_get(self->piece->placeholders, name) != NULL;
+    const bool is_declared = self->piece->placeholders != NULL &&
+                             ingot_map_get(scope_of(self), self->piece->placeholders, name) != NULL;
     if (length == 0 || (!is_declared && (within != NULL || scan_follows_value(self)))) {
         return NULL;
     }
@@ -212,17 +206,36 @@ const char *interpolate_at_signs(scan *self, const char *at)
     return at_signs(self, at, NULL);
 }
 
+/* Escaping cannot keep a value inside dollar quotes, nor after a backslash. So the string, which
+ * was written from `start` on, must still be one token. */
+static ingot_status check_enclosed(scan *self, ingot_token token, size_t start, ingot_place place)
+{
+    const ingot_buffer *written = &self->output->writer.text;
+    scan_replace(self, token_end(token), token_end(token));
+    const ingot_token result = lexer_next(written->text + start);
+    if (self->output->failed ||
+        (!result.unterminated && start + result.length == written->length)) {
+        return INGOT_OK;
+    }
+    ingot_fail_at(scope_of(self), place, "invalid_var",
+                  "a value would end the string that it is in");
+    return ingot_hint(scope_of(self),
+                      "use plain quotes, or dollar quotes with another tag, such as $text$");
+}
+
 void interpolate_quoted(scan *self, ingot_token token)
 {
-    if (token.unterminated) {
+    if (token.unterminated || (memmem(token.start, token.length, "${", 2) == NULL &&
+                               memmem(token.start, token.length, "@@", 2) == NULL)) {
         return;
     }
+    const ingot_place place = scan_replace(self, token.start, token.start);
+    const size_t start = self->output->writer.text.length;
     const char *at = token.start;
     enclosure within = {.backslashes = *at == 'e' || *at == 'E'};
     size_t delimiter = 1;
     if (*at == '$') {
         delimiter = strcspn(at + 1, "$") + 2;
-        within.tag = ingot_copy_bytes(scope_of(self), at, delimiter);
     } else {
         within.quote = at[within.backslashes];
     }
@@ -233,6 +246,7 @@ void interpolate_quoted(scan *self, ingot_token token)
                                                            : NULL;
         at = end != NULL ? end : at + (*at == '@' ? strspn(at, "@") : 1);
     }
+    scan_check(self, check_enclosed(self, token, start, place));
 }
 
 static void write_audit_argument(scan *self, const ingot_value *value, bool quoted,
@@ -269,9 +283,10 @@ const char *interpolate_audit_argument(scan *self, const char *at)
     const char *end = at + 1 + length + (quoted ? 2 : 0);
     const char *name = ingot_copy_bytes(scope, at + 1 + quoted, length);
     /* An argument's own text may name the column, but no other argument, so nothing recurses. */
-    const ingot_value *value = !self->nested || strcmp(name, "column") == 0
-                                   ? ingot_get(self->piece->arguments, text_lower(scope, name))
-                                   : NULL;
+    const ingot_value *value =
+        !self->nested || strcmp(name, "column") == 0
+            ? ingot_map_get(scope, self->piece->arguments, text_lower(scope, name))
+            : NULL;
     if (value != NULL) {
         write_audit_argument(self, value, quoted, scan_replace(self, at, end));
     } else if (!quoted && strcmp(name, "relation") == 0) {
@@ -287,7 +302,7 @@ const char *interpolate_audit_argument(scan *self, const char *at)
         write_value(self, &(ingot_value){0}, false, NULL, scan_replace(self, at, end));
     } else {
         const ingot_place used = scan_replace(self, at, end);
-        ingot_fail_at(scope, self->piece->arguments->place, "missing_key",
+        ingot_fail_at(scope, self->piece->usage, "missing_key",
                       "missing argument \"%s\" for an audit of \"%s\"", name, audited->name);
         scan_check(self, ingot_hint(scope, "it is used at %s", place_format(scope, used)));
     }

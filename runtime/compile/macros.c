@@ -224,6 +224,14 @@ static ingot_status parse_brackets(parser *self, ingot_value **value)
     return INGOT_OK;
 }
 
+static ingot_status count_added(parser *self)
+{
+    self->call->added += substitution_added(self->macros->values);
+    return self->call->added <= TEXT_LIMIT
+               ? INGOT_OK
+               : literal_fail_expansion(self->scope, here(self, 0), "a macro's call");
+}
+
 /* `${name}`, `@@name` and `@@ENV:NAME` pass the var with its type. */
 static ingot_status parse_var(parser *self, ingot_value **value)
 {
@@ -235,20 +243,21 @@ static ingot_status parse_var(parser *self, ingot_value **value)
     if (braced && name[length] != '}') {
         return fail_syntax(self, "\"}\"");
     }
-    const ingot_value *found = NULL;
-    INGOT_TRY(substitution_lookup(self->macros->values, ingot_copy_bytes(self->scope, name, length),
-                                  here(self, length + 2 + braced), &found));
-    *value = ingot_copy_value(self->scope, found);
+    INGOT_TRY(substitution_copy(self->macros->values, ingot_copy_bytes(self->scope, name, length),
+                                here(self, length + 2 + braced), value));
     self->call->at = name + length + braced;
-    return INGOT_OK;
+    return count_added(self);
 }
 
 static ingot_status parse_audit_argument(parser *self, ingot_value **value)
 {
     const size_t length = macros_name_length(self->call->at + 1);
     const char *name = ingot_copy_bytes(self->scope, self->call->at + 1, length);
-    const ingot_value *arguments = self->call->audit_arguments;
-    *value = ingot_copy_value(self->scope, ingot_get(arguments, text_lower(self->scope, name)));
+    const ingot_map *arguments = self->call->audit_arguments;
+    *value = arguments == NULL
+                 ? NULL
+                 : ingot_copy_value(self->scope, ingot_map_get(self->scope, arguments,
+                                                               text_lower(self->scope, name)));
     /* Like a reference, @relation is expanded where the macro's result has it. */
     if (*value == NULL && arguments != NULL && strcmp(name, "relation") == 0) {
         *value = ingot_new_text(self->scope, "@relation");
@@ -292,7 +301,7 @@ static ingot_status parse_scalar(parser *self, ingot_value **value)
         ingot_copy_error(self->scope, found.errors.items[0]);
         return INGOT_FAILED;
     }
-    return INGOT_OK;
+    return count_added(self);
 }
 
 static ingot_status parse_value(parser *self, ingot_value **value)

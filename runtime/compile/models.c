@@ -98,6 +98,7 @@ static void check_placeholders(const compiler *self, const draft *made, const in
 {
     ingot_scope *scope = self->scope;
     const sql_template *query = made->node.query;
+    const ingot_map *defaults = literal_index(scope, declared);
     ingot_map *used = ingot_new_map(scope);
     for (size_t i = 0; i < query->holes.count; i++) {
         const sql_hole *hole = &query->holes.items[i];
@@ -105,7 +106,7 @@ static void check_placeholders(const compiler *self, const draft *made, const in
             continue;
         }
         ingot_map_put(scope, used, hole->name, hole);
-        if (ingot_get(declared, hole->name) == NULL) {
+        if (ingot_map_get(scope, defaults, hole->name) == NULL) {
             ingot_fail_at(scope, hole->place, "unknown_placeholder",
                           "placeholder \"%s\" has no default", hole->name);
             compiler_check(self, ingot_hint(scope, "add `placeholders (%s \"SQL\")` to the header",
@@ -234,7 +235,8 @@ static void settle(compiler *self, draft *made)
 void models_expand(compiler *self, draft *made)
 {
     expansion query = expansion_of_body(made->definition, "the query");
-    query.placeholders = draft_entry(made, "placeholders", INGOT_MAPPING);
+    const ingot_value *placeholders = draft_entry(made, "placeholders", INGOT_MAPPING);
+    query.placeholders = placeholders == NULL ? NULL : literal_index(self->scope, placeholders);
     draft_expand_query(self, made, &query);
     settle(self, made);
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 /* The file from the project's root; NULL if the node has none. */
@@ -62,8 +63,23 @@ static bool write_all(int descriptor, const char *text, size_t length)
     return true;
 }
 
+/* Whether the open file now holds the text. */
+static bool overwrite(ingot_scope *scope, int descriptor, const ingot_buffer *text)
+{
+    char *present = ingot_allocate(scope, text->length + 1);
+    const ssize_t found = read(descriptor, present, text->length + 1);
+    if (found < 0) {
+        return false;
+    }
+    if ((size_t)found == text->length && memcmp(present, text->text, text->length) == 0) {
+        return true;
+    }
+    return write_all(descriptor, text->text, text->length) &&
+           ((size_t)found <= text->length || ftruncate(descriptor, (off_t)text->length) == 0);
+}
+
 /* In place: these files are disposable, and a draft and a rename for each would double the cost. */
-static ingot_status write_if_changed(ingot_scope *scope, const char *path, const char *text)
+static ingot_status write_if_changed(ingot_scope *scope, const char *path, const ingot_buffer *text)
 {
     const int flags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
     int descriptor = open(path, flags, 0666);
@@ -71,37 +87,41 @@ static ingot_status write_if_changed(ingot_scope *scope, const char *path, const
         INGOT_TRY(file_make_directories(scope, path_directory(scope, path)));
         descriptor = open(path, flags, 0666);
     }
-    const size_t length = strlen(text);
-    char *present = ingot_allocate(scope, length + 1);
-    const ssize_t found = descriptor < 0 ? -1 : read(descriptor, present, length + 1);
-    const bool is_written =
-        found >= 0 && (((size_t)found == length && memcmp(present, text, length) == 0) ||
-                       (write_all(descriptor, text, length) &&
-                        ((size_t)found <= length || ftruncate(descriptor, (off_t)length) == 0)));
     const ingot_status status =
-        is_written ? INGOT_OK : ingot_fail(scope, "file_error", "cannot write \"%s\": %m", path);
+        descriptor >= 0 && overwrite(scope, descriptor, text)
+            ? INGOT_OK
+            : ingot_fail(scope, "file_error", "cannot write \"%s\": %m", path);
     if (descriptor >= 0) {
         close(descriptor);
     }
     return status;
 }
 
-static ingot_status write_node(ingot_scope *scope, const compiled_project *compiled,
-                               const node *written, const char *path)
+typedef struct output_file {
+    const node *node;
+    const char *path;
+    const ingot_error *error;
+} output_file;
+
+typedef struct output {
+    const compiled_project *compiled;
+    INGOT_LIST(output_file) files;
+} output;
+
+static void write_file(ingot_scope *scope, void *argument, size_t index)
 {
+    const output *self = argument;
+    output_file *file = &self->files.items[index];
     ingot_scope *scratch = ingot_open_scope(scope);
-    rendering state = {scratch, compiled};
+    rendering state = {scratch, self->compiled};
+    const sql_template *sql = template_fill(scratch, file->node->query, fill_source, &state);
     ingot_buffer text = ingot_new_buffer(scratch);
-    ingot_append(
-        &text,
-        ingot_redact(scratch, template_fill(scratch, written->query, fill_source, &state)->text));
+    ingot_append(&text, ingot_redact(scratch, sql->text));
     ingot_append(&text, "\n");
-    const ingot_status status = write_if_changed(scratch, path, text.text);
-    if (status != INGOT_OK) {
-        ingot_copy_error(scope, scratch->error);
+    if (write_if_changed(scratch, file->path, &text) != INGOT_OK) {
+        file->error = error_copy(scope, scratch->error);
     }
     ingot_close_scope(scratch);
-    return status;
 }
 
 /* Follows no link, so it cannot reach the project's own files. */
@@ -129,19 +149,26 @@ static void remove_stale(ingot_scope *scope, const char *folder, const ingot_map
 ingot_status output_write(ingot_scope *scope, const compiled_project *compiled)
 {
     const char *root = compiled->project->settings.project_directory;
-    const char **paths = ingot_allocate(scope, compiled->nodes.count * sizeof *paths);
+    output self = {compiled};
     ingot_map *current = ingot_new_map(scope);
     for (size_t i = 0; i < compiled->nodes.count; i++) {
-        const char *path = output_path(scope, compiled->nodes.items[i]);
-        if (path != NULL) {
-            paths[i] = path_join(scope, root, path);
-            ingot_map_put(scope, current, paths[i], path);
+        const node *next = compiled->nodes.items[i];
+        const char *path = output_path(scope, next);
+        if (path == NULL) {
+            continue;
+        }
+        path = path_join(scope, root, path);
+        ingot_map_put(scope, current, path, next);
+        if (next->selected) {
+            INGOT_PUSH(scope, self.files, (output_file){next, path});
         }
     }
     remove_stale(scope, path_join(scope, root, OUTPUT_FOLDER), current);
-    for (size_t i = 0; i < compiled->nodes.count; i++) {
-        if (paths[i] != NULL && compiled->nodes.items[i]->selected) {
-            INGOT_TRY(write_node(scope, compiled, compiled->nodes.items[i], paths[i]));
+    parallel_each(scope, self.files.count, write_file, &self);
+    for (size_t i = 0; i < self.files.count; i++) {
+        if (self.files.items[i].error != NULL) {
+            ingot_copy_error(scope, self.files.items[i].error);
+            return INGOT_FAILED;
         }
     }
     return INGOT_OK;

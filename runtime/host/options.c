@@ -6,6 +6,8 @@
 #include "sql/header.h"
 #include "sql/literal.h"
 
+enum { MANY_OPTIONS = 256 };
+
 static const struct {
     const char *name;
     const char *expected;
@@ -51,8 +53,10 @@ const ingot_option *options_find(const option_list *options, const char *name)
 ingot_names options_names(ingot_scope *scope, const option_list *options)
 {
     ingot_names names = {0};
+    ingot_map *seen = ingot_new_map(scope);
     for (size_t i = 0; i < options->count; i++) {
-        if (!ingot_contains(&names, options->items[i]->name)) {
+        if (ingot_map_get(scope, seen, options->items[i]->name) == NULL) {
+            ingot_map_put(scope, seen, options->items[i]->name, options->items[i]);
             INGOT_PUSH(scope, names, options->items[i]->name);
         }
     }
@@ -175,15 +179,27 @@ static ingot_status check_item(ingot_scope *scope, const ingot_option *option, c
                : ingot_set_hint(scope, option->help);
 }
 
-static ingot_status check_entry(ingot_scope *scope, const option_list *options, const char *owner,
-                                ingot_value *entry)
+/* A generic audit has as many options as its SQL names. NULL if there are few enough to search. */
+static const ingot_map *index_options(ingot_scope *scope, const option_list *options)
+{
+    ingot_map *index = options->count > MANY_OPTIONS ? ingot_new_map(scope) : NULL;
+    for (size_t i = options->count; index != NULL && i-- > 0;) {
+        ingot_map_put(scope, index, text_lower(scope, options->items[i]->name), options->items[i]);
+    }
+    return index;
+}
+
+static ingot_status check_entry(ingot_scope *scope, const option_list *options,
+                                const ingot_map *index, const char *owner, ingot_value *entry)
 {
     if (entry->key == NULL) {
         ingot_fail_at(scope, entry->place, "invalid_option", "%s has no key for %s",
                       literal_describe(scope, entry), owner);
         return ingot_hint(scope, "write `key value`; a list is [a, b]");
     }
-    const ingot_option *option = options_find(options, entry->key);
+    const ingot_option *option = index != NULL
+                                     ? ingot_map_get(scope, index, text_lower(scope, entry->key))
+                                     : options_find(options, entry->key);
     if (option == NULL) {
         const ingot_names names = options_names(scope, options);
         ingot_fail_at(scope, entry->key_place.file != NULL ? entry->key_place : entry->place,
@@ -238,9 +254,11 @@ bool options_check(ingot_scope *scope, const option_list *options, const char *o
                    ingot_value *mapping, diagnostics *found)
 {
     const size_t enough = found->errors.count + MOST_MISTAKES;
+    const ingot_map *index = index_options(scope, options);
     bool valid = true;
     for (size_t i = 0; i < mapping->items.count && found->errors.count < enough; i++) {
-        const ingot_status status = check_entry(scope, options, owner, mapping->items.items[i]);
+        const ingot_status status =
+            check_entry(scope, options, index, owner, mapping->items.items[i]);
         valid &= diagnostics_collect(found, scope, error_locate(scope, status, mapping->place));
     }
     valid = valid && diagnostics_collect(found, scope, literal_check_keys(scope, mapping));

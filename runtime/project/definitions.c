@@ -2,6 +2,7 @@
 #include "project/project.h"
 
 #include "base/file.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "host/options.h"
 #include "project/text_file.h"
@@ -59,36 +60,59 @@ static const char *with_plain_spaces(ingot_scope *scope, const char *sql)
     return plain.text;
 }
 
-static ingot_status parse_sql_file(const reader *self, const char *keyword, definition *made)
+typedef struct sql_files {
+    const char *root;
+    const char *keyword;
+    definition **definitions;
+    ingot_error **errors; /* beside them */
+} sql_files;
+
+static ingot_status parse_sql_file(ingot_scope *scope, const sql_files *files, definition *made)
 {
     const char *text = NULL;
     sql_file parsed;
-    INGOT_TRY(text_file_read(self->scope, self->project->settings.project_directory,
-                             made->place.file, &text));
-    if (header_parse(self->scope, text, made->place, keyword, &parsed) != INGOT_OK) {
-        return text_file_explain(self->scope, text);
+    INGOT_TRY(text_file_read(scope, files->root, made->place.file, &text));
+    if (header_parse(scope, text, made->place, files->keyword, &parsed) != INGOT_OK) {
+        return text_file_explain(scope, text);
     }
     made->place = parsed.header->place;
     made->header = parsed.header;
-    made->body = with_plain_spaces(self->scope, parsed.body);
+    made->body = with_plain_spaces(scope, parsed.body);
     made->body_place = parsed.body_place;
     return INGOT_OK;
+}
+
+static void read_sql_file(ingot_scope *scope, void *argument, size_t index)
+{
+    const sql_files *files = argument;
+    definition *made = files->definitions[index];
+    if (parse_sql_file(scope, files, made) != INGOT_OK) {
+        files->errors[index] = scope->error;
+        made->header = empty_header(scope, made->place);
+    }
 }
 
 static void read_sql_files(const reader *self, const char *folder, definition_kind kind,
                            const char *keyword)
 {
     ingot_scope *scope = self->scope;
-    const ingot_names files = list(self, folder, ".sql");
-    for (size_t i = 0; i < files.count; i++) {
-        definition *made =
-            define(self, kind, path_stem(scope, files.items[i]), place_of_file(files.items[i]));
-        made->broken =
-            !diagnostics_collect(self->found, scope, parse_sql_file(self, keyword, made)) ||
-            !substitution_apply_to_header(self->project->substitution, made->header, self->found);
-        if (made->header == NULL) {
-            made->header = empty_header(scope, made->place);
+    const ingot_names paths = list(self, folder, ".sql");
+    sql_files files = {self->project->settings.project_directory, keyword,
+                       ingot_allocate(scope, paths.count * sizeof(definition *)),
+                       ingot_allocate(scope, paths.count * sizeof(ingot_error *))};
+    for (size_t i = 0; i < paths.count; i++) {
+        files.definitions[i] =
+            define(self, kind, path_stem(scope, paths.items[i]), place_of_file(paths.items[i]));
+    }
+    parallel_each(scope, paths.count, read_sql_file, &files);
+    for (size_t i = 0; i < paths.count; i++) {
+        definition *made = files.definitions[i];
+        if (files.errors[i] != NULL) {
+            INGOT_PUSH(scope, self->found->errors, files.errors[i]);
         }
+        made->broken =
+            files.errors[i] != NULL ||
+            !substitution_apply_to_header(self->project->substitution, made->header, self->found);
     }
 }
 
@@ -96,11 +120,7 @@ static void read_sql_files(const reader *self, const char *folder, definition_ki
 static ingot_status take_name(ingot_scope *scope, const char *section, ingot_value *entry,
                               const ingot_value **name)
 {
-    *name = NULL;
-    for (size_t i = 0; entry->type == INGOT_MAPPING && i < entry->items.count; i++) {
-        const ingot_value *item = entry->items.items[i];
-        *name = strcasecmp(item->key, "name") == 0 && *name == NULL ? item : *name;
-    }
+    *name = literal_find(entry, "name");
     if (*name == NULL || !literal_is_scalar(*name) || (*name)->text[0] == '\0') {
         ingot_fail_at(scope, entry->place, "missing_key", "an entry under \"%s\" has no name",
                       section);
@@ -113,8 +133,9 @@ static ingot_status take_name(ingot_scope *scope, const char *section, ingot_val
 typedef void (*entry_reader)(const reader *self, const ingot_value *name, ingot_value *entry,
                              bool broken, void *argument);
 
-static void read_entries(const reader *self, const char *section, ingot_value *document,
-                         entry_reader read_entry, void *argument)
+/* False if it gave up on the file. `added` is what vars have added to that. */
+static bool read_entries(const reader *self, const char *section, ingot_value *document,
+                         entry_reader read_entry, void *argument, size_t *added)
 {
     const ingot_option table[] = {
         INGOT_OPTION(section, INGOT_OPTION_SEQUENCE),
@@ -129,11 +150,20 @@ static void read_entries(const reader *self, const char *section, ingot_value *d
         const ingot_value *name = NULL;
         const bool substituted =
             substitution_apply_to_header(self->project->substitution, entry, self->found);
+        *added += substitution_added(self->project->substitution);
+        if (*added > TEXT_LIMIT && substituted) {
+            diagnostics_collect(self->found, self->scope,
+                                literal_fail_expansion(self->scope, entry->place, "a var"));
+        }
+        if (*added > TEXT_LIMIT || diagnostics_is_full(self->found, entry->place.file)) {
+            return false;
+        }
         if (diagnostics_collect(self->found, self->scope,
                                 take_name(self->scope, section, entry, &name))) {
             read_entry(self, name, entry, !substituted, argument);
         }
     }
+    return true;
 }
 
 /* Reads the YAML files of the folder that is named as their section is. */
@@ -146,8 +176,12 @@ static void read_section(const reader *self, const char *section, entry_reader r
         const ingot_status status = yaml_read_documents(
             self->scope, self->project->settings.project_directory, files.items[i], &documents);
         self->project->incomplete |= !diagnostics_collect(self->found, self->scope, status);
+        size_t added = 0;
         for (size_t j = 0; j < documents.count; j++) {
-            read_entries(self, section, documents.items[j], read_entry, argument);
+            if (!read_entries(self, section, documents.items[j], read_entry, argument, &added)) {
+                self->project->incomplete = true;
+                break;
+            }
         }
     }
 }

@@ -33,7 +33,12 @@ static ingot_status read_action(ingot_scope *scope, const ingot_value *rule, int
     static const char *const keys[] = {"action", "failureAction", "type"};
     const ingot_value *first = NULL;
     for (size_t i = 0; i < INGOT_COUNT(keys); i++) {
-        const ingot_value *given = ingot_get(rule, keys[i]);
+        const ingot_value *given = literal_find(rule, keys[i]);
+        if (given != NULL && given->type == INGOT_NULL) {
+            ingot_fail_at(scope, given->place, "invalid_option",
+                          "an expectation's action is blank");
+            return ingot_hint(scope, "write warn, drop or fail");
+        }
         first = first == NULL ? given : first;
         if (given != NULL && action_of(given->text) != action_of(first->text)) {
             ingot_fail_at(scope, given->place, "invalid_option",
@@ -72,7 +77,7 @@ static ingot_value *rule_of_entry(ingot_scope *scope, const ingot_value *entry)
         INGOT_MAKE(scope, ingot_value, .type = INGOT_MAPPING, .place = entry->place);
     if (entry->type == INGOT_MAPPING) {
         rule = ingot_copy_value(scope, entry);
-    } else {
+    } else if (entry->type != INGOT_NULL) {
         ingot_put(scope, rule, "action", entry);
     }
     const bool key_is_name =
@@ -85,21 +90,11 @@ static ingot_value *rule_of_entry(ingot_scope *scope, const ingot_value *entry)
     return rule;
 }
 
-/* The rules under a top-level `expectations`, or else the value itself. */
-static const ingot_value *unwrap(const ingot_value *declared)
-{
-    for (size_t i = 0; declared->type == INGOT_MAPPING && i < declared->items.count; i++) {
-        if (strcasecmp(declared->items.items[i]->key, "expectations") == 0) {
-            return declared->items.items[i];
-        }
-    }
-    return declared;
-}
-
 bool expectations_parse(ingot_scope *scope, const ingot_value *declared, ingot_expectations *rules,
                         diagnostics *found)
 {
-    declared = unwrap(declared);
+    const ingot_value *wrapped = literal_find(declared, "expectations");
+    declared = wrapped != NULL ? wrapped : declared;
     if (literal_is_scalar(declared) || declared->type == INGOT_CALL) {
         ingot_fail_at(scope, declared->place, "invalid_option",
                       "expectations must be a list or a map, not %s",
@@ -115,7 +110,8 @@ bool expectations_parse(ingot_scope *scope, const ingot_value *declared, ingot_e
         ingot_value *rule = is_one_rule || declared->type == INGOT_SEQUENCE
                                 ? ingot_copy_value(scope, item)
                                 : rule_of_entry(scope, item);
-        valid &= options_check_table(scope, rule_options, "an expectation", rule, found) &&
+        valid &= !diagnostics_is_full(found, item->place.file) &&
+                 options_check_table(scope, rule_options, "an expectation", rule, found) &&
                  diagnostics_collect(found, scope, add_rule(scope, rule, rules));
     }
     return valid;

@@ -7,6 +7,7 @@
 #include "project/connections.h"
 #include "project/credentials.h"
 #include "project/toml.h"
+#include "sql/literal.h"
 
 enum { MOST_WORKERS = 1024 };
 
@@ -104,7 +105,8 @@ static bool check_shape(reader *self)
     const ingot_value *targets = ingot_get(document, "targets");
     for (size_t i = 0; targets != NULL && i < targets->items.count; i++) {
         ingot_value *target = targets->items.items[i];
-        valid &= options_check_table(scope, target_options,
+        valid &= !diagnostics_is_full(self->found, target->place.file) &&
+                 options_check_table(scope, target_options,
                                      ingot_format(scope, "target \"%s\"", target->key), target,
                                      self->found);
     }
@@ -164,11 +166,12 @@ static ingot_status define_flag_vars(reader *self)
     return INGOT_OK;
 }
 
+/* The files as they were written, so their keys may be in any letter case. */
 static void define_file_vars(reader *self, const ingot_value *file)
 {
     const ingot_value *target =
-        ingot_get(ingot_get(file, "targets"), self->project->settings.target);
-    const ingot_value *layers[] = {ingot_get(file, "vars"), ingot_get(target, "vars")};
+        ingot_get(literal_find(file, "targets"), self->project->settings.target);
+    const ingot_value *layers[] = {literal_find(file, "vars"), literal_find(target, "vars")};
     for (size_t i = 0; i < INGOT_COUNT(layers); i++) {
         if (layers[i] != NULL && layers[i]->type == INGOT_MAPPING) {
             substitution_define(self->project->substitution, layers[i], false);
@@ -341,6 +344,8 @@ project *project_read_settings(ingot_scope *scope, const project_request *reques
         valid &=
             diagnostics_collect(found, scope, toml_read(scope, root, LOCAL_PROJECT_FILE, &local));
     }
-    return valid ? project_from_documents(scope, request, PROJECT_FILE, document, local, found)
-                 : NULL;
+    project *made =
+        valid ? project_from_documents(scope, request, PROJECT_FILE, document, local, found) : NULL;
+    diagnostics_tidy(found, scope);
+    return made;
 }

@@ -189,23 +189,20 @@ ingot_status substitution_lookup(substitution *self, const char *name, ingot_pla
     return resolve(self, wanted, place);
 }
 
-/* Counts a value that is about to be copied, and fails once too much has been. */
-static ingot_status weigh(substitution *self, const ingot_value *value, int depth,
-                          ingot_place place)
+ingot_status substitution_copy(substitution *self, const char *name, ingot_place place,
+                               ingot_value **value)
 {
-    self->produced += (value->text == NULL ? 0 : strlen(value->text)) +
-                      (value->key == NULL ? 0 : strlen(value->key)) +
-                      value->items.count * sizeof *value;
-    if (self->produced > TEXT_LIMIT) {
-        return literal_fail_expansion(self->scope, place, "a var");
-    }
-    if (depth > NESTING_LIMIT) {
-        return literal_fail_nesting(self->scope, place);
-    }
-    for (size_t i = 0; i < value->items.count; i++) {
-        INGOT_TRY(weigh(self, value->items.items[i], depth + 1, place));
-    }
+    const ingot_value *found = NULL;
+    INGOT_TRY(substitution_lookup(self, name, place, &found));
+    self->produced = 0;
+    INGOT_TRY(literal_weigh(self->scope, found, 0, place, "a var", &self->produced));
+    *value = ingot_copy_value(self->scope, found);
     return INGOT_OK;
+}
+
+size_t substitution_added(const substitution *self)
+{
+    return self->produced;
 }
 
 static void replace_whole(ingot_scope *scope, ingot_value *value, const ingot_value *replacement)
@@ -240,7 +237,7 @@ static ingot_status substitute_scalar(substitution *self, ingot_value *value, in
         const char *name = ingot_copy_bytes(scope, at + 2, (size_t)(end - at - 2));
         const ingot_value *found = NULL;
         INGOT_TRY(substitution_lookup(self, name, value->place, &found));
-        INGOT_TRY(weigh(self, found, depth, value->place));
+        INGOT_TRY(literal_weigh(scope, found, depth, value->place, "a var", &self->produced));
         if (at == value->text && end[1] == '\0' && value->type == INGOT_TEXT) {
             replace_whole(scope, value, found);
             return INGOT_OK;
@@ -280,7 +277,8 @@ static zone zone_of(zone outer, const char *key)
     if (outer == ZONE_PLAIN || outer == ZONE_SQL || key == NULL) {
         return outer;
     }
-    if (strcasecmp(key, "expression") == 0) {
+    if (strcasecmp(key, "expression") == 0 ||
+        (outer == ZONE_RULES && strcasecmp(key, "constraint") == 0)) {
         return ZONE_SQL;
     }
     if (outer == ZONE_RULES || strcasecmp(key, "audits") == 0 || strcasecmp(key, "columns") == 0 ||
@@ -301,6 +299,9 @@ static bool apply(substitution *self, ingot_value *value, zone within, int depth
         const zone inner =
             zone_of(within, item->type == INGOT_MAPPING && within == ZONE_RULES ? NULL : item->key);
         valid &= inner == ZONE_SQL || apply(self, item, inner, depth + 1, found);
+        if (!valid && diagnostics_is_full(found, item->place.file)) {
+            break;
+        }
     }
     return (!has_substitution(value) ||
             diagnostics_collect(found, self->scope, substitute_scalar(self, value, depth))) &&
@@ -326,6 +327,9 @@ ingot_value *substitution_vars(substitution *self, diagnostics *found)
     self->produced = 0;
     for (size_t i = 0; i < self->names.count && self->produced <= TEXT_LIMIT; i++) {
         var *next = ingot_map_get(scope, self->vars, self->names.items[i]);
+        if (diagnostics_is_full(found, next->value->place.file)) {
+            continue;
+        }
         const ingot_status status = resolve(self, next, next->value->place);
         const bool is_reported =
             found->errors.count > 0 && found->errors.items[found->errors.count - 1] == next->error;

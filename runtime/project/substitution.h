@@ -31,3 +31,10 @@ bool substitution_apply(substitution *self, ingot_value *value, diagnostics *fou
 /* The same for a model's header or a source's entry. It leaves hooks and expressions alone, which
  * are SQL and are expanded as such. */
 bool substitution_apply_to_header(substitution *self, ingot_value *header, diagnostics *found);
+
+/* As substitution_lookup, but gives a copy. */
+ingot_status substitution_copy(substitution *self, const char *name, ingot_place place,
+                               ingot_value **value);
+/* The bytes that the last call to apply or to copy added. Each keeps to the limit; a caller that
+ * makes many for one file adds them up. */
+size_t substitution_added(const substitution *self);

@@ -79,23 +79,6 @@ static ingot_status read_scalar(reader *self, ingot_value *value)
     return INGOT_OK;
 }
 
-/* Counts what a copy of `value` would take, and stops as soon as a limit is passed. */
-static ingot_status weigh(reader *self, const ingot_value *value, int depth, ingot_place alias)
-{
-    self->aliased_bytes += sizeof *value + (value->text == NULL ? 0 : strlen(value->text)) +
-                           (value->key == NULL ? 0 : strlen(value->key));
-    if (self->aliased_bytes > TEXT_LIMIT) {
-        return literal_fail_expansion(self->scope, alias, "a YAML alias");
-    }
-    if (depth > NESTING_LIMIT) {
-        return literal_fail_nesting(self->scope, alias);
-    }
-    for (size_t i = 0; i < value->items.count; i++) {
-        INGOT_TRY(weigh(self, value->items.items[i], depth + 1, alias));
-    }
-    return INGOT_OK;
-}
-
 static ingot_status read_alias(reader *self, int depth, ingot_value **value)
 {
     const char *name = (const char *)self->event.data.alias.anchor;
@@ -105,7 +88,8 @@ static ingot_status read_alias(reader *self, int depth, ingot_value **value)
         ingot_fail_at(self->scope, place, "yaml_syntax", "unknown YAML alias \"*%s\"", name);
         return ingot_hint(self->scope, "define &%s before it, or quote the value", name);
     }
-    INGOT_TRY(weigh(self, anchored, depth, place));
+    INGOT_TRY(
+        literal_weigh(self->scope, anchored, depth, place, "a YAML alias", &self->aliased_bytes));
     *value = ingot_copy_value(self->scope, anchored);
     (*value)->key = NULL;
     return INGOT_OK;
@@ -155,7 +139,9 @@ static ingot_status read_mapping(reader *self, int depth, ingot_value *mapping)
             entry->key_place = key->place;
             INGOT_PUSH(scope, mapping->items, entry);
         } else if (entry->type == INGOT_SEQUENCE) {
-            bases = entry->items;
+            for (size_t i = 0; i < entry->items.count; i++) {
+                INGOT_PUSH(scope, bases, entry->items.items[i]);
+            }
         } else {
             INGOT_PUSH(scope, bases, entry);
         }

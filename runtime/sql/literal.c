@@ -11,6 +11,9 @@
 /* Up to this many keys, comparing every pair is cheaper than a map. */
 enum { FEW_KEYS = 16 };
 
+/* What a value counts for beside its text, so that many empty ones reach the limit too. */
+enum { VALUE_WEIGHT = 32 };
+
 static bool is_number(const char *text)
 {
     text += *text == '-';
@@ -71,6 +74,29 @@ const char *literal_describe(ingot_scope *scope, const ingot_value *value)
     }
 }
 
+const ingot_value *literal_find(const ingot_value *mapping, const char *key)
+{
+    for (size_t i = 0; mapping != NULL && i < mapping->items.count; i++) {
+        const ingot_value *entry = mapping->items.items[i];
+        if (entry->key != NULL && strcasecmp(entry->key, key) == 0) {
+            return entry;
+        }
+    }
+    return NULL;
+}
+
+ingot_map *literal_index(ingot_scope *scope, const ingot_value *mapping)
+{
+    ingot_map *entries = ingot_new_map(scope);
+    for (size_t i = 0; mapping != NULL && i < mapping->items.count; i++) {
+        const ingot_value *entry = mapping->items.items[i];
+        if (entry->key != NULL && entry->type != INGOT_NULL) {
+            ingot_map_put(scope, entries, entry->key, entry);
+        }
+    }
+    return entries;
+}
+
 ingot_status literal_check_keys(ingot_scope *scope, const ingot_value *mapping)
 {
     const ingot_values *entries = &mapping->items;
@@ -106,6 +132,23 @@ ingot_status literal_fail_nesting(ingot_scope *scope, ingot_place place)
     ingot_fail_at(scope, place, "limit_exceeded", "nesting is deeper than the limit of %d levels",
                   NESTING_LIMIT);
     return ingot_hint(scope, "look for a bracket that is never closed, or flatten the structure");
+}
+
+ingot_status literal_weigh(ingot_scope *scope, const ingot_value *value, int depth,
+                           ingot_place place, const char *what, size_t *total)
+{
+    *total += value->items.count * VALUE_WEIGHT + (value->text == NULL ? 0 : strlen(value->text)) +
+              (value->key == NULL ? 0 : strlen(value->key));
+    if (*total > TEXT_LIMIT) {
+        return literal_fail_expansion(scope, place, what);
+    }
+    if (depth > NESTING_LIMIT) {
+        return literal_fail_nesting(scope, place);
+    }
+    for (size_t i = 0; i < value->items.count; i++) {
+        INGOT_TRY(literal_weigh(scope, value->items.items[i], depth + 1, place, what, total));
+    }
+    return INGOT_OK;
 }
 
 ingot_status literal_fail_expansion(ingot_scope *scope, ingot_place place, const char *what)

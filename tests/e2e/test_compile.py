@@ -57,7 +57,7 @@ def test_substitution_in_sql(bare_project, written, expanded):
 def test_later_layers_of_vars_win(bare_project):
     bare_project.configure("""
         vars = { a = "project", b = "project", c = "project", d = "project" }
-        targets.dev.vars = { b = "target", c = "target", d = "target" }
+        targets.dev.Vars = { b = "target", c = "target", d = "target" }
     """)
     bare_project.write("ingot.local.toml", 'vars = { c = "local", d = "local" }')
     bare_project.model("m", "SELECT ${a}, ${b}, ${c}, ${d}")
@@ -78,6 +78,7 @@ def test_later_layers_of_defaults_win_and_tags_are_joined(bare_project):
     bare_project.model("top", "SELECT 1")
     bare_project.model("staging/eu/deep", "SELECT 1", "tags [own, all]")
     bare_project.model("staging/own", "SELECT 1", "materialized table, schema null")
+    bare_project.model("staging/bare", "SELECT 1", "tags null")
     found = {
         name: (entry["materialized"], entry["schema"], entry["tags"])
         for name, entry in listed(bare_project).items()
@@ -85,6 +86,7 @@ def test_later_layers_of_defaults_win_and_tags_are_joined(bare_project):
     assert found == {
         "top": ("table", "base", ["all"]),
         "deep": ("view", "europe", ["all", "staging", "own"]),
+        "bare": ("view", "base", []),
         "own": ("table", "public", ["all", "staging"]),
     }
 
@@ -137,6 +139,9 @@ MISTAKES = {
     "rules": ("expectations [(name a, expression x), (name a, expression y)]", "SELECT 1", "repe"),
     "own_rule": ("expectations [(expression 'TABLE __ref(\"own_rule\")')]", "SELECT 1", "itself"),
     "no_rules": ("expectations_file rules.yml", "SELECT 1", '"rules.yml" is empty'),
+    "blank": ("expectations [(expression x, action null)]", "SELECT 1", "action is blank"),
+    "dollars": ("", "SELECT $$${ENV:SIGN}${ENV:SIGN}, 2 AS b --$$", "would end the string"),
+    "backslash": ("", "SELECT E'\\${ENV:QUOTE}, 2 AS b --'", "would end the string"),
     "long": (f"alias {'é' * 32}", "SELECT 1", "64 bytes long"),
     "twin": ("alias fine", "SELECT 1", "both write public.fine"),
     "far": ("connection nowhere", "SELECT 1", 'unknown connection "nowhere"'),
@@ -150,7 +155,7 @@ def test_each_kind_of_mistake_gives_one_error_in_its_own_file(bare_project):
     bare_project.model("off", "SELECT ${nope}", "enabled false, materialized absent")
     for name, (header, sql, _) in MISTAKES.items():
         bare_project.model(name, sql, header)
-    found = errors(bare_project)
+    found = errors(bare_project, env={"SIGN": "$", "QUOTE": "'"})
     assert sorted(error["file"] for error in found) == sorted(f"models/{n}.sql" for n in MISTAKES)
     for error in found:
         assert MISTAKES[error["file"][len("models/") : -len(".sql")]][2] in error["message"]
@@ -374,7 +379,9 @@ def test_functions_and_expectations_read_nodes_as_a_query_does(any_project):
     any_project.model("ceiling", "SELECT 3 AS n")
     rule = "n BETWEEN (SELECT n FROM __source('floors')) AND (SELECT n FROM __ref('ceiling'))"
     any_project.model(
-        "m", "SELECT n FROM __source('numbers')", f'expectations [(expression "{rule}", action drop)]'
+        "m",
+        "SELECT n FROM __source('numbers')",
+        f'expectations [(expression "{rule}", action drop)]',
     )
     any_project.run("check")
     any_project.run("plan")

@@ -156,12 +156,19 @@ def test_a_secret_is_refused_wherever_the_engine_would_store_it(bare_project):
     assert "tr0ub4dor" not in result.stdout + result.stderr
 
 
+def lines(pattern, count):
+    """The pattern for each number from 1 as {0}, with the number before it as {1}."""
+    return "\n".join(pattern.format(i + 1, i) for i in range(count))
+
+
 def doubling(first, step, count=40):
-    return "\n".join([first, *(step.format(i + 1, i) for i in range(count))])
+    return first + "\n" + lines(step, count)
 
 
 EXCESSES = {
     "large-model": ("models/m.sql", lambda: " " * (16 * 2**20 + 1)),
+    "large-settings": ("ingot.local.toml", lambda: " " * (16 * 2**20 + 1)),
+    "large-yaml": ("sources/s.yml", lambda: " " * (16 * 2**20 + 1)),
     "deep-header": ("models/m.sql", lambda: "MODEL (config " + "(a " * 100_000),
     "deep-macro": ("models/m.sql", lambda: "SELECT @m(" + "[" * 100_000),
     "deep-yaml": ("sources/s.yml", lambda: "[" * 100_000),
@@ -177,12 +184,31 @@ EXCESSES = {
         lambda: doubling("[vars]\na0=1", "a{0}=['${{a{1}}}', '${{a{1}}}']"),
     ),
     "vars-in-sql": ("models/m.sql", lambda: "SELECT " + "${wide}" * 100_000),
+    "vars-in-macro": ("models/m.sql", lambda: "SELECT @m(" + "${wide}, '${wide}'," * 50_000 + ")"),
+    "vars-in-entries": (
+        "sources/s.yml",
+        lambda: "sources:\n" + lines("- {{name: s{0}, description: '${{wide}}'}}", 60_000),
+    ),
+    "wide-sources": (
+        "sources/s.yml",
+        lambda: doubling(
+            "sources:\n- name: s0",
+            "- name: s{0}\n  expression: TABLE __source('s{1}') UNION TABLE __source('s{1}')",
+        ),
+    ),
+    "deep-sources": (
+        "sources/s.yml",
+        lambda: doubling(
+            "sources:\n- name: s0", "- name: s{0}\n  expression: TABLE __source('s{1}')", 70
+        ),
+    ),
+    "long-name": ("models/m.sql", lambda: f"MODEL (alias {'x' * 1_000_000}); SELECT 1"),
 }
 
 
 def cap_resources():
     resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-    # A sanitizer reserves far more address space than it uses.
+    # A sanitizer reserves terabytes of address space, so only the plain build's memory is capped.
     if "INGOT_SANITIZE:STRING=\n" in (BUILD / "CMakeCache.txt").read_text():
         resource.setrlimit(resource.RLIMIT_AS, (512 * 2**20, 512 * 2**20))
 
@@ -194,6 +220,31 @@ def test_input_past_a_limit_is_refused_within_bounded_resources(bare_project, na
     bare_project.write(path, make())
     error = first_error(bare_project, preexec_fn=cap_resources)
     assert (error["code"], error["file"]) == ("limit_exceeded", path)
+
+
+def test_a_flood_of_errors_in_one_file_does_not_hide_those_of_another(bare_project):
+    columns = ", ".join(f"c{i} (typ INT)" for i in range(20_000))
+    bare_project.model("a", "SELECT 1", f"columns ({columns})")
+    bare_project.model("b", "SELECT ${nope}")
+    result = bare_project.run("compile", "--json", expect=2, preexec_fn=cap_resources)
+    files = [error["file"] for error in result.json["errors"]]
+    assert files == ["models/a.sql"] * 100 + ["models/b.sql"]
+    assert "only 100 errors of a file are shown" in result.stderr
+
+
+def test_many_files_are_each_read_and_written_with_their_own_errors(bare_project):
+    for i in range(300):
+        bare_project.model(f"m{i}", f"SELECT {i}")
+    bare_project.run("compile")
+    written = (bare_project.path / "target/compiled/models").iterdir()
+    assert {file.stem: file.read_text() for file in written} == {
+        f"m{i}": f"SELECT {i}\n" for i in range(300)
+    }
+    broken = [f"models/m{i}.sql" for i in range(100, 300, 7)]
+    for path in broken:
+        bare_project.write(path, "MODEL (")
+    result = bare_project.run("compile", "--json", expect=2)
+    assert [error["file"] for error in result.json["errors"]] == broken
 
 
 def test_a_chain_ten_thousand_deep_is_ordered(bare_project):
