@@ -154,24 +154,38 @@ def test_a_run_whose_lease_was_taken_commits_nothing(project, pgbouncer):
 
 
 def test_every_kind_gives_the_same_rows_through_a_small_pool(routed):
-    kinds = {
-        "shown": "materialized view",
-        "built": "materialized table",
-        "merged": "materialized incremental, incremental_strategy merge, unique_key id",
-        "stored": "materialized materialized_view",
-        "native": "materialized materialized_view, storage native",
-        "sunk": "materialized sink, write_strategy truncate_insert",
-        "history": ""
-        "materialized snapshot, unique_key id, snapshot_strategy check, check_columns [n]",
+    by_n = "cursor n, cursor_type integer"
+    latest = {
+        "shown": "view",
+        "built": "table",
+        "merged": "incremental, incremental_strategy merge, unique_key id",
+        "swapped": "incremental, incremental_strategy delete_insert, unique_key id",
+        "stored": "materialized_view",
+        "native": "materialized_view, storage native",
+        "refilled": "sink, write_strategy truncate_insert",
+        "replaced": "sink, write_strategy replace",
+        "scripted": "scripted",
     }
-    for name, header in kinds.items():
-        routed.model(name, 'SELECT id, n FROM __seed("numbers")', header)
+    both = {
+        "appended": f"incremental, incremental_strategy append, {by_n}",
+        "batched": f"incremental, incremental_strategy merge, unique_key n, {by_n}, "
+        "incremental_mode microbatch, batch_size 1",
+        "fed": "sink, write_strategy (mode incremental_append, watermark_column n)",
+        "history": "snapshot, unique_key id, snapshot_strategy check, check_columns [n]",
+    }
+    routed.write(
+        "materializations/scripted.py", "def materialize(ctx):\n    ctx.promote(ctx.stage(ctx.sql))"
+    )
+    for name, kind in (latest | both).items():
+        routed.model(name, 'SELECT id, n FROM __seed("numbers")', f"materialized {kind}")
+    routed.model("captured", 'SELECT id, n FROM __ref("merged")', "materialized materialized_view")
     for n in (1, 2):
         routed.write("seeds/numbers.csv", f"id,n\n1,{n}\n")
-        routed.build("--concurrency", "7")
+        result = routed.build("--concurrency", "7")
 
-    for name in kinds:
-        expected = [(1,), (2,)] if name == "history" else [(2,)]
+    assert result.model("captured")["refresh"] == "incremental"
+    for name in [*latest, *both, "captured"]:
+        expected = [(1,), (2,)] if name in both else [(2,)]
         assert routed.sql(f"SELECT n FROM {name} ORDER BY n") == expected, name
 
 
