@@ -160,6 +160,11 @@ static void carry_indexes(drafting *draft)
     for (size_t i = 0; i < heir->indexes.count; i++) {
         const ingot_index *index = heir->indexes.items[i];
         if (!ingot_contains(&draft->legacy.real_names, index->name)) {
+            if (index->name_is_generated) {
+                AFTERWARDS(draft, "%s",
+                           postgres_free_index_name(scope, draft->survey->relation->schema,
+                                                    index->name, heir->relation->name));
+            }
             const char *passing = reserve_index(draft, index->name, "declared");
             beforehand(draft, postgres_index_statement(scope, heir->relation, index, passing),
                        drop_index(draft, passing));

@@ -120,6 +120,13 @@ const char *postgres_index_statement(ingot_scope *scope, const ingot_relation *r
     return sql.text;
 }
 
+const char *postgres_free_index_name(ingot_scope *scope, const char *schema, const char *name,
+                                     const char *occasion)
+{
+    return ingot_sql(scope, "ALTER INDEX IF EXISTS %I.%I RENAME TO %I", schema, name,
+                     postgres_passing_name(scope, name, occasion));
+}
+
 /* A privilege is a keyword and cannot be quoted, so only those that exist get through. */
 static ingot_status check_privilege(ingot_scope *scope, const char *privilege)
 {
@@ -163,6 +170,13 @@ ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *re
     INGOT_TRY(queue_grants(connection, "GRANT %s ON %s TO %s", relation, &fittings->grant));
     for (size_t i = 0; i < fittings->create_indexes.count; i++) {
         const ingot_index *index = fittings->create_indexes.items[i];
+        if (index->name_is_generated && relation->schema != NULL) {
+            const char *occasion =
+                ingot_format(connection->scope, "%s %s", connection->settings->run_id,
+                             relation->identity != NULL ? relation->identity : "");
+            ingot_queue(connection, postgres_free_index_name(connection->scope, relation->schema,
+                                                             index->name, occasion));
+        }
         ingot_queue(connection,
                     postgres_index_statement(connection->scope, relation, index, index->name));
     }

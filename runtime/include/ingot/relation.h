@@ -56,9 +56,10 @@ typedef struct ingot_index {
     const char *name;
     ingot_names columns;
     bool unique;
-    const char *method;    /* NULL for the engine's default */
-    const char *predicate; /* NULL for all rows */
-    ingot_place place;     /* of a declared index */
+    const char *method;     /* NULL for the engine's default */
+    const char *predicate;  /* NULL for all rows */
+    ingot_place place;      /* of a declared index */
+    bool name_is_generated; /* so another table's index of that name may be renamed */
 } ingot_index;
 
 typedef INGOT_LIST(const ingot_index *) ingot_indexes;
