@@ -229,6 +229,11 @@ KINDS = {
         "materialized incremental, incremental_strategy delete_insert, unique_key k",
         "r",
     ),
+    "snapshot": (
+        "materialized snapshot, unique_key k, snapshot_strategy check, check_columns [n]",
+        "r",
+    ),
+    "sink": ("materialized sink, write_strategy (mode merge, key_columns [k])", "r"),
     "stored": ("materialized materialized_view", "r"),
     "native": ("materialized materialized_view, storage native", "m"),
 }
@@ -241,18 +246,47 @@ def test_every_kind_becomes_every_other_and_keeps_its_grant_and_view(project):
         project.model(name, "SELECT 1 AS k, 1 AS n", KINDS[old][0])
     project.build()
     for name, (_, new) in pairs.items():
-        project.sql(f"GRANT SELECT ON {name} TO {reader}; CREATE VIEW on_{name} AS TABLE {name}")
+        project.sql(f"""
+            GRANT SELECT ON {name} TO {reader};
+            CREATE VIEW on_{name} AS SELECT k, n FROM {name}""")
         project.model(name, "SELECT 1 AS k, 2 AS n", KINDS[new][0])
 
-    project.build()
+    project.build("--allow-snapshot-full-refresh")
 
     session = project.connect(reader)
     for name, (_, new) in pairs.items():
-        assert session.execute(f"TABLE {name}").fetchall() == [(1, 2)], name
+        assert session.execute(f"SELECT k, n FROM {name}").fetchall() == [(1, 2)], name
         assert project.sql(f"TABLE on_{name}") == [(1, 2)], name
         kind = project.sql("SELECT relkind FROM pg_class WHERE relname = %s", [name])
         assert kind == [(KINDS[new][1],)], name
     assert len(relations(project)) == 2 * len(pairs)
+
+
+def test_a_row_that_fails_an_audit_reaches_no_reader_whatever_the_kind(project):
+    headers = {name: header for name, (header, _) in KINDS.items()} | {
+        "appended": "materialized incremental, incremental_strategy append, cursor k",
+        "marked": "materialized sink, write_strategy (mode incremental_append, watermark_column k)",
+    }
+    audit = 'audits [expression_is_true (expression "n >= 0")]'
+
+    def build(rows, expect):
+        for name, header in headers.items():
+            query = f"SELECT k AS k, n FROM (VALUES {rows}) AS v (k, n)"
+            project.model(f"{name}_model", query, f"{header}, {audit}")
+        return project.build(expect=expect)
+
+    for name in headers:
+        project.model(f"{name}_child", f'SELECT k FROM __ref("{name}_model")', "materialized view")
+    build("(1, 1)", 0)
+    failed = build("(1, 1), (2, 1), (3, -1)", 1)
+    for name in headers:
+        assert failed.model(f"{name}_model")["error"]["code"] == "audit_failed", name
+        assert failed.model(f"{name}_child")["status"] == "skipped", name
+        assert project.sql(f"SELECT k, n FROM {name}_model") == [(1, 1)], name
+
+    build("(1, 1), (2, 1), (3, 1)", 0)
+    for name in headers:
+        assert project.sql(f"SELECT k FROM {name}_child ORDER BY k") == [(1,), (2,), (3,)], name
 
 
 @pytest.mark.on_citus(skip="a distributed table takes no tablespace")
@@ -385,3 +419,19 @@ def test_declared_indexes_are_reconciled_and_hand_made_ones_left(prices):
     prices.model("prices", PRICES.format(5), 'indexes [(columns [id], name "a", unique true)]')
     prices.build()
     assert sorted(prices.sql(indexes)) == [("a", True), ("by_hand", False)]
+
+
+@pytest.mark.parametrize("successor", ["", "CREATE TABLE prices (LIKE backup1)"])
+def test_a_table_that_is_renamed_by_hand_gives_up_its_generated_index_name(project, successor):
+    header = "materialized incremental, incremental_strategy append, indexes [(columns [id])]"
+    project.model("prices", PRICES.format(5), header)
+    project.build()
+    indexes = "SELECT indexname FROM pg_indexes WHERE tablename = %s"
+    generated = project.sql(indexes, ["prices"])
+
+    for backup in ("backup1", "backup2"):
+        project.sql(f"ALTER TABLE prices RENAME TO {backup}; {successor}")
+        project.build()
+
+        assert project.sql(indexes, ["prices"]) == generated
+        assert len(project.sql(indexes, [backup])) == 1

@@ -1,9 +1,10 @@
 """What other sessions see of a promotion, and what it does when they are in its way."""
 
 import runpy
+from contextlib import closing
 
 import pytest
-from support import REPOSITORY, wait_until
+from support import REPOSITORY, PostgresProject, Server, wait_until
 
 ROWS = "SELECT id, {0} AS version FROM generate_series(1, {1}) AS id"
 
@@ -29,7 +30,7 @@ def wait_for_an_attempt(project):
 def test_no_read_fails_or_is_empty_or_mixed_during_many_promotions(project):
     stress = runpy.run_path(REPOSITORY / "tests" / "stress" / "promotions.py")["stress"]
 
-    assert set(stress(project, promotions=50)) == {"whole"}
+    assert set(stress(project, promotions=100)) == {"whole"}
 
 
 def test_short_reads_go_on_while_a_long_transaction_holds_the_promotion_up(crates):
@@ -108,6 +109,27 @@ def test_what_is_attached_between_the_survey_and_the_lock_is_kept(crates):
     assert crates.sql("SELECT indexname FROM pg_indexes WHERE tablename = 'crates'") == [("late",)]
 
 
+def test_an_autovacuum_is_made_to_give_way(tmp_path):
+    settings = """
+        autovacuum_naptime = 1s
+        autovacuum_vacuum_cost_delay = 100ms
+        autovacuum_vacuum_cost_limit = 1
+        deadlock_timeout = 100ms
+    """
+    with Server(settings) as server, closing(PostgresProject(tmp_path, server.address)) as project:
+        project.configure('[settings]\nlock_wait = "20s"')
+        project.model("crates", ROWS.format(1, 100_000))
+        project.build()
+        vacuuming = "SELECT FROM pg_stat_progress_vacuum WHERE relid = 'crates'::regclass"
+        wait_until(lambda: project.sql(vacuuming), "an autovacuum")
+
+        project.model("crates", ROWS.format(2, 3))
+        project.build()
+
+        assert project.sql("SELECT DISTINCT version FROM crates") == [(2,)]
+        assert "canceling autovacuum task" in server.log.read_text()
+
+
 def old_snapshot(project):
     session = project.connect()
     session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
@@ -115,6 +137,7 @@ def old_snapshot(project):
     return session
 
 
+@pytest.mark.on_citus(skip="no snapshot spans the nodes")
 def test_a_snapshot_older_than_the_new_rows_still_sees_the_old_ones(crates):
     session = old_snapshot(crates)
 
@@ -124,6 +147,7 @@ def test_a_snapshot_older_than_the_new_rows_still_sees_the_old_ones(crates):
     assert versions(crates.connect()) == [(2,)]
 
 
+@pytest.mark.on_citus(skip="no snapshot spans the nodes")
 def test_a_snapshot_that_cannot_be_spared_is_warned_of(crates):
     session = old_snapshot(crates)
     crates.model("crates", "SELECT 1 AS id, 2 AS version, 3 AS more")

@@ -1,5 +1,6 @@
 """Where a swap would shed something, the same table is refilled."""
 
+import psycopg
 import pytest
 
 ROWS = "SELECT id, {0} AS cents FROM generate_series(1, {1}) AS id"
@@ -81,6 +82,27 @@ def test_a_table_with_an_attachment_stays_the_same_object(prices, attachment):
     )
 
 
+def test_a_policy_and_a_native_view_still_work_after_a_refill(prices):
+    for attachment in ("policy", "row security", "native view"):
+        attach(prices, attachment)
+    prices.sql("GRANT SELECT ON prices TO PUBLIC")
+
+    rebuild(prices, "SELECT id, 5 * id AS cents FROM generate_series(1, 3) AS id")
+
+    assert prices.connect(prices.role()).execute("TABLE prices").fetchall() == [(1, 5)]
+    assert prices.sql("REFRESH MATERIALIZED VIEW frozen; SELECT sum(cents) FROM frozen") == [(30,)]
+
+
+@NO_TRIGGERS
+def test_a_trigger_still_fires_after_a_refill(prices):
+    prices.sql(TRIGGER.format("ASSERT new.cents > 0, 'no gifts'; RETURN new"))
+
+    rebuild(prices, ROWS.format(6, 1))
+
+    with pytest.raises(psycopg.Error, match="no gifts"):
+        prices.sql("INSERT INTO prices VALUES (2, 0)")
+
+
 def test_a_refill_changes_columns_that_nothing_needs(prices):
     prices.sql(
         "CREATE POLICY low ON prices USING (id < 9); CREATE VIEW costs AS SELECT cents FROM prices"
@@ -145,6 +167,7 @@ def test_under_a_foreign_key_rows_change_by_key_and_nothing_cascades(referred):
 
     assert rows(referred) == [(2, 6), (3, 6)]
     assert referred.sql("TABLE sales") == [(2,)]
+    assert referred.sql("DELETE FROM prices; TABLE sales") == []
 
 
 def test_a_row_that_is_referred_to_may_not_vanish(referred):

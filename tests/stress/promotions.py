@@ -33,10 +33,11 @@ VIEWS = """
         SELECT id, u.version, l.other FROM reports.unloads AS u JOIN reports.loads AS l USING (id);
     GRANT USAGE ON SCHEMA reports TO {reader};
     GRANT SELECT ON ALL TABLES IN SCHEMA public, reports TO {reader};
-    CREATE UNIQUE INDEX ON crates (id);
+    CREATE UNIQUE INDEX one_crate ON crates (id);
+    COMMENT ON TABLE crates IS 'by hand';
 """
 
-READ = [*TABLES, "reports.loads", "reports.unloads", "reports.both_ways"]
+READ = [*TABLES, "shown", "reports.loads", "reports.unloads", "reports.both_ways"]
 
 
 def read_until(done, session, outcomes, isolation):
@@ -62,6 +63,7 @@ def stress(project, promotions):
         project.model(
             table, f"SELECT id, ${{version}} AS version FROM generate_series(1, {ROWS}) id"
         )
+    project.model("shown", 'SELECT * FROM __ref("crates")', "materialized view")
     project.build("--vars", '{"version": 0}')
     reader = project.role()
     project.sql(VIEWS.format(reader=reader))
@@ -76,12 +78,17 @@ def stress(project, promotions):
         thread.start()
     try:
         for version in range(1, promotions // len(TABLES) + 1):
-            project.build("--vars", f'{{"version": {version}}}')
+            project.build("--vars", f'{{"version": {version}}}', "--select", *TABLES)
     finally:
         done.set()
         for thread in readers:
             thread.join()
     assert project.sql("SELECT DISTINCT version, other FROM reports.loads") == [(version, version)]
+    assert project.sql("SELECT DISTINCT version FROM shown") == [(version,)]
+    assert project.sql(
+        "SELECT indexname, obj_description('crates'::regclass) FROM pg_indexes"
+        " WHERE tablename = 'crates'"
+    ) == [("one_crate", "by hand")]
     return sum(tallies.values(), Counter())
 
 

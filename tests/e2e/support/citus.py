@@ -12,6 +12,8 @@ from .project import PostgresProject
 CITUS_URL = os.environ.get("INGOT_TEST_CITUS_URL")
 NO_CITUS = "INGOT_TEST_CITUS_URL names no Citus coordinator"
 
+SHARDS = 2
+
 LOCAL = "local"
 REFERENCE = "reference"
 DISTRIBUTED = "distributed"
@@ -85,7 +87,7 @@ class CitusProject(PostgresProject):
         self.columns = {}  # by model: an edit does not move it
         self.roles = []
         self.sql(f"""
-            ALTER DATABASE {address.dbname} SET citus.shard_count = 2;
+            ALTER DATABASE {address.dbname} SET citus.shard_count = {SHARDS};
             CREATE SCHEMA public;
             GRANT USAGE ON SCHEMA public TO PUBLIC""")
 
