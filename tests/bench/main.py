@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import chart
+import citus
 import graph
 import readers
 import refresh
@@ -28,6 +29,7 @@ WORKLOADS = {
     "seed": transfers.seed,
     "transfer": transfers.transfer,
     "readers": readers.readers,
+    "citus": citus.citus,
 }
 
 
