@@ -178,10 +178,13 @@ static const char *const *unwanted_methods(ingot_scope *scope, const ingot_dml *
     static const char *const none[] = {NULL};
     static const char *const all_but_probes[] = {"enable_hashjoin", "enable_mergejoin", "jit",
                                                  NULL};
-    static const char *const probes[] = {"enable_nestloop", "jit", NULL};
-    /* A merge's filter leaves about as many rows as its source has, whatever the statistics say. */
+    static const char *const all_but_sorting[] = {"enable_nestloop", "enable_hashjoin", "jit",
+                                                  NULL};
+    /* A merge's filter leaves about as many rows as its source has, whatever the statistics say. An
+     * index gives them in order, and a hash of them would spill and then visit the table at random.
+     */
     if (dml->kind == INGOT_MERGE && dml->filter != NULL) {
-        return probes;
+        return all_but_sorting;
     }
     return should_probe_index(scope, dml) ? all_but_probes : none;
 }
