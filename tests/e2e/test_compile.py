@@ -405,3 +405,12 @@ def test_a_generic_audit_that_nothing_uses_is_checked_without_being_run(bare_pro
         ("audits/generic/macro.sql", 2, "unknown_macro"),
         ("audits/generic/reference.sql", 2, "unknown_reference"),
     ]
+
+
+def test_an_edited_source_expression_reaches_the_views_that_read_it(project):
+    project.model("plain", "SELECT n FROM __source('s')", "materialized view")
+    project.model("kept", "SELECT n FROM __source('s')", "materialized materialized_view")
+    for n in (1, 2):
+        project.write("sources/s.yml", f"sources: [{{name: s, expression: SELECT {n} AS n}}]")
+        project.build()
+        assert project.sql("SELECT * FROM plain, kept") == [(n, n)]

@@ -4,6 +4,7 @@ import resource
 
 import pytest
 from support import BUILD
+from support.build import environment
 
 PASSWORD = "tr0ub4dor&3"
 FILES = {
@@ -208,9 +209,16 @@ EXCESSES = {
 
 def cap_resources():
     resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-    # A sanitizer reserves terabytes of address space, so only the plain build's memory is capped.
     if "INGOT_SANITIZE:STRING=\n" in (BUILD / "CMakeCache.txt").read_text():
         resource.setrlimit(resource.RLIMIT_AS, (512 * 2**20, 512 * 2**20))
+
+
+# A sanitizer reserves terabytes of address space, and pads each allocation. AddressSanitizer can
+# cap resident memory itself; under ThreadSanitizer only the time is capped.
+CAPPED = {
+    "preexec_fn": cap_resources,
+    "env": {"ASAN_OPTIONS": environment()["ASAN_OPTIONS"] + ":hard_rss_limit_mb=1536"},
+}
 
 
 @pytest.mark.parametrize("name", EXCESSES)
@@ -218,7 +226,7 @@ def test_input_past_a_limit_is_refused_within_bounded_resources(bare_project, na
     path, make = EXCESSES[name]
     bare_project.configure(f'vars.wide = "{"x" * 10_000}"')
     bare_project.write(path, make())
-    error = first_error(bare_project, preexec_fn=cap_resources)
+    error = first_error(bare_project, **CAPPED)
     assert (error["code"], error["file"]) == ("limit_exceeded", path)
 
 
@@ -226,7 +234,7 @@ def test_a_flood_of_errors_in_one_file_does_not_hide_those_of_another(bare_proje
     columns = ", ".join(f"c{i} (typ INT)" for i in range(20_000))
     bare_project.model("a", "SELECT 1", f"columns ({columns})")
     bare_project.model("b", "SELECT ${nope}")
-    result = bare_project.run("compile", "--json", expect=2, preexec_fn=cap_resources)
+    result = bare_project.run("compile", "--json", expect=2, **CAPPED)
     files = [error["file"] for error in result.json["errors"]]
     assert files == ["models/a.sql"] * 100 + ["models/b.sql"]
     assert "only 100 errors of a file are shown" in result.stderr
@@ -251,5 +259,5 @@ def test_a_chain_ten_thousand_deep_is_ordered(bare_project):
     for i in range(10_000):
         bare_project.model(f"m{i}", f"TABLE __ref('m{i + 1}')")
     bare_project.model("m10000", "SELECT 1")
-    names = bare_project.run("ls", "-s", "+m0", preexec_fn=cap_resources).stdout.split()
+    names = bare_project.run("ls", "-s", "+m0", **CAPPED).stdout.split()
     assert names == [f"m{i}" for i in range(10_000, -1, -1)]

@@ -21,8 +21,26 @@ static inline void add_definition(ingot_scope *scope, project *made, definition_
     }
 }
 
-/* `model` is the text of the model x, and `audit` that of the generic audit g, which b uses. */
-static inline void compile_sample(ingot_scope *scope, const char *model, const char *audit_text,
+/* Whatever was substituted, the query is one statement whose holes lie in order inside it. */
+static inline bool is_sound(ingot_scope *scope, const sql_template *query)
+{
+    template_list statements = {0};
+    size_t end = 0;
+    for (size_t i = 0; i < query->holes.count; i++) {
+        const sql_hole *hole = &query->holes.items[i];
+        if (hole->offset < end) {
+            return false;
+        }
+        end = hole->offset + hole->length;
+    }
+    return end <= query->length && strlen(query->text) == query->length &&
+           template_place(query, query->length / 2).file != NULL &&
+           template_split(scope, query, &statements) == INGOT_OK && statements.count == 1;
+}
+
+/* `model` is the text of the model x, and `audit` that of the generic audit g, which b uses.
+ * Returns whether they compiled. */
+static inline bool compile_sample(ingot_scope *scope, const char *model, const char *audit_text,
                                   const char *selector)
 {
     static const ingot_adapter adapter = {.size = sizeof adapter,
@@ -58,11 +76,31 @@ static inline void compile_sample(ingot_scope *scope, const char *model, const c
     if ((compiled == NULL) != (found.errors.count > 0)) {
         abort();
     }
+    size_t selected = 0;
     for (size_t i = 0; compiled != NULL && i < compiled->nodes.count; i++) {
-        const sql_template *query = compiled->nodes.items[i]->query;
-        if (query == NULL || strlen(query->text) != query->length ||
-            template_place(query, query->length / 2).file == NULL) {
+        const node *next = compiled->nodes.items[i];
+        selected += next->selected;
+        if (next->query == NULL || !is_sound(scope, next->query)) {
             abort();
         }
     }
+    if (compiled != NULL && selected == 0) {
+        abort();
+    }
+    return compiled != NULL;
+}
+
+/* If the sample itself were refused, every input would stop short of the code that it is for. */
+int LLVMFuzzerInitialize(int *count, char ***words);
+int LLVMFuzzerInitialize(int *count, char ***words)
+{
+    (void)count;
+    (void)words;
+    ingot_scope *scope = toolkit_open_root();
+    if (!compile_sample(scope, "SELECT @@'q' FROM __ref('c')", "SELECT @column FROM @relation",
+                        "+x")) {
+        abort();
+    }
+    ingot_close_scope(scope);
+    return 0;
 }
