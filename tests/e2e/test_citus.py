@@ -64,12 +64,12 @@ KINDS = {
     "replaced": "materialized incremental, incremental_strategy delete_insert, unique_key id",
     "windowed": "materialized incremental, incremental_strategy delete_insert, cursor id, "
     "cursor_type integer, lookback 100",
-    "appended": "materialized incremental, incremental_strategy append, cursor n, cursor_type integer",
+    "appended": "materialized incremental, incremental_strategy append, cursor n",
     "history": SNAPSHOT + ", invalidate_hard_deletes true",
     "stored": "materialized materialized_view",
     "sunk": "materialized sink, write_strategy truncate_insert",
     "upserted": "materialized sink, write_strategy (mode merge, key_columns [id])",
-    "partitioned": "materialized sink, write_strategy (mode delete_insert, partition_by [customer])",
+    "partitioned": "materialized sink, write_strategy (mode delete_insert, partition_by customer)",
     "tracked": "materialized sink, write_strategy (mode scd2, key_columns [id])",
 }
 
@@ -238,9 +238,9 @@ def coordinator_s_part(project, name):
 def moves_rows(plan):
     """Citus names a method or a subplan for rows that do not stay where they lie. Else the
     coordinator gets what its scan returns, and an aggregate gives it one row a shard."""
-    received = re.findall(r"Custom Scan \(Citus.*actual.* rows=(\d+)", plan)
+    received = re.findall(r"Custom Scan \(Citus.*(?:actual.* rows=(\d+)|never executed)", plan)
     assert received, plan
-    return "method:" in plan or "Subplan" in plan or max(map(int, received)) > SHARDS
+    return "method:" in plan or "Subplan" in plan or any(int(n or 0) > SHARDS for n in received)
 
 
 def test_a_colocated_build_and_merge_move_no_rows_through_the_coordinator(citus_project):
@@ -253,7 +253,8 @@ def test_a_colocated_build_and_merge_move_no_rows_through_the_coordinator(citus_
     project.sql("SELECT update_distributed_table_colocation('events', colocate_with => 'none')")
     project.model("built", query, f"{beside}, {columns}")
     project.model("merged", query, f"{MERGE}, {beside}, {columns}")
-    project.model("gathered", f'{query} WHERE n <= (SELECT max(n) FROM __ref("events"))', beside)
+    other = 'SELECT id, id AS other FROM __ref("events")'
+    project.model("gathered", other, f"{beside}, columns (other (audits [unique]))")
     project.build()
     project.sql("UPDATE events SET n = 2; INSERT INTO events VALUES (101, 1, 2)")
     for setting in (
