@@ -26,7 +26,7 @@ install(FILES "${PROJECT_BINARY_DIR}/lib/ingot/libduckdb.so"
 
 # For plugin authors. The build folder serves them as a prefix too.
 set(config "${PROJECT_BINARY_DIR}/lib/cmake/Ingot")
-write_basic_package_version_file("${config}/IngotConfigVersion.cmake" COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file("${config}/IngotConfigVersion.cmake" COMPATIBILITY AnyNewerVersion)
 configure_file("${templates}/IngotConfig.cmake" "${config}/" COPYONLY)
 configure_file(cmake/IngotAddPlugin.cmake "${config}/" COPYONLY)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/runtime/include" "${PROJECT_BINARY_DIR}/include" SYMBOLIC)

@@ -189,23 +189,26 @@ def test_a_copy_to_or_from_the_client_does_not_hang_a_hook(project):
 
 def test_a_build_reads_no_more_of_the_catalog_among_thousands_of_views(project):
     project.model("counts", "SELECT 1 AS n", "indexes [(columns [n])]")
+    project.model("merged", "SELECT 1 AS n", "materialized incremental, unique_key n")
+    project.model("fresh", 'SELECT n FROM __ref("merged")', "materialized materialized_view")
+    project.model("viewed", 'SELECT n FROM __ref("counts")', "materialized view")
     project.build()
     session = project.connect()
-    session.execute("CREATE VIEW shown AS TABLE counts")
-    for first in range(0, 2000, 500):
+    for first in range(0, 5000, 500):
         session.execute(";".join(f"CREATE VIEW v{first + i} AS SELECT 1" for i in range(500)))
     session.execute("SELECT pg_stat_force_next_flush()")
+    # The catalogs that have a row or more for each view.
     rows_read = """
         SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_sys_tables
-        WHERE relname IN ('pg_depend', 'pg_rewrite', 'pg_type')
+        WHERE relname IN ('pg_attribute', 'pg_depend', 'pg_rewrite', 'pg_type')
     """
     others = "SELECT FROM pg_stat_activity WHERE application_name = 'ingot'"
     (before,) = session.execute(rows_read).fetchone()
 
-    project.build()
+    project.build("--concurrency", "1")
 
     wait_until(lambda: not session.execute(others).fetchall(), "the build's session to report")
-    assert 0 < session.execute(rows_read).fetchone()[0] - before < 1000
+    assert 0 < session.execute(rows_read).fetchone()[0] - before < 2000
 
 
 def test_a_pipeline_that_fills_the_socket_both_ways_does_not_deadlock(project):

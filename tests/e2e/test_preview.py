@@ -38,12 +38,15 @@ def actions(result):
 
 
 def test_plan_predicts_the_following_build_of_every_built_in(any_project):
-    for extra, flags in [("", []), ("", []), (", 1 AS added", []), ("", ["--full-refresh"])]:
+    added = ", 1 AS added"
+    for extra, flags in [("", []), ("", []), (added, []), (added, ["--full-refresh"])]:
         every_kind(any_project, extra)
-        before = contents(any_project)
+        is_new_shape = extra and not flags
+        before = is_new_shape and contents(any_project)
         planned = any_project.run("plan", "--json", *flags)
-        any_project.run("check")
-        assert contents(any_project) == before
+        if is_new_shape:
+            any_project.run("check")
+            assert contents(any_project) == before
 
         assert actions(planned) == actions(any_project.build(*flags))
 

@@ -118,11 +118,13 @@ def test_the_server_stops_when_its_last_user_is_killed(built):
     assert value(built, "SELECT n FROM answer") == "42"
 
 
-def test_first_uses_at_once_share_one_database(bare_project):
+def test_first_uses_at_once_share_one_database_even_in_a_long_odd_path_in_a_closed_folder(tmp_path):
+    (tmp_path / "closed").mkdir(mode=0o700)
     query = "SELECT system_identifier FROM pg_control_system()"
-    runs = [bare_project.start("query", "--format", "csv", query) for _ in range(4)]
-    assert len({run.finish().stdout for run in runs}) == 1
-    assert status(bare_project)["running"] is False
+    with closing(Project(tmp_path / "closed" / ('it\'s a "long"; 100% naïve $1 ' * 6))) as project:
+        runs = [project.start("query", "--format", "csv", query) for _ in range(4)]
+        assert len({run.finish().stdout for run in runs}) == 1
+        assert status(project)["running"] is False
 
 
 def test_a_kill_while_the_database_is_being_created_needs_no_repair(bare_project):
@@ -183,14 +185,6 @@ def test_a_socket_folder_planted_by_someone_else_is_not_used(built, tmp_path):
     finally:
         planted.unlink()
     assert folder != planted
-
-
-def test_a_long_path_with_spaces_under_a_closed_folder_works(tmp_path):
-    (tmp_path / "closed").mkdir(mode=0o700)
-    with closing(Project(tmp_path / "closed" / ("it's a long, long name " * 6))) as project:
-        project.model("answer", "SELECT 42 AS n")
-        project.build()
-        assert value(project, "SELECT n FROM answer") == "42"
 
 
 def test_an_ordinary_user_can_build_before_and_after_root(built):
