@@ -93,8 +93,13 @@ ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
     postgres_session *session = postgres_session_of(connection);
     const char *severity = PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED);
     record(connection, result, statement);
+    if (severity == NULL) {
+        /* It is libpq's own, which reports a failed write before it finds the connection gone. */
+        PQconsumeInput(session->link);
+    }
 
-    if (PQstatus(session->link) != CONNECTION_OK || ingot_equal(severity, "FATAL")) {
+    if (PQstatus(session->link) != CONNECTION_OK || ingot_equal(severity, "FATAL") ||
+        ingot_equal(severity, "PANIC")) {
         ingot_detail(scope, "%s", scope->error->message);
         scope->error->message = "the connection to PostgreSQL was lost";
         return classify(scope, "connection_lost", INGOT_LOST);

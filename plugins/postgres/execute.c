@@ -146,8 +146,10 @@ static ingot_status finish_pipeline(ingot_connection *connection, ingot_status s
 {
     PGconn *link = postgres_session_of(connection)->link;
     bool synchronized = false;
-    while (!synchronized && PQstatus(link) == CONNECTION_OK) {
+    /* One NULL ends each answer. After a write has failed, libpq gives NULL for ever. */
+    for (int nulls = 0; !synchronized && nulls < 2 && PQstatus(link) == CONNECTION_OK;) {
         PGresult *result = PQgetResult(link);
+        nulls = result == NULL ? nulls + 1 : 0;
         synchronized = PQresultStatus(result) == PGRES_PIPELINE_SYNC;
         if (result != NULL && !synchronized && status == INGOT_OK) {
             status = postgres_fail(connection, result, NULL);
