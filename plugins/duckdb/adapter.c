@@ -1,16 +1,9 @@
 /* The duckdb adapter, and beside it the filesystem adapter, which writes its files with DuckDB. */
 #include "filesystem/adapter.h"
-#include "alter.h"
-#include "catalog.h"
 #include "library.h"
+#include "operations.h"
 #include "publish.h"
 #include "sources.h"
-#include "stage.h"
-#include "state.h"
-#include "statement.h"
-#include "transfer.h"
-#include "types.h"
-#include "views.h"
 #include "write.h"
 
 static const ingot_option connection_options[] = {
@@ -33,6 +26,10 @@ static ingot_status open_database(ingot_scope *scope, const ingot_settings *sett
     }
     const char *path =
         ingot_equal(file, ":memory:") ? NULL : duckdb_project_path(scope, settings, file);
+    if (path != NULL && strchr(path, '?') != NULL) {
+        ingot_fail(scope, "invalid_connection", "DuckDB cannot keep a database at \"%s\"", path);
+        return ingot_hint(scope, "choose a path without \"?\", which DuckDB takes for a URL's");
+    }
     return duckdb_new_database(scope, settings, options, path, (duckdb_database **)database);
 }
 
@@ -40,20 +37,17 @@ static const ingot_adapter duckdb = {
     .size = sizeof duckdb,
     .name = "duckdb",
     .summary = "A DuckDB file, with CSV, Parquet and JSON files as sources.",
-    .dialect = "duckdb",
     .default_schema = "main",
-    .name_limit = 255,
     .capabilities = INGOT_CAN_QUERY | INGOT_CAN_INDEX | INGOT_CAN_UPDATE | INGOT_CAN_READ_FILES |
                     INGOT_IGNORES_CASE,
     .connection_options = connection_options,
     .read_files = duckdb_read_files,
+    DUCKDB_COMMON_OPERATIONS,
 
     .open = open_database,
     .close = duckdb_close,
     .connect = duckdb_connect,
     .disconnect = duckdb_disconnect,
-    .cancel = duckdb_cancel,
-    .execute = duckdb_execute,
     .begin = duckdb_begin,
     .commit = duckdb_commit,
     .rollback = duckdb_rollback,
@@ -63,27 +57,13 @@ static const ingot_adapter duckdb = {
     .write_record = duckdb_write_record,
     .claim = duckdb_claim,
     .release = duckdb_release,
-    .find_blockers = duckdb_find_blockers,
 
-    .describe = duckdb_describe,
     .inspect = duckdb_inspect,
-    .resolve = duckdb_resolve,
-    .list_dependents = duckdb_list_dependents,
-    .widen = duckdb_widen,
-    .match_nulls = duckdb_match_nulls,
-
-    .ensure_schema = duckdb_ensure_schema,
-    .stage = duckdb_stage,
     .publish = duckdb_publish,
     .fit = duckdb_fit,
     .alter = duckdb_alter,
     .write = duckdb_write,
     .drop = duckdb_drop,
-    .rename = duckdb_rename,
-    .define_function = duckdb_define_function,
-
-    .export_rows = duckdb_export_rows,
-    .import_rows = duckdb_import_rows,
 };
 
 static const ingot_adapter *const adapters[] = {&duckdb, &filesystem_adapter, NULL};

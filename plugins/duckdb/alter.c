@@ -118,7 +118,8 @@ static ingot_status remake(ingot_connection *connection, const ingot_alteration 
     ingot_queue(connection, ingot_sql(scope, "DROP TABLE %s", copy));
     INGOT_TRY(duckdb_look_up(connection, before, &after));
     duckdb_restore_indexes(connection, &kept, before, after);
-    return duckdb_restore_comments(connection, before, INGOT_TABLE);
+    duckdb_restore_comments(connection, before, after);
+    return INGOT_OK;
 }
 
 ingot_status duckdb_alter(ingot_connection *connection, const ingot_alteration *alteration)
@@ -141,6 +142,28 @@ ingot_status duckdb_alter(ingot_connection *connection, const ingot_alteration *
     return ingot_flush(connection);
 }
 
+static ingot_status comment_on(ingot_connection *connection, const ingot_relation *relation,
+                               const ingot_fittings *fittings)
+{
+    ingot_scope *scope = connection->scope;
+    const duckdb_entry *before = NULL;
+
+    if (fittings->comment == NULL && fittings->column_comments.count == 0) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(duckdb_recall(connection, relation, &before));
+    duckdb_set_comments(connection, relation, fittings->comment, &fittings->column_comments);
+    if (before == NULL) {
+        return INGOT_OK;
+    }
+    ingot_relation *after = INGOT_CLONE(scope, ingot_relation, before->relation);
+    if (fittings->comment != NULL) {
+        after->comment = *fittings->comment != '\0' ? fittings->comment : NULL;
+    }
+    after->columns = duckdb_with_comments(scope, &after->columns, &fittings->column_comments);
+    return duckdb_remember(connection, after);
+}
+
 ingot_status duckdb_fit(ingot_connection *connection, const ingot_relation *relation,
                         const ingot_fittings *fittings)
 {
@@ -157,8 +180,7 @@ ingot_status duckdb_fit(ingot_connection *connection, const ingot_relation *rela
     for (size_t i = 0; i < fittings->create_indexes.count; i++) {
         duckdb_create_index(connection, relation, fittings->create_indexes.items[i]);
     }
-    duckdb_set_comments(connection, relation, fittings->comment, &fittings->column_comments);
-    return INGOT_OK;
+    return comment_on(connection, relation, fittings);
 }
 
 static bool share_schema(const ingot_relation *left, const ingot_relation *right)
@@ -188,16 +210,18 @@ static ingot_status move(ingot_connection *connection, const ingot_relation *fro
     return duckdb_drop(connection, from);
 }
 
-static ingot_status move_with_indexes(ingot_connection *connection, const ingot_relation *relation,
-                                      const ingot_relation *to)
+ingot_status duckdb_rename(ingot_connection *connection, const ingot_relation *relation,
+                           const ingot_relation *to)
 {
     ingot_scope *scope = connection->scope;
     ingot_relation *after = ingot_new_relation(scope, to->schema, to->name);
     ingot_relation *before = NULL;
-    duckdb_attachments attached;
+    duckdb_attachments attached = {0};
 
     INGOT_TRY(duckdb_look_up(connection, relation, &before));
-    INGOT_TRY(duckdb_read_attachments(connection, before, &attached));
+    if (before->indexes.count > 0 || !share_schema(before, to)) {
+        INGOT_TRY(duckdb_read_attachments(connection, before, &attached));
+    }
     const duckdb_attachments lost =
         duckdb_keep_indexes(scope, &attached, &(ingot_names){0}, !share_schema(before, to));
 
@@ -205,22 +229,6 @@ static ingot_status move_with_indexes(ingot_connection *connection, const ingot_
     after->columns = before->columns;
     duckdb_restore_indexes(connection, &lost, before, after);
     return INGOT_OK;
-}
-
-ingot_status duckdb_rename(ingot_connection *connection, const ingot_relation *relation,
-                           const ingot_relation *to)
-{
-    ingot_scope *scope = connection->scope;
-    const ingot_rows *indexes = NULL;
-
-    /* Every promotion comes this way, and the rest of the catalog is slow to read. */
-    INGOT_TRY(ingot_query(connection,
-                          ingot_sql(scope, "SELECT 1 FROM duckdb_indexes() WHERE %s",
-                                    duckdb_catalog_filter(scope, relation, "table_name")),
-                          &indexes));
-    return indexes->count == 0 && share_schema(relation, to)
-               ? move(connection, relation, to)
-               : move_with_indexes(connection, relation, to);
 }
 
 ingot_status duckdb_drop(ingot_connection *connection, const ingot_relation *relation)

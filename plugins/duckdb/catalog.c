@@ -7,21 +7,14 @@
 #include "tokens.h"
 #include "types.h"
 
-const char *duckdb_catalog_filter(ingot_scope *scope, const ingot_relation *relation,
-                                  const char *name_column)
+static ingot_columns read_description(ingot_scope *scope, const ingot_rows *rows)
 {
-    const char *home = relation->schema == NULL ? "database_name = 'temp'"
-                                                : ingot_sql(scope,
-                                                            "database_name = current_database() "
-                                                            "AND lower(schema_name) = lower(%L)",
-                                                            relation->schema);
-    return ingot_sql(scope, "%s AND lower(%s) = lower(%L)", home, name_column, relation->name);
-}
-
-/* From rows that start with a name and a type. */
-static ingot_column *read_column(ingot_scope *scope, const ingot_rows *rows, size_t row)
-{
-    return duckdb_new_column(scope, ingot_cell(rows, row, 0), ingot_cell(rows, row, 1));
+    ingot_columns columns = {0};
+    for (size_t i = 0; i < rows->count; i++) {
+        INGOT_PUSH(scope, columns,
+                   duckdb_new_column(scope, ingot_cell(rows, i, 0), ingot_cell(rows, i, 1)));
+    }
+    return columns;
 }
 
 ingot_status duckdb_describe(ingot_connection *connection, const char *query,
@@ -35,10 +28,7 @@ ingot_status duckdb_describe(ingot_connection *connection, const char *query,
         query = ingot_copy_bytes(scope, pieces.items[0].start, pieces.items[0].length);
     }
     INGOT_TRY(ingot_query(connection, ingot_sql(scope, "DESCRIBE %Q", query), &rows));
-    *columns = (ingot_columns){0};
-    for (size_t i = 0; i < rows->count; i++) {
-        INGOT_PUSH(scope, *columns, read_column(scope, rows, i));
-    }
+    *columns = read_description(scope, rows);
     return INGOT_OK;
 }
 
@@ -57,13 +47,14 @@ ingot_status duckdb_require_distinct(ingot_scope *scope, const ingot_columns *co
 }
 
 /* Binding a query may read whole files, so it is bound again only if a name looks made up. */
-ingot_status duckdb_require_no_renaming(ingot_connection *connection, const ingot_relation *made,
+ingot_status duckdb_require_no_renaming(ingot_connection *connection, ingot_relation *made,
                                         const char *query)
 {
     ingot_scope *scope = connection->scope;
     ingot_columns columns = {0};
 
     INGOT_TRY(duckdb_describe(connection, ingot_sql(scope, "FROM %s", made->sql), &columns));
+    made->columns = columns;
     for (size_t i = 0; i < columns.count; i++) {
         const char *name = columns.items[i]->name;
         const char *mark = strrchr(name, '_');
@@ -77,70 +68,76 @@ ingot_status duckdb_require_no_renaming(ingot_connection *connection, const ingo
     return INGOT_OK;
 }
 
-static ingot_status list_columns(ingot_connection *connection, const ingot_relation *relation,
-                                 ingot_columns *columns)
+ingot_columns duckdb_with_comments(ingot_scope *scope, const ingot_columns *columns,
+                                   const ingot_columns *commented)
+{
+    ingot_columns result = {0};
+
+    for (size_t i = 0; i < columns->count; i++) {
+        INGOT_PUSH(scope, result, columns->items[i]);
+    }
+    for (size_t i = 0; i < commented->count; i++) {
+        const char *comment = commented->items[i]->comment;
+        for (size_t j = 0; comment != NULL && j < result.count; j++) {
+            if (duckdb_same_name(result.items[j]->name, commented->items[i]->name)) {
+                ingot_column *column = INGOT_CLONE(scope, ingot_column, result.items[j]);
+                column->comment = *comment != '\0' ? comment : NULL;
+                result.items[j] = column;
+            }
+        }
+    }
+    return result;
+}
+
+static ingot_status survey_one(ingot_connection *connection, const ingot_relation *named,
+                               const duckdb_entry **entry)
+{
+    duckdb_entries found = {0};
+
+    INGOT_TRY(duckdb_survey(connection, connection->scope, named, &found));
+    *entry = found.count > 0 ? found.items[0] : duckdb_absent_entry(connection->scope, named);
+    return INGOT_OK;
+}
+
+ingot_status duckdb_read_attachments(ingot_connection *connection, const ingot_relation *table,
+                                     duckdb_attachments *attachments)
+{
+    const duckdb_entry *entry = NULL;
+
+    *attachments = (duckdb_attachments){0};
+    if (table->kind != INGOT_TABLE) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(duckdb_recall(connection, table, &entry));
+    if (entry == NULL || entry->attached.definition == NULL) {
+        INGOT_TRY(survey_one(connection, table, &entry));
+    }
+    *attachments = entry->attached;
+    return INGOT_OK;
+}
+
+/* A view has the columns that binding it gives now, and none if it no longer binds. */
+static ingot_status bind_view(ingot_connection *connection, ingot_relation *view)
 {
     ingot_scope *scope = connection->scope;
     const ingot_rows *rows = NULL;
 
-    INGOT_TRY(ingot_query(connection,
-                          ingot_sql(scope,
-                                    "SELECT column_name, data_type, is_nullable, comment\n"
-                                    "FROM duckdb_columns() WHERE %s ORDER BY column_index",
-                                    duckdb_catalog_filter(scope, relation, "table_name")),
-                          &rows));
-    for (size_t i = 0; i < rows->count; i++) {
-        ingot_column *column = read_column(scope, rows, i);
-        column->not_null = ingot_equal(ingot_cell(rows, i, 2), "f");
-        column->comment = ingot_cell(rows, i, 3);
-        INGOT_PUSH(scope, *columns, column);
-    }
+    INGOT_TRY(duckdb_probe(connection, ingot_sql(scope, "DESCRIBE FROM %s", view->sql), &rows));
+    const ingot_columns bound = rows != NULL ? read_description(scope, rows) : (ingot_columns){0};
+    view->columns = duckdb_with_comments(scope, &bound, &view->columns);
     return INGOT_OK;
-}
-
-/* Binding a view brings the catalog's account of its columns up to date. One that no longer binds
- * has none. */
-static ingot_status inspect_columns(ingot_connection *connection, ingot_relation *relation)
-{
-    if (relation->kind == INGOT_VIEW) {
-        const ingot_rows *bound = NULL;
-        INGOT_TRY(duckdb_probe(connection,
-                               ingot_sql(connection->scope, "DESCRIBE %s", relation->sql), &bound));
-        if (bound == NULL) {
-            return INGOT_OK;
-        }
-    }
-    return list_columns(connection, relation, &relation->columns);
 }
 
 ingot_status duckdb_inspect_one(ingot_connection *connection, ingot_relation *relation)
 {
-    ingot_scope *scope = connection->scope;
-    const char *table = duckdb_catalog_filter(scope, relation, "table_name");
-    const ingot_rows *rows = NULL;
+    const duckdb_entry *entry = NULL;
 
-    INGOT_TRY(ingot_query(
-        connection,
-        ingot_sql(scope,
-                  "SELECT 'table', comment, estimated_size FROM duckdb_tables() WHERE %s\n"
-                  "UNION ALL SELECT 'view', comment, -1 FROM duckdb_views() WHERE %s\n"
-                  "UNION ALL SELECT 'index', index_name, -1 FROM duckdb_indexes() WHERE %s",
-                  table, duckdb_catalog_filter(scope, relation, "view_name"), table),
-        &rows));
-    relation->kind = INGOT_ABSENT;
-    relation->comment = NULL;
-    relation->columns = (ingot_columns){0};
-    relation->indexes = (ingot_names){0};
-    for (size_t i = 0; i < rows->count; i++) {
-        if (ingot_equal(ingot_cell(rows, i, 0), "index")) {
-            INGOT_PUSH(scope, relation->indexes, ingot_cell(rows, i, 1));
-        } else {
-            relation->kind = ingot_equal(ingot_cell(rows, i, 0), "view") ? INGOT_VIEW : INGOT_TABLE;
-            relation->comment = ingot_cell(rows, i, 1);
-            relation->rows = strtoll(ingot_cell(rows, i, 2), NULL, 10);
-        }
+    INGOT_TRY(duckdb_recall(connection, relation, &entry));
+    if (entry == NULL) {
+        INGOT_TRY(survey_one(connection, relation, &entry));
     }
-    return relation->kind == INGOT_ABSENT ? INGOT_OK : inspect_columns(connection, relation);
+    duckdb_copy_findings(connection->scope, entry->relation, relation);
+    return relation->kind == INGOT_VIEW ? bind_view(connection, relation) : INGOT_OK;
 }
 
 ingot_status duckdb_inspect(ingot_connection *connection, const ingot_relations *relations)

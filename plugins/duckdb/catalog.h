@@ -13,18 +13,23 @@ ingot_status duckdb_resolve(ingot_connection *connection, const char *sql,
 ingot_status duckdb_ensure_schema(ingot_connection *connection, const char *schema);
 
 /* DuckDB takes a query that gives a name twice, and calls the second a_1. These refuse it: before
- * the query runs, or once `made` has been created from it. */
+ * the query runs, or once `made` has been created from it. The second sets the columns of `made`.
+ */
 ingot_status duckdb_require_distinct(ingot_scope *scope, const ingot_columns *columns);
-ingot_status duckdb_require_no_renaming(ingot_connection *connection, const ingot_relation *made,
+ingot_status duckdb_require_no_renaming(ingot_connection *connection, ingot_relation *made,
                                         const char *query);
 
 /* A new relation of the same name, as it is now. */
 ingot_status duckdb_look_up(ingot_connection *connection, const ingot_relation *named,
                             ingot_relation **relation);
 
-/* A condition that picks the relation's rows from one of DuckDB's catalog functions. */
-const char *duckdb_catalog_filter(ingot_scope *scope, const ingot_relation *relation,
-                                  const char *name_column);
+/* `table` is inspected. */
+ingot_status duckdb_read_attachments(ingot_connection *connection, const ingot_relation *table,
+                                     duckdb_attachments *attachments);
+
+/* The columns, each with the comment of its namesake among `commented`, if that has one. */
+ingot_columns duckdb_with_comments(ingot_scope *scope, const ingot_columns *columns,
+                                   const ingot_columns *commented);
 
 /* TABLE or VIEW. */
 static inline const char *duckdb_kind_word(const ingot_relation *relation)

@@ -65,12 +65,35 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schem
     return report(self, adbc_schema(self->work.connection->scope, &self->result, schema));
 }
 
+/* One of DuckDB's threads that meets an error interrupts the others, and a stream may be told only
+ * that. A query that ends before it answers is told the error itself. */
+static ingot_status find_cause(exporter *self, ingot_status status)
+{
+    ingot_connection *connection = self->work.connection;
+    ingot_scope *scope = connection->scope;
+    ingot_error *interrupt = scope->error;
+
+    if (status != INGOT_FAILED || strstr(interrupt->message, "Interrupted!") == NULL ||
+        duckdb_session_of(connection)->in_transaction) {
+        return status;
+    }
+    adbc_close_result(&self->result);
+    if (adbc_query(scope, &duckdb_session_of(connection)->link,
+                   ingot_sql(scope, "SELECT max(hash(*COLUMNS(*))) FROM %Q", self->work.text.sql),
+                   &self->result) == INGOT_OK) {
+        scope->error = interrupt;
+    }
+    self->work.text.sql = NULL; /* an error's position would be in another statement */
+    return status;
+}
+
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *array)
 {
     exporter *self = stream->private_data;
     return self->status != INGOT_OK
                ? arrow_error_number(self->status)
-               : report(self, adbc_next(self->work.connection->scope, &self->result, array));
+               : report(self, find_cause(self, adbc_next(self->work.connection->scope,
+                                                         &self->result, array)));
 }
 
 static const char *get_last_error(struct ArrowArrayStream *stream)
@@ -81,7 +104,7 @@ static const char *get_last_error(struct ArrowArrayStream *stream)
 static void release(struct ArrowArrayStream *stream)
 {
     exporter *self = stream->private_data;
-    duckdb_end_work(&self->work, INGOT_OK);
+    adbc_unwatch(&duckdb_session_of(self->work.connection)->link.watchdog);
     adbc_close_result(&self->result);
     stream->release = NULL;
 }
@@ -102,7 +125,7 @@ ingot_status duckdb_export_rows(ingot_connection *connection, const char *query,
         status = adbc_query(connection->scope, &duckdb_session_of(connection)->link, work->text.sql,
                             &self->result);
     }
-    if (report(self, status) != 0) {
+    if (report(self, find_cause(self, status)) != 0) {
         release(stream);
     }
     return self->status;

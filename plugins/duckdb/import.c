@@ -229,8 +229,10 @@ static ingot_status import(ingot_connection *connection, ingot_staging *staging)
         duckdb_make_temporary(connection->scope, staging->relation);
     }
     staging->relation->kind = INGOT_TABLE;
-    return converts ? land_and_convert(connection, staging, &fields)
-                    : ingest(connection, staging, staging->relation);
+    INGOT_TRY(converts ? land_and_convert(connection, staging, &fields)
+                       : ingest(connection, staging, staging->relation));
+    return duckdb_finish_staging(connection, staging->relation,
+                                 ingot_sql(connection->scope, "FROM %s", staging->relation->sql));
 }
 
 ingot_status duckdb_import_rows(ingot_connection *connection, ingot_staging *staging)

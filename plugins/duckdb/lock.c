@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,6 +46,34 @@ static bool runs_this_program(ingot_scope *scope, pid_t process)
            ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
+/* DuckDB refuses for good a file whose creation a kill or a full disk has cut short, so a new one
+ * is made under another name. A log that an earlier file has left must not be replayed into it. */
+static ingot_status create_file(ingot_scope *scope, duckdb_database *database, int folder)
+{
+    const char *unfinished = ingot_format(scope, "%s.unfinished", database->path);
+    ingot_value *options = ingot_copy_value(scope, database->options);
+
+    unlink(unfinished);
+    unlink(ingot_format(scope, "%s.wal", database->path));
+    ingot_put_text(scope, options, "path", unfinished);
+    ingot_status status = adbc_open(scope, &database->adbc, options);
+    adbc_close(&database->adbc);
+    if (status == INGOT_OK && (rename(unfinished, database->path) != 0 || fsync(folder) != 0)) {
+        status = ingot_fail(scope, "connection_failed", "cannot create DuckDB file \"%s\": %s",
+                            database->path, strerror(errno));
+    }
+    unlink(unfinished);
+    return status;
+}
+
+static ingot_status open_or_create(ingot_scope *scope, duckdb_database *database, int folder)
+{
+    if (lstat(database->path, &(struct stat){0}) != 0 && errno == ENOENT) {
+        INGOT_TRY(create_file(scope, database, folder));
+    }
+    return adbc_open(scope, &database->adbc, database->options);
+}
+
 /* DuckDB's lock does not keep a process from opening a file twice, which would corrupt it. The
  * lock on the folder makes looking and opening one step. */
 static ingot_status try_open(ingot_scope *scope, duckdb_database *database, pid_t *holder)
@@ -58,7 +87,7 @@ static ingot_status try_open(ingot_scope *scope, duckdb_database *database, pid_
     flock(folder, LOCK_EX);
     *holder = find_holder(database);
     const ingot_status status =
-        *holder == 0 ? adbc_open(scope, &database->adbc, database->options) : INGOT_RETRY;
+        *holder == 0 ? open_or_create(scope, database, folder) : INGOT_RETRY;
     close(folder);
     return status == INGOT_FAILED ? duckdb_explain(scope, NULL) : status;
 }

@@ -16,7 +16,7 @@ typedef struct publisher {
     const ingot_publication *publication;
     ingot_relation *before; /* the destination, as it is now */
     duckdb_attachments attached;
-    ingot_columns columns; /* of the staged table */
+    ingot_relation *staged; /* inspected, unless it is a query */
 } publisher;
 
 /* The declared indexes that are not among those kept. */
@@ -42,18 +42,23 @@ static ingot_status make_view(const publisher *self)
     if (self->before->kind == INGOT_TABLE) {
         INGOT_TRY(duckdb_drop(connection, self->before));
     }
-    ingot_queue(connection, ingot_sql(connection->scope, "CREATE OR REPLACE VIEW %s AS %Q",
-                                      self->before->sql, self->publication->staged->query));
-    INGOT_TRY(
-        duckdb_require_no_renaming(connection, self->before, self->publication->staged->query));
-    return duckdb_restore_comments(connection, self->before, INGOT_VIEW);
+    return duckdb_define_view(connection, self->before, self->publication->staged->query);
+}
+
+/* A primary key makes its columns NOT NULL, and a copy to another schema does the reverse. */
+static bool columns_are_as_staged(const publisher *self)
+{
+    bool same = ingot_equal(self->staged->schema, self->before->schema);
+    for (size_t i = 0; i < self->attached.indexes.count; i++) {
+        same &= !self->attached.indexes.items[i].primary;
+    }
+    return same;
 }
 
 static ingot_status swap(const publisher *self)
 {
     ingot_connection *connection = self->connection;
     ingot_scope *scope = connection->scope;
-    const ingot_relation *staged = self->publication->staged;
     const ingot_indexes missing = missing_indexes(self);
     const duckdb_attachments kept =
         duckdb_keep_indexes(scope, &self->attached, &self->publication->drop_indexes, true);
@@ -62,14 +67,17 @@ static ingot_status swap(const publisher *self)
     if (self->before->kind != INGOT_ABSENT) {
         INGOT_TRY(duckdb_drop(connection, self->before));
     }
-    INGOT_TRY(duckdb_rename(connection, staged, after));
-    after->columns = self->columns;
+    INGOT_TRY(duckdb_rename(connection, self->staged, after));
+    duckdb_copy_findings(scope, self->staged, after);
+    after->rows = self->publication->staged->rows;
     duckdb_restore_indexes(connection, &kept, self->before, after);
     for (size_t i = 0; i < missing.count; i++) {
         duckdb_create_index(connection, after, missing.items[i]);
+        INGOT_PUSH(scope, after->indexes, missing.items[i]->name);
     }
+    duckdb_restore_comments(connection, self->before, after);
     duckdb_session_of(connection)->new_table = duckdb_hash_name(scope, after);
-    return duckdb_restore_comments(connection, self->before, INGOT_TABLE);
+    return columns_are_as_staged(self) ? duckdb_remember(connection, after) : INGOT_OK;
 }
 
 static ingot_status refuse_refill(const publisher *self, const char *column)
@@ -92,16 +100,17 @@ static ingot_status adapt_columns(const publisher *self)
     ingot_alteration alteration = {.table = self->before};
 
     for (size_t i = 0; !self->publication->keep_object && i < present->count; i++) {
-        const ingot_column *incoming = ingot_find_column(&self->columns, present->items[i]->name);
+        const ingot_column *incoming =
+            ingot_find_column(&self->staged->columns, present->items[i]->name);
         if (incoming == NULL ||
             self->connection->engine->widen(self->connection->scope, present->items[i], incoming) !=
                 present->items[i]->type) {
             return refuse_refill(self, present->items[i]->name);
         }
     }
-    for (size_t i = 0; i < self->columns.count; i++) {
-        if (ingot_find_column(present, self->columns.items[i]->name) == NULL) {
-            INGOT_PUSH(self->connection->scope, alteration.add, self->columns.items[i]);
+    for (size_t i = 0; i < self->staged->columns.count; i++) {
+        if (ingot_find_column(present, self->staged->columns.items[i]->name) == NULL) {
+            INGOT_PUSH(self->connection->scope, alteration.add, self->staged->columns.items[i]);
         }
     }
     return alteration.add.count > 0 ? duckdb_alter(self->connection, &alteration) : INGOT_OK;
@@ -122,8 +131,8 @@ static const char *merge_by_key(const publisher *self)
             INGOT_PUSH(scope, key_columns, INGOT_MAKE(scope, ingot_column, .name = name));
         }
     }
-    for (size_t i = 0; i < self->columns.count; i++) {
-        const char *name = self->columns.items[i]->name;
+    for (size_t i = 0; i < self->staged->columns.count; i++) {
+        const char *name = self->staged->columns.items[i]->name;
         if (ingot_find_column(&key_columns, name) == NULL) {
             ingot_append_sql(&updates, "%s%I = source.%I",
                              updates.length == 0 ? "WHEN MATCHED THEN UPDATE SET " : ", ", name,
@@ -180,8 +189,7 @@ static ingot_status replace(publisher *self)
     if (staged->kind == INGOT_QUERY) {
         return make_view(self);
     }
-    INGOT_TRY(duckdb_describe(connection, ingot_sql(connection->scope, "FROM %s", staged->sql),
-                              &self->columns));
+    INGOT_TRY(duckdb_look_up(connection, staged, &self->staged));
     const bool keeps = self->publication->keep_object || self->attached.constraints.count > 0;
     return self->before->kind == INGOT_TABLE && keeps ? refill(self) : swap(self);
 }

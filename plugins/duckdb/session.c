@@ -35,6 +35,7 @@ ingot_status duckdb_new_database(ingot_scope *scope, const ingot_settings *setti
     INGOT_TRY(duckdb_load_library(scope, settings, options, &self->adbc.driver));
     self->scope = scope;
     self->path = path;
+    self->memory = duckdb_new_memory(scope);
     self->options = driver_options(scope, options, path);
     pthread_mutex_init(&self->lock, NULL);
     *database = self;
@@ -45,10 +46,11 @@ void duckdb_close(void *database)
 {
     duckdb_database *self = database;
     adbc_close(&self->adbc);
+    duckdb_close_memory(self->memory);
     pthread_mutex_destroy(&self->lock);
 }
 
-static ingot_status survey(ingot_connection *connection, duckdb_session *session)
+static ingot_status learn_name(ingot_connection *connection, duckdb_session *session)
 {
     duckdb_database *self = session->database;
     ingot_scope *scope = connection->scope;
@@ -74,7 +76,7 @@ static ingot_status join_database(ingot_connection *connection, duckdb_session *
     }
     INGOT_TRY(adbc_connect(connection->scope, &database->adbc, &session->link));
     if (database->name == NULL) {
-        INGOT_TRY(survey(connection, session));
+        INGOT_TRY(learn_name(connection, session));
     }
     session->next = database->sessions;
     database->sessions = session;

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 
 #include "adbc/client.h"
+#include "memory.h"
 
 typedef struct duckdb_session duckdb_session;
 
@@ -20,6 +21,7 @@ typedef struct duckdb_database {
     atomic_bool has_state; /* the table of records exists */
     /* A schema has the database's name, so two-part names in it are ambiguous. */
     atomic_bool shares_name;
+    duckdb_memory *memory;
 
     pthread_mutex_t lock; /* guards the rest */
     ingot_scope *scope;
@@ -33,10 +35,12 @@ struct duckdb_session {
     duckdb_database *database;
     adbc_connection link;
 
+    bool in_transaction;
     /* Of the open transaction. */
     bool has_failed;
     bool has_changed_rows;
     uint64_t new_table; /* duckdb_hash_name of the last one that it published */
+    const duckdb_recollection *remembered;
 
     /* Guarded by the database's lock. */
     uint64_t claimed; /* duckdb_hash_name, or 0 */

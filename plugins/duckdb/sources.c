@@ -44,6 +44,31 @@ static const char *typed_as_text(ingot_scope *scope, const ingot_value *source)
     return types.length > 0 ? ingot_sql(scope, ", types = {%s}", types.text) : "";
 }
 
+const char *duckdb_pattern_under(ingot_scope *scope, const char *path, const char *pattern)
+{
+    const bool has_wildcards = strpbrk(path, "*?[") != NULL || strpbrk(pattern, "*?[") != NULL;
+    ingot_buffer result = ingot_new_buffer(scope);
+
+    for (; *path != '\0'; path++) {
+        /* A pattern is split at a backslash, even one in brackets. */
+        if (*path == '\\' && has_wildcards) {
+            ingot_append(&result, "?");
+        } else {
+            ingot_append_format(&result, strchr("*?[", *path) != NULL ? "[%c]" : "%c", *path);
+        }
+    }
+    ingot_append(&result, pattern);
+    return result.text;
+}
+
+/* The part of `path` that the source does not write itself: the project's root, or nothing. */
+static const char *find_root(ingot_scope *scope, const char *path, const ingot_value *source)
+{
+    const char *written = ingot_get_text(source, "path", path);
+    const size_t length = strlen(path) > strlen(written) ? strlen(path) - strlen(written) : 0;
+    return ingot_copy_bytes(scope, path, ingot_equal(path + length, written) ? length : 0);
+}
+
 ingot_status duckdb_read_files(ingot_scope *scope, const char *path, const ingot_value *source,
                                const char **query)
 {
@@ -58,11 +83,17 @@ ingot_status duckdb_read_files(ingot_scope *scope, const char *path, const ingot
         return ingot_hint(scope, "name files that end in .csv, .json or .parquet, as in "
                                  "data/*.parquet, or give one of those as `format`");
     }
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
-        path = ingot_format(scope, "%s/**/*.%s", path, format->name);
-    }
-    *query = ingot_sql(scope, "SELECT * FROM read_%s(%L, union_by_name = true%s%s)", format->name,
-                       path, format->options,
+    const char *root = find_root(scope, path, source);
+    const char *written = path + strlen(root);
+    const char *pattern =
+        stat(path, &status) == 0 && S_ISDIR(status.st_mode)
+            ? duckdb_pattern_under(scope, path, ingot_format(scope, "/**/*.%s", format->name))
+            : duckdb_pattern_under(scope, root, written);
+    /* DuckDB would take a folder such as env=prod above the project for a column. */
+    const bool misleads = strchr(root, '=') != NULL && strchr(written, '=') == NULL;
+
+    *query = ingot_sql(scope, "SELECT * FROM read_%s(%L, union_by_name = true%s%s%s)", format->name,
+                       pattern, misleads ? ", hive_partitioning = false" : "", format->options,
                        ingot_equal(format->name, "csv") ? typed_as_text(scope, source) : "");
     return INGOT_OK;
 }

@@ -39,6 +39,17 @@ void duckdb_make_temporary(ingot_scope *scope, ingot_relation *relation)
     relation->sql = ingot_sql(scope, "temp.main.%I", relation->name);
 }
 
+ingot_status duckdb_finish_staging(ingot_connection *connection, const ingot_relation *table,
+                                   const char *query)
+{
+    ingot_relation *made = ingot_new_relation(connection->scope, table->schema, table->name);
+
+    made->kind = INGOT_TABLE;
+    made->sql = table->sql;
+    INGOT_TRY(duckdb_require_no_renaming(connection, made, query));
+    return duckdb_remember(connection, made);
+}
+
 ingot_status duckdb_stage(ingot_connection *connection, ingot_staging *staging,
                           const ingot_rows **result)
 {
@@ -49,5 +60,5 @@ ingot_status duckdb_stage(ingot_connection *connection, ingot_staging *staging,
     }
     relation->kind = INGOT_TABLE;
     *result = duckdb_create_table(connection, relation, staging->query, &staging->columns);
-    return duckdb_require_no_renaming(connection, relation, staging->query);
+    return duckdb_finish_staging(connection, relation, staging->query);
 }

@@ -14,4 +14,8 @@ void duckdb_make_temporary(ingot_scope *scope, ingot_relation *relation);
 const ingot_rows *duckdb_create_table(ingot_connection *connection, const ingot_relation *table,
                                       const char *query, const ingot_columns *columns);
 
+/* For a table that has just been made from the query. */
+ingot_status duckdb_finish_staging(ingot_connection *connection, const ingot_relation *table,
+                                   const char *query);
+
 #endif

@@ -11,12 +11,6 @@ static const char *state_table(const ingot_connection *connection)
                      connection->settings->state_schema, "ingot_state");
 }
 
-static const char *about(ingot_scope *scope, const char *schema, const char *name)
-{
-    return ingot_sql(scope, "lower(schema_name) = lower(%L) AND lower(relation_name) = lower(%L)",
-                     schema, name);
-}
-
 ingot_status duckdb_open_state(ingot_connection *connection, bool create)
 {
     duckdb_database *database = duckdb_session_of(connection)->database;
@@ -51,15 +45,16 @@ ingot_status duckdb_read_records(ingot_connection *connection, const char *kind,
     if (!duckdb_session_of(connection)->database->has_state) {
         return INGOT_OK;
     }
-    INGOT_TRY(ingot_query(connection,
-                          ingot_sql(scope,
-                                    "SELECT kind, schema_name, relation_name, document\n"
-                                    "FROM %s WHERE %s ORDER BY ALL",
-                                    state_table(connection),
-                                    destination != NULL
-                                        ? about(scope, destination->schema, destination->name)
-                                        : ingot_sql(scope, "kind = %L", kind)),
-                          &rows));
+    INGOT_TRY(ingot_query(
+        connection,
+        ingot_sql(scope,
+                  "SELECT kind, schema_name, relation_name, document\n"
+                  "FROM %s WHERE %s ORDER BY ALL",
+                  state_table(connection),
+                  destination != NULL
+                      ? duckdb_match_relation(scope, destination->schema, destination->name)
+                      : ingot_sql(scope, "kind = %L", kind)),
+        &rows));
     for (size_t i = 0; i < rows->count; i++) {
         INGOT_PUSH(scope, *records,
                    INGOT_MAKE(scope, ingot_record, .kind = ingot_cell(rows, i, 0),
@@ -74,8 +69,9 @@ ingot_status duckdb_write_record(ingot_connection *connection, const ingot_recor
     ingot_scope *scope = connection->scope;
     const char *table = state_table(connection);
 
-    ingot_queue(connection, ingot_sql(scope, "DELETE FROM %s WHERE kind = %L AND %s", table,
-                                      record->kind, about(scope, record->schema, record->name)));
+    ingot_queue(connection,
+                ingot_sql(scope, "DELETE FROM %s WHERE kind = %L AND %s", table, record->kind,
+                          duckdb_match_relation(scope, record->schema, record->name)));
     if (record->document != NULL) {
         ingot_queue(connection,
                     ingot_sql(scope, "INSERT INTO %s VALUES (%L, %L, %L, %L)", table, record->kind,

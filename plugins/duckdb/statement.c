@@ -6,7 +6,7 @@
 #include "error.h"
 #include "tokens.h"
 
-#define QUERY_VERBS "select with from values table ( describe show summarize pivot unpivot"
+enum { CONFLICT_PAUSE_MS = 10 };
 
 /* Work */
 
@@ -18,10 +18,12 @@ ingot_status duckdb_start_work(duckdb_work *work, const char *sql, const ingot_n
 
     work->text = duckdb_rewrite(connection->scope, sql, parameters,
                                 session->database->shares_name ? session->database->name : NULL);
-    if (duckdb_token_in(verb, "begin commit rollback")) {
+    if (duckdb_token_in(verb, "begin start commit end rollback abort")) {
         /* Unwatched: an interrupt would leave it in doubt whether they took effect. */
         session->has_failed = session->has_changed_rows = false;
         session->new_table = 0;
+        session->remembered = NULL;
+        session->in_transaction = duckdb_token_in(verb, "begin start");
         return INGOT_OK;
     }
 
@@ -36,6 +38,7 @@ ingot_status duckdb_end_work(duckdb_work *work, ingot_status status)
     const adbc_ending ending = adbc_unwatch(&session->link.watchdog);
 
     if (status == INGOT_OK) {
+        duckdb_note_statement(work->connection, work->text.sql);
         return INGOT_OK;
     }
     session->has_failed = true;
@@ -123,8 +126,8 @@ static ingot_status collect(ingot_scope *scope, adbc_result *result, const char 
     if (rows == NULL) {
         return adbc_read_rows(scope, result, &fields, NULL);
     }
-    const bool is_query =
-        result->affected <= 0 && duckdb_token_in(duckdb_first_token(scope, sql), QUERY_VERBS);
+    const bool is_query = result->affected <= 0 &&
+                          duckdb_token_in(duckdb_first_token(scope, sql), DUCKDB_QUERY_VERBS);
 
     INGOT_TRY(adbc_read_fields(scope, result, &fields));
     const char *as_text = is_query ? cast_to_text(scope, sql, &fields) : NULL;
@@ -180,20 +183,40 @@ static ingot_status refuse_download(ingot_scope *scope, const char *sql)
     return INGOT_OK;
 }
 
+static ingot_status attempt(duckdb_work work, const char *sql, const ingot_names *parameters,
+                            ingot_rows *rows)
+{
+    duckdb_session *session = duckdb_session_of(work.connection);
+
+    ingot_status status = duckdb_start_work(&work, sql, parameters);
+    if (status == INGOT_OK) {
+        status = run(work.connection->scope, &session->link, work.text.sql, rows,
+                     &session->has_changed_rows);
+    }
+    return duckdb_end_work(&work, status);
+}
+
+/* Where PostgreSQL would wait for another worker's lock, DuckDB fails. The host repeats its own
+ * transactions, and a statement that stands alone, as in a hook, is repeated here. */
 static ingot_status run_piece(ingot_connection *connection, const ingot_statement *statement,
                               ingot_token piece, ingot_rows *rows)
 {
     ingot_scope *scope = connection->scope;
-    duckdb_session *session = duckdb_session_of(connection);
     const char *sql = ingot_copy_bytes(scope, piece.start, piece.length);
-    duckdb_work work = {connection, statement->sql, (size_t)(piece.start - statement->sql)};
+    const duckdb_work work = {connection, statement->sql, (size_t)(piece.start - statement->sql)};
+    const bool stands_alone = !duckdb_session_of(connection)->in_transaction;
+    ingot_error *earlier = scope->error;
 
     INGOT_TRY(refuse_download(scope, sql));
-    ingot_status status = duckdb_start_work(&work, sql, &statement->parameters);
-    if (status == INGOT_OK) {
-        status = run(scope, &session->link, work.text.sql, rows, &session->has_changed_rows);
+    for (int64_t waited = 0;; waited += CONFLICT_PAUSE_MS) {
+        const ingot_status status = attempt(work, sql, &statement->parameters, rows);
+        if (status != INGOT_RETRY || !stands_alone ||
+            waited >= connection->settings->lock_wait_ms) {
+            return status;
+        }
+        scope->error = earlier;
+        INGOT_TRY(ingot_pause(connection, CONFLICT_PAUSE_MS));
     }
-    return duckdb_end_work(&work, status);
 }
 
 static ingot_status run_statement(ingot_connection *connection, const ingot_statement *statement)
@@ -253,13 +276,28 @@ ingot_status duckdb_begin(ingot_connection *connection, uint32_t flags)
 
 ingot_status duckdb_commit(ingot_connection *connection)
 {
+    ingot_scope *scope = connection->scope;
+    const duckdb_session *session = duckdb_session_of(connection);
+
     INGOT_TRY(ingot_flush(connection));
     /* DuckDB would roll back, and report success. */
-    if (duckdb_session_of(connection)->has_failed) {
-        return ingot_fail(connection->scope, "transaction_failed",
+    if (session->has_failed) {
+        return ingot_fail(scope, "transaction_failed",
                           "the transaction cannot commit, because one of its statements failed");
     }
-    return ingot_execute(connection, "COMMIT");
+    const duckdb_recollection *remembered = session->remembered;
+    ingot_error *earlier = scope->error;
+    const ingot_status status = ingot_execute(connection, "COMMIT");
+    /* A commit is in the log before it may start a checkpoint, which a full disk can fail. */
+    if (status == INGOT_FAILED &&
+        strstr(scope->error->message, "succeeded and is durable") != NULL) {
+        ingot_connection_log(connection, INGOT_LOG_WARNING, "%s", scope->error->message);
+        scope->error = earlier;
+    } else if (status != INGOT_OK) {
+        return status;
+    }
+    duckdb_share(session->database->memory, remembered);
+    return INGOT_OK;
 }
 
 ingot_status duckdb_rollback(ingot_connection *connection)

@@ -4,6 +4,8 @@
 
 #include <ingot/relation.h>
 
+#define DUCKDB_QUERY_VERBS "select with from values table ( describe show summarize pivot unpivot"
+
 /* The first token that is neither space nor a comment. */
 ingot_token duckdb_first_token(ingot_scope *scope, const char *sql);
 ingot_token duckdb_token_after(ingot_scope *scope, ingot_token token);
@@ -21,13 +23,18 @@ ingot_names duckdb_read_name(ingot_scope *scope, ingot_token *token);
 typedef INGOT_LIST(ingot_token) duckdb_pieces;
 duckdb_pieces duckdb_split(ingot_scope *scope, const char *sql);
 
-/* DuckDB ignores the case of names, quoted or not. */
+/* DuckDB ignores the case of the ASCII letters in a name, quoted or not. */
 static inline bool duckdb_same_name(const char *left, const char *right)
 {
     return left != NULL && right != NULL && strcasecmp(left, right) == 0;
 }
 
-/* The same for every spelling of the relation's name, and never 0. */
+/* Each is the same for every spelling of a name. The hash is never 0. */
+const char *duckdb_fold(ingot_scope *scope, const char *name);
+const char *duckdb_relation_key(ingot_scope *scope, const ingot_relation *relation);
 uint64_t duckdb_hash_name(ingot_scope *scope, const ingot_relation *relation);
+
+/* A condition that the columns `schema_name` and `relation_name` spell these. */
+const char *duckdb_match_relation(ingot_scope *scope, const char *schema, const char *name);
 
 #endif

@@ -50,6 +50,15 @@ static bool reads(ingot_scope *scope, const ingot_relation *view, const ingot_re
     return false;
 }
 
+static ingot_relation *new_view(ingot_scope *scope, const char *schema, const char *name,
+                                const char *query)
+{
+    ingot_relation *view = ingot_new_relation(scope, schema, name);
+    view->kind = INGOT_VIEW;
+    view->query = ingot_copy(scope, query);
+    return view;
+}
+
 static ingot_status list_views(ingot_connection *connection, ingot_relations *views)
 {
     const ingot_rows *rows = NULL;
@@ -59,30 +68,46 @@ static ingot_status list_views(ingot_connection *connection, ingot_relations *vi
                           "WHERE database_name = current_database() AND NOT internal",
                           &rows));
     for (size_t i = 0; i < rows->count; i++) {
-        ingot_relation *view =
-            ingot_new_relation(connection->scope, ingot_cell(rows, i, 0), ingot_cell(rows, i, 1));
-        view->kind = INGOT_VIEW;
-        view->query = ingot_cell(rows, i, 2);
-        INGOT_PUSH(connection->scope, *views, view);
+        INGOT_PUSH(connection->scope, *views,
+                   new_view(connection->scope, ingot_cell(rows, i, 0), ingot_cell(rows, i, 1),
+                            ingot_cell(rows, i, 2)));
     }
+    return INGOT_OK;
+}
+
+/* The views to look through for those that read `input`. `all` is kept between calls. */
+static ingot_status list_candidates(ingot_connection *connection, const ingot_relation *input,
+                                    ingot_relations *all, ingot_relations *candidates)
+{
+    bool known = false;
+
+    INGOT_TRY(duckdb_recall_readers(connection, input, candidates, &known));
+    if (!known && all->count == 0) {
+        INGOT_TRY(list_views(connection, all));
+    }
+    *candidates = known ? *candidates : *all;
     return INGOT_OK;
 }
 
 ingot_status duckdb_list_dependents(ingot_connection *connection, const ingot_relation *relation,
                                     ingot_relations *views)
 {
-    ingot_relations unseen = {0};
+    ingot_scope *scope = connection->scope;
+    ingot_map *seen = ingot_new_map(scope);
+    ingot_relations all = {0};
 
-    INGOT_TRY(list_views(connection, &unseen));
     *views = (ingot_relations){0};
+    ingot_map_put(scope, seen, duckdb_relation_key(scope, relation), relation);
     for (size_t next = 0; next <= views->count; next++) {
         const ingot_relation *input = next == 0 ? relation : views->items[next - 1];
-        for (size_t i = 0; i < unseen.count; i++) {
-            ingot_relation *view = unseen.items[i];
-            if (view != NULL && !same_relation(view, relation) &&
-                reads(connection->scope, view, input)) {
-                INGOT_PUSH(connection->scope, *views, view);
-                unseen.items[i] = NULL;
+        ingot_relations candidates = {0};
+        INGOT_TRY(list_candidates(connection, input, &all, &candidates));
+        for (size_t i = 0; i < candidates.count; i++) {
+            const ingot_relation *view = candidates.items[i];
+            const char *key = reads(scope, view, input) ? duckdb_relation_key(scope, view) : NULL;
+            if (key != NULL && ingot_map_get(scope, seen, key) == NULL) {
+                ingot_map_put(scope, seen, key, view);
+                INGOT_PUSH(scope, *views, new_view(scope, view->schema, view->name, view->query));
             }
         }
     }
@@ -114,14 +139,24 @@ ingot_status duckdb_find_working_views(ingot_connection *connection, const ingot
     return sift(connection, &all, true, views);
 }
 
+ingot_status duckdb_define_view(ingot_connection *connection, const ingot_relation *before,
+                                const char *query)
+{
+    ingot_relation *view = new_view(connection->scope, before->schema, before->name, query);
+
+    ingot_queue(connection,
+                ingot_sql(connection->scope, "CREATE OR REPLACE VIEW %s AS %Q", view->sql, query));
+    INGOT_TRY(duckdb_require_no_renaming(connection, view, query));
+    duckdb_restore_comments(connection, before, view);
+    return duckdb_remember(connection, view);
+}
+
 static ingot_status replace_view(ingot_connection *connection, const ingot_relation *replacement)
 {
     ingot_relation *before = NULL;
 
     INGOT_TRY(duckdb_look_up(connection, replacement, &before));
-    ingot_queue(connection, ingot_sql(connection->scope, "CREATE OR REPLACE VIEW %s AS %Q",
-                                      before->sql, replacement->query));
-    return duckdb_restore_comments(connection, before, INGOT_VIEW);
+    return duckdb_define_view(connection, before, replacement->query);
 }
 
 /* `views` has a view before those that read it, which is the order to replace them in. */

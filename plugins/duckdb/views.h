@@ -22,4 +22,8 @@ ingot_status duckdb_find_working_views(ingot_connection *connection, const ingot
 ingot_status duckdb_check_views(ingot_connection *connection, const ingot_relation *relation,
                                 const ingot_relations *views, ingot_dependents *dependents);
 
+/* Makes a view of the query in the place of `before`, which is inspected and is no table. */
+ingot_status duckdb_define_view(ingot_connection *connection, const ingot_relation *before,
+                                const char *query);
+
 #endif

@@ -2,16 +2,19 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
+from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from support import REPOSITORY, DuckDB, wait_until
+from support import REPOSITORY, DuckDB, DuckDBProject, wait_until
 
 ENDLESS = "SELECT count(*) AS n FROM range(1000000000000000) WHERE hash(range) = 1"
 MERGE = "materialized incremental, incremental_strategy merge, unique_key [id]"
+SNAPSHOT = "materialized snapshot, unique_key [id], snapshot_strategy check, check_columns [*]"
 
 
 @pytest.fixture
@@ -100,6 +103,68 @@ def test_many_workers_share_the_file(duck):
     duck.build("--concurrency", "8")
     duck.build("--concurrency", "8")
     assert duck.sql("SELECT count(*) FROM duckdb_tables() WHERE table_name LIKE 'm%'") == [(24,)]
+
+
+def test_a_worker_that_meets_another_s_write_waits_its_turn(duck):
+    duck.sql("CREATE TABLE counter AS SELECT 0 AS n; CREATE TABLE merged AS SELECT 1 AS id, 0 AS n")
+    changes = "UPDATE counter SET n = n + 1; UPDATE merged SET n = 1"
+    duck.model("slow", "SELECT 1", f'pre_hooks ["BEGIN; {changes}; SELECT sleep_ms(600); COMMIT"]')
+    late = 'pre_hooks ["SELECT sleep_ms(200)"'
+    duck.model("hooked", "SELECT 1", f'{late}, "UPDATE counter SET n = n + 10"]')
+    duck.model("merged", "SELECT 1 AS id, 2 AS n", f"{MERGE}, {late}]")
+
+    result = duck.build("--concurrency", "3", "--verbose")
+
+    assert result.stderr.count("MERGE INTO") > 1, "the merge met the hook's transaction"
+    assert duck.sql("FROM counter, merged") == [(11, 1, 2)]
+
+
+def test_a_build_reads_the_catalog_once_however_many_models_it_has(duck):
+    fittings = 'description "All.", columns (id (description "Key.")), indexes [(columns [id])]'
+    duck.write("seeds/seeded.csv", "id\n1\n")
+    duck.model("stored", 'FROM __seed("seeded")', fittings)
+    duck.model("viewed", 'FROM __ref("stored")', 'materialized view, description "Seen."')
+    duck.model("merged", 'FROM __ref("viewed")', f"{MERGE}, cursor id, cursor_type integer")
+    duck.model("history", 'FROM __ref("merged")', f"{SNAPSHOT}, {fittings}")
+
+    for _ in ("a first build", "a later one"):
+        assert duck.build("--verbose").stderr.count("FROM duckdb_views()") == 1
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        "DROP INDEX by_id; CREATE VIEW late AS SELECT n FROM main.crates",
+        "DROP INDEX by_id; CREATE VIEW 'late' AS SELECT n FROM \\\"CRATES\\\"",
+        "ALTER VIEW early RENAME TO late; EXPLAIN ANALYZE DROP INDEX by_id",
+    ],
+)
+def test_what_a_hook_does_to_the_catalog_is_noticed(duck, hook):
+    duck.sql("""CREATE TABLE crates AS SELECT 1 AS id, 2 AS n; CREATE INDEX by_id ON crates (id);
+                CREATE VIEW early AS SELECT n FROM crates""")
+    duck.model("crates", "SELECT 1 AS id", f'pre_hooks ["{hook}"]')
+
+    assert 'dropped dependent view "main.late"' in duck.build("--drop-dependents").stderr
+    assert indexes_of(duck) == []
+
+
+def test_names_that_differ_in_the_case_of_an_accented_letter_stay_apart(duck):
+    watermarked = "materialized sink, write_strategy (mode incremental_append, watermark_column"
+    duck.model("upper", "SELECT 1 AS a", f'{watermarked} a), table "É"')
+    duck.model("lower", "SELECT 2 AS b", f'{watermarked} b), table "é"')
+    duck.build()
+    duck.build()
+    assert duck.sql('FROM "É", "é"') == [(1, 2)]
+
+
+def test_a_full_disk_leaves_no_half_made_file(duck):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+    duck.model("one", "SELECT 1 AS n")
+    duck.run("build", expect=2, preexec_fn=limit_files)
+    assert list(duck.path.glob("warehouse*")) == []
 
 
 def test_an_indexed_incremental_table_widens(duck):
@@ -270,6 +335,18 @@ def test_files_are_sources(duck, ending):
     duck.build()
 
     assert duck.sql("FROM loaded ORDER BY id") == [(1, "é,1"), (2, "é,2")]
+
+
+def test_the_project_s_own_path_is_neither_a_pattern_nor_a_partition(tmp_path):
+    with closing(DuckDBProject(tmp_path / "label=wrong" / "shop [old] a\\b")) as duck:
+        duck.write("data/raw.csv", "label\nright\n")
+        duck.write("sources/raw.yml", 'sources: [{name: raw, path: "data/*.csv"}]')
+        duck.model("loaded", 'FROM __source("raw")')
+        duck.build()
+        assert duck.sql("FROM loaded") == [("right",)]
+
+        duck.configure('connections.main.database = "what?.duckdb"')
+        assert 'without "?"' in duck.run("build", expect=2).stderr
 
 
 def test_a_csv_source_is_read_without_loss(duck):

@@ -9,6 +9,7 @@ import pytest
 from support import DuckDB
 
 FORMATS = ["parquet", "csv", "json"]
+SINK = "materialized sink, catalog files"
 BY_REGION = "(mode delete_insert, partition_by [region])"
 
 
@@ -162,10 +163,17 @@ def test_parquet_neither_rounds_a_sum_nor_cuts_an_interval(files):
 
 def test_runs_at_once_each_add_their_rows(project):
     connect_files(project)
-    project.model("sales", "SELECT 1 AS n", "materialized sink, catalog files")
+    project.model("sales", "SELECT 1 AS n", SINK)
     for process in [project.start("build") for _ in range(3)]:
         process.finish()
     assert read(project) == [(1,)] * 3
+
+
+def test_every_worker_can_write_to_a_schema(files):
+    for name in "abc":
+        files.model(name, "SELECT 1 AS n FROM range(1) WHERE sleep_ms(50) IS NULL", SINK)
+    files.build("--concurrency", "3")
+    assert sorted(file.parent.name for file in files.path.rglob("*.parquet")) == ["a", "b", "c"]
 
 
 def test_what_a_killed_run_left_is_cleared(files):
@@ -184,7 +192,7 @@ def test_a_mode_that_changes_rows_is_refused_before_anything_runs(files):
 def test_prune_removes_the_folder(files):
     write(files, "SELECT 1 AS n", "replace")
     (files.path / "models" / "sales.sql").unlink()
-    files.model("other", "SELECT 1 AS n", "materialized sink, catalog files")
+    files.model("other", "SELECT 1 AS n", SINK)
     files.run("prune", "--yes")
     assert not files.folder.exists()
 

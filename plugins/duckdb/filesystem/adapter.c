@@ -1,16 +1,9 @@
 #include "adapter.h"
 
-#include "alter.h"
-#include "catalog.h"
 #include "changes.h"
 #include "library.h"
-#include "stage.h"
-#include "state.h"
-#include "statement.h"
+#include "operations.h"
 #include "store.h"
-#include "transfer.h"
-#include "types.h"
-#include "views.h"
 
 static const ingot_option connection_options[] = {
     INGOT_OPTION("path", INGOT_OPTION_TEXT, .required = true,
@@ -37,17 +30,14 @@ const ingot_adapter filesystem_adapter = {
     .size = sizeof filesystem_adapter,
     .name = "filesystem",
     .summary = "Folders of Parquet, CSV or JSON files, for sinks.",
-    .dialect = "duckdb",
     .default_schema = DATASET_DEFAULT_SCHEMA,
-    .name_limit = 255,
     .connection_options = connection_options,
+    DUCKDB_COMMON_OPERATIONS,
 
     .open = store_open,
     .close = store_close,
     .connect = store_connect,
     .disconnect = store_disconnect,
-    .cancel = duckdb_cancel,
-    .execute = duckdb_execute,
     .begin = store_begin,
     .commit = store_commit,
     .rollback = store_rollback,
@@ -57,25 +47,11 @@ const ingot_adapter filesystem_adapter = {
     .write_record = store_write_record,
     .claim = store_claim,
     .release = store_release,
-    .find_blockers = duckdb_find_blockers,
 
-    .describe = duckdb_describe,
     .inspect = filesystem_inspect,
-    .resolve = duckdb_resolve,
-    .list_dependents = duckdb_list_dependents,
-    .widen = duckdb_widen,
-    .match_nulls = duckdb_match_nulls,
-
-    .ensure_schema = duckdb_ensure_schema,
-    .stage = duckdb_stage,
     .publish = filesystem_publish,
     .fit = fit,
     .alter = filesystem_alter,
     .write = filesystem_write,
     .drop = filesystem_drop,
-    .rename = duckdb_rename,
-    .define_function = duckdb_define_function,
-
-    .export_rows = duckdb_export_rows,
-    .import_rows = duckdb_import_rows,
 };

@@ -244,6 +244,11 @@ static ingot_status lay_out(const dataset *self, const char *next)
     return sync_folders(scope, next);
 }
 
+static ingot_status sync_if_readable(ingot_scope *scope, const char *folder)
+{
+    return access(folder, R_OK) == 0 ? tree_sync(scope, folder) : INGOT_OK;
+}
+
 static ingot_status exchange(ingot_scope *scope, const char *next, const char *folder)
 {
     struct stat present;
@@ -265,7 +270,10 @@ static ingot_status exchange(ingot_scope *scope, const char *next, const char *f
                            : INGOT_FAILED;
     }
     rmdir(folder); /* if nothing is left in it */
-    return tree_sync(scope, tree_parent(scope, folder));
+    INGOT_TRY(tree_sync(scope, tree_parent(scope, folder)));
+    /* The schema's folder may be as new as the table's. */
+    return exists ? INGOT_OK
+                  : sync_if_readable(scope, tree_parent(scope, tree_parent(scope, folder)));
 }
 
 ingot_status dataset_save(const dataset *self, const char *workspace)

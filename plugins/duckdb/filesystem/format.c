@@ -1,5 +1,6 @@
 #include "format.h"
 
+#include "sources.h"
 #include "types.h"
 
 /* Hive's name for the folder of NULL. */
@@ -12,17 +13,12 @@ static bool is_key(const dataset *self, const ingot_column *column)
 
 /* Reading */
 
-/* DuckDB takes every path for a pattern. */
 static const char *list_paths(ingot_scope *scope, const dataset_files *files)
 {
     ingot_buffer list = ingot_new_buffer(scope);
     for (size_t i = 0; i < files->count; i++) {
-        ingot_buffer path = ingot_new_buffer(scope);
-        for (const char *next = files->items[i].location; *next != '\0'; next++) {
-            ingot_append_format(&path, strchr("*?[", *next) != NULL ? "[%c]" : "%c", *next);
-        }
         ingot_separate(&list, ", ");
-        ingot_append_sql(&list, "%L", path.text);
+        ingot_append_sql(&list, "%L", duckdb_pattern_under(scope, files->items[i].location, ""));
     }
     return list.text;
 }
@@ -67,9 +63,11 @@ const char *format_read(ingot_scope *scope, const dataset *self, const dataset_f
     ingot_buffer selected = ingot_new_buffer(scope);
 
     if (self->columns.count == 0) {
-        return ingot_sql(scope, "FROM read_%s([%s], union_by_name = true, hive_partitioning = %s)",
-                         self->format, list_paths(scope, files),
-                         self->partition_by.count > 0 ? "true" : "false");
+        /* Types guessed from the first rows alone would round or refuse a later one. */
+        return ingot_sql(
+            scope, "FROM read_%s([%s], union_by_name = true, hive_partitioning = %s%s)",
+            self->format, list_paths(scope, files), self->partition_by.count > 0 ? "true" : "false",
+            ingot_equal(self->format, "parquet") ? "" : ", sample_size = -1");
     }
     for (size_t i = 0; i < self->columns.count; i++) {
         const ingot_column *column = self->columns.items[i];

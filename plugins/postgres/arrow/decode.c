@@ -59,7 +59,7 @@ static const char *decode_interval(postgres_reader *value, arrow_column *column)
 {
     arrow_interval interval = {0};
     if (__builtin_mul_overflow(take_integer(value, 8), 1000, &interval.nanoseconds)) {
-        return "an interval of more than 2,562,047 hours";
+        return "an interval that is infinite, or of more than 2,562,047 hours";
     }
     interval.days = (int32_t)take_integer(value, 4);
     interval.months = (int32_t)take_integer(value, 4);
