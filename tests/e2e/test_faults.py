@@ -1,173 +1,122 @@
 """Every built-in under seeded faults. INGOT_TEST_FAULT_ROUNDS asks for more rounds than CI runs.
 
 Each round adds a generation of rows to the source and builds under one fault. Every destination
-must then be wholly at the old generation or wholly at the new, and after one more build at the
-new, with nothing left behind.
+must then be wholly at the old generation or wholly at the new, and at the new if Ingot said so.
+After one more build all are at the new, with nothing left behind.
+
+A fault is timed by the build's own progress, so that it lands inside it on a machine of any speed.
+It returns the results of its builds, and whether it did land.
 """
 
 import os
 import random
+import re
 import resource
+import select
 import signal
 import socket
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from collections import Counter
+from contextlib import closing, contextmanager, suppress
 
 import pytest
-from support.postgres import ordinary_user
+from destinations import Destinations
+from support import DuckDB, PostgresProject, Server
+from support.build import PATIENCE_SECONDS
+from support.postgres import create_database, drop_database, ordinary_user
 
-ROUNDS_PER_TEST = 6
-ROUNDS = int(os.environ.get("INGOT_TEST_FAULT_ROUNDS", "12"))
-SEEDS = range(-(-ROUNDS // (2 * ROUNDS_PER_TEST)))
-ROWS = 40
-
-EVERY_ROW = 'SELECT id, step, generation FROM __source("raw")'
-LATEST = f"""SELECT id % {ROWS} AS id, generation FROM __source("raw")
-    WHERE generation = ${{generation}}"""
-CURSOR = "materialized incremental, cursor step, cursor_type integer, incremental_strategy"
-
-# Those that keep every generation, those that hold only the last, and those with a history.
-GROWING = {
-    "appended": f"{CURSOR} append",
-    "windowed": f"{CURSOR} delete_insert",
-    "batched": f"{CURSOR} delete_insert, incremental_mode microbatch, batch_size 1",
-    "watermarked": "materialized sink, write_strategy (mode incremental_append, "
-    "watermark_column id)",
-    "partitioned": "materialized sink, write_strategy (mode delete_insert, partition_by [step])",
-    "refreshed": "materialized materialized_view, refresh_policy auto",
-}
-CURRENT = {
-    "viewed": "materialized view",
-    "rebuilt": "materialized table, indexes [(columns [id], unique true)]",
-    "merged": "materialized incremental, incremental_strategy merge, unique_key [id]",
-    "refilled": "materialized sink, write_strategy truncate_insert",
-}
-HISTORIC = {
-    "versioned": "materialized snapshot, unique_key [id], snapshot_strategy check, "
-    "check_columns [*]",
-    "tracked": "materialized sink, write_strategy (mode scd2, key_columns [id])",
-}
-MODELS = GROWING | CURRENT | HISTORIC
+ENGINES = ["postgres", "duckdb"]
+STARTING_SECONDS = 0.1
+REPORT = re.compile(r"^ *\d+/\d+ +(\w+) +(\w+)", re.MULTILINE)
 
 
-def write_project(project):
-    project.sql("CREATE TABLE raw (id INT, step INT, generation INT)")
-    project.write("sources/raw.yml", "sources: [{name: raw, change_capture: true}]")
-    for name, header in MODELS.items():
-        query = EVERY_ROW if name in GROWING else LATEST
-        project.model(name, query, f"{header}, columns (id (audits [not_null]))")
-    project.model("above", 'SELECT * FROM __ref("rebuilt")', "materialized view")
+def reported(result):
+    return [name for word, name in REPORT.findall(result.stdout) if word in ("ok", "warned")]
 
 
-def add_generation(project, generation):
-    project.sql(f"""
-        INSERT INTO raw SELECT n, floor(n / {ROWS / 2}), {generation}
-        FROM generate_series({generation * ROWS}, {(generation + 1) * ROWS - 1}) AS t (n)""")
-    project.configure(f"[vars]\ngeneration = {generation}")
+def start_and_follow(site, chance, most_models):
+    """Starts a build, and returns once it is in the middle of some model, with what it has said."""
+    build = site.project.start("build")
+    wanted, heard = chance.randint(0, most_models), ""
+    started = time.monotonic()
+    while len(REPORT.findall(heard)) < wanted:
+        assert select.select([build.stdout], [], [], PATIENCE_SECONDS)[0], "the build hung"
+        more = os.read(build.stdout.fileno(), 1 << 16).decode()
+        assert more, build.finish(expect=None)
+        heard += more
+    each_model = (time.monotonic() - started) / wanted if wanted > 0 else STARTING_SECONDS
+    time.sleep(chance.uniform(0, each_model))
+    return build, heard
 
 
-def summaries(project):
-    """For each model, its generations with their counts of rows, keys and current versions."""
-    current = {name: "valid_to IS NULL" if name in HISTORIC else "true" for name in MODELS}
-    rows = project.sql(
-        " UNION ALL ".join(
-            f"""SELECT '{name}', generation, count(*), count(DISTINCT id),
-                count(*) FILTER (WHERE {current[name]}) FROM {name} GROUP BY generation"""
-            for name in MODELS
-        )
-    )
-    return {name: sorted(row[1:] for row in rows if row[0] == name) for name in MODELS}
+def kill(site, chance):
+    build, heard = start_and_follow(site, chance, len(site.models) - 3)
+    build.send_signal(chance.choice([signal.SIGKILL] * 4 + [signal.SIGTERM]))
+    result = build.finish(expect=(0, 143, -signal.SIGKILL, -signal.SIGTERM))
+    result.stdout = heard + result.stdout
+    return [result], len(reported(result)) < len(site.models)
 
 
-def expected(name, generation):
-    first = generation if name in CURRENT else 0
-    return [
-        (past, ROWS, ROWS, ROWS if name not in HISTORIC or past == generation else 0)
-        for past in range(first, generation + 1)
-    ]
+def run_twice(site, chance):
+    first, heard = start_and_follow(site, chance, chance.choice([0, len(site.models) // 2]))
+    second = site.project.start("build")
+    overlaps = first.poll() is None
+    results = [first.finish(), second.finish()]
+    results[0].stdout = heard + results[0].stdout
+    return results, overlaps
 
 
-def require_whole(project, generation):
-    for name, found in summaries(project).items():
-        old = expected(name, generation - 1)
-        allowed = [old, expected(name, generation)]
-        if name == "batched":
-            allowed.append([*old, (generation, *[ROWS // 2] * 3)])
-        assert found in allowed, name
+def time_out(site, chance):
+    site.project.configure(f'settings.statement_timeout = "{chance.randint(1, 5)}ms"')
+    result = site.project.run("build", expect=(0, 1, 2))
+    site.project.configure('settings.statement_timeout = "0s"')
+    return [result], result.code == 1
 
 
-def require_built(project, generation):
-    assert summaries(project) == {name: expected(name, generation) for name in MODELS}
-    assert project.sql("SELECT DISTINCT generation FROM above") == [(generation,)]
-    assert project.sql("SELECT * FROM _ingot.ingot_state WHERE kind = 'working'") == []
-    tables = project.sql(
-        f"SELECT table_name FROM information_schema.tables WHERE table_schema = '{project.schema}'"
-    )
-    assert {name for (name,) in tables} == {*MODELS, "above", "raw"}
-
-
-def kill(project, chance, usual_seconds):
-    build = project.start("build")
-    time.sleep(chance.uniform(0, usual_seconds))
-    build.send_signal(chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]))
-    build.finish(expect=(0, 143, -signal.SIGKILL, -signal.SIGTERM))
-
-
-def crash_server(project, chance, usual_seconds):
-    build = project.start("build")
-    time.sleep(chance.uniform(0, usual_seconds))
-    project.server.restart()
-    build.finish(expect=(0, 1, 2))
-
-
-def time_out(project, chance, _):
-    project.configure(f'[settings]\nstatement_timeout = "{chance.randint(1, 6)}ms"')
-    project.build(expect=(0, 1, 2))
-    project.configure('[settings]\nstatement_timeout = "0s"')
-
-
-def run_twice(project, chance, usual_seconds):
-    first = project.start("build")
-    time.sleep(chance.uniform(0, usual_seconds / 2))
-    second = project.start("build")
-    # A DuckDB file takes one process at a time, and the other is told so.
-    codes = {build.finish(expect=(0, 2)).code for build in (first, second)}
-    assert codes == {0} or (project.engine == "duckdb" and codes == {0, 2})
-
-
-def limit_file_size(limit):
+def build_with_small_files(site, limit):
     def apply():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
-    return apply
+    return site.project.run("build", expect=(0, 1, 2), preexec_fn=apply)
 
 
-def fill_disk(project, chance, _):
-    """A limit on the size of files refuses writes as a full disk does, and needs no privileges."""
-    if project.engine == "duckdb":
-        project.run("build", expect=(0, 1, 2), preexec_fn=limit_file_size(chance.randint(0, 20000)))
-        return
-    [(written,)] = project.sql(
-        "SELECT file_offset FROM pg_walfile_name_offset(pg_current_wal_insert_lsn())"
-    )
-    limit = written + chance.randint(0, 400_000)
-    command = ["prlimit", f"--pid={project.server.process.pid}", f"--fsize={limit}"]
-    subprocess.run(command, check=True, cwd="/", **ordinary_user())
-    project.build(expect=(0, 1, 2))
+def build_with_short_log(site, room):
+    project = site.project
+    [(written, writer)] = project.sql("""
+        SELECT file_offset, pid
+        FROM pg_walfile_name_offset(pg_current_wal_insert_lsn()), pg_stat_activity
+        WHERE backend_type = 'walwriter'""")
+    for process in (project.server.process.pid, writer):
+        command = ["prlimit", f"--pid={process}", f"--fsize={written + room}"]
+        subprocess.run(command, check=True, cwd="/", **ordinary_user())
+    result = project.run("build", expect=(0, 1, 2))
     project.server.restart()
+    return result
 
 
-class CommitCutter:
-    """A proxy that cuts a connection at the nth COMMIT, before or after the server has it."""
+def fill_disk(site, chance):
+    """A limit on the size of files refuses writes as a full disk does, and needs no privileges."""
+    if site.home == "postgres" and chance.random() < 2 / 3:
+        result = build_with_short_log(site, chance.randint(0, 20_000 * len(site.models)))
+    else:
+        room = 500 + 1500 * len(site.names_in("duckdb"))
+        result = build_with_small_files(site, chance.randint(0, room))
+    return [result], result.code == 1
 
-    def __init__(self, address, nth, after):
+
+class CommitProxy:
+    """Stands before the server, and sets `reached` at the nth COMMIT. It may also `cut` that
+    connection, "before" or "after" the server has the COMMIT."""
+
+    def __init__(self, address, nth, cut):
         self.server = f"{address.host}/.s.PGSQL.{address.port}"
         self.address = address.but(port=6543)
         self.path = f"{address.host}/.s.PGSQL.{self.address.port}"
-        self.left, self.after = nth, after
+        self.left, self.cut = nth, cut
+        self.reached = threading.Event()
         self.listener = socket.socket(socket.AF_UNIX)
         self.listener.bind(self.path)
         self.listener.listen()
@@ -176,25 +125,34 @@ class CommitCutter:
     def accept(self):
         with suppress(OSError):
             while True:
-                client, server = self.listener.accept()[0], socket.socket(socket.AF_UNIX)
-                server.connect(self.server)
-                for ends in [(client, server, True), (server, client, False)]:
-                    threading.Thread(target=self.pump, args=ends, daemon=True).start()
+                client = self.listener.accept()[0]
+                threading.Thread(target=self.serve, args=[client], daemon=True).start()
+
+    def serve(self, client):
+        with client, socket.socket(socket.AF_UNIX) as server, suppress(OSError):
+            server.connect(self.server)
+            answers = threading.Thread(target=self.pump, args=[server, client, False], daemon=True)
+            answers.start()
+            self.pump(client, server, True)
+            answers.join()
 
     def pump(self, source, sink, from_client):
         with suppress(OSError):
             while data := source.recv(1 << 16):
-                cut = from_client and b"COMMIT\0" in data and self.count_down()
+                cut = from_client and b"COMMIT\0" in data and self.count_down() and self.cut
                 if cut:
                     source.shutdown(socket.SHUT_RDWR)
-                if not cut or self.after:
+                if cut != "before":
                     sink.sendall(data)
         with suppress(OSError):
             sink.shutdown(socket.SHUT_WR)
 
     def count_down(self):
         self.left -= 1
-        return self.left == 0
+        is_nth = self.left == 0
+        if is_nth:
+            self.reached.set()
+        return is_nth
 
     def close(self):
         self.listener.shutdown(socket.SHUT_RDWR)
@@ -202,51 +160,124 @@ class CommitCutter:
         os.unlink(self.path)
 
 
-def build_with_cut_commit(project, nth, after, expect):
-    cutter = CommitCutter(project.address, nth, after)
-    project.connect_through(cutter.address)
-    try:
-        return project.build(expect=expect)
-    finally:
-        cutter.close()
-        project.connect_through(project.address)
+@contextmanager
+def commit_proxy(project, nth, cut=None):
+    with closing(CommitProxy(project.address, nth, cut)) as proxy:
+        project.connect_through(proxy.address)
+        yield proxy
+    project.connect_through(project.address)
 
 
-def lose_commit(project, chance, _):
-    build_with_cut_commit(project, chance.randint(1, 24), chance.random() < 0.5, (0, 1))
+def some_commit(site, chance):
+    return chance.randint(1, 2 * len(site.names_in("postgres")))
 
 
-def endure(project, faults, seed):
-    chance = random.Random(seed)
-    write_project(project)
-    add_generation(project, 0)
-    usual_seconds = project.build().json["duration_ms"] / 1000 * 1.5
-    for generation in range(1, ROUNDS_PER_TEST + 1):
-        add_generation(project, generation)
-        fault = faults[(seed * ROUNDS_PER_TEST + generation) % len(faults)]
-        print(f"generation {generation}: {fault.__name__}")
-        fault(project, chance, usual_seconds)
-        require_whole(project, generation)
-        project.build()
-        require_built(project, generation)
+def lose_commit(site, chance):
+    cut = chance.choice(["before", "after"])
+    with commit_proxy(site.project, some_commit(site, chance), cut) as proxy:
+        return [site.project.run("build", expect=(0, 1, 2))], proxy.reached.is_set()
 
 
+def crash_server(site, chance):
+    server = site.project.server
+    with commit_proxy(site.project, some_commit(site, chance)) as proxy:
+        build = site.project.start("build")
+        while not proxy.reached.wait(0.05) and build.poll() is None:
+            pass
+        time.sleep(chance.uniform(0, 0.003))
+        server.restart()
+        result = build.finish(expect=(0, 1, 2))
+    return [result], result.code == 1
+
+
+FAULTS = [kill, crash_server, lose_commit, fill_disk, time_out, run_twice]
+ROUNDS = int(os.environ.get("INGOT_TEST_FAULT_ROUNDS", "1"))
+SEEDS = range(-(-ROUNDS // (len(ENGINES) * len(FAULTS))))
+
+
+@pytest.fixture(scope="module")
+def server():
+    """Its log is written only when a commit waits for that, so a crash loses all that it may."""
+    with Server("wal_writer_delay = 10s") as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def tally(request):
+    """Counts the rounds that held, and those in which the fault landed. A long run prints them."""
+    held, landed = Counter(), Counter()
+    yield held, landed
+    if "INGOT_TEST_FAULT_ROUNDS" in os.environ:
+        with request.config.pluginmanager.getplugin("capturemanager").global_and_fixture_disabled():
+            print(f"\n{held.total()} rounds held; {landed.total()} disturbed a build under way")
+            for key in sorted(held):
+                print("{:10}{:14}{:5} held {:5} disturbed".format(*key, held[key], landed[key]))
+
+
+@pytest.fixture
+def site(request, tmp_path, server):
+    database = create_database(server.address)
+    with closing(PostgresProject(tmp_path / "project", database)) as project, DuckDB() as reader:
+        project.server = server
+        yield Destinations(project, request.param, reader)
+    drop_database(server.address, database)
+
+
+@pytest.mark.parametrize("site", ENGINES, indirect=True)
 @pytest.mark.parametrize("seed", SEEDS)
-def test_faults_on_postgresql_leave_every_destination_whole(restartable_project, seed):
-    faults = [kill, crash_server, lose_commit, fill_disk, time_out, run_twice]
-    endure(restartable_project, faults, seed)
+def test_faults_leave_every_destination_whole(site, seed, tally):
+    held, landed = tally
+    chance = random.Random(f"{site.home} {seed}")
+    before = landed.total()
+    for fault in chance.sample(FAULTS, len(FAULTS)):
+        site.add_generation()
+        results, has_landed = fault(site, chance)
+        print(f"generation {site.generation}: {fault.__name__}", *results, sep="\n")
+        site.require_whole([name for result in results for name in reported(result)])
+        site.build_and_require_new()
+        held[site.home, fault.__name__] += 1
+        landed[site.home, fault.__name__] += has_landed
+    assert landed.total() > before
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_faults_on_duckdb_leave_every_destination_whole(duckdb_project, seed):
-    endure(duckdb_project, [kill, fill_disk, time_out, run_twice], seed)
+@pytest.mark.parametrize("site", ["postgres"], indirect=True)
+def test_what_a_build_reported_outlasts_a_crash_of_the_server(site):
+    for _ in ("a first build", "a later one"):
+        site.add_generation()
+        names = reported(site.project.run("build"))
+        site.project.server.restart()
+
+        assert sorted(names) == sorted(site.models)
+        site.require_whole(names)
 
 
-@pytest.mark.parametrize("reaches_server", [True, False])
-def test_a_commit_without_an_answer_is_looked_up(project, reaches_server):
+WAITS_AT_A_PIPE = """
+def materialize(ctx):
+    open("pipe").read()
+    ctx.promote(ctx.stage(ctx.sql))
+"""
+
+
+@pytest.mark.parametrize("site", ["postgres"], indirect=True)
+def test_a_crash_between_two_statements_is_a_lost_connection(site):
+    project = site.project
+    project.write("materializations/waits.py", WAITS_AT_A_PIPE)
+    project.model("waiting", "SELECT 1 AS id", "materialized waits")
+    os.mkfifo(project.path / "pipe")
+    build = project.start("build", "--json", "--select", "waiting", "--vars", '{"generation": 0}')
+
+    with open(project.path / "pipe", "w"):
+        project.server.restart()
+
+    assert build.finish(expect=1).model("waiting")["error"]["code"] == "connection_lost"
+
+
+@pytest.mark.parametrize("cut", ["before", "after"])
+def test_a_commit_without_an_answer_is_looked_up(project, cut):
     project.model("m", "SELECT 1 AS id", "materialized sink, write_strategy append")
     project.build()
-    result = build_with_cut_commit(project, 1, reaches_server, 0 if reaches_server else 1)
+    with commit_proxy(project, 1, cut):
+        result = project.build(expect=0 if cut == "after" else 1)
 
     assert "during a commit" in result.stderr
-    assert project.sql("SELECT count(*) FROM m") == [(2 if reaches_server else 1,)]
+    assert project.sql("SELECT count(*) FROM m") == [(2 if cut == "after" else 1,)]
