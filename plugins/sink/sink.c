@@ -165,7 +165,9 @@ static ingot_status plan_sink(ingot_ctx *ctx, ingot_plan *plan)
     plan->reason = next.plan.reason;
     plan->replaces = next.plan.replaces;
     ingot_report_text(ctx, "watermark", next.watermark);
-    if (plan->replaces || next.chosen.mode == MODE_TRUNCATE_INSERT) {
+    /* Between connections, the columns' types are known only once the rows have crossed. */
+    if (plan->replaces || next.chosen.mode == MODE_TRUNCATE_INSERT ||
+        ctx->query_adapter != ctx->adapter) {
         return INGOT_OK;
     }
     ingot_columns columns = {0};
