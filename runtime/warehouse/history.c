@@ -33,6 +33,10 @@ static ingot_status check_input(ingot_ctx *ctx, bound_history *history)
 {
     INGOT_TRY(require_time(ctx, history, history->updated_at, "updated_at"));
     INGOT_TRY(require_time(ctx, history, history->observed_at, "observed_at"));
+    const ingot_column *first = history->first_valid_from;
+    if (first != history->updated_at && first != history->observed_at) {
+        INGOT_TRY(require_time(ctx, history, first, "initial_valid_from"));
+    }
     return keys_require_unique(ctx, history->source, &history->keys,
                                history_order(ctx->scope, history));
 }

@@ -9,7 +9,7 @@ from support import wait_until
 ALL = f"SELECT * FROM {RAW}"
 DAILY = "materialized incremental, incremental_strategy delete_insert, cursor ts, cursor_grain day"
 BATCHED = f"{DAILY}, incremental_mode microbatch, batch_size 1d"
-DIVIDED = f"SELECT id, ts, CAST(v AS int) AS v FROM {RAW}"
+NUMBERED = f"SELECT id, ts, CAST(v AS int) AS v FROM {RAW}"
 
 
 def window(result, name):
@@ -49,14 +49,16 @@ def test_an_empty_start_a_missed_week_and_late_rows_are_caught_up(any_project):
 
 
 def test_a_row_from_the_future_freezes_nothing_and_costs_one_batch(any_project):
-    raw = Source(any_project, "id int, ts timestamp", [(1, day(1)), (2, datetime(2099, 1, 1))])
+    raw = Source(any_project, "id int, ts timestamp", [(1, datetime(2099, 1, 1))])
+    today = datetime.now(UTC).replace(tzinfo=None, hour=0, minute=0, second=0, microsecond=0)
     any_project.model("batched", ALL, BATCHED)
     strict = "incremental_strategy append, cursor ts, append_cursor_inclusive false"
     any_project.model("strict", ALL, f"materialized incremental, {strict}")
-    assert any_project.build().model("batched")["batches"] == 2
-    raw.add((3, day(2)))
-    assert any_project.run("plan", "--json").model("batched")["batches"] == 3
-    assert any_project.build().model("batched")["batches"] == 3
+    assert any_project.build().model("batched")["batches"] == 1
+    for key in (2, 3):
+        raw.add((key, today + timedelta(microseconds=key)))
+        assert any_project.run("plan", "--json").model("batched")["batches"] == 2
+        assert any_project.build().model("batched")["batches"] == 2
     assert values(any_project, "batched") == values(any_project, "strict") == [1, 2, 3]
 
 
@@ -248,7 +250,10 @@ def test_a_failed_batch_stops_the_run_and_the_next_run_resumes_there(any_project
         return [(n, day(n), "x" if n == broken else value) for n in range(1, count + 1)]
 
     raw = Source(any_project, "id int, ts timestamp, v text", rows(5, "1", broken=3))
-    any_project.model("m", DIVIDED, f"{BATCHED}, lookback 9d")
+    # DuckDB divides by zero without an error, so there the day fails in a cast.
+    divided = f"SELECT id, ts, replace(v, 'x', '1')::int / (v <> 'x')::int AS v FROM {RAW}"
+    query = NUMBERED if any_project.engine == "duckdb" else divided
+    any_project.model("m", query, f"{BATCHED}, lookback 9d")
     assert failure(any_project, "m")["file"] == "models/m.sql"
     assert column_types(any_project, "m") == {}
     raw.hold(*rows(5, "2", broken=None))
@@ -268,14 +273,14 @@ def test_a_rebuild_starts_afresh_after_a_changed_query_or_a_failed_audit(any_pro
     rows = [(1, day(1), "-1"), (2, day(2), "x")]
     raw = Source(any_project, "id int, ts timestamp, v text", rows)
     header = f'{BATCHED}, audits [expression_is_true (expression "v >= 0")]'
-    any_project.model("m", DIVIDED, header)
+    any_project.model("m", NUMBERED, header)
     any_project.build(expect=1)
     raw.hold(rows[0], (2, day(2), "2"))
     assert failure(any_project, "m")["code"] == "audit_failed"
     raw.hold((1, day(1), "1"), rows[1])
     any_project.build(expect=1)
     raw.hold((1, day(1), "1"), (2, day(2), "2"))
-    any_project.model("m", DIVIDED.replace("AS int)", "AS int) * 10"), header)
+    any_project.model("m", NUMBERED.replace("AS int)", "AS int) * 10"), header)
     any_project.build()
     assert values(any_project, "m", "v") == [10, 20]
     tables = any_project.sql(
@@ -318,7 +323,7 @@ def test_max_microbatches_limits_a_run_and_the_next_goes_on(any_project):
 def test_an_immediate_rebuild_replaces_the_target_with_its_first_batch(any_project):
     raw = Source(any_project, "id int, ts timestamp, v text", [(n, day(n), "1") for n in (1, 2, 3)])
     any_project.configure('[settings]\ntable_promotion_mode = "immediate"')
-    any_project.model("m", DIVIDED, BATCHED)
+    any_project.model("m", NUMBERED, BATCHED)
     any_project.build()
     raw.hold((1, day(1), "2"), (2, day(2), "x"), (3, day(3), "2"))
     any_project.build("--full-refresh", expect=1)

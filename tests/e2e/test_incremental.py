@@ -116,32 +116,32 @@ def test_a_type_that_cannot_widen_is_refused(any_project):
     assert values(any_project, "m") == [1]
 
 
-def test_declared_columns_match_by_name_and_text_is_never_cut(project):
+def test_declared_columns_match_by_name_and_text_is_never_cut(any_project):
     header = (
         f"{APPEND}, contract enforced,"
         " columns (code (type varchar(2)), lo (type int), hi (type int))"
     )
-    project.model("m", "SELECT 'a' AS code, 1 AS lo, 2 AS hi", header)
-    project.build()
-    project.model("m", "SELECT 4 AS hi, 3 AS lo, 'ab' AS code", header)
-    project.build()
-    project.model("m", "SELECT 6 AS hi, 5 AS lo, 'abc' AS code", header)
-    project.build(expect=1)
-    assert bag(project, "m") == {("a", 1, 2): 1, ("ab", 3, 4): 1}
+    any_project.model("m", "SELECT 'a' AS code, 1 AS lo, 2 AS hi", header)
+    any_project.build()
+    any_project.model("m", "SELECT 4 AS hi, 3 AS lo, 'ab' AS code", header)
+    any_project.build()
+    any_project.model("m", "SELECT 6 AS hi, 5 AS lo, 'abc' AS code", header)
+    assert "too long" in failure(any_project, "m")["message"]
+    assert bag(any_project, "m") == {("a", 1, 2): 1, ("ab", 3, 4): 1}
 
 
 def test_delete_insert_replaces_every_row_of_a_key_without_a_nested_loop(project):
-    """Row by row, this would compare ten thousand million pairs, and the run would be cut off."""
+    """Row by row, this would compare 200,000 million pairs, and the run would be cut off."""
     project.configure('[settings]\nstatement_timeout = "60s"')
     query = "SELECT i % 100 AS a, NULLIF(i % 199, 0) AS b, {} AS v FROM generate_series(1, {}) AS i"
     header = "materialized incremental, incremental_strategy delete_insert, unique_key [a, b]"
-    project.model("m", query.format(1, 199_000), header)
+    project.model("m", query.format(1, 1_000_000), header)
     project.build()
-    project.model("m", query.format(2, 59_700) + " WHERE i % 100 < 90", header)
+    project.model("m", query.format(2, 400_000) + " WHERE i % 100 < 50", header)
     project.build()
     assert project.sql("SELECT v, count(*) FROM m GROUP BY v ORDER BY v") == [
-        (1, 19900),
-        (2, 53730),
+        (1, 500_000),
+        (2, 200_000),
     ]
 
 
@@ -191,10 +191,11 @@ def test_an_append_that_reads_the_clock_asks_for_a_key_and_never_duplicates(any_
     any_project.model("keyless", query, f"{APPEND}, cursor ts")
     any_project.model("keyed", query, f"{APPEND}, cursor ts, unique_key [id]")
     any_project.build()
-    raw.add((2, day(1)))
-    assert "unique_key" in failure(any_project, "keyless")["message"]
-    assert values(any_project, "keyless") == [1]
-    assert values(any_project, "keyed") == [1, 2]
+    for expected in ([1], [1, 2]):
+        assert "unique_key" in failure(any_project, "keyless")["message"]
+        assert values(any_project, "keyless") == [1]
+        assert values(any_project, "keyed") == expected
+        raw.add((2, day(1)))
 
 
 def test_an_append_knows_its_rows_after_a_column_is_added(any_project):

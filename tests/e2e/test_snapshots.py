@@ -72,6 +72,7 @@ def test_a_repeated_key_or_a_null_timestamp_is_named_and_writes_nothing(any_proj
     raw = Source(any_project, COLUMNS, [(7, "a", day(1)), (7, "b", day(2))])
     any_project.model("s", ALL, STAMPED)
     assert "id = 7" in failure(any_project, "s")["message"]
+    assert column_types(any_project, "s") == {}
     raw.hold((1, "a", day(1)))
     any_project.build()
     for key, last in [(7, (7, "b", day(3))), (1, (1, "b", day(3))), (1, (2, "b", None))]:
@@ -80,15 +81,29 @@ def test_a_repeated_key_or_a_null_timestamp_is_named_and_writes_nothing(any_proj
     assert versions(any_project, "s") == [("a", day(1), None)]
 
 
+def test_a_first_version_without_a_start_is_named_and_not_lost(any_project):
+    raw = Source(any_project, COLUMNS, [(1, "a", None)])
+    any_project.model("s", ALL, f"{CHECKED}, updated_at ts, initial_valid_from updated_at")
+    assert "id = 1" in failure(any_project, "s")["message"]
+    raw.hold((1, "a", day(1)))
+    any_project.build()
+    raw.add((2, "a", None))
+    assert "id = 2" in failure(any_project, "s")["message"]
+
+
 def test_a_mistyped_check_column_is_refused_by_name(any_project):
     Source(any_project, COLUMNS, [(1, "a", day(1))])
-    any_project.model("s", ALL, CHECKED.replace("*", "v, tss"))
+    any_project.model("old", ALL, CHECKED)
+    any_project.build()
+    for name in ("s", "old"):
+        any_project.model(name, ALL, CHECKED.replace("*", "v, tss"))
     any_project.model("clash", f"SELECT id, ts AS valid_to FROM {RAW}", CHECKED)
     for _ in range(2):
         result = any_project.build(expect=1)
-        assert '"tss"' in result.model("s")["error"]["message"]
+        assert all('"tss"' in result.model(name)["error"]["message"] for name in ("s", "old"))
         assert '"valid_to"' in result.model("clash")["error"]["message"]
     assert column_types(any_project, "s") == {}
+    assert versions(any_project, "old", "v, valid_to") == [("a", None)]
 
 
 def test_an_edited_header_keeps_one_current_row_a_key_or_says_how_to_migrate(any_project):
