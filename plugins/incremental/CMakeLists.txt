@@ -1,1 +1,2 @@
-ingot_add_plugin(incremental incremental.c header.c microbatch.c steps.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+ingot_add_plugin(incremental ${sources})

@@ -44,11 +44,7 @@ const ingot_option header_options[] = {
     INGOT_END_OF_OPTIONS,
 };
 
-#define refuse(scope, options, key, ...)                                                           \
-    ingot_fail_at(scope, ingot_place_of(options, key), "invalid_option", __VA_ARGS__)
-
-/* A project's default is meant for the models that it suits, so it is no fault in the others. */
-static bool is_own(const ingot_value *options, const char *key)
+bool header_sets(const ingot_value *options, const char *key)
 {
     const ingot_value *entry = ingot_get(options, key);
     return entry != NULL && ingot_equal(entry->place.file, options->place.file);
@@ -59,9 +55,9 @@ static ingot_status imply_type(ingot_scope *scope, const ingot_value *options, c
                                int32_t type, ingot_cursor *cursor)
 {
     if (cursor->type != INGOT_CURSOR_INFERRED && cursor->type != type) {
-        refuse(scope, options, key, "%s \"%s\" does not suit %s cursor", key,
-               ingot_get_text(options, key, ""),
-               type == INGOT_CURSOR_INTEGER ? "a timestamp" : "an integer");
+        refuse_key(scope, options, key, "%s \"%s\" does not suit %s cursor", key,
+                   ingot_get_text(options, key, ""),
+                   type == INGOT_CURSOR_INTEGER ? "a timestamp" : "an integer");
         return ingot_hint(scope, "a timestamp cursor takes dates, a grain and durations such as "
                                  "1d; an integer cursor takes whole numbers");
     }
@@ -84,7 +80,7 @@ static ingot_status read_distance(ingot_scope *scope, const ingot_value *options
     errno = 0;
     distance->count = strtoll(text, NULL, 10);
     if (!ingot_is_cursor_value(text, INGOT_CURSOR_INTEGER) || distance->count < 0 || errno != 0) {
-        refuse(scope, options, key, "invalid value \"%s\" for %s", text, key);
+        refuse_key(scope, options, key, "invalid value \"%s\" for %s", text, key);
         return ingot_hint(scope, "write a duration such as 1d12h, or a positive whole number");
     }
     return imply_type(scope, options, key, INGOT_CURSOR_INTEGER, cursor);
@@ -102,7 +98,7 @@ static ingot_status read_limit(ingot_scope *scope, const ingot_value *options, c
             return imply_type(scope, options, key, type, cursor);
         }
     }
-    refuse(scope, options, key, "invalid value \"%s\" for %s", *limit, key);
+    refuse_key(scope, options, key, "invalid value \"%s\" for %s", *limit, key);
     return ingot_hint(scope, "write 2026-04-01, \"2026-04-01 09:30:00\" or a whole number");
 }
 
@@ -116,7 +112,7 @@ static ingot_status read_roles(ingot_scope *scope, const ingot_value *entry,
     input->filtered = ingot_contains(&roles, "filter");
     input->watermark = ingot_contains(&roles, "watermark");
     if (roles.count == 0 || roles.count != (size_t)input->filtered + (size_t)input->watermark) {
-        refuse(scope, entry, "roles", "invalid roles for cursor input \"%s\"", input->name);
+        refuse_key(scope, entry, "roles", "invalid roles for cursor input \"%s\"", input->name);
         return ingot_hint(scope, "list filter, watermark or both");
     }
     return INGOT_OK;
@@ -156,7 +152,8 @@ static ingot_status read_kind(ingot_scope *scope, const ingot_value *options, in
         cursor->type = ingot_is(options, "cursor_type", "integer") ? INGOT_CURSOR_INTEGER
                                                                    : INGOT_CURSOR_TIMESTAMP;
     }
-    const bool grained = cursor->type != INGOT_CURSOR_INTEGER || is_own(options, "cursor_grain");
+    const bool grained =
+        cursor->type != INGOT_CURSOR_INTEGER || header_sets(options, "cursor_grain");
     for (int32_t grain = INGOT_GRAIN_SECOND; grained && grain <= INGOT_GRAIN_YEAR; grain++) {
         if (ingot_is(options, "cursor_grain", ingot_grain_name(grain))) {
             cursor->grain = grain;
@@ -204,11 +201,11 @@ static ingot_status read_replay(ingot_scope *scope, const ingot_value *options, 
         return INGOT_OK;
     }
     if (strncmp(word, bounded, strlen(bounded)) != 0) {
-        refuse(scope, options, key, "invalid value \"%s\" for %s", word, key);
+        refuse_key(scope, options, key, "invalid value \"%s\" for %s", word, key);
         return ingot_hint(scope, "choose forward, full, or a length such as bounded-14d");
     }
     if (cursor->column == NULL) {
-        refuse(scope, options, key, "a bounded replay needs a cursor");
+        refuse_key(scope, options, key, "a bounded replay needs a cursor");
         return ingot_hint(scope, "add `cursor`, or choose forward or full");
     }
     return read_distance(scope, options, key, word + strlen(bounded), cursor, &extent->distance);
@@ -257,155 +254,4 @@ ingot_status header_read(ingot_scope *scope, const ingot_value *options, header 
         INGOT_TRY(read_cursor(scope, options, model, cursor));
     }
     return read_replays(scope, options, model, cursor);
-}
-
-/* Wrong combinations */
-
-/* Refuses a key that was set, to other than its default, without what it `needs`. */
-static ingot_status refuse_stray(const ingot_definition *definition, const char *key,
-                                 const char *needs)
-{
-    const char *fallback = NULL;
-    for (const ingot_option *option = header_options; option->name != NULL; option++) {
-        fallback = ingot_equal(option->name, key) ? option->fallback : fallback;
-    }
-    if (!is_own(definition->options, key) ||
-        (fallback != NULL && ingot_is(definition->options, key, fallback))) {
-        return INGOT_OK;
-    }
-    refuse(definition->scope, definition->options, key, "%s needs `%s`", key, needs);
-    return ingot_hint(definition->scope, "add that to the header, or remove %s", key);
-}
-
-static ingot_status check_strategy(const ingot_definition *definition, const header *model)
-{
-    ingot_scope *scope = definition->scope;
-    const ingot_value *options = definition->options;
-    const bool keyed = definition->unique_key.count > 0;
-    if (model->strategy == INGOT_WRITE_MERGE && !keyed) {
-        refuse(scope, options, "incremental_strategy", "a merge needs a unique_key");
-        return ingot_hint(scope, "add `unique_key [...]`: the columns that identify a row");
-    }
-    if (model->strategy == INGOT_WRITE_DELETE_INSERT && !keyed && model->cursor == NULL) {
-        refuse(scope, options, "incremental_strategy",
-               "delete_insert needs a cursor or a unique_key");
-        return ingot_hint(scope, "add one, to say which rows a run replaces");
-    }
-    if (model->strategy != INGOT_WRITE_MERGE) {
-        INGOT_TRY(refuse_stray(definition, "merge_exclude_columns", "incremental_strategy merge"));
-    }
-    const ingot_names excluded = model->excluded;
-    for (size_t i = 0; i < excluded.count; i++) {
-        if (ingot_contains(&definition->unique_key, excluded.items[i])) {
-            refuse(scope, options, "merge_exclude_columns",
-                   "column \"%s\" is in both unique_key and merge_exclude_columns",
-                   excluded.items[i]);
-            return ingot_hint(scope, "remove it here: a merge never updates its key");
-        }
-    }
-    return ingot_equal(model->strategy_name, "append")
-               ? INGOT_OK
-               : refuse_stray(definition, "append_cursor_inclusive", "incremental_strategy append");
-}
-
-static ingot_status check_no_cursor(const ingot_definition *definition)
-{
-    static const char *const keys[] = {
-        "cursor_type",  "cursor_grain", "cursor_inputs",           "cursor_watermark_mode",
-        "cursor_start", "cursor_end",   "append_cursor_inclusive", "incremental_mode",
-        "lookback"};
-    for (size_t i = 0; i < INGOT_COUNT(keys); i++) {
-        INGOT_TRY(refuse_stray(definition, keys[i], "cursor"));
-    }
-    if (definition->uses_cursor) {
-        refuse(definition->scope, definition->options, "materialized",
-               "model \"%s\" uses __cursor_start() or __cursor_end() and has no cursor",
-               definition->model);
-        return ingot_hint(definition->scope, "add `cursor` to its header");
-    }
-    return INGOT_OK;
-}
-
-static ingot_status check_inputs(const ingot_definition *definition, const ingot_cursor *cursor)
-{
-    ingot_scope *scope = definition->scope;
-    bool has_end = cursor->inputs.count == 0 || cursor->follows_clock;
-    for (size_t i = 0; i < cursor->inputs.count; i++) {
-        const ingot_cursor_input *input = cursor->inputs.items[i];
-        has_end |= input->watermark;
-        if (!ingot_contains(&definition->inputs, input->name)) {
-            ingot_fail_at(scope, input->place, "invalid_option",
-                          "cursor input \"%s\" is not an input of the query", input->name);
-            return ingot_suggest(scope, input->name, &definition->inputs);
-        }
-    }
-    if (!has_end) {
-        refuse(scope, definition->options, "cursor_inputs",
-               "no cursor input has the role watermark");
-        return ingot_hint(scope, "give it to the input whose greatest value ends the window");
-    }
-    const bool generated = definition->inputs.count == 0 && cursor->follows_clock;
-    if (generated && cursor->floor == NULL) {
-        refuse(scope, definition->options, "microbatch_strategy",
-               "a rolling_window without inputs needs `cursor_start`");
-        return ingot_hint(scope, "add the value at which its first batch starts");
-    }
-    return INGOT_OK;
-}
-
-static ingot_status check_cursor(const ingot_definition *definition, const ingot_cursor *cursor)
-{
-    ingot_scope *scope = definition->scope;
-    const ingot_value *options = definition->options;
-    if (cursor->exclusive && cursor->lookback.count > 0 && is_own(options, "lookback")) {
-        refuse(scope, options, "lookback", "lookback contradicts `append_cursor_inclusive false`");
-        return ingot_hint(scope, "remove one of them");
-    }
-    if (cursor->floor != NULL && cursor->ceiling != NULL &&
-        (cursor->type == INGOT_CURSOR_INTEGER
-             ? strtold(cursor->floor, NULL) >= strtold(cursor->ceiling, NULL)
-             : strncmp(cursor->floor, cursor->ceiling, strlen("2026-04-01")) > 0 ||
-                   ingot_equal(cursor->floor, cursor->ceiling))) {
-        refuse(scope, options, "cursor_end", "cursor_end \"%s\" is not after cursor_start \"%s\"",
-               cursor->ceiling, cursor->floor);
-        return ingot_hint(scope, "rows are read from cursor_start until just before cursor_end");
-    }
-    return check_inputs(definition, cursor);
-}
-
-static ingot_status check_batch_size(const ingot_definition *definition, const ingot_cursor *cursor)
-{
-    ingot_scope *scope = definition->scope;
-    const ingot_value *options = definition->options;
-    const char *size = ingot_get_text(options, "batch_size", NULL);
-    if (cursor->batch_size.count == 0) {
-        refuse(scope, options, size == NULL ? "incremental_mode" : "batch_size",
-               "a microbatch model needs a batch_size of at least 1 or 1s");
-        return ingot_hint(scope,
-                          "write such as `batch_size 1d`, or a number for an integer cursor");
-    }
-    int64_t count = 0;
-    const int32_t unit = ingot_grain_of(cursor->batch_size.duration, &count);
-    if (cursor->type != INGOT_CURSOR_INTEGER &&
-        (unit == INGOT_GRAIN_NONE || unit < cursor->grain)) {
-        refuse(scope, options, "batch_size", "batch_size \"%s\" is not a whole number of %ss", size,
-               unit == INGOT_GRAIN_NONE ? "months or of second" : ingot_grain_name(cursor->grain));
-        return ingot_hint(scope, "a batch cannot split a cursor_grain");
-    }
-    return INGOT_OK;
-}
-
-ingot_status header_validate(ingot_definition *definition)
-{
-    header model;
-    INGOT_TRY(header_read(definition->scope, definition->options, &model));
-    INGOT_TRY(check_strategy(definition, &model));
-    INGOT_TRY(model.cursor == NULL ? check_no_cursor(definition)
-                                   : check_cursor(definition, model.cursor));
-    if (model.microbatch && model.cursor != NULL) {
-        definition->traits |= INGOT_FOLLOWS_PROMOTION_MODE;
-        return check_batch_size(definition, model.cursor);
-    }
-    INGOT_TRY(refuse_stray(definition, "batch_size", "incremental_mode microbatch"));
-    return refuse_stray(definition, "microbatch_strategy", "incremental_mode microbatch");
 }

@@ -23,4 +23,10 @@ typedef struct header {
 extern const ingot_option header_options[];
 
 ingot_status header_read(ingot_scope *scope, const ingot_value *options, header *model);
-ingot_status header_validate(ingot_definition *definition);
+
+/* Whether the model itself sets the key. A project's default is meant for the models that it suits,
+ * so it is no fault in the others. */
+bool header_sets(const ingot_value *options, const char *key);
+
+#define refuse_key(scope, options, key, ...)                                                       \
+    ingot_fail_at(scope, ingot_place_of(options, key), "invalid_option", __VA_ARGS__)

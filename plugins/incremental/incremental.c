@@ -2,6 +2,7 @@
 #include "header.h"
 #include "microbatch.h"
 #include "steps.h"
+#include "validation.h"
 
 /* What a run does, and why. */
 typedef struct decision {
@@ -166,7 +167,7 @@ static const ingot_materialization incremental = {
     .traits = INGOT_TAKES_CURSOR,
     .needs = INGOT_CAN_QUERY | INGOT_CAN_UPDATE,
     .materialize = materialize_incremental,
-    .validate = header_validate,
+    .validate = validate_incremental,
     .plan = plan_incremental,
     .shape = shape_incremental,
     .sample_header = "incremental_strategy merge",

@@ -25,8 +25,7 @@ static const char *definition_hash(ingot_ctx *ctx)
                         ingot_to_json(ctx->scope, ctx->options),
                         ingot_get_text(ctx->arguments, "start_cursor_ts", ""),
                         ingot_get_text(ctx->arguments, "start_cursor_int", ""));
-    return ingot_format(ctx->scope, "%016llx",
-                        (unsigned long long)ingot_hash(ctx->scope, definition.text));
+    return ingot_digest(ctx->scope, definition.text);
 }
 
 static ingot_status find_resumable_shadow(ingot_ctx *ctx, ingot_position *position,

@@ -23,8 +23,7 @@ static const char *digest_header(ingot_ctx *ctx)
                              (int64_t)column->not_null);
         }
     }
-    return ingot_format(ctx->scope, "%016llx",
-                        (unsigned long long)ingot_hash(ctx->scope, text.text));
+    return ingot_digest(ctx->scope, text.text);
 }
 
 /* Why nothing that is stored can be built upon; NULL if it can. */

@@ -1,1 +1,2 @@
-ingot_add_plugin(sink sink.c strategy.c watermark.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+ingot_add_plugin(sink ${sources})

@@ -199,7 +199,7 @@ static ingot_status resolve_index(ingot_scope *scope, const node *model,
     const char *spelled =
         ingot_sql(scope, "%s (%N) %D %L %L", model->relation->sql, &index->columns,
                   (int64_t)index->unique, index->method, index->predicate);
-    *signature = ingot_format(scope, "%016llx", (unsigned long long)ingot_hash(scope, spelled));
+    *signature = ingot_digest(scope, spelled);
     index->name_is_generated = index->name == NULL;
     if (index->name_is_generated) {
         const char *stem = ingot_format(scope, "%s_%s", model->relation->name,

@@ -3,6 +3,8 @@
 
 #include <ingot/materialization.h>
 
+#include "warehouse/columns.h"
+
 typedef struct keyset {
     ingot_columns columns;
     ingot_names with_nulls; /* those in which the source has a NULL; `=` serves for the rest */
@@ -11,16 +13,6 @@ typedef struct keyset {
     const char *range;
     const ingot_rows *foreseen; /* the answer to keys_foresee_repeats, until it is read */
 } keyset;
-
-/* The named ones of `columns`. `role` says in an error what they were named for. */
-ingot_status columns_pick(ingot_scope *scope, const ingot_columns *columns,
-                          const ingot_names *names, const char *role, ingot_columns *picked);
-ingot_columns columns_except(ingot_scope *scope, const ingot_columns *columns,
-                             const ingot_names *names);
-ingot_columns columns_join(ingot_scope *scope, const ingot_columns *first,
-                           const ingot_columns *second);
-/* `alias.a, alias.b` */
-const char *columns_list(ingot_scope *scope, const ingot_columns *columns, const char *alias);
 
 /* `alias.column`, in a form that can be compared, grouped and sorted. */
 const char *keys_comparable(ingot_scope *scope, const ingot_column *column, const char *alias);

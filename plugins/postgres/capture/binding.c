@@ -176,8 +176,7 @@ static ingot_status bind_in_transaction(ingot_connection *connection, const char
     add_tables(&self, tables);
 
     binding->columns = bound->columns;
-    binding->signature =
-        ingot_format(scope, "%016llx", (unsigned long long)ingot_hash(scope, self.signature.text));
+    binding->signature = ingot_digest(scope, self.signature.text);
     return INGOT_OK;
 }
 

@@ -47,11 +47,6 @@ static const char labels_sql[] =
     "  WHERE proname ~ '^capture_[0-9a-f]{16}$' AND pronamespace = to_regnamespace($1)\n"
     "ORDER BY 1";
 
-static const char *digest(ingot_scope *scope, const char *text)
-{
-    return ingot_format(scope, "%016llx", (unsigned long long)ingot_hash(scope, text));
-}
-
 const ingot_relation *postgres_name_log(const ingot_connection *connection,
                                         const ingot_change_log *log)
 {
@@ -60,7 +55,7 @@ const ingot_relation *postgres_name_log(const ingot_connection *connection,
     const char *pair = ingot_sql(scope, "%I %I.%I %I.%I", schema, log->view->schema,
                                  log->view->name, log->table->schema, log->table->name);
     return ingot_new_relation(scope, schema,
-                              ingot_format(scope, "capture_%s", digest(scope, pair)));
+                              ingot_format(scope, "capture_%s", ingot_digest(scope, pair)));
 }
 
 static const ingot_rows *queue_wiring(ingot_connection *connection, const ingot_change_log *log)
@@ -78,7 +73,7 @@ static const char *make_label(ingot_scope *scope, const ingot_change_log *log,
     ingot_put_text(scope, label, "table_schema", log->table->schema);
     ingot_put_text(scope, label, "table", log->table->name);
     ingot_put(scope, label, "columns", ingot_new_names(scope, &log->columns));
-    ingot_put_text(scope, label, "wiring", digest(scope, ingot_cell(wiring, 0, WIRING)));
+    ingot_put_text(scope, label, "wiring", ingot_digest(scope, ingot_cell(wiring, 0, WIRING)));
     return ingot_to_json(scope, label);
 }
 
@@ -105,8 +100,8 @@ ingot_status postgres_inspect_logs(ingot_connection *connection, const ingot_cha
         const ingot_rows *wiring = answers[i];
         log->entries = postgres_name_log(connection, log);
         log->intact = ingot_equal(ingot_cell(wiring, 0, LABEL), make_label(scope, log, wiring));
-        log->epoch = digest(scope, ingot_format(scope, "%s %s", ingot_cell(wiring, 0, WIRING),
-                                                ingot_cell(wiring, 0, STORAGE)));
+        log->epoch = ingot_digest(scope, ingot_format(scope, "%s %s", ingot_cell(wiring, 0, WIRING),
+                                                      ingot_cell(wiring, 0, STORAGE)));
         if (log->intact) {
             answers[i] = ingot_queue_query(
                 connection, ingot_sql(scope, "SELECT count(*) FROM %s", log->entries->sql), NULL,

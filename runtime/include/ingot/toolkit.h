@@ -338,6 +338,12 @@ static inline uint64_t ingot_hash(ingot_scope *scope, const char *text)
     return scope->toolkit->hash(text, strlen(text));
 }
 
+/* That hash in 16 hexadecimal digits. */
+static inline const char *ingot_digest(ingot_scope *scope, const char *text)
+{
+    return ingot_format(scope, "%016llx", (unsigned long long)ingot_hash(scope, text));
+}
+
 /* `stem` then `suffix` in at most `limit` bytes: the stem is cut, between characters. */
 static inline const char *ingot_fit_name(ingot_scope *scope, const char *stem, const char *suffix,
                                          size_t limit)

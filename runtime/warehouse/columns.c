@@ -1,0 +1,53 @@
+#include "warehouse/columns.h"
+
+ingot_status columns_pick(ingot_scope *scope, const ingot_columns *columns,
+                          const ingot_names *names, const char *role, ingot_columns *picked)
+{
+    *picked = (ingot_columns){0};
+    for (size_t i = 0; i < names->count; i++) {
+        const ingot_column *column = NULL;
+        INGOT_TRY(
+            ingot_require_column(scope, columns, names->items[i], role, INGOT_NOWHERE, &column));
+        if (ingot_find_column(picked, column->name) != column) {
+            INGOT_PUSH(scope, *picked, column);
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_columns columns_except(ingot_scope *scope, const ingot_columns *columns,
+                             const ingot_names *names)
+{
+    ingot_columns rest = {0};
+    for (size_t i = 0; i < columns->count; i++) {
+        bool named = false;
+        for (size_t n = 0; n < names->count; n++) {
+            named |= ingot_find_column(columns, names->items[n]) == columns->items[i];
+        }
+        if (!named) {
+            INGOT_PUSH(scope, rest, columns->items[i]);
+        }
+    }
+    return rest;
+}
+
+ingot_columns columns_join(ingot_scope *scope, const ingot_columns *first,
+                           const ingot_columns *second)
+{
+    ingot_columns all = {0};
+    for (size_t i = 0; i < first->count + second->count; i++) {
+        INGOT_PUSH(scope, all,
+                   i < first->count ? first->items[i] : second->items[i - first->count]);
+    }
+    return all;
+}
+
+const char *columns_list(ingot_scope *scope, const ingot_columns *columns, const char *alias)
+{
+    ingot_buffer list = ingot_new_buffer(scope);
+    for (size_t i = 0; i < columns->count; i++) {
+        ingot_separate(&list, ", ");
+        ingot_append_sql(&list, "%s.%I", alias, columns->items[i]->name);
+    }
+    return list.text;
+}

@@ -1,0 +1,14 @@
+/* Lists of columns: choosing from them, and writing them as SQL. */
+#pragma once
+
+#include <ingot/relation.h>
+
+/* The named ones of `columns`. `role` says in an error what they were named for. */
+ingot_status columns_pick(ingot_scope *scope, const ingot_columns *columns,
+                          const ingot_names *names, const char *role, ingot_columns *picked);
+ingot_columns columns_except(ingot_scope *scope, const ingot_columns *columns,
+                             const ingot_names *names);
+ingot_columns columns_join(ingot_scope *scope, const ingot_columns *first,
+                           const ingot_columns *second);
+/* `alias.a, alias.b` */
+const char *columns_list(ingot_scope *scope, const ingot_columns *columns, const char *alias);
