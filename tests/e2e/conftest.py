@@ -98,7 +98,7 @@ def shared_citus_database():
 @pytest.fixture
 def citus_project(request, tmp_path, shared_citus_database):
     """A project on an empty database of the Citus cluster. The mark `on_citus` may give its
-    `layout`, the column to distribute `by`, or the reason to `skip` the test."""
+    options, which are CitusProject's, or the reason to `skip` the test."""
     options = {"layout": LOCAL}
     if request.module.__name__ in SPREAD_SUITES:
         options["layout"] = os.environ.get("INGOT_TEST_CITUS_LAYOUT", DISTRIBUTED)

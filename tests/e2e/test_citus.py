@@ -439,6 +439,47 @@ def test_workers_compute_in_the_project_s_time_zone(citus_project):
     assert project.sql("SELECT day FROM days") == [("2026-01-02",)]
 
 
+def test_rows_cross_engines_from_and_to_the_workers(citus_project):
+    project = citus_project
+    project.configure("""
+        [settings]
+        timezone = "Asia/Tokyo"
+        [connections.lake]
+        adapter = "duckdb"
+        database = "lake.duckdb"
+        [targets.dev]
+        connection = "main"
+        schema = "public"
+    """)
+    project.model(
+        "events", "SELECT 1 AS id, timestamptz '2026-01-01 20:00Z' AS at", "distributed_by id"
+    )
+    days = 'SELECT id, at::date::text AS day FROM __ref("events")'
+    project.model("away", days, "materialized sink, catalog lake, schema main")
+    project.model("back", 'SELECT * FROM __ref("away")', f"{MERGE}, distributed_by id")
+
+    project.build()
+    project.build("--select", "back")
+
+    assert project.sql("TABLE back") == [(1, "2026-01-02")]
+    assert layout(project, "back")[0] == "id"
+
+
+def test_awkward_names_reach_the_shards_as_they_are(citus_project):
+    column = '"Zoë\'s; id"'
+    for name, more in [("a", ""), ("b", "colocate_with a")]:
+        header = (
+            f'alias "{name}\'s; Größe", distributed_by {column}, indexes [(columns [{column}])]'
+        )
+        citus_project.model(name, f"SELECT 1 AS {column}", f"{header}, {more}")
+
+    citus_project.build()
+    citus_project.build()
+
+    assert layout(citus_project, '"a\'s; Größe"') == layout(citus_project, '"b\'s; Größe"')
+    assert citus_project.sql(f'SELECT {column} FROM "b\'s; Größe"') == [(1,)]
+
+
 @pytest.mark.sweep
 @pytest.mark.parametrize("name", ["built", "merged", "history", "stored", "tracked"])
 def test_a_distributed_model_of_each_built_in_passes_the_kit(citus_project, name):

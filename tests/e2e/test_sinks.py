@@ -25,11 +25,14 @@ def sink(mode, more=""):
     return f"materialized sink, write_strategy {STRATEGIES[mode]}, {more}"
 
 
-@pytest.fixture(params=["postgres-postgres", "duckdb-duckdb", "postgres-duckdb", "duckdb-postgres"])
+ROUTES = ["postgres-postgres", "duckdb-duckdb", "postgres-duckdb", "duckdb-postgres", "citus-citus"]
+
+
+@pytest.fixture(params=ROUTES)
 def route(request):
     """A `project` whose sinks, with `catalog` in their header, write to `destination`."""
     project, destination = (
-        request.getfixturevalue("project" if engine == "postgres" else "duckdb_project")
+        request.getfixturevalue("project" if engine == "postgres" else f"{engine}_project")
         for engine in request.param.split("-")
     )
     if project is destination:
@@ -46,6 +49,7 @@ def route(request):
     )
 
 
+@pytest.mark.on_citus(by="v")
 def test_the_seven_strategies_give_the_same_rows_on_every_route(route):
     raw = Source(route.project, COLUMNS, FIRST)
     audit = 'audits [expression_is_true (expression "v >= 0")]'
@@ -143,6 +147,7 @@ def test_a_watermark_follows_the_declared_type_of_its_column(any_project):
     assert values(any_project, "by_day") == values(any_project, "by_number") == [1, 2]
 
 
+@pytest.mark.on_citus(by="v")
 def test_a_plan_refuses_the_schema_change_that_the_build_would(project):
     Source(project, COLUMNS, FIRST)
     for query in (ALL, f"SELECT *, 1 AS more FROM {RAW}"):
@@ -155,6 +160,7 @@ def test_a_plan_refuses_the_schema_change_that_the_build_would(project):
             assert errors == dict.fromkeys(refused, "schema_changed")
 
 
+@pytest.mark.on_citus(by="v")
 def test_a_changed_watermark_column_is_refused(any_project):
     Source(any_project, COLUMNS, FIRST)
     any_project.model("s", ALL, sink("incremental_append"))
@@ -165,6 +171,7 @@ def test_a_changed_watermark_column_is_refused(any_project):
 
 def test_an_append_matches_a_hand_made_table_by_name_and_keeps_its_types(project):
     project.sql("CREATE TABLE t (n serial, code varchar(2), id int, tag uuid)")
+    project.spread("t", by="id")
     tag = "00000000-0000-0000-0000-000000000001"
     query = "SELECT 1::bigint AS id, '{}'::text AS \"CODE\", '{}'::text AS tag, true AS more"
     project.model("t", query.format("ab", tag), "materialized sink")
@@ -177,6 +184,7 @@ def test_an_append_matches_a_hand_made_table_by_name_and_keeps_its_types(project
     assert column_types(project, "t") == {**before, "more": "boolean"}
 
 
+@pytest.mark.on_citus(by="v")
 def test_truncate_insert_keeps_the_table_and_an_older_reader_keeps_its_rows(project):
     raw = Source(project, COLUMNS, FIRST)
     project.model("t", ALL, sink("truncate_insert"))

@@ -165,7 +165,9 @@ static ingot_status next_batch(exporter *self, struct ArrowArray *array)
 
 static ingot_status start(exporter *self, const char *query)
 {
-    if (postgres_session_of(self->connection)->pooled) {
+    /* A transaction is what takes the session's settings to a pooled backend, or to the workers. */
+    const postgres_session *session = postgres_session_of(self->connection);
+    if (session->pooled || session->citus) {
         INGOT_TRY(ingot_connection_begin(self->connection, 0));
         self->owns_transaction = true;
     }

@@ -75,14 +75,15 @@ class CitusProject(PostgresProject):
 
     Unless `layout` is LOCAL, it adds the keys that spread them to its models, and spreads its
     sources. A model is distributed `by` that column, or else by the one that `column_for` finds,
-    and is a reference table if there is none.
+    and is a reference table if there is none or if its key leaves that column out.
     """
 
-    def __init__(self, path, address, layout=LOCAL, by=None):
+    def __init__(self, path, address, layout=LOCAL, by=None, local_sources=False):
         super().__init__(path, address, "citus")
         self.layout = layout
         self.spreads = layout != LOCAL
         self.by = by
+        self.local_sources = local_sources
         self.models = {}
         self.columns = {}  # by model: an edit does not move it
         self.roles = []
@@ -129,7 +130,7 @@ class CitusProject(PostgresProject):
             [name],
         )
         columns = [column for column, _ in rows]
-        if rows and not rows[0][1]:
+        if rows and not rows[0][1] and not self.local_sources:
             self.spread(name, next((c for c in (self.by, "id") if c in columns), None))
         return " ".join(columns)
 
@@ -140,7 +141,8 @@ class CitusProject(PostgresProject):
             found = self.by or column_for(STAR.sub(source_columns or "id", query), header)
             self.columns.setdefault(name, found)
         column = self.columns.get(name)
-        keys = f"distributed_by {column}" if column else "reference_table true"
+        fits = column and column in (key_of(header) or [column])
+        keys = f"distributed_by {column}" if fits else "reference_table true"
         super().model(name, query, f"{keys}, {header}")
 
     def close(self):
@@ -154,11 +156,12 @@ class CitusProject(PostgresProject):
                 connection.execute(sql.SQL("DROP ROLE {}").format(sql.Identifier(role)))
 
 
+def key_of(header):
+    found = re.search(r"(?:unique_key|key_columns) (\[.*?\]|\w+)", header)
+    return re.findall(r"\w+", found[1]) if found else []
+
+
 def column_for(query, header):
     """The first column of the model's key, else `id`, else the first that the query names."""
-    found = (
-        re.search(r"(?:unique_key|key_columns) \[?(\w+)", header)
-        or re.search(r"\b(id)\b", query)
-        or re.search(r"\bAS (\w+)(?:,|\s+FROM|$)", query)
-    )
-    return found and found[1]
+    named = re.findall(r"\b(id)\b", query) + re.findall(r"\bAS (\w+)(?:,|\s+FROM|$)", query)
+    return next(iter(key_of(header) + named), None)
