@@ -137,6 +137,7 @@ static void initialize(ingot_scope *scope, const char *executable)
     sigaction(SIGINT, NULL, &interrupt);
     Py_InitializeEx(0);
     use_plain_characters();
+    PyGC_Disable(); /* until the package has started */
     Py_XDECREF(PyImport_ImportModule("_signal"));
     sigaction(SIGINT, &interrupt, NULL);
     PyErr_Clear();

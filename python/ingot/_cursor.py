@@ -1,7 +1,5 @@
 """The result of a statement, read in the manner of the DB-API."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple

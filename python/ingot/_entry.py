@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import threading  # noqa: F401 - it takes the thread that first imports it for the main one
 from importlib import import_module
@@ -18,6 +19,9 @@ def start(project_directory: str, **_: str) -> None:
     _aliases.provide(_aliases.SQLBUILD)
     _output.capture()
     _logging.install()
+    # All that is loaded so far stays to the end, so no collection need look at it.
+    gc.freeze()
+    gc.enable()
 
 
 def call(module: str, function: str, arguments: dict[str, Any] | None) -> Reply:

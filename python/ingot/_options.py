@@ -1,7 +1,5 @@
 """A module's `OPTIONS`: the header keys that its materialization takes."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The plain values that pass between the host and a project's code."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from enum import Enum
 from typing import Any, NamedTuple

@@ -62,6 +62,22 @@ def test_a_fault_is_shown_where_it_can_be_mended(bare_project, call, complaint, 
     assert complaint in stderr and where in stderr
 
 
+def test_python_ends_as_it_does_by_itself(bare_project):
+    source = """
+        import atexit, gc, logging
+        assert gc.isenabled()
+        atexit.register(logging.info, "at exit")
+        never_closed = open("notes", "w")
+        never_closed.write("kept")
+        def one():
+            return 1
+    """
+    write_python(bare_project, "macros/notes.py", source)
+    bare_project.model("made", "SELECT @one()")
+    assert "at exit" in bare_project.run("compile").stderr
+    assert (bare_project.path / "notes").read_text() == "kept"
+
+
 def test_a_macro_defined_twice_shows_both_files(bare_project):
     for name in ("a", "b"):
         bare_project.write(f"macros/{name}.py", "def one():\n    return '1'\n")
