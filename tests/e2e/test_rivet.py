@@ -108,8 +108,10 @@ def test_every_strategy_in_every_syntax(rivet):
 
 
 def test_a_sink_appends_unless_it_says_otherwise(rivet):
-    sql_joint(rivet, "sinks/log.sql", type="sink", catalog="warehouse", upstream="[raw_orders]")
-    rivet.build()
+    query = "SELECT * FROM raw_orders\n-- rivet:write_strategy: replace\n"
+    sql_joint(rivet, "sinks/log.sql", query, type="sink", catalog="warehouse")
+    warnings = rivet.build().stderr
+    assert "ignored: annotations below" in warnings and "sinks/log.sql:4" in warnings
     rivet.build()
     assert len(rows(rivet, "log")) == 4
 

@@ -131,6 +131,20 @@ static ingot_status parse_line(ingot_scope *scope, const char *at, const char *e
     return INGOT_OK;
 }
 
+bool annotations_find_stray(const ingot_value *sql, ingot_place *place)
+{
+    for (ingot_token token = lexer_next(sql->text); token.kind != INGOT_TOKEN_END;
+         token = lexer_next(token_end(token))) {
+        if (token.kind == INGOT_TOKEN_COMMENT && text_starts_with(token.start, "--") &&
+            text_starts_with(skip_spaces(token.start + strlen("--")), "rivet:")) {
+            place_tracker tracker = {sql->text, sql->place};
+            *place = place_track(&tracker, token.start, strcspn(token.start, "\n"));
+            return true;
+        }
+    }
+    return false;
+}
+
 ingot_status annotations_parse(ingot_scope *scope, const char *text, const char *file,
                                const char *comment, ingot_value **joint)
 {

@@ -9,3 +9,6 @@
  */
 ingot_status annotations_parse(ingot_scope *scope, const char *text, const char *file,
                                const char *comment, ingot_value **joint);
+
+/* Finds an annotation that stands in a joint's `sql`, where it is only a comment. */
+bool annotations_find_stray(const ingot_value *sql, ingot_place *place);

@@ -177,6 +177,11 @@ static ingot_status read_file(collector *self, const char *file)
     ingot_value *fields = NULL;
     if (text_ends_with(lowered, ".sql")) {
         INGOT_TRY(annotations_parse(scope, text, file, "--", &fields));
+        const ingot_value *sql = ingot_get(fields, "sql");
+        ingot_place stray;
+        if (sql != NULL && sql->text != NULL && annotations_find_stray(sql, &stray)) {
+            translation_ignore(self->translation, stray, "annotations below a file's first lines");
+        }
         return add_joint(self, file, fields);
     }
     if (text_ends_with(lowered, ".py")) {
