@@ -58,12 +58,14 @@ static const ingot_adapter duckdb = {
     .claim = duckdb_claim,
     .release = duckdb_release,
 
+    .describe = duckdb_describe,
     .inspect = duckdb_inspect,
     .publish = duckdb_publish,
     .fit = duckdb_fit,
     .alter = duckdb_alter,
     .write = duckdb_write,
     .drop = duckdb_drop,
+    .export_rows = duckdb_export_rows,
 };
 
 static const ingot_adapter *const adapters[] = {&duckdb, &filesystem_adapter, NULL};

@@ -5,11 +5,15 @@
  */
 #include "alter.h"
 
+#include <fnmatch.h>
+
 #include "catalog.h"
 #include "fittings.h"
 #include "tokens.h"
 #include "types.h"
 #include "views.h"
+
+#define HEX "[0-9a-f]"
 
 static void alter_columns(ingot_connection *connection, const ingot_alteration *alteration)
 {
@@ -195,7 +199,10 @@ static ingot_status move(ingot_connection *connection, const ingot_relation *fro
     ingot_scope *scope = connection->scope;
 
     if (share_schema(from, to)) {
-        duckdb_drop_indexes(connection, from, &from->indexes);
+        /* A dropped index still stands for other workers, and would show them the new name. */
+        if (from->indexes.count > 0) {
+            INGOT_TRY(remake(connection, &(ingot_alteration){.table = from}, &from->indexes));
+        }
         ingot_queue(connection, ingot_sql(scope, "ALTER %s %s RENAME TO %I", duckdb_kind_word(from),
                                           from->sql, to->name));
         return INGOT_OK;
@@ -210,6 +217,18 @@ static ingot_status move(ingot_connection *connection, const ingot_relation *fro
     return duckdb_drop(connection, from);
 }
 
+/* Those that the host made up from a table's name. It will ask for them again under that name. */
+static ingot_names generated_names(ingot_scope *scope, const ingot_names *indexes)
+{
+    ingot_names generated = {0};
+    for (size_t i = 0; i < indexes->count; i++) {
+        if (fnmatch("*_" HEX HEX HEX HEX HEX HEX HEX HEX "_idx", indexes->items[i], 0) == 0) {
+            INGOT_PUSH(scope, generated, indexes->items[i]);
+        }
+    }
+    return generated;
+}
+
 ingot_status duckdb_rename(ingot_connection *connection, const ingot_relation *relation,
                            const ingot_relation *to)
 {
@@ -222,8 +241,9 @@ ingot_status duckdb_rename(ingot_connection *connection, const ingot_relation *r
     if (before->indexes.count > 0 || !share_schema(before, to)) {
         INGOT_TRY(duckdb_read_attachments(connection, before, &attached));
     }
+    const ingot_names generated = generated_names(scope, &before->indexes);
     const duckdb_attachments lost =
-        duckdb_keep_indexes(scope, &attached, &(ingot_names){0}, !share_schema(before, to));
+        duckdb_keep_indexes(scope, &attached, &generated, !share_schema(before, to));
 
     INGOT_TRY(move(connection, before, after));
     after->columns = before->columns;

@@ -13,10 +13,10 @@
 
 #define DUCKDB_COMMON_OPERATIONS                                                                   \
     .dialect = "duckdb", .name_limit = 255, .cancel = duckdb_cancel, .execute = duckdb_execute,    \
-    .find_blockers = duckdb_find_blockers, .describe = duckdb_describe, .resolve = duckdb_resolve, \
+    .find_blockers = duckdb_find_blockers, .resolve = duckdb_resolve,                              \
     .list_dependents = duckdb_list_dependents, .widen = duckdb_widen,                              \
     .match_nulls = duckdb_match_nulls, .ensure_schema = duckdb_ensure_schema,                      \
     .stage = duckdb_stage, .rename = duckdb_rename, .define_function = duckdb_define_function,     \
-    .export_rows = duckdb_export_rows, .import_rows = duckdb_import_rows
+    .import_rows = duckdb_import_rows
 
 #endif

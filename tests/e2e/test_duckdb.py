@@ -201,6 +201,26 @@ def test_an_index_and_a_comment_commit_with_updated_rows(duck):
     ]
 
 
+SWAPS = """
+def materialize(ctx):
+    staged = ctx.stage(ctx.sql)
+    ctx.promote(staged) if ctx.is_first_run else ctx.adapter.swap(ctx.destination, staged)
+"""
+
+
+def test_indexed_tables_are_swapped_side_by_side(duck):
+    duck.write("materializations/swaps.py", SWAPS)
+    for name in "abcd":
+        duck.model(name, "SELECT ${n} AS id", "materialized swaps, indexes [(columns [id])]")
+    for n in (1, 2):
+        duck.build("--concurrency", "4", "--vars", json.dumps({"n": n}))
+
+    assert duck.sql("FROM a, b, c, d") == [(2, 2, 2, 2)]
+    assert duck.sql("SELECT list(table_name ORDER BY table_name) FROM duckdb_indexes()") == [
+        (list("abcd"),)
+    ]
+
+
 def test_a_key_is_deleted_and_inserted_again_under_a_unique_index(duck):
     header = """materialized incremental, incremental_strategy delete_insert, unique_key [id],
                 indexes [(columns [id], unique true)]"""

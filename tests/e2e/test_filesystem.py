@@ -176,6 +176,16 @@ def test_every_worker_can_write_to_a_schema(files):
     assert sorted(file.parent.name for file in files.path.rglob("*.parquet")) == ["a", "b", "c"]
 
 
+def test_a_model_can_read_a_sink_s_files(files):
+    files.model("back", 'SELECT region, n FROM __ref("sales")')
+    write(files, regions("('eu', 1)"), BY_REGION)
+    write(files, regions("('us', 2)"), BY_REGION)
+    assert files.sql("FROM mart.back ORDER BY n") == [("eu", 1), ("us", 2)]
+
+    files.run("check")
+    assert files.build("--select", "back").model("back")["rows_affected"] == 2
+
+
 def test_what_a_killed_run_left_is_cleared(files):
     left = files.write("out/.ingot/work-0123456789abcdef/written/1/data.pending", "half")
     write(files, "SELECT 1 AS n", "replace")

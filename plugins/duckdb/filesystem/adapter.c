@@ -26,6 +26,20 @@ static ingot_status fit(ingot_connection *connection, const ingot_relation *rela
     return INGOT_OK;
 }
 
+static ingot_status describe(ingot_connection *connection, const char *query,
+                             ingot_columns *columns)
+{
+    INGOT_TRY(filesystem_mount_inputs(connection, query));
+    return duckdb_describe(connection, query, columns);
+}
+
+static ingot_status export_rows(ingot_connection *connection, const char *query,
+                                struct ArrowArrayStream *stream)
+{
+    INGOT_TRY(filesystem_mount_inputs(connection, query));
+    return duckdb_export_rows(connection, query, stream);
+}
+
 const ingot_adapter filesystem_adapter = {
     .size = sizeof filesystem_adapter,
     .name = "filesystem",
@@ -48,10 +62,12 @@ const ingot_adapter filesystem_adapter = {
     .claim = store_claim,
     .release = store_release,
 
+    .describe = describe,
     .inspect = filesystem_inspect,
     .publish = filesystem_publish,
     .fit = fit,
     .alter = filesystem_alter,
     .write = filesystem_write,
     .drop = filesystem_drop,
+    .export_rows = export_rows,
 };

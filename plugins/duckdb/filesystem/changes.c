@@ -6,6 +6,7 @@
 #include "catalog.h"
 #include "format.h"
 #include "store.h"
+#include "tokens.h"
 #include "types.h"
 #include "write.h"
 
@@ -111,6 +112,23 @@ ingot_status filesystem_inspect(ingot_connection *connection, const ingot_relati
 {
     for (size_t i = 0; i < relations->count; i++) {
         INGOT_TRY(inspect_one(connection, relations->items[i]));
+    }
+    return INGOT_OK;
+}
+
+ingot_status filesystem_mount_inputs(ingot_connection *connection, const char *query)
+{
+    ingot_scope *scope = connection->scope;
+
+    for (ingot_token token = duckdb_first_token(scope, query); token.kind != INGOT_TOKEN_END;) {
+        const bool precedes_table = duckdb_token_in(token, "from join");
+        token = duckdb_token_after(scope, token);
+        const ingot_names parts =
+            precedes_table ? duckdb_read_name(scope, &token) : (ingot_names){0};
+        if (parts.count == 2) {
+            INGOT_TRY(
+                inspect_one(connection, ingot_new_relation(scope, parts.items[0], parts.items[1])));
+        }
     }
     return INGOT_OK;
 }
