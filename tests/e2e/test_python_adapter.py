@@ -79,6 +79,9 @@ def test_the_adapter_changes_relations_and_columns(any_project):
     body = """
         adapter, where = ctx.adapter, {"database": ctx.destination_database, "schema": "Side"}
         one, two, view = (ctx.qualify_name(name, schema="Side") for name in ("One", "two", "v"))
+        dialect = adapter.sql_analysis_dialect(connection=None, statement_recorder=None)
+        version = adapter.execute(sql="SELECT version()").fetchone()[0]
+        assert dialect == ("postgres" if "PostgreSQL" in version else "duckdb")
         adapter.ensure_schema(**where)
         assert not adapter.relation_exists(**where, name="One")
         assert adapter.query_column_names(sql='SELECT 1 AS "A", 2 AS b') == ("A", "b")

@@ -209,3 +209,19 @@ def test_a_signal_ends_models_that_loop_sleep_or_query(project):
     assert {result.model(name)["error"]["code"] for name in waits} == {"cancelled"}
     assert len(list(project.path.glob("*.ended"))) == len(waits)
     assert project.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
+
+
+def test_fail_fast_ends_a_model_that_is_busy_in_python(any_project):
+    body = """
+        ctx.stage(ctx.sql)
+        if ctx.model_name == "busy":
+            open("started", "w").close()
+        while ctx.model_name == "busy" or not os.path.exists("started"):
+            ctx.adapter.query_column_names(ctx.sql), sum(range(9999))
+        raise KeyError
+    """
+    materialization(any_project, body, imports="import os")
+    for name in ("busy", "failing"):
+        any_project.model(name, "SELECT 1 AS id", "materialized custom")
+    result = any_project.build("--fail-fast", "--concurrency", "2", expect=1)
+    assert [result.model(name)["status"] for name in ("busy", "failing")] == ["skipped", "failed"]
