@@ -181,20 +181,24 @@ class _Load:
         least, greatest = map(self._ctx.adapter.render_literal, *self._ctx.execute_sql(sql))
         return f"{column} BETWEEN {least} AND {greatest}"
 
-    def _outgrown(self, staged: str) -> list[ColumnInfo]:
-        """Columns that have had only whole numbers until now, and lose nothing as floats."""
-        ctx, columns = self._ctx, []
-        for column in ctx.adapter.describe_relation(staged):
-            if is_double(column.type) and str(self._present.get(column.name)).upper() == "BIGINT":
-                exact = f"{quote_name(column.name)} BETWEEN {-_EXACT_LIMIT} AND {_EXACT_LIMIT}"
-                sql = f"SELECT 1 FROM {ctx.destination} WHERE NOT {exact} LIMIT 1"
-                columns += [] if ctx.execute_sql(sql).fetchone() else [column]
-        return columns
+    def _was_guessed_wrong(self, column: ColumnInfo) -> bool:
+        """Whether earlier loads gave too little to go by: no values, or only whole numbers that
+        lose nothing as floats.
+        """
+        name, present = quote_name(column.name), self._present.get(column.name) or ""
+        if present.upper() == "BIGINT" and is_double(column.type):
+            telling = f"{name} NOT BETWEEN {-_EXACT_LIMIT} AND {_EXACT_LIMIT}"
+        elif present.upper() in ("TEXT", "VARCHAR") and column.type != present:
+            telling = f"{name} IS NOT NULL"
+        else:
+            return False
+        sql = f"SELECT 1 FROM {self._ctx.destination} WHERE {telling} LIMIT 1"
+        return self._ctx.execute_sql(sql).fetchone() is None
 
     def _add(self, staged: str, names: list[str]) -> MaterializationResult:
         ctx = self._ctx
         window = self._window(staged, names)
-        outgrown = self._outgrown(staged)
+        outgrown = list(filter(self._was_guessed_wrong, ctx.adapter.describe_relation(staged)))
         with ctx.transaction():
             if outgrown:
                 ctx.adapter.alter_column_types(ctx.destination, outgrown)

@@ -15,7 +15,7 @@ from ingot._context import MaterializationContext
 
 _BATCH_ROWS = 1000
 _BATCH_CHARACTERS = 1 << 20
-_LEAST_SCALE = 9  # so that later loads with more decimals still fit
+_SPARE_SCALE = 9  # so that later loads with more decimals still fit
 _MOST_DIGITS = 38
 
 # Each type holds the values of those before it.
@@ -32,14 +32,17 @@ class _Column:
         self.stored_as = f"value_{position}"
         self.declared = declared
         self.seen: str | None = None
-        self.scale = _LEAST_SCALE
+        self.scale = 0
+        self.whole_digits = 0
 
     def note(self, value: Any) -> None:
         value = _values.plain(value)
         kind = _values.type_of(value)
         if kind == "BIGINT" and int(value).bit_length() >= 64:
             kind = "DECIMAL"
+            value = Decimal(int(value))
         if isinstance(value, Decimal) and value.is_finite():
+            self.whole_digits = max(self.whole_digits, value.adjusted() + 1)
             self.scale = max(self.scale, -int(value.as_tuple().exponent))
         if self.seen in (None, kind):
             self.seen = kind
@@ -58,7 +61,8 @@ class _Column:
         if self.seen is None or (self.seen == "BIGINT" and is_double(present)):
             return present or "TEXT"
         if self.seen == "DECIMAL":
-            return f"DECIMAL({_MOST_DIGITS},{min(self.scale, _MOST_DIGITS)})"
+            scale = max(self.scale, min(_SPARE_SCALE, _MOST_DIGITS - self.whole_digits))
+            return f"DECIMAL({_MOST_DIGITS},{min(scale, _MOST_DIGITS)})"
         return self.seen
 
 

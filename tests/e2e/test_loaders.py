@@ -79,6 +79,20 @@ def test_the_cursor_resumes_and_a_full_refresh_keeps_what_was_loaded(any_project
     ]
 
 
+def test_a_column_that_had_no_values_takes_the_type_of_its_first(any_project):
+    def load(day, expect=0):
+        loaded_source(any_project, f"return [dict(id=10**30, day={day})]", "write_strategy: append")
+        return any_project.build(expect=expect)
+
+    load("None")
+    load("date(2026, 1, 2)")
+    assert '"day"' in load("7", expect=1).model("events")["error"]["message"]
+    assert any_project.sql("SELECT id, day FROM reader ORDER BY day NULLS FIRST") == [
+        (10**30, None),
+        (10**30, date(2026, 1, 2)),
+    ]
+
+
 def test_a_loader_may_write_its_table_itself(project):
     loaded_source(project, 'ctx.execute_sql(f"CREATE TABLE {ctx.destination} AS SELECT 4 AS id")')
     project.build()
