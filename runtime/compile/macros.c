@@ -209,7 +209,8 @@ static ingot_status parse_call(parser *self, const char *name, ingot_value **res
     const ingot_status status = self->call->rehearsal
                                     ? rehearse(self->macros, name, result)
                                     : run(self->macros, name, &call->items, result, is_sql);
-    return error_locate(self->scope, status, place);
+    error_locate(self->scope, status, place);
+    return status;
 }
 
 static ingot_status parse_brackets(parser *self, ingot_value **value)
