@@ -15,6 +15,7 @@ typedef struct header {
     ingot_names excluded;       /* from a merge's update */
     const ingot_cursor *cursor; /* NULL if it has none */
     bool microbatch;
+    ingot_columns columns; /* of the query, once a rebuild has checked the header against them */
     replay_extent on_query_change;
     replay_extent on_add_column;
     replay_extent on_type_change;

@@ -88,17 +88,16 @@ static ingot_status shape_incremental(ingot_ctx *ctx, ingot_columns *columns)
 }
 
 /* A later run would meet a mistyped column only when the table already holds its rows. */
-static ingot_status check_columns(ingot_ctx *ctx)
+static ingot_status check_columns(ingot_ctx *ctx, header *model)
 {
-    ingot_columns columns = {0};
-    INGOT_TRY(ingot_describe(ctx, NULL, &columns));
-    return shape_incremental(ctx, &columns);
+    INGOT_TRY(ingot_describe(ctx, NULL, &model->columns));
+    return shape_incremental(ctx, &model->columns);
 }
 
-static ingot_status rebuild(ingot_ctx *ctx, const header *model)
+static ingot_status rebuild(ingot_ctx *ctx, header *model)
 {
     course route;
-    INGOT_TRY(check_columns(ctx));
+    INGOT_TRY(check_columns(ctx, model));
     INGOT_TRY(course_find(ctx, model, NULL, (ingot_distance){0}, &route));
     if (ctx->existing != NULL && route.window != NULL && route.window->requested) {
         ingot_log(ctx, INGOT_LOG_WARNING,

@@ -82,7 +82,9 @@ ingot_status replace_with_window(ingot_ctx *ctx, const header *model, const ingo
     const ingot_relation *staged = NULL;
     INGOT_TRY(stage_window(ctx, window, 0, &staged));
     if (model->strategy == INGOT_WRITE_MERGE) {
-        INGOT_TRY(ingot_check_unique(ctx, staged, &ctx->unique_key));
+        ingot_relation *described = INGOT_CLONE(ctx->scope, ingot_relation, staged);
+        described->columns = model->columns;
+        INGOT_TRY(ingot_check_unique(ctx, described, &ctx->unique_key));
     }
     ingot_set_state(ctx, NULL, progress);
     return ingot_audit_and_promote(ctx, staged);

@@ -55,9 +55,6 @@ static ingot_status check_rules(ingot_ctx *ctx, const ingot_columns *columns, an
 
 static ingot_status check_tables(ingot_ctx *ctx, const lineage *traced)
 {
-    if (traced->tables.count == 0) {
-        return refuse(ctx, "the query reads no table");
-    }
     for (size_t i = 0; i < traced->tables.count; i++) {
         const ingot_dependency *table = traced->tables.items[i]->table;
         const char *name = ingot_display(ctx->scope, table->relation);
@@ -187,6 +184,9 @@ static ingot_status analyse(ingot_ctx *ctx, const ingot_names *earlier_key, anal
     INGOT_TRY(engine->capture->bind(ctx->adapter, ctx->sql, &binding));
     INGOT_TRY(check_steady(ctx, &binding, "the query"));
     INGOT_TRY(lineage_trace(ctx->scope, &binding, &self->lineage));
+    if (self->lineage.tables.count == 0) {
+        return refuse(ctx, "the query reads no table");
+    }
     self->signature = binding.signature;
 
     ingot_columns stored = binding.columns;

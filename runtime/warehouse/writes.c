@@ -211,9 +211,11 @@ static ingot_status check_unique(ingot_ctx *ctx, const ingot_relation *relation,
                                  const ingot_names *names)
 {
     keyset keys = {0};
-    /* As a query, it is only described, which costs less than the catalog's whole account. */
-    const char *rows = ingot_sql(ctx->scope, "SELECT * FROM %s AS source", relation->sql);
-    INGOT_TRY(evolution_inspect(ctx, evolution_query(ctx->scope, rows, -1), &relation));
+    if (relation->columns.count == 0) {
+        /* As a query, it is only described, which costs less than the catalog's whole account. */
+        const char *rows = ingot_sql(ctx->scope, "SELECT * FROM %s AS source", relation->sql);
+        INGOT_TRY(evolution_inspect(ctx, evolution_query(ctx->scope, rows, -1), &relation));
+    }
     INGOT_TRY(columns_pick(ctx->scope, &relation->columns, names, "key", &keys.columns));
     return keys.columns.count == 0 ? INGOT_OK : keys_require_unique(ctx, relation, &keys, NULL);
 }
