@@ -8,13 +8,13 @@ CURSOR = "cursor id, cursor_type integer"
 BOUNDS = {
     "materialized view": (2, 3),
     f"materialized table, {AUDITS}": (4, 5),
-    f"materialized incremental, incremental_strategy merge, {KEYED}, {AUDITS}": (7, 9),
-    f"materialized incremental, incremental_strategy append, {CURSOR}": (9, 11),
-    f"materialized incremental, incremental_strategy delete_insert, {CURSOR}": (9, 10),
-    f"materialized snapshot, {KEYED}, snapshot_strategy check, check_columns [*]": (8, 11),
+    f"materialized incremental, incremental_strategy merge, {KEYED}, {AUDITS}": (6, 6),
+    f"materialized incremental, incremental_strategy append, {CURSOR}": (9, 10),
+    f"materialized incremental, incremental_strategy delete_insert, {CURSOR}": (9, 9),
+    f"materialized snapshot, {KEYED}, snapshot_strategy check, check_columns [*]": (8, 10),
     "materialized sink, write_strategy append": (4, 5),
-    "materialized sink, write_strategy (mode incremental_append, watermark_column id)": (7, 10),
-    "materialized materialized_view, refresh_policy incremental": (19, 13),
+    "materialized sink, write_strategy (mode incremental_append, watermark_column id)": (7, 9),
+    "materialized materialized_view, refresh_policy incremental": (17, 13),
 }
 
 
