@@ -203,8 +203,14 @@ static void validate(compiler *self, draft *made)
     node *model = &made->node;
     ingot_definition described = describe(self, made);
     if (materialization->validate != NULL) {
-        made->valid = compiler_check(
-            self, error_locate(self->scope, materialization->validate(&described), model->place));
+        self->scope->error = NULL;
+        const ingot_status status = materialization->validate(&described);
+        if (status != INGOT_OK && self->scope->error == NULL) {
+            ingot_fail(self->scope, "plugin_error",
+                       "materialization \"%s\" refused the model without saying why",
+                       materialization->name);
+        }
+        made->valid = compiler_check(self, error_locate(self->scope, status, model->place));
     }
     model->traits = described.traits;
     model->immediate = is_immediate(self, made, described.traits);

@@ -195,7 +195,14 @@ ingot_status describing_model(ingot_ctx *ctx, const char *sql, ingot_columns *co
 ingot_status describing_shape(job *self, ingot_columns *columns)
 {
     const ingot_materialization *policy = self->node->materialization;
-    return policy != NULL && policy->shape != NULL ? policy->shape(&self->ctx, columns) : INGOT_OK;
+    const ingot_status status =
+        policy != NULL && policy->shape != NULL ? policy->shape(&self->ctx, columns) : INGOT_OK;
+    if (status != INGOT_OK && self->ctx.scope->error == NULL) {
+        return ingot_fail(self->ctx.scope, "plugin_error",
+                          "materialization \"%s\" refused the columns without saying why",
+                          policy->name);
+    }
+    return status;
 }
 
 ingot_status describing_findings(ingot_ctx *ctx, const ingot_relation *table,

@@ -42,6 +42,18 @@ def test_a_python_materialization_cannot_take_a_built_ins_name(bare_project):
     assert "materializations/view.py" in stderr and "view.so" in stderr
 
 
+def test_a_failure_without_an_error_is_still_a_failure(project):
+    project.env["INGOT_PLUGIN_PATH"] = plugin_folder("faulty_silence")
+    for step, command, status in [
+        ("validate", "build", 2),
+        ("shape", "check", 1),
+        ("materialize", "build", 1),
+    ]:
+        project.model("made", "SELECT 1 AS id", f"materialized silent, at {step}")
+        stderr = project.run(command, expect=status).stderr
+        assert "without saying why" in stderr and "models/made.sql:1" in stderr
+
+
 def test_a_crash_names_the_plugin_and_the_model_and_leaves_the_destination_whole(project):
     project.model("ledger", "SELECT 1 AS id")
     project.build()
