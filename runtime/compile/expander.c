@@ -241,12 +241,40 @@ static const char *expand_at_sign(scan *self, const char *at)
     return end != NULL ? end : expand_macro(self, at);
 }
 
+/* DuckDB writes {{a: 1}: 2} for a map with a struct as its key. */
+static bool opens_jinja(const char *at)
+{
+    if (!text_starts_with(at, "{{")) {
+        return false;
+    }
+    const ingot_token word = lexer_next_code(at + strlen("{{"));
+    return word.kind == INGOT_TOKEN_WORD && !token_is(lexer_next_code(token_end(word)), ":");
+}
+
+/* Reports what comes along when SQL is pasted from a page or another tool, and returns its end. */
+static const char *refuse_markup(scan *self, const char *at)
+{
+    ingot_scope *scope = self->expander->scope;
+    const bool is_fence = text_starts_with(at, "```");
+    if (!is_fence && !opens_jinja(at)) {
+        return NULL;
+    }
+    const char *end = at + strspn(at, is_fence ? "`" : "{");
+    ingot_fail_at(scope, scan_replace(self, at, end), "sql_syntax", "%s is not SQL",
+                  is_fence ? "a Markdown fence" : "Jinja");
+    scan_check(self,
+               ingot_set_hint(scope, is_fence ? "remove its line"
+                                              : "write __ref(\"model\"), ${var} or @macro()"));
+    return end;
+}
+
 /* Expands what the token starts, and returns where to go on. */
 static const char *expand_token(scan *self, ingot_token token)
 {
     const char *at = token.start;
     const char *end = *at == '@'                     ? expand_at_sign(self, at)
                       : at[0] == '_' && at[1] == '_' ? expand_builtin(self, token)
+                      : *at == '`' || *at == '{'     ? refuse_markup(self, at)
                                                      : NULL;
     if (end != NULL) {
         self->previous = (ingot_token){.kind = INGOT_TOKEN_NUMBER};

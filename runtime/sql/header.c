@@ -123,20 +123,44 @@ static ingot_status parse_text(parser *self, ingot_value *value)
     return INGOT_OK;
 }
 
-static bool continues_type(ingot_token token)
+static bool is_among(ingot_token token, const char *words)
 {
-    static const char *const words[] = {"precision", "varying", "with", "without", "time", "zone"};
-    for (size_t i = 0; i < INGOT_COUNT(words); i++) {
-        if (token_is(token, words[i])) {
+    for (ingot_token word = lexer_next(words); word.kind != INGOT_TOKEN_END;
+         word = lexer_next_code(token_end(word))) {
+        if (word.length == token.length && strncasecmp(word.start, token.start, word.length) == 0) {
             return true;
         }
     }
     return false;
 }
 
-/* The end of a type such as DECIMAL(10, 2)[] or TIMESTAMP WITH TIME ZONE, after its first word. */
-static const char *find_type_end(const char *end)
+/* Commas are optional, so a word such as `day` may as well be the name of the next column. */
+static bool continues_type(ingot_token previous, ingot_token token)
 {
+    static const struct {
+        const char *previous;
+        const char *words;
+    } sequels[] = {
+        {"double", "precision"},
+        {"character char nchar bit", "varying"},
+        {"time timestamp", "with without"},
+        {"with without", "time"},
+        {"time", "zone"},
+        {"interval to", "year month day hour minute second"},
+        {"year day hour minute", "to"},
+    };
+    for (size_t i = 0; token.kind == INGOT_TOKEN_WORD && i < INGOT_COUNT(sequels); i++) {
+        if (is_among(previous, sequels[i].previous) && is_among(token, sequels[i].words)) {
+            return true;
+        }
+    }
+    return token_is(token, "array");
+}
+
+/* The end of a type such as DECIMAL(10, 2)[] or TIMESTAMP WITH TIME ZONE, from its first word. */
+static const char *find_type_end(ingot_token word)
+{
+    const char *end = token_end(word);
     size_t depth = 0;
     for (ingot_token token = lexer_next_code(end); token.kind != INGOT_TOKEN_END;
          token = lexer_next_code(token_end(token))) {
@@ -144,7 +168,9 @@ static const char *find_type_end(const char *end)
             depth++;
         } else if (depth > 0) {
             depth -= token_is(token, ")") || token_is(token, "]");
-        } else if (!continues_type(token)) {
+        } else if (continues_type(word, token)) {
+            word = token;
+        } else {
             break;
         }
         end = depth == 0 ? token_end(token) : end;
@@ -238,8 +264,9 @@ static ingot_status parse_value(parser *self, context within, ingot_value **valu
     if ((*value)->quoted) {
         return INGOT_OK;
     }
-    if (within == IN_TYPE) {
-        self->at = find_type_end(self->at);
+    if (within == IN_TYPE || (within == IN_COLUMN && strcasecmp((*value)->text, "null") != 0)) {
+        self->at =
+            find_type_end((ingot_token){.start = start, .length = (size_t)(self->at - start)});
         (*value)->text = ingot_copy_bytes(self->scope, start, (size_t)(self->at - start));
         return INGOT_OK;
     }
@@ -252,6 +279,24 @@ static ingot_status parse_value(parser *self, context within, ingot_value **valu
     return INGOT_OK;
 }
 
+/* Without this, the header would be taken for the first of two statements. */
+static ingot_status check_misspelling(parser *self, const char *keyword)
+{
+    ingot_scope *scope = self->scope;
+    const ingot_token word = lexer_next(self->at);
+    if (word.kind != INGOT_TOKEN_WORD || !token_is(lexer_next_code(token_end(word)), "(")) {
+        return INGOT_OK;
+    }
+    const char *written = ingot_copy_bytes(scope, word.start, word.length);
+    if (!is_among(word, "model audit") &&
+        text_nearest(scope, written, &(ingot_names){&keyword, 1, 1}) == NULL) {
+        return INGOT_OK;
+    }
+    ingot_fail_at(scope, here(self, word.length), "header_syntax", "unknown header \"%s\"",
+                  written);
+    return ingot_hint(scope, "a file in this folder opens with `%s (key value, ...);`", keyword);
+}
+
 ingot_status header_parse(ingot_scope *scope, const char *text, ingot_place start,
                           const char *keyword, sql_file *file)
 {
@@ -262,7 +307,7 @@ ingot_status header_parse(ingot_scope *scope, const char *text, ingot_place star
     const size_t length = strlen(keyword);
     if (strncasecmp(self.at, keyword, length) != 0 ||
         (!ends_word(self.at + length) && lexer_next(self.at).length > length)) {
-        return INGOT_OK;
+        return check_misspelling(&self, keyword);
     }
     file->has_header = true;
     file->header->place = here(&self, length);

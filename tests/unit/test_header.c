@@ -46,6 +46,10 @@ TEST(a_type_is_kept_as_written)
                               " \"B c\" (type TIMESTAMP(3) WITH TIME ZONE), d))"),
                 "{\"columns\":{\"a\":{\"type\":\"DECIMAL(10, 2)[]\",\"nullable\":false},"
                 "\"B c\":{\"type\":\"TIMESTAMP(3) WITH TIME ZONE\"},\"d\":{}}}");
+    ASSERT_TEXT(parsed(scope, "MODEL (columns (a DECIMAL(10,2) b INTERVAL DAY TO SECOND(3)"
+                              " day INT ARRAY time DOUBLE PRECISION))"),
+                "{\"columns\":{\"a\":\"DECIMAL(10,2)\",\"b\":\"INTERVAL DAY TO SECOND(3)\","
+                "\"day\":\"INT ARRAY\",\"time\":\"DOUBLE PRECISION\"}}");
 }
 
 TEST(a_substitution_is_part_of_its_word)
