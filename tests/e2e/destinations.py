@@ -8,8 +8,6 @@ import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from support import DuckDB
-
 ROWS = 40
 
 EVERY_ROW = 'SELECT id, step, generation FROM __source("raw")'
@@ -77,12 +75,24 @@ RELATIONS = {
 WORKING = "SELECT relation_name FROM _ingot.ingot_state WHERE kind = 'working'"
 
 
-class Destinations:
-    """Sets up `project`, which is on PostgreSQL, to build on the engine `home`."""
+def every_model(home):
+    return MODELS | (ONLY_ON_POSTGRES if home == "postgres" else {})
 
-    def __init__(self, project, home, reader: DuckDB):
-        self.project, self.home, self.reader = project, home, reader
-        self.models = MODELS | (ONLY_ON_POSTGRES if home == "postgres" else {})
+
+def some_models(home, chance):
+    """A fault meets only the models that are running, so more rounds of fewer find more."""
+    models = every_model(home)
+    inputs = ["viewed", "rebuilt"]
+    away = chance.choice([name for name, model in models.items() if model.place == "away"])
+    others = chance.sample([name for name in models if name not in (*inputs, away)], 7)
+    return {name: models[name] for name in (*inputs, away, *others)}
+
+
+class Destinations:
+    """Sets up `project`, which is on PostgreSQL, to build `models` on the engine `home`."""
+
+    def __init__(self, project, home, models, reader):
+        self.project, self.home, self.models, self.reader = project, home, models, reader
         away = "duckdb" if home == "postgres" else "postgres"
         self.engines = {"home": home, "away": away, "files": "files"}
         self.file = project.path / "lake.duckdb"
@@ -95,7 +105,8 @@ class Destinations:
         project = self.project
         connections = {"postgres": "main", "duckdb": "duck", "files": "files"}
         project.configure(f"""
-            connections.duck = {{adapter = "duckdb", database = "{self.file.name}"}}
+            settings.concurrency = 2
+            connections.duck = {{adapter = "duckdb", database = "{self.file.name}", threads = 1}}
             connections.files = {{adapter = "filesystem", path = "out"}}
             targets.dev = {{connection = "{connections[self.home]}", schema = "public"}}
         """)
@@ -144,8 +155,9 @@ class Destinations:
                 FROM generate_series({generation * ROWS}, {(generation + 1) * ROWS - 1}) AS t (n)
             """)
         self.project.configure(f"vars.generation = {generation}")
-        rows = "".join(f"{number},{generation}\n" for number in range(ROWS))
-        self.project.write("seeds/seeded.csv", f"id,generation\n{rows}")
+        if "seeded" in self.models:
+            rows = "".join(f"{number},{generation}\n" for number in range(ROWS))
+            self.project.write("seeds/seeded.csv", f"id,generation\n{rows}")
         for counts in self.copies.values():
             counts.append(0)
 

@@ -22,7 +22,7 @@ from collections import Counter
 from contextlib import closing, contextmanager, suppress
 
 import pytest
-from destinations import Destinations
+from destinations import Destinations, every_model, some_models
 from support import DuckDB, PostgresProject, Server
 from support.build import PATIENCE_SECONDS
 from support.postgres import create_database, drop_database, ordinary_user
@@ -69,10 +69,15 @@ def run_twice(site, chance):
 
 
 def time_out(site, chance):
-    site.project.configure(f'settings.statement_timeout = "{chance.randint(1, 5)}ms"')
-    result = site.project.run("build", expect=(0, 1, 2))
+    """The limit rises for as long as it ends the build before any model has started."""
+    limit, results = chance.randint(1, 4), []
+    while not results or results[-1].code == 2:
+        assert limit < PATIENCE_SECONDS * 10, results[-1]
+        site.project.configure(f'settings.statement_timeout = "{limit}ms"')
+        results.append(site.project.run("build", expect=(0, 1, 2)))
+        limit *= 2
     site.project.configure('settings.statement_timeout = "0s"')
-    return [result], result.code == 1
+    return results, results[-1].code == 1
 
 
 def build_with_small_files(site, limit):
@@ -215,19 +220,27 @@ def tally(request):
 
 
 @pytest.fixture
-def site(request, tmp_path, server):
+def crashable(tmp_path, server):
     database = create_database(server.address)
-    with closing(PostgresProject(tmp_path / "project", database)) as project, DuckDB() as reader:
+    with closing(PostgresProject(tmp_path / "project", database)) as project:
         project.server = server
-        yield Destinations(project, request.param, reader)
+        yield project
     drop_database(server.address, database)
 
 
-@pytest.mark.parametrize("site", ENGINES, indirect=True)
+@pytest.fixture(scope="module")
+def reader():
+    with DuckDB() as opened:
+        yield opened
+
+
+@pytest.mark.parametrize("home", ENGINES)
 @pytest.mark.parametrize("seed", SEEDS)
-def test_faults_leave_every_destination_whole(site, seed, tally):
+def test_faults_leave_every_destination_whole(crashable, reader, tally, home, seed):
     held, landed = tally
-    chance = random.Random(f"{site.home} {seed}")
+    chance = random.Random(f"{home} {seed}")
+    models = every_model(home) if seed == 0 else some_models(home, chance)
+    site = Destinations(crashable, home, models, reader)
     before = landed.total()
     for fault in chance.sample(FAULTS, len(FAULTS)):
         site.add_generation()
@@ -235,13 +248,13 @@ def test_faults_leave_every_destination_whole(site, seed, tally):
         print(f"generation {site.generation}: {fault.__name__}", *results, sep="\n")
         site.require_whole([name for result in results for name in reported(result)])
         site.build_and_require_new()
-        held[site.home, fault.__name__] += 1
-        landed[site.home, fault.__name__] += has_landed
+        held[home, fault.__name__] += 1
+        landed[home, fault.__name__] += has_landed
     assert landed.total() > before
 
 
-@pytest.mark.parametrize("site", ["postgres"], indirect=True)
-def test_what_a_build_reported_outlasts_a_crash_of_the_server(site):
+def test_what_a_build_reported_outlasts_a_crash_of_the_server(crashable, reader):
+    site = Destinations(crashable, "postgres", every_model("postgres"), reader)
     for _ in ("a first build", "a later one"):
         site.add_generation()
         names = reported(site.project.run("build"))
@@ -258,13 +271,12 @@ def materialize(ctx):
 """
 
 
-@pytest.mark.parametrize("site", ["postgres"], indirect=True)
-def test_a_crash_between_two_statements_is_a_lost_connection(site):
-    project = site.project
+def test_a_crash_between_two_statements_is_a_lost_connection(crashable):
+    project = crashable
     project.write("materializations/waits.py", WAITS_AT_A_PIPE)
     project.model("waiting", "SELECT 1 AS id", "materialized waits")
     os.mkfifo(project.path / "pipe")
-    build = project.start("build", "--json", "--select", "waiting", "--vars", '{"generation": 0}')
+    build = project.start("build", "--json")
 
     with open(project.path / "pipe", "w"):
         project.server.restart()
