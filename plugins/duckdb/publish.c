@@ -45,14 +45,16 @@ static ingot_status make_view(const publisher *self)
     return duckdb_define_view(connection, self->before, self->publication->staged->query);
 }
 
-/* A primary key makes its columns NOT NULL, and a copy to another schema does the reverse. */
-static bool columns_are_as_staged(const publisher *self)
+/* Whether the swap's result is plain enough to be told without looking. A primary key makes its
+ * columns NOT NULL, and moving a table or its own indexes copies it. */
+static bool is_foreseeable(const publisher *self)
 {
-    bool same = ingot_equal(self->staged->schema, self->before->schema);
+    bool plain =
+        self->staged->indexes.count == 0 && ingot_equal(self->staged->schema, self->before->schema);
     for (size_t i = 0; i < self->attached.indexes.count; i++) {
-        same &= !self->attached.indexes.items[i].primary;
+        plain &= !self->attached.indexes.items[i].primary;
     }
-    return same;
+    return plain;
 }
 
 static ingot_status swap(const publisher *self)
@@ -77,7 +79,7 @@ static ingot_status swap(const publisher *self)
     }
     duckdb_restore_comments(connection, self->before, after);
     duckdb_session_of(connection)->new_table = duckdb_hash_name(scope, after);
-    return columns_are_as_staged(self) ? duckdb_remember(connection, after) : INGOT_OK;
+    return is_foreseeable(self) ? duckdb_remember(connection, after) : INGOT_OK;
 }
 
 static ingot_status refuse_refill(const publisher *self, const char *column)

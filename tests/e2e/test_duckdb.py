@@ -30,11 +30,6 @@ def types_of(project, table):
     return {row[0]: row[1] for row in project.sql(f"DESCRIBE {table}")}
 
 
-def holds_its_file(process, project):
-    opened = Path(f"/proc/{process.pid}/fd").iterdir()
-    return any(os.path.realpath(entry) == os.path.realpath(project.database) for entry in opened)
-
-
 def test_the_adbc_declarations_match_the_official_header(tmp_path):
     official = os.environ.get("INGOT_TEST_ADBC_INCLUDE")
     if not official:
@@ -65,9 +60,11 @@ def test_a_file_that_another_program_holds_is_named_with_its_holder(duck):
 
 def test_two_runs_at_once_take_turns(duck):
     duck.model("log", "SELECT 1 AS n", "materialized sink")
+    duck.model("fresh", "SELECT 1 AS n")
+    duck.model("history", "SELECT 1 AS id, 1 AS n", SNAPSHOT)
     for process in [duck.start("build") for _ in range(3)]:
         process.finish()
-    assert duck.sql("SELECT count(*) FROM log") == [(3,)]
+    assert [len(duck.sql(f"FROM {name}")) for name in ("log", "fresh", "history")] == [3, 1, 1]
 
 
 def test_two_connections_to_one_file_are_refused(duck):
@@ -325,15 +322,19 @@ def test_types_that_only_duckdb_has_are_shown_as_it_writes_them(duck):
     assert result.stdout.splitlines() == ["s,m", "{'a': 1},{1=2}"]
 
 
-def test_an_interrupt_ends_a_running_query(duck):
-    duck.model("slow", ENDLESS)
-    process = duck.start("build")
-    wait_until(lambda: holds_its_file(process, duck))
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_ends_the_queries_and_changes_nothing(duck, number, status):
+    duck.sql(";".join(f"CREATE TABLE {name} AS SELECT 1 AS n" for name in "abc"))
+    for name in "abc":
+        duck.model(name, ENDLESS, f"""pre_hooks ["COPY (SELECT 1) TO '{name}.started'"]""")
+    process = duck.start("build", "--concurrency", "3")
+    wait_until(lambda: len(list(duck.path.glob("*.started"))) == 3)
 
-    process.send_signal(signal.SIGINT)
+    process.send_signal(number)
 
-    process.finish(expect=130)
-    assert duck.sql("FROM duckdb_tables() WHERE schema_name = 'main'") == []
+    process.finish(expect=status)
+    assert duck.sql("FROM a, b, c") == [(1, 1, 1)]
+    assert duck.sql("SELECT count(*) FROM duckdb_tables() WHERE schema_name = 'main'") == [(3,)]
 
 
 def test_the_statement_timeout_ends_a_running_query(duck):

@@ -29,7 +29,8 @@ static inline bool arrow_is_null(const struct ArrowArray *array, int64_t row)
                                      !arrow_bit(array->buffers[0], array->offset + row));
 }
 
-/* The value's `width` bytes, which may be unaligned. */
+/* The value's `width` bytes. Buffers are taken to be aligned for values of up to 8 bytes, as the
+ * specification recommends and allows a consumer to require. */
 static inline const char *arrow_fixed(const arrow_field *field, const struct ArrowArray *array,
                                       int64_t row)
 {
