@@ -13,6 +13,7 @@ def audits_of(result, model="m"):
     ]
 
 
+@pytest.mark.on_citus(layout="reference")
 def test_each_built_in_audit_counts_its_bad_rows(any_project):
     any_project.model("parents", "SELECT 1 AS id")
     any_project.model(
@@ -43,6 +44,7 @@ def test_each_built_in_audit_counts_its_bad_rows(any_project):
 
 
 @pytest.mark.parametrize("kind", ["table", "view"])
+@pytest.mark.on_citus(by="qty")
 def test_a_failing_audit_keeps_the_old_rows_and_skips_descendants(any_project, kind):
     header = f'materialized {kind}, audits [expression_is_true (expression "qty >= 0")]'
     any_project.model("m", "SELECT 1 AS qty", header)
@@ -61,6 +63,7 @@ def test_a_failing_audit_keeps_the_old_rows_and_skips_descendants(any_project, k
 
 
 @pytest.mark.parametrize("kind", ["table", "view"])
+@pytest.mark.on_citus(layout="reference")
 def test_immediate_promotion_audits_afterwards(project, kind):
     project.configure('[settings]\ntable_promotion_mode = "immediate"')
     project.model(
@@ -124,6 +127,7 @@ def test_audits_that_would_close_a_cycle_run_after_both_are_published(any_projec
     assert "cycle" in result.stderr
 
 
+@pytest.mark.on_citus(layout="reference")
 def test_source_audits_run_before_the_models_that_read_the_source(any_project):
     any_project.sql("CREATE TABLE raw AS SELECT CAST(NULL AS INT) AS id")
     any_project.write(

@@ -31,6 +31,7 @@ def test_models_are_built_in_order_and_reported(any_project):
     assert json.loads((any_project.path / "target/run_results.json").read_text()) == result.json
 
 
+@pytest.mark.on_citus(skip="the header that spreads a model would move the error's line")
 def test_a_failure_skips_its_descendants_and_nothing_else(any_project):
     chain(any_project, 'SELECT id,\n  missing\nFROM __ref("first")')
     result = any_project.build(expect=1)
@@ -80,6 +81,7 @@ def test_independent_models_run_at_the_same_time(project):
     assert {m["worker"] for m in project.build("--concurrency", "2").json["models"]} == {0, 1}
 
 
+@pytest.mark.on_citus(skip="the first table of a co-location group holds up the others")
 def test_fail_fast_cancels_what_runs_and_starts_nothing_more(project):
     project.model("broken", "SELECT 1 / (random() * 0)::int AS n FROM pg_sleep(0.2)")
     project.model("slow", "SELECT 1 AS n FROM pg_sleep(600)")
@@ -154,6 +156,7 @@ def test_a_failing_post_hook_says_that_the_data_was_published(any_project):
     assert any_project.sql("SELECT id FROM m") == [(2,)]
 
 
+@pytest.mark.on_citus(layout="reference")
 def test_a_hooks_settings_do_not_reach_the_next_model(project):
     project.model("one", "SELECT current_setting('work_mem') AS m", "pre_hooks ['SET work_mem=77']")
     project.model("two", "SELECT current_setting('work_mem') AS m FROM __ref(\"one\")")
@@ -162,6 +165,7 @@ def test_a_hooks_settings_do_not_reach_the_next_model(project):
     assert project.sql("SELECT one.m, two.m FROM one, two") == [("77kB", "4MB")]
 
 
+@pytest.mark.on_citus(layout="reference")
 def test_keep_staging_keeps_rejected_rows_until_the_model_succeeds(project):
     staged = "SELECT tablename FROM pg_tables WHERE tablename LIKE '\\_ingot%'"
     project.model("m", "SELECT NULL::int AS id", "columns (id (audits [not_null]))")
@@ -211,6 +215,7 @@ def test_a_built_in_is_only_its_shared_object(project, tmp_path):
     assert 'unknown materialization "table"' in project.build(expect=2).stderr
 
 
+@pytest.mark.on_citus(by="n")
 def test_typed_source_columns_are_cast_when_read(any_project):
     any_project.sql("CREATE TABLE raw AS SELECT '41' AS id, 'long text' AS note")
     any_project.write(

@@ -1,6 +1,7 @@
 """Distributed models. All but the first two tests need INGOT_TEST_CITUS_URL."""
 
 import re
+import signal
 
 import pytest
 from loading import RAW, Source, values
@@ -422,6 +423,39 @@ def test_a_commit_that_missed_a_worker_is_finished_before_its_rows_are_read(citu
     assert values(project, "copied") == list(range(20))
     project.build()
     assert values(project, "events") == list(range(20))
+
+
+def test_an_interrupt_ends_the_query_on_the_workers(citus_project):
+    project = citus_project
+    project.model("events", EVENTS.format(1, 20), "distributed_by id")
+    query = "SELECT id FROM __ref(\"events\") WHERE pg_sleep(600 * n)::text = ''"
+    project.model("slow", query, "distributed_by id")
+    sleeping = """SELECT FROM run_command_on_workers($$SELECT count(*) FROM pg_stat_activity
+        WHERE datname = current_database() AND wait_event = 'PgSleep'$$) WHERE result <> '0'"""
+    build = project.start("build")
+    wait_until(lambda: project.sql(sleeping), "a query on a worker")
+
+    build.send_signal(signal.SIGINT)
+
+    assert build.finish(expect=None).code != 0
+    wait_until(lambda: not project.sql(sleeping), "its end")
+    assert project.sql("SELECT count(*) FROM citus_views.citus_tables") == [(1,)]
+
+
+def test_batches_from_a_local_table_s_index_replace_distributed_rows(citus_project):
+    raw = Source(citus_project, "id int PRIMARY KEY", [(1,), (5,), (9,)])
+    header = "incremental_strategy delete_insert, cursor id, incremental_mode microbatch"
+    citus_project.model(
+        "events",
+        f"SELECT * FROM {RAW}",
+        f"materialized incremental, {header}, batch_size 4, distributed_by id",
+    )
+    citus_project.build()
+    raw.hold((1,), (5,), (10,))
+
+    citus_project.build()
+
+    assert values(citus_project, "events") == [1, 5, 10]
 
 
 def test_workers_compute_in_the_project_s_time_zone(citus_project):

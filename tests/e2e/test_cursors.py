@@ -3,6 +3,7 @@
 import signal
 from datetime import UTC, date, datetime, timedelta
 
+import pytest
 from loading import RAW, Source, bag, column_types, day, failure, values
 from support import wait_until
 
@@ -87,6 +88,7 @@ def test_batches_are_not_skipped_for_want_of_rows_in_a_mere_watermark(any_projec
     assert values(any_project, "m") == [1, 3, 5]
 
 
+@pytest.mark.on_citus(by="ts")
 def test_inputs_are_filtered_and_the_bounds_reach_the_query(any_project):
     raw = Source(any_project, "id int, ts timestamp", [(n, day(n)) for n in (1, 2, 3)])
     query = (
@@ -128,6 +130,7 @@ def test_a_backfill_takes_inclusive_bounds_from_the_command_line(any_project):
     assert bag(any_project, "timed", "id, v") == bag(any_project, "counted", "id, v") == expected
 
 
+@pytest.mark.on_citus(layout="reference")
 def test_an_integer_cursor_keeps_every_digit(any_project):
     top = 2**63 - 1
     raw = Source(any_project, "id bigint", [(-3,), (top - 10,), (top - 9,)])
@@ -139,6 +142,7 @@ def test_an_integer_cursor_keeps_every_digit(any_project):
     assert values(any_project, "m") == [-3, top - 12, top - 10, top - 9, top]
 
 
+@pytest.mark.on_citus(local_sources=True, by="n")
 def test_an_index_finds_the_batches_that_a_scan_would(project):
     project.configure('[settings]\ntimezone = "Europe/Berlin"')
     hours = (-25, -1, 0, 1, 46, 47, 95, 24 * 40, 24 * 400)
@@ -289,6 +293,7 @@ def test_a_rebuild_starts_afresh_after_a_changed_query_or_a_failed_audit(any_pro
     assert sorted(tables) == [("m",), ("raw",)]
 
 
+@pytest.mark.on_citus(by="v")
 def test_a_rebuild_settles_a_key_that_recurs_as_batches_in_turn_would(any_project):
     rows = [
         (1, day(1), 1, 1),
@@ -333,6 +338,7 @@ def test_an_immediate_rebuild_replaces_the_target_with_its_first_batch(any_proje
     assert values(any_project, "m", "v") == [2, 3, 3]
 
 
+@pytest.mark.on_citus(local_sources=True)
 def test_a_killed_full_refresh_leaves_the_old_table_and_the_next_one_finishes(project):
     raw = Source(project, "id int, ts timestamp, v int", [(n, day(n), 1) for n in range(1, 11)])
     waits = "CASE WHEN id = 4 THEN pg_advisory_xact_lock_shared(4)::text ELSE '' END = ''"

@@ -3,6 +3,7 @@
 from collections import Counter
 from decimal import Decimal
 
+import pytest
 from loading import RAW, Source, bag, column_types, day, failure, refusals, values
 
 ALL = f"SELECT * FROM {RAW}"
@@ -50,6 +51,7 @@ def test_a_merge_writes_only_what_differs_and_leaves_excluded_columns(any_projec
     ]
 
 
+@pytest.mark.on_citus(layout="reference")
 def test_a_merge_finds_dense_and_scattered_keys_alike(any_project):
     raw = Source(any_project, "id bigint, v int", [(key, 0) for key in (None, -9, 1, 2, 3, 2**62)])
     any_project.model("m", ALL, MERGE)

@@ -68,11 +68,9 @@ def test_what_is_attached_while_the_promotion_waits_is_kept(crates):
     build = crates.start("build")
     wait_for_an_attempt(crates)
 
-    holder.execute(f"""
-        GRANT SELECT ON crates TO {reader};
-        CREATE INDEX late_index ON crates (id);
-        CREATE VIEW late_view AS TABLE crates;
-    """)
+    holder.execute("CREATE VIEW late_view AS TABLE crates")
+    holder.execute(f"GRANT SELECT ON crates TO {reader}")
+    holder.execute("CREATE INDEX late_index ON crates (id)")
     holder.commit()
     build.finish()
 
@@ -83,6 +81,7 @@ def test_what_is_attached_while_the_promotion_waits_is_kept(crates):
     ]
 
 
+@pytest.mark.on_citus(skip="the index is built on the workers, past the gate")
 def test_what_is_attached_between_the_survey_and_the_lock_is_kept(crates):
     """The index is rebuilt after the survey, and waits at the gate."""
     crates.sql("""

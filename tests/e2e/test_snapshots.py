@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+import pytest
 from loading import RAW, Source, bag, column_types, day, failure, refusals, values
 
 ALL = f"SELECT * FROM {RAW}"
@@ -25,6 +26,7 @@ def test_only_a_strictly_newer_timestamp_opens_a_version(any_project):
     assert versions(any_project, "s") == [("a", day(1, 10), day(2)), ("d", day(2), None)]
 
 
+@pytest.mark.on_citus(layout="reference")
 def test_a_row_that_leaves_and_returns_has_two_versions_with_a_gap(any_project):
     row = (None, "a", day(1))
     raw = Source(any_project, COLUMNS, [row])
@@ -221,7 +223,7 @@ def test_a_header_may_describe_and_audit_the_bounds(any_project):
 
 def test_two_runs_at_once_give_what_one_after_the_other_would(project):
     raw = Source(project, COLUMNS, [(n, "a", day(1)) for n in range(50)])
-    slow = f"{ALL} WHERE (SELECT pg_sleep(0.1)) IS NOT NULL"
+    slow = f"{ALL} WHERE (SELECT pg_sleep(0.1)::text) IS NOT NULL"
     project.model("s", slow, CHECKED)
     project.model("m", slow, "materialized incremental, incremental_strategy append, cursor ts")
     for total in (50, 100):
