@@ -176,10 +176,13 @@ def test_every_worker_can_write_to_a_schema(files):
     assert sorted(file.parent.name for file in files.path.rglob("*.parquet")) == ["a", "b", "c"]
 
 
-def test_a_model_can_read_a_sink_s_files(files):
+def test_models_and_hooks_can_read_a_sink_s_files(files):
     files.model("back", 'SELECT region, n FROM __ref("sales")')
     write(files, regions("('eu', 1)"), BY_REGION)
-    write(files, regions("('us', 2)"), BY_REGION)
+    write(
+        files, regions("('us', 2)"), BY_REGION, """post_hooks ["COPY mart.sales TO 'seen.csv'"]"""
+    )
+    assert sorted((files.path / "seen.csv").read_text().split()) == ["eu,1", "region,n", "us,2"]
     assert files.sql("FROM mart.back ORDER BY n") == [("eu", 1), ("us", 2)]
 
     files.run("check")

@@ -193,14 +193,24 @@ ingot_status store_begin(ingot_connection *connection, uint32_t flags)
 ingot_status store_commit(ingot_connection *connection)
 {
     INGOT_TRY(duckdb_commit(connection));
+    ingot_scope *scope = connection->scope;
     store_session *self = store_of(connection);
+    ingot_relation *saved = NULL;
     ingot_status status = INGOT_OK;
 
     if (self->pending != NULL && self->pending->changed) {
+        saved = ingot_new_relation(scope, self->pending->relation->schema,
+                                   self->pending->relation->name);
         status = dataset_save(self->pending, self->workspace);
         store_pass_on(connection, self->pending, status);
     }
     forget_changes(self);
+    if (status == INGOT_OK && saved != NULL && *saved->name != '\0') {
+        /* Its name stands for files that have now moved. The commit holds even if this fails. */
+        ingot_error *earlier = scope->error;
+        connection->engine->inspect(connection, &(ingot_relations){&saved, 1, 0});
+        scope->error = earlier;
+    }
     return status;
 }
 
