@@ -172,11 +172,10 @@ postgres_inspection postgres_queue_inspection(ingot_connection *connection,
     return inspection;
 }
 
-/* Citus cannot look values up in its tables from within a query. */
 static void mark_seekable(const ingot_relation *table)
 {
     const postgres_details *details = table->adapter_data;
-    if (details == NULL || postgres_is_spread(&details->distribution)) {
+    if (details == NULL) {
         return;
     }
     for (size_t i = 0; i < details->index_keys.count; i++) {
@@ -203,7 +202,10 @@ void postgres_read_inspection(ingot_scope *scope, const postgres_inspection *ins
     relation->columns = postgres_read_columns(scope, inspection->columns);
     relation->grants = read_grants(scope, inspection->grants);
     relation->indexes = postgres_first_column(scope, inspection->indexes);
-    mark_seekable(relation);
+    /* Seeking takes a recursive query, which Citus refuses beside any table on the workers. */
+    if (inspection->distribution == NULL) {
+        mark_seekable(relation);
+    }
 }
 
 ingot_status postgres_inspect(ingot_connection *connection, const ingot_relations *relations)

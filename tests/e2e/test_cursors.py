@@ -142,7 +142,7 @@ def test_an_integer_cursor_keeps_every_digit(any_project):
     assert values(any_project, "m") == [-3, top - 12, top - 10, top - 9, top]
 
 
-@pytest.mark.on_citus(local_sources=True, by="n")
+@pytest.mark.on_citus(skip="batches are found by a scan")
 def test_an_index_finds_the_batches_that_a_scan_would(project):
     project.configure('[settings]\ntimezone = "Europe/Berlin"')
     hours = (-25, -1, 0, 1, 46, 47, 95, 24 * 40, 24 * 400)
