@@ -3,6 +3,7 @@
 #include "catalog.h"
 #include "cluster.h"
 #include "error.h"
+#include "locks.h"
 #include "result.h"
 #include "types.h"
 
@@ -184,6 +185,31 @@ static ingot_status join_partner(ingot_connection *connection, const ingot_stagi
     return INGOT_OK;
 }
 
+/* Citus reads the table that it places another beside, and would wait for it without a limit. */
+static ingot_status await_destination(ingot_connection *connection, const ingot_relation *table)
+{
+    ingot_scope *scope = connection->scope;
+    const int64_t wait_ms = connection->settings->lock_wait_ms;
+    INGOT_TRY(ingot_connection_begin(connection, 0));
+    POSTGRES_ASK(connection, "SELECT set_config('lock_timeout', $1, true)",
+                 ingot_sql(scope, "%D",
+                           wait_ms < 1           ? 1
+                           : wait_ms < INT32_MAX ? wait_ms
+                                                 : INT32_MAX));
+    POSTGRES_ASK(connection, "SELECT pg_relation_size($1)", table->sql);
+    const ingot_status status = ingot_flush(connection);
+    ingot_connection_rollback(connection);
+    if (status != INGOT_RETRY) {
+        return status;
+    }
+    const char *blockers = NULL;
+    INGOT_TRY(postgres_find_blockers(connection, table, &blockers));
+    ingot_fail(scope, "lock_timeout", "could not read \"%s\" within %g s: blocked by %s",
+               ingot_display(scope, table), (double)wait_ms / 1000,
+               blockers != NULL ? blockers : "a session that has gone since");
+    return ingot_hint(scope, "end that transaction, or raise settings.lock_wait");
+}
+
 static ingot_status stay_beside_destination(ingot_connection *connection,
                                             const ingot_staging *staging, const ingot_rows *present,
                                             const ingot_column *column,
@@ -192,7 +218,7 @@ static ingot_status stay_beside_destination(ingot_connection *connection,
     bool same = false;
     INGOT_TRY(has_type(connection, present, column, &same));
     chosen->beside = same ? staging->destination->sql : NULL;
-    return INGOT_OK;
+    return same ? await_destination(connection, staging->destination) : INGOT_OK;
 }
 
 static ingot_status follow_header(ingot_connection *connection, const ingot_staging *staging,
