@@ -164,10 +164,12 @@ postgres_inspection postgres_queue_inspection(ingot_connection *connection,
                                               ingot_relation *relation)
 {
     postgres_inspection inspection = {.relation = relation};
+    postgres_reuse_plans(connection, true);
     inspection.summary = POSTGRES_ASK(connection, summary_query, relation->schema, relation->name);
     inspection.columns = postgres_queue_columns(connection, relation);
     inspection.grants = POSTGRES_ASK(connection, grants_query, relation->schema, relation->name);
     inspection.indexes = POSTGRES_ASK(connection, indexes_query, relation->schema, relation->name);
+    postgres_reuse_plans(connection, false);
     inspection.distribution = postgres_queue_distribution(connection, relation);
     return inspection;
 }

@@ -1,5 +1,7 @@
 #include "watermark.h"
 
+#include <strings.h>
+
 const ingot_value *watermarks_standing(ingot_ctx *ctx, bool new_table)
 {
     const ingot_value *stored = ingot_get(ingot_state(ctx), "watermarks");
@@ -45,6 +47,13 @@ ingot_status watermark_filter(ingot_ctx *ctx, const ingot_column *column, const 
     return INGOT_OK;
 }
 
+static bool is_unsurpassable(const ingot_column *column, const char *value)
+{
+    return column->family != INGOT_FAMILY_TEXT && value != NULL &&
+           (strcasecmp(value, "infinity") == 0 || strcasecmp(value, "inf") == 0 ||
+            strcasecmp(value, "nan") == 0);
+}
+
 ingot_status watermark_advance(ingot_ctx *ctx, const ingot_column *column, const char *value,
                                const ingot_relation *staged, ingot_value *state)
 {
@@ -56,6 +65,12 @@ ingot_status watermark_advance(ingot_ctx *ctx, const ingot_column *column, const
                                     column->name, staged->sql, column->name),
                           &greatest));
     const char *reached = greatest->count > 0 ? ingot_cell(greatest, 0, 0) : value;
+    if (greatest->count > 0 && is_unsurpassable(column, reached)) {
+        ingot_fail_at(scope, ingot_place_of(ctx->options, "write_strategy"), "invalid_watermark",
+                      "watermark column \"%s\" holds %s, which no later row could pass",
+                      column->name, reached);
+        return ingot_hint(scope, "leave such rows out of the query, or give them a real value");
+    }
     ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put_text(scope, entry, "column", column->name);
     ingot_put_text(scope, entry, "value", reached);

@@ -185,7 +185,9 @@ static ingot_status write_destination_record(job *self, const char **token)
     const ingot_ctx *ctx = &self->ctx;
     ledger *book = self->ledger;
     const uint64_t stored = book->stored_digest;
-    *token = ingot_format(ctx->scope, "%s/%lld", ctx->settings->run_id, (long long)++self->serial);
+    /* The rounds of a watch share a run's identifier, but not its clock reading. */
+    *token =
+        ingot_sql(ctx->scope, "%s/%D/%D", ctx->settings->run_id, ctx->started_at, ++self->serial);
     ingot_put_text(book->scope, book->record, "project", ctx->settings->project);
     ingot_put_text(book->scope, book->record, "target", ctx->settings->target);
     ingot_put_text(book->scope, book->record, "model", ctx->model);

@@ -282,11 +282,13 @@ ingot_window *cursor_new_window(ingot_scope *scope, const cursor_binding *bindin
     return window;
 }
 
-void cursor_warn_of_nulls(ingot_ctx *ctx, const char *input, const char *column, int64_t count)
+void cursor_warn_left_out(ingot_ctx *ctx, const char *input, const char *column, const char *what,
+                          int64_t count)
 {
     if (count > 0) {
-        ingot_log(ctx, INGOT_LOG_WARNING, "left out %s of %s, in which cursor \"%s\" is NULL",
+        ingot_log(ctx, INGOT_LOG_WARNING, "left out %s of %s, in which cursor \"%s\" is %s",
                   text_plural(ctx->scope, count, "row"),
-                  input == NULL ? "the query" : ingot_format(ctx->scope, "\"%s\"", input), column);
+                  input == NULL ? "the query" : ingot_format(ctx->scope, "\"%s\"", input), column,
+                  what);
     }
 }

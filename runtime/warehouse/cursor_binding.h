@@ -64,4 +64,5 @@ ingot_window *cursor_new_window(ingot_scope *scope, const cursor_binding *bindin
                                 const char *start, const char *end);
 
 /* Says that `count` rows of an input, or of the output if that is NULL, are in no window. */
-void cursor_warn_of_nulls(ingot_ctx *ctx, const char *input, const char *column, int64_t count);
+void cursor_warn_left_out(ingot_ctx *ctx, const char *input, const char *column, const char *what,
+                          int64_t count);

@@ -22,7 +22,7 @@ typedef struct window_search {
 } window_search;
 
 /* The cells of the queued queries. All but `reached` have an entry for each track. */
-enum { LEAST_VALUE, GREATEST_VALUE };
+enum { LEAST_VALUE, GREATEST_VALUE, INFINITE_ROWS };
 typedef INGOT_LIST(const ingot_rows *) result_list;
 typedef struct readings {
     const ingot_rows *reached; /* the target's greatest value that counts */
@@ -160,6 +160,12 @@ static bool waits_for_slowest(const cursor_binding *binding)
     return watermarks > 1 && !binding->cursor->follows_fastest;
 }
 
+/* Whether its rows that are in no window are left out. */
+static bool loses_rows(const cursor_track *track)
+{
+    return track->filtered || track->input == NULL;
+}
+
 /* Separate statements, so that an index on the column can answer each. */
 static void queue_track(const window_search *search, const cursor_track *track, readings *found)
 {
@@ -176,15 +182,39 @@ static void queue_track(const window_search *search, const cursor_track *track, 
                track->watermark && waits_for_slowest(search->binding)
                    ? queue_greatest(search, track->from, column, ctx->started_at)
                    : NULL);
-    const bool loses_nulls = track->filtered || track->input == NULL;
     INGOT_PUSH(scope, found->nulls,
-               loses_nulls && !column->not_null ? ingot_queue_query(ctx->adapter, nulls, NULL, 0)
-                                                : NULL);
+               loses_rows(track) && !column->not_null
+                   ? ingot_queue_query(ctx->adapter, nulls, NULL, 0)
+                   : NULL);
 }
 
 static int64_t previous_clock(const window_search *search)
 {
     return search->position->clock != 0 ? search->position->clock : search->ctx->started_at;
+}
+
+/* No window holds an infinite date, so the extremes that count are those of the other rows. */
+static ingot_status pass_over_infinity(const window_search *search, const cursor_track *track,
+                                       const ingot_rows **extremes)
+{
+    ingot_ctx *ctx = search->ctx;
+    const ingot_column *column = track->column;
+    if (!ingot_equal(ingot_cell(*extremes, 0, LEAST_VALUE), "-infinity") &&
+        !ingot_equal(ingot_cell(*extremes, 0, GREATEST_VALUE), "infinity")) {
+        return INGOT_OK;
+    }
+    const char *infinite = ingot_sql(ctx->scope, "%I IN ('-infinity', 'infinity')", column->name);
+    const char *sql = ingot_sql(ctx->scope,
+                                "SELECT %s, %s, (SELECT COUNT(*) FROM %s AS track WHERE %s)\n"
+                                "FROM %s AS track WHERE NOT %s",
+                                extreme(search, "MIN", column), extreme(search, "MAX", column),
+                                track->from, infinite, track->from, infinite);
+    INGOT_TRY(ingot_query(ctx->adapter, sql, extremes));
+    if (loses_rows(track)) {
+        cursor_warn_left_out(ctx, track->input, column->name, "infinite",
+                             strtoll(ingot_cell(*extremes, 0, INFINITE_ROWS), NULL, 10));
+    }
+    return INGOT_OK;
 }
 
 static ingot_status read_tracks(const window_search *search, readings *found)
@@ -204,9 +234,10 @@ static ingot_status read_tracks(const window_search *search, readings *found)
         const cursor_track *track = &binding->tracks.items[i];
         const ingot_rows *nulls = found->nulls.items[i];
         if (nulls != NULL) {
-            cursor_warn_of_nulls(ctx, track->input, track->column->name,
+            cursor_warn_left_out(ctx, track->input, track->column->name, "NULL",
                                  strtoll(ingot_cell(nulls, 0, 0), NULL, 10));
         }
+        INGOT_TRY(pass_over_infinity(search, track, &found->extremes.items[i]));
     }
     return INGOT_OK;
 }

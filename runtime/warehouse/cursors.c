@@ -55,7 +55,7 @@ static ingot_status remove_nulls(ingot_ctx *ctx, const char *column, const ingot
     write_plan plan = {.alteration = {.table = *staged}};
     write_plan_add(scope, &plan, INGOT_DELETE, NULL)->filter = is_null;
     INGOT_TRY(write_plan_run(ctx, &plan));
-    cursor_warn_of_nulls(ctx, NULL, column, plan.rows);
+    cursor_warn_left_out(ctx, NULL, column, "NULL", plan.rows);
 
     ingot_relation *smaller = INGOT_NEW(scope, ingot_relation);
     *smaller = **staged;

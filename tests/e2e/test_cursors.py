@@ -222,6 +222,35 @@ def test_rows_with_a_null_cursor_are_left_out_and_counted(any_project):
         assert values(any_project, "m") == [1]
 
 
+def test_an_infinite_date_is_in_no_window_and_is_no_watermark(any_project):
+    raw = Source(any_project, "id int, ts timestamp", [(1, day(1))])
+    any_project.sql("INSERT INTO raw VALUES (2, 'infinity'), (3, '-infinity')")
+    any_project.model("whole", ALL, DAILY)
+    any_project.model("batched", ALL, BATCHED)
+    any_project.model(
+        "sunk",
+        ALL,
+        "materialized sink, write_strategy (mode incremental_append, watermark_column ts)",
+    )
+    any_project.build(expect=1)
+    raw.add((4, day(3)))
+    result = any_project.build(expect=1)
+
+    assert result.stderr.count('2 rows of "raw", in which cursor "ts" is infinite') == 2
+    assert values(any_project, "whole") == values(any_project, "batched") == [1, 4]
+    assert result.model("sunk")["error"]["code"] == "invalid_watermark"
+
+
+def test_a_rebuild_within_bounds_says_that_it_holds_no_more(project):
+    Source(project, "id int, ts timestamp", [(n, day(n)) for n in range(1, 4)])
+    project.model("m", ALL, DAILY)
+    project.build()
+    result = project.build("--full-refresh", "--start-cursor-ts", "2020-04-02")
+
+    assert "holds only the rows within" in result.stderr
+    assert values(project, "m") == [2, 3]
+
+
 def test_a_bounded_replay_applies_a_changed_query_to_the_last_days_once(any_project):
     Source(any_project, "id int, ts timestamp", [(n, day(n)) for n in range(1, 7)])
     for version in (1, 2):
