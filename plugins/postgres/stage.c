@@ -11,17 +11,24 @@
  * For a small table that costs more than building it, and coarse figures plan as well. */
 enum { COARSE_ROWS = 10000 };
 
-static void analyze_coarsely(ingot_connection *connection, const ingot_relation *relation)
+/* Each shard is sampled by itself, so together they still give a larger sample than one table. */
+enum { COARSE_TARGET = 1, SHARD_TARGET = 10 };
+
+static void analyze_with(ingot_connection *connection, const ingot_relation *relation,
+                         int64_t target)
 {
-    ingot_queue(connection, "SET LOCAL default_statistics_target = 1");
+    POSTGRES_QUEUE(connection, "SET LOCAL default_statistics_target = %D", target);
     POSTGRES_QUEUE(connection, "ANALYZE %s", relation->sql);
     ingot_queue(connection, "SET LOCAL default_statistics_target TO DEFAULT");
 }
 
-void postgres_analyze(ingot_connection *connection, const ingot_relation *relation, int64_t rows)
+void postgres_analyze(ingot_connection *connection, const ingot_relation *relation, int64_t rows,
+                      const postgres_distribution *distribution)
 {
     if (rows >= 0 && rows <= COARSE_ROWS) {
-        analyze_coarsely(connection, relation);
+        analyze_with(connection, relation, COARSE_TARGET);
+    } else if (distribution->column != NULL) {
+        analyze_with(connection, relation, SHARD_TARGET);
     } else {
         POSTGRES_QUEUE(connection, "ANALYZE %s", relation->sql);
     }
@@ -97,7 +104,7 @@ ingot_status postgres_create_working_table(ingot_connection *connection, ingot_s
 void postgres_finish_working_table(ingot_connection *connection, const ingot_staging *staging)
 {
     if (staging->purpose == INGOT_STAGE_DELTA) {
-        analyze_coarsely(connection, staging->relation);
+        analyze_with(connection, staging->relation, COARSE_TARGET);
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef POSTGRES_STAGE_H
 #define POSTGRES_STAGE_H
 
-#include "session.h"
+#include "citus.h"
 
 ingot_status postgres_stage(ingot_connection *connection, ingot_staging *staging,
                             const ingot_rows **result);
@@ -16,6 +16,7 @@ ingot_status postgres_create_working_table(ingot_connection *connection, ingot_s
 void postgres_finish_working_table(ingot_connection *connection, const ingot_staging *staging);
 
 /* Queues an ANALYZE whose sample suits a table of this many rows, which is -1 if unknown. */
-void postgres_analyze(ingot_connection *connection, const ingot_relation *relation, int64_t rows);
+void postgres_analyze(ingot_connection *connection, const ingot_relation *relation, int64_t rows,
+                      const postgres_distribution *distribution);
 
 #endif
