@@ -194,7 +194,7 @@ ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *p
     INGOT_TRY(ingot_connection_begin(connection, few_rows ? INGOT_TRANSIENT : 0));
     const ingot_status status = postgres_equip_heir(connection, &legacy, &plan->equipped);
     if (status == INGOT_OK) {
-        postgres_analyze(connection, staged, staged->rows);
+        postgres_analyze(connection, staged, staged->rows, &plan->new_distribution);
     }
     INGOT_TRY(ingot_connection_end(connection, status));
     plan->equipped = legacy.beforehand;
@@ -271,7 +271,7 @@ static ingot_status publish_stored(ingot_connection *connection,
     plan->surveyed = false;
     if (should_refill(publication, plan)) {
         INGOT_TRY(check_same_distribution(scope, plan));
-        return postgres_refill(connection, publication, warnings);
+        return postgres_refill(connection, publication, &plan->new_distribution, warnings);
     }
     const ingot_relation *destination = plan->survey.relation;
     const postgres_legacy legacy = draw_up_legacy(scope, publication, plan);
@@ -280,7 +280,7 @@ static ingot_status publish_stored(ingot_connection *connection,
     postgres_outwait_vacuum(connection, staged);
     INGOT_TRY(postgres_equip_heir(connection, &legacy, &plan->equipped));
     if (!plan->analyzed) {
-        postgres_analyze(connection, staged, staged->rows);
+        postgres_analyze(connection, staged, staged->rows, &plan->new_distribution);
     }
     *warnings = legacy.losses;
     if (destination->kind == INGOT_ABSENT) {

@@ -275,7 +275,7 @@ static ingot_status create_indexes(const refill *job)
 }
 
 ingot_status postgres_refill(ingot_connection *connection, const ingot_publication *publication,
-                             ingot_names *warnings)
+                             const postgres_distribution *distribution, ingot_names *warnings)
 {
     ingot_relation *table =
         INGOT_CLONE(connection->scope, ingot_relation, publication->destination);
@@ -302,6 +302,6 @@ ingot_status postgres_refill(ingot_connection *connection, const ingot_publicati
     if (!publication->copy_grants && !publication->keep_object) {
         postgres_reset_privileges(connection, table);
     }
-    postgres_analyze(connection, table, publication->staged->rows);
+    postgres_analyze(connection, table, publication->staged->rows, distribution);
     return postgres_drop(connection, publication->staged);
 }

@@ -2,10 +2,11 @@
 #ifndef POSTGRES_REFILL_H
 #define POSTGRES_REFILL_H
 
-#include "session.h"
+#include "citus.h"
 
-/* Readers go on seeing the old rows, and are held only if the columns change. */
+/* Readers go on seeing the old rows, and are held only if the columns change. Both tables have the
+ * one `distribution`. */
 ingot_status postgres_refill(ingot_connection *connection, const ingot_publication *publication,
-                             ingot_names *warnings);
+                             const postgres_distribution *distribution, ingot_names *warnings);
 
 #endif
