@@ -147,7 +147,8 @@ static ingot_status survey_first(ingot_connection *connection, const ingot_publi
                                  promotion *plan)
 {
     const ingot_relation *destination = publication->destination;
-    if (is_known_to_be_new(connection, destination)) {
+    /* On Citus the survey also tells how the staged table is spread. */
+    if (is_known_to_be_new(connection, destination) && !postgres_session_of(connection)->citus) {
         plan->survey.relation =
             ingot_new_relation(connection->scope, destination->schema, destination->name);
         plan->surveyed = true;
