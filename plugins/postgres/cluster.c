@@ -29,6 +29,16 @@ void postgres_use_one_connection_a_node(ingot_connection *connection)
     }
 }
 
+/* If a name leaves no room for a shard's number, Citus insists on renaming the coordinator's own
+ * shards without a connection, which the session otherwise forbids. */
+void postgres_allow_long_name(ingot_connection *connection, const char *name)
+{
+    if (postgres_session_of(connection)->citus &&
+        strlen(name) + strlen("_1234567890") >= POSTGRES_NAME_LIMIT) {
+        ingot_queue(connection, "SELECT set_config('citus.enable_local_execution', 'on', true)");
+    }
+}
+
 /* Citus would do it within a minute. Only a block can skip a function that the role may not run. */
 void postgres_finish_commits(ingot_connection *connection)
 {

@@ -16,6 +16,10 @@ void postgres_limit_workers_lock_waits(ingot_connection *connection);
 /* Queues what lets the rest of the transaction change views and names as well as shards. */
 void postgres_use_one_connection_a_node(ingot_connection *connection);
 
+/* Queues what lets the rest of the transaction give a table this name. It must come before any work
+ * on a shard. */
+void postgres_allow_long_name(ingot_connection *connection, const char *name);
+
 /* Queues the completing of commits that a lost node or connection left half done. Until then, the
  * coordinator's state tells of rows that some shards do not show. */
 void postgres_finish_commits(ingot_connection *connection);

@@ -14,6 +14,7 @@
 
 #include "alter.h"
 #include "catalog.h"
+#include "cluster.h"
 #include "error.h"
 #include "legacy.h"
 #include "locks.h"
@@ -278,6 +279,7 @@ static ingot_status publish_stored(ingot_connection *connection,
     const postgres_legacy legacy = draw_up_legacy(scope, publication, plan);
     INGOT_TRY(postgres_check_replaceable(scope, &plan->survey));
 
+    postgres_allow_long_name(connection, destination->name);
     postgres_outwait_vacuum(connection, staged);
     INGOT_TRY(postgres_equip_heir(connection, &legacy, &plan->equipped));
     if (!plan->analyzed) {

@@ -110,6 +110,18 @@ def test_a_seed_is_distributed(citus_project):
     assert citus_project.sql("SELECT count(*) FROM codes") == [(2,)]
 
 
+def test_a_reference_table_may_have_the_longest_name(citus_project):
+    name = "n" * 63
+    for n in (1, 2):
+        citus_project.model(
+            name, f"SELECT {n} AS id", "reference_table true, indexes [(columns [id])]"
+        )
+        citus_project.build()
+        citus_project.sql(f"CREATE OR REPLACE VIEW shown AS TABLE {name}")
+
+    assert citus_project.sql("TABLE shown") == [(2,)]
+
+
 def test_a_rebuild_keeps_the_group_the_views_the_grants_and_the_indexes(citus_project):
     project = citus_project
     name = "events_with_a_name_so_long_that_its_shards_must_shorten_it_too"

@@ -11,6 +11,8 @@ TRIGGER = """
 """
 
 NO_TRIGGERS = pytest.mark.on_citus(skip="a distributed table takes no triggers")
+PARTITIONED = pytest.mark.on_citus(layout="distributed")
+MARKS = {"trigger": NO_TRIGGERS, "parent": PARTITIONED, "partitions": PARTITIONED}
 
 ATTACHMENTS = {
     "policy": "CREATE POLICY cheap ON prices USING (cents < 9)",
@@ -66,7 +68,7 @@ def rows(project):
 
 @pytest.mark.parametrize(
     "attachment",
-    [pytest.param(name, marks=NO_TRIGGERS if name == "trigger" else ()) for name in ATTACHMENTS],
+    [pytest.param(name, marks=MARKS.get(name, ())) for name in ATTACHMENTS],
 )
 def test_a_table_with_an_attachment_stays_the_same_object(prices, attachment):
     attach(prices, attachment)
