@@ -7,7 +7,7 @@
 #include "base/scope.h"
 
 /* Beyond a few threads, the file system's locks are what the tasks wait for. */
-enum { MOST_THREADS = 4, TASKS_A_THREAD = 64, TASKS_A_TURN = 16 };
+enum { MOST_THREADS = 4, TASKS_A_THREAD = 256, TASKS_A_TURN = 16 };
 
 typedef struct work {
     parallel_task task;

@@ -241,14 +241,14 @@ def test_a_flood_of_errors_in_one_file_does_not_hide_those_of_another(bare_proje
 
 
 def test_many_files_are_each_read_and_written_with_their_own_errors(bare_project):
-    for i in range(300):
+    for i in range(600):
         bare_project.model(f"m{i}", f"SELECT {i}")
     bare_project.run("compile")
     written = (bare_project.path / "target/compiled/models").iterdir()
     assert {file.stem: file.read_text() for file in written} == {
-        f"m{i}": f"SELECT {i}\n" for i in range(300)
+        f"m{i}": f"SELECT {i}\n" for i in range(600)
     }
-    broken = [f"models/m{i}.sql" for i in range(100, 300, 7)]
+    broken = [f"models/m{i}.sql" for i in range(100, 600, 7)]
     for path in broken:
         bare_project.write(path, "MODEL (")
     result = bare_project.run("compile", "--json", expect=2)
