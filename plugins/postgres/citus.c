@@ -319,6 +319,9 @@ ingot_status postgres_spread_staged(ingot_connection *connection, const ingot_st
     widen_like_destination(connection, staging, &columns);
     INGOT_TRY(postgres_choose_distribution(connection, staging, &columns, chosen));
     postgres_spread(connection, staging->relation, chosen);
+    if (staging->purpose == INGOT_STAGE_DELTA && chosen->column != NULL && connection->depth == 1) {
+        postgres_keep_worker_connections(connection);
+    }
     return INGOT_OK;
 }
 

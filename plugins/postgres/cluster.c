@@ -39,6 +39,28 @@ void postgres_allow_long_name(ingot_connection *connection, const char *name)
     }
 }
 
+static bool may_keep_connections(const ingot_connection *connection)
+{
+    return postgres_session_of(connection)->citus && !postgres_session_of(connection)->pooled;
+}
+
+void postgres_keep_worker_connections(ingot_connection *connection)
+{
+    if (may_keep_connections(connection)) {
+        ingot_queue(
+            connection,
+            "SELECT set_config('citus.max_cached_conns_per_worker',\n"
+            "                  current_setting('citus.max_adaptive_executor_pool_size'), false)");
+    }
+}
+
+void postgres_close_worker_connections(ingot_connection *connection)
+{
+    if (may_keep_connections(connection)) {
+        ingot_queue(connection, "SET citus.max_cached_conns_per_worker TO DEFAULT");
+    }
+}
+
 /* Citus would do it within a minute. Only a block can skip a function that the role may not run. */
 void postgres_finish_commits(ingot_connection *connection)
 {

@@ -20,6 +20,11 @@ void postgres_use_one_connection_a_node(ingot_connection *connection);
  * on a shard. */
 void postgres_allow_long_name(ingot_connection *connection, const char *name);
 
+/* Citus closes all but one connection to each worker when a transaction ends. These queue what
+ * keeps those that staged a delta open, and what closes them again when this transaction ends. */
+void postgres_keep_worker_connections(ingot_connection *connection);
+void postgres_close_worker_connections(ingot_connection *connection);
+
 /* Queues the completing of commits that a lost node or connection left half done. Until then, the
  * coordinator's state tells of rows that some shards do not show. */
 void postgres_finish_commits(ingot_connection *connection);

@@ -67,7 +67,9 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
     if ((flags & INGOT_TRANSIENT) != 0 && !session->citus) {
         ingot_queue(connection, "SET LOCAL synchronous_commit = off");
     }
+    /* Every delta ends in such a transaction, which writes it or drops it. */
     if (session->impatient) {
+        postgres_close_worker_connections(connection);
         postgres_limit_lock_waits(connection);
     }
     return INGOT_OK;

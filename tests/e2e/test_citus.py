@@ -470,6 +470,23 @@ def test_batches_from_a_local_table_s_index_replace_distributed_rows(citus_proje
     assert values(citus_project, "events") == [1, 5, 10]
 
 
+def test_a_merge_stops_keeping_connections_to_the_workers(citus_project):
+    project = citus_project
+    project.sql(f"ALTER DATABASE {project.address.dbname} SET citus.shard_count = 8")
+    project.model("events", EVENTS.format(1, 20), f"{MERGE}, distributed_by id")
+    project.build()
+    kept = "current_setting('citus.max_cached_conns_per_worker')"
+    project.model(
+        "later",
+        'SELECT * FROM __ref("events")',
+        f'pre_hooks ["CREATE TABLE seen AS SELECT {kept}"]',
+    )
+
+    project.build("--concurrency", "1")
+
+    assert project.sql("TABLE seen") == [("1",)]
+
+
 def test_workers_compute_in_the_project_s_time_zone(citus_project):
     project = citus_project
     project.configure('[settings]\ntimezone = "Asia/Tokyo"')
