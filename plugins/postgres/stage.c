@@ -48,6 +48,8 @@ static const char *create_clause(ingot_connection *connection, ingot_staging *st
         relation->name = postgres_passing_name(scope, relation->name, "spread");
         relation->sql = ingot_sql(scope, "%I.%I", relation->schema, relation->name);
     }
+    /* Citus drops shards one by one, each through the connection that last used it. */
+    relation->slow_to_drop = spread;
     relation->kind = INGOT_TABLE;
     if (staging->purpose == INGOT_STAGE_NATIVE_VIEW) {
         relation->kind = INGOT_NATIVE_VIEW;

@@ -75,10 +75,23 @@ static ingot_status apply_and_audit(ingot_ctx *ctx, void *argument)
     INGOT_TRY(queue_statements(ctx, plan, &results));
     INGOT_TRY(ctx->run_audits(ctx, plan->audited != NULL ? plan->audited : ctx->destination, NULL));
     INGOT_TRY(count_written(ctx, plan, &results));
-    return plan->delta == NULL ? INGOT_OK : ingot_discard(ctx, plan->delta);
+    return plan->delta == NULL || plan->delta->slow_to_drop ? INGOT_OK
+                                                            : ingot_discard(ctx, plan->delta);
+}
+
+/* The rows are published whatever happens here, and the model's clean-up drops what is left. */
+static void discard_late(ingot_ctx *ctx, const ingot_relation *delta)
+{
+    ingot_error *earlier = ctx->scope->error;
+    (void)ingot_discard(ctx, delta);
+    ctx->scope->error = earlier;
 }
 
 ingot_status write_plan_publish(ingot_ctx *ctx, write_plan *plan)
 {
-    return ingot_transact(ctx, INGOT_PUBLISH, apply_and_audit, plan);
+    INGOT_TRY(ingot_transact(ctx, INGOT_PUBLISH, apply_and_audit, plan));
+    if (plan->delta != NULL && plan->delta->slow_to_drop) {
+        discard_late(ctx, plan->delta);
+    }
+    return INGOT_OK;
 }

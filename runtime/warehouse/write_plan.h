@@ -7,7 +7,7 @@ typedef struct write_plan {
     ingot_alteration alteration; /* its `table` is the target */
     INGOT_LIST(const ingot_dml *) statements;
     const ingot_relation *helper;  /* staged for the statements to read; may be NULL */
-    const ingot_relation *delta;   /* dropped as a publication commits; may be NULL */
+    const ingot_relation *delta;   /* dropped once it is published; may be NULL */
     const ingot_value *state;      /* entries to commit with them; may be NULL */
     const ingot_relation *audited; /* what a publication audits; NULL for the destination */
     int64_t rows;                  /* out: inserted, updated or deleted */

@@ -470,6 +470,29 @@ def test_batches_from_a_local_table_s_index_replace_distributed_rows(citus_proje
     assert values(citus_project, "events") == [1, 5, 10]
 
 
+def test_a_merge_commits_without_waiting_for_its_delta_s_drop(citus_project):
+    project = citus_project
+    header = f"{MERGE}, distributed_by id"
+    project.model("events", EVENTS.format(1, 20), header)
+    project.build()
+    project.sql("""
+        CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql
+        AS $$ BEGIN RAISE 'no drops today'; END $$;
+        CREATE EVENT TRIGGER refuse ON ddl_command_start WHEN TAG IN ('DROP TABLE')
+        EXECUTE FUNCTION refuse()""")
+    project.model("events", EVENTS.format(2, 20), header)
+
+    try:
+        result = project.build()
+    finally:
+        project.sql("DROP EVENT TRIGGER refuse")
+
+    assert "working tables are left for a later run to drop: no drops today" in result.stderr
+    assert project.sql("SELECT n, count(*) FROM events GROUP BY n") == [(2, 20)]
+    project.build()
+    assert project.sql("SELECT count(*) FROM citus_views.citus_tables") == [(1,)]
+
+
 def test_a_merge_stops_keeping_connections_to_the_workers(citus_project):
     project = citus_project
     project.sql(f"ALTER DATABASE {project.address.dbname} SET citus.shard_count = 8")

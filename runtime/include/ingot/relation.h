@@ -81,6 +81,7 @@ typedef struct ingot_relation {
     int32_t kind;
     const char *query; /* the SELECT behind a staged query or a staged native view */
     int64_t rows;      /* exact for a table just staged; otherwise an estimate, or -1 */
+    bool slow_to_drop; /* set by the adapter that stages it: its drop should not hold up a commit */
 
     /* Filled by an inspection. */
     ingot_columns columns;

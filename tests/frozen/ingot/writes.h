@@ -57,7 +57,7 @@ typedef struct ingot_write {
      * new one with the same value here, they may be one row, so the write fails. May be NULL. */
     const char *cursor;
     /* The source was staged for this write alone. ingot_publish_write then also runs the delta's
-     * audits on it, and drops it with the commit, in fewer round trips than a caller could. */
+     * audits on it, and drops it, in fewer round trips than a caller could. */
     bool source_is_delta;
 } ingot_write;
 
