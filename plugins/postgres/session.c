@@ -16,18 +16,27 @@ static const char server_facts[] =
     "       to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL,\n"
     "       current_database()";
 
-static void forward_notice(void *argument, const PGresult *notice)
+int32_t postgres_notice_level(const ingot_connection *connection, const PGresult *notice)
 {
-    ingot_connection *connection = argument;
     const char *severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
-    const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
     /* Citus warns of every view that it cannot copy to the workers, which need not have it. */
     const bool routine = postgres_session_of(connection)->citus &&
                          ingot_equal(PQresultErrorField(notice, PG_DIAG_SQLSTATE), "0A000");
+    return ingot_equal(severity, "WARNING") && !routine ? INGOT_LOG_WARNING : INGOT_LOG_DEBUG;
+}
+
+static void forward_notice(void *argument, const PGresult *notice)
+{
+    ingot_connection *connection = argument;
+    const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
     if (message != NULL) {
-        const bool warns = ingot_equal(severity, "WARNING") && !routine;
-        connection->services->log(connection, warns ? INGOT_LOG_WARNING : INGOT_LOG_DEBUG, message);
+        connection->services->log(connection, postgres_notice_level(connection, notice), message);
     }
+}
+
+void postgres_forward_notices(ingot_connection *connection)
+{
+    PQsetNoticeReceiver(postgres_session_of(connection)->link, forward_notice, connection);
 }
 
 /* `local` is SQL for whether the settings last only for the transaction. */
@@ -127,7 +136,7 @@ ingot_status postgres_connect(ingot_connection *connection)
 
     ingot_status status = check_link(connection->scope, session->link);
     if (status == INGOT_OK) {
-        PQsetNoticeReceiver(session->link, forward_notice, connection);
+        postgres_forward_notices(connection);
         session->canceller = PQgetCancel(session->link);
         status = introduce(connection, session);
     }

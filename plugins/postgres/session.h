@@ -76,4 +76,8 @@ ingot_status postgres_connect(ingot_connection *connection);
 void postgres_disconnect(ingot_connection *connection);
 void postgres_cancel(ingot_connection *connection);
 
+/* From now on, logs the server's notices as they arrive. */
+void postgres_forward_notices(ingot_connection *connection);
+int32_t postgres_notice_level(const ingot_connection *connection, const PGresult *notice);
+
 #endif

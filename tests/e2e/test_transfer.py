@@ -6,6 +6,9 @@ from decimal import Decimal
 import pytest
 from support import DuckDB, wait_until
 
+COPYING = """SELECT 1 FROM pg_stat_activity
+    WHERE datname = current_database() AND state = 'active' AND query LIKE 'COPY (%'"""
+
 # Each type's extremes, as PostgreSQL reads them. A row of NULLs is added to every one.
 EXTREMES = {
     "boolean": ["true", "false"],
@@ -234,17 +237,36 @@ def test_no_rows_still_make_a_table(linked):
     assert linked.sql("SELECT id, tags, n FROM sent") == []
 
 
+def test_a_refused_value_ends_a_query_that_has_far_more_rows(linked):
+    query = """SELECT CASE WHEN id = 500000 THEN 'NaN' ELSE 1.5 END::numeric(9, 1) AS n
+               FROM (SELECT generate_series(1, 10000000000) AS id) AS endless"""
+
+    result = send(linked, query, "duck", expect=1)
+
+    assert "NaN" in message_of(result)
+    assert linked.sql(COPYING) == []
+
+
+def test_the_server_s_warnings_during_a_transfer_are_passed_on(linked):
+    linked.sql("""
+        CREATE FUNCTION noisy(id int) RETURNS int LANGUAGE plpgsql
+        AS $$ BEGIN IF id % 4000 = 0 THEN RAISE WARNING 'at row %', id; END IF; RETURN id; END $$""")
+
+    result = send(linked, "SELECT noisy(id) FROM generate_series(1, 12000) AS id", "duck")
+
+    assert result.model("sent")["warnings"] == ["at row 4000", "at row 8000", "at row 12000"]
+
+
 def test_an_interrupt_ends_a_transfer(linked):
     query = "SELECT generate_series(1, 10000000000) AS id, pg_sleep(0.0001) IS NULL AS slow"
     linked.model("sent", query, "materialized sink, catalog duck")
-    copying = "SELECT 1 FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'COPY (%'"
     process = linked.start("build")
-    wait_until(lambda: linked.sql(copying))
+    wait_until(lambda: linked.sql(COPYING))
 
     process.send_signal(signal.SIGINT)
 
     process.finish(expect=130)
-    assert linked.sql(copying) == []
+    assert linked.sql(COPYING) == []
     assert in_duckdb(linked, "FROM duckdb_tables() WHERE schema_name = 'public'") == []
 
 

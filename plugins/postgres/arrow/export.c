@@ -1,4 +1,4 @@
-/* A query's rows as an Arrow stream. One batch of the server's bytes is held at a time. */
+/* A query's rows as an Arrow stream. */
 #include "transfer.h"
 
 #include <stdlib.h>
@@ -6,18 +6,15 @@
 #include "arrow/stream.h"
 #include "binary.h"
 #include "copy.h"
-
-enum { BATCH_ROWS = 2048, BATCH_BYTES = 4 << 20 };
+#include "receiver.h"
 
 typedef struct exporter {
     ingot_connection *connection;
     ingot_scope *scope;
     const char *sql;
     arrow_fields fields;
-    arrow_bytes rows; /* received, and not yet handed on */
-    size_t row_count;
-    bool past_header;
-    bool copying;
+    postgres_receiver *receiver; /* NULL unless the COPY is under way */
+    postgres_parcel *parcel;     /* received, and not yet handed on */
     bool owns_transaction;
     ingot_status status;
     const char *message;
@@ -114,52 +111,49 @@ static ingot_status end_transaction(exporter *self, ingot_status status)
     return ingot_connection_end(self->connection, status);
 }
 
-/* The server sends a message for each row. The header comes with the first, and the trailer, which
- * is a count of -1, in place of a row. */
-static void keep_message(exporter *self, const char *message, size_t length)
-{
-    const size_t header = self->past_header ? 0 : sizeof POSTGRES_COPY_HEADER - 1;
-    self->past_header = true;
-    if (length > header + 2) {
-        arrow_put(&self->rows, message + header, length - header);
-        self->row_count++;
-    }
-}
-
 static ingot_status receive_rows(exporter *self)
 {
-    PGconn *link = postgres_session_of(self->connection)->link;
-
-    while (self->copying && self->row_count < BATCH_ROWS && self->rows.length < BATCH_BYTES) {
-        char *message = NULL;
-        const int length = PQgetCopyData(link, &message, 0);
-        if (length < 0) {
-            self->copying = false;
-            return end_transaction(self, postgres_finish_copy(self->connection, self->sql));
-        }
-        keep_message(self, message, (size_t)length);
-        PQfreemem(message);
+    if (self->parcel != NULL || self->receiver == NULL) {
+        return INGOT_OK;
     }
-    return INGOT_OK;
+    self->parcel = postgres_take_parcel(self->receiver);
+    if (!self->parcel->is_last) {
+        return INGOT_OK;
+    }
+    self->receiver = NULL;
+    return end_transaction(self, postgres_finish_copy(self->connection, self->sql));
+}
+
+static postgres_reader reader_of(const postgres_parcel *parcel)
+{
+    return (postgres_reader){parcel->rows.data, parcel->rows.length, false};
+}
+
+static void drop_parcel(exporter *self)
+{
+    if (self->parcel != NULL) {
+        ingot_close_scope(self->parcel->rows.scope);
+        self->parcel = NULL;
+    }
 }
 
 static ingot_status next_batch(exporter *self, struct ArrowArray *array)
 {
     INGOT_TRY(receive_rows(self));
-    if (self->row_count == 0) {
+    const size_t count = self->parcel != NULL ? self->parcel->row_count : 0;
+    if (count == 0) {
         return INGOT_OK;
     }
-    postgres_reader rows = {self->rows.data, self->rows.length, false};
-    arrow_batch batch = arrow_new_batch(self->scope, &self->fields, self->row_count);
-    for (size_t i = 0; i < self->row_count; i++) {
+    postgres_reader rows = reader_of(self->parcel);
+    arrow_batch batch = arrow_new_batch(self->scope, &self->fields, count);
+    for (size_t i = 0; i < count; i++) {
         if (postgres_decode_row(self->connection->scope, &rows, &batch) != INGOT_OK) {
             ingot_close_scope(batch.scope);
             return INGOT_FAILED;
         }
     }
-    arrow_finish_batch(&batch, (int64_t)self->row_count, array);
-    self->rows.length = 0;
-    self->row_count = 0;
+    arrow_finish_batch(&batch, (int64_t)count, array);
+    drop_parcel(self);
     return INGOT_OK;
 }
 
@@ -173,32 +167,15 @@ static ingot_status start(exporter *self, const char *query)
     }
     INGOT_TRY(plan_copy(self, query));
     INGOT_TRY(postgres_start_copy(self->connection, self->sql));
-    self->copying = true;
+    self->receiver = postgres_start_receiver(self->connection);
 
     /* An array's type does not say how many dimensions it has, so the first batch settles that. */
     INGOT_TRY(receive_rows(self));
-    postgres_reader rows = {self->rows.data, self->rows.length, false};
-    for (size_t i = 0; i < self->row_count; i++) {
+    postgres_reader rows = reader_of(self->parcel);
+    for (size_t i = 0; i < self->parcel->row_count; i++) {
         postgres_note_dimensions(self->scope, &rows, &self->fields);
     }
     return INGOT_OK;
-}
-
-/* The protocol has no way to decline the remaining rows, other than cancelling the statement. */
-static void abandon_copy(PGconn *link)
-{
-    char ignored[256];
-    char *message = NULL;
-    PGcancel *cancel = PQgetCancel(link);
-
-    if (cancel != NULL) {
-        PQcancel(cancel, ignored, sizeof ignored);
-        PQfreeCancel(cancel);
-    }
-    while (PQgetCopyData(link, &message, 0) > 0) {
-        PQfreemem(message);
-    }
-    postgres_discard_results(link);
 }
 
 /* The stream */
@@ -230,9 +207,10 @@ static void release(struct ArrowArrayStream *stream)
 {
     exporter *self = stream->private_data;
 
-    if (self->copying) {
-        abandon_copy(postgres_session_of(self->connection)->link);
+    if (self->receiver != NULL) {
+        postgres_abandon_receiver(self->receiver);
     }
+    drop_parcel(self);
     end_transaction(self, INGOT_FAILED);
     ingot_close_scope(self->scope);
     stream->release = NULL;
@@ -244,7 +222,7 @@ ingot_status postgres_export_rows(ingot_connection *connection, const char *quer
     ingot_scope *scope = ingot_open_scope(connection->scope);
     exporter *self = INGOT_NEW(scope, exporter);
 
-    *self = (exporter){.connection = connection, .scope = scope, .rows = arrow_new_bytes(scope, 0)};
+    *self = (exporter){.connection = connection, .scope = scope};
     *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, self};
     const ingot_status status = start(self, query);
     if (status != INGOT_OK) {
