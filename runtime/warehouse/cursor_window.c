@@ -22,7 +22,7 @@ typedef struct window_search {
 } window_search;
 
 /* The cells of the queued queries. All but `reached` have an entry for each track. */
-enum { LEAST_VALUE, GREATEST_VALUE, INFINITE_ROWS };
+enum { LEAST_VALUE, GREATEST_VALUE };
 typedef INGOT_LIST(const ingot_rows *) result_list;
 typedef struct readings {
     const ingot_rows *reached; /* the target's greatest value that counts */
@@ -204,15 +204,16 @@ static ingot_status pass_over_infinity(const window_search *search, const cursor
         return INGOT_OK;
     }
     const char *infinite = ingot_sql(ctx->scope, "%I IN ('-infinity', 'infinity')", column->name);
-    const char *sql = ingot_sql(ctx->scope,
-                                "SELECT %s, %s, (SELECT COUNT(*) FROM %s AS track WHERE %s)\n"
-                                "FROM %s AS track WHERE NOT %s",
-                                extreme(search, "MIN", column), extreme(search, "MAX", column),
-                                track->from, infinite, track->from, infinite);
-    INGOT_TRY(ingot_query(ctx->adapter, sql, extremes));
+    const char *finite = ingot_sql(ctx->scope, "SELECT %s, %s FROM %s AS track WHERE NOT %s",
+                                   extreme(search, "MIN", column), extreme(search, "MAX", column),
+                                   track->from, infinite);
+    const char *count =
+        ingot_sql(ctx->scope, "SELECT COUNT(*) FROM %s AS track WHERE %s", track->from, infinite);
+    const ingot_rows *left_out = ingot_queue_query(ctx->adapter, count, NULL, 0);
+    INGOT_TRY(ingot_query(ctx->adapter, finite, extremes));
     if (loses_rows(track)) {
         cursor_warn_left_out(ctx, track->input, column->name, "infinite",
-                             strtoll(ingot_cell(*extremes, 0, INFINITE_ROWS), NULL, 10));
+                             strtoll(ingot_cell(left_out, 0, 0), NULL, 10));
     }
     return INGOT_OK;
 }
