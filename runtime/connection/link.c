@@ -22,18 +22,25 @@ static void clear_queue(engine_link *self)
     memset(&self->queue, 0, sizeof self->queue);
 }
 
-void link_disconnect(engine_link *self)
+/* No statement passes from now on. The adapter keeps its session until the link is disconnected,
+ * since an operation that is under way, or a plugin that goes on, may still look at it. */
+static void lose(engine_link *self)
 {
     pthread_mutex_lock(&self->lock);
-    const bool was_connected = self->connected;
     self->connected = false;
     pthread_mutex_unlock(&self->lock);
-    if (was_connected) {
+    clear_queue(self);
+}
+
+void link_disconnect(engine_link *self)
+{
+    const bool has_session = self->connected || self->public.session != NULL;
+    lose(self);
+    if (has_session) {
         self->public.engine->disconnect(&self->public);
     }
     self->public.session = NULL;
     self->tainted = false;
-    clear_queue(self);
 }
 
 void link_probe(engine_link *self)
@@ -182,7 +189,7 @@ static ingot_status inject(engine_link *self, fault injected)
         return INGOT_OK;
     }
     if (injected == FAULT_LOST) {
-        link_disconnect(self);
+        lose(self);
         return check_usable(self);
     }
     if (injected == FAULT_CANCEL) {
@@ -215,7 +222,7 @@ static ingot_status flush(ingot_connection *connection)
         status = inject(self, injected);
     }
     if (status == INGOT_LOST) {
-        link_disconnect(self);
+        lose(self);
     }
     self->sends++;
     clear_queue(self);
@@ -289,7 +296,7 @@ static void abandon(engine_link *self, transaction_level level)
     if (!undone && self->public.depth > 0) {
         self->doomed = true;
     } else if (!undone) {
-        link_disconnect(self);
+        lose(self);
     }
     scope->error = cause;
 }

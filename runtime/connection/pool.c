@@ -143,7 +143,7 @@ void connection_set_return(connection_set *self)
         while (link->public.depth > 0) {
             ingot_connection_rollback(&link->public);
         }
-        if (link->tainted) {
+        if (link->tainted || !link->connected) {
             link_disconnect(link);
         }
         for (size_t j = 0; j < link->queue.count; j++) {

@@ -576,9 +576,7 @@ def test_a_distributed_model_of_each_built_in_passes_the_kit(citus_project, name
     citus_project.model(name, 'SELECT * FROM __ref("events")', f"{header}, distributed_by id")
 
     kind = re.match(r"materialized (\w+)", header)[1]
-    checks = citus_project.run("plugin", "test", kind, "--model", name, "--json", expect=None).json[
-        "checks"
-    ]
+    checks = citus_project.run("plugin", "test", kind, "--model", name, "--json").json["checks"]
 
     assert [check for check in checks if check["status"] != "success"] == []
     assert int(checks[-1]["detail"].split()[0]) > 30, "faults in the sweep"

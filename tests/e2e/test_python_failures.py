@@ -69,6 +69,31 @@ def test_an_engines_error_can_be_caught(project):
     assert project.sql("SELECT id FROM made") == [(1,)]
 
 
+@pytest.mark.parametrize(
+    "afterwards",
+    [
+        "pass",
+        'ctx.adapter.relation_exists(name="other")',
+        'ctx.adapter.query_column_names("SELECT 1")',
+        STAGE_AND_PROMOTE,
+    ],
+)
+def test_going_on_after_a_lost_connection_fails_that_model_alone(project, afterwards):
+    body = f"""
+        try:
+            ctx.execute_sql("SELECT pg_terminate_backend(pg_backend_pid())")
+        except IngotError:
+            {afterwards}
+    """
+    custom_model(project, body)
+    project.model("other", "SELECT 1 AS id")
+
+    result = project.build("--concurrency", "1", expect=1)
+
+    assert result.model("made")["error"]["code"] == "connection_lost"
+    assert project.sql("SELECT id, to_regclass('made') FROM other") == [(1, None)]
+
+
 def test_a_function_with_a_body_of_statements_is_no_transaction(project):
     body = """
         ctx.execute_sql("CREATE FUNCTION two() RETURNS int BEGIN ATOMIC SELECT 2; END")
