@@ -166,6 +166,7 @@ def test_a_step_that_ends_the_hosts_transaction_fails_its_model(project):
     assert result.model("ledger")["error"]["code"] == "plugin_error"
 
 
+@pytest.mark.sweep
 def test_the_kit_stays_out_of_a_catalog_that_the_defaults_name(project, new_database):
     other = new_database()
     project.settings["connections"]["other"] = other.options
