@@ -250,7 +250,10 @@ def test_a_refused_value_ends_a_query_that_has_far_more_rows(linked):
 def test_the_server_s_warnings_during_a_transfer_are_passed_on(linked):
     linked.sql("""
         CREATE FUNCTION noisy(id int) RETURNS int LANGUAGE plpgsql
-        AS $$ BEGIN IF id % 4000 = 0 THEN RAISE WARNING 'at row %', id; END IF; RETURN id; END $$""")
+        AS $$ BEGIN
+            IF id % 4000 = 0 THEN RAISE WARNING 'at row %', id; END IF;
+            RETURN id;
+        END $$""")
 
     result = send(linked, "SELECT noisy(id) FROM generate_series(1, 12000) AS id", "duck")
 

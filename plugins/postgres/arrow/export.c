@@ -113,9 +113,6 @@ static ingot_status end_transaction(exporter *self, ingot_status status)
 
 static ingot_status receive_rows(exporter *self)
 {
-    if (self->parcel != NULL || self->receiver == NULL) {
-        return INGOT_OK;
-    }
     self->parcel = postgres_take_parcel(self->receiver);
     if (!self->parcel->is_last) {
         return INGOT_OK;
@@ -139,7 +136,9 @@ static void drop_parcel(exporter *self)
 
 static ingot_status next_batch(exporter *self, struct ArrowArray *array)
 {
-    INGOT_TRY(receive_rows(self));
+    if (self->parcel == NULL && self->receiver != NULL) {
+        INGOT_TRY(receive_rows(self));
+    }
     const size_t count = self->parcel != NULL ? self->parcel->row_count : 0;
     if (count == 0) {
         return INGOT_OK;
