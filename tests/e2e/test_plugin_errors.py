@@ -22,7 +22,7 @@ def test_a_file_that_is_no_shared_object(bare_project):
     ("name", "facts"),
     [
         ("faulty_symbol", ["ingot_plugin_descriptor"]),
-        ("faulty_version", ["99.7", "1.0"]),
+        ("faulty_version", ["99.7", "1.1"]),
         (
             "faulty_gaps",
             ["hollow lacks: default_schema, name_limit, open,", "import_rows, capture"],

@@ -21,7 +21,7 @@
 #include <ingot/writes.h>
 
 #define INGOT_ABI_MAJOR 1
-#define INGOT_ABI_MINOR 0
+#define INGOT_ABI_MINOR 1
 
 /* A plain C function, offered as if the project had listed it under [functions]. Several threads
  * may call it at once. Text that it is given lives for the call. */
