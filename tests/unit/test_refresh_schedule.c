@@ -35,6 +35,23 @@ TEST(each_form_fires_at_its_next_time)
         {"@weekly", "2026-04-05T00:00:00Z"},
         {"CRON '15 12 * * *'", "2026-04-01T12:15:00Z"},
         {"cron '0 15 12 ? * 2'", "2026-04-06T12:15:00Z"},
+        {"CRON '0 0 6 ? * SAT-SUN'", "2026-04-04T06:00:00Z"},
+        {"CRON '0 0 6 ? * SAT-MON/2'", "2026-04-04T06:00:00Z"},
+        {"CRON '0 0 6 5-9 * ? *'", "2026-04-05T06:00:00Z"},
+        {"CRON '0 0 22-2 * * ?'", "2026-04-01T22:00:00Z"},
+        {"CRON '0 0 0 1 NOV-FEB ? 2030'", "2030-01-01T00:00:00Z"},
+        {"CRON '0 0 0 1 1 ? 2020/4'", "2028-01-01T00:00:00Z"},
+        {"CRON '46 /20 * * * ?'", "2026-04-01T09:40:46Z"},
+        {"CRON '0 0 6 L * ?'", "2026-04-30T06:00:00Z"},
+        {"CRON '0 0 6 L-2 2 ?'", "2027-02-26T06:00:00Z"},
+        {"CRON '0 0 6 LW 5 ?'", "2026-05-29T06:00:00Z"},
+        {"CRON '0 0 6 4W * ?'", "2026-04-03T06:00:00Z"},
+        {"CRON '0 0 6 5W * ?'", "2026-04-06T06:00:00Z"},
+        {"CRON '0 0 6 1W 8 ?'", "2026-08-03T06:00:00Z"},
+        {"CRON '0 0 6 ? * L'", "2026-04-04T06:00:00Z"},
+        {"CRON '0 0 6 ? * 6L'", "2026-04-24T06:00:00Z"},
+        {"CRON '0 0 6 ? * FRI#3'", "2026-04-17T06:00:00Z"},
+        {"CRON '0 0 6 ? * 2#5'", "2026-06-29T06:00:00Z"},
         {"EVERY 1 MINUTE", "2026-04-01T09:31:00Z"},
         {" every  36 hours", "2026-04-02T21:30:00Z"},
         {"EVERY 2 DAYS", "2026-04-03T09:30:00Z"},
@@ -67,6 +84,15 @@ TEST(wrong_schedules_are_refused)
         "EVERY 5 SECONDS",
         "EVERY",
         "CRON '",
+        "0 0 L * *",
+        "CRON '* 0 6 * * ?'",
+        "CRON '0 0 6 ? * 0'",
+        "CRON '0 0 6 ? * 2#6'",
+        "CRON '0 0 6 L-31 * ?'",
+        "CRON '0 0 6 1,L * ?'",
+        "CRON '0 0 6 * * ? 2030-2028'",
+        "CRON '0 0 6 29 2 ? 2027'",
+        "CRON '0 0 6 * * ? * *'",
         "CRON * * * * *",
         "EVERY 99999999999999999999 DAYS",
     };
@@ -80,6 +106,21 @@ TEST(wrong_schedules_are_refused)
 TEST(a_missed_time_is_due_at_once)
 {
     CU_ASSERT(wait_for(scope, "@daily", at("2026-04-01 00:00", 0), at("2026-04-09 15:00", 0)) < 0);
+}
+
+TEST(a_range_of_quartz_runs_past_the_end_of_the_week)
+{
+    const char *weekend = "CRON '0 0 6 ? * SAT-SUN'";
+    const moment saturday = at("2026-04-04 06:00", 0);
+    const moment sunday = at("2026-04-05 06:00", 0);
+    CU_ASSERT_EQUAL(wait_for(scope, weekend, saturday, saturday), DAY);
+    CU_ASSERT_EQUAL(wait_for(scope, weekend, sunday, sunday), (int64_t)6 * DAY);
+}
+
+TEST(a_schedule_whose_years_are_over_is_never_due)
+{
+    const moment now = at("2026-04-01 00:00", 0);
+    CU_ASSERT_EQUAL(wait_for(scope, "CRON '0 0 6 * * ? 2025'", now, now), INT32_MAX);
 }
 
 TEST(cron_follows_the_wall_clock)
