@@ -1,5 +1,6 @@
 #include "native.h"
 
+#include "names.h"
 #include "request.h"
 #include "values.h"
 
@@ -56,10 +57,12 @@ static const request_handler *find_handler(const char *name)
 static ingot_status answer(ingot_ctx *ctx, void *argument)
 {
     exchange *self = argument;
-    request call = {ctx, &self->owner->staged, value_from_python(ctx->scope, self->arguments)};
-    if (call.arguments == NULL) {
+    ingot_value *arguments = value_from_python(ctx->scope, self->arguments);
+    if (arguments == NULL) {
         return INGOT_OK;
     }
+    INGOT_TRY(names_settle(ctx, arguments));
+    request call = {ctx, &self->owner->staged, arguments};
     PyThreadState *released = PyEval_SaveThread();
     ingot_status status = self->handler->handle(&call);
     if (status == INGOT_OK && !self->handler->lasting) {

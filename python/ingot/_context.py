@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
     from ingot._host import Host
 
 DEBUG, INFO, WARNING, ERROR = range(4)  # INGOT_LOG_*
+
+_PART = r"""(?:[^\W\d][\w$]*|"(?:[^"]|"")+")"""
+_QUALIFIED = rf"{_PART}(?:\.{_PART}){{1,2}}"
 
 
 class Log:
@@ -128,7 +132,12 @@ class Context:
     def qualify_name(
         self, name: str, schema: str | None = None, database: str | None = None
     ) -> str:
-        """Quotes each part. The schema defaults to the destination's."""
+        """Quotes each part. The schema defaults to the destination's.
+
+        A name that is qualified already, such as `ops.log`, is SQL and stays as it is.
+        """
+        if schema is None and database is None and re.fullmatch(_QUALIFIED, name):
+            return name
         return self.adapter._qualify(database, schema, name)
 
     def qualify_in_destination_schema(self, name: str) -> str:
