@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/signals.h"
 #include "cli/flags.h"
 #include "cli/help.h"
@@ -36,8 +39,23 @@ static int dispatch(invocation *call, int count, char **words)
     return chosen->run(call);
 }
 
+/* A file that is opened takes the lowest free descriptor. Were that a closed standard stream's,
+ * what is printed would land in the file. */
+static bool open_standard_streams(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+        if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDWR) != descriptor) {
+            return false;
+        }
+    }
+    return true;
+}
+
 int main(int count, char **words)
 {
+    if (!open_standard_streams()) {
+        return EXIT_NOTHING_RUN;
+    }
     signals_install();
     ingot_scope *scope = toolkit_open_root();
     invocation call = {.scope = scope, .arguments = ingot_new_value(scope, INGOT_MAPPING)};

@@ -151,17 +151,32 @@ static ingot_status add_rows(ingot_connection *connection, dataset *self, const 
     return mount(connection, self);
 }
 
-/* Gives the dataset the query's columns and rows, in the connection's format. */
-static ingot_status rewrite(ingot_connection *connection, dataset *self, const char *query,
-                            ingot_names keys, ingot_place place)
+static ingot_status remove_all_parts(ingot_connection *connection, dataset *self, bool copied)
+{
+    INGOT_TRY(store_pass_on(connection, self, dataset_remove_parts(self, &self->parts, copied)));
+    self->parts = (dataset_files){0};
+    return INGOT_OK;
+}
+
+/* Gives a dataset without parts the query's columns and rows, in the connection's format. */
+static ingot_status fill(ingot_connection *connection, dataset *self, const char *query,
+                         ingot_names keys, ingot_place place)
 {
     const ingot_rows *result = NULL;
 
     INGOT_TRY(set_columns(connection, self, query));
     INGOT_TRY(set_partitions(connection->scope, self, keys, place));
-    self->format = store_of(connection)->format;
-    self->parts = (dataset_files){0};
+    INGOT_TRY(
+        store_pass_on(connection, self, dataset_set_format(self, store_of(connection)->format)));
     return add_rows(connection, self, query, &result);
+}
+
+/* `query` reads the dataset's own parts. */
+static ingot_status rewrite(ingot_connection *connection, dataset *self, const char *query,
+                            ingot_names keys)
+{
+    INGOT_TRY(remove_all_parts(connection, self, true));
+    return fill(connection, self, query, keys, INGOT_NOWHERE);
 }
 
 ingot_status filesystem_publish(ingot_connection *connection, ingot_publication *publication)
@@ -171,9 +186,10 @@ ingot_status filesystem_publish(ingot_connection *connection, ingot_publication 
     dataset *self = NULL;
 
     INGOT_TRY(store_edit(connection, publication->destination, &self));
-    INGOT_TRY(rewrite(connection, self, ingot_sql(scope, "FROM %s", publication->staged->sql),
-                      ingot_get_names(scope, strategy, "partition_by"),
-                      ingot_place_of(strategy, "partition_by")));
+    INGOT_TRY(remove_all_parts(connection, self, false));
+    INGOT_TRY(fill(connection, self, ingot_sql(scope, "FROM %s", publication->staged->sql),
+                   ingot_get_names(scope, strategy, "partition_by"),
+                   ingot_place_of(strategy, "partition_by")));
     return duckdb_drop(connection, publication->staged);
 }
 
@@ -200,8 +216,7 @@ static ingot_status edit(ingot_connection *connection, const ingot_relation *rel
     }
     ingot_connection_log(connection, INGOT_LOG_INFO,
                          "writing every file again, for a new format or new partition columns");
-    return rewrite(connection, self, format_read(connection->scope, self, &self->parts), *keys,
-                   INGOT_NOWHERE);
+    return rewrite(connection, self, format_read(connection->scope, self, &self->parts), *keys);
 }
 
 static ingot_status insert(ingot_connection *connection, const ingot_dml *dml,
@@ -258,6 +273,7 @@ static ingot_status delete_partitions(ingot_connection *connection, const ingot_
     INGOT_TRY(edit(connection, dml->target, &dml->keys, &self));
     INGOT_TRY(ingot_query(connection, format_partitions(scope, self, dml->source->sql), &rows));
     const dataset_files taken = take_partitions(scope, self, rows);
+    INGOT_TRY(store_pass_on(connection, self, dataset_remove_parts(self, &taken, false)));
     INGOT_TRY(ingot_query(
         connection, ingot_sql(scope, "SELECT count(*) FROM %Q", format_read(scope, self, &taken)),
         &rows));
@@ -301,7 +317,7 @@ ingot_status filesystem_alter(ingot_connection *connection, const ingot_alterati
     const char *altered = ingot_sql(scope, "SELECT %s FROM %Q",
                                     duckdb_altered_columns(scope, &self->columns, alteration),
                                     format_read(scope, self, &self->parts));
-    return rewrite(connection, self, altered, self->partition_by, INGOT_NOWHERE);
+    return rewrite(connection, self, altered, self->partition_by);
 }
 
 ingot_status filesystem_drop(ingot_connection *connection, const ingot_relation *relation)
@@ -313,8 +329,8 @@ ingot_status filesystem_drop(ingot_connection *connection, const ingot_relation 
         return duckdb_drop(connection, relation);
     }
     INGOT_TRY(store_edit(connection, relation, &self));
+    INGOT_TRY(remove_all_parts(connection, self, false));
     self->columns = (ingot_columns){0};
-    self->parts = (dataset_files){0};
     self->changed = true;
     return INGOT_OK;
 }

@@ -1,12 +1,10 @@
 #include "dataset.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tree.h"
+#include "exchange.h"
 #include "types.h"
 
 #define MANIFEST ".ingot.manifest"
@@ -24,6 +22,38 @@ static const char *folder_name(ingot_scope *scope, const char *name)
 }
 
 /* The manifest */
+
+static ingot_map *read_file_list(ingot_scope *scope, const ingot_value *files)
+{
+    ingot_map *listed = ingot_new_map(scope);
+    for (size_t i = 0; i < files->items.count; i++) {
+        const ingot_value *entry = files->items.items[i];
+        dataset_file *file = INGOT_NEW(scope, dataset_file);
+        file->bytes = ingot_get_integer(entry, "bytes", -1);
+        file->origin = ingot_get_boolean(entry, "found", false) ? DATASET_FOUND : DATASET_WRITTEN;
+        ingot_map_put(scope, listed, ingot_get_text(entry, "name", ""), file);
+    }
+    return listed;
+}
+
+static ingot_value *write_file_list(ingot_scope *scope, const dataset_files *parts)
+{
+    ingot_value *files = ingot_new_value(scope, INGOT_SEQUENCE);
+    for (size_t i = 0; i < parts->count; i++) {
+        const dataset_file part = parts->items[i];
+        if (part.origin == DATASET_STRAY) {
+            continue;
+        }
+        ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
+        ingot_put_text(scope, entry, "name", part.name);
+        ingot_put(scope, entry, "bytes", ingot_new_integer(scope, part.bytes));
+        if (part.origin == DATASET_FOUND) {
+            ingot_put(scope, entry, "found", ingot_new_boolean(scope, true));
+        }
+        INGOT_PUSH(scope, files->items, entry);
+    }
+    return files;
+}
 
 static ingot_status read_manifest(dataset *self)
 {
@@ -55,6 +85,10 @@ static ingot_status read_manifest(dataset *self)
     self->format = ingot_get_text(manifest, "format", self->format);
     self->partition_by = ingot_get_names(scope, manifest, "partition_by");
     self->records = ingot_copy_value(scope, ingot_get(manifest, "records"));
+    self->has_manifest = true;
+    if (ingot_get(manifest, "files") != NULL) {
+        self->listed = read_file_list(scope, ingot_get(manifest, "files"));
+    }
     return INGOT_OK;
 }
 
@@ -75,6 +109,7 @@ static ingot_status write_manifest(const dataset *self, const char *path)
     ingot_put_text(scope, manifest, "format", self->format);
     ingot_put(scope, manifest, "columns", columns);
     ingot_put(scope, manifest, "partition_by", ingot_new_names(scope, &self->partition_by));
+    ingot_put(scope, manifest, "files", write_file_list(scope, &self->parts));
     ingot_put(scope, manifest, "records", self->records);
     return tree_write(scope, path, ingot_format(scope, "%s\n", ingot_to_json(scope, manifest)));
 }
@@ -99,6 +134,7 @@ ingot_status dataset_open(ingot_scope *scope, const char *root, const ingot_rela
     dataset *self = *opened = INGOT_NEW(scope, dataset);
 
     self->scope = scope;
+    self->root = root;
     self->relation = ingot_new_relation(scope, named->schema, named->name);
     self->format = format;
     self->folder = find_folder(scope, root, named);
@@ -148,6 +184,27 @@ static bool holds_rows(const dataset *self, const char *name)
            strstr(name, "/.") == NULL;
 }
 
+static int64_t size_of(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 ? status.st_size : -1;
+}
+
+static dataset_origin find_origin(const dataset *self, dataset_file file)
+{
+    if (!self->has_manifest) {
+        return DATASET_FOUND;
+    }
+    if (self->listed == NULL) {
+        /* Version 0.1.0 listed no files, so its own are known by their names. */
+        const char *pattern =
+            ingot_format(self->scope, "?(*/)part-[0-9][0-9][0-9][0-9]+([0-9]).%s", self->format);
+        return fnmatch(pattern, file.name, FNM_EXTMATCH) == 0 ? DATASET_WRITTEN : DATASET_STRAY;
+    }
+    const dataset_file *listed = ingot_map_get(self->scope, self->listed, file.name);
+    return listed != NULL && listed->bytes == file.bytes ? listed->origin : DATASET_STRAY;
+}
+
 ingot_status dataset_list_files(dataset *self)
 {
     ingot_scope *scope = self->scope;
@@ -159,33 +216,90 @@ ingot_status dataset_list_files(dataset *self)
     }
     INGOT_TRY(tree_files(scope, self->folder, &names));
     for (size_t i = 0; i < names.count; i++) {
-        const dataset_file file = {names.items[i],
-                                   ingot_format(scope, "%s/%s", self->folder, names.items[i])};
+        dataset_file file = {names.items[i],
+                             ingot_format(scope, "%s/%s", self->folder, names.items[i])};
         if (strstr(file.name, "/" MANIFEST) != NULL) {
             return refuse_nesting(self, self->folder);
         }
         if (holds_rows(self, file.name)) {
+            file.bytes = size_of(file.location);
+            file.origin = find_origin(self, file);
             INGOT_PUSH(scope, self->parts, file);
         } else if (!ingot_equal(file.name, MANIFEST)) {
-            INGOT_PUSH(scope, self->others, file);
+            INGOT_PUSH(scope, self->others, file.name);
         }
     }
     return INGOT_OK;
 }
 
+static ingot_map *map_names(ingot_scope *scope, const dataset_files *files)
+{
+    ingot_map *names = ingot_new_map(scope);
+    for (size_t i = 0; i < files->count; i++) {
+        ingot_map_put(scope, names, files->items[i].name, names);
+    }
+    return names;
+}
+
+void dataset_mark_newcomers(dataset *self, const dataset *earlier)
+{
+    const ingot_map *seen = map_names(self->scope, &earlier->parts);
+    for (size_t i = 0; i < self->parts.count; i++) {
+        if (ingot_map_get(self->scope, seen, self->parts.items[i].name) == NULL) {
+            self->parts.items[i].origin = DATASET_STRAY;
+        }
+    }
+}
+
 /* Changing */
+
+static ingot_status refuse_foreign(const dataset *self, const char *name, const char *fate)
+{
+    ingot_fail(self->scope, "foreign_file", "\"%s/%s\" would be %s, and Ingot did not write it",
+               self->folder, name, fate);
+    return ingot_hint(self->scope, "move it out of the folder of \"%s\", or delete it",
+                      ingot_display(self->scope, self->relation));
+}
+
+/* A part that the open transaction wrote is still in the workspace. */
+static bool is_in_folder(const dataset *self, dataset_file part)
+{
+    return ingot_equal(part.location, tree_path(self->scope, self->folder, part.name));
+}
+
+ingot_status dataset_remove_parts(dataset *self, const dataset_files *parts, bool copied)
+{
+    for (size_t i = 0; i < parts->count; i++) {
+        const dataset_file part = parts->items[i];
+        if (part.origin == DATASET_STRAY || (copied && part.origin == DATASET_FOUND)) {
+            return refuse_foreign(self, part.name, copied ? "rewritten" : "deleted");
+        }
+        if (is_in_folder(self, part)) {
+            INGOT_PUSH(self->scope, self->removed, part.name);
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_status dataset_set_format(dataset *self, const char *format)
+{
+    self->format = format;
+    for (size_t i = 0; i < self->others.count; i++) {
+        if (holds_rows(self, self->others.items[i])) {
+            return refuse_foreign(self, self->others.items[i], "read as part of the table");
+        }
+    }
+    return INGOT_OK;
+}
 
 /* Numbers start again with a replacement, so a reader that has listed the old files can still open
  * each of them by name. */
 ingot_status dataset_add_parts(dataset *self, const char *folder)
 {
     ingot_scope *scope = self->scope;
-    ingot_map *taken = ingot_new_map(scope);
+    ingot_map *taken = map_names(scope, &self->parts);
     ingot_names written = {0};
 
-    for (size_t i = 0; i < self->parts.count; i++) {
-        ingot_map_put(scope, taken, self->parts.items[i].name, self);
-    }
     INGOT_TRY(tree_files(scope, folder, &written));
     for (size_t i = 0; i < written.count; i++) {
         const char *slash = strrchr(written.items[i], '/');
@@ -197,93 +311,35 @@ ingot_status dataset_add_parts(dataset *self, const char *folder)
             part.name = ingot_format(scope, "%.*spart-%05d.%s", partition, written.items[i], number,
                                      self->format);
         }
-        INGOT_TRY(tree_sync(scope, part.location));
+        part.bytes = size_of(part.location);
         ingot_map_put(scope, taken, part.name, self);
         INGOT_PUSH(scope, self->parts, part);
     }
     return INGOT_OK;
 }
 
-static ingot_status link_files(ingot_scope *scope, const dataset_files *files, const char *next)
-{
-    for (size_t i = 0; i < files->count; i++) {
-        const char *path = ingot_format(scope, "%s/%s", next, files->items[i].name);
-        INGOT_TRY(tree_make_folders(scope, tree_parent(scope, path)));
-        if (link(files->items[i].location, path) != 0) {
-            return tree_fail(scope, "make a hard link to", files->items[i].location);
-        }
-    }
-    return INGOT_OK;
-}
-
-static ingot_status sync_folders(ingot_scope *scope, const char *folder)
-{
-    ingot_names names = {0};
-    struct stat status;
-
-    if (lstat(folder, &status) != 0 || !S_ISDIR(status.st_mode)) {
-        return INGOT_OK;
-    }
-    INGOT_TRY(tree_entries(scope, folder, &names));
-    for (size_t i = 0; i < names.count; i++) {
-        INGOT_TRY(sync_folders(scope, ingot_format(scope, "%s/%s", folder, names.items[i])));
-    }
-    return tree_sync(scope, folder);
-}
-
-static ingot_status lay_out(const dataset *self, const char *next)
-{
-    ingot_scope *scope = self->scope;
-
-    INGOT_TRY(tree_make_folders(scope, next));
-    INGOT_TRY(link_files(scope, &self->parts, next));
-    INGOT_TRY(link_files(scope, &self->others, next));
-    if (self->columns.count > 0 || self->records->items.count > 0) {
-        INGOT_TRY(write_manifest(self, ingot_format(scope, "%s/" MANIFEST, next)));
-    }
-    return sync_folders(scope, next);
-}
-
-static ingot_status sync_if_readable(ingot_scope *scope, const char *folder)
-{
-    return access(folder, R_OK) == 0 ? tree_sync(scope, folder) : INGOT_OK;
-}
-
-static ingot_status exchange(ingot_scope *scope, const char *next, const char *folder)
-{
-    struct stat present;
-    const bool exists = lstat(folder, &present) == 0;
-
-    if (exists && !S_ISDIR(present.st_mode)) {
-        ingot_fail(scope, "file_error", "\"%s\" is a file or a link, and not a folder", folder);
-        return ingot_hint(scope, "move it away, or give the sink another `table`");
-    }
-    if (exists) {
-        chmod(next, present.st_mode & ALLPERMS);
-    }
-    INGOT_TRY(tree_make_folders(scope, tree_parent(scope, folder)));
-    if (renameat2(AT_FDCWD, next, AT_FDCWD, folder, exists ? RENAME_EXCHANGE : 0) != 0) {
-        const bool unsupported = errno == EINVAL || errno == ENOSYS || errno == EXDEV;
-        tree_fail(scope, "replace", folder);
-        return unsupported ? ingot_hint(scope, "keep the connection's whole `path` on one file "
-                                               "system that can exchange folders; NFS cannot")
-                           : INGOT_FAILED;
-    }
-    rmdir(folder); /* if nothing is left in it */
-    INGOT_TRY(tree_sync(scope, tree_parent(scope, folder)));
-    /* The schema's folder may be as new as the table's. */
-    return exists ? INGOT_OK
-                  : sync_if_readable(scope, tree_parent(scope, tree_parent(scope, folder)));
-}
-
 ingot_status dataset_save(const dataset *self, const char *workspace)
 {
-    const char *next = ingot_format(self->scope, "%s/next", workspace);
+    ingot_scope *scope = self->scope;
+    exchange_change change = {.root = self->root,
+                              .folder = self->folder,
+                              .ending = ingot_format(scope, ".%s", self->format)};
 
-    ingot_status status = lay_out(self, next);
-    if (status == INGOT_OK) {
-        status = exchange(self->scope, next, self->folder);
+    INGOT_PUSH(scope, change.removed, MANIFEST);
+    for (size_t i = 0; i < self->removed.count; i++) {
+        INGOT_PUSH(scope, change.removed, self->removed.items[i]);
     }
-    tree_remove(next);
-    return status;
+    for (size_t i = 0; i < self->parts.count; i++) {
+        const dataset_file part = self->parts.items[i];
+        if (!is_in_folder(self, part)) {
+            INGOT_PUSH(scope, change.added, (tree_file){part.name, part.location});
+        }
+    }
+    if (self->columns.count > 0 || self->records->items.count > 0) {
+        const tree_file manifest = {MANIFEST, tree_path(scope, workspace, "manifest")};
+        unlink(manifest.location); /* it is a link to the manifest that was saved last */
+        INGOT_TRY(write_manifest(self, manifest.location));
+        INGOT_PUSH(scope, change.added, manifest);
+    }
+    return exchange_apply(scope, &change, workspace);
 }

@@ -1,10 +1,11 @@
 #include "store.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "catalog.h"
+#include "exchange.h"
 #include "statement.h"
-#include "tree.h"
 
 #define WORKSPACE_PREFIX "work-"
 
@@ -74,6 +75,14 @@ static void forget_changes(store_session *self)
     self->pending = NULL;
 }
 
+static ingot_status remove_workspace(ingot_scope *scope, const store_session *self,
+                                     const char *path)
+{
+    INGOT_TRY(exchange_finish(scope, self->root, path));
+    tree_remove(path);
+    return INGOT_OK;
+}
+
 void store_disconnect(ingot_connection *connection)
 {
     store_session *self = store_of(connection);
@@ -81,9 +90,9 @@ void store_disconnect(ingot_connection *connection)
     forget_changes(self);
     duckdb_end_session(&self->engine);
     duckdb_close(self->engine.database);
-    tree_remove(self->workspace);
+    remove_workspace(self->engine.scope, self, self->workspace); /* or the next run does */
     unlock(&self->workspace_lock);
-    unlock(&self->claim_lock);
+    store_release(connection);
     ingot_close_scope(self->engine.scope);
 }
 
@@ -100,8 +109,9 @@ static ingot_status sweep_workspaces(ingot_scope *scope, const store_session *se
         int lock = -1;
         if (strncmp(names.items[i], WORKSPACE_PREFIX, strlen(WORKSPACE_PREFIX)) == 0 &&
             tree_lock(scope, path, false, &lock) == INGOT_OK) {
-            tree_remove(path);
+            const ingot_status status = remove_workspace(scope, self, path);
             unlock(&lock);
+            INGOT_TRY(status);
         }
     }
     return INGOT_OK;
@@ -118,6 +128,10 @@ static ingot_status open_workspace(ingot_scope *scope, store_session *self)
     ingot_status status = sweep_workspaces(scope, self);
     if (status == INGOT_OK) {
         status = tree_lock(scope, self->workspace, true, &self->workspace_lock);
+    }
+    /* The rows in it may be meant for a folder that few can read. */
+    if (status == INGOT_OK && fchmod(self->workspace_lock, S_IRWXU) != 0) {
+        status = tree_fail(scope, "set the mode of", self->workspace);
     }
     unlock(&turn);
     return status;
@@ -151,7 +165,12 @@ static ingot_status load(ingot_scope *scope, const store_session *self, const in
                          dataset **found)
 {
     INGOT_TRY(dataset_open(scope, self->root, named, self->format, found));
-    return dataset_list_files(*found);
+    INGOT_TRY(dataset_list_files(*found));
+    if (!(*found)->has_manifest && self->claimed != NULL &&
+        ingot_equal(self->claimed->folder, (*found)->folder)) {
+        dataset_mark_newcomers(*found, self->claimed);
+    }
+    return INGOT_OK;
 }
 
 ingot_status store_read(ingot_connection *connection, const ingot_relation *named, dataset **found)
@@ -277,13 +296,24 @@ ingot_status store_write_record(ingot_connection *connection, const ingot_record
     return INGOT_OK;
 }
 
+/* The host judges a folder without a manifest by the files that are in it now. */
+static ingot_status note_claimed(ingot_connection *connection, const ingot_relation *named)
+{
+    store_session *self = store_of(connection);
+    dataset *found = NULL;
+
+    const ingot_status status = load(ingot_open_scope(connection->scope), self, named, &found);
+    self->claimed = found;
+    return store_pass_on(connection, found, status);
+}
+
 ingot_status store_claim(ingot_connection *connection, ingot_claim *claim)
 {
     ingot_scope *scope = connection->scope;
     store_session *self = store_of(connection);
     const unsigned long long key = ingot_hash(scope, claim->destination->sql);
 
-    unlock(&self->claim_lock);
+    store_release(connection);
     INGOT_TRY(open_workspace(scope, self));
     ingot_status status =
         tree_lock(scope, private_path(scope, self, ingot_format(scope, "claim-%016llx", key)),
@@ -291,6 +321,9 @@ ingot_status store_claim(ingot_connection *connection, ingot_claim *claim)
     if (status == INGOT_RETRY) {
         ingot_fail(scope, "claimed", "\"%s\" is being written by another run or worker",
                    ingot_display(scope, claim->destination));
+    }
+    if (status == INGOT_OK) {
+        status = note_claimed(connection, claim->destination);
     }
     if (status == INGOT_OK) {
         /* The host makes a schema once for all workers, but each stages in a database of its own.
@@ -312,8 +345,14 @@ ingot_status store_claim(ingot_connection *connection, ingot_claim *claim)
 
 ingot_status store_release(ingot_connection *connection)
 {
-    if (connection->session != NULL) {
-        unlock(&store_of(connection)->claim_lock);
+    store_session *self = store_of(connection);
+
+    if (self != NULL) {
+        unlock(&self->claim_lock);
+        if (self->claimed != NULL) {
+            ingot_close_scope(self->claimed->scope);
+        }
+        self->claimed = NULL;
     }
     return INGOT_OK;
 }

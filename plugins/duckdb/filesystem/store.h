@@ -18,6 +18,7 @@ typedef struct store_session {
     const char *workspace;
     int workspace_lock; /* -1 until something is written */
     int claim_lock;     /* -1 without a claim */
+    dataset *claimed;   /* as the claim found it, in a scope of its own */
     int64_t serial;
 
     /* Of the open transaction. */

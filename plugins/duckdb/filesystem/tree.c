@@ -23,6 +23,17 @@ const char *tree_parent(ingot_scope *scope, const char *path)
     return dirname(ingot_copy(scope, path));
 }
 
+const char *tree_path(ingot_scope *scope, const char *folder, const char *name)
+{
+    return ingot_format(scope, "%s%s%s", folder, *folder != '\0' && *name != '\0' ? "/" : "", name);
+}
+
+bool tree_is_folder(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 ingot_status tree_entries(ingot_scope *scope, const char *folder, ingot_names *names)
 {
     struct dirent **entries = NULL;
@@ -50,9 +61,7 @@ static ingot_status add_files(ingot_scope *scope, const char *root, const char *
     INGOT_TRY(tree_entries(scope, ingot_format(scope, "%s/%s", root, prefix), &names));
     for (size_t i = 0; i < names.count; i++) {
         const char *path = ingot_format(scope, "%s%s", prefix, names.items[i]);
-        struct stat status;
-        if (lstat(ingot_format(scope, "%s/%s", root, path), &status) == 0 &&
-            S_ISDIR(status.st_mode)) {
+        if (tree_is_folder(tree_path(scope, root, path))) {
             INGOT_TRY(add_files(scope, root, ingot_format(scope, "%s/", path), paths));
         } else {
             INGOT_PUSH(scope, *paths, path);
@@ -77,6 +86,14 @@ ingot_status tree_make_folders(ingot_scope *scope, const char *folder)
     }
     return mkdir(folder, ACCESSPERMS) == 0 || errno == EEXIST ? INGOT_OK
                                                               : tree_fail(scope, "create", folder);
+}
+
+void tree_allow_writing(const char *folder)
+{
+    struct stat status;
+    if (access(folder, W_OK) != 0 && lstat(folder, &status) == 0) {
+        chmod(folder, (status.st_mode & ALLPERMS) | S_IRWXU);
+    }
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)

@@ -4,10 +4,20 @@
 
 #include <ingot/toolkit.h>
 
+typedef struct tree_file {
+    const char *name;     /* its path in a tree */
+    const char *location; /* where it is now */
+} tree_file;
+
+typedef INGOT_LIST(tree_file) tree_file_list;
+
 /* Fails with `errno`'s reason, as "cannot <verb> <path>". */
 ingot_status tree_fail(ingot_scope *scope, const char *verb, const char *path);
 
 const char *tree_parent(ingot_scope *scope, const char *path);
+/* Either part may be empty. */
+const char *tree_path(ingot_scope *scope, const char *folder, const char *name);
+bool tree_is_folder(const char *path);
 
 /* The names in a folder, sorted. One that is missing, or is a file, has none. */
 ingot_status tree_entries(ingot_scope *scope, const char *folder, ingot_names *names);
@@ -15,6 +25,8 @@ ingot_status tree_entries(ingot_scope *scope, const char *folder, ingot_names *n
 ingot_status tree_files(ingot_scope *scope, const char *folder, ingot_names *paths);
 
 ingot_status tree_make_folders(ingot_scope *scope, const char *folder);
+/* Lets the folder's owner, if that is this process, remove what is in it. */
+void tree_allow_writing(const char *folder);
 /* As much of it as can be removed. */
 void tree_remove(const char *path);
 

@@ -1,0 +1,19 @@
+/* Who may use a folder or a file: its owner, its group, its mode and its access control lists. */
+#ifndef FILESYSTEM_ACCESS_H
+#define FILESYSTEM_ACCESS_H
+
+#include <ingot/toolkit.h>
+
+/* Gives `to` the access and the extended attributes of `from`. Where this process may not give
+ * all of them, `*whole` becomes false, and `to` is open to nobody else who could not use `from`. */
+ingot_status access_copy(ingot_scope *scope, const char *from, const char *to, bool *whole);
+
+/* Makes a folder like its parent, or as the parent's default access control list asks. */
+ingot_status access_make_folder(ingot_scope *scope, const char *folder);
+
+/* Gives `file` the access of one that is created in `folder`, less what is closed to those who
+ * cannot enter the folder, and less what `replaced`, if it exists, was closed to. */
+ingot_status access_fit_file(ingot_scope *scope, const char *file, const char *folder,
+                             const char *replaced);
+
+#endif
