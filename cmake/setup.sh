@@ -28,7 +28,10 @@ libpq-dev           pkg-config libpq
 libtomlplusplus-dev pkg-config tomlplusplus
 libxxhash-dev       pkg-config libxxhash
 libyaml-dev         pkg-config yaml-0.1
+libzstd-dev         pkg-config libzstd
 python3-dev         pkg-config python3
+rapidjson-dev       pkg-config RapidJSON
+zlib1g-dev          pkg-config zlib
 postgresql          has_postgres
 '
 

@@ -27,7 +27,7 @@ static parcel *open_parcel(const sheet *source)
     ingot_scope *scope = ingot_open_scope(source->scope);
     parcel *self = INGOT_NEW(scope, parcel);
     self->scope = scope;
-    atomic_init(&self->holders, source->columns.count + 1);
+    atomic_init(&self->holders, source->table->kept.count + 1);
     return self;
 }
 
@@ -63,7 +63,7 @@ static void release_array(struct ArrowArray *array)
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema)
 {
     const sheet *source = stream->private_data;
-    const size_t width = source->columns.count;
+    const size_t width = source->table->kept.count;
     parcel *memory = open_parcel(source);
     *schema = (struct ArrowSchema){
         .format = "+s",
@@ -77,7 +77,7 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schem
         schema->children[i] = INGOT_NEW(memory->scope, struct ArrowSchema);
         *schema->children[i] = (struct ArrowSchema){
             .format = "u",
-            .name = ingot_copy(memory->scope, source->settled.items[i]->name),
+            .name = ingot_copy(memory->scope, source->table->settled.items[i]->name),
             .flags = ARROW_FLAG_NULLABLE,
             .release = release_schema,
             .private_data = memory,
@@ -86,17 +86,17 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schem
     return 0;
 }
 
-/* Appends the current row as row number `row`, and returns how many bytes the batch now holds. */
-static size_t append_row(const sheet *source, text_array *arrays, size_t row)
+/* Appends the values as row number `row`, and returns how many bytes the batch now holds. */
+static size_t append_row(const sheet *source, const csv_field *values, text_array *arrays,
+                         size_t row)
 {
     size_t size = 0;
-    for (size_t i = 0; i < source->columns.count; i++) {
+    for (size_t i = 0; i < source->table->kept.count; i++) {
         text_array *array = &arrays[i];
-        if (source->values[i].text == NULL) {
-            array->nulls++;
-        } else {
+        if (seed_column_spell(source->table->kept.items[i]->judge, values[i], &array->bytes)) {
             array->validity[row / 8] |= 1U << row % 8;
-            seed_column_spell(source->columns.items[i], source->values[i], &array->bytes);
+        } else {
+            array->nulls++;
         }
         array->offsets[row + 1] = (int32_t)array->bytes.length;
         size += array->bytes.length;
@@ -106,19 +106,20 @@ static size_t append_row(const sheet *source, text_array *arrays, size_t row)
 
 static ingot_status fill(sheet *source, ingot_scope *scope, text_array *arrays, size_t *rows)
 {
-    const size_t most = BATCH_VALUES / source->columns.count + 1;
-    for (size_t i = 0; i < source->columns.count; i++) {
+    const size_t most = BATCH_VALUES / source->table->kept.count + 1;
+    for (size_t i = 0; i < source->table->kept.count; i++) {
         arrays[i] = (text_array){.validity = ingot_allocate(scope, most / 8 + 1),
                                  .offsets = ingot_allocate(scope, (most + 1) * sizeof(int32_t)),
                                  .bytes = ingot_new_buffer(scope)};
     }
+    csv_field *values = ingot_allocate(scope, source->table->kept.count * sizeof *values);
     for (size_t size = 0; *rows < most && size < BATCH_BYTES; ++*rows) {
         int64_t line = 0;
-        INGOT_TRY(sheet_next(source, &line));
+        INGOT_TRY(sheet_next_kept(source, values, &line));
         if (line == 0) {
             break;
         }
-        size = append_row(source, arrays, *rows);
+        size = append_row(source, values, arrays, *rows);
     }
     return INGOT_OK;
 }
@@ -137,7 +138,7 @@ static struct ArrowArray new_array(parcel *memory, size_t rows, size_t buffers)
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *batch)
 {
     sheet *source = stream->private_data;
-    const size_t width = source->columns.count;
+    const size_t width = source->table->kept.count;
     parcel *memory = open_parcel(source);
     text_array *arrays = ingot_allocate(memory->scope, width * sizeof *arrays);
     size_t rows = 0;
@@ -177,11 +178,18 @@ ingot_status seed_open(ingot_scope *scope, const char *root, const char *file,
                        const ingot_value *settings, const ingot_columns *declared,
                        seed_contents *contents)
 {
-    const csv_settings stated = csv_settings_from(scope, settings);
+    csv_table *table = table_new(scope, settings, declared);
     sheet *source = INGOT_NEW(scope, sheet);
-    INGOT_TRY(sheet_open(scope, root, file, &stated, declared, source));
-    *contents = (seed_contents){source->settled,
+    ingot_names names = {0};
+    INGOT_TRY(sheet_open(scope, table, root, file, source));
+    for (size_t i = 0; i < table->columns.count; i++) {
+        INGOT_PUSH(scope, names, table->columns.items[i]->name);
+    }
+    INGOT_TRY(table_require_declared(scope, &table->declared, &names, file));
+    INGOT_TRY(sheet_observe(source));
+    INGOT_TRY(table_settle(table));
+    *contents = (seed_contents){table->settled,
                                 {get_schema, get_next, get_last_error, release_stream, source},
-                                source->remarks.warnings};
-    return INGOT_OK;
+                                table->remarks.warnings};
+    return sheet_rewind(source);
 }

@@ -49,12 +49,16 @@ def test_a_short_row_names_its_line_and_leaves_the_old_table(any_project):
     ]
 
 
-def test_a_european_spreadsheet_loads_without_settings(any_project):
+def test_a_european_spreadsheet_needs_only_its_encoding(any_project):
     sheet = (
         "Preisliste;;;\r\n;;;\r\nteil;preis;seit;aktiv\r\n"
         "Tür;1.234,50;2024-03-04;TRUE\r\n;;;\r\nÖse;-0,5;;FALSE\r\n"
     )
     any_project.write("seeds/parts.csv", sheet.encode("cp1252"))
+    error = any_project.build(expect=1).model("parts")["error"]
+    assert (error["line"], "csv_settings.encoding" in error["hint"]) == (4, True)
+
+    any_project.write("seeds/s.yml", "seeds: [{name: parts, csv_settings: {encoding: cp1252}}]")
     any_project.build()
     assert any_project.sql("SELECT * FROM parts ORDER BY preis DESC") == [
         ("Tür", Decimal("1234.50"), date(2024, 3, 4), True),

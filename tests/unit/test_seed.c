@@ -123,7 +123,6 @@ TEST(numbers_and_dates_that_stay_text_are_explained)
         {"12 kg\n3 kg", "2: 12 kg"},     {"$5\n$6", "2: $5"},
         {"7\n\"1,200\"", "3: 1,200"},    {"555 123 456", "2: 555 123 456"},
         {"03/04/2024", "2: 03/04/2024"}, {"4 Mar 2024 09:30", "2: 4 Mar 2024 09:30"},
-        {"1\n2\n\"\"", "4: "},
     };
     for (size_t i = 0; i < INGOT_COUNT(columns); i++) {
         const char *cause = columns[i][1];
@@ -145,7 +144,7 @@ TEST(a_file_as_people_save_it_loads_as_the_clean_one)
         "id,name,cost\n1,Zoë,1234.50\n2,Bo,-7.25\n",
         "\xEF\xBB\xBF\"id\",\"name\",\"cost\"\r\n\"1\",\"Zoë\",\"1234.50\"\r\n2,Bo,\"-7.25\"",
         "id,name,cost\r1,Zoë,1234.50\r2,Bo,-7.25\r",
-        "id;name;cost\n1;Zo\xEB;1234,50\n2;Bo;-7,25\n",
+        ",id,name,cost\n,1,Zoë,1234.50\n,2,Bo,-7.25\n",
         "id;name;cost\n1;Zoë;1.234,50\n2;Bo;\u22127,25\n",
         "id\tname\tcost\n1\tZoë\t1\u00A0234,50\n2\tBo\t-7,25\n",
         "id;name;cost\n1;Zoë;1 234,50\n2;Bo;-7,25\n",
@@ -209,7 +208,7 @@ TEST(an_ambiguous_file_is_refused_with_the_setting_that_settles_it)
     ASSERT_TEXT(LOAD("Staff\na;b\nx;y\n", .settings = "{\"skip_rows\": 1}"), "a TEXT|b TEXT / x|y");
 
     ASSERT_REFUSED(LOAD("v\nok\n\xCC\xEE\xF1\xEA\n"), "line 3: the text is not in", ".encoding");
-    ASSERT_REFUSED(LOAD("v\n\xEB\né\n"), "line 3: the text is not in", ".encoding");
+    ASSERT_REFUSED(LOAD("v\né\nZo\xEB\n"), "line 3: the text is not in", ".encoding");
     ASSERT_TEXT(LOAD("v\n\xCC\xEE\xF1\xEA\n", .settings = "{\"encoding\": \"cp1251\"}"),
                 "v TEXT / Моск");
 
@@ -226,7 +225,6 @@ TEST(a_broken_file_is_refused_with_its_line)
     ASSERT_REFUSED(LOAD("a,b\n1,2\n3,\"x\n4,y\n"), "line 3: field 2 opens a quote", "\"\"");
     ASSERT_REFUSED(LOAD("a,b\n\"x\"y,2\n"), "line 2: field 1 goes on", "\"\"");
     ASSERT_REFUSED(LOAD("a,A\n1,2\n"), "line 1: the header names column \"A\" twice", "rename");
-    ASSERT_REFUSED(LOAD(",a\n0,1\n"), "line 1: column 1 has no name", "name it");
     ASSERT_REFUSED(LOAD("1,2\n3,4\n"), "line 1: the first row holds values", "add a header");
     ASSERT_REFUSED(LOAD("id,n\n1,2\nTotal,2\n"), "line 3: the last row looks like", "delete");
     ASSERT_REFUSED(LOAD("a,n\nx,2\nTOTAL,2\n"), "line 3: the last row looks like", "declare");
@@ -236,6 +234,47 @@ TEST(a_broken_file_is_refused_with_its_line)
     ASSERT_TEXT(LOAD("id,n\n,true\n1,false\n"), "id INTEGER|n BOOLEAN / <null>|true / 1|false");
     ASSERT_REFUSED(LOAD("```csv\nid\n1\n```\n"), "line 1: the file starts with a Mark", "delete");
     ASSERT_REFUSED(LOAD("v\na\0b\n", .length = 6), "line 2: the line holds a NUL", "utf-16le");
+}
+
+TEST(an_unnamed_column_that_holds_values_is_named_by_its_position)
+{
+    ASSERT_TEXT(LOAD("\"\",\"name\"\n\"1\",\"a\"\n"), "column1 INTEGER|name TEXT / 1|a");
+    ASSERT_TEXT(LOAD(",v\nx,a\ny,5\n"), "column1 TEXT|v TEXT / x|a / y|5");
+    ASSERT_TEXT(LOAD("a,,,b\n1,,x,2\n"), "a INTEGER|column3 TEXT|b INTEGER / 1|x|2");
+    ASSERT_REFUSED(LOAD(",column1\n1,2\n"), "line 1: the header names column", "rename");
+    ASSERT_REFUSED(LOAD("Staff,,\na,b,c\nx,y,z\n"), "line 1: this line could be a title", "to 1;");
+    ASSERT_REFUSED(LOAD("Sales,\nregion,2022\nnorth,1\n"), "line 1: this line could", "to 1;");
+    ASSERT_REFUSED(LOAD("By,me,\na,b,c\n1,2,3\n"), "line 1: this line could", "to 1;");
+    ASSERT_TEXT(LOAD("v,\nx,y\n", .settings = "{\"skip_rows\": 0}"), "v TEXT|column2 TEXT / x|y");
+}
+
+TEST(a_delimiter_that_splits_nothing_is_questioned)
+{
+    const char *settings = "{\"delimiter\": \";\"}";
+    ASSERT_REFUSED(LOAD("a|b\n1|2\n", .settings = settings), "line 1: the delimiter \";\" leaves",
+                   "delimiter to \"|\"");
+    ASSERT_REFUSED(LOAD("Title\n\na,b\n1,2\n", .settings = settings), "line 3: the delimiter",
+                   "delimiter to \",\"");
+    ASSERT_TEXT(LOAD("v\nLee, Ann\nWu, Bo\n", .settings = settings), "v TEXT / Lee, Ann / Wu, Bo");
+    ASSERT_TEXT(LOAD("\"a,b\"\nx,y\n", .settings = settings), "a,b TEXT / x,y");
+}
+
+TEST(a_null_is_neither_dropped_nor_taken_for_text)
+{
+    ASSERT_REFUSED(LOAD("v\n1\n\n2\n"), "line 3: this blank line could be a NULL", "na_values");
+    ASSERT_TEXT(LOAD("v\n1\n\n2\n", .settings = "{\"na_values\": [\"\"]}"),
+                "v INTEGER / 1 / <null> / 2");
+    ASSERT_TEXT(LOAD("v\n1\n\n"), "v INTEGER / 1");
+    ASSERT_TEXT(LOAD("v,t\n\"1\",\"\"\n\"\",\"x\"\n"), "v INTEGER|t TEXT / 1| / <null>|x");
+    ASSERT_TEXT(LOAD("v,t\n\"\",x\n", .type = "DATE"), "v DATE|t TEXT / <null>|x");
+}
+
+TEST(a_declared_timestamp_does_not_drop_an_offset)
+{
+    ASSERT_REFUSED(LOAD("v\n2024-03-01 10:00:00+02:00\n", .type = "TIMESTAMP"),
+                   "line 2: cannot read", "WITH TIME ZONE");
+    ASSERT_TEXT(LOAD("v\n2024-03-01T10:00:00Z\n2024-03-01 10:00:00+00:00\n", .type = "TIMESTAMP"),
+                "v TIMESTAMP / 2024-03-01T10:00:00Z / 2024-03-01 10:00:00+00:00");
 }
 
 TEST(a_declared_type_takes_more_spellings_but_never_rounds)

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "project/seed/spelling.h"
 
-enum { NARROW_DECIMAL = 18, WIDEST_DECIMAL = 38, LONGEST_QUOTED = 60, SAMPLED_VALUES = 100 };
+enum { LONGEST_QUOTED = 60, SAMPLED_VALUES = 100 };
 
 /* No integer of so few digits is past any type. */
 enum { SMALL_INTEGER = 9 };
@@ -12,7 +12,7 @@ enum { SMALL_INTEGER = 9 };
 enum { AS_BOOLEAN = 1, AS_MOMENT = 2, AS_POINTED = 4, AS_COMMAED = 8 };
 enum { AS_NUMBER = AS_POINTED | AS_COMMAED };
 
-typedef enum type_class { UNDECLARED, OTHER, WHOLE, FRACTIONAL, TEMPORAL } type_class;
+typedef enum type_class { UNDECLARED, OTHER, WHOLE, FRACTIONAL, TEMPORAL, LOGICAL } type_class;
 
 /* All the values, as read with one decimal mark. */
 typedef struct number_range {
@@ -40,7 +40,10 @@ struct seed_column {
     type_class declared;
     unsigned candidates; /* once settled, one or none */
     bool has_values;
-    bool respelled; /* some value is not in the standard spelling, whichever the mark */
+    bool has_empties; /* quoted, or of spaces alone */
+    bool has_spaces;  /* around a value */
+    bool drops_zones; /* it is declared as a timestamp without a time zone */
+    bool respelled;   /* some value is not in the standard spelling, whichever the mark */
     number_range pointed;
     number_range commaed;
     unsigned moments; /* a bit for each moment_kind */
@@ -61,6 +64,7 @@ static type_class classify(ingot_scope *scope, const char *type)
         {" tinyint smallint int integer bigint hugeint int2 int4 int8 ", WHOLE},
         {" decimal numeric real float float4 float8 double ", FRACTIONAL},
         {" date timestamp timestamptz datetime ", TEMPORAL},
+        {" bool boolean ", LOGICAL},
     };
     if (type == NULL) {
         return UNDECLARED;
@@ -74,6 +78,13 @@ static type_class classify(ingot_scope *scope, const char *type)
         }
     }
     return OTHER;
+}
+
+static bool is_local_timestamp(ingot_scope *scope, const char *type)
+{
+    const char *lowered = text_lower(scope, type);
+    return strstr(lowered, "time") != NULL && strstr(lowered, "tz") == NULL &&
+           strstr(lowered, "with ") == NULL;
 }
 
 seed_column *seed_column_new(ingot_scope *scope, const char *name, const ingot_column *declared,
@@ -95,9 +106,11 @@ seed_column *seed_column_new(ingot_scope *scope, const char *name, const ingot_c
         [WHOLE] = numbers,
         [FRACTIONAL] = numbers,
         [TEMPORAL] = AS_MOMENT,
+        [LOGICAL] = 0,
     };
     self->declared = classify(scope, self->column->type);
     self->candidates = candidates[self->declared];
+    self->drops_zones = self->declared == TEMPORAL && is_local_timestamp(scope, declared->type);
     return self;
 }
 
@@ -179,7 +192,7 @@ static ingot_status fail_value(const seed_column *self, csv_field field, ingot_p
     ingot_scope *scope = self->scope;
     ingot_fail_at(scope, place, "invalid_seed", "cannot read \"%s\" in column \"%s\" as %s",
                   excerpt(scope, field), self->column->name, self->column->type);
-    if (self->declared == TEMPORAL && field.length > 0) {
+    if (self->declared == TEMPORAL) {
         return ingot_hint(scope, "write dates as 2024-01-31, or say how they are written in "
                                  "csv_settings.date_format, such as \"%%d/%%m/%%Y\"");
     }
@@ -202,8 +215,7 @@ static bool is_special_float(const seed_column *self, csv_field field)
 static void sample(seed_column *self, csv_field field)
 {
     self->sampled++;
-    field = csv_field_trim(field);
-    if (field.length > 0 && field.length <= LONGEST_QUOTED) {
+    if (field.length <= LONGEST_QUOTED) {
         self->like_numbers += numeral_resembles(field);
         self->like_moments += moment_resembles(field, &self->scratch);
     }
@@ -212,8 +224,8 @@ static void sample(seed_column *self, csv_field field)
 /* Most values of most files: a column of numbers takes one without a closer look. */
 static bool observe_small_integer(seed_column *self, csv_field field)
 {
-    if ((self->candidates & ~(unsigned)AS_NUMBER) != 0 || field.length == 0 ||
-        field.length > SMALL_INTEGER || field.text[0] == '0') {
+    if ((self->candidates & ~(unsigned)AS_NUMBER) != 0 || field.length > SMALL_INTEGER ||
+        field.text[0] == '0') {
         return false;
     }
     for (size_t i = 0; i < field.length; i++) {
@@ -231,7 +243,6 @@ static bool observe_small_integer(seed_column *self, csv_field field)
 
 static ingot_status observe_closely(seed_column *self, csv_field field, ingot_place place)
 {
-    field = csv_field_trim(field);
     if ((self->candidates & AS_BOOLEAN) && !csv_field_is(field, "true") &&
         !csv_field_is(field, "false")) {
         self->candidates &= ~(unsigned)AS_BOOLEAN;
@@ -243,9 +254,14 @@ static ingot_status observe_closely(seed_column *self, csv_field field, ingot_pl
         csv_field standard = field;
         const moment_kind kind = read_moment(self, &standard);
         self->moments |= 1U << kind;
+        if (kind == MOMENT_ZONED && self->drops_zones && !moment_is_utc(standard)) {
+            fail_value(self, field, place);
+            return ingot_hint(
+                self->scope,
+                "that type would lose the offset: declare TIMESTAMP WITH TIME ZONE, or TEXT");
+        }
         /* The engine may read other spellings of a declared date, but not guess at its month. */
-        const bool is_for_engine =
-            self->declared == TEMPORAL && field.length > 0 && !moment_needs_format(field);
+        const bool is_for_engine = self->declared == TEMPORAL && !moment_needs_format(field);
         if (kind == MOMENT_NONE && !is_for_engine) {
             self->candidates &= ~(unsigned)AS_MOMENT;
         }
@@ -261,6 +277,13 @@ static ingot_status observe_closely(seed_column *self, csv_field field, ingot_pl
 
 ingot_status seed_column_observe(seed_column *self, csv_field field, ingot_place place)
 {
+    const size_t written = field.length;
+    field = csv_field_trim(field);
+    self->has_spaces |= field.length < written;
+    if (field.length == 0) {
+        self->has_empties = true;
+        return INGOT_OK;
+    }
     if (self->sampled < SAMPLED_VALUES) {
         sample(self, field);
     }
@@ -272,14 +295,15 @@ ingot_status seed_column_observe(seed_column *self, csv_field field, ingot_place
 }
 
 /* Between commas, "1,2" is as likely a list as a number. */
-static bool may_guess_commas(const seed_column *self)
+static bool may_guess_commas(const seed_column *self, mark_evidence evidence)
 {
-    return self->declared != UNDECLARED || self->settings->delimiter != ',';
+    return self->declared != UNDECLARED || !evidence.between_commas;
 }
 
-char seed_column_proven_mark(const seed_column *self)
+char seed_column_proven_mark(const seed_column *self, mark_evidence evidence)
 {
-    if (self->candidates == AS_COMMAED && self->commaed.has_mark && may_guess_commas(self)) {
+    if (self->candidates == AS_COMMAED && self->commaed.has_mark &&
+        may_guess_commas(self, evidence)) {
         return ',';
     }
     return self->candidates == AS_POINTED && self->pointed.has_mark ? '.' : 0;
@@ -301,16 +325,16 @@ bool seed_column_is_typed(const seed_column *self)
 }
 
 /* Every value with a mark is like 1,234 or 1.234, which either reading takes. */
-static ingot_status choose_between_marks(seed_column *self, char file_mark)
+static ingot_status choose_between_marks(seed_column *self, mark_evidence evidence)
 {
     /* Spreadsheets write semicolons in just those countries where a point parts thousands. */
     const bool points_may_group =
-        file_mark == ',' || (file_mark == 0 && self->settings->delimiter == ';');
+        evidence.proven == ',' || (evidence.proven == 0 && evidence.between_semicolons);
     if (!self->commaed.has_mark && !(self->pointed.has_mark && points_may_group)) {
         self->candidates = AS_POINTED;
-    } else if (!self->pointed.has_mark && file_mark == ',') {
+    } else if (!self->pointed.has_mark && evidence.proven == ',') {
         self->candidates = AS_COMMAED;
-    } else if (!may_guess_commas(self)) {
+    } else if (!may_guess_commas(self, evidence)) {
         self->candidates = 0;
     } else {
         ingot_fail_at(self->scope, self->marked.place, "ambiguous_seed",
@@ -327,35 +351,29 @@ static const number_range *range_of(const seed_column *self)
     return self->candidates == AS_COMMAED ? &self->commaed : &self->pointed;
 }
 
-static ingot_status settle_mark(seed_column *self, char file_mark)
+static ingot_status settle_mark(seed_column *self, mark_evidence evidence)
 {
     if (self->candidates == AS_NUMBER) {
-        INGOT_TRY(choose_between_marks(self, file_mark));
+        INGOT_TRY(choose_between_marks(self, evidence));
     }
     /* Groups with no decimal mark anywhere may be an address or a list: 192.168.100.200. */
     const number_range *range = range_of(self);
     const bool is_guess = self->settings->decimal == 0;
-    const bool doubtful = ((is_guess ? range->punctuated : range->spaced) && !range->has_mark) ||
-                          (is_guess && self->candidates == AS_COMMAED && !may_guess_commas(self));
+    const bool doubtful =
+        ((is_guess ? range->punctuated : range->spaced) && !range->has_mark) ||
+        (is_guess && self->candidates == AS_COMMAED && !may_guess_commas(self, evidence));
     if (self->declared == UNDECLARED && doubtful) {
         self->candidates = 0;
     }
     return INGOT_OK;
 }
 
-/* Decimals take one of two precisions, so that a new row seldom changes the type. */
 static const char *number_type(ingot_scope *scope, const number_range *range)
 {
-    const int64_t digits = range->whole_digits + range->scale;
     if (!range->fractional && !range->past_bigint) {
         return range->past_integer ? "BIGINT" : "INTEGER";
     }
-    if (digits > WIDEST_DECIMAL) {
-        return NULL;
-    }
-    return ingot_format(scope, "DECIMAL(%d,%d)",
-                        digits > NARROW_DECIMAL ? WIDEST_DECIMAL : NARROW_DECIMAL,
-                        (int)range->scale);
+    return numeral_decimal_type(scope, range->whole_digits, range->scale);
 }
 
 static const char *guess_type(const seed_column *self)
@@ -366,13 +384,11 @@ static const char *guess_type(const seed_column *self)
     if (self->candidates != AS_MOMENT) {
         return self->candidates == AS_BOOLEAN ? "BOOLEAN" : NULL;
     }
-    if (self->moments & (1U << MOMENT_ZONED)) {
-        return self->moments == 1U << MOMENT_ZONED ? "TIMESTAMP WITH TIME ZONE" : NULL;
-    }
-    return self->moments == 1U << MOMENT_DATE ? "DATE" : "TIMESTAMP";
+    return moment_type(self->moments);
 }
 
-ingot_status seed_column_settle(seed_column *self, char file_mark, const ingot_column **settled)
+ingot_status seed_column_settle(seed_column *self, mark_evidence evidence,
+                                const ingot_column **settled)
 {
     if (!self->has_values) {
         self->candidates = 0;
@@ -382,7 +398,7 @@ ingot_status seed_column_settle(seed_column *self, char file_mark, const ingot_c
         self->candidates = AS_MOMENT;
     }
     if (self->candidates & AS_NUMBER) {
-        INGOT_TRY(settle_mark(self, file_mark));
+        INGOT_TRY(settle_mark(self, evidence));
     }
     if (self->declared == UNDECLARED) {
         const char *type = guess_type(self);
@@ -413,18 +429,45 @@ void seed_column_explain(const seed_column *self, diagnostics *found)
     diagnostics_warn(found, self->scope);
 }
 
-void seed_column_spell(seed_column *self, csv_field field, ingot_buffer *out)
+bool seed_column_is_checked(const seed_column *self)
 {
+    return self->candidates == AS_MOMENT ? (self->moments & 1U << MOMENT_NONE) == 0
+                                         : self->candidates != 0;
+}
+
+bool seed_column_is_standard(const seed_column *self)
+{
+    if (seed_column_has_empty_nulls(self) && self->has_spaces) {
+        return false;
+    }
+    return self->candidates == 0 ||
+           (!self->has_spaces && !((self->candidates & AS_NUMBER) && self->respelled) &&
+            !(self->candidates == AS_MOMENT && self->settings->date_format != NULL));
+}
+
+bool seed_column_has_empty_nulls(const seed_column *self)
+{
+    return self->has_empties &&
+           (self->candidates != 0 || (self->declared != UNDECLARED && self->declared != OTHER));
+}
+
+bool seed_column_spell(seed_column *self, csv_field field, ingot_buffer *out)
+{
+    if (field.text == NULL ||
+        (seed_column_has_empty_nulls(self) && csv_field_trim(field).length == 0)) {
+        return false;
+    }
     if (self->candidates != 0) {
         field = csv_field_trim(field);
     }
     if ((self->candidates & AS_NUMBER) && self->respelled) {
         numeral_spell(field, self->candidates == AS_COMMAED ? ',' : '.', self->declared == WHOLE,
                       out);
-        return;
+        return true;
     }
     if (self->candidates == AS_MOMENT && self->settings->date_format != NULL) {
         read_moment(self, &field);
     }
     ingot_append_bytes(out, field.text, field.length);
+    return true;
 }

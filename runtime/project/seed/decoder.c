@@ -1,33 +1,30 @@
 #include "project/seed/decoder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <iconv.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <strings.h>
 
-#include "base/file.h"
+#include "base/signals.h"
 #include "base/text.h"
+#include "project/seed/bytes.h"
 
 enum {
     CHUNK = 64 << 10,
-    GROWTH = 4,           /* no encoding takes more bytes of UTF-8 than this for each of its own */
-    LONGEST_ACCENTED = 3, /* Western words have no longer run of characters beyond ASCII */
+    GROWTH = 4, /* no encoding takes more bytes of UTF-8 than this for each of its own */
 };
-
-typedef enum encoding_basis { STATED, ASSUMED, GUESSED } encoding_basis;
 
 struct decoder {
     ingot_scope *scope;
     const char *file;
-    int descriptor;
-    struct stat opened_as;
+    byte_reader *bytes;
     const char *encoding;
-    encoding_basis basis;
-    iconv_t converter; /* NULL if there is none */
+    bool is_utf8;
+    size_t mark_length;
+    iconv_t converter;
 
-    char *raw; /* CHUNK bytes */
-    off_t offset;
+    char *raw;      /* CHUNK bytes, and then room for their conversion */
+    size_t carried; /* at the start of `raw`: a character that the last chunk cut */
+    bool started;
     bool exhausted;
     bool undecodable; /* what follows the decoded text is not in the encoding */
 
@@ -62,24 +59,14 @@ bool decoder_knows(ingot_scope *scope, const char *encoding)
     return converter != NULL;
 }
 
-static void release(void *argument)
+static void release(void *converter)
 {
-    decoder *self = argument;
-    if (self->converter != NULL) {
-        iconv_close(self->converter);
-    }
-    close(self->descriptor);
+    iconv_close(converter);
 }
 
 ingot_place decoder_place(const decoder *self, int64_t line)
 {
     return (ingot_place){.file = self->file, .line = line <= INT32_MAX ? (int32_t)line : 0};
-}
-
-static ingot_status fail_to_read(const decoder *self)
-{
-    return ingot_fail_at(self->scope, decoder_place(self, 0), "file_error",
-                         "cannot read \"%s\": %s", self->file, strerror(errno));
 }
 
 static ingot_status choose_encoding(decoder *self, const char *stated)
@@ -94,29 +81,29 @@ static ingot_status choose_encoding(decoder *self, const char *stated)
         {"\xEF\xBB\xBF", 3, "UTF-8"},    {"\xFF\xFE", 2, "UTF-16LE"},
         {"\xFE\xFF", 2, "UTF-16BE"},
     };
-    const ssize_t count = pread(self->descriptor, self->raw, 4, 0);
-    if (count < 0) {
-        return fail_to_read(self);
-    }
+    size_t count = 0;
+    INGOT_TRY(bytes_read(self->bytes, self->raw, 4, &count));
+    bytes_rewind(self->bytes);
     if (count == 4 && memcmp(self->raw, "PK\3\4", 4) == 0) {
         ingot_fail_at(self->scope, decoder_place(self, 0), "invalid_seed",
                       "\"%s\" is a workbook or a zip archive, not CSV", self->file);
         return ingot_hint(self->scope, "save the sheet as CSV");
     }
     for (size_t i = 0; i < INGOT_COUNT(marks); i++) {
-        if ((size_t)count >= marks[i].length &&
-            memcmp(self->raw, marks[i].bytes, marks[i].length) == 0) {
+        if (count >= marks[i].length && memcmp(self->raw, marks[i].bytes, marks[i].length) == 0) {
             stated = marks[i].encoding;
+            self->mark_length = marks[i].length;
             break;
         }
     }
-    self->basis = stated != NULL ? STATED : ASSUMED;
     self->encoding = stated != NULL ? stated : "UTF-8";
+    self->is_utf8 = strcasecmp(self->encoding, "UTF-8") == 0;
     self->converter = open_converter(self->scope, self->encoding);
     if (self->converter == NULL) {
         return ingot_fail_at(self->scope, decoder_place(self, 0), "invalid_encoding",
                              "this system cannot convert from %s", self->encoding);
     }
+    ingot_on_close(self->scope, release, self->converter);
     return INGOT_OK;
 }
 
@@ -128,23 +115,17 @@ ingot_status decoder_open(ingot_scope *scope, const char *root, const char *file
                       .file = file,
                       .raw = ingot_allocate(scope, (size_t)CHUNK * (1 + GROWTH)),
                       .text = ingot_new_buffer(scope)};
-    self->descriptor = open(path_join(scope, root, file), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (self->descriptor < 0) {
-        return fail_to_read(self);
-    }
-    ingot_on_close(scope, release, self);
-    if (fstat(self->descriptor, &self->opened_as) != 0 || !S_ISREG(self->opened_as.st_mode)) {
-        return ingot_fail_at(scope, decoder_place(self, 0), "file_error",
-                             "\"%s\" is not a regular file", file);
-    }
     *opened = self;
+    INGOT_TRY(bytes_open(scope, root, file, &self->bytes));
     return choose_encoding(self, encoding);
 }
 
 void decoder_rewind(decoder *self)
 {
     iconv(self->converter, NULL, NULL, NULL, NULL);
-    self->offset = 0;
+    bytes_rewind(self->bytes);
+    self->carried = 0;
+    self->started = false;
     self->exhausted = false;
     self->undecodable = false;
     self->text.length = 0;
@@ -152,22 +133,14 @@ void decoder_rewind(decoder *self)
     self->lines = 0;
 }
 
-bool decoder_fall_back(decoder *self)
+bool decoder_is_utf8(const decoder *self)
 {
-    if (self->basis != ASSUMED || !ingot_equal(self->scope->error->code, "invalid_encoding")) {
-        return false;
-    }
-    iconv_t converter = open_converter(self->scope, "windows-1252");
-    if (converter == NULL) {
-        return false;
-    }
-    iconv_close(self->converter);
-    self->converter = converter;
-    self->basis = GUESSED;
-    self->encoding = "Windows-1252";
-    self->scope->error = NULL;
-    decoder_rewind(self);
-    return true;
+    return self->is_utf8;
+}
+
+bool decoder_has_mark(const decoder *self)
+{
+    return self->mark_length > 0;
 }
 
 static bool is_ascii(const char *bytes, size_t length)
@@ -184,68 +157,42 @@ static bool is_ascii(const char *bytes, size_t length)
     return (bits & UINT64_C(0x8080808080808080)) == 0;
 }
 
-/* How much of the bytes could be Western text. Another alphabet shows as a long run beyond ASCII,
- * and a stretch of UTF-8 by the pairs that its accents and punctuation start with. */
-static size_t plausible_length(const unsigned char *bytes, size_t length)
+/* Converts the raw bytes from `start` to `end`. ASCII is UTF-8 already. */
+static void convert(decoder *self, size_t start, size_t end)
 {
-    size_t run = 0;
-    for (size_t i = 0; i < length; i++) {
-        run = bytes[i] < 0x80 ? 0 : run + 1;
-        const bool is_utf8 = run > 1 && ((bytes[i - 1] == 0xC3 && bytes[i] < 0xC0) ||
-                                         (bytes[i - 1] == 0xE2 && bytes[i] == 0x80));
-        if (is_utf8 || run > LONGEST_ACCENTED) {
-            return i;
-        }
-    }
-    return length;
-}
-
-/* Converts the first `count` raw bytes. A character that the chunk cuts is read again later. */
-static void convert(decoder *self, size_t count)
-{
-    if (self->basis != STATED && is_ascii(self->raw, count)) {
-        ingot_append_bytes(&self->text, self->raw, count);
-        self->offset += (off_t)count;
+    char *input = self->raw + start;
+    size_t unread = end - start;
+    self->carried = 0;
+    if (self->is_utf8 && is_ascii(input, unread)) {
+        ingot_append_bytes(&self->text, input, unread);
         return;
     }
-    const size_t usable =
-        self->basis == GUESSED ? plausible_length((unsigned char *)self->raw, count) : count;
-    char *input = self->raw;
-    size_t unread = usable;
     char *const converted = self->raw + CHUNK;
     char *output = converted;
     size_t room = (size_t)CHUNK * GROWTH;
     const bool stopped = iconv(self->converter, &input, &unread, &output, &room) == (size_t)-1;
-    self->undecodable = usable < count || (stopped && (errno == EILSEQ || unread == count));
+    self->undecodable = stopped && (errno == EILSEQ || unread == end - start);
+    if (end == 0) {
+        /* A converter may hold a last letter back, in case an accent follows it. */
+        iconv(self->converter, NULL, NULL, &output, &room);
+    }
     ingot_append_bytes(&self->text, converted, (size_t)(output - converted));
-    self->offset += (off_t)(usable - unread);
-}
-
-/* A seed is read twice, and what the first reading found must hold for the second. */
-static ingot_status check_unchanged(const decoder *self)
-{
-    struct stat now;
-    if (fstat(self->descriptor, &now) != 0) {
-        return fail_to_read(self);
-    }
-    if (now.st_size != self->opened_as.st_size ||
-        memcmp(&now.st_mtim, &self->opened_as.st_mtim, sizeof now.st_mtim) != 0) {
-        ingot_fail_at(self->scope, decoder_place(self, 0), "file_error",
-                      "\"%s\" changed while it was being read", self->file);
-        return ingot_hint(self->scope, "build again");
-    }
-    return INGOT_OK;
+    memmove(self->raw, input, unread);
+    self->carried = unread;
 }
 
 static ingot_status refill(decoder *self)
 {
     ingot_scope *scope = self->scope;
     const ingot_place place = decoder_place(self, self->lines + 1);
+    if (signals_interrupt() != 0) {
+        ingot_fail(scope, "cancelled", "the run was cancelled");
+        return INGOT_CANCELLED;
+    }
     if (self->undecodable) {
-        ingot_fail_at(scope, place, "invalid_encoding", "the text is not in %s%s",
-                      self->basis == GUESSED ? "UTF-8 throughout, nor in " : "", self->encoding);
+        ingot_fail_at(scope, place, "invalid_encoding", "the text is not in %s", self->encoding);
         return ingot_hint(scope, "save the file as UTF-8, or name its encoding in "
-                                 "csv_settings.encoding, such as windows-1251 or shift_jis");
+                                 "csv_settings.encoding, such as windows-1252 or shift_jis");
     }
     self->text.length -= self->start;
     if (self->text.length > LONGEST_ROW) {
@@ -257,16 +204,27 @@ static ingot_status refill(decoder *self)
     }
     self->start = 0;
 
-    const ssize_t count = pread(self->descriptor, self->raw, CHUNK, self->offset);
-    if (count < 0) {
-        return errno == EINTR ? INGOT_OK : fail_to_read(self);
-    }
+    size_t count = 0;
+    INGOT_TRY(bytes_read(self->bytes, self->raw + self->carried, CHUNK - self->carried, &count));
     const size_t held = self->text.length;
-    convert(self, (size_t)count);
+    const size_t end = self->carried + count;
+    convert(self, !self->started && end >= self->mark_length ? self->mark_length : 0, end);
+    self->started = true;
     self->has_returns =
         self->has_returns || memchr(self->text.text + held, '\r', self->text.length - held) != NULL;
-    self->exhausted = count == 0;
-    return self->exhausted ? check_unchanged(self) : INGOT_OK;
+    self->exhausted = end == 0;
+    return INGOT_OK;
+}
+
+ingot_status decoder_next_piece(decoder *self, text_line *piece)
+{
+    do {
+        self->start = self->text.length;
+        INGOT_TRY(refill(self));
+    } while (self->text.length == 0 && !self->exhausted);
+    *piece = (text_line){.text = self->text.length > 0 ? self->text.text : NULL,
+                         .length = self->text.length};
+    return INGOT_OK;
 }
 
 /* Finds the length of the next line, reading until its end and the byte after that are at hand. */
@@ -309,6 +267,7 @@ ingot_status decoder_next(decoder *self, text_line *line)
                                                                                  : 1;
     self->start += length + end_length;
     self->lines++;
+    /* A program that did not know the mark may have kept it, and written another before it. */
     const size_t mark = self->lines == 1 && text_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
     *line = (text_line){text + mark, length - mark, end_length, self->lines};
     return INGOT_OK;

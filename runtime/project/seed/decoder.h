@@ -18,16 +18,19 @@ typedef struct text_line {
 
 bool decoder_knows(ingot_scope *scope, const char *encoding);
 
-/* With no `encoding` it goes by the byte order mark, and else expects UTF-8. The file stays open
+/* Goes by the byte order mark, else by `encoding`, and else expects UTF-8. The file stays open
  * until `scope` closes, and errors go to `scope`. */
 ingot_status decoder_open(ingot_scope *scope, const char *root, const char *file,
                           const char *encoding, decoder **opened);
 void decoder_rewind(decoder *self);
 ingot_status decoder_next(decoder *self, text_line *line);
 
-/* If the last failure was that a file of no stated encoding is not UTF-8, clears the error and
- * starts again in Windows-1252, for as long as the text is plausible in that. */
-bool decoder_fall_back(decoder *self);
+/* Instead of lines: the next piece of the text, which may end anywhere between two characters. */
+ingot_status decoder_next_piece(decoder *self, text_line *piece);
+
+/* Whether the file is in UTF-8, and whether it starts with a byte order mark. */
+bool decoder_is_utf8(const decoder *self);
+bool decoder_has_mark(const decoder *self);
 
 /* The start of a line of the file. */
 ingot_place decoder_place(const decoder *self, int64_t line);

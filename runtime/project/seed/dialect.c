@@ -15,6 +15,7 @@ typedef struct row_shape {
     size_t width;
     size_t filled;
     size_t data; /* fields that are numbers or dates */
+    bool starts_with_data;
     bool padded;
     bool follows_blank;
 } row_shape;
@@ -47,6 +48,10 @@ static row_shape shape_of(const csv_row *row)
         shape.data += dialect_is_data(field);
         shape.padded &= i == 0 || (field.length > 0 && field.text[0] == ' ');
     }
+    shape.starts_with_data = dialect_is_data(row->fields.items[0]);
+    /* R and pandas leave the column of row labels unnamed, in a header that is whole otherwise. */
+    shape.filled += shape.filled > 0 && shape.filled + 1 == shape.width &&
+                    csv_field_trim(row->fields.items[0]).length == 0;
     return shape;
 }
 
@@ -170,6 +175,53 @@ static ingot_status check_rival(ingot_scope *scope, const decoder *source, const
     return INGOT_OK;
 }
 
+/* A stated delimiter that splits nothing is a mistake if another one splits the header and rows. */
+static ingot_status check_stated(ingot_scope *scope, const decoder *source, row_reader *rows,
+                                 const reading *stated)
+{
+    for (const char *other = ",;\t|"; *other != '\0' && header_of(stated).width == 1; other++) {
+        reading rival;
+        INGOT_TRY(read_with(scope, rows, &stated->settings, *other, &rival));
+        if (header_of(&rival).width > 1 && 2 * rival.misfits < rival.rows.count) {
+            ingot_fail_at(scope, decoder_place(source, header_of(&rival).line), "ambiguous_seed",
+                          "the delimiter %s leaves one column, where %s would give %zu",
+                          spell(scope, stated), spell(scope, &rival), header_of(&rival).width);
+            return ingot_hint(scope,
+                              "set csv_settings.delimiter to %s; if the file does have one column, "
+                              "put quotes around its name",
+                              spell(scope, &rival));
+        }
+    }
+    return INGOT_OK;
+}
+
+/* A spreadsheet pads a title with delimiters, which makes it look like a header that leaves columns
+ * unnamed. The row under it would then be loaded as data. */
+static ingot_status check_header(ingot_scope *scope, const decoder *source, const reading *self)
+{
+    const size_t below = self->rows.count - self->header;
+    if (self->settings.skip_given || below < 2) {
+        return INGOT_OK;
+    }
+    const row_shape *rows = self->rows.items + self->header;
+    for (size_t i = 1; i < below && i <= LONGEST_TITLE; i++) {
+        if (rows[i].width != rows[0].width || rows[i].filled <= rows[0].filled) {
+            continue;
+        }
+        const bool is_sparse = 2 * rows[0].filled <= rows[i].filled && !rows[i].starts_with_data;
+        if (!is_sparse && (i + 1 == below || rows[i].data > 0 || rows[i + 1].data == 0)) {
+            break;
+        }
+        ingot_fail_at(scope, decoder_place(source, rows[0].line), "ambiguous_seed",
+                      "this line could be a title, or a header that leaves columns unnamed");
+        return ingot_hint(scope,
+                          "for a title, set csv_settings.skip_rows to %lld; for a header, name "
+                          "its columns, or set csv_settings.skip_rows to %lld",
+                          (long long)rows[i].line - 1, (long long)rows[0].line - 1);
+    }
+    return INGOT_OK;
+}
+
 static ingot_status choose(ingot_scope *scope, const decoder *source, row_reader *rows,
                            const csv_settings *settings, reading *chosen)
 {
@@ -221,9 +273,11 @@ ingot_status dialect_sniff(ingot_scope *scope, decoder *source, row_reader *rows
     reading chosen = {0};
     if (settings->delimiter != 0) {
         INGOT_TRY(read_with(scope, rows, settings, settings->delimiter, &chosen));
+        INGOT_TRY(check_stated(scope, source, rows, &chosen));
     } else {
         INGOT_TRY(choose(scope, source, rows, settings, &chosen));
     }
+    INGOT_TRY(check_header(scope, source, &chosen));
     *settings = chosen.settings;
     if (chosen.header > 0) {
         settings->skip_rows = header_of(&chosen).line - 1;

@@ -19,6 +19,8 @@ struct row_reader {
     struct csv_parser parser;
     ingot_buffer unquoted; /* the fields that libcsv has given for this row, end to end */
     bool complete;
+    bool keeps_blanks;
+    row_habits habits;
     csv_row row;
 };
 
@@ -50,6 +52,8 @@ static void *reallocate(void *memory, size_t size)
 ingot_status rows_restart(row_reader *self, const csv_settings *settings)
 {
     self->settings = *settings;
+    self->keeps_blanks = false;
+    self->habits = (row_habits){0};
     csv_free(&self->parser);
     csv_init(&self->parser, STRICT);
     csv_set_delim(&self->parser, (unsigned char)settings->delimiter);
@@ -64,6 +68,27 @@ ingot_status rows_restart(row_reader *self, const csv_settings *settings)
         INGOT_TRY(decoder_next(self->source, &line));
     }
     return INGOT_OK;
+}
+
+void rows_keep_blanks(row_reader *self)
+{
+    self->keeps_blanks = true;
+}
+
+row_habits rows_habits(const row_reader *self)
+{
+    return self->habits;
+}
+
+/* `last` is the row's last line, and `size` that of the lines before it. */
+static void note_row(row_reader *self, const text_line *last, size_t size)
+{
+    row_habits *habits = &self->habits;
+    size += last->length + last->end_length;
+    habits->longest_row = size > habits->longest_row ? size : habits->longest_row;
+    habits->has_line_feeds |= last->text[last->length] == '\n';
+    habits->has_return_pairs |= last->end_length == 2;
+    habits->is_irregular |= last->end_length == 1 && last->text[last->length] == '\r';
 }
 
 static void split_plain(row_reader *self, const text_line *line)
@@ -122,6 +147,7 @@ static ingot_status parse(row_reader *self, const char *bytes, size_t length)
             return fail_quoting(self, "goes on after its closing quote");
         }
         /* A quote in a field that did not open with one, as in 5" pipe, can only be text. */
+        self->habits.is_irregular = true;
         csv_set_opts(&self->parser, LENIENT);
         csv_parse(&self->parser, bytes + parsed, 1, take_field, end_row, self);
         csv_set_opts(&self->parser, STRICT);
@@ -140,8 +166,10 @@ static ingot_status split_quoted(row_reader *self, text_line line)
             INGOT_TRY(parse(self, "\n", 1));
         }
         if (self->complete) {
+            note_row(self, &line, size);
             return INGOT_OK;
         }
+        self->habits.has_inner_breaks = true;
         size += line.length + line.end_length;
         INGOT_TRY(decoder_next(self->source, &line));
     }
@@ -168,6 +196,14 @@ ingot_status rows_next(row_reader *self, const csv_row **row)
     text_line line;
     INGOT_TRY(decoder_next(self->source, &line));
     while (line.text != NULL && is_blank(self, &line)) {
+        note_row(self, &line, 0);
+        self->habits.has_empty_lines = true;
+        self->habits.is_irregular |= line.length > 0;
+        if (self->keeps_blanks) {
+            self->row.line = line.number;
+            INGOT_PUSH(self->scope, self->row.fields, (csv_field){0});
+            return INGOT_OK;
+        }
         self->row.follows_blank = true;
         INGOT_TRY(decoder_next(self->source, &line));
     }
@@ -178,6 +214,7 @@ ingot_status rows_next(row_reader *self, const csv_row **row)
     if (memchr(line.text, self->settings.quote, line.length) != NULL) {
         return split_quoted(self, line);
     }
+    note_row(self, &line, 0);
     split_plain(self, &line);
     return INGOT_OK;
 }

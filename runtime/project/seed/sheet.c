@@ -1,10 +1,7 @@
 #include "project/seed/sheet.h"
 
-#include "base/signals.h"
 #include "base/text.h"
 #include "project/seed/dialect.h"
-
-enum { ROWS_BETWEEN_LOOKS = 4096 }; /* at whether the run was interrupted */
 
 static const char skip_hint[] =
     "if the header is further down, set csv_settings.skip_rows to the number of lines above it";
@@ -25,25 +22,25 @@ static ingot_status read_header(sheet *self, const csv_row **header)
                       self->settings.skip_given && self->settings.skip_rows > 0
                           ? "nothing is left of the file after csv_settings.skip_rows"
                           : "the file is empty");
-        return ingot_hint(self->scope, "a seed needs at least a line that names its columns");
+        return ingot_hint(self->scope, "it needs at least a line that names its columns");
+    }
+    if ((*header)->fields.count == 1 && ingot_contains(&self->settings.na_values, "")) {
+        rows_keep_blanks(self->rows);
     }
     return INGOT_OK;
 }
 
-static ingot_status read_names(sheet *self, ingot_names *names)
+/* A column with no name is called after its position, and is left out unless it holds a value. */
+static ingot_status read_names(sheet *self, const csv_row *header, ingot_names *names)
 {
     ingot_scope *scope = self->scope;
-    const csv_row *header = NULL;
-    INGOT_TRY(read_header(self, &header));
     ingot_map *seen = ingot_new_map(scope);
     bool has_words = false;
+    self->has_verbatim_names = true;
     for (size_t i = 0; i < header->fields.count; i++) {
         const csv_field field = csv_field_trim(header->fields.items[i]);
-        INGOT_PUSH(scope, self->named, field.length > 0);
-        if (field.length == 0) {
-            continue;
-        }
-        const char *name = ingot_copy_bytes(scope, field.text, field.length);
+        const char *name = field.length > 0 ? ingot_copy_bytes(scope, field.text, field.length)
+                                            : ingot_format(scope, "column%zu", i + 1);
         const char *key = text_lower(scope, name);
         if (ingot_map_get(scope, seen, key) != NULL) {
             ingot_fail_at(scope, header_place(self), "invalid_seed",
@@ -52,10 +49,15 @@ static ingot_status read_names(sheet *self, ingot_names *names)
         }
         ingot_map_put(scope, seen, key, name);
         INGOT_PUSH(scope, *names, name);
-        self->least_width = i + 1;
-        has_words |= !dialect_is_data(field);
+        self->has_verbatim_names &=
+            strlen(name) == header->fields.items[i].length && field.length > 0;
+        if (field.length > 0) {
+            self->first_named = self->least_width == 0 ? i : self->first_named;
+            self->least_width = i + 1;
+            has_words |= !dialect_is_data(field);
+        }
     }
-    if (names->count == 0 || (!has_words && !self->settings.skip_given)) {
+    if (self->least_width == 0 || (!has_words && !self->settings.skip_given)) {
         ingot_fail_at(scope, header_place(self), "ambiguous_seed",
                       "the first row holds values, not the names of columns");
         return ingot_hint(scope, "add a header; if these are the names, set csv_settings.skip_rows "
@@ -64,55 +66,60 @@ static ingot_status read_names(sheet *self, ingot_names *names)
     return INGOT_OK;
 }
 
-/* No two names of a header differ in letter case alone, so case can be ignored. */
-static ingot_status match_declared(const sheet *self, const ingot_names *names,
-                                   const ingot_columns *declared, const ingot_column **matches)
+static ingot_status match_columns(sheet *self, const csv_row *header, const ingot_names *names)
 {
     ingot_scope *scope = self->scope;
-    ingot_map *slots = ingot_new_map(scope);
+    csv_table *table = self->table;
+    bool belongs = table->columns.count == 0;
+    table->first_header = belongs ? header_place(self) : table->first_header;
     for (size_t i = 0; i < names->count; i++) {
-        ingot_map_put(scope, slots, text_lower(scope, names->items[i]), &matches[i]);
+        const bool is_named = csv_field_trim(header->fields.items[i]).length > 0;
+        table_column *column = table_find(table, scope, names->items[i]);
+        belongs |= column != NULL && is_named;
+        column = column != NULL ? column : table_add(table, names->items[i], header_place(self));
+        column->is_kept |= is_named;
+        INGOT_PUSH(scope, self->columns, column);
     }
-    for (size_t i = 0; declared != NULL && i < declared->count; i++) {
-        const ingot_column *column = declared->items[i];
-        const ingot_column **slot = ingot_map_get(scope, slots, text_lower(scope, column->name));
-        if (slot == NULL) {
-            ingot_fail_at(scope, column->place.file != NULL ? column->place : header_place(self),
-                          "unknown_column", "declared column \"%s\" is not in the header of \"%s\"",
-                          column->name, header_place(self).file);
-            return ingot_suggest(scope, column->name, names);
-        }
-        *slot = column;
+    if (!belongs) {
+        ingot_fail_at(scope, header_place(self), "invalid_seed",
+                      "the header shares no column with that of \"%s\"", table->first_header.file);
+        return ingot_hint(scope, "give every file a header, or leave this one out of the `path`");
     }
     return INGOT_OK;
 }
 
-static ingot_status make_columns(sheet *self, const ingot_columns *declared)
+ingot_status sheet_open(ingot_scope *scope, csv_table *table, const char *root, const char *file,
+                        sheet *self)
 {
-    ingot_scope *scope = self->scope;
+    *self = (sheet){.scope = scope, .table = table, .settings = table->stated};
+    INGOT_TRY(decoder_open(scope, root, file, self->settings.encoding, &self->source));
+    self->rows = rows_new(scope, self->source);
+    INGOT_TRY(dialect_sniff(scope, self->source, self->rows, &self->settings));
+    table->evidence.between_commas |= self->settings.delimiter == ',';
+    table->evidence.between_semicolons |= self->settings.delimiter == ';';
+
+    const csv_row *header = NULL;
     ingot_names names = {0};
-    INGOT_TRY(read_names(self, &names));
-    const ingot_column **matches = ingot_allocate(scope, names.count * sizeof(ingot_column *));
-    INGOT_TRY(match_declared(self, &names, declared, matches));
-    for (size_t i = 0; i < names.count; i++) {
-        const ingot_column *unsettled =
-            matches[i] != NULL ? matches[i]
-                               : INGOT_MAKE(scope, ingot_column, .place = header_place(self));
-        INGOT_PUSH(scope, self->columns,
-                   seed_column_new(scope, names.items[i], unsettled, &self->settings));
-    }
+    INGOT_TRY(read_header(self, &header));
+    INGOT_TRY(read_names(self, header, &names));
     self->values = ingot_allocate(scope, names.count * sizeof *self->values);
-    return INGOT_OK;
+    return match_columns(self, header, &names);
+}
+
+ingot_status sheet_rewind(sheet *self)
+{
+    const csv_row *header = NULL;
+    return read_header(self, &header);
 }
 
 static ingot_status fail_width(const sheet *self, int64_t line, size_t width)
 {
     ingot_scope *scope = self->scope;
-    const bool is_short = width < self->named.count;
+    const bool is_short = width < self->columns.count;
     ingot_fail_at(scope, decoder_place(self->source, line), "invalid_seed",
                   "the row has %s, but the header on line %lld has %zu",
                   text_plural(scope, (int64_t)width, "field"), (long long)self->header_line,
-                  self->named.count);
+                  self->columns.count);
     const char *remedy = is_short ? "give the row a field for each column, even an empty one"
                                   : "put quotes around a value that holds the delimiter";
     if (line > self->first_line) {
@@ -137,8 +144,8 @@ static ingot_status check_width(sheet *self, const csv_row *row)
     if (width == self->row_width && width >= self->least_width) {
         return INGOT_OK;
     }
-    return width == self->named.count ? fail_width(self, self->first_line, self->row_width)
-                                      : fail_width(self, row->line, width);
+    return width == self->columns.count ? fail_width(self, self->first_line, self->row_width)
+                                        : fail_width(self, row->line, width);
 }
 
 static bool stands_for_null(const sheet *self, csv_field field)
@@ -153,6 +160,15 @@ static bool stands_for_null(const sheet *self, csv_field field)
     return false;
 }
 
+/* In a file of one column, that is also how most programs write a NULL. */
+static ingot_status fail_blank(const sheet *self, int64_t line)
+{
+    ingot_fail_at(self->scope, decoder_place(self->source, line - 1), "ambiguous_seed",
+                  "this blank line could be a NULL in the file's only column");
+    return ingot_hint(self->scope,
+                      "delete it; if it is a NULL, list \"\" in csv_settings.na_values");
+}
+
 ingot_status sheet_next(sheet *self, int64_t *line)
 {
     const csv_row *row = NULL;
@@ -161,29 +177,51 @@ ingot_status sheet_next(sheet *self, int64_t *line)
     if (*line == 0) {
         return INGOT_OK;
     }
+    if (row->follows_blank && self->columns.count == 1) {
+        return fail_blank(self, row->line);
+    }
     INGOT_TRY(check_width(self, row));
-    csv_field *value = self->values;
     for (size_t i = 0; i < row->fields.count; i++) {
         const csv_field field = row->fields.items[i];
-        if (i < self->named.count && self->named.items[i]) {
-            *value++ = stands_for_null(self, field) ? (csv_field){0} : field;
-        } else if (csv_field_trim(field).length == 0) {
-            continue;
-        } else if (i >= self->named.count) {
+        if (i < self->columns.count) {
+            self->values[i] = stands_for_null(self, field) ? (csv_field){0} : field;
+        } else if (csv_field_trim(field).length > 0) {
             return fail_width(self, row->line, row->fields.count);
-        } else {
-            ingot_fail_at(self->scope, header_place(self), "invalid_seed",
-                          "column %zu has no name, but holds a value on line %lld", i + 1,
-                          (long long)row->line);
-            return ingot_hint(self->scope, "name it; %s", skip_hint);
         }
     }
     return INGOT_OK;
 }
 
+ingot_status sheet_next_kept(sheet *self, csv_field *row, int64_t *line)
+{
+    INGOT_TRY(sheet_next(self, line));
+    memset(row, 0, self->table->kept.count * sizeof *row);
+    for (size_t i = 0; i < self->columns.count; i++) {
+        if (self->columns.items[i]->is_kept) {
+            row[self->columns.items[i]->index] = self->values[i];
+        }
+    }
+    return INGOT_OK;
+}
+
+static seed_column *judge_of(const sheet *self, size_t field)
+{
+    return self->columns.items[field]->judge;
+}
+
+/* The row's first field, but for the empty columns that a spreadsheet may have on its left. */
+static size_t find_label(const sheet *self)
+{
+    size_t label = 0;
+    while (label < self->first_named && self->values[label].text == NULL) {
+        label++;
+    }
+    return label;
+}
+
 static bool has_label_for_sums(const sheet *self)
 {
-    const csv_field first = self->values[0];
+    const csv_field first = self->values[find_label(self)];
     return csv_field_is(first, "total") || csv_field_is(first, "totals") ||
            csv_field_is(first, "grand total") || csv_field_is(first, "sum");
 }
@@ -191,19 +229,22 @@ static bool has_label_for_sums(const sheet *self)
 /* Whether there is something to add up, or else the label would turn a column into text. */
 static bool could_hold_sums(const sheet *self)
 {
-    bool has_numbers = seed_column_is_typed(self->columns.items[0]);
-    for (size_t i = 1; i < self->columns.count; i++) {
-        has_numbers |= seed_column_is_numeric(self->columns.items[i]);
+    const size_t label = find_label(self);
+    bool has_numbers = seed_column_is_typed(judge_of(self, label));
+    for (size_t i = label + 1; i < self->columns.count; i++) {
+        has_numbers |= seed_column_is_numeric(judge_of(self, i));
     }
-    return has_numbers && !seed_column_is_declared(self->columns.items[0]);
+    return has_numbers && !seed_column_is_declared(judge_of(self, label));
 }
 
 static ingot_status observe(const sheet *self, const csv_field *values, int64_t line)
 {
     const ingot_place place = decoder_place(self->source, line);
     for (size_t i = 0; i < self->columns.count; i++) {
+        table_column *column = self->columns.items[i];
         if (values[i].text != NULL) {
-            INGOT_TRY(seed_column_observe(self->columns.items[i], values[i], place));
+            column->is_kept = column->is_kept || csv_field_trim(values[i]).length > 0;
+            INGOT_TRY(seed_column_observe(column->judge, values[i], place));
         }
     }
     return INGOT_OK;
@@ -213,7 +254,7 @@ static ingot_status observe(const sheet *self, const csv_field *values, int64_t 
 static const csv_field *set_aside_units(const sheet *self)
 {
     const size_t width = self->columns.count;
-    bool plausible = self->values[0].text == NULL;
+    bool plausible = self->values[find_label(self)].text == NULL;
     for (size_t i = 0; i < width && plausible; i++) {
         plausible = !dialect_is_data(self->values[i]);
     }
@@ -235,11 +276,11 @@ static ingot_status judge_units(const sheet *self, const csv_field *units)
     size_t typed = 0;
     for (size_t i = 0; i < self->columns.count; i++) {
         filled += units[i].text != NULL;
-        typed += units[i].text != NULL && seed_column_is_typed(self->columns.items[i]);
+        typed += units[i].text != NULL && seed_column_is_typed(judge_of(self, i));
     }
     INGOT_TRY(observe(self, units, self->first_line));
     for (size_t i = 0; i < self->columns.count; i++) {
-        typed -= units[i].text != NULL && typed > 0 && seed_column_is_typed(self->columns.items[i]);
+        typed -= units[i].text != NULL && typed > 0 && seed_column_is_typed(judge_of(self, i));
     }
     if (filled == 0 || typed < filled) {
         return INGOT_OK;
@@ -250,7 +291,7 @@ static ingot_status judge_units(const sheet *self, const csv_field *units)
                       "delete it; to load it, declare the columns that it fills as TEXT");
 }
 
-static ingot_status observe_rows(sheet *self)
+ingot_status sheet_observe(sheet *self)
 {
     ingot_place total = INGOT_NOWHERE;
     int64_t line = 0;
@@ -258,13 +299,9 @@ static ingot_status observe_rows(sheet *self)
     const csv_field *units = line != 0 ? set_aside_units(self) : NULL;
     INGOT_TRY(units != NULL ? sheet_next(self, &line) : INGOT_OK);
     /* A label that recurs is a value like any other. */
-    for (size_t rows = 1, labels = 0; line != 0; rows++) {
+    for (size_t labels = 0; line != 0;) {
         const bool is_total = has_label_for_sums(self) && labels++ == 0 && could_hold_sums(self);
         total = is_total ? decoder_place(self->source, line) : INGOT_NOWHERE;
-        if (rows % ROWS_BETWEEN_LOOKS == 0 && signals_interrupt() != 0) {
-            ingot_fail(self->scope, "cancelled", "the run was cancelled");
-            return INGOT_CANCELLED;
-        }
         INGOT_TRY(observe(self, self->values, line));
         INGOT_TRY(sheet_next(self, &line));
     }
@@ -273,38 +310,4 @@ static ingot_status observe_rows(sheet *self)
         return ingot_hint(self->scope, "delete it; to load it, declare the first column as TEXT");
     }
     return units != NULL ? judge_units(self, units) : INGOT_OK;
-}
-
-static ingot_status survey(sheet *self, const ingot_columns *declared)
-{
-    INGOT_TRY(dialect_sniff(self->scope, self->source, self->rows, &self->settings));
-    INGOT_TRY(make_columns(self, declared));
-    INGOT_TRY(observe_rows(self));
-    char mark = 0;
-    for (size_t i = 0; i < self->columns.count && mark != ','; i++) {
-        const char proven = seed_column_proven_mark(self->columns.items[i]);
-        mark = (char)(proven != 0 ? proven : mark);
-    }
-    for (size_t i = 0; i < self->columns.count; i++) {
-        const ingot_column *settled = NULL;
-        INGOT_TRY(seed_column_settle(self->columns.items[i], mark, &settled));
-        seed_column_explain(self->columns.items[i], &self->remarks);
-        INGOT_PUSH(self->scope, self->settled, settled);
-    }
-    const csv_row *header = NULL;
-    return read_header(self, &header);
-}
-
-ingot_status sheet_open(ingot_scope *scope, const char *root, const char *file,
-                        const csv_settings *settings, const ingot_columns *declared, sheet *self)
-{
-    decoder *source = NULL;
-    INGOT_TRY(decoder_open(scope, root, file, settings->encoding, &source));
-    row_reader *rows = rows_new(scope, source);
-    ingot_status status = INGOT_OK;
-    do {
-        *self = (sheet){.scope = scope, .settings = *settings, .source = source, .rows = rows};
-        status = survey(self, declared);
-    } while (status != INGOT_OK && decoder_fall_back(source));
-    return status;
 }

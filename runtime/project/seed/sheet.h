@@ -1,29 +1,36 @@
-/* A CSV file as a table: named columns, and rows that all fit them. */
+/* One CSV file of a table: a header, and rows that all fit it. */
 #pragma once
 
-#include "project/seed/column.h"
+#include "project/seed/table.h"
 
 typedef struct sheet {
     ingot_scope *scope;
+    csv_table *table;
     csv_settings settings;
     decoder *source;
     row_reader *rows;
-    INGOT_LIST(seed_column *) columns;
-    ingot_columns settled; /* one for each of `columns` */
-    diagnostics remarks;   /* warnings alone */
 
     int64_t header_line;
-    /* One for each field of the header. A column with no name is left out, and must be empty. */
-    INGOT_LIST(bool) named;
+    INGOT_LIST(table_column *) columns; /* one for each field of the header */
+    size_t first_named;
     size_t least_width;
-    size_t row_width; /* the first row's, which all must have; 0 before it */
+    bool has_verbatim_names; /* none was trimmed or made up */
+    size_t row_width;        /* the first row's, which all must have; 0 before it */
     int64_t first_line;
     csv_field *values; /* the current row's, one for each of `columns` */
 } sheet;
 
-/* Reads the whole file to settle its dialect and columns, and stands before its first row. */
-ingot_status sheet_open(ingot_scope *scope, const char *root, const char *file,
-                        const csv_settings *settings, const ingot_columns *declared, sheet *self);
+/* Settles the file's dialect, adds its new columns to the table, and stands before its first row.
+ * `file` must live as long as the table. An error goes to `scope` or to the table's. */
+ingot_status sheet_open(ingot_scope *scope, csv_table *table, const char *root, const char *file,
+                        sheet *self);
+
+/* Shows every row to the table's columns. */
+ingot_status sheet_observe(sheet *self);
+/* Stands before the first row again. */
+ingot_status sheet_rewind(sheet *self);
 
 /* Fills `values`, where NULL has no `text`. `line` is 0 at the end of the file. */
 ingot_status sheet_next(sheet *self, int64_t *line);
+/* As sheet_next, once the table has settled: fills one of `row` for each column that it kept. */
+ingot_status sheet_next_kept(sheet *self, csv_field *row, int64_t *line);

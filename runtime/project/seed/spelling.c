@@ -6,6 +6,8 @@
 
 enum { LONGEST_UNIT = 4, LONGEST_EXPONENT = 4, FINEST_FRACTION = 6, FIRST_FULL_YEAR = 1000 };
 
+enum { NARROW_DECIMAL = 18, WIDEST_DECIMAL = 38 };
+
 typedef struct cursor {
     const char *at;
     const char *end;
@@ -144,6 +146,17 @@ void numeral_spell(csv_field field, char mark, bool whole, ingot_buffer *out)
     }
 }
 
+/* Decimals take one of two precisions, so that a new row seldom changes the type. */
+const char *numeral_decimal_type(ingot_scope *scope, int64_t whole_digits, int64_t scale)
+{
+    const int64_t digits = whole_digits + scale;
+    if (digits > WIDEST_DECIMAL) {
+        return NULL;
+    }
+    return ingot_format(scope, "DECIMAL(%d,%d)",
+                        digits > NARROW_DECIMAL ? WIDEST_DECIMAL : NARROW_DECIMAL, (int)scale);
+}
+
 static bool take_date(cursor *self)
 {
     static const int days_in[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
@@ -199,6 +212,23 @@ moment_kind moment_read(csv_field field)
         return MOMENT_LOCAL;
     }
     return take_zone(&text) && text.at == text.end ? MOMENT_ZONED : MOMENT_NONE;
+}
+
+bool moment_is_utc(csv_field field)
+{
+    const char *last = field.text + field.length - 1;
+    while (*last == '0' || *last == ':') {
+        last--;
+    }
+    return !is_digit(*last);
+}
+
+const char *moment_type(unsigned kinds)
+{
+    if (kinds & (1U << MOMENT_ZONED | 1U << MOMENT_NONE)) {
+        return kinds == 1U << MOMENT_ZONED ? "TIMESTAMP WITH TIME ZONE" : NULL;
+    }
+    return kinds == 1U << MOMENT_DATE ? "DATE" : "TIMESTAMP";
 }
 
 moment_kind moment_convert(csv_field field, const char *format, ingot_buffer *iso)

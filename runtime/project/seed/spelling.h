@@ -20,10 +20,17 @@ bool numeral_read(csv_field field, char mark, numeral *read);
 /* Appends a field that numeral_read took, without its fraction if `whole`. */
 void numeral_spell(csv_field field, char mark, bool whole, ingot_buffer *out);
 
+/* The decimal type for so many digits before and after the mark, or NULL if there is none. */
+const char *numeral_decimal_type(ingot_scope *scope, int64_t whole_digits, int64_t scale);
+
 typedef enum moment_kind { MOMENT_NONE, MOMENT_DATE, MOMENT_LOCAL, MOMENT_ZONED } moment_kind;
 
 /* Recognises ISO 8601 dates and timestamps that exist, down to microseconds. */
 moment_kind moment_read(csv_field field);
+/* Whether a timestamp that moment_read found zoned has no offset from UTC. */
+bool moment_is_utc(csv_field field);
+/* The type that holds values of these kinds, a bit for each, or NULL if there is none. */
+const char *moment_type(unsigned kinds);
 /* Reads the field by a strptime format, and replaces `iso` with its standard spelling. */
 moment_kind moment_convert(csv_field field, const char *format, ingot_buffer *iso);
 /* Whether it starts as 03/04/2024 does, where either number could be the month. */
