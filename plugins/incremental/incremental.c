@@ -97,6 +97,7 @@ static ingot_status check_columns(ingot_ctx *ctx, header *model)
 static ingot_status rebuild(ingot_ctx *ctx, header *model)
 {
     course route;
+    INGOT_TRY(ingot_may_rebuild(ctx));
     INGOT_TRY(check_columns(ctx, model));
     INGOT_TRY(course_find(ctx, model, NULL, (ingot_distance){0}, &route));
     if (ctx->existing != NULL && route.window != NULL && route.window->requested) {

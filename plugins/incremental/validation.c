@@ -146,6 +146,12 @@ ingot_status validate_incremental(ingot_definition *definition)
     header model;
     INGOT_TRY(header_read(definition->scope, definition->options, &model));
     INGOT_TRY(check_strategy(definition, &model));
+    if (!ingot_get_boolean(definition->options, "full_refresh", false)) {
+        definition->traits |= INGOT_ACCUMULATES;
+    }
+    if (!ingot_get_boolean(definition->options, "full_refresh", true)) {
+        definition->traits |= INGOT_NEVER_REBUILT;
+    }
     INGOT_TRY(model.cursor == NULL ? check_no_cursor(definition)
                                    : check_cursor(definition, model.cursor));
     if (model.microbatch && model.cursor != NULL) {

@@ -60,6 +60,7 @@ static ingot_status decide(ingot_ctx *ctx, delivery *next)
     INGOT_TRY(strategy_read(ctx->scope, ctx->options, &next->chosen));
     next->plan.action = next->chosen.name;
     if (next->plan.reason != NULL || next->chosen.mode == MODE_REPLACE) {
+        INGOT_TRY(ingot_may_rebuild(ctx));
         ingot_plan_replacement(ctx, &next->plan);
         ingot_put(ctx->scope, next->state, "created", ingot_new_boolean(ctx->scope, true));
     }

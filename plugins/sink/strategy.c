@@ -1,6 +1,6 @@
 #include "strategy.h"
 
-#define SHARES INGOT_SHARES_DESTINATION
+#define SHARES (INGOT_SHARES_DESTINATION | INGOT_ACCUMULATES)
 
 static const strategy modes[] = {
     {MODE_APPEND, "append", .traits = SHARES},

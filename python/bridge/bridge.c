@@ -55,6 +55,7 @@ static ingot_status call(void *runtime, ingot_scope *scope, const char *module,
 static ingot_status materialize(ingot_ctx *ctx)
 {
     const python_materialization *self = ctx->data;
+    INGOT_TRY(ingot_reserve_name(ctx));
     const PyGILState_STATE held = PyGILState_Ensure();
     PyObject *handle = native_open_handle(ctx);
     PyObject *reply = NULL;
@@ -108,7 +109,9 @@ static ingot_status load_materialization(void *runtime, ingot_scope *scope, cons
         scope, ingot_materialization, .name = ingot_copy(scope, name),
         .summary = ingot_get_text(loaded, "summary", ""),
         .options = read_options(scope, ingot_get(loaded, "options")),
-        .traits = INGOT_TAKES_PLACEHOLDERS, .needs = INGOT_CAN_QUERY, .data = self,
+        .traits = INGOT_TAKES_PLACEHOLDERS |
+                  (ingot_get_boolean(loaded, "accumulates", false) ? INGOT_ACCUMULATES : 0),
+        .needs = INGOT_CAN_QUERY, .data = self,
         .sample_header = ingot_get_text(loaded, "sample_header", NULL), .materialize = materialize);
     return INGOT_OK;
 }

@@ -94,6 +94,12 @@ def find(name: str, folder: str) -> Callable[[MaterializationContext], object]:
     return materialize
 
 
+def accumulates(function: object) -> bool:
+    """Whether the loader's own strategy adds to the rows of earlier loads."""
+    strategy = (_settings_of(function) or {}).get("write_strategy")
+    return getattr(strategy, "value", strategy) not in (None, "table")
+
+
 def _field(column: Any, key: str) -> Any:
     return column.get(key) if isinstance(column, Mapping) else getattr(column, key, None)
 

@@ -45,7 +45,12 @@ def load(name: str, path: str) -> dict[str, Any]:
         from ingot import _loading
 
         _loaded.append(_loading.find(name, path))
-        return {"key": len(_loaded) - 1, "summary": "Fills a source from Python.", "options": []}
+        return {
+            "key": len(_loaded) - 1,
+            "summary": "Fills a source from Python.",
+            "options": [],
+            "accumulates": _loading.accumulates(_loaded[-1]),
+        }
 
     file = _project.relative(path)
     module = _project.load_file(path)

@@ -156,6 +156,12 @@ void sources_load(compiler *self, draft *made)
     if (compiler_check(self, error_locate(scope, status, source->place))) {
         source->traits = source->materialization->traits;
     }
+    /* The source's own strategy wins over that of its loader. */
+    if (ingot_is(made->header, "write_strategy", "table")) {
+        source->traits &= ~(uint32_t)INGOT_ACCUMULATES;
+    } else if (ingot_get(made->header, "write_strategy") != NULL) {
+        source->traits |= INGOT_ACCUMULATES;
+    }
 }
 
 void seeds_declare(compiler *self, draft *made)

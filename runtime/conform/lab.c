@@ -25,6 +25,7 @@ static ingot_status run_once(lab *self, const compiled_project *compiled, build_
     ingot_value *arguments = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put(scope, arguments, "concurrency", ingot_new_integer(scope, 1));
     ingot_put(scope, arguments, "full_refresh", ingot_new_boolean(scope, options.full_refresh));
+    ingot_put(scope, arguments, "adopt", ingot_new_boolean(scope, self->adopts));
     self->specimen.project.settings.run_id =
         ingot_format(self->lasting, "%s-%lld", self->run_id, (long long)++self->builds);
     const run_request request = {.compiled = compiled,
@@ -131,6 +132,7 @@ static void choose(lab *self, const compiled_project *compiled)
 
 ingot_status lab_reset(lab *self)
 {
+    self->adopts = false;
     choose(self, self->plain);
     INGOT_TRY(drop_schema(self, self->specimen.schema));
     return lab_feed(self, ROWS_FIRST);

@@ -17,6 +17,7 @@ typedef struct lab {
     const node *model;                /* in `compiled` */
     const char *run_id;
     int64_t builds;
+    bool adopts; /* builds run with --adopt, until the next reset */
     ingot_columns input_columns;
     int64_t input_count;
     ingot_names unsteady; /* columns that differ between two equal builds, such as a clock's */

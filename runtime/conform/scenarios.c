@@ -125,6 +125,7 @@ static ingot_status change_of_kind(lab *self)
     INGOT_TRY(ingot_execute(self->connection,
                             ingot_sql(self->scope, "CREATE %s %s AS SELECT 1 AS other_kind", other,
                                       self->model->relation->sql)));
+    self->adopts = true;
     INGOT_TRY(build_and_observe(self, "the build over another kind of relation", &replaced));
     return ingot_equal(fresh.rows, replaced.rows)
                ? INGOT_OK

@@ -14,6 +14,7 @@ typedef struct transaction_level {
 
 typedef struct engine_link {
     ingot_connection public;
+    const ingot_adapter *adapter; /* as its plugin made it; `public.engine` is the guarded copy */
     const borrower *borrower;
     atomic_bool *cancelled; /* the pool's */
 

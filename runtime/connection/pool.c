@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "connection/guarded.h"
 #include "connection/link.h"
 
 typedef struct database {
@@ -21,6 +22,7 @@ struct pool {
     const compiled_project *compiled;
     atomic_bool cancelled;
     INGOT_LIST(connection_set *) sets;
+    const ingot_adapter **engines; /* for each catalog, the guarded copy of its adapter */
     pthread_mutex_t lock;
     database *databases; /* one for each catalog; guarded by `lock` */
 };
@@ -55,12 +57,28 @@ static void close_pool(void *argument)
     pthread_mutex_destroy(&self->lock);
 }
 
+/* Catalogs of one adapter share a copy, so that comparing two connections' `engine` still works. */
+static void guard_adapters(pool *self)
+{
+    const catalog *const *catalogs = self->compiled->catalogs.items;
+    self->engines = ingot_allocate(self->scope, catalog_count(self) * sizeof *self->engines);
+    for (size_t i = 0; i < catalog_count(self); i++) {
+        size_t first = 0;
+        while (catalogs[first]->adapter != catalogs[i]->adapter) {
+            first++;
+        }
+        self->engines[i] =
+            first < i ? self->engines[first] : guarded_adapter(self->scope, catalogs[i]->adapter);
+    }
+}
+
 pool *pool_new(ingot_scope *scope, const compiled_project *compiled)
 {
     pool *self = INGOT_NEW(scope, pool);
     self->scope = scope;
     self->compiled = compiled;
     self->databases = ingot_allocate(scope, catalog_count(self) * sizeof(database));
+    guard_adapters(self);
     pthread_mutex_init(&self->lock, NULL);
     ingot_on_close(scope, close_pool, self);
     return self;
@@ -78,8 +96,9 @@ connection_set *pool_add_set(pool *self)
             .size = sizeof link->public,
             .services = &link_services,
             .settings = &self->compiled->project->settings,
-            .engine = self->compiled->catalogs.items[i]->adapter,
+            .engine = self->engines[i],
         };
+        link->adapter = self->compiled->catalogs.items[i]->adapter;
         link->borrower = &set->borrower;
         link->cancelled = &self->cancelled;
         link->scope = set->scope;

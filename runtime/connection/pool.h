@@ -20,6 +20,9 @@ typedef struct connection_set connection_set;
 typedef struct borrower {
     ingot_scope *scope;
     void (*log)(void *argument, int32_t level, const char *message); /* may be NULL */
+    /* Asked before a relation is dropped, renamed or replaced; may be NULL. */
+    ingot_status (*guard)(void *argument, ingot_connection *connection,
+                          const ingot_relation *relation, bool keeps_table);
     void *argument;
     bool logs_statements;
     int64_t *round_trips; /* a counter to raise; may be NULL */

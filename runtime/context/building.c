@@ -113,12 +113,12 @@ static ingot_status run_pre_hooks(job *self)
     if (self->node->pre_hooks.count == 0) {
         return INGOT_OK;
     }
+    INGOT_TRY(ingot_reserve_name(ctx));
     INGOT_TRY(run_hooks(self, &self->node->pre_hooks, "pre-hook"));
     INGOT_TRY(ingot_inspect(ctx, ctx->destination, &inspected));
-    ctx->existing = inspected->kind != INGOT_ABSENT ? inspected : NULL;
-    if (ctx->existing == NULL) {
-        ctx->previous_materialization = NULL;
-        ctx->query_changed = false;
+    ctx->existing = inspected;
+    if (inspected->kind == INGOT_ABSENT) {
+        job_find_absent(self);
     }
     return INGOT_OK;
 }
@@ -151,13 +151,6 @@ static ingot_status call_materialization(job *self)
     return status;
 }
 
-static ingot_status do_nothing(ingot_ctx *ctx, void *argument)
-{
-    (void)ctx;
-    (void)argument;
-    return INGOT_OK;
-}
-
 /* Does whatever the materialization left to the host. */
 static ingot_status finish(job *self)
 {
@@ -167,7 +160,7 @@ static ingot_status finish(job *self)
         INGOT_TRY(auditing_require(self, AUDITS_FINAL, ctx->destination->sql));
     }
     if (!self->ledger->published || self->ledger->record_changed) {
-        return ingot_transact(ctx, self->ledger->published ? 0 : INGOT_PUBLISH, do_nothing, NULL);
+        return ingot_transact(ctx, self->ledger->published ? 0 : INGOT_PUBLISH, NULL, NULL);
     }
     return INGOT_OK;
 }

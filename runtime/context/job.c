@@ -1,10 +1,10 @@
 #include "context/job.h"
 
+#include "context/guarding.h"
 #include "context/services.h"
 #include "context/transaction.h"
 #include "sql/lexer.h"
 #include "warehouse/cursors.h"
-#include "warehouse/ownership.h"
 #include "warehouse/state.h"
 #include "warehouse/working.h"
 #include "warehouse/writes.h"
@@ -65,6 +65,7 @@ job *job_open(shared_run *run, connection_set *connections, ingot_scope *results
     connection_set_lend(connections, &(borrower){
                                          .scope = lasting,
                                          .log = log_for_connection,
+                                         .guard = guarding_operation,
                                          .argument = &self->ctx,
                                          .logs_statements = shared_has_flag(run, "verbose"),
                                          .round_trips = &result->round_trips,
@@ -80,45 +81,15 @@ ingot_status job_connect(job *self)
     return connection_set_get(self->connections, engine, &self->ctx.query_adapter);
 }
 
-/* Rows that Ingot only read cannot be built again. A model that shares its table keeps them. */
-static ingot_status guard_source(job *self)
+void job_find_absent(job *self)
 {
-    ingot_scope *scope = self->ctx.scope;
-    const node *source = ownership_find_source(self->run->compiled, self->node);
-    if (source == NULL || (self->node->traits & INGOT_SHARES_DESTINATION) != 0) {
-        return INGOT_OK;
-    }
-    ingot_fail(scope, "not_ours", "\"%s\" is the table of source \"%s\", which Ingot did not build",
-               ingot_display(scope, self->ctx.destination), source->name);
-    return ingot_hint(
-        scope, "give \"%s\" another `schema` or `alias`, or add --adopt to overwrite the table",
-        self->node->name);
-}
-
-static ingot_status guard_destination(job *self, const ingot_value *record)
-{
-    ingot_scope *scope = self->ctx.scope;
-    const char *name = ingot_display(scope, self->ctx.destination);
-    const bool adopts = shared_has_flag(self->run, "adopt");
-    if (ingot_get(record, "project") == NULL) {
-        return adopts ? INGOT_OK : guard_source(self);
-    }
-    if (!state_is_ours(record, self->ctx.settings) && !adopts) {
-        ingot_fail(scope, "not_ours", "\"%s\" was built by project \"%s\" for target \"%s\"", name,
-                   ingot_get_text(record, "project", ""), ingot_get_text(record, "target", ""));
-        return ingot_hint(scope, "build into another schema, or add --adopt to take it over");
-    }
-    const bool keeps_history = (self->node->traits & INGOT_KEEPS_HISTORY) != 0 &&
-                               ingot_is(record, "materialization", self->node->materialized);
-    if (ingot_get_boolean(record, "history", false) && !keeps_history &&
-        !shared_has_flag(self->run, "allow_snapshot_full_refresh")) {
-        ingot_fail_at(scope, ingot_place_of(self->node->header, "materialized"), "history_at_risk",
-                      "building \"%s\" as %s would discard the history in its snapshot", name,
-                      self->node->materialized);
-        return ingot_hint(scope, "copy the history elsewhere first if it is needed, then add "
-                                 "--allow-snapshot-full-refresh");
-    }
-    return INGOT_OK;
+    self->found_absent = true;
+    self->ctx.existing = NULL;
+    self->ctx.previous_materialization = NULL;
+    self->ctx.query_changed = false;
+    self->ctx.inherits_rows = false;
+    protection_note_created(self->ledger->scope, self->ledger->record);
+    self->ledger->record_changed = true;
 }
 
 ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_records *records)
@@ -132,12 +103,11 @@ ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_r
     book->record = ingot_copy_value(book->scope, record);
     book->working = ingot_copy_value(book->scope, working);
     book->stored_digest = ledger_digest(ctx->scope, record);
-    if (!state_describes(records, inspected)) {
-        ingot_put(book->scope, book->record, "created", NULL);
-    }
     if (inspected->kind == INGOT_ABSENT) {
+        job_find_absent(self);
         return INGOT_OK;
     }
+    protection_note_found(book->scope, book->record, records, inspected);
     const char *fingerprint = ingot_get_text(record, "fingerprint", ctx->fingerprint);
     ctx->existing = inspected;
     ctx->previous_materialization = ingot_get_text(record, "materialization", NULL);
@@ -145,7 +115,8 @@ ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_r
     const bool is_anothers = (self->node->traits & INGOT_SHARES_DESTINATION) != 0 &&
                              !ingot_is(record, "model", ctx->model);
     ctx->query_changed = !is_anothers && !ingot_equal(fingerprint, ctx->fingerprint);
-    return guard_destination(self, record);
+    ctx->inherits_rows = protection_keeps_rows(record, self->node);
+    return guarding_destination(self, INTENT_BUILD);
 }
 
 /* The offset in `text` of the statement's faulty byte, if the statement holds `text` there. */

@@ -40,6 +40,7 @@ typedef struct job {
     ledger *ledger; /* the innermost */
     int64_t serial; /* numbers working relations and commits */
     bool claimed;
+    bool found_absent; /* whatever is at the destination later on, this job has made */
     bool audited_delta;
     bool retrying;         /* inside ingot_transact */
     bool has_functions;    /* the project's are being defined, for the moment of a description */
@@ -61,6 +62,8 @@ void job_close(job *self, ingot_status status);
 ingot_status job_connect(job *self);
 /* Tells the ctx what is known of the destination. Refuses one that this run may not replace. */
 ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_records *records);
+/* Tells the ctx that the destination does not exist, or no longer does. */
+void job_find_absent(job *self);
 
 /* Gives the scope's error its place in the user's file if it came from there. Returns `status`. */
 ingot_status job_locate(job *self, ingot_status status);

@@ -259,6 +259,9 @@ ingot_status planning_run(job *owner)
     INGOT_TRY(look_at_destination(owner));
     INGOT_TRY(find_columns(&self));
     INGOT_TRY(ask_materialization(&self));
+    if (self.plan.replaces) {
+        INGOT_TRY(ingot_may_rebuild(ctx));
+    }
     owner->run->replaced[owner->node->index] = replaces_rows(&self);
     owner->run->unchanged[owner->node->index] = leaves_rows(&self);
     if (ctx->existing != NULL && self.columns.count > 0) {

@@ -1,6 +1,7 @@
 #include "context/promotion.h"
 
 #include "context/describing.h"
+#include "context/guarding.h"
 #include "context/replacing.h"
 #include "context/transaction.h"
 #include "warehouse/fittings.h"
@@ -41,7 +42,8 @@ static ingot_status publish(ingot_ctx *ctx, void *argument)
     job *self = job_of(ctx);
     promotion *work = argument;
     const ingot_relation *staged = work->publication.staged;
-    INGOT_TRY(ctx->adapter->engine->publish(ctx->adapter, &work->publication));
+    /* The guard has been asked, and only this caller knows whether the rows stay the same. */
+    INGOT_TRY(self->node->catalog->adapter->publish(ctx->adapter, &work->publication));
 
     ledger *book = self->ledger;
     ingot_put(book->scope, book->record, "indexes",
@@ -52,7 +54,7 @@ static ingot_status publish(ingot_ctx *ctx, void *argument)
         return INGOT_OK;
     }
     if (!work->publication.keep_object) {
-        ingot_put(book->scope, book->record, "created", ingot_new_boolean(book->scope, true));
+        protection_note_created(book->scope, book->record);
     }
     ingot_mark_written(ctx);
     if (staged->kind != INGOT_QUERY && staged->rows >= 0) {
@@ -77,8 +79,13 @@ ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uin
         INGOT_TRY(ingot_stage_as(ctx, ingot_sql(ctx->scope, "SELECT * FROM %s", staged->sql),
                                  INGOT_RAW, &staged));
     }
-    replacing views = replacing_start(self, staged->sql);
     const bool same_rows = (flags & INGOT_SAME_ROWS) != 0;
+    if (!same_rows) {
+        INGOT_TRY(
+            guarding_destination(self, (flags & INGOT_REFILL) ? INTENT_REFILL : INTENT_REPLACE));
+    }
+    INGOT_TRY(guarding_relation(self, self->node, ctx->adapter, staged, INTENT_REPLACE));
+    replacing views = replacing_start(self, staged->sql);
     promotion work = {.same_rows = same_rows,
                       .publication = {
                           .size = sizeof work.publication,
@@ -141,6 +148,9 @@ ingot_status promotion_alter(ingot_ctx *ctx, const ingot_alteration *alteration)
         INGOT_TRY(ingot_inspect(ctx, own.table, &own.table));
     }
     const bool is_destination = ingot_equal(own.table->sql, ctx->destination->sql);
+    if (!is_destination && own.drop.count + own.retype.count > 0) {
+        INGOT_TRY(guarding_relation(self, self->node, ctx->adapter, own.table, INTENT_REPLACE));
+    }
     replacing views = replacing_start(self, is_destination ? altered_rows(ctx->scope, &own) : NULL);
     own.dependents = &views.dependents;
     self->columns = (ingot_columns){0};

@@ -2,6 +2,7 @@
 
 #include "context/auditing.h"
 #include "context/describing.h"
+#include "context/guarding.h"
 #include "warehouse/contract.h"
 #include "warehouse/ownership.h"
 #include "warehouse/rules.h"
@@ -86,6 +87,7 @@ static ingot_status add_replacement(replacing *self, const node *view)
 {
     job *owner = self->job;
     ingot_ctx *ctx = &owner->ctx;
+    INGOT_TRY(guarding_relation(owner, view, ctx->adapter, view->relation, INTENT_REPLACE));
     /* A savepoint, so that SQL that does not bind spoils no transaction around this one. */
     const bool guarded =
         ctx->adapter->depth > 0 && (ctx->adapter->engine->capabilities & INGOT_CAN_SAVEPOINT) != 0;

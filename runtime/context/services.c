@@ -2,6 +2,7 @@
 
 #include "context/auditing.h"
 #include "context/describing.h"
+#include "context/guarding.h"
 #include "context/promotion.h"
 #include "context/staging.h"
 #include "context/transaction.h"
@@ -138,4 +139,5 @@ const ingot_services context_services = {
     .call_function = call_function,
     .may_capture = may_capture,
     .cancelled = cancelled,
+    .may_rebuild = guarding_may_rebuild,
 };

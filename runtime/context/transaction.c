@@ -1,6 +1,7 @@
 #include "context/transaction.h"
 
 #include "warehouse/fittings.h"
+#include "warehouse/protection.h"
 #include "warehouse/retry.h"
 #include "warehouse/state.h"
 #include "warehouse/working.h"
@@ -150,17 +151,13 @@ static ingot_status complete_publication(job *self)
         INGOT_TRY(apply_fittings(self, record));
     }
     const ingot_value *kept = state_get_kept(record, model->materialized);
-    const ingot_value *yes = ingot_new_boolean(scope, true);
     ingot_put(scope, record, "state", NULL);
     state_set_kept(scope, record, model->materialized, kept);
     ingot_put_text(scope, record, "materialization", model->materialized);
     ingot_put_text(scope, record, "fingerprint", self->ctx.fingerprint);
     ingot_put_text(scope, record, "sql",
                    model->query != NULL ? ingot_redact(scope, model->query->text) : NULL);
-    ingot_put(scope, record, "history", (model->traits & INGOT_KEEPS_HISTORY) != 0 ? yes : NULL);
-    if (self->ctx.existing == NULL) {
-        ingot_put(scope, record, "created", yes);
-    }
+    protection_note_published(scope, record, model);
     book->record = ingot_copy_value(book->scope, record);
     book->record_changed = true;
     book->published = true;
@@ -185,11 +182,13 @@ static ingot_status write_destination_record(job *self, const char **token)
     const ingot_ctx *ctx = &self->ctx;
     ledger *book = self->ledger;
     const uint64_t stored = book->stored_digest;
+    const char *schema = self->run->compiled->project->schema;
     /* The rounds of a watch share a run's identifier, but not its clock reading. */
     *token =
         ingot_sql(ctx->scope, "%s/%D/%D", ctx->settings->run_id, ctx->started_at, ++self->serial);
     ingot_put_text(book->scope, book->record, "project", ctx->settings->project);
     ingot_put_text(book->scope, book->record, "target", ctx->settings->target);
+    ingot_put_text(book->scope, book->record, "target_schema", schema != NULL ? schema : "");
     ingot_put_text(book->scope, book->record, "model", ctx->model);
     ingot_put_text(book->scope, book->record, "commit", *token);
     book->record_changed = false;
@@ -341,12 +340,12 @@ static size_t count_levels(const job *self)
     return levels;
 }
 
-static ingot_status attempt(ingot_ctx *ctx, uint32_t flags, ingot_step step, void *argument)
+static ingot_status try_once(ingot_ctx *ctx, uint32_t flags, ingot_step step, void *argument)
 {
     const job *self = job_of(ctx);
     INGOT_TRY(transaction_begin(ctx, flags | INGOT_IMPATIENT));
     const size_t levels = count_levels(self);
-    const ingot_status status = step(ctx, argument);
+    const ingot_status status = step != NULL ? step(ctx, argument) : INGOT_OK;
     while (count_levels(self) > levels) {
         transaction_rollback(ctx);
     }
@@ -369,7 +368,7 @@ ingot_status transaction_run(ingot_ctx *ctx, uint32_t flags, ingot_step step, vo
     ingot_status status = INGOT_OK;
     self->retrying = true;
     do {
-        status = attempt(ctx, flags, step, argument);
+        status = try_once(ctx, flags, step, argument);
     } while (retries && retry_again(&waiting, &status));
     self->retrying = !retries;
     return status == INGOT_RETRY && retries ? name_blockers(self) : status;

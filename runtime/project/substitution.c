@@ -27,6 +27,7 @@ struct substitution {
     const char *secrets_directory;
     ingot_map *secrets_by_name;
     ingot_names secrets;
+    ingot_map *results; /* the texts that scalars have become */
     int depth;
     int suggestions;
     size_t produced; /* bytes substituted into the tree at hand */
@@ -38,6 +39,7 @@ substitution *substitution_new(ingot_scope *scope)
     self->scope = scope;
     self->vars = ingot_new_map(scope);
     self->secrets_by_name = ingot_new_map(scope);
+    self->results = ingot_new_map(scope);
     return self;
 }
 
@@ -219,7 +221,7 @@ static void replace_whole(ingot_scope *scope, ingot_value *value, const ingot_va
     *value = result;
 }
 
-static ingot_status substitute_scalar(substitution *self, ingot_value *value, int depth)
+static ingot_status expand_scalar(substitution *self, ingot_value *value, int depth)
 {
     ingot_scope *scope = self->scope;
     ingot_buffer result = ingot_new_buffer(scope);
@@ -254,6 +256,20 @@ static ingot_status substitute_scalar(substitution *self, ingot_value *value, in
     ingot_append(&result, copied);
     value->text = result.text;
     return INGOT_OK;
+}
+
+static ingot_status substitute_scalar(substitution *self, ingot_value *value, int depth)
+{
+    INGOT_TRY(expand_scalar(self, value, depth));
+    if (value->text != NULL) {
+        ingot_map_put(self->scope, self->results, value->text, value);
+    }
+    return INGOT_OK;
+}
+
+bool substitution_gave(const substitution *self, const char *text)
+{
+    return ingot_map_get(self->scope, self->results, text) != NULL;
 }
 
 static bool has_substitution(const ingot_value *value)

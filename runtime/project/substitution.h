@@ -25,6 +25,9 @@ ingot_status substitution_lookup(substitution *self, const char *name, ingot_pla
 /* Whether the text holds the value of a ${secret:...} that has been read. */
 bool substitution_holds_secret(const substitution *self, const char *text);
 
+/* Whether a substitution in some scalar has given exactly this text. */
+bool substitution_gave(const substitution *self, const char *text);
+
 /* Substitutes in every scalar of a tree, in place. `$${` gives `${`. A scalar that is one
  * substitution and nothing else takes the var's type, and may become a list or a map. */
 bool substitution_apply(substitution *self, ingot_value *value, diagnostics *found);

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-static bool is_at(const node *candidate, const ingot_relation *relation)
+bool ownership_is_at(const node *candidate, const ingot_relation *relation)
 {
     const ingot_relation *own = candidate->relation;
     if (own->schema == NULL || relation->schema == NULL) {
@@ -23,9 +23,10 @@ static const node *find(const compiled_project *compiled, const catalog *where,
         const node *candidate = compiled->nodes.items[i];
         const bool counts =
             candidate->kind == NODE_SOURCE
-                ? source_key == NULL || ingot_get_boolean(candidate->header, source_key, false)
+                ? (source_key == NULL ? !node_is_inlined(candidate)
+                                      : ingot_get_boolean(candidate->header, source_key, false))
                 : candidate->kind != NODE_FUNCTION;
-        if (counts && candidate->catalog == where && is_at(candidate, relation)) {
+        if (counts && candidate->catalog == where && ownership_is_at(candidate, relation)) {
             return candidate;
         }
     }
@@ -46,7 +47,7 @@ node_list ownership_list_writers(ingot_scope *scope, const compiled_project *com
         const node *candidate = compiled->nodes.items[i];
         if (candidate == model ||
             (candidate->kind == NODE_MODEL && candidate->catalog == model->catalog &&
-             is_at(candidate, model->relation))) {
+             ownership_is_at(candidate, model->relation))) {
             INGOT_PUSH(scope, writers, candidate);
         }
     }
@@ -58,17 +59,30 @@ const node *ownership_find_source(const compiled_project *compiled, const node *
     for (size_t i = 0; writer->kind != NODE_SOURCE && i < compiled->nodes.count; i++) {
         const node *candidate = compiled->nodes.items[i];
         if (candidate->kind == NODE_SOURCE && candidate->query == NULL &&
-            candidate->catalog == writer->catalog && is_at(candidate, writer->relation)) {
+            candidate->catalog == writer->catalog && ownership_is_at(candidate, writer->relation)) {
             return candidate;
         }
     }
     return NULL;
 }
 
-bool ownership_is_named(const compiled_project *compiled, const catalog *where,
-                        const ingot_relation *relation)
+const node *ownership_find_named(const compiled_project *compiled, const catalog *where,
+                                 const ingot_relation *relation)
 {
-    return find(compiled, where, relation, NULL) != NULL;
+    return find(compiled, where, relation, NULL);
+}
+
+bool ownership_is_named_anywhere(const compiled_project *compiled, const catalog *where,
+                                 const ingot_relation *relation, bool by_sources_too)
+{
+    for (size_t i = 0; i < compiled->catalogs.count; i++) {
+        const catalog *other = compiled->catalogs.items[i];
+        if (other->adapter == where->adapter &&
+            find(compiled, other, relation, by_sources_too ? NULL : "managed") != NULL) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool ownership_allows_capture(const compiled_project *compiled, const catalog *where,

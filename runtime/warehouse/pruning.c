@@ -1,6 +1,7 @@
 #include "warehouse/pruning.h"
 
 #include "warehouse/ownership.h"
+#include "warehouse/protection.h"
 #include "warehouse/retry.h"
 #include "warehouse/state.h"
 #include "warehouse/working.h"
@@ -12,25 +13,57 @@ typedef struct search {
     ingot_scope *scope;
     const compiled_project *compiled;
     const catalog *where;
-    bool with_history;
+    const ingot_value *arguments;
     ingot_map *ours; /* from the SQL name of each destination that we built, to its record */
     orphan_list *orphans;
     size_t earlier; /* how many of them other catalogs gave */
 } search;
 
-/* Nothing tells for certain whether two connections lead to one database, so a name that the
- * project uses through any connection of this engine counts as used here. */
-static bool is_used(const search *self, const ingot_relation *relation, bool by_sources_too)
+static bool is_built(const search *self, const ingot_relation *relation)
 {
-    for (size_t i = 0; i < self->compiled->catalogs.count; i++) {
-        const catalog *other = self->compiled->catalogs.items[i];
-        if (other->adapter == self->where->adapter &&
-            (by_sources_too ? ownership_is_named(self->compiled, other, relation)
-                            : ownership_find_builder(self->compiled, other, relation) != NULL)) {
-            return true;
+    return ownership_is_named_anywhere(self->compiled, self->where, relation, false);
+}
+
+static const char *target_schema(const search *self)
+{
+    const char *schema = self->compiled->project->schema;
+    return schema != NULL ? schema : self->where->adapter->default_schema;
+}
+
+/* A schema that comes from a var or the environment may be another for each person. If a model has
+ * one, a schema in which the project now builds nothing may be a colleague's. */
+static bool may_be_anothers_schema(const search *self, const char *schema)
+{
+    const substitution *values = self->compiled->project->substitution;
+    bool varies = false;
+    for (size_t i = 0; i < self->compiled->nodes.count; i++) {
+        const node *built = self->compiled->nodes.items[i];
+        const char *written = ingot_get_text(built->header, "schema", NULL);
+        if (built->kind == NODE_SOURCE && !ingot_get_boolean(built->header, "managed", false)) {
+            continue;
         }
+        if (ingot_equal(built->relation->schema, schema)) {
+            return false;
+        }
+        varies |= values != NULL && written != NULL && substitution_gave(values, written);
     }
-    return false;
+    return varies;
+}
+
+/* Whether this project built it for this target, as the target now resolves. A record that does not
+ * say what the target's schema was counts only inside that schema. */
+static bool was_built_here(const search *self, const ingot_value *record, const char *schema)
+{
+    const project *loaded = self->compiled->project;
+    if (!state_is_ours(record, &loaded->settings)) {
+        return false;
+    }
+    const bool is_inside = ingot_equal(schema, target_schema(self));
+    if (ingot_get(record, "target_schema") == NULL) {
+        return is_inside;
+    }
+    return ingot_is(record, "target_schema", loaded->schema != NULL ? loaded->schema : "") &&
+           (is_inside || !may_be_anothers_schema(self, schema));
 }
 
 /* Whether an earlier connection has shown this very record. */
@@ -51,25 +84,28 @@ static bool is_disabled(const search *self, const char *model)
     return ingot_map_get(self->scope, self->compiled->disabled, model) != NULL;
 }
 
-static const char *reason_to_keep(const search *self, const ingot_record *stored,
-                                  const ingot_value *record, const ingot_relation *relation)
+static const char *reason_to_keep(const search *self, const ingot_value *record,
+                                  const ingot_relation *relation)
 {
-    if (relation->kind == INGOT_ABSENT) {
+    switch (protection_decide(&(attempt){.compiled = self->compiled,
+                                         .catalog = self->where,
+                                         .intent = INTENT_REPLACE,
+                                         .arguments = self->arguments,
+                                         .relation = relation,
+                                         .record = record})) {
+    case OBSTACLE_NONE:
         return NULL;
-    }
-    if (!ingot_get_boolean(record, "created", false)) {
+    case OBSTACLE_REMADE:
+        return "it was made again since Ingot built it";
+    case OBSTACLE_OTHER_NODE:
+        return "a source of the project names it";
+    case OBSTACLE_HISTORY:
+        return "it holds history; add --allow-snapshot-full-refresh to drop it";
+    case OBSTACLE_NEVER_REBUILT:
+        return "its model said `full_refresh false`; drop it by hand if its rows are not needed";
+    default:
         return "Ingot wrote to it, but did not create it";
     }
-    if (!state_describes(&(ingot_records){&stored, 1, 0}, relation)) {
-        return "it was made again since Ingot built it";
-    }
-    if (is_used(self, relation, true)) {
-        return "a source of the project names it";
-    }
-    if (ingot_get_boolean(record, "history", false) && !self->with_history) {
-        return "it holds history; add --allow-snapshot-full-refresh to drop it";
-    }
-    return NULL;
 }
 
 static ingot_status consider(search *self, const ingot_record *stored)
@@ -78,7 +114,7 @@ static ingot_status consider(search *self, const ingot_record *stored)
     ingot_relation *relation = ingot_new_relation(self->scope, stored->schema, stored->name);
     INGOT_TRY(
         state_parse(self->scope, &(ingot_records){&stored, 1, 0}, RECORD_DESTINATION, &record));
-    if (!state_is_ours(record, self->connection->settings)) {
+    if (!was_built_here(self, record, relation->schema)) {
         return INGOT_OK;
     }
     const char *commit = ingot_get_text(record, "commit", NULL);
@@ -86,12 +122,13 @@ static ingot_status consider(search *self, const ingot_record *stored)
         ingot_map_put(self->scope, self->ours, relation->sql, record);
         return INGOT_OK;
     }
-    if (is_used(self, relation, false) || is_listed(self, relation, commit)) {
+    if (is_built(self, relation) || is_listed(self, relation, commit)) {
         return INGOT_OK;
     }
     ingot_map_put(self->scope, self->ours, relation->sql, record);
     INGOT_TRY(
         self->connection->engine->inspect(self->connection, &(ingot_relations){&relation, 1, 0}));
+    protection_note_found(self->scope, record, &(ingot_records){&stored, 1, 0}, relation);
     const char *model = ingot_get_text(record, "model", relation->name);
     INGOT_PUSH(self->scope, *self->orphans,
                (orphan){.catalog = self->where,
@@ -99,9 +136,8 @@ static ingot_status consider(search *self, const ingot_record *stored)
                         .kind = ingot_get_text(record, "materialization", "table"),
                         .model = model,
                         .commit = commit,
-                        .kept = is_disabled(self, model)
-                                    ? ONLY_DISABLED
-                                    : reason_to_keep(self, stored, record, relation)});
+                        .kept = is_disabled(self, model) ? ONLY_DISABLED
+                                                         : reason_to_keep(self, record, relation)});
     return INGOT_OK;
 }
 
@@ -109,11 +145,15 @@ static ingot_status consider_staging(search *self, const ingot_record *stored)
 {
     ingot_scope *scope = self->scope;
     const ingot_relation *destination = ingot_new_relation(scope, stored->schema, stored->name);
-    const char *model =
-        ingot_get_text(ingot_map_get(scope, self->ours, destination->sql), "model", stored->name);
+    const ingot_value *record = ingot_map_get(scope, self->ours, destination->sql);
+    const char *model = ingot_get_text(record, "model", stored->name);
     ingot_value *entries = NULL;
+    if (is_built(self, destination) ||
+        (record == NULL && !ingot_equal(destination->schema, target_schema(self)))) {
+        return INGOT_OK;
+    }
     INGOT_TRY(working_read(scope, &(ingot_records){&stored, 1, 0}, &entries));
-    for (size_t i = 0; !is_used(self, destination, false) && i < entries->items.count; i++) {
+    for (size_t i = 0; i < entries->items.count; i++) {
         const ingot_relation *relation = working_relation(scope, entries->items.items[i]);
         if (state_is_ours(entries->items.items[i], self->connection->settings) &&
             !is_listed(self, relation, NULL)) {
@@ -159,10 +199,10 @@ static ingot_status find_captures(search *self)
 }
 
 ingot_status pruning_find(ingot_connection *connection, const compiled_project *compiled,
-                          const catalog *where, bool with_history, orphan_list *orphans)
+                          const catalog *where, const ingot_value *arguments, orphan_list *orphans)
 {
     ingot_scope *scope = connection->scope;
-    search self = {connection,           scope,   compiled,      where, with_history,
+    search self = {connection,           scope,   compiled,      where, arguments,
                    ingot_new_map(scope), orphans, orphans->count};
     ingot_records records = {0};
     INGOT_TRY(state_open(connection, false));
@@ -220,7 +260,8 @@ static ingot_status drop_claimed(ingot_connection *connection, const orphan *doo
     }
     INGOT_TRY(state_parse(connection->scope, &claim->records, RECORD_DESTINATION, &record));
     if (doomed->log == NULL) {
-        if (!ingot_equal(ingot_get_text(record, "commit", NULL), doomed->commit)) {
+        if (!ingot_equal(ingot_get_text(record, "commit", NULL), doomed->commit) ||
+            !ingot_equal(claim->destination->identity, doomed->relation->identity)) {
             return ingot_fail(connection->scope, "not_ours", "another run has just changed \"%s\"",
                               ingot_display(connection->scope, doomed->relation));
         }

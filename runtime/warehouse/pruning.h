@@ -18,9 +18,15 @@ typedef struct orphan {
 
 typedef INGOT_LIST(orphan) orphan_list;
 
-/* Adds the orphans of one catalog. It changes nothing. */
+/* Whether only its record is left, as after a rename or a drop by hand. */
+static inline bool orphan_is_gone(const orphan *self)
+{
+    return self->log == NULL && self->staged_for == NULL && self->relation->kind == INGOT_ABSENT;
+}
+
+/* Adds the orphans of one catalog, under the command's flags. It changes nothing. */
 ingot_status pruning_find(ingot_connection *connection, const compiled_project *compiled,
-                          const catalog *where, bool with_history, orphan_list *orphans);
+                          const catalog *where, const ingot_value *arguments, orphan_list *orphans);
 
 /* Drops one that is not `kept`, with its records. It never cascades. */
 ingot_status pruning_drop(ingot_connection *connection, const orphan *doomed);

@@ -1,10 +1,12 @@
 /*
  * What Ingot stores about a destination, as JSON records in the destination's own database.
  *
- * "destination": `project`, `target`, `model`, `materialization`, `fingerprint`, `sql`, `commit`
- *     (a token of the last commit), `created` (Ingot made the relation), `history` (its rows cannot
- *     be rebuilt), the `grants`, `indexes` and `comments` that Ingot applied, and under `state` the
- *     mapping that each materialization keeps.
+ * "destination": `project`, `target`, `target_schema` (as it was resolved), `model`,
+ *     `materialization`, `fingerprint`, `sql`, `commit` (a token of the last commit), the `grants`,
+ *     `indexes` and `comments` that Ingot applied, and under `state` the mapping that each
+ *     materialization keeps. protection.c keeps these flags: `created` (Ingot made the relation),
+ *     `remade` (someone made it again since), `foreign` (Ingot only adds to another's rows),
+ *     `history`, `accumulated` and `never_rebuilt` (the model's traits when it last published).
  * "working": `relations`, each with `schema`, `name`, `kind` and, if it is to outlive its run,
  *     `keep`, `project` and `target`. Only the holder of the destination's claim has working
  *     relations, so whoever gets the claim knows that those recorded belong to a dead run.

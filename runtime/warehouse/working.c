@@ -2,6 +2,13 @@
 
 #include "warehouse/state.h"
 
+#define NAME_PREFIX "_ingot_"
+
+bool working_is_named(const ingot_relation *relation)
+{
+    return strncmp(relation->name, NAME_PREFIX, strlen(NAME_PREFIX)) == 0;
+}
+
 ingot_relation *working_name(ingot_connection *connection, const ingot_relation *destination,
                              int64_t number)
 {
@@ -10,7 +17,7 @@ ingot_relation *working_name(ingot_connection *connection, const ingot_relation 
         ingot_hash(scope, ingot_sql(scope, "%s %s %D", connection->settings->run_id,
                                     destination->sql, number));
     const char *suffix = ingot_format(scope, "_%012llx", (unsigned long long)(hash >> 16));
-    const char *stem = ingot_format(scope, "_ingot_%s", destination->name);
+    const char *stem = ingot_format(scope, NAME_PREFIX "%s", destination->name);
     return ingot_new_relation(scope, destination->schema,
                               ingot_fit_name(scope, stem, suffix, connection->engine->name_limit));
 }

@@ -10,6 +10,8 @@
 /* A name for the `number`th working relation of a destination in this run. */
 ingot_relation *working_name(ingot_connection *connection, const ingot_relation *destination,
                              int64_t number);
+/* Whether it has such a name. */
+bool working_is_named(const ingot_relation *relation);
 
 /* `keep` may be NULL. */
 ingot_value *working_entry(ingot_scope *scope, const ingot_relation *relation, const char *keep);

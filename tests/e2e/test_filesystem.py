@@ -148,7 +148,9 @@ def test_files_that_were_there_before_are_kept(files):
     write(files, "SELECT 2 AS n", "append")
     assert read(files) == [(1,), (2,)]
 
-    write(files, "SELECT 3 AS n WHERE false", "replace")
+    refused = write(files, "SELECT 3 AS n WHERE false", "replace", expect=1)
+    assert "--adopt" in refused["error"]["hint"] and read(files) == [(1,), (2,)]
+    files.build("--adopt")
     assert read(files) == []
     assert (files.folder / "README").read_text() == "mine"
 

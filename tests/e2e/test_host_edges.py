@@ -49,7 +49,7 @@ def test_a_model_does_not_replace_the_table_of_a_source(any_project):
 
     error = any_project.build(expect=1).model("orders")["error"]
 
-    assert error["code"] == "not_ours" and "raw_orders" in error["message"]
+    assert error["code"] == "not_ours" and "raw_orders" in error["detail"]
     assert any_project.sql("SELECT * FROM orders") == [(1, "kept")]
     any_project.build("--adopt")
     any_project.build()

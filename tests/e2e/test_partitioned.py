@@ -26,7 +26,7 @@ def shop(project, plugin):
 
 def build(project, keys="partition_by day", expect=0):
     project.model("made", "SELECT * FROM raw", f"materialized partitioned, {keys}")
-    return project.build(expect=expect).model("made")
+    return project.build("--adopt", expect=expect).model("made")
 
 
 def writers(project):

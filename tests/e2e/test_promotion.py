@@ -251,7 +251,7 @@ def test_every_kind_becomes_every_other_and_keeps_its_grant_and_view(project):
             CREATE VIEW on_{name} AS SELECT k, n FROM {name}""")
         project.model(name, "SELECT 1 AS k, 2 AS n", KINDS[new][0])
 
-    project.build("--allow-snapshot-full-refresh")
+    project.build("--allow-snapshot-full-refresh", "--full-refresh")
 
     session = project.connect(reader)
     for name, (_, new) in pairs.items():

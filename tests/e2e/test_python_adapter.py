@@ -114,7 +114,7 @@ def test_a_swap_leaves_views_reading_the_name(any_project):
     """
     any_project.sql("CREATE TABLE made AS SELECT 0 AS id")
     custom_model(any_project, body, "SELECT 1 AS id")
-    any_project.build()
+    any_project.build("--adopt")
     assert any_project.sql("SELECT made.id, other.id FROM made, other") == [(1, 0)]
 
     any_project.sql("CREATE VIEW reader AS SELECT id FROM made")
@@ -140,7 +140,7 @@ def test_a_suffix_on_the_destination_names_another_table(any_project):
         assert ctx.execute_sql(f"SELECT {ctx.adapter.render_literal(text)}").fetchone() == (text,)
     """
     custom_model(any_project, body)
-    any_project.build()
+    any_project.build("--adopt")
     assert any_project.sql("SELECT id, (SELECT count(*) FROM made__old) FROM made") == [(0, 0)]
 
 
@@ -198,5 +198,5 @@ def test_a_promotion_inside_a_transaction_rolls_back_with_it(any_project):
     custom_model(
         any_project, f"with ctx.transaction():\n    {STAGE_AND_PROMOTE}\n    raise KeyError"
     )
-    assert "KeyError" in any_project.build(expect=1).model("made")["error"]["message"]
+    assert "KeyError" in any_project.build("--adopt", expect=1).model("made")["error"]["message"]
     assert any_project.sql("SELECT id FROM made") == [(0,)]

@@ -33,7 +33,7 @@ def test_a_mishap_half_way_rolls_back_and_fails_that_model_alone(project):
         materialization(project, body, name)
         project.model(name, "SELECT 2 AS id", f"materialized {name}")
 
-    result = project.build(expect=1)
+    result = project.build("--adopt", expect=1)
 
     assert result.model("healthy")["status"] == "success"
     for name, (_, complaint, line) in MISHAPS.items():

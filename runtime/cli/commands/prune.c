@@ -10,7 +10,6 @@ typedef struct pruner {
 
 static ingot_status find_orphans(pruner *self, const compiled_project *compiled)
 {
-    const bool with_history = command_has(self->call, "allow_snapshot_full_refresh");
     bool *used = ingot_allocate(self->call->scope, compiled->catalogs.count + 1);
     used[compiled->catalog->index] = true;
     for (size_t i = 0; i < compiled->nodes.count; i++) {
@@ -22,7 +21,8 @@ static ingot_status find_orphans(pruner *self, const compiled_project *compiled)
         ingot_connection *connection = NULL;
         if (used[i]) {
             INGOT_TRY(connection_set_get(self->connections, where, &connection));
-            INGOT_TRY(pruning_find(connection, compiled, where, with_history, &self->orphans));
+            INGOT_TRY(
+                pruning_find(connection, compiled, where, self->call->arguments, &self->orphans));
         }
     }
     return INGOT_OK;
@@ -91,6 +91,9 @@ static int show_orphans(const pruner *self)
     bool failed = false;
     bool droppable = false;
     for (size_t i = 0; i < self->orphans.count; i++) {
+        if (orphan_is_gone(&self->orphans.items[i]) && self->failures[i] == NULL) {
+            continue;
+        }
         INGOT_PUSH(call->scope, entries->items,
                    show_orphan(self, &self->orphans.items[i], self->failures[i]));
         failed |= self->failures[i] != NULL;

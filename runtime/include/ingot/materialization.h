@@ -146,6 +146,7 @@ typedef struct ingot_services {
                                   ingot_value **result);
     bool (*may_capture)(ingot_ctx *ctx, const ingot_relation *table);
     bool (*cancelled)(const ingot_ctx *ctx);
+    ingot_status (*may_rebuild)(ingot_ctx *ctx);
 } ingot_services;
 
 typedef struct ingot_write_services ingot_write_services;   /* writes.h */
@@ -194,6 +195,9 @@ struct ingot_ctx {
     const ingot_value *vars;      /* never NULL */
     const ingot_value *arguments; /* the command's flags: --max-microbatches is max_microbatches */
     int64_t started_at;           /* the run's one clock reading: microseconds since 1970, UTC */
+
+    /* The previous materialization and this one both accumulate, so the table's rows stay. */
+    bool inherits_rows;
 };
 
 /* Traits of a materialization. */
@@ -206,6 +210,10 @@ enum {
     INGOT_SHARES_DESTINATION = 1U << 5, /* several such models may write one table */
     INGOT_FOLLOWS_PROMOTION_MODE = 1U << 6, /* settings.table_promotion_mode applies */
     INGOT_USES_CAPTURE = 1U << 7,           /* `prune` leaves the change capture that serves it */
+    /* It adds to the rows that it finds. So it may write to a table that Ingot did not build, and
+     * another materialization discards its rows only under --full-refresh. */
+    INGOT_ACCUMULATES = 1U << 8,
+    INGOT_NEVER_REBUILT = 1U << 9, /* nothing may replace its table while that has rows */
 };
 
 /* A model at compile time, after its options were checked one by one. */
@@ -300,6 +308,13 @@ static inline ingot_status ingot_needs_rebuild(ingot_ctx *ctx, const char **reas
     return ctx->services->needs_rebuild(ctx, reason);
 }
 
+/* Fails if the destination holds rows that this run may not discard, such as those of a table that
+ * Ingot did not build. A promotion asks too; asking first saves staging in vain. */
+static inline ingot_status ingot_may_rebuild(ingot_ctx *ctx)
+{
+    return ctx->services->may_rebuild(ctx);
+}
+
 /* Staging */
 
 /*
@@ -379,11 +394,19 @@ static inline ingot_status ingot_alter(ingot_ctx *ctx, const ingot_alteration *a
 /*
  * Runs `step` in a transaction. When it meets a lock time-out or a deadlock, it is rolled back and
  * run again until `lock_wait`, so stage before it. A commit whose answer is lost is looked up.
+ * Without a step, it commits only the state.
  */
 static inline ingot_status ingot_transact(ingot_ctx *ctx, uint32_t flags, ingot_step step,
                                           void *argument)
 {
     return ctx->services->transact(ctx, flags, step, argument);
+}
+
+/* Call it before SQL that may create the destination outside a transaction. If the run ends there,
+ * the next one then knows that the table is Ingot's. */
+static inline ingot_status ingot_reserve_name(ingot_ctx *ctx)
+{
+    return ctx->existing == NULL ? ingot_transact(ctx, 0, NULL, NULL) : INGOT_OK;
 }
 
 /* A transaction without retries. They nest, and a commit ends its level even when it fails. */

@@ -191,14 +191,14 @@ static inline ingot_status ingot_publish_history(ingot_ctx *ctx, const ingot_his
 }
 
 /* Why the destination holds nothing that `materialization` could add to; NULL if it does. A table
- * that Ingot did not build is taken as it is. */
+ * that Ingot did not build is taken as it is, and so is one whose rows it inherits. */
 static inline const char *ingot_reason_to_create(ingot_ctx *ctx, const char *materialization)
 {
     const char *previous = ctx->previous_materialization;
     if (ctx->existing == NULL) {
         return "first run";
     }
-    if (previous != NULL && !ingot_equal(previous, materialization)) {
+    if (previous != NULL && !ingot_equal(previous, materialization) && !ctx->inherits_rows) {
         return ingot_format(ctx->scope, "it was materialized as %s", previous);
     }
     return ctx->existing->kind == INGOT_TABLE ? NULL : "it is not a table";

@@ -1,0 +1,46 @@
+#include "connection/guarded.h"
+
+#include "connection/link.h"
+
+static const ingot_adapter *adapter_of(const ingot_connection *connection)
+{
+    return ((const engine_link *)connection)->adapter;
+}
+
+static ingot_status ask(ingot_connection *connection, const ingot_relation *relation,
+                        bool keeps_table)
+{
+    const borrower *user = ((const engine_link *)connection)->borrower;
+    return user->guard == NULL ? INGOT_OK
+                               : user->guard(user->argument, connection, relation, keeps_table);
+}
+
+static ingot_status publish(ingot_connection *connection, ingot_publication *publication)
+{
+    INGOT_TRY(ask(connection, publication->destination, publication->keep_object));
+    INGOT_TRY(ask(connection, publication->staged, false));
+    return adapter_of(connection)->publish(connection, publication);
+}
+
+static ingot_status drop(ingot_connection *connection, const ingot_relation *relation)
+{
+    INGOT_TRY(ask(connection, relation, false));
+    return adapter_of(connection)->drop(connection, relation);
+}
+
+static ingot_status rename_relation(ingot_connection *connection, const ingot_relation *relation,
+                                    const ingot_relation *to)
+{
+    INGOT_TRY(ask(connection, relation, false));
+    INGOT_TRY(ask(connection, to, false));
+    return adapter_of(connection)->rename(connection, relation, to);
+}
+
+const ingot_adapter *guarded_adapter(ingot_scope *scope, const ingot_adapter *adapter)
+{
+    ingot_adapter *guarded = INGOT_CLONE(scope, ingot_adapter, adapter);
+    guarded->publish = publish;
+    guarded->drop = drop;
+    guarded->rename = rename_relation;
+    return guarded;
+}

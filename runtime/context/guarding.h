@@ -1,0 +1,19 @@
+/* Puts a job's changes to whole relations before the rule of warehouse/protection.h. */
+#pragma once
+
+#include "context/job.h"
+#include "warehouse/protection.h"
+
+/* Whether the job may do this to its destination. */
+ingot_status guarding_destination(job *self, intent wanted);
+
+/* Whether `asker` may replace a relation that is only named: its destination, or any other. */
+ingot_status guarding_relation(job *self, const node *asker, ingot_connection *connection,
+                               const ingot_relation *named, intent wanted);
+
+/* The `guard` of a job's borrower, whose argument is the ctx. */
+ingot_status guarding_operation(void *argument, ingot_connection *connection,
+                                const ingot_relation *named, bool keeps_table);
+
+/* The service ingot_may_rebuild. */
+ingot_status guarding_may_rebuild(ingot_ctx *ctx);

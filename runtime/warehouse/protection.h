@@ -1,0 +1,54 @@
+/*
+ * The one rule for what may be replaced, emptied or dropped.
+ *
+ * Builds, plans, plugins and `prune` all describe what they mean to do as an `attempt`, and ask
+ * here. Ingot built a relation if its record says so by name. The engine's identity for it counts
+ * only for `prune`, so that a restored database builds as before.
+ */
+#pragma once
+
+#include "compile/compiled.h"
+
+typedef enum intent {
+    INTENT_BUILD,   /* to call the materialization, whatever it then does */
+    INTENT_REFILL,  /* to replace all rows, and keep the table */
+    INTENT_REPLACE, /* to drop or rename the relation, or put another in its place */
+} intent;
+
+typedef struct attempt {
+    const compiled_project *compiled;
+    const catalog *catalog;
+    const node *asker; /* NULL for `prune` */
+    intent intent;
+    const ingot_value *arguments;   /* the command's flags */
+    const ingot_relation *relation; /* inspected */
+    const ingot_value *record;      /* its "destination" record, which may be empty */
+} attempt;
+
+typedef enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_OTHER_TARGET, /* another project or target built it */
+    OBSTACLE_OTHER_NODE,   /* it is a source, or another model's destination */
+    OBSTACLE_FOREIGN,      /* Ingot did not build it */
+    OBSTACLE_REMADE,       /* it was dropped and made again since Ingot built it */
+    OBSTACLE_HISTORY,
+    OBSTACLE_ACCUMULATED, /* another materialization gathered its rows over several runs */
+    OBSTACLE_NEVER_REBUILT,
+} obstacle;
+
+obstacle protection_decide(const attempt *what);
+
+/* Fails with the remedy if there is an obstacle. It then counts the rows, because an empty table
+ * has none to lose. */
+ingot_status protection_require(ingot_connection *connection, const attempt *what);
+
+/* Brings the record up to date with what the run found at the destination. */
+void protection_note_found(ingot_scope *scope, ingot_value *record, const ingot_records *stored,
+                           const ingot_relation *found);
+/* Records that Ingot has made the relation, so that nothing of an earlier one holds any more. */
+void protection_note_created(ingot_scope *scope, ingot_value *record);
+/* Records what the rule must know of `model` once its header has changed or is gone. */
+void protection_note_published(ingot_scope *scope, ingot_value *record, const node *model);
+
+/* Whether `model` goes on from the rows that another materialization gathered. */
+bool protection_keeps_rows(const ingot_value *record, const node *model);
