@@ -25,12 +25,23 @@ enum {
     INGOT_GRAIN_DAY = 4,
     INGOT_GRAIN_MONTH = 5,
     INGOT_GRAIN_YEAR = 6,
+    INGOT_GRAIN_WEEK = 7, /* from Monday */
+    INGOT_GRAIN_QUARTER = 8,
 };
 
 static inline const char *ingot_grain_name(int32_t grain)
 {
-    const char *const names[] = {"none", "second", "minute", "hour", "day", "month", "year"};
+    const char *const names[] = {"none",  "second", "minute", "hour",   "day",
+                                 "month", "year",   "week",   "quarter"};
     return names[grain];
+}
+
+/* Its greatest length in seconds, by which grains are ordered. */
+static inline int64_t ingot_grain_length(int32_t grain)
+{
+    const int64_t day = 86400;
+    const int64_t lengths[] = {0, 1, 60, 3600, day, 31 * day, 366 * day, 7 * day, 92 * day};
+    return lengths[grain];
 }
 
 /* The coarsest grain that measures the duration, and how many of it that takes. NONE if there is
