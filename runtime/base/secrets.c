@@ -3,13 +3,12 @@
 #include <ctype.h>
 #include <pthread.h>
 #include <stdlib.h>
-
-#include "base/text.h"
+#include <strings.h>
 
 #define MASK "*****"
 
 enum {
-    SHORTEST_VARIANT = 8, /* a shorter line, or lower-case spelling, would mask ordinary words */
+    SHORTEST_VARIANT = 8, /* a shorter line of a secret would mask ordinary words */
     SHORTEST_START = 16,  /* this much of a secret's start is masked without the rest */
     MOST_REPEATS = 8,     /* of a quote or a backslash, which each layer of quoting doubles */
 };
@@ -58,14 +57,7 @@ static void add(secrets *self, const char *secret)
     pthread_mutex_unlock(&self->lock);
 }
 
-static void add_variant(secrets *self, const char *variant)
-{
-    if (strlen(variant) >= SHORTEST_VARIANT) {
-        add(self, variant);
-    }
-}
-
-/* Output is often split into lines before it is masked, and engines fold a bare word's case. */
+/* Output is often split into lines before it is masked. */
 void secrets_conceal(ingot_scope *scope, const char *secret)
 {
     if (secret == NULL || *secret == '\0') {
@@ -73,10 +65,11 @@ void secrets_conceal(ingot_scope *scope, const char *secret)
     }
     secrets *self = scope_secrets(scope);
     add(self, secret);
-    add_variant(self, text_lower(scope, secret));
     for (const char *line = secret; *line != '\0'; line += strspn(line, "\r\n \t")) {
         const size_t length = strcspn(line, "\r\n");
-        add_variant(self, ingot_copy_bytes(scope, line, length));
+        if (length >= SHORTEST_VARIANT) {
+            add(self, ingot_copy_bytes(scope, line, length));
+        }
         line += length;
     }
 }
@@ -121,6 +114,12 @@ static const char *skip_foreign(const char *text)
     return text;
 }
 
+/* Engines fold the case of a bare word. */
+static bool is_same_letter(char left, char right)
+{
+    return tolower((unsigned char)left) == tolower((unsigned char)right);
+}
+
 /* Steps over one spelling of the byte; NULL if `text` starts with none. */
 static const char *match_byte(const char *text, char byte)
 {
@@ -129,7 +128,7 @@ static const char *match_byte(const char *text, char byte)
     if (read_code(at, '%', 2) == (unsigned char)byte) {
         return at + strlen("%00");
     }
-    return *at == byte || (at > text && *at == letter) ? at + 1 : NULL;
+    return is_same_letter(*at, byte) || (at > text && *at == letter) ? at + 1 : NULL;
 }
 
 /* How many bytes at `text` spell the secret or a long start of it, percent-encoded or escaped as
@@ -152,18 +151,21 @@ static size_t match_escaped(const char *text, const char *secret)
     return (size_t)(at - text);
 }
 
+size_t secrets_match(const char *text, const char *secret)
+{
+    if (!is_same_letter(*text, *secret) && *text != '%' && *text != '\\') {
+        return 0;
+    }
+    const size_t plain = strlen(secret);
+    const size_t length = match_escaped(text, secret);
+    return length < plain && strncasecmp(text, secret, plain) == 0 ? plain : length;
+}
+
 static size_t longest_match(const entry *first, const char *text)
 {
     size_t longest = 0;
     for (const entry *secret = first; secret != NULL; secret = secret->next) {
-        if (*text != secret->text[0] && *text != '%' && *text != '\\') {
-            continue;
-        }
-        const size_t plain = strlen(secret->text);
-        size_t length = match_escaped(text, secret->text);
-        if (length < plain && strncmp(text, secret->text, plain) == 0) {
-            length = plain;
-        }
+        const size_t length = secrets_match(text, secret->text);
         longest = length > longest ? length : longest;
     }
     return longest;

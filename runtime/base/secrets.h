@@ -6,3 +6,7 @@
 secrets *secrets_new(ingot_scope *root);
 void secrets_conceal(ingot_scope *scope, const char *secret);
 const char *secrets_redact(ingot_scope *scope, const char *text);
+
+/* How many bytes at the start of `text` spell the secret, in any letter case and however it is
+ * escaped; 0 if none do. */
+size_t secrets_match(const char *text, const char *secret);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/scope.h"
 #include "base/text.h"
 #include "base/value.h"
 #include "report/excerpt.h"
@@ -221,11 +222,11 @@ static void write_data(console *self, const ingot_buffer *data)
                                      : data->text);
 }
 
-static void write_rows(console *self, const ingot_rows *rows,
+static void write_rows(console *self, ingot_scope *unmasked, const ingot_rows *rows,
                        void (*append_row)(ingot_buffer *, const ingot_rows *, size_t))
 {
     for (size_t first = 0; first < rows->count && !self->output->broken; first += ROWS_A_WRITE) {
-        ingot_scope *scope = ingot_open_scope(self->scope);
+        ingot_scope *scope = ingot_open_scope(unmasked);
         ingot_buffer output = ingot_new_buffer(scope);
         for (size_t row = first; row < rows->count && row < first + ROWS_A_WRITE; row++) {
             append_row(&output, rows, row);
@@ -237,16 +238,17 @@ static void write_rows(console *self, const ingot_rows *rows,
 
 void console_rows(console *self, const ingot_rows *rows, const char *format)
 {
-    ingot_scope *scope = ingot_open_scope(self->scope);
+    /* Masking would give wrong rows, so they are written in a scope that knows no secret. */
+    ingot_scope *scope = scope_open_root(self->scope->toolkit);
     ingot_buffer output = ingot_new_buffer(scope);
     if (ingot_equal(format, "json")) {
         terminal_write(self->output, "[\n");
-        write_rows(self, rows, append_json_row);
+        write_rows(self, scope, rows, append_json_row);
         terminal_write(self->output, "]\n");
     } else if (ingot_equal(format, "csv")) {
         rows_append_csv_header(&output, rows);
         write_data(self, &output);
-        write_rows(self, rows, rows_append_csv);
+        write_rows(self, scope, rows, rows_append_csv);
     } else {
         rows_append_table(self->output, &output, rows, 0, SIZE_MAX);
         terminal_write(self->output, output.text);

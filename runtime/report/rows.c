@@ -87,7 +87,6 @@ static void append_field(ingot_buffer *output, size_t column, const char *text)
     if (text == NULL) {
         return;
     }
-    text = ingot_redact(output->scope, text);
     if (*text != '\0' && strpbrk(text, ",\"\r\n") == NULL) {
         ingot_append(output, text);
     } else {

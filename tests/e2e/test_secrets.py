@@ -82,8 +82,7 @@ def test_a_secret_in_sql_is_masked_when_all_goes_well_and_when_it_does_not(any_p
         texts |= printed(project, [["plan", *form], ["build", *form]], expect=1)
     texts |= printed(project, [["check"], ["audit"]], expect=1)
     texts |= printed(project, [["compile"], ["report"], ["refresh"], ["ls", "--json"]], expect=0)
-    shown = "SELECT @@'key' AS n"
-    texts |= printed(project, [["query", shown, f"--format={f}"] for f in ("csv", "json")], 0)
+    texts |= printed(project, [["query", "SELECT CAST(@@'key' AS INTEGER)"]], expect=1)
     texts["state"] = str(project.sql("SELECT * FROM _ingot.ingot_state"))
 
     assert project.sql("SELECT size FROM built") == [(len(SECRET),)]
@@ -145,7 +144,7 @@ def test_a_password_is_masked_by_whichever_route_it_came(project, route):
         commands += [["import", "--to", "imported", "--json"]]
     if route == "keyword":
         commands += [[name, "--json"] for name in "compile ls check audit refresh prune".split()]
-        commands += [["plan"], ["watermark", "list"], ["plugin", "list"], ["query", "TABLE words"]]
+        commands += [["plan"], ["watermark", "list"], ["plugin", "list"]]
     texts |= printed(project, commands, expect=0)
     texts["state"] = str(project.sql("TABLE _ingot.ingot_state"))
 
@@ -166,3 +165,21 @@ def test_a_password_that_is_a_common_word_breaks_neither_verdicts_nor_a_retry(pr
     project.model("passes", "SELECT 1 AS n", "columns (n (audits [unique]))")
 
     assert project.build("--retry").model("*****es")["audits"][0]["outcome"] == "pass"
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "json"])
+def test_masking_leaves_the_rows_of_a_query_alone(project, form):
+    project.connect_through(project.address.but(password="1234"))
+    shown = project.run("query", "--format", form, "SELECT 9123456 AS a1234, '1234.50' AS b").stdout
+
+    assert all(text in shown for text in ("a1234", "9123456", "1234.50"))
+
+
+def test_a_short_secret_is_masked_in_any_letter_case(any_project):
+    any_project.env["INGOT_SECRET_A_B"] = "Zq7Kx"
+    any_project.model("folded", "SELECT ${secret:a/b} AS n")
+    any_project.model("raised", "SELECT CAST(upper('${secret:a/b}') AS INTEGER) AS n")
+    result = any_project.build("--verbose", expect=1)
+
+    assert "*****" in result.model("raised")["error"]["message"]
+    assert "zq7kx" not in (result.stdout + result.stderr).lower()
