@@ -1,7 +1,10 @@
 #include "compile/defaults.h"
 
+#include <strings.h>
+
 #include "base/file.h"
 #include "base/text.h"
+#include "compile/accumulation.h"
 #include "compile/model_keys.h"
 #include "sql/literal.h"
 
@@ -63,9 +66,10 @@ static void add_layer(const preparation *self, const char *folder, const ingot_v
     }
     for (size_t i = 0; i < table->items.count; i++) {
         const ingot_value *entry = table->items.items[i];
-        const bool is_known = options_find(&self->known, entry->key) != NULL ||
-                              (folder[0] != '\0' && ingot_equal(entry->key, "inherit") &&
-                               entry->type == INGOT_BOOLEAN);
+        /* [defaults] has nothing above it to inherit from. */
+        const bool is_known = ingot_equal(entry->key, "inherit")
+                                  ? folder[0] != '\0' && entry->type == INGOT_BOOLEAN
+                                  : options_find(&self->known, entry->key) != NULL;
         if (!is_known && folder[0] != '\0' && entry->type == INGOT_MAPPING) {
             add_folder(self, folder, entry);
             continue;
@@ -174,23 +178,45 @@ static ingot_value *join_tags(ingot_scope *scope, const ingot_values *layers,
     return joined;
 }
 
-ingot_value *defaults_merge(ingot_scope *scope, const ingot_values *layers,
+/* The header has not been checked yet, so a value that came from a variable is still text. */
+static bool inherits(const ingot_value *header)
+{
+    const ingot_value *entry = literal_find(header, "inherit");
+    return entry == NULL || !literal_is_scalar(entry) ||
+           (strcasecmp(entry->text, "false") != 0 && strcasecmp(entry->text, "no") != 0 &&
+            strcasecmp(entry->text, "off") != 0);
+}
+
+/* `highest` is the entry of the highest layer that has its key. */
+static ingot_value *combine(const compiler *self, const ingot_values *layers, ingot_value *highest,
+                            bool takes_defaults)
+{
+    const ingot_value *settings = ingot_get(self->project->document, "settings");
+    if (strcmp(highest->key, "tags") == 0 && highest->type != INGOT_NULL) {
+        return join_tags(self->scope, layers, highest);
+    }
+    const bool adds = takes_defaults && accumulation_applies(highest->key) &&
+                      !ingot_is(settings, "defaults_mode", "replace");
+    return adds ? accumulation_sum(self->scope, layers, highest) : highest;
+}
+
+ingot_value *defaults_merge(const compiler *self, const ingot_values *layers,
                             const option_list *options, bool complete)
 {
     const ingot_value *own = layers->items[layers->count - 1];
     ingot_value *merged =
-        INGOT_MAKE(scope, ingot_value, .type = INGOT_MAPPING, .place = own->place);
+        INGOT_MAKE(self->scope, ingot_value, .type = INGOT_MAPPING, .place = own->place);
     for (size_t i = 0; i < layers->count; i++) {
         const ingot_value *layer = layers->items[i];
         for (size_t j = 0; j < layer->items.count; j++) {
             ingot_value *entry = layer->items.items[j];
-            const bool is_taken =
-                (layer == own && complete) || options_find(options, entry->key) != NULL;
-            if (is_taken && (layer == own || find_highest(layers, entry->key) == entry)) {
-                INGOT_PUSH(scope, merged->items,
-                           strcmp(entry->key, "tags") == 0 && entry->type != INGOT_NULL
-                               ? join_tags(scope, layers, entry)
-                               : entry);
+            const bool is_known = options_find(options, entry->key) != NULL;
+            const bool takes_defaults = is_known && strcasecmp(entry->key, "inherit") != 0 &&
+                                        (!accumulation_applies(entry->key) || inherits(own));
+            if (layer == own ? complete || is_known
+                             : takes_defaults && find_highest(layers, entry->key) == entry) {
+                INGOT_PUSH(self->scope, merged->items,
+                           combine(self, layers, entry, takes_defaults));
             }
         }
     }

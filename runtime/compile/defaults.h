@@ -14,5 +14,5 @@ const ingot_value *defaults_get(const ingot_values *layers, const char *key);
 
 /* One mapping of all layers. Defaults that are not among `options` are left out; so are such keys
  * of the header itself, unless `complete` says that `options` has all that the model takes. */
-ingot_value *defaults_merge(ingot_scope *scope, const ingot_values *layers,
+ingot_value *defaults_merge(const compiler *self, const ingot_values *layers,
                             const option_list *options, bool complete);

@@ -9,6 +9,9 @@ const ingot_option model_options[] = {
                  .help = "The connection where its query runs, instead of the target's."),
     INGOT_OPTION("enabled", INGOT_OPTION_BOOLEAN, .fallback = "true",
                  .help = "With false, the project is as if the model were not there."),
+    INGOT_OPTION("inherit", INGOT_OPTION_BOOLEAN,
+                 .help =
+                     "With false, the defaults' audits, hooks, indexes and config are left out."),
     INGOT_OPTION("tags", INGOT_OPTION_NAMES, .help = "Labels to select it by, as in tag:nightly."),
     INGOT_OPTION("description", INGOT_OPTION_TEXT, .help = "Becomes the relation's comment."),
     INGOT_OPTION("columns", INGOT_OPTION_ANY,

@@ -53,7 +53,7 @@ static void check_header(compiler *self, draft *made, const ingot_values *layers
         made->node.catalog = layered_catalog(self, layers, "catalog");
         keys = model_keys_for(self, materialization, made->node.catalog->adapter);
     }
-    made->header = defaults_merge(self->scope, layers, &keys->inherited, materialization != NULL);
+    made->header = defaults_merge(self, layers, &keys->inherited, materialization != NULL);
     made->header->place = made->node.place;
     made->node.header = made->header;
     made->valid = options_check(self->scope, &keys->all, keys->owner, made->header, self->found) &&
