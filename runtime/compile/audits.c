@@ -422,6 +422,7 @@ static void attach_singular(compiler *self, const definition *file, const graph_
     }
     const usage used = {file->name, file->place, ingot_new_value(self->scope, INGOT_MAPPING)};
     audit *made = new_audit(self, AUDIT_QUERY, &used, header, true);
+    made->singular = true;
     expansion piece = expansion_of_body(file, "the audit");
     made->sql = expand_one(&self->expander, &piece);
     draft *owner = find_most_downstream(&piece.mentions, order);

@@ -34,6 +34,7 @@ typedef struct audit {
     const char *column; /* as the header spells it; NULL for the whole relation */
     ingot_place place;
     bool blocks;
+    bool singular; /* it is as much about each model among `inputs` as about its own */
     bool on_delta;
     bool delta_only; /* it audits only the rows being written; `on_delta` is then set too */
     bool deferred; /* it would close a cycle, so it runs when the whole build has been published */

@@ -34,3 +34,16 @@ typedef struct outcome {
     const char *skip_reason;  /* such as: "orders" failed */
     const ingot_rows *answer; /* of a statement that belongs to no model */
 } outcome;
+
+/* NULL if the audit has not run. A result borrows its name and place from its audit. */
+static inline const ingot_audit_result *outcome_find_audit(const outcome *self, const audit *which)
+{
+    for (size_t i = 0; i < self->audits.count; i++) {
+        const ingot_audit_result *result = self->audits.items[i];
+        if (result->name == which->name && result->place.line == which->place.line &&
+            result->place.column == which->place.column) {
+            return result;
+        }
+    }
+    return NULL;
+}

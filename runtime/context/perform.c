@@ -68,11 +68,35 @@ static ingot_status do_task(job *self)
     }
 }
 
+/* Holding back a view's new query does not hold back its rows, which are its inputs'. */
+static void say_if_rows_are_live(job *self)
+{
+    const ingot_ctx *ctx = &self->ctx;
+    ingot_error *error = ctx->scope->error;
+    const bool was_view = ctx->existing != NULL && ctx->existing->kind == INGOT_VIEW;
+    if (error == NULL || !ingot_equal(error->code, "audit_failed") ||
+        (self->node->traits & INGOT_MAKES_VIEW) == 0 || !was_view) {
+        return;
+    }
+    error->message = ingot_format(ctx->scope,
+                                  ctx->query_changed && !ctx->immediate
+                                      ? "%s; the view keeps its last query, whose rows are live"
+                                      : "%s; it is a view, so its rows are live",
+                                  error->message);
+    ingot_hint(ctx->scope,
+               "readers see the view's inputs as they are now; to hold rows back, audit "
+               "those inputs, or make the model a table");
+}
+
 void perform_task(shared_run *run, connection_set *connections, ingot_scope *results,
                   outcome *result)
 {
     job *self = job_open(run, connections, results, result);
-    job_close(self, do_task(self));
+    const ingot_status status = do_task(self);
+    if (status == INGOT_FAILED) {
+        say_if_rows_are_live(self);
+    }
+    job_close(self, status);
 }
 
 static ingot_status ask(job *self)

@@ -137,7 +137,11 @@ static void run_node(worker *self, outcome *result)
 
     pthread_mutex_lock(&team->lock);
     conclude(team, result);
-    schedule_finish(team->schedule, result->node, !is_first || lets_children_run(team, result));
+    const bool passes = !is_first || lets_children_run(team, result);
+    if (!passes) {
+        schedule_hold_back(team->schedule, result);
+    }
+    schedule_finish(team->schedule, result->node, passes);
 }
 
 static void *work(void *argument)

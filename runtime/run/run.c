@@ -144,25 +144,13 @@ static void run_deferred_audits(const runner *self)
     }
 }
 
-static bool has_result(const outcome *built, const audit *which)
-{
-    for (size_t i = 0; i < built->audits.count; i++) {
-        const ingot_audit_result *result = built->audits.items[i];
-        if (result->place.line == which->place.line &&
-            result->place.column == which->place.column && ingot_equal(result->name, which->name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The model counts as built. --retry finds these in its results, and runs them alone. */
 static void warn_of_missed_audits(const runner *self, const run_observer *observer, outcome *built)
 {
     ingot_names missed = {0};
     for (size_t i = 0; built->status == OUTCOME_SUCCESS && i < built->node->audits.count; i++) {
         const audit *which = built->node->audits.items[i];
-        if (which->deferred && !has_result(built, which)) {
+        if (which->deferred && outcome_find_audit(built, which) == NULL) {
             const char *text =
                 ingot_format(self->scope,
                              "audit \"%s\" did not run, because other models were not built; "

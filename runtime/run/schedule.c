@@ -1,7 +1,9 @@
 #include "run/schedule.h"
 
+#include "run/holds.h"
+
 typedef struct entry {
-    size_t waiting;    /* parents that have not ended */
+    size_t waiting;    /* parents, and nodes whose audits hold it, that have not ended */
     size_t remaining;  /* nodes with work on the longest path from here down */
     const node *cause; /* the failed ancestor, if there is one */
 } entry;
@@ -10,8 +12,9 @@ struct schedule {
     ingot_scope *scope;
     const bool *has_work;
     entry *entries;
-    node_list ready;  /* a heap, with the most urgent first */
-    node_list passed; /* ended, with children yet to be told */
+    const hold_list *holds; /* by node index */
+    node_list ready;        /* a heap, with the most urgent first */
+    node_list passed;       /* ended, with children yet to be told */
     size_t taken;
     skip_handler on_skip;
     void *argument;
@@ -87,6 +90,12 @@ static void tell_children(schedule *self)
                 admit(self, child);
             }
         }
+        const hold_list *holds = &self->holds[ended->index];
+        for (size_t i = 0; i < holds->count; i++) {
+            if (--self->entries[holds->items[i].held->index].waiting == 0) {
+                admit(self, holds->items[i].held);
+            }
+        }
     }
 }
 
@@ -97,6 +106,7 @@ schedule *schedule_new(ingot_scope *scope, const node_list *nodes, const bool *h
     *self = (schedule){.scope = scope,
                        .has_work = has_work,
                        .entries = ingot_allocate(scope, (nodes->count + 1) * sizeof(entry)),
+                       .holds = holds_find(scope, nodes, has_work),
                        .on_skip = on_skip,
                        .argument = argument};
     for (size_t i = nodes->count; i-- > 0;) {
@@ -107,7 +117,10 @@ schedule *schedule_new(ingot_scope *scope, const node_list *nodes, const bool *h
             state->remaining = below > state->remaining ? below : state->remaining;
         }
         state->remaining += has_work[i];
-        state->waiting = parent->parents.count;
+        state->waiting += parent->parents.count;
+        for (size_t j = 0; j < self->holds[i].count; j++) {
+            self->entries[self->holds[i].items[j].held->index].waiting++;
+        }
     }
     for (size_t i = 0; i < nodes->count; i++) {
         if (nodes->items[i]->parents.count == 0) {
@@ -116,6 +129,17 @@ schedule *schedule_new(ingot_scope *scope, const node_list *nodes, const bool *h
     }
     tell_children(self);
     return self;
+}
+
+void schedule_hold_back(schedule *self, const outcome *failed)
+{
+    const hold_list *holds = &self->holds[failed->node->index];
+    for (size_t i = 0; i < holds->count; i++) {
+        const ingot_audit_result *result = outcome_find_audit(failed, holds->items[i].audit);
+        if (result != NULL && result->outcome == INGOT_AUDIT_ERROR) {
+            self->entries[holds->items[i].held->index].cause = failed->node;
+        }
+    }
 }
 
 void schedule_finish(schedule *self, const node *finished, bool passes)

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "compile/compiled.h"
+#include "context/outcome.h"
 
 typedef struct schedule schedule;
 
@@ -19,6 +19,8 @@ schedule *schedule_new(ingot_scope *scope, const node_list *nodes, const bool *h
 
 /* NULL if nothing is ready now. */
 const node *schedule_take(schedule *self);
+/* Has all that waits for a singular audit that failed skipped. Call it before schedule_finish. */
+void schedule_hold_back(schedule *self, const outcome *failed);
 /* Lets the node's children go ahead, or skips its descendants. */
 void schedule_finish(schedule *self, const node *finished, bool passes);
 /* Whether nothing is ready and nothing that was taken is unfinished. */
