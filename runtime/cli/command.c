@@ -48,8 +48,12 @@ int command_refuse(invocation *call)
     for (size_t i = 0; i < found->errors.count; i++) {
         console_error(call->console, found->errors.items[i]);
     }
+    const ingot_value *document = results_of_errors(call->scope, &found->errors);
     if (command_has(call, "json")) {
-        console_json(call->console, results_of_errors(call->scope, &found->errors));
+        console_json(call->console, document);
+    }
+    if (call->command != NULL && call->command->refused != NULL) {
+        call->command->refused(call, document);
     }
     *found = (diagnostics){0};
     return EXIT_NOTHING_RUN;

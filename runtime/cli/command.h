@@ -8,6 +8,7 @@ enum { EXIT_DONE = 0, EXIT_MODEL_FAILED = 1, EXIT_NOTHING_RUN = 2 };
 
 typedef struct invocation {
     ingot_scope *scope;
+    const struct command *command; /* NULL if none was named */
     ingot_value *arguments; /* the flags, with `_` for `-`; --select and --exclude are sequences */
     ingot_names operands;   /* the words after the command's name */
     console *console;
@@ -21,6 +22,8 @@ typedef struct command {
     const char *details; /* more for its --help; may be NULL */
     const char *flags;   /* those it takes beside the common ones, separated by spaces */
     int (*run)(invocation *call);
+    /* Is given the document of a refusal, be it of the command line. May be NULL. */
+    void (*refused)(invocation *call, const ingot_value *document);
 } command;
 
 /* Prints the warnings and errors found so far and the scope's own error, as a document too under

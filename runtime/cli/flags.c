@@ -137,6 +137,22 @@ static ingot_status take_flag(reader *self, const flag *which, const char *text)
     return INGOT_OK;
 }
 
+static ingot_status refuse_command(ingot_scope *scope, const char *word)
+{
+    /* What other tools call a command is nothing like a misspelling of ours. */
+    static const char *const synonyms[][2] = {
+        {"run", "build"},  {"seed", "build"}, {"snapshot", "build"}, {"apply", "build"},
+        {"test", "audit"}, {"list", "ls"},    {"docs", "report"},    {"validate", "check"},
+    };
+    const ingot_names names = command_names(scope);
+    const char *meant = word;
+    for (size_t i = 0; i < INGOT_COUNT(synonyms); i++) {
+        meant = ingot_equal(word, synonyms[i][0]) ? synonyms[i][1] : meant;
+    }
+    ingot_fail(scope, "usage", "unknown command \"%s\"", word);
+    return ingot_suggest(scope, meant, &names);
+}
+
 /* In `build -s a b`, the word b is one more selector. */
 static ingot_status take_word(reader *self, const char *word)
 {
@@ -153,18 +169,23 @@ static ingot_status take_word(reader *self, const char *word)
     } else if (strcmp(word, "help") == 0) {
         return take_flag(self, flag_find("help"), word);
     } else {
-        const ingot_names names = command_names(scope);
-        ingot_fail(scope, "usage", "unknown command \"%s\"", word);
-        return ingot_suggest(scope, word, &names);
+        return refuse_command(scope, word);
     }
     return INGOT_OK;
 }
 
-static ingot_status refuse_flag(ingot_scope *scope, const char *word)
+/* `chosen` may be NULL. */
+static ingot_names flags_of(ingot_scope *scope, const command *chosen)
 {
-    ingot_names names = {0};
-    for (size_t i = 0; i < INGOT_COUNT(flags); i++) {
-        INGOT_PUSH(scope, names, ingot_format(scope, "--%s", flags[i].name));
+    const char *own = chosen != NULL && chosen->flags != NULL ? chosen->flags : "";
+    return text_split(scope, ingot_format(scope, COMMON_FLAGS " %s", own), ' ');
+}
+
+static ingot_status refuse_flag(ingot_scope *scope, const command *chosen, const char *word)
+{
+    ingot_names names = flags_of(scope, chosen);
+    for (size_t i = 0; i < names.count; i++) {
+        names.items[i] = ingot_format(scope, "--%s", names.items[i]);
     }
     const char *name = ingot_copy_bytes(scope, word, strcspn(word, "="));
     if (ingot_contains(&names, name)) {
@@ -218,7 +239,10 @@ static ingot_status read_words(reader *self, int count, char **words)
         } else if (code == ':') {
             return ingot_fail(scope, "usage", "%s needs a value", word);
         } else if (which == NULL || is_abbreviated(word, which)) {
-            return refuse_flag(scope, word);
+            for (int i = optind; self->chosen == NULL && i < count; i++) {
+                self->chosen = command_find(words[i]);
+            }
+            return refuse_flag(scope, self->chosen, word);
         } else {
             INGOT_TRY(take_flag(self, which, optarg));
         }
@@ -233,9 +257,7 @@ static ingot_status check_against_command(const reader *self)
 {
     ingot_scope *scope = self->call->scope;
     const command *chosen = self->chosen;
-    const ingot_names taken = text_split(
-        scope, ingot_format(scope, COMMON_FLAGS " %s", chosen->flags != NULL ? chosen->flags : ""),
-        ' ');
+    const ingot_names taken = flags_of(scope, chosen);
     const bool selects = ingot_contains(&taken, "select");
     for (size_t i = 0; i < self->given.count; i++) {
         const char *name = self->given.items[i];
@@ -263,6 +285,7 @@ ingot_status flags_read(invocation *call, int count, char **words, const command
             ingot_put(call->scope, call->arguments, "json", ingot_new_boolean(call->scope, true));
         }
     }
+    call->command = self.chosen;
     INGOT_TRY(status);
     *chosen = self.chosen;
     return self.chosen == NULL ? INGOT_OK : check_against_command(&self);

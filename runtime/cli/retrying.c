@@ -1,24 +1,88 @@
 #include "cli/retrying.h"
 
-#include "base/file.h"
-#include "report/results.h"
+#include "cli/last_build.h"
+#include "formats/tree.h"
 
-/* Not --vars, which may hold secrets, nor the flags that confirm a loss. */
-static const char *const remembered[] = {"target",        "full_refresh",     "start_cursor_ts",
-                                         "end_cursor_ts", "start_cursor_int", "end_cursor_int"};
+/* Not the flags that confirm a loss. */
+static const char *const remembered[] = {"target",          "vars",          "full_refresh",
+                                         "start_cursor_ts", "end_cursor_ts", "start_cursor_int",
+                                         "end_cursor_int",  "include_tests"};
 
 typedef struct undone {
     ingot_scope *scope;
     ingot_map *names;
 } undone;
 
+/* --vars is JSON, whose escapes may hide a secret from a search of the text. */
+static bool holds_secret(ingot_scope *scope, const ingot_value *flag)
+{
+    ingot_value *vars = NULL;
+    const bool is_json =
+        ingot_equal(flag->key, "vars") && ingot_from_json(scope, flag->text, &vars) == INGOT_OK;
+    const char *plain = is_json ? ingot_to_json(scope, vars) : flag->text;
+    return ingot_redact(scope, flag->text) != flag->text || ingot_redact(scope, plain) != plain;
+}
+
+/* A masked value would be repeated as its mask, so only the name of its flag is kept. */
 void retrying_remember(const invocation *call, ingot_value *document)
 {
-    ingot_value *flags = ingot_new_value(call->scope, INGOT_MAPPING);
+    ingot_scope *scope = call->scope;
+    ingot_value *flags = ingot_new_value(scope, INGOT_MAPPING);
+    ingot_value *withheld = ingot_new_value(scope, INGOT_MAPPING);
     for (size_t i = 0; i < INGOT_COUNT(remembered); i++) {
-        ingot_put(call->scope, flags, remembered[i], ingot_get(call->arguments, remembered[i]));
+        const ingot_value *given = ingot_get(call->arguments, remembered[i]);
+        if (given != NULL && given->type == INGOT_TEXT && holds_secret(scope, given)) {
+            ingot_put(scope, withheld, remembered[i], ingot_new_boolean(scope, true));
+        } else {
+            ingot_put(scope, flags, remembered[i], given);
+        }
     }
-    ingot_put(call->scope, document, "flags", flags->items.count > 0 ? flags : NULL);
+    ingot_put(scope, document, "flags", flags->items.count > 0 ? flags : NULL);
+    ingot_put(scope, document, "withheld_flags", withheld->items.count > 0 ? withheld : NULL);
+}
+
+/* Vars that are given again replace those of their names, and leave the others. */
+static void merge_vars(invocation *call, const char *earlier)
+{
+    ingot_scope *scope = call->scope;
+    const char *given = ingot_get_text(call->arguments, "vars", NULL);
+    ingot_value *vars = NULL;
+    ingot_value *over = NULL;
+    if (earlier != NULL && ingot_from_json(scope, earlier, &vars) == INGOT_OK &&
+        ingot_from_json(scope, given, &over) == INGOT_OK && over->type == INGOT_MAPPING) {
+        for (size_t i = 0; i < over->items.count; i++) {
+            ingot_put(scope, vars, over->items.items[i]->key, over->items.items[i]);
+        }
+        ingot_put_text(scope, call->arguments, "vars", ingot_to_json(scope, vars));
+    }
+    /* A mistake in the flag is reported when the settings are read. */
+    scope->error = NULL;
+}
+
+void retrying_repeat_flags(invocation *call, const ingot_value *results)
+{
+    const ingot_value *flags = ingot_get(results, "flags");
+    for (size_t i = 0; i < INGOT_COUNT(remembered); i++) {
+        if (ingot_get(call->arguments, remembered[i]) == NULL) {
+            ingot_put(call->scope, call->arguments, remembered[i], ingot_get(flags, remembered[i]));
+        }
+    }
+    merge_vars(call, ingot_get_text(flags, "vars", NULL));
+}
+
+static ingot_status require_withheld_flags(const invocation *call, const ingot_value *results)
+{
+    ingot_scope *scope = call->scope;
+    for (size_t i = 0; i < INGOT_COUNT(remembered); i++) {
+        if (ingot_get(ingot_get(results, "withheld_flags"), remembered[i]) != NULL &&
+            ingot_get(call->arguments, remembered[i]) == NULL) {
+            const char *name = tree_replace_text(scope, remembered[i], "_", "-");
+            ingot_fail(scope, "usage",
+                       "the last build's --%s was not stored, because it holds a secret", name);
+            return ingot_hint(scope, "give the same --%s again, beside --retry", name);
+        }
+    }
+    return INGOT_OK;
 }
 
 static bool is_undone(void *argument, const node *candidate)
@@ -27,20 +91,6 @@ static bool is_undone(void *argument, const node *candidate)
     /* In the results, a name that holds a password is masked. */
     const char *name = ingot_redact(self->scope, candidate->name);
     return ingot_map_get(self->scope, self->names, name) != NULL;
-}
-
-static ingot_status read_last_build(ingot_scope *scope, const char *root, ingot_value **document)
-{
-    if (file_exists(path_join(scope, root, UNFINISHED_FILE))) {
-        ingot_fail(scope, "usage", "the last build was cut off, and left no results to retry");
-        return ingot_hint(scope, "run \"ingot build\" without --retry");
-    }
-    INGOT_TRY(results_read(scope, root, document));
-    if (*document != NULL) {
-        return INGOT_OK;
-    }
-    ingot_fail(scope, "usage", "there is no earlier build to retry: " RESULTS_FILE " is missing");
-    return ingot_hint(scope, "run \"ingot build\" without --retry");
 }
 
 static void add_undone(undone *self, workspace *here, const ingot_value *results)
@@ -56,6 +106,25 @@ static void add_undone(undone *self, workspace *here, const ingot_value *results
     }
 }
 
+static ingot_status find_undone(invocation *call, workspace *here, const char *root,
+                                ingot_value **last, undone *names)
+{
+    bool superseded = false;
+    INGOT_TRY(last_build_read(call->scope, root, last, &superseded));
+    if (*last == NULL) {
+        return ingot_fail(call->scope, "usage", "there is no earlier build to retry");
+    }
+    add_undone(names, here, ingot_get(*last, "models"));
+    add_undone(names, here, ingot_get(*last, "sources"));
+    add_undone(names, here, ingot_get(*last, "functions"));
+    /* To retry nothing would pass for a success of the build that was refused. */
+    if (superseded && ingot_is(*last, "status", "success") && here->unaudited.count == 0) {
+        return ingot_fail(call->scope, "usage",
+                          "the last build ran no model, and the one before left nothing to retry");
+    }
+    return INGOT_OK;
+}
+
 bool retrying_apply(invocation *call, workspace *here)
 {
     ingot_scope *scope = call->scope;
@@ -64,21 +133,19 @@ bool retrying_apply(invocation *call, workspace *here)
     if (!command_has(call, "retry")) {
         return true;
     }
-    if (workspace_find_root(call, &root) != INGOT_OK ||
-        read_last_build(scope, root, &last) != INGOT_OK) {
-        return false;
-    }
-    for (size_t i = 0; i < INGOT_COUNT(remembered); i++) {
-        if (ingot_get(call->arguments, remembered[i]) == NULL) {
-            ingot_put(scope, call->arguments, remembered[i],
-                      ingot_get(ingot_get(last, "flags"), remembered[i]));
-        }
-    }
     undone *names = INGOT_NEW(scope, undone);
     *names = (undone){scope, ingot_new_map(scope)};
-    add_undone(names, here, ingot_get(last, "models"));
-    add_undone(names, here, ingot_get(last, "sources"));
-    add_undone(names, here, ingot_get(last, "functions"));
+    if (workspace_find_root(call, &root) != INGOT_OK) {
+        return false;
+    }
+    if (find_undone(call, here, root, &last, names) != INGOT_OK) {
+        ingot_hint(scope, "run \"ingot build\" without --retry");
+        return false;
+    }
+    if (require_withheld_flags(call, last) != INGOT_OK) {
+        return false;
+    }
+    retrying_repeat_flags(call, last);
     here->compilation.keep = is_undone;
     here->compilation.argument = names;
     return true;

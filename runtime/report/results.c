@@ -206,9 +206,10 @@ ingot_value *results_of_errors(ingot_scope *scope, const error_list *errors)
     return document;
 }
 
-ingot_status results_read(ingot_scope *scope, const char *root, ingot_value **document)
+ingot_status results_read(ingot_scope *scope, const char *root, const char *file,
+                          ingot_value **document)
 {
-    const char *path = path_join(scope, root, RESULTS_FILE);
+    const char *path = path_join(scope, root, file);
     ingot_buffer bytes = ingot_new_buffer(scope);
     ingot_value *found = NULL;
     *document = NULL;
@@ -217,14 +218,14 @@ ingot_status results_read(ingot_scope *scope, const char *root, ingot_value **do
     }
     if (file_read(scope, path, SIZE_MAX / 4, &bytes) != INGOT_OK ||
         ingot_from_json(scope, bytes.text, &found) != INGOT_OK) {
-        return error_locate(scope, INGOT_FAILED, (ingot_place){RESULTS_FILE});
+        return error_locate(scope, INGOT_FAILED, (ingot_place){file});
     }
     const ingot_value *models = ingot_get(found, "models");
     if (ingot_get_integer(found, "version", 0) != FORMAT_VERSION || models == NULL ||
         models->type != INGOT_SEQUENCE) {
-        return ingot_fail_at(scope, (ingot_place){RESULTS_FILE}, "invalid_results",
+        return ingot_fail_at(scope, (ingot_place){file}, "invalid_results",
                              "these are not the results of a build by this version of Ingot");
     }
-    *document = found;
+    *document = ingot_get(found, "error") == NULL ? found : NULL;
     return INGOT_OK;
 }

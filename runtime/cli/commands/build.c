@@ -1,19 +1,13 @@
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/value.h"
 #include "cli/flags.h"
+#include "cli/last_build.h"
 #include "cli/retrying.h"
 #include "report/results.h"
-#include "report/terminal.h"
 
-static void save_results(invocation *call, const workspace *here)
+static void note_refusal(invocation *call, const ingot_value *document)
 {
-    ingot_scope *scope = call->scope;
-    const char *json = terminal_clean_json(scope, value_to_public_json(scope, here->document));
-    if (file_write(scope, path_join(scope, here->request.directory, RESULTS_FILE),
-                   ingot_format(scope, "%s\n", json)) != INGOT_OK) {
-        console_warning(call->console, scope->error);
+    const char *root = NULL;
+    if (workspace_find_root(call, &root) == INGOT_OK) {
+        last_build_refuse(call->scope, root, document);
     }
 }
 
@@ -21,22 +15,22 @@ static int run_build(invocation *call)
 {
     ingot_scope *scope = call->scope;
     workspace here = {0};
+    const char *root = NULL;
     run_result result;
-    if (!retrying_apply(call, &here) || !workspace_compile(call, &here)) {
+    if (workspace_find_root(call, &root) != INGOT_OK || !retrying_apply(call, &here)) {
         return command_refuse(call);
     }
-    const char *unfinished = path_join(scope, here.request.directory, UNFINISHED_FILE);
-    const bool was_unfinished = file_exists(unfinished);
-    /* A folder that cannot be written is reported once, with the results. */
-    file_write(scope, unfinished, "");
-    scope->error = NULL;
-
-    const int status = workspace_run(call, &here, TASK_BUILD, &result);
-    if (here.document != NULL) {
-        save_results(call, &here);
+    last_build_begin(scope, root);
+    if (!workspace_compile(call, &here)) {
+        return command_refuse(call);
     }
-    if (here.document != NULL || !was_unfinished) {
-        unlink(unfinished);
+    const bool was_cut_off = last_build_mark_running(scope, root);
+    const int status = workspace_run(call, &here, TASK_BUILD, &result);
+    if (here.document == NULL && !was_cut_off) {
+        last_build_unmark(scope, root);
+    }
+    if (here.document != NULL && last_build_finish(scope, root, here.document) != INGOT_OK) {
+        console_warning(call->console, scope->error);
     }
     return status;
 }
@@ -48,4 +42,5 @@ const command build_command = {
                "its descendants\nand nothing else. The results are left in " RESULTS_FILE ".",
     .flags = BUILD_FLAGS,
     .run = run_build,
+    .refused = note_refusal,
 };

@@ -1,5 +1,5 @@
 #include "base/file.h"
-#include "cli/workspace.h"
+#include "cli/retrying.h"
 #include "report/html.h"
 #include "report/results.h"
 
@@ -7,7 +7,7 @@
 static ingot_value *read_last_build(invocation *call, const char *root)
 {
     ingot_value *results = NULL;
-    if (results_read(call->scope, root, &results) != INGOT_OK) {
+    if (results_read(call->scope, root, RESULTS_FILE, &results) != INGOT_OK) {
         ingot_hint(call->scope,
                    "the report shows the graph alone; the next build replaces the file");
         diagnostics_warn(&call->found, call->scope);
@@ -26,10 +26,7 @@ static int run_report(invocation *call)
     }
     ingot_value *results = read_last_build(call, root);
     /* The relations and SQL should be those of the build that is shown. */
-    if (ingot_get(call->arguments, "target") == NULL) {
-        ingot_put(scope, call->arguments, "target",
-                  ingot_get(ingot_get(results, "flags"), "target"));
-    }
+    retrying_repeat_flags(call, results);
     const char *path = path_join(scope, root, REPORT_FILE);
     if (!workspace_compile(call, &here) ||
         file_write(scope, path, html_report(scope, here.compiled, results)) != INGOT_OK) {
@@ -37,7 +34,8 @@ static int run_report(invocation *call)
     }
 
     console_say(call->console, "Wrote %s%s", path,
-                results == NULL ? " (nothing has run yet, so it shows the graph alone)" : "");
+                results == NULL ? " (there are no results of a build, so it shows the graph alone)"
+                                : "");
     ingot_value *document = command_document(call);
     ingot_put_text(scope, document, "report", path);
     ingot_put_text(scope, document, "run_id", ingot_get_text(results, "run_id", NULL));

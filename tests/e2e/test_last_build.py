@@ -1,0 +1,83 @@
+"""What a build leaves in run_results.json, and what --retry makes of it."""
+
+import json
+
+import pytest
+from support import wait_until
+
+
+def results(project):
+    return json.loads((project.path / "target/run_results.json").read_text())
+
+
+@pytest.fixture
+def stuck(duckdb_project):
+    """Its model fails until the table `ready` exists."""
+    duckdb_project.configure('[vars]\nday = "default"\nregion = "default"')
+    duckdb_project.model("m", "SELECT @@'day' AS day, @@'region' AS region FROM ready")
+    return duckdb_project
+
+
+def unstick(project):
+    project.sql("CREATE TABLE ready AS SELECT 1 AS n")
+
+
+def test_a_retry_repeats_the_vars_under_those_that_it_is_given(stuck):
+    stuck.build("--vars", '{"day": "asked", "region": "eu"}', expect=1)
+    stuck.build("--retry", expect=1)
+    unstick(stuck)
+    stuck.build("--retry", "--vars", '{"region": "us"}')
+
+    assert stuck.sql("TABLE m") == [("asked", "us")]
+
+
+def test_vars_with_a_secret_are_not_stored_and_must_be_given_again(stuck):
+    given = '{"day": "asked", "password": "\\u0068unter2-hunter2"}'
+    stuck.build("--vars", given, expect=1)
+    assert "unter2" not in json.dumps(results(stuck))
+    unstick(stuck)
+
+    assert "--vars" in stuck.build("--retry", expect=2).json["error"]["hint"]
+    stuck.build("--retry", "--vars", given)
+    assert stuck.sql("TABLE m") == [("asked", "default")]
+
+
+@pytest.mark.parametrize(
+    "flags", [["--select", "nothing"], ["--no-such-flag"], ["--target", "nowhere"], ["--vars", "{"]]
+)
+def test_a_refusal_takes_the_place_of_an_earlier_success(duckdb_project, flags):
+    duckdb_project.model("m", "SELECT 1 AS n")
+    duckdb_project.build()
+    refused = duckdb_project.build(*flags, expect=2)
+
+    assert results(duckdb_project) == refused.json
+    assert refused.json["status"] == "failed"
+    assert "nothing to retry" in duckdb_project.build("--retry", expect=2).stderr
+    assert "graph alone" in duckdb_project.run("report").stdout
+
+
+def test_a_retry_outlives_refusals(stuck):
+    stuck.model("other", "SELECT 1 AS n")
+    stuck.build("--vars", '{"day": "asked"}', expect=1)
+    stuck.model("other", "SELECT 1 AS n", "misspelt 1")
+    stuck.build("--retry", expect=2)
+    stuck.build(expect=2)
+    stuck.model("other", "SELECT 1 AS n")
+    unstick(stuck)
+
+    assert [model["name"] for model in stuck.build("--retry").json["models"]] == ["m"]
+    assert stuck.sql("TABLE m") == [("asked", "default")]
+
+
+def test_a_kill_leaves_no_earlier_success(project):
+    project.model("m", "SELECT 1 AS n")
+    project.build()
+    project.model("m", "SELECT 1 AS n FROM pg_sleep(600)")
+    killed = project.start("build")
+    wait_until((project.path / "target/.unfinished").exists)
+    killed.abandon()
+
+    assert results(project)["status"] == "failed"
+    assert results(project)["error"]["code"] == "unfinished"
+    project.build("--select", "nothing", expect=2)
+    assert "cut off" in project.build("--retry", expect=2).stderr
