@@ -180,6 +180,16 @@ static ingot_value *from_node(ingot_scope *scope, const cJSON *node, const char 
     return value;
 }
 
+/* In a valid document, every backslash starts an escape. cJSON would end the string at this one. */
+static const char *find_escaped_nul(const char *text)
+{
+    const char *at = strchr(text, '\\');
+    while (at != NULL && !text_starts_with(at, "\\u0000")) {
+        at = strchr(at + 2, '\\');
+    }
+    return at;
+}
+
 ingot_status value_from_json(ingot_scope *scope, const char *text, ingot_value **value)
 {
     const char *end = text;
@@ -187,6 +197,12 @@ ingot_status value_from_json(ingot_scope *scope, const char *text, ingot_value *
     if (root == NULL) {
         return ingot_fail(scope, "invalid_json", "invalid JSON at character %zu",
                           text_count_characters(text, (size_t)(end - text)) + 1);
+    }
+    const char *nul = find_escaped_nul(text);
+    if (nul != NULL) {
+        cJSON_Delete(root);
+        return ingot_fail(scope, "invalid_json", "a string holds a NUL at character %zu",
+                          text_count_characters(text, (size_t)(nul - text)) + 1);
     }
     *value = from_node(scope, root, &text);
     cJSON_Delete(root);

@@ -16,6 +16,7 @@
 #include "compile/columns.h"
 #include "compile/defaults.h"
 #include "compile/fittings.h"
+#include "compile/jinja.h"
 #include "compile/models.h"
 #include "compile/ordering.h"
 #include "compile/reach.h"
@@ -59,6 +60,7 @@ static void read_header(compiler *self, draft *made, const ingot_values *layers)
             sql_functions_declare(self, made);
         }
     }
+    jinja_check_header(self->scope, made->header, self->found);
     columns_read(self, made);
     declared->description = compiler_read_description(self, made->header);
     declared->contract_enforced = ingot_is(made->header, "contract", "enforced");

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "compile/interpolation.h"
+#include "compile/jinja.h"
 #include "sql/literal.h"
 
 expander expander_new(ingot_scope *scope, const compile_request *request,
@@ -281,6 +282,9 @@ static const char *expand_token(scan *self, ingot_token token)
         return end;
     }
     if (token.kind == INGOT_TOKEN_STRING || token.kind == INGOT_TOKEN_QUOTED_NAME) {
+        if (!self->generated && jinja_find(at, token.length) != NULL) {
+            jinja_warn(self->expander->scope, scan_replace(self, at, at), self->expander->found);
+        }
         interpolate_quoted(self, token);
     } else if (*at == ';') {
         /* Each statement starts a span, so that splitting many of them stays linear. */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "host/options.h"
 #include "project/text_file.h"
+#include "project/unread.h"
 #include "project/yaml.h"
 #include "sql/header.h"
 #include "sql/lexer.h"
@@ -239,4 +240,8 @@ void project_read_definitions(ingot_scope *scope, project *self, diagnostics *fo
     read_sql_files(&files, "models", DEFINITION_MODEL, "MODEL");
     read_sql_files(&files, "audits/generic", DEFINITION_GENERIC_AUDIT, "AUDIT");
     read_sql_files(&files, "audits/singular", DEFINITION_SINGULAR_AUDIT, "AUDIT");
+    /* The reader of another tool's project knows what else that tool would read. */
+    if (ingot_equal(self->file, PROJECT_FILE)) {
+        unread_report(scope, self, found);
+    }
 }

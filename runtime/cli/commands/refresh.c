@@ -160,6 +160,6 @@ const command refresh_command = {
                "pass over a view\nthat has none. --verify compares each view with its query, as "
                "part of the refresh.",
     .flags = SELECTION_FLAGS " due watch verify full-refresh concurrency fail-fast no-audits"
-                             " drop-dependents adopt",
+                             " drop-dependents adopt allow-snapshot-full-refresh",
     .run = run_refresh,
 };
