@@ -12,8 +12,10 @@
 #include "catalog.h"
 #include "cluster.h"
 #include "error.h"
+#include "execute.h"
 #include "privileges.h"
 #include "result.h"
+#include "settings.h"
 #include "state.h"
 
 #include <unistd.h>
@@ -47,7 +49,7 @@ static const ingot_rows *queue_lock(ingot_connection *connection, const ingot_re
 /* A lease that a crash of the server forgets had no holder left anyway. */
 static void skip_disk_wait(ingot_connection *connection)
 {
-    ingot_queue(connection, "SELECT set_config('synchronous_commit', 'off', true)");
+    postgres_queue_own(connection, "SELECT set_config('synchronous_commit', 'off', true)");
 }
 
 static const ingot_rows *queue_lease(ingot_connection *connection, const char *table,
@@ -225,8 +227,8 @@ ingot_status postgres_release(ingot_connection *connection)
     session->claim_key = 0;
     if (!session->pooled) {
         ingot_queue_query(connection, "SELECT pg_advisory_unlock_all()", NULL, INGOT_REUSED);
-        return INGOT_OK;
     }
+    INGOT_TRY(postgres_reset_settings(connection));
     if (session->lease_release == NULL) {
         return INGOT_OK;
     }

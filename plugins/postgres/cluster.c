@@ -1,6 +1,7 @@
 /* The session has Citus repeat each SET LOCAL on the workers. It does not repeat a set_config. */
 #include "cluster.h"
 
+#include "execute.h"
 #include "result.h"
 
 const char *postgres_workers_time_zone(const ingot_connection *connection)
@@ -35,7 +36,8 @@ void postgres_allow_long_name(ingot_connection *connection, const char *name)
 {
     if (postgres_session_of(connection)->citus &&
         strlen(name) + strlen("_1234567890") >= POSTGRES_NAME_LIMIT) {
-        ingot_queue(connection, "SELECT set_config('citus.enable_local_execution', 'on', true)");
+        postgres_queue_own(connection,
+                           "SELECT set_config('citus.enable_local_execution', 'on', true)");
     }
 }
 
@@ -47,7 +49,7 @@ static bool may_keep_connections(const ingot_connection *connection)
 void postgres_keep_worker_connections(ingot_connection *connection)
 {
     if (may_keep_connections(connection)) {
-        ingot_queue(
+        postgres_queue_own(
             connection,
             "SELECT set_config('citus.max_cached_conns_per_worker',\n"
             "                  current_setting('citus.max_adaptive_executor_pool_size'), false)");
@@ -57,7 +59,7 @@ void postgres_keep_worker_connections(ingot_connection *connection)
 void postgres_close_worker_connections(ingot_connection *connection)
 {
     if (may_keep_connections(connection)) {
-        ingot_queue(connection, "SET citus.max_cached_conns_per_worker TO DEFAULT");
+        postgres_queue_own(connection, "SET citus.max_cached_conns_per_worker TO DEFAULT");
     }
 }
 

@@ -5,6 +5,25 @@
 
 #include <stdlib.h>
 
+/* libpq would look for these from the working directory. */
+static void anchor_files(ingot_scope *scope, postgres_database *database, const char *directory)
+{
+    const char *words[] = {"passfile", "sslcert",   "sslkey",        "sslrootcert",
+                           "sslcrl",   "sslcrldir", "sslkeylogfile", "servicefile"};
+    const ingot_names files = {words, INGOT_COUNT(words), 0};
+    for (size_t i = 0; i < database->keywords.count; i++) {
+        const char *keyword = database->keywords.items[i];
+        const char *value = database->values.items[i];
+        /* These two name the system's authorities, and a key that an OpenSSL engine holds. */
+        const bool is_no_file =
+            (ingot_equal(keyword, "sslrootcert") && ingot_equal(value, "system")) ||
+            (ingot_equal(keyword, "sslkey") && strchr(value, ':') != NULL);
+        if (ingot_contains(&files, keyword) && value[0] != '/' && value[0] != '\0' && !is_no_file) {
+            database->values.items[i] = ingot_format(scope, "%s/%s", directory, value);
+        }
+    }
+}
+
 static void set_parameter(ingot_scope *scope, postgres_database *database, const char *keyword,
                           const char *value)
 {
@@ -113,6 +132,7 @@ ingot_status postgres_open(ingot_scope *scope, const ingot_settings *settings,
         INGOT_TRY(postgres_server_acquire(scope, settings, &options));
     }
     INGOT_TRY(set_options(scope, opened, options));
+    anchor_files(scope, opened, settings->project_directory);
     set_parameter(scope, opened, "client_encoding", "UTF8");
     set_parameter(scope, opened, NULL, NULL);
     *database = opened;

@@ -8,9 +8,11 @@
  */
 #include "execute.h"
 
-#include "cluster.h"
+#include "blocks.h"
 #include "error.h"
+#include "formats.h"
 #include "result.h"
+#include "settings.h"
 #include "transaction.h"
 
 typedef struct prepared_statement {
@@ -165,7 +167,7 @@ static ingot_status finish_pipeline(ingot_connection *connection, ingot_status s
     return status;
 }
 
-static ingot_status run_pipeline(ingot_connection *connection, const ingot_statements *statements)
+ingot_status postgres_run_pipeline(ingot_connection *connection, const ingot_statements *statements)
 {
     postgres_session *session = postgres_session_of(connection);
     debts owed = {0};
@@ -195,7 +197,7 @@ static ingot_status run_pipeline(ingot_connection *connection, const ingot_state
     return status == INGOT_LOST ? status : finish_pipeline(connection, status);
 }
 
-static ingot_status run_script(ingot_connection *connection, const ingot_statement *script)
+ingot_status postgres_run_script(ingot_connection *connection, const ingot_statement *script)
 {
     postgres_session *session = postgres_session_of(connection);
     if (!PQsendQuery(session->link, script->sql)) {
@@ -204,86 +206,44 @@ static ingot_status run_script(ingot_connection *connection, const ingot_stateme
     PGresult *result = receive(session, script);
     const ingot_status status = deliver(connection, script, result);
     PQclear(result);
-    return status;
+    return status == INGOT_OK ? postgres_check_quoting(connection) : status;
 }
 
-static void add_own(ingot_scope *scope, ingot_statements *statements, const char *sql)
+void postgres_add_own(ingot_scope *scope, ingot_statements *statements, const char *sql)
 {
     if (sql != NULL) {
-        INGOT_PUSH(scope, *statements, INGOT_MAKE(scope, ingot_statement, .sql = sql));
+        INGOT_PUSH(scope, *statements,
+                   INGOT_MAKE(scope, ingot_statement, .sql = sql, .flags = POSTGRES_OWN));
     }
 }
 
-/* Outside a transaction, each pipeline behind a pooler may meet a backend that knows nothing. Citus
- * passes settings to its workers only within a transaction block. */
-static ingot_status run_wrapped_pipeline(ingot_connection *connection,
-                                         const ingot_statements *statements)
+void postgres_queue_own(ingot_connection *connection, const char *sql)
 {
-    const postgres_session *session = postgres_session_of(connection);
-    ingot_scope *scope = connection->scope;
-    ingot_statements all = {0};
-
-    const bool opens_block = session->citus && PQtransactionStatus(session->link) == PQTRANS_IDLE;
-    add_own(scope, &all, opens_block ? "BEGIN" : NULL);
-    add_own(scope, &all, session->pooled ? session->settings : NULL);
-    add_own(scope, &all, postgres_workers_time_zone(connection));
-    add_own(scope, &all, session->lease_guard);
-    for (size_t i = 0; i < statements->count; i++) {
-        INGOT_PUSH(scope, all, statements->items[i]);
-    }
-    add_own(scope, &all, session->lease_check);
-    add_own(scope, &all, opens_block ? "COMMIT" : NULL);
-    return run_pipeline(connection, &all);
+    connection->services->queue(connection, sql, NULL, POSTGRES_OWN, false);
 }
 
-/* A script needs a transaction to have the settings behind a pooler. One that forbids it, such as
- * VACUUM, says so before it has done anything, and then runs bare. */
-static ingot_status run_pooled_script(ingot_connection *connection, const ingot_statement *script)
-{
-    const postgres_session *session = postgres_session_of(connection);
-    ingot_scope *scope = connection->scope;
-    ingot_statements opening = {0};
-    ingot_statements closing = {0};
-    add_own(scope, &opening, "BEGIN");
-    add_own(scope, &opening, session->settings);
-    add_own(scope, &opening, session->lease_guard);
-    add_own(scope, &closing, session->lease_check);
-    add_own(scope, &closing, "COMMIT");
-
-    INGOT_TRY(run_pipeline(connection, &opening));
-    const ingot_status status = run_script(connection, script);
-    if (status == INGOT_OK) {
-        return run_pipeline(connection, &closing);
-    }
-    if (PQtransactionStatus(session->link) == PQTRANS_INERROR &&
-        (postgres_failed_with(scope, "25001") || postgres_failed_with(scope, "2D000"))) {
-        INGOT_TRY(postgres_rollback(connection));
-        scope->error = NULL;
-        return run_script(connection, script);
-    }
-    return status;
-}
-
-/* A RESET must not take away the time zone and the formats that the rest of the model relies on. */
+/* A RESET must not take away the time zone that the rest of the model relies on. */
 static ingot_status run_script_and_restore(ingot_connection *connection,
                                            const ingot_statement *script)
 {
     postgres_session *session = postgres_session_of(connection);
-    INGOT_TRY(run_script(connection, script));
+    INGOT_TRY(postgres_run_script(connection, script));
     if (!session->settings_reset) {
         return INGOT_OK;
     }
     session->settings_reset = false;
-    return run_script(connection,
-                      INGOT_MAKE(connection->scope, ingot_statement, .sql = session->settings));
+    return postgres_run_script(
+        connection, INGOT_MAKE(connection->scope, ingot_statement, .sql = session->settings));
 }
 
 static bool is_script(const ingot_statement *statement)
 {
-    return (statement->flags & INGOT_SCRIPT) != 0 && statement->parameters.count == 0;
+    return (statement->flags & (INGOT_SCRIPT | POSTGRES_PRINTS_EXACTLY)) == INGOT_SCRIPT &&
+           statement->parameters.count == 0;
 }
 
-static ingot_status run_all(ingot_connection *connection, const ingot_statements *statements)
+ingot_status postgres_run_statements(ingot_connection *connection,
+                                     const ingot_statements *statements)
 {
     const postgres_session *session = postgres_session_of(connection);
     const bool wrap = session->pooled && !session->in_transaction;
@@ -296,12 +256,32 @@ static ingot_status run_all(ingot_connection *connection, const ingot_statements
             next++;
         }
         if (batch.count > 0) {
-            INGOT_TRY((wrap_pipelines ? run_wrapped_pipeline : run_pipeline)(connection, &batch));
+            INGOT_TRY((wrap_pipelines ? postgres_run_pipeline_in_block
+                                      : postgres_run_pipeline)(connection, &batch));
         } else {
-            INGOT_TRY((wrap ? run_pooled_script : run_script_and_restore)(connection,
-                                                                          statements->items[next]));
+            INGOT_TRY((wrap ? postgres_run_pooled_script
+                            : run_script_and_restore)(connection, statements->items[next]));
             next++;
         }
+    }
+    return INGOT_OK;
+}
+
+static ingot_status run_all(ingot_connection *connection, const ingot_statements *statements)
+{
+    postgres_session *session = postgres_session_of(connection);
+    ingot_statements all = {0};
+    for (size_t i = 0; i < statements->count; i++) {
+        const ingot_statement *statement = statements->items[i];
+        if (session->in_transaction && ingot_equal(statement->sql, "COMMIT")) {
+            postgres_add_clean_up(connection, &all);
+        }
+        postgres_note_statement(session, statement);
+        postgres_add_exactly(connection, &all, statement);
+    }
+    INGOT_TRY(postgres_run_statements(connection, &all));
+    for (size_t i = 0; i < all.count; i++) {
+        INGOT_TRY(postgres_reprint(connection, all.items[i]));
     }
     return INGOT_OK;
 }

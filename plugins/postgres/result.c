@@ -1,5 +1,6 @@
 #include "result.h"
 
+#include "execute.h"
 #include "types.h"
 
 #include <stdlib.h>
@@ -59,7 +60,7 @@ const ingot_rows *postgres_ask(ingot_connection *connection, const char *sql,
                                const char **parameters, size_t count)
 {
     const ingot_names list = {parameters, count, count};
-    return ingot_queue_query(connection, sql, &list, INGOT_REUSED);
+    return ingot_queue_query(connection, sql, &list, INGOT_REUSED | POSTGRES_OWN);
 }
 
 void postgres_reuse_plans(ingot_connection *connection, bool reuse)

@@ -1,20 +1,29 @@
-/* Opens and closes sessions, and gives each the settings that Ingot's SQL and results rely on. */
+/* Opens and closes sessions, and learns what is at the other end of each. */
 #include "session.h"
 
 #include "database.h"
 #include "error.h"
+#include "formats.h"
 #include "result.h"
+#include "settings.h"
 
 enum { OLDEST_SERVER = 150000, CANCEL_MESSAGE_SIZE = 256 };
 
-enum { BACKEND_PID, DEADLOCK_TIMEOUT, MAY_USE_TEMPORARY, HAS_CITUS, DATABASE_NAME };
+enum {
+    BACKEND_PID,
+    DEADLOCK_TIMEOUT,
+    MAY_USE_TEMPORARY,
+    HAS_CITUS,
+    DATABASE_NAME,
+    UNUSUAL_FORMATS
+};
 
 static const char server_facts[] =
     "SELECT pg_backend_pid(),\n"
     "       (extract(epoch FROM current_setting('deadlock_timeout')::interval) * 1000)::bigint,\n"
     "       has_database_privilege(current_database(), 'TEMPORARY'),\n"
     "       to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL,\n"
-    "       current_database()";
+    "       current_database(), " POSTGRES_HAS_UNUSUAL_FORMATS;
 
 int32_t postgres_notice_level(const ingot_connection *connection, const PGresult *notice)
 {
@@ -39,54 +48,20 @@ void postgres_forward_notices(ingot_connection *connection)
     PQsetNoticeReceiver(postgres_session_of(connection)->link, forward_notice, connection);
 }
 
-/* `local` is SQL for whether the settings last only for the transaction. */
-static const char *settings_query(ingot_scope *scope, const ingot_settings *settings,
-                                  const char *local)
-{
-    ingot_buffer sql = ingot_new_buffer(scope);
-    ingot_append_sql(&sql,
-                     "SELECT set_config(name, value, %s)\n"
-                     "FROM (VALUES ('TimeZone', %L),\n"
-                     "             ('DateStyle', 'ISO'),\n"
-                     "             ('IntervalStyle', 'iso_8601'),\n"
-                     "             ('standard_conforming_strings', 'on'),\n"
-                     "             ('extra_float_digits', '1'),\n"
-                     "             ('bytea_output', 'hex'),\n"
-                     "             ('default_transaction_isolation', 'read committed'),\n",
-                     local, settings->timezone);
-    if (settings->statement_timeout_ms > 0) {
-        ingot_append_sql(&sql, "             ('statement_timeout', '%D'),\n",
-                         settings->statement_timeout_ms);
-    }
-    /* Without the check a killed client's query runs on, and keeps its claim. Windows lacks it.
-     * Without the probes a client whose machine has vanished keeps its claim for two hours.
-     * Citus refuses much DDL in a transaction that has used a shard without a connection. */
-    ingot_append(
-        &sql,
-        "             ('tcp_keepalives_idle', '" POSTGRES_KEEPALIVE_SECONDS "'),\n"
-        "             ('tcp_keepalives_interval', '" POSTGRES_KEEPALIVE_SECONDS "'),\n"
-        "             ('client_connection_check_interval',\n"
-        "              CASE WHEN version() NOT LIKE '%Visual C%' THEN '500' END),\n"
-        "             ('citus.propagate_set_commands',\n"
-        "              CASE WHEN current_setting('citus.version', true) <> '' THEN 'local' END),\n"
-        "             ('citus.enable_local_execution',\n"
-        "              CASE WHEN current_setting('citus.version', true) <> '' THEN 'off' END)\n"
-        "     ) AS setting (name, value)\n"
-        "WHERE value IS NOT NULL");
-    return sql.text;
-}
-
 /*
  * A pooler invents the process identifier that it hands to its clients, which gives it away. The
  * settings must not stay behind on a pooled backend, so the same test decides how long they last.
  */
-static ingot_status introduce(ingot_connection *connection, postgres_session *session)
+static ingot_status introduce(ingot_connection *connection, postgres_session *session,
+                              bool checks_client)
 {
     ingot_scope *scope = connection->scope;
     const int64_t announced_pid = PQbackendPID(session->link);
     const char *is_pooled = ingot_sql(scope, "pg_backend_pid() <> %D", announced_pid);
-    const char *sql = ingot_sql(
-        scope, "%s;\n%s", settings_query(scope, connection->settings, is_pooled), server_facts);
+    const char *sql =
+        ingot_sql(scope, "%s;\n%s",
+                  postgres_settings_query(scope, connection->settings, is_pooled, checks_client),
+                  server_facts);
 
     PGresult *result = PQexec(session->link, sql);
     if (PQresultStatus(result) != PGRES_TUPLES_OK) {
@@ -102,10 +77,27 @@ static ingot_status introduce(ingot_connection *connection, postgres_session *se
     session->deadlock_timeout_ms = postgres_integer(&facts, 0, DEADLOCK_TIMEOUT);
     session->temporary_tables = !session->pooled && postgres_boolean(&facts, 0, MAY_USE_TEMPORARY);
     session->citus = postgres_boolean(&facts, 0, HAS_CITUS);
-    session->settings =
-        settings_query(session->scope, connection->settings, session->pooled ? "true" : "false");
+    session->settings = postgres_settings_query(session->scope, connection->settings,
+                                                session->pooled ? "true" : "false", checks_client);
+    session->unusual_formats = postgres_boolean(&facts, 0, UNUSUAL_FORMATS);
     connection->database_name = ingot_copy(session->scope, ingot_cell(&facts, 0, DATABASE_NAME));
-    return INGOT_OK;
+    return session->pooled ? postgres_learn_pool_settings(connection) : INGOT_OK;
+}
+
+static ingot_status start_session(ingot_connection *connection, postgres_session *session)
+{
+    if (ingot_equal(PQparameterStatus(session->link, "standard_conforming_strings"), "off")) {
+        ingot_connection_log(connection, INGOT_LOG_NOTICE,
+                             "standard_conforming_strings is off in this database, and on for "
+                             "Ingot: write E'...' where a backslash is meant as an escape");
+    }
+    const ingot_status status = introduce(connection, session, true);
+    if (status != INGOT_FAILED || !postgres_failed_with(connection->scope, "22023")) {
+        return status;
+    }
+    /* A server that cannot check for a closed connection refuses to be asked to. */
+    connection->scope->error = NULL;
+    return introduce(connection, session, false);
 }
 
 static ingot_status check_link(ingot_scope *scope, const PGconn *link)
@@ -138,7 +130,7 @@ ingot_status postgres_connect(ingot_connection *connection)
     if (status == INGOT_OK) {
         postgres_forward_notices(connection);
         session->canceller = PQgetCancel(session->link);
-        status = introduce(connection, session);
+        status = start_session(connection, session);
     }
     if (status != INGOT_OK) {
         postgres_disconnect(connection);

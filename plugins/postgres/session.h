@@ -31,8 +31,15 @@ typedef struct postgres_session {
     bool citus;
     bool temporary_tables; /* the role may create them, and they last */
     int64_t deadlock_timeout_ms;
-    const char *settings; /* the statement that applies them */
-    bool settings_reset;  /* a user's statement may have undone them */
+    const char *settings;  /* the statement that applies them */
+    bool settings_reset;   /* a user's statement may have undone them */
+    bool settings_changed; /* a user's statement may have left a setting on the backend */
+    bool unusual_formats;  /* the database or the role has them: see formats.h */
+    bool formats_changed;  /* the model may have set such formats */
+    /* Behind a pooler, as JSON mappings: what its backends are set to, and what the model has set.
+     */
+    const char *pool_settings;
+    const char *model_settings;
 
     bool in_transaction;
     bool impatient;

@@ -1,8 +1,10 @@
 #include "transaction.h"
 
+#include "blocks.h"
 #include "claim.h"
 #include "cluster.h"
 #include "error.h"
+#include "execute.h"
 #include "result.h"
 
 #include <stdio.h>
@@ -54,14 +56,10 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
     POSTGRES_QUEUE(connection, "BEGIN ISOLATION LEVEL %s%s",
                    snapshot ? "REPEATABLE READ" : "READ COMMITTED",
                    session->read_only ? " READ ONLY" : "");
-    if (session->pooled) {
-        ingot_queue(connection, session->settings);
-    }
-    if (session->citus) {
-        ingot_queue(connection, postgres_workers_time_zone(connection));
-    }
-    if (session->lease_guard != NULL) {
-        ingot_queue(connection, session->lease_guard);
+    ingot_statements opening = {0};
+    postgres_add_opening(connection, &opening, false);
+    for (size_t i = 0; i < opening.count; i++) {
+        postgres_queue_own(connection, opening.items[i]->sql);
     }
     /* On Citus the commit record also decides the fate of the workers' transactions. */
     if ((flags & INGOT_TRANSIENT) != 0 && !session->citus) {

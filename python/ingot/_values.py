@@ -169,8 +169,10 @@ class Encoder:
             case "DECIMAL":
                 return format(value, "f")
             case "INTERVAL":
+                # Only the days can be negative. In some styles a leading minus covers every field.
+                clock = f"{value.seconds} seconds {value.microseconds} microseconds"
                 return (
-                    f"{value.days} days {value.seconds} seconds {value.microseconds} microseconds"
+                    f"{clock} {value.days} days" if value.days < 0 else f"{value.days} days {clock}"
                 )
             case "BYTEA":
                 digits = bytes(value).hex(" ").replace(" ", self._byte_separator)

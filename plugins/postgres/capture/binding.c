@@ -5,6 +5,8 @@
 #include "capture/binding.h"
 
 #include "capture/steadiness.h"
+#include "execute.h"
+#include "formats.h"
 #include "result.h"
 
 /* The temporary view comes first. Look-ups by key keep this quick in a catalog of any size. */
@@ -159,6 +161,8 @@ static ingot_status bind_in_transaction(ingot_connection *connection, const char
     const ingot_rows *relations = NULL;
 
     POSTGRES_QUEUE(connection, "CREATE TEMPORARY VIEW ingot_bound AS %Q", query);
+    self.usage.formats = postgres_queue_formats(connection);
+    postgres_queue_own(connection, postgres_use_own_formats);
     /* With no other schema in sight, definitions are printed with every name qualified. */
     ingot_queue(connection, "SET LOCAL search_path = pg_catalog, pg_temp");
     INGOT_TRY(ingot_query(connection, relations_sql, &relations));

@@ -8,6 +8,8 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "execute.h"
+#include "formats.h"
 #include "result.h"
 #include "types.h"
 
@@ -64,6 +66,12 @@ static const char settings_sql[] =
     "    current_setting('bytea_output'), current_setting('lc_monetary'),\n"
     "    current_setting('lc_numeric'), current_setting('lc_time'),\n"
     "    current_setting('default_text_search_config'), current_setting('server_version_num'))";
+
+static const char formats_sql[] =
+    "SELECT concat_ws(' ', current_setting('DateStyle'), current_setting('IntervalStyle'),\n"
+    "                 current_setting('extra_float_digits'), current_setting('bytea_output')),\n"
+    "       " POSTGRES_HAS_UNUSUAL_FORMATS;
+enum { FORMATS, FORMATS_ARE_UNUSUAL };
 
 /* An aggregate is always marked immutable: the functions that it is made of tell the truth. */
 static const char functions_sql[] =
@@ -157,6 +165,9 @@ void postgres_read_usage(postgres_usage *usage, const char *query, const char *t
             usage->parses_times |= is_time_type(value);
         }
     }
+    usage->converts_to_text |= strstr(tree, "{COERCEVIAIO :") != NULL;
+    usage->has_intervals |=
+        strstr(tree, "type 1186 ") != NULL || strstr(tree, "type 1187 ") != NULL;
     usage->reads_session |= strstr(tree, "{SQLVALUEFUNCTION :") != NULL;
     if (usage->clock_word == NULL) {
         usage->clock_word = find_clock_word(usage->scope, query, "");
@@ -199,6 +210,26 @@ static void judge_functions(const ingot_rows *functions, ingot_binding *binding,
     }
 }
 
+const ingot_rows *postgres_queue_formats(ingot_connection *connection)
+{
+    return ingot_queue_query(connection, formats_sql, NULL, POSTGRES_OWN);
+}
+
+/* The rest of the signature is taken under Ingot's own formats. The database's count only for a
+ * query that they can affect, so that no other is refreshed in full when they change. */
+static void add_formats(const postgres_usage *usage, const ingot_rows *functions,
+                        ingot_buffer *signature)
+{
+    bool prints = usage->converts_to_text;
+    for (size_t i = 0; i < functions->count; i++) {
+        prints |= ingot_equal(ingot_cell(functions, i, VOLATILITY), "s");
+    }
+    if (prints &&
+        (usage->has_intervals || postgres_boolean(usage->formats, 0, FORMATS_ARE_UNUSUAL))) {
+        ingot_append(signature, ingot_cell(usage->formats, 0, FORMATS));
+    }
+}
+
 ingot_status postgres_judge_usage(ingot_connection *connection, const postgres_usage *usage,
                                   const char *written, ingot_binding *binding,
                                   ingot_buffer *signature)
@@ -229,6 +260,7 @@ ingot_status postgres_judge_usage(ingot_connection *connection, const postgres_u
     }
     judge_functions(functions, binding, signature);
     ingot_append(signature, ingot_cell(settings, 0, 0));
+    add_formats(usage, functions, signature);
     binding->groups_loosely =
         usage->groups_loosely || (loose_collations != NULL && loose_collations->count > 0);
     return INGOT_OK;

@@ -14,7 +14,13 @@ typedef struct postgres_usage {
     bool reads_system_column;
     bool groups_loosely;
     ingot_names collations; /* OIDs of those that are not built in */
+    bool converts_to_text;
+    bool has_intervals;
+    const ingot_rows *formats; /* from postgres_queue_formats */
 } postgres_usage;
+
+/* Queues the reading of the session's formats. */
+const ingot_rows *postgres_queue_formats(ingot_connection *connection);
 
 /* Adds one view, from its canonical query and the text of its stored node tree. */
 void postgres_read_usage(postgres_usage *usage, const char *query, const char *tree);

@@ -130,12 +130,28 @@ ingot_status cluster_find(const site *place, postmaster *found)
     return settle(place, found);
 }
 
+/* A process closes its files, and so gives up its lock, some time before it has ended. */
+static ingot_status await_exit(const site *place, pid_t pid)
+{
+    for (int waited = 0; waited < PATIENCE_MS; waited += POLL_MS) {
+        ingot_scope *scope = ingot_open_scope(place->scope);
+        const bool alive = is_postgres(scope, pid);
+        ingot_close_scope(scope);
+        if (!alive) {
+            return INGOT_OK;
+        }
+        usleep(POLL_MS * 1000);
+    }
+    return fail_with_log(place, "the private server has not stopped");
+}
+
 ingot_status cluster_stop(const site *place, const postmaster *running)
 {
     if (kill(running->pid, SIGINT) != 0 && errno != ESRCH) {
         return site_fail(place, "stop the server of", place->data);
     }
     INGOT_TRY(settle(place, NULL));
+    INGOT_TRY(await_exit(place, running->pid));
     rmdir(running->socket_folder);
     return INGOT_OK;
 }
