@@ -17,6 +17,6 @@
     .list_dependents = duckdb_list_dependents, .widen = duckdb_widen,                              \
     .match_nulls = duckdb_match_nulls, .ensure_schema = duckdb_ensure_schema,                      \
     .stage = duckdb_stage, .rename = duckdb_rename, .define_function = duckdb_define_function,     \
-    .import_rows = duckdb_import_rows
+    .import_rows = duckdb_import_rows, .distinguish = duckdb_distinguish
 
 #endif

@@ -182,6 +182,25 @@ const char *duckdb_match_nulls(ingot_scope *scope, const ingot_column *column, c
     return ingot_sql(scope, "%s IS NOT DISTINCT FROM %s", left, right);
 }
 
+/* DuckDB's compression stores a zero with either sign, so the sign is no part of a stored value. */
+ingot_names duckdb_distinguish(ingot_scope *scope, const ingot_column *column, const char *value)
+{
+    const int32_t family = ingot_scalar_family(column);
+    ingot_names parts = {0};
+    if (column->family == INGOT_FAMILY_TEXT) {
+        INGOT_PUSH(scope, parts, ingot_sql(scope, "encode(%s)", value));
+        return parts;
+    }
+    INGOT_PUSH(scope, parts, value);
+    if (family == INGOT_FAMILY_TEXT || family == INGOT_FAMILY_INTERVAL ||
+        family == INGOT_FAMILY_OTHER) {
+        INGOT_PUSH(
+            scope, parts,
+            ingot_sql(scope, "replace(decode(encode(CAST(%s AS VARCHAR))), '-0.0', '0.0')", value));
+    }
+    return parts;
+}
+
 /* Conversions */
 
 static const char *name_the_item(ingot_scope *scope, const char *condition, const char *item)

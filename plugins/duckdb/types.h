@@ -24,6 +24,7 @@ const char *duckdb_widen(ingot_scope *scope, const ingot_column *present,
                          const ingot_column *incoming);
 const char *duckdb_match_nulls(ingot_scope *scope, const ingot_column *column, const char *left,
                                const char *right);
+ingot_names duckdb_distinguish(ingot_scope *scope, const ingot_column *column, const char *value);
 
 /* A rule for the values of a column, or for the elements of its lists, `depth` levels down. */
 typedef struct duckdb_guard {

@@ -63,11 +63,73 @@ void duckdb_load_indexes(ingot_connection *connection, const ingot_relation *tab
                                       table->sql, column, table->sql));
 }
 
+/* Whether an updated interval is equal to its new value and yet unlike it; NULL if none can be. */
+static const char *has_unlike_interval(ingot_scope *scope, const ingot_dml *dml)
+{
+    ingot_buffer unlike = ingot_new_buffer(scope);
+    for (size_t i = 0; dml->kind == INGOT_MERGE && i < dml->update_columns.count; i++) {
+        const char *name = dml->update_columns.items[i];
+        const ingot_column *column = ingot_find_column(&dml->target->columns, name);
+        if (column == NULL || column->family == INGOT_FAMILY_LIST ||
+            strstr(column->type, "INTERVAL") == NULL) {
+            continue;
+        }
+        /* One field of a struct may be unlike while another differs outright. */
+        ingot_separate(&unlike, " OR ");
+        if (column->family == INGOT_FAMILY_INTERVAL) {
+            ingot_append_sql(&unlike, "target.%I = source.%I AND ", name, name);
+        }
+        ingot_append_sql(&unlike, "CAST(target.%I AS VARCHAR) <> CAST(source.%I AS VARCHAR)", name,
+                         name);
+    }
+    return unlike.length > 0 ? unlike.text : NULL;
+}
+
+/* DuckDB passes over the update of an interval to an equal one, as of 30 days to a month. So such
+ * rows are deleted and inserted, ahead of the merge. */
+static ingot_status merge_intervals(ingot_connection *connection, const ingot_dml *dml,
+                                    const char *unlike, const ingot_rows **result)
+{
+    ingot_scope *scope = connection->scope;
+    ingot_dml *deletion = INGOT_CLONE(scope, ingot_dml, dml);
+    deletion->match = ingot_sql(scope, "%Q AND %Q", dml->match, unlike);
+    ingot_buffer values = ingot_new_buffer(scope);
+    for (size_t i = 0; i < dml->update_columns.count; i++) {
+        ingot_separate(&values, ", ");
+        ingot_append_sql(&values, "source.%I AS %I", dml->update_columns.items[i],
+                         dml->update_columns.items[i]);
+    }
+    const ingot_rows *moved = NULL;
+    const ingot_rows *merged = NULL;
+    INGOT_TRY(ingot_query(connection,
+                          ingot_sql(scope,
+                                    "CREATE TEMPORARY TABLE ingot_moved AS\n"
+                                    "SELECT target.* REPLACE (%s)\n"
+                                    "FROM %s AS target JOIN %s AS source ON %s%s",
+                                    values.text, dml->target->sql, dml->source->sql,
+                                    deletion->match, also(scope, dml->filter)),
+                          &moved));
+    if (moved->affected > 0) {
+        ingot_queue(connection, delete_sql(scope, deletion));
+        ingot_queue(connection,
+                    ingot_sql(scope, "INSERT INTO %s BY NAME FROM temp.main.ingot_moved",
+                              dml->target->sql));
+    }
+    ingot_queue(connection, "DROP TABLE temp.main.ingot_moved");
+    INGOT_TRY(ingot_query(connection, merge_sql(scope, dml), &merged));
+    *result = INGOT_MAKE(scope, ingot_rows, .affected = moved->affected + merged->affected);
+    return INGOT_OK;
+}
+
 ingot_status duckdb_write(ingot_connection *connection, const ingot_dml *dml,
                           const ingot_rows **result)
 {
     if (dml->kind != INGOT_INSERT) {
         duckdb_load_indexes(connection, dml->target);
+    }
+    const char *unlike = has_unlike_interval(connection->scope, dml);
+    if (unlike != NULL) {
+        return merge_intervals(connection, dml, unlike, result);
     }
     *result = ingot_queue_query(connection, dml_sql(connection->scope, dml), NULL, 0);
     return INGOT_OK;

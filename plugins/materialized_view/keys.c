@@ -33,9 +33,16 @@ ingot_status keys_find(ingot_ctx *ctx, const analysis *analysed, touched_keys *k
     return INGOT_OK;
 }
 
+/* IN would take whichever `=` the search path shows, which may not be the type's own. */
+static bool has_own_operator(const ingot_column *column)
+{
+    return !ingot_equal(ingot_equality(column), "=");
+}
+
 /* One column's own values. NULL is asked for only when it is one, since OR hampers a plan. */
-static const char *column_condition(ingot_scope *scope, const char *operand,
-                                    const ingot_rows *values, size_t column, bool *has_null)
+static const char *column_condition(ingot_scope *scope, const ingot_column *key,
+                                    const char *operand, const ingot_rows *values, size_t column,
+                                    bool *has_null)
 {
     ingot_map *seen = ingot_new_map(scope);
     ingot_buffer list = ingot_new_buffer(scope);
@@ -52,8 +59,11 @@ static const char *column_condition(ingot_scope *scope, const char *operand,
     if (list.length == 0) {
         return ingot_sql(scope, "%s IS NULL", operand);
     }
-    return ingot_sql(scope, *has_null ? "(%s IN (%s) OR %s IS NULL)" : "%s IN (%s)", operand,
-                     list.text, operand);
+    const char *listed = has_own_operator(key)
+                             ? ingot_sql(scope, "%s %s ANY (CAST(ARRAY[%s] AS %s[]))", operand,
+                                         ingot_equality(key), list.text, ingot_base_type(key))
+                             : ingot_sql(scope, "%s IN (%s)", operand, list.text);
+    return *has_null ? ingot_sql(scope, "(%s OR %s IS NULL)", listed, operand) : listed;
 }
 
 /* The keys that hold no NULL, as rows of a VALUES list. The first one's casts type them all. */
@@ -84,15 +94,18 @@ static const char *listed_condition(ingot_scope *scope, const analysis *analysed
 {
     ingot_buffer sql = ingot_new_buffer(scope);
     ingot_buffer nulls = ingot_new_buffer(scope);
+    bool checks_whole = operands->count > 1;
     for (size_t i = 0; i < operands->count; i++) {
+        const ingot_column *key = analysed->key.items[i].column;
         bool has_null = false;
+        checks_whole &= !has_own_operator(key);
         ingot_separate(&sql, "\n  AND ");
-        ingot_append(&sql, column_condition(scope, operands->items[i], values, i, &has_null));
+        ingot_append(&sql, column_condition(scope, key, operands->items[i], values, i, &has_null));
         if (has_null) {
             ingot_append_sql(&nulls, "%s IS NULL OR ", operands->items[i]);
         }
     }
-    const char *whole = operands->count > 1 ? complete_keys(scope, analysed, values) : "";
+    const char *whole = checks_whole ? complete_keys(scope, analysed, values) : "";
     if (whole[0] != '\0') {
         ingot_append_sql(&sql, "\n  AND (%s((%s) IN (VALUES %s)) IS TRUE)", nulls.text,
                          ingot_join(scope, operands, ", "), whole);

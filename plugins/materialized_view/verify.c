@@ -3,10 +3,10 @@
 static const char differences_sql[] =
     "SELECT coalesce(sum(greatest(-surplus, 0)), 0), coalesce(sum(greatest(surplus, 0)), 0)\n"
     "FROM (SELECT sum(ingot_side) AS surplus\n"
-    "      FROM (SELECT %s, 1 AS ingot_side FROM %s\n"
+    "      FROM (SELECT %N, 1 AS ingot_side FROM %s\n"
     "            UNION ALL\n"
-    "            SELECT %s, -1 FROM (%s) AS expected) AS sides\n"
-    "      GROUP BY %N) AS balances";
+    "            SELECT %N, -1 FROM (%s) AS expected) AS sides\n"
+    "      GROUP BY %s) AS balances";
 
 /* The rows that the view should hold: with declared types, and without those that rules drop. */
 static const char *expected_sql(ingot_ctx *ctx, const ingot_columns *columns)
@@ -31,6 +31,18 @@ static const char *expected_sql(ingot_ctx *ctx, const ingot_columns *columns)
     return sql.text;
 }
 
+/* What to group by, so that values which are equal and yet unlike stay apart. */
+static const char *stored_form(ingot_ctx *ctx, const ingot_column *column)
+{
+    const ingot_adapter *engine = ctx->adapter->engine;
+    const char *value = ingot_sql(ctx->scope, "sides.%I", column->name);
+    if (engine->distinguish == NULL) {
+        return column->lacks_equality ? ingot_sql(ctx->scope, "CAST(%s AS text)", value) : value;
+    }
+    const ingot_names parts = engine->distinguish(ctx->scope, column, value);
+    return ingot_join(ctx->scope, &parts, ", ");
+}
+
 bool verify_is_asked(const ingot_ctx *ctx)
 {
     return ingot_get_boolean(ctx->arguments, "verify", false);
@@ -49,13 +61,12 @@ ingot_status verify_if_asked(ingot_ctx *ctx, const ingot_relation *stored)
     for (size_t i = 0; i < columns.count; i++) {
         const ingot_column *column = columns.items[i];
         ingot_separate(&compared, ", ");
-        ingot_append_sql(&compared, column->lacks_equality ? "CAST(%I AS text) AS %I" : "%I",
-                         column->name, column->name);
+        ingot_append(&compared, stored_form(ctx, column));
     }
     const ingot_names names = ingot_column_names(scope, &columns);
     INGOT_TRY(ingot_query(ctx->adapter,
-                          ingot_sql(scope, differences_sql, compared.text, stored->sql,
-                                    compared.text, expected_sql(ctx, &columns), &names),
+                          ingot_sql(scope, differences_sql, &names, stored->sql, &names,
+                                    expected_sql(ctx, &columns), compared.text),
                           &differences));
 
     const char *missing = ingot_cell(differences, 0, 0);

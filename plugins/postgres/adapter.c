@@ -68,6 +68,7 @@ static const ingot_adapter postgres = {
     .needs_rebuild = postgres_needs_rebuild,
     .refresh_native_view = postgres_refresh_native_view,
     .capture = &postgres_capture,
+    .distinguish = postgres_distinguish,
 };
 
 static const ingot_adapter *const adapters[] = {&postgres, NULL};

@@ -91,19 +91,34 @@ const char *postgres_keyword(int32_t kind)
     return kind == INGOT_NATIVE_VIEW ? "MATERIALIZED VIEW" : "TABLE";
 }
 
-void postgres_read_type(ingot_column *column, const ingot_rows *rows, size_t row, size_t first)
+Oid postgres_read_type(ingot_scope *scope, ingot_column *column, const ingot_rows *rows, size_t row,
+                       size_t first)
 {
-    const char category = ingot_cell(rows, row, first + 2)[0];
-    column->type = ingot_cell(rows, row, first);
-    postgres_set_family(column, (Oid)postgres_integer(rows, row, first + 1));
+    enum { TYPE_NAME, TYPE_OID, TYPE_CATEGORY, TYPE_BOTTOM };
+    const char *json = ingot_cell(rows, row, first + TYPE_BOTTOM);
+    ingot_value *bottom = NULL;
+    if (json != NULL) {
+        (void)ingot_from_json(scope, json, &bottom);
+    }
+    const Oid base =
+        (Oid)ingot_get_integer(bottom, "oid", postgres_integer(rows, row, first + TYPE_OID));
+    column->type = ingot_cell(rows, row, first + TYPE_NAME);
+    column->base_type = ingot_get_text(bottom, "type", NULL);
+    postgres_set_family(column, base);
     if (column->family != INGOT_FAMILY_OTHER) {
-        return;
+        return base;
     }
+    const char category =
+        *ingot_get_text(bottom, "category", ingot_cell(rows, row, first + TYPE_CATEGORY));
+    const char *equality = ingot_get_text(bottom, "equality", NULL);
     /* Dates, enums, addresses, numbers, ranges, strings and bit strings all have an equality. */
-    column->lacks_equality = strchr("BDEINRSV", category) == NULL;
-    if (category == 'A') {
+    column->lacks_equality = equality == NULL && strchr("BDEINRSV", category) == NULL;
+    if (category == 'A' || ingot_get_integer(bottom, "lists", 0) > 0) {
         column->family = INGOT_FAMILY_LIST;
+    } else {
+        column->equality = equality;
     }
+    return base;
 }
 
 const ingot_rows *postgres_queue_columns(ingot_connection *connection,
@@ -120,7 +135,7 @@ ingot_columns postgres_read_columns(ingot_scope *scope, const ingot_rows *rows)
             INGOT_MAKE(scope, ingot_column, .name = ingot_cell(rows, row, COLUMN_NAME),
                        .not_null = postgres_boolean(rows, row, COLUMN_NOT_NULL),
                        .comment = ingot_cell(rows, row, COLUMN_COMMENT));
-        postgres_read_type(column, rows, row, COLUMN_TYPE);
+        postgres_read_type(scope, column, rows, row, COLUMN_TYPE);
         INGOT_PUSH(scope, columns, column);
     }
     return columns;

@@ -11,7 +11,7 @@
 #include "result.h"
 #include "types.h"
 
-enum { VOID_TYPE = 2278, FIRST_USER_OID = 16384, FEW_DESCRIPTIONS = 4 };
+enum { VOID_TYPE = 2278, FIRST_INSTALLED_OID = 10000, FEW_DESCRIPTIONS = 4 };
 
 /* clang-format off */
 static const char type_query[] =
@@ -94,6 +94,7 @@ static ingot_status name_types(ingot_connection *connection, const ingot_rows *e
         } else {
             const char *name = column->column.name;
             column->column = *known;
+            column->base = column->type;
             column->column.name = name;
             column->column.type = ingot_copy(scope, known->type);
         }
@@ -109,8 +110,8 @@ static ingot_status name_types(ingot_connection *connection, const ingot_rows *e
             return ingot_fail(scope, "conflict", "the type of column \"%s\" was dropped meanwhile",
                               column->column.name);
         }
-        postgres_read_type(&column->column, answers[i], 0, 0);
-        if (column->type < FIRST_USER_OID) {
+        column->base = postgres_read_type(scope, &column->column, answers[i], 0, 0);
+        if (column->type < FIRST_INSTALLED_OID) {
             remember_type(session, column);
         }
     }

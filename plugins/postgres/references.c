@@ -3,6 +3,7 @@
 #include "catalog.h"
 #include "result.h"
 #include "shape.h"
+#include "types.h"
 #include "write.h"
 
 /* clang-format off */
@@ -53,13 +54,15 @@ ingot_status postgres_read_references(ingot_scope *scope, const ingot_rows *rows
 }
 
 /* Pairs each of the target's columns with the like one of `alias`. */
-static const char *equalities(ingot_scope *scope, const ingot_names *target_columns,
-                              const char *alias, const ingot_names *columns)
+static const char *equalities(ingot_scope *scope, const ingot_relation *target,
+                              const ingot_names *target_columns, const char *alias,
+                              const ingot_names *columns)
 {
     ingot_buffer sql = ingot_new_buffer(scope);
     for (size_t i = 0; i < columns->count; i++) {
         ingot_separate(&sql, " AND ");
-        ingot_append_sql(&sql, "target.%I = %s.%I", target_columns->items[i], alias,
+        ingot_append_sql(&sql, "target.%I %s %s.%I", target_columns->items[i],
+                         postgres_equality_of(target, target_columns->items[i]), alias,
                          columns->items[i]);
     }
     return sql.text;
@@ -90,9 +93,9 @@ static ingot_status check_reference(ingot_connection *connection, const ingot_re
     }
     const char *referred = ingot_sql(scope, "ROW(%N) IS NOT NULL", &reference->key);
     if (reference->readable) {
-        referred =
-            ingot_sql(scope, "EXISTS (SELECT FROM %s AS child WHERE %s)", reference->child,
-                      equalities(scope, &reference->key, "child", &reference->child_columns));
+        referred = ingot_sql(
+            scope, "EXISTS (SELECT FROM %s AS child WHERE %s)", reference->child,
+            equalities(scope, table, &reference->key, "child", &reference->child_columns));
     }
     const ingot_rows *rows = NULL;
     INGOT_TRY(ingot_query(
@@ -103,7 +106,7 @@ static ingot_status check_reference(ingot_connection *connection, const ingot_re
                   "  AND %s\n"
                   "LIMIT 1",
                   row_text(scope, "target", &reference->key), table->sql, staged->sql, match,
-                  equalities(scope, &reference->key, "source", &reference->key), referred),
+                  equalities(scope, table, &reference->key, "source", &reference->key), referred),
         &rows));
     if (rows->count == 0) {
         return INGOT_OK;
@@ -146,7 +149,7 @@ ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_re
 {
     ingot_scope *scope = connection->scope;
     const ingot_names *key = &references->items[0].key;
-    const char *match = equalities(scope, key, "source", key);
+    const char *match = equalities(scope, table, key, "source", key);
     INGOT_TRY(check_references(connection, table, staged, match, references, columns));
 
     /* Citus takes no conversion of a row to text in a MERGE, so on shards all rows are written. */

@@ -9,6 +9,7 @@ typedef struct postgres_result_column {
     ingot_column column;
     Oid type;
     int32_t modifier;
+    Oid base; /* of a described column: `type`, without the domains in it */
 } postgres_result_column;
 
 void postgres_copy_result(ingot_scope *scope, PGresult *result, ingot_rows *rows);

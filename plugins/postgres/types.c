@@ -234,11 +234,12 @@ static const char *common_type(ingot_scope *scope, const spelling *left, const s
 const char *postgres_widen(ingot_scope *scope, const ingot_column *present,
                            const ingot_column *incoming)
 {
-    if (ingot_equal(present->type, incoming->type)) {
+    if (ingot_equal(present->type, incoming->type) ||
+        ingot_equal(ingot_base_type(present), ingot_base_type(incoming))) {
         return present->type;
     }
-    const spelling old = read_spelling(scope, present->type);
-    const spelling new = read_spelling(scope, incoming->type);
+    const spelling old = read_spelling(scope, ingot_base_type(present));
+    const spelling new = read_spelling(scope, ingot_base_type(incoming));
     if (old.list != new.list) {
         return NULL;
     }
@@ -246,10 +247,16 @@ const char *postgres_widen(ingot_scope *scope, const ingot_column *present,
         return present->type;
     }
     if (holds(scope, &new, &old)) {
-        return incoming->type;
+        return ingot_base_type(incoming);
     }
     const char *common = common_type(scope, &old, &new);
     return common != NULL && old.list ? ingot_format(scope, "%s[]", common) : common;
+}
+
+const char *postgres_equality_of(const ingot_relation *table, const char *column)
+{
+    const ingot_column *found = ingot_find_column(&table->columns, column);
+    return found != NULL ? ingot_equality(found) : "=";
 }
 
 /* Arrays treat NULL elements as equal and can be hashed, which IS NOT DISTINCT FROM cannot. They
@@ -257,7 +264,7 @@ const char *postgres_widen(ingot_scope *scope, const ingot_column *present,
 const char *postgres_match_nulls(ingot_scope *scope, const ingot_column *column, const char *left,
                                  const char *right)
 {
-    const char *type = column->lacks_equality ? "text" : column->type;
+    const char *type = column->lacks_equality ? "text" : ingot_base_type(column);
     if (type != NULL) {
         left = postgres_convert(scope, left, type);
         right = postgres_convert(scope, right, type);
@@ -267,4 +274,43 @@ const char *postgres_match_nulls(ingot_scope *scope, const ingot_column *column,
                          right, left, right);
     }
     return ingot_sql(scope, "ARRAY[%s] = ARRAY[%s]", left, right);
+}
+
+/* Whether equal values of the column's type, or equal elements of its lists, are identical. */
+static bool has_exact_equality(const ingot_column *column)
+{
+    switch (ingot_scalar_family(column)) {
+    case INGOT_FAMILY_DECIMAL:
+        return strchr(ingot_base_type(column), '(') != NULL;
+    case INGOT_FAMILY_FLOAT:
+    case INGOT_FAMILY_INTERVAL:
+    case INGOT_FAMILY_JSON:
+    case INGOT_FAMILY_OTHER:
+    case INGOT_FAMILY_TEXT:
+        return false;
+    default:
+        return true;
+    }
+}
+
+/* A value's text serves for any type. The common ones have a cheaper way, which is also immutable,
+ * as Citus wants the conditions of a MERGE to be. */
+ingot_names postgres_distinguish(ingot_scope *scope, const ingot_column *column, const char *value)
+{
+    ingot_names parts = {0};
+    if (has_exact_equality(column)) {
+        INGOT_PUSH(scope, parts, value);
+    } else if (column->family == INGOT_FAMILY_DECIMAL) {
+        INGOT_PUSH(scope, parts, value);
+        INGOT_PUSH(scope, parts, ingot_sql(scope, "scale(%s)", value));
+    } else if (column->family == INGOT_FAMILY_FLOAT) {
+        INGOT_PUSH(scope, parts, value);
+        INGOT_PUSH(scope, parts,
+                   ingot_sql(scope, "CASE WHEN %s = 0 THEN float8send(%s) END", value, value));
+    } else if (column->family == INGOT_FAMILY_INTERVAL) {
+        INGOT_PUSH(scope, parts, ingot_sql(scope, "interval_send(%s)", value));
+    } else {
+        INGOT_PUSH(scope, parts, ingot_sql(scope, "(CAST(%s AS text) COLLATE \"C\")", value));
+    }
+    return parts;
 }

@@ -46,9 +46,13 @@ bool postgres_cast_cuts(ingot_scope *scope, const char *type);
  * length, so this leaves the length to the assignment, which raises an error instead. */
 const char *postgres_convert(ingot_scope *scope, const char *expression, const char *type);
 
+/* The equality of a column of the inspected table. */
+const char *postgres_equality_of(const ingot_relation *table, const char *column);
+
 const char *postgres_widen(ingot_scope *scope, const ingot_column *present,
                            const ingot_column *incoming);
 const char *postgres_match_nulls(ingot_scope *scope, const ingot_column *column, const char *left,
                                  const char *right);
+ingot_names postgres_distinguish(ingot_scope *scope, const ingot_column *column, const char *value);
 
 #endif

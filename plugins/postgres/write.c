@@ -3,6 +3,7 @@
 
 #include "catalog.h"
 #include "result.h"
+#include "types.h"
 
 /* Probing an index for each row of the source beats reading the whole target from this ratio on,
  * and below this size no plan is slow. The planner assumes cold disks, and switches far later. */
@@ -90,6 +91,20 @@ static ingot_status update_then_insert(ingot_connection *connection, const ingot
     return INGOT_OK;
 }
 
+/* Most types become text by a function that is only stable, which Citus refuses in a MERGE. */
+static const char *merge_condition(const ingot_dml *dml)
+{
+    for (size_t i = 0; i < dml->update_columns.count; i++) {
+        const ingot_column *column =
+            ingot_find_column(&dml->target->columns, dml->update_columns.items[i]);
+        if (column != NULL && postgres_is_spread(distribution_of(dml->target)) &&
+            (column->family == INGOT_FAMILY_OTHER || column->family == INGOT_FAMILY_LIST)) {
+            return NULL;
+        }
+    }
+    return dml->differs;
+}
+
 static const char *merge_statement(ingot_scope *scope, const ingot_dml *dml)
 {
     ingot_buffer sql = ingot_new_buffer(scope);
@@ -97,7 +112,8 @@ static const char *merge_statement(ingot_scope *scope, const ingot_dml *dml)
                      dml->source->sql, both(scope, dml->match, dml->filter));
     if (dml->update_columns.count > 0) {
         ingot_append_sql(&sql, "WHEN MATCHED AND %s THEN\n    UPDATE SET %s\n",
-                         both(scope, dml->differs, NULL), ingot_dml_assignments(scope, dml));
+                         both(scope, merge_condition(dml), NULL),
+                         ingot_dml_assignments(scope, dml));
     }
     ingot_append_sql(&sql,
                      "WHEN NOT MATCHED THEN\n    INSERT (%N) OVERRIDING SYSTEM VALUE VALUES (%s)",
@@ -110,7 +126,9 @@ static bool joins_plainly(ingot_scope *scope, const ingot_dml *dml)
 {
     for (size_t i = 0; i < dml->keys.count; i++) {
         const char *key = dml->keys.items[i];
-        if (strstr(dml->match, ingot_sql(scope, "target.%I = source.%I", key, key)) == NULL) {
+        const char *equality = postgres_equality_of(dml->target, key);
+        if (strstr(dml->match, ingot_sql(scope, "target.%I %s source.%I", key, equality, key)) ==
+            NULL) {
             return false;
         }
     }

@@ -59,11 +59,6 @@ static void write_value(scan *self, const ingot_value *value, bool quoted, const
     text = within != NULL ? escape(scope, text, within)
            : quoted       ? render(scope, value, true)
                           : text;
-    /* A negative number after a minus sign would otherwise start a comment. */
-    if (within == NULL && text[0] == '-' && writer->text.length > 0 &&
-        writer->text.text[writer->text.length - 1] == '-') {
-        template_write(writer, " ", 1, place, false);
-    }
     template_write(writer, text, strlen(text), place, false);
 }
 

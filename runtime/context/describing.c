@@ -14,6 +14,7 @@ static ingot_status define_functions(job *self, const node *user, ingot_connecti
         if (parent->kind == NODE_FUNCTION && parent->catalog == self->node->engine) {
             ingot_function function;
             INGOT_TRY(render_function(self, parent, connection, &function));
+            function.is_trial = true;
             INGOT_TRY(connection->engine->ensure_schema(connection, parent->relation->schema));
             INGOT_TRY(connection->engine->define_function(connection, &function));
         }
@@ -121,6 +122,8 @@ static ingot_status resolve_type(job *self, ingot_connection *connection, const 
     column->family = resolved->family;
     column->element_family = resolved->element_family;
     column->lacks_equality = resolved->lacks_equality;
+    column->base_type = resolved->base_type;
+    column->equality = resolved->equality;
     return INGOT_OK;
 }
 
@@ -129,8 +132,7 @@ ingot_status describing_resolve_types(job *self, ingot_connection *connection, c
 {
     *resolved = (ingot_columns){0};
     for (size_t i = 0; i < declared->count; i++) {
-        ingot_column *column = INGOT_NEW(self->ctx.scope, ingot_column);
-        *column = *declared->items[i];
+        ingot_column *column = INGOT_CLONE(self->ctx.scope, ingot_column, declared->items[i]);
         if (column->type != NULL) {
             INGOT_TRY(resolve_type(self, connection, where, column));
         }
@@ -219,10 +221,9 @@ ingot_status describing_inspect(ingot_ctx *ctx, const ingot_relation *named,
                                 const ingot_relation **inspected)
 {
     ingot_connection *connection = ctx->adapter;
-    ingot_relation *relation = INGOT_NEW(ctx->scope, ingot_relation);
-    *inspected = relation;
+    ingot_relation *relation = NULL;
     if (named->kind == INGOT_QUERY || (named->schema == NULL && named->name != NULL)) {
-        *relation = *named;
+        *inspected = relation = INGOT_CLONE(ctx->scope, ingot_relation, named);
         relation->kind = named->kind == INGOT_QUERY ? INGOT_QUERY : INGOT_TABLE;
         return describing_relation(job_of(ctx), connection, named->sql, &relation->columns);
     }
@@ -231,6 +232,6 @@ ingot_status describing_inspect(ingot_ctx *ctx, const ingot_relation *named,
         *inspected = relation;
         return INGOT_OK;
     }
-    *relation = *ingot_new_relation(ctx->scope, named->schema, named->name);
+    *inspected = relation = ingot_new_relation(ctx->scope, named->schema, named->name);
     return connection->engine->inspect(connection, &(ingot_relations){&relation, 1, 0});
 }

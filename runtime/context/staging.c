@@ -115,6 +115,18 @@ static ingot_status drop_rejected_rows(job *self, ingot_relation *relation, int6
     return transaction_end(ctx, ctx->adapter->engine->write(ctx->adapter, &removal, &result));
 }
 
+/* A result, or a seed's file, tells too little of a rarer type for an audit to compare its values.
+ */
+static bool has_unknown_type(const stage_work *work)
+{
+    const ingot_columns *columns = work->names != NULL ? &work->names->columns : &work->columns;
+    bool unknown = false;
+    for (size_t i = 0; i < columns->count; i++) {
+        unknown |= ingot_scalar_family(columns->items[i]) == INGOT_FAMILY_OTHER;
+    }
+    return unknown;
+}
+
 /* What is checked once the rows are staged. */
 static ingot_status enforce(job *self, stage_work *work)
 {
@@ -124,6 +136,8 @@ static ingot_status enforce(job *self, stage_work *work)
     if ((work->flags & INGOT_DELTA) != 0) {
         INGOT_TRY(describing_relation(self, ctx->adapter, relation->sql, &relation->columns));
         work->columns = relation->columns;
+    } else if (!is_raw && self->node->audits.count > 0 && has_unknown_type(work)) {
+        INGOT_TRY(describing_relation(self, ctx->adapter, relation->sql, &work->columns));
     } else if (work->names != NULL) {
         work->columns = work->names->columns;
     }

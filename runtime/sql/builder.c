@@ -40,6 +40,13 @@ static void append_bracketed(ingot_buffer *buffer, const char *sql)
     ingot_append(buffer, long_form ? "\n)" : ")");
 }
 
+/* A negative number straight after a minus sign would start a comment. */
+static void append_integer(ingot_buffer *buffer, int64_t number)
+{
+    const bool after_minus = buffer->length > 0 && buffer->text[buffer->length - 1] == '-';
+    ingot_append_format(buffer, "%s%lld", number < 0 && after_minus ? " " : "", (long long)number);
+}
+
 void builder_append(ingot_buffer *buffer, const char *format, va_list arguments)
 {
     for (const char *mark = strchr(format, '%'); mark != NULL; mark = strchr(format, '%')) {
@@ -61,7 +68,7 @@ void builder_append(ingot_buffer *buffer, const char *format, va_list arguments)
             append_bracketed(buffer, va_arg(arguments, const char *));
             break;
         case 'D':
-            ingot_append_format(buffer, "%lld", (long long)va_arg(arguments, int64_t));
+            append_integer(buffer, va_arg(arguments, int64_t));
             break;
         case '%':
             ingot_append(buffer, "%");

@@ -8,12 +8,29 @@ template_writer template_start(ingot_scope *scope)
     return (template_writer){.text = ingot_new_buffer(scope)};
 }
 
+/* Whether the text ends with a minus sign that is code, and no part of a string or a comment. */
+static bool ends_with_minus(const ingot_buffer *text)
+{
+    if (text->length == 0 || text->text[text->length - 1] != '-') {
+        return false;
+    }
+    ingot_token token = lexer_next(text->text);
+    while (*token_end(token) != '\0') {
+        token = lexer_next(token_end(token));
+    }
+    return token.kind == INGOT_TOKEN_SYMBOL;
+}
+
 void template_write(template_writer *writer, const char *bytes, size_t length, ingot_place place,
                     bool verbatim)
 {
     if (length > 0) {
         INGOT_PUSH(writer->text.scope, writer->made.spans,
                    (sql_span){writer->text.length, place, verbatim});
+        /* A negative value after a minus sign would otherwise start a comment. */
+        if (!verbatim && bytes[0] == '-' && ends_with_minus(&writer->text)) {
+            ingot_append(&writer->text, " ");
+        }
         ingot_append_bytes(&writer->text, bytes, length);
     }
 }

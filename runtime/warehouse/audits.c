@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "warehouse/columns.h"
 #include "warehouse/contract.h"
 
 enum { SAMPLE_ROWS = 5 };
@@ -27,8 +28,7 @@ ingot_names audit_column_names(ingot_scope *scope, const audit *which)
 
 static const char *comparable(ingot_scope *scope, const ingot_column *column)
 {
-    const bool as_text = column->lacks_equality || column->family == INGOT_FAMILY_JSON;
-    return ingot_sql(scope, as_text ? "CAST(%I AS TEXT)" : "%I", column->name);
+    return ingot_sql(scope, column->lacks_equality ? "CAST(%I AS TEXT)" : "%I", column->name);
 }
 
 /* A NULL in a single column repeats nothing; in a combination it is a value like any other. */
@@ -67,9 +67,31 @@ static const char *unaccepted_condition(ingot_scope *scope, const audit *which,
             ingot_append_sql(&list, "%L", values->items.items[i]->text);
         }
     }
-    return list.length == 0
-               ? ingot_sql(scope, "%I IS NOT NULL", column->name)
-               : ingot_sql(scope, "%s NOT IN (%s)", comparable(scope, column), list.text);
+    if (list.length == 0) {
+        return ingot_sql(scope, "%I IS NOT NULL", column->name);
+    }
+    if (!ingot_equal(ingot_equality(column), "=")) {
+        return ingot_sql(scope, "NOT %I %s ANY (CAST(ARRAY[%s] AS %s[]))", column->name,
+                         ingot_equality(column), list.text, ingot_base_type(column));
+    }
+    /* As text, a listed value need not be one that an enum has. */
+    const bool as_text = column->lacks_equality || column->family == INGOT_FAMILY_JSON ||
+                         column->family == INGOT_FAMILY_OTHER;
+    return ingot_sql(scope, as_text ? "CAST(%I AS TEXT) NOT IN (%s)" : "%I NOT IN (%s)",
+                     column->name, list.text);
+}
+
+/* As in a foreign key, it is the parent's type that says which values are equal. */
+static const char *refers_to(ingot_scope *scope, const ingot_column *column,
+                             const ingot_column *field)
+{
+    const char *parent = ingot_sql(scope, "parent.%I", field->name);
+    const char *child = ingot_sql(scope, "child.%I", column->name);
+    const char *equality = ingot_equality(field);
+    return ingot_sql(scope, "%s %s %s", columns_without_domain(scope, field, parent), equality,
+                     ingot_equal(equality, "=")
+                         ? columns_without_domain(scope, column, child)
+                         : ingot_sql(scope, "CAST(%s AS %s)", child, ingot_base_type(field)));
 }
 
 static ingot_status orphans_query(ingot_scope *scope, const audit *which,
@@ -80,12 +102,13 @@ static ingot_status orphans_query(ingot_scope *scope, const audit *which,
     INGOT_TRY(ingot_require_column(scope, &subject->other_columns,
                                    ingot_get_text(which->arguments, "field", column->name),
                                    "related", which->place, &field));
-    *query = ingot_sql(scope,
-                       "SELECT *\n"
-                       "FROM (SELECT * FROM %s) AS child\n"
-                       "WHERE child.%I IS NOT NULL\n"
-                       "  AND NOT EXISTS (SELECT 1 FROM %s AS parent WHERE parent.%I = child.%I)",
-                       subject->from, column->name, subject->other, field->name, column->name);
+    *query =
+        ingot_sql(scope,
+                  "SELECT *\n"
+                  "FROM (SELECT * FROM %s) AS child\n"
+                  "WHERE child.%I IS NOT NULL\n"
+                  "  AND NOT EXISTS (SELECT 1 FROM %s AS parent WHERE %s)",
+                  subject->from, column->name, subject->other, refers_to(scope, column, field));
     return INGOT_OK;
 }
 

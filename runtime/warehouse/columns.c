@@ -42,6 +42,15 @@ ingot_columns columns_join(ingot_scope *scope, const ingot_columns *first,
     return all;
 }
 
+const char *columns_without_domain(ingot_scope *scope, const ingot_column *column,
+                                   const char *value)
+{
+    const char *base = ingot_base_type(column);
+    return column->family != INGOT_FAMILY_OTHER || ingot_equal(base, column->type)
+               ? value
+               : ingot_sql(scope, "CAST(%s AS %s)", value, base);
+}
+
 const char *columns_list(ingot_scope *scope, const ingot_columns *columns, const char *alias)
 {
     ingot_buffer list = ingot_new_buffer(scope);

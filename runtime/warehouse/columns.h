@@ -10,5 +10,8 @@ ingot_columns columns_except(ingot_scope *scope, const ingot_columns *columns,
                              const ingot_names *names);
 ingot_columns columns_join(ingot_scope *scope, const ingot_columns *first,
                            const ingot_columns *second);
+/* `value` in a type that the column's equality takes. A domain over an enum has no operators. */
+const char *columns_without_domain(ingot_scope *scope, const ingot_column *column,
+                                   const char *value);
 /* `alias.a, alias.b` */
 const char *columns_list(ingot_scope *scope, const ingot_columns *columns, const char *alias);

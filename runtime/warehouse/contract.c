@@ -76,8 +76,9 @@ ingot_columns contract_apply(ingot_scope *scope, const ingot_columns *declared,
     const ingot_column **matches = contract_match(scope, declared, actual);
     ingot_columns typed = {0};
     for (size_t i = 0; i < actual->count; i++) {
-        ingot_column *column = INGOT_NEW(scope, ingot_column);
-        *column = matches[i] != NULL && matches[i]->type != NULL ? *matches[i] : *actual->items[i];
+        const bool is_typed = matches[i] != NULL && matches[i]->type != NULL;
+        ingot_column *column =
+            INGOT_CLONE(scope, ingot_column, is_typed ? matches[i] : actual->items[i]);
         column->name = actual->items[i]->name;
         INGOT_PUSH(scope, typed, column);
     }
@@ -107,7 +108,9 @@ ingot_columns columns_copy(ingot_scope *scope, const ingot_columns *columns)
                    INGOT_MAKE(scope, ingot_column, .name = ingot_copy(scope, column->name),
                               .type = ingot_copy(scope, column->type), .family = column->family,
                               .element_family = column->element_family,
-                              .lacks_equality = column->lacks_equality));
+                              .lacks_equality = column->lacks_equality,
+                              .base_type = ingot_copy(scope, ingot_base_type(column)),
+                              .equality = ingot_copy(scope, ingot_equality(column))));
     }
     return copies;
 }

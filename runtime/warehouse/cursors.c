@@ -57,8 +57,7 @@ static ingot_status remove_nulls(ingot_ctx *ctx, const char *column, const ingot
     INGOT_TRY(write_plan_run(ctx, &plan));
     cursor_warn_left_out(ctx, NULL, column, "NULL", plan.rows);
 
-    ingot_relation *smaller = INGOT_NEW(scope, ingot_relation);
-    *smaller = **staged;
+    ingot_relation *smaller = INGOT_CLONE(scope, ingot_relation, *staged);
     smaller->rows -= smaller->rows >= plan.rows ? plan.rows : 0;
     *staged = smaller;
     return INGOT_OK;

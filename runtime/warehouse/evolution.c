@@ -54,10 +54,12 @@ static ingot_status plan_widening(ingot_ctx *ctx, const ingot_column *present,
         return ingot_hint(scope, "cast it to %s in the query, or rebuild the table", present->type);
     }
     if (!ingot_equal(type, present->type)) {
-        ingot_column *widened = INGOT_NEW(scope, ingot_column);
-        *widened = *(ingot_equal(type, incoming->type) ? incoming : present);
+        const bool like_incoming = ingot_equal(type, ingot_base_type(incoming)) ||
+                                   ingot_scalar_family(present) == INGOT_FAMILY_INTEGER;
+        ingot_column *widened =
+            INGOT_CLONE(scope, ingot_column, like_incoming ? incoming : present);
         widened->name = present->name;
-        widened->type = type;
+        widened->type = widened->base_type = type;
         INGOT_PUSH(scope, alteration->retype, widened);
     }
     return INGOT_OK;
@@ -82,8 +84,7 @@ ingot_status evolution_plan(ingot_ctx *ctx, const ingot_relation *table,
         const ingot_column *column = incoming->items[i];
         const ingot_column *present = counterpart(&table->columns, column, incoming);
         if (present == NULL && (policy & INGOT_ADD_COLUMNS)) {
-            ingot_column *added = INGOT_NEW(scope, ingot_column);
-            *added = *column;
+            ingot_column *added = INGOT_CLONE(scope, ingot_column, column);
             added->not_null = false;
             INGOT_PUSH(scope, alteration->add, added);
         } else if (present != NULL && (policy & INGOT_WIDEN_COLUMNS) &&

@@ -1,6 +1,7 @@
 #include "warehouse/history_binding.h"
 
 #include "warehouse/calendar.h"
+#include "warehouse/differences.h"
 #include "warehouse/evolution.h"
 #include "warehouse/write_source.h"
 
@@ -46,9 +47,6 @@ static ingot_status bind_columns(ingot_ctx *ctx, const ingot_history *request,
         INGOT_PUSH(scope, unchecked, request->observed_at);
     }
     history->checked = columns_except(scope, columns, &unchecked);
-    if (history->checked.count == 0) {
-        history->checked = history->keys.columns;
-    }
     return INGOT_OK;
 }
 
@@ -156,6 +154,7 @@ ingot_status history_bind(ingot_ctx *ctx, const ingot_history *request, bound_hi
         const ingot_columns shared = evolution_shared(scope, &result, &source->columns);
         const ingot_columns stored = columns_join(scope, &shared, own);
         INGOT_TRY(bind_columns(ctx, request, &shared, history));
+        history->checked = differences_columns(scope, &history->checked, &source->columns);
         history->target = evolution_align(scope, target, &stored);
     }
     history->source = evolution_align(scope, source, &history->columns);

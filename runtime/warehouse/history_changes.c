@@ -7,6 +7,8 @@
  */
 #include "warehouse/history_changes.h"
 
+#include "warehouse/differences.h"
+
 /* A column of `alias` as a bound of a version; the time of the run if there is no such column. */
 static const char *time_of(ingot_scope *scope, const bound_history *history, const char *alias,
                            const ingot_column *column)
@@ -123,7 +125,7 @@ static const char *changed_rows(ingot_ctx *ctx, const bound_history *history)
     const char *changed = history->updated_at != NULL
                               ? ingot_sql(scope, "%s > %s", change_time(scope, history, "source"),
                                           stored_time(scope, history))
-                              : keys_differ(scope, &history->checked, "target", "source");
+                              : differences_between(ctx, &history->checked, "target", "source");
     return ingot_sql(scope,
                      "SELECT %s, target.%I AS _ingot_since\n"
                      "FROM %s AS source\n"
@@ -280,9 +282,9 @@ static const char *events(ingot_ctx *ctx, const bound_history *history)
 }
 
 /* Whether a row changes the version that the events before it left. */
-static const char *changes_version(ingot_scope *scope, const bound_history *history,
-                                   const char *keys)
+static const char *changes_version(ingot_ctx *ctx, const bound_history *history, const char *keys)
 {
+    ingot_scope *scope = ctx->scope;
     if (history->updated_at != NULL) {
         return ingot_sql(scope,
                          "_ingot_at > MAX(_ingot_at) OVER (\n"
@@ -292,8 +294,9 @@ static const char *changes_version(ingot_scope *scope, const bound_history *hist
     }
     ingot_buffer differs = ingot_new_buffer(scope);
     ingot_append(&differs, "FALSE");
-    for (size_t i = 0; i < history->checked.count; i++) {
-        const char *value = keys_comparable(scope, history->checked.items[i], "event");
+    const ingot_names terms = differences_terms(ctx, &history->checked, "event");
+    for (size_t i = 0; i < terms.count; i++) {
+        const char *value = terms.items[i];
         ingot_append_sql(&differs, "\n    OR (%s IS DISTINCT FROM LAG(%s) OVER in_order)", value,
                          value);
     }
@@ -321,7 +324,7 @@ static const char *replayed_changes(ingot_ctx *ctx, const bound_history *history
         "    SELECT event.*, (%s) AS _ingot_changes\n"
         "    FROM lives AS event %s\n"
         "),\n",
-        window, changes_version(scope, history, keys), window);
+        window, changes_version(ctx, history, keys), window);
     /* A deletion is put off to the start of a version dated later, and a return follows that. */
     ingot_append_sql(
         &sql,

@@ -17,8 +17,9 @@ static const char *as_text(ingot_scope *scope, const ingot_column *column, const
 
 const char *keys_comparable(ingot_scope *scope, const ingot_column *column, const char *alias)
 {
+    const char *value = ingot_sql(scope, "%s.%I", alias, column->name);
     return compares_as_text(column) ? as_text(scope, column, alias)
-                                    : ingot_sql(scope, "%s.%I", alias, column->name);
+                                    : columns_without_domain(scope, column, value);
 }
 
 const char *keys_list(ingot_scope *scope, const ingot_columns *columns, const char *alias)
@@ -57,24 +58,11 @@ const char *keys_match(ingot_ctx *ctx, const keyset *keys, const char *left, con
         if (ingot_contains(&keys->with_nulls, column->name)) {
             ingot_append_sql(&match, "(%s)", match_with_nulls(ctx, column, left, right));
         } else {
-            ingot_append_sql(&match, "%s = %s", keys_comparable(scope, column, left),
-                             keys_comparable(scope, column, right));
+            ingot_append_sql(&match, "%s %s %s", keys_comparable(scope, column, left),
+                             ingot_equality(column), keys_comparable(scope, column, right));
         }
     }
     return match.text;
-}
-
-const char *keys_differ(ingot_scope *scope, const ingot_columns *columns, const char *left,
-                        const char *right)
-{
-    ingot_buffer differs = ingot_new_buffer(scope);
-    for (size_t i = 0; i < columns->count; i++) {
-        ingot_separate(&differs, "\n    OR ");
-        ingot_append_sql(&differs, "(%s IS DISTINCT FROM %s)",
-                         keys_comparable(scope, columns->items[i], left),
-                         keys_comparable(scope, columns->items[i], right));
-    }
-    return columns->count == 0 ? NULL : ingot_sql(scope, "(%s)", differs.text);
 }
 
 /* Awaits a query whose last columns count the NULLs of each key column. */

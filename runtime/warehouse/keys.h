@@ -1,4 +1,4 @@
-/* Comparing rows: by key, where NULL matches NULL, and by value. */
+/* Comparing rows by key: by each type's own equality, and NULL matches NULL. */
 #pragma once
 
 #include <ingot/materialization.h>
@@ -19,9 +19,6 @@ const char *keys_comparable(ingot_scope *scope, const ingot_column *column, cons
 const char *keys_list(ingot_scope *scope, const ingot_columns *columns, const char *alias);
 /* Whether the two rows have the same key. */
 const char *keys_match(ingot_ctx *ctx, const keyset *keys, const char *left, const char *right);
-/* Whether the two rows differ in any of the columns; NULL if there are no columns. */
-const char *keys_differ(ingot_scope *scope, const ingot_columns *columns, const char *left,
-                        const char *right);
 
 /* Queues the scan for the next search for repeats, to travel with whatever is sent before that. */
 void keys_foresee_repeats(ingot_ctx *ctx, const ingot_relation *source, keyset *keys);

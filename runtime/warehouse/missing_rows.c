@@ -4,6 +4,8 @@
  */
 #include "warehouse/missing_rows.h"
 
+#include "warehouse/differences.h"
+
 /* `_ingot_held` is 0 for the source's rows, and 1 for those of the target that pass `filter`. */
 static const char *stack(ingot_scope *scope, const row_sides *sides, const char *filter)
 {
@@ -15,24 +17,32 @@ static const char *stack(ingot_scope *scope, const row_sides *sides, const char 
                      columns_list(scope, &sides->columns, "target"), sides->target->sql, filter);
 }
 
-/* Whether a source row is beyond the number of its copies that the target holds. */
-static const char *is_surplus(ingot_scope *scope, const ingot_columns *identity, const char *order)
+static const char *stacked_values(ingot_ctx *ctx, const ingot_columns *columns)
 {
-    const char *list = keys_list(scope, identity, "stacked");
+    const ingot_names terms = differences_terms(ctx, columns, "stacked");
+    return ingot_join(ctx->scope, &terms, ", ");
+}
+
+/* Whether a source row is beyond the number of its copies that the target holds. Copies agree in
+ * the expressions of `list`. */
+static const char *is_surplus(ingot_scope *scope, const char *list, const char *order)
+{
     return ingot_sql(scope,
                      "ROW_NUMBER() OVER (PARTITION BY %s ORDER BY _ingot_held%s)\n"
                      "    > SUM(_ingot_held) OVER (PARTITION BY %s)",
                      list, order, list);
 }
 
-static const char *surplus_rows(ingot_scope *scope, const row_sides *sides,
-                                const ingot_columns *identity, const char *stacked)
+static const char *surplus_rows(ingot_ctx *ctx, const row_sides *sides, const char *identity,
+                                const char *stacked)
 {
+    ingot_scope *scope = ctx->scope;
+    const char *values = stacked_values(ctx, &sides->columns);
     const char *order = "";
-    if (identity->count < sides->columns.count) {
+    if (!ingot_equal(identity, values)) {
         /* Of rows with one identity, those that the target holds in every column count first. */
         stacked = ingot_sql(scope, "SELECT stacked.*, %s AS _ingot_unlike\nFROM %Q AS stacked",
-                            is_surplus(scope, &sides->columns, ""), stacked);
+                            is_surplus(scope, values, ""), stacked);
         order = ", _ingot_unlike";
     }
     return ingot_sql(scope,
@@ -56,7 +66,8 @@ ingot_status missing_rows_by_key(ingot_ctx *ctx, const row_sides *sides, keyset 
     if (repeated) {
         const char *shares_key = ingot_sql(scope, "EXISTS (SELECT 1 FROM %s AS source WHERE %s)",
                                            sides->source->sql, match);
-        *query = surplus_rows(scope, sides, &keys->columns, stack(scope, sides, shares_key));
+        *query = surplus_rows(ctx, sides, keys_list(scope, &keys->columns, "stacked"),
+                              stack(scope, sides, shares_key));
     } else {
         *query = ingot_sql(scope,
                            "SELECT %s\n"
@@ -84,7 +95,7 @@ static ingot_status require_stable_rows(ingot_ctx *ctx, const char *stacked,
                   "GROUP BY cursor_value\n"
                   "HAVING MIN(surplus) < 0 AND MAX(surplus) > 0\n"
                   "LIMIT 1",
-                  cursor->name, stacked, cursor->name, keys_list(scope, identity, "stacked"));
+                  cursor->name, stacked, cursor->name, stacked_values(ctx, identity));
     const ingot_rows *unclear = NULL;
     INGOT_TRY(ingot_query(ctx->adapter, sql, &unclear));
     if (unclear->count == 0) {
@@ -105,6 +116,6 @@ ingot_status missing_rows_by_value(ingot_ctx *ctx, const row_sides *sides,
                                    const ingot_column *cursor, const char **query)
 {
     const char *stacked = stack(ctx->scope, sides, window == NULL ? "TRUE" : window);
-    *query = surplus_rows(ctx->scope, sides, identity, stacked);
+    *query = surplus_rows(ctx, sides, stacked_values(ctx, identity), stacked);
     return cursor == NULL ? INGOT_OK : require_stable_rows(ctx, stacked, identity, cursor);
 }

@@ -1,6 +1,7 @@
 /* Append, delete and insert, and merge: each becomes a plan of DML statements for the adapter. */
 #include "warehouse/writes.h"
 
+#include "warehouse/differences.h"
 #include "warehouse/evolution.h"
 #include "warehouse/history.h"
 #include "warehouse/history_binding.h"
@@ -15,6 +16,7 @@ typedef struct bound_write {
     const ingot_relation *source; /* aligned to `shared` */
     ingot_columns shared;         /* on both sides */
     ingot_columns written;
+    ingot_columns given; /* the source's own */
     keyset keys;
 } bound_write;
 
@@ -43,7 +45,7 @@ static ingot_status bind(ingot_ctx *ctx, const ingot_write *write, write_plan *p
         evolution_plan(ctx, target, &source->columns, write->schema_policy, &plan->alteration));
 
     const ingot_columns result = evolution_result(scope, &plan->alteration);
-    *bound = (bound_write){.request = write};
+    *bound = (bound_write){.request = write, .given = source->columns};
     bound->shared = bound->written = evolution_shared(scope, &result, &source->columns);
     if (bound->shared.count == 0) {
         ingot_fail(scope, "unknown_column", "the rows have no column in common with %s",
@@ -108,7 +110,8 @@ static ingot_status plan_merge(ingot_ctx *ctx, bound_write *write, write_plan *p
     merge->columns = ingot_column_names(scope, &write->written);
     merge->update_columns = ingot_column_names(scope, &updated);
     merge->filter = write->keys.range;
-    merge->differs = keys_differ(scope, &updated, "target", "source");
+    const ingot_columns compared = differences_columns(scope, &updated, &write->given);
+    merge->differs = differences_between(ctx, &compared, "target", "source");
     return INGOT_OK;
 }
 
@@ -134,13 +137,14 @@ static ingot_status plan_append_missing(ingot_ctx *ctx, bound_write *write, writ
     const row_sides sides = {
         .source = write->source,
         .target = evolution_align(scope, plan->alteration.table, &write->shared),
-        .columns = write->shared,
+        .columns = differences_columns(scope, &write->shared, &write->given),
     };
     const char *missing = NULL;
     if (write->keys.columns.count > 0) {
         INGOT_TRY(missing_rows_by_key(ctx, &sides, &write->keys, &missing));
     } else {
-        const ingot_columns identity = identity_of(scope, write, plan);
+        const ingot_columns stored = identity_of(scope, write, plan);
+        const ingot_columns identity = differences_columns(scope, &stored, &write->given);
         const ingot_column *cursor = NULL;
         if (identity.count == 0) {
             return ingot_fail(scope, "key_required", "no stored column tells the rows apart");

@@ -135,9 +135,11 @@ static const char *decode_present(postgres_reader *value, arrow_column *column)
     const size_t width = (size_t)column->field->width;
 
     switch (arrow_is_loose_decimal(column->field) ? INGOT_FAMILY_TEXT : column->field->family) {
-    case INGOT_FAMILY_BOOLEAN:
-        arrow_add_boolean(column, value->left > 0 && *value->next != 0);
+    case INGOT_FAMILY_BOOLEAN: {
+        const postgres_reader byte = take_bytes(value, 1);
+        arrow_add_boolean(column, !byte.overrun && *byte.next != 0);
         return NULL;
+    }
     case INGOT_FAMILY_INTEGER:
     case INGOT_FAMILY_FLOAT:
     case INGOT_FAMILY_TIME:
@@ -157,7 +159,8 @@ static const char *decode_present(postgres_reader *value, arrow_column *column)
         return decode_array(value, column);
     default:
         arrow_add_value(column, value->next, value->left);
-        return width == 0 || width == value->left ? NULL : MALFORMED;
+        take_bytes(value, width == 0 ? value->left : width);
+        return NULL;
     }
 }
 
@@ -170,7 +173,9 @@ static const char *decode_value(postgres_reader *reader, arrow_column *column)
     }
     postgres_reader value = take_bytes(reader, (size_t)length);
     const char *problem = decode_present(&value, column);
-    return reader->overrun || value.overrun ? MALFORMED : problem;
+    /* Bytes that are left over belong to a wider type than the one that was read. */
+    return reader->overrun || value.overrun || (problem == NULL && value.left > 0) ? MALFORMED
+                                                                                   : problem;
 }
 
 ingot_status postgres_decode_row(ingot_scope *scope, postgres_reader *rows, arrow_batch *batch)

@@ -6,7 +6,10 @@
 #include "arrow/stream.h"
 #include "binary.h"
 #include "copy.h"
+#include "describe.h"
 #include "receiver.h"
+#include "result.h"
+#include "types.h"
 
 typedef struct exporter {
     ingot_connection *connection;
@@ -33,7 +36,7 @@ static const char *decimal_format(ingot_scope *scope, const char *type)
 }
 
 /* The Arrow format that the type's binary form is read into; NULL if the server must send text. */
-static const char *binary_format(ingot_scope *scope, int32_t family, const char *type)
+static const char *binary_format(ingot_scope *scope, const ingot_column *column, Oid scalar)
 {
     static const char *const by_family[] = {
         [INGOT_FAMILY_BOOLEAN] = "b",    [INGOT_FAMILY_TEXT] = "u",
@@ -42,13 +45,14 @@ static const char *binary_format(ingot_scope *scope, int32_t family, const char 
         [INGOT_FAMILY_INTERVAL] = "tin", [INGOT_FAMILY_TIMESTAMP_TZ] = "tsu:UTC",
         [INGOT_FAMILY_UUID] = "w:16",    [INGOT_FAMILY_JSON] = NULL,
     };
+    const int32_t family = ingot_scalar_family(column);
     switch (family) {
     case INGOT_FAMILY_INTEGER:
-        return strstr(type, "small") != NULL ? "s" : strstr(type, "big") != NULL ? "l" : "i";
+        return scalar == POSTGRES_INT2 ? "s" : scalar == POSTGRES_INT8 ? "l" : "i";
     case INGOT_FAMILY_FLOAT:
-        return strstr(type, "real") != NULL ? "f" : "g";
+        return scalar == POSTGRES_FLOAT4 ? "f" : "g";
     case INGOT_FAMILY_DECIMAL:
-        return decimal_format(scope, type);
+        return decimal_format(scope, ingot_base_type(column));
     default:
         return by_family[family];
     }
@@ -59,15 +63,17 @@ static const char *plan_column(exporter *self, const ingot_column *column, const
 {
     ingot_scope *scope = self->scope;
     const bool list = column->family == INGOT_FAMILY_LIST;
-    const int32_t family = list ? column->element_family : column->family;
+    const int32_t family = ingot_scalar_family(column);
+    const Oid base = ((const postgres_result_column *)column)->base;
+    const Oid scalar = list ? postgres_element_type(base) : base;
 
     /* "char" is one byte, which need not be text. */
-    if (family == INGOT_FAMILY_OTHER || column->type[0] == '"') {
+    if (family == INGOT_FAMILY_OTHER || scalar == POSTGRES_CHAR) {
         arrow_warn_of_text(self->connection, column);
         INGOT_PUSH(scope, self->fields, arrow_new_field(scope, column->name, "u"));
         return ingot_sql(scope, "CAST(%I AS text)", alias);
     }
-    const char *format = binary_format(scope, family, column->type);
+    const char *format = binary_format(scope, column, scalar);
     arrow_field *field = arrow_new_field(scope, column->name, format != NULL ? format : "u");
     field->family = family;
     if (list) {
@@ -76,7 +82,7 @@ static const char *plan_column(exporter *self, const ingot_column *column, const
         field = arrow_new_field(scope, column->name, "+l");
         field->element = element;
     }
-    field->postgres_type = ingot_copy(scope, column->type);
+    field->postgres_type = ingot_copy(scope, ingot_base_type(column));
     INGOT_PUSH(scope, self->fields, field);
     return format != NULL ? ingot_sql(scope, "%I", alias)
                           : ingot_sql(scope, "CAST(%I AS text%s)", alias, list ? "[]" : "");
@@ -89,7 +95,7 @@ static ingot_status plan_copy(exporter *self, const char *query)
     ingot_names aliases = {0};
     ingot_names selected = {0};
 
-    INGOT_TRY(self->connection->engine->describe(self->connection, query, &columns));
+    INGOT_TRY(postgres_describe(self->connection, query, &columns));
     for (size_t i = 0; i < columns.count; i++) {
         INGOT_PUSH(scope, aliases, ingot_format(scope, "column%zu", i + 1));
         INGOT_PUSH(scope, selected, plan_column(self, columns.items[i], aliases.items[i]));

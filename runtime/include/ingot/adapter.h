@@ -175,6 +175,8 @@ typedef struct ingot_function {
     ingot_columns arguments; /* STRING is a text type, here and in `returns` */
     const char *returns;
     const char *expression;
+    /* Since ABI 1.1: it is made only for a query to bind to, and will be rolled back. */
+    bool is_trial;
 } ingot_function;
 
 typedef struct ingot_capture ingot_capture; /* capture.h */
@@ -302,6 +304,12 @@ struct ingot_adapter {
     /* Recomputes a native materialized view in place, without blocking readers if it can. */
     ingot_status (*refresh_native_view)(ingot_connection *connection, const ingot_relation *view);
     const ingot_capture *capture;
+
+    /* Optional, since ABI 1.1 */
+
+    /* Expressions over `value` that are all equal for two values only if those are stored alike.
+     * A type's own equality may be looser: it may ignore case, or take 30 days for a month. */
+    ingot_names (*distinguish)(ingot_scope *scope, const ingot_column *column, const char *value);
 };
 
 #endif

@@ -38,7 +38,30 @@ typedef struct ingot_column {
     bool seekable;       /* of an inspected table: an index finds the least value past any bound */
     const char *comment;
     ingot_place place; /* of a declared column */
+
+    /* Since ABI 1.1. Read them with the functions below. */
+    const char *base_type; /* the type beneath a domain, or beneath a list of one; may be NULL */
+    const char *equality;  /* the operator that compares two values, where `=` may mean another */
 } ingot_column;
+
+/* The type that stores the column's values: `type` itself, unless that is a domain. */
+static inline const char *ingot_base_type(const ingot_column *column)
+{
+    return INGOT_HAS(column, base_type) && column->base_type != NULL ? column->base_type
+                                                                     : column->type;
+}
+
+/* What to write between two of the column's values, for their type's own equality. */
+static inline const char *ingot_equality(const ingot_column *column)
+{
+    return INGOT_HAS(column, equality) && column->equality != NULL ? column->equality : "=";
+}
+
+/* The family of the column's values, or of the innermost elements of its lists. */
+static inline int32_t ingot_scalar_family(const ingot_column *column)
+{
+    return column->family == INGOT_FAMILY_LIST ? column->element_family : column->family;
+}
 
 typedef INGOT_LIST(const ingot_column *) ingot_columns;
 
