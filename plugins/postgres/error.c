@@ -118,6 +118,11 @@ ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
         ingot_fail(scope, "conflict", "the destination or its views changed during the promotion");
         return INGOT_RETRY;
     }
+    if (failed_assertion(scope, POSTGRES_VIEW_RESISTS)) {
+        session->views_resist = true;
+        ingot_fail(scope, "conflict", "a view could not simply be pointed at the new table");
+        return INGOT_RETRY;
+    }
     if (failed_assertion(scope, POSTGRES_CLAIM_LOST)) {
         ingot_fail(scope, "claim_lost", "another run has taken this model over");
         ingot_detail(scope, "Behind a connection pooler, a model that sends nothing for a while "

@@ -198,11 +198,31 @@ static void carry_statements(drafting *draft, const ingot_values *facts)
     for (size_t i = 0; i < facts->count; i++) {
         const ingot_value *fact = facts->items[i];
         const char *index = ingot_get_text(fact, "index", NULL);
-        if (survives(draft, fact, NULL) &&
+        if (survives(draft, fact, NULL) && ingot_get(fact, "grantor") == NULL &&
             (index == NULL || ingot_contains(&draft->legacy.real_names, index)) &&
             (!ingot_get_boolean(fact, "table", false) ||
              draft->heir->relation->kind == INGOT_TABLE)) {
             AFTERWARDS(draft, "%s", ingot_get_text(fact, "sql", ""));
+        }
+    }
+}
+
+/* They come after the owner's grants, which give their grantors the right to make them. */
+static void carry_delegated_grants(drafting *draft)
+{
+    for (size_t i = 0; i < draft->survey->grants.count; i++) {
+        const ingot_value *grant = draft->survey->grants.items[i];
+        const char *grantor = ingot_get_text(grant, "grantor", NULL);
+        if (grantor != NULL && survives(draft, grant, NULL)) {
+            AFTERWARDS(draft, "DO %L",
+                       ingot_sql(draft->scope,
+                                 "DECLARE builder text := current_setting('role');\n"
+                                 "BEGIN\n"
+                                 "    SET LOCAL ROLE %I;\n"
+                                 "    %s;\n"
+                                 "    EXECUTE format('SET LOCAL ROLE %%L', builder);\n"
+                                 "END",
+                                 grantor, ingot_get_text(grant, "sql", "")));
         }
     }
 }
@@ -228,6 +248,7 @@ postgres_legacy postgres_draw_up_legacy(ingot_scope *scope, const postgres_surve
     }
     if (heir->copy_grants) {
         carry_statements(&draft, &survey->grants);
+        carry_delegated_grants(&draft);
     }
     return draft.legacy;
 }

@@ -45,6 +45,7 @@ typedef struct promotion {
     postgres_distribution old_distribution;
     postgres_distribution new_distribution;
     bool spares_snapshots;   /* refill if that can be done, for the sake of an older snapshot */
+    bool views_resist;       /* an attempt could not point them at the new table */
     const char *exposed;     /* the process that holds one */
     postgres_steps equipped; /* what the staged relation has had, and keeps after a rollback */
     bool analyzed;
@@ -96,7 +97,7 @@ static bool should_refill(const ingot_publication *publication, const promotion 
         has_irreplaceable_view(&plan->survey)) {
         return true;
     }
-    return plan->spares_snapshots && !shape->reordered &&
+    return (plan->spares_snapshots || plan->views_resist) && !shape->reordered &&
            shape->added.count + shape->removed.count + shape->retyped.count == 0;
 }
 
@@ -176,6 +177,7 @@ ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *p
 {
     const ingot_relation *staged = publication->staged;
     promotion *plan = promotion_of(connection->scope, publication);
+    postgres_session_of(connection)->views_resist = false;
     if (staged->kind == INGOT_QUERY) {
         return postgres_view_is_current(connection, publication, &plan->is_current);
     }
@@ -233,8 +235,8 @@ static ingot_status swap(ingot_connection *connection, const ingot_publication *
         (postgres_is_spread(&plan->old_distribution) ||
          (old->kind == INGOT_VIEW && postgres_session_of(connection)->citus)) &&
         !postgres_is_spread(&plan->new_distribution);
-    const bool careful =
-        leaves_workers || postgres_views_need_care(survey, &changed, publication->dependents);
+    const bool careful = leaves_workers || plan->views_resist ||
+                         postgres_views_need_care(survey, &changed, publication->dependents);
     postgres_rebinding *rebinding = NULL;
 
     if (!careful) {
@@ -271,6 +273,7 @@ static ingot_status publish_stored(ingot_connection *connection,
         INGOT_TRY(survey_destination(connection, publication, plan));
     }
     plan->surveyed = false;
+    plan->views_resist = postgres_session_of(connection)->views_resist;
     if (should_refill(publication, plan)) {
         INGOT_TRY(check_same_distribution(scope, plan));
         return postgres_refill(connection, publication, &plan->new_distribution, warnings);
@@ -278,6 +281,7 @@ static ingot_status publish_stored(ingot_connection *connection,
     const ingot_relation *destination = plan->survey.relation;
     const postgres_legacy legacy = draw_up_legacy(scope, publication, plan);
     INGOT_TRY(postgres_check_replaceable(scope, &plan->survey));
+    INGOT_TRY(postgres_check_storable(scope, &plan->survey));
 
     postgres_allow_long_name(connection, destination->name);
     postgres_outwait_vacuum(connection, staged);

@@ -64,6 +64,7 @@ typedef struct postgres_session {
 
     /* The claimed destination was absent, and nothing has run since that could have made it. */
     bool destination_is_new;
+    bool views_resist; /* an attempt at the present promotion has found that: see views.h */
 
     ingot_map *prepared; /* by statement text */
     int64_t prepared_count;

@@ -129,6 +129,7 @@ ingot_status postgres_read_survey(ingot_scope *scope, const ingot_relation *rela
             survey->relation->comment = ingot_get_text(fact, "comment", NULL);
             survey->owner = ingot_get_text(fact, "owner", NULL);
             survey->hides_rows = ingot_get_boolean(fact, "hides_rows", false);
+            survey->checks_reader = ingot_get_boolean(fact, "checks_reader", false);
             survey->digest = ingot_cell(rows, row, POSTGRES_FACT_DIGEST);
         } else if (ingot_equal(kind, "view")) {
             add_edge(scope, survey, views, fact);
@@ -212,6 +213,19 @@ ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_surve
                           "keep its kind and columns as they were, or first drop what is named");
     }
     return INGOT_OK;
+}
+
+ingot_status postgres_check_storable(ingot_scope *scope, const postgres_survey *survey)
+{
+    if (!survey->checks_reader || survey->grants.count == 0) {
+        return INGOT_OK;
+    }
+    ingot_fail(scope, "cannot_replace", "%s is a security_invoker view with grants",
+               ingot_display(scope, survey->relation));
+    ingot_detail(scope, "It shows each role only what that role may read. Stored rows would show "
+                        "them all that the building role may.");
+    return ingot_hint(scope, "keep it a view, or first run: ALTER VIEW %s RESET (security_invoker)",
+                      survey->relation->sql);
 }
 
 const char *postgres_lost_column(const ingot_value *fact, const ingot_names *columns)

@@ -33,6 +33,7 @@ typedef struct postgres_survey {
     ingot_relation *relation; /* with its `kind`, `identity` and `comment`; it may be absent */
     const char *owner;        /* NULL if that is our role */
     bool hides_rows;          /* row security applies to our role */
+    bool checks_reader;       /* a view that reads with its reader's rights */
     const char *digest;
     postgres_survey_parts parts; /* those that were read; the others are empty */
 
@@ -41,7 +42,7 @@ typedef struct postgres_survey {
     /* A `clause` of ALTER TABLE, the one to `undo` it, and the `name` of what it makes. One for
      * a `column` also has its `action`, from SET on. */
     ingot_values settings;
-    /* `sql` that gives a privilege back. */
+    /* `sql` that gives a privilege back, and its `grantor` if that is not the owner. */
     ingot_values grants;
     /* `sql` that restores a comment or a mark; some belong to an `index`, or need a `table`. */
     ingot_values remarks;
@@ -79,6 +80,9 @@ const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey
 
 /* Fails if another relation cannot take this one's place without a loss. */
 ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_survey *survey);
+
+/* Fails if stored rows in this relation's place would show its grantees more than it does. */
+ingot_status postgres_check_storable(ingot_scope *scope, const postgres_survey *survey);
 
 /* The first of the fact's columns that is not among `columns`; NULL if all are. */
 const char *postgres_lost_column(const ingot_value *fact, const ingot_names *columns);

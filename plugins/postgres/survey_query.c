@@ -49,6 +49,8 @@
     "SELECT 'relation', json_build_object(\n" \
     "    'identity', r.oid, 'kind', r.relkind, 'comment', " COMMENT("pg_class", "r.oid") ",\n" \
     "    'owner', nullif(pg_get_userbyid(r.relowner), current_user),\n" \
+    "    'checks_reader', (SELECT option_value::boolean FROM pg_options_to_table(r.reloptions)\n" \
+    "                      WHERE option_name = 'security_invoker'),\n" \
     "    'hides_rows', row_security_active(r.oid))\n"
 
 #define INDEXES \
@@ -117,19 +119,39 @@
     "             " COLUMN_NAMES("conkey") " AS names\n" \
     "      FROM pg_constraint WHERE conrelid = r.oid AND contype = 'n') AS k\n"
 
+/* Each privilege `g` that another role has on the relation, or on its column `list.attname`. */
+#define PRIVILEGES \
+    "(SELECT r.relacl, NULL::name\n" \
+    " UNION ALL\n" \
+    " SELECT attacl, attname FROM pg_attribute\n" \
+    " WHERE attrelid = r.oid AND attacl IS NOT NULL AND NOT attisdropped\n" \
+    ") AS list (acl, attname), aclexplode(list.acl) AS g\n" \
+    "WHERE g.grantee <> r.relowner\n"
+
+#define MAY_BECOME(member, role) \
+    "pg_has_role(" member ", " role ", CASE WHEN " SINCE(16) " THEN 'SET' ELSE 'MEMBER' END)"
+
+/* Only its grantor can make a delegated grant again, once the owner has let it. Citus would not take
+ * the change of role to its workers. */
+#define DELEGATION_PINS \
+    "SELECT 'pin', json_build_object('name', format('a grant by role %s', g.grantor::regrole))\n" \
+    "FROM " PRIVILEGES \
+    "  AND g.grantor <> r.relowner AND NOT (\n" \
+    "      " MAY_BECOME("session_user", "g.grantor") "\n" \
+    "      AND NOT pg_has_role(g.grantor, r.relowner, 'USAGE')\n" \
+    "      AND has_schema_privilege(g.grantor, r.relnamespace, 'USAGE')\n" \
+    "      AND (r.relacl || list.acl) @> makeaclitem(g.grantor, r.relowner, g.privilege_type, true)\n" \
+    "      AND to_regclass('pg_catalog.pg_dist_partition') IS NULL)\n"
+
 /* An owner that has given up some of its own privileges keeps them given up. */
 #define GRANTS \
     "SELECT 'grant', json_build_object(\n" \
     "    'columns', array_remove(ARRAY[list.attname], NULL),\n" \
+    "    'grantor', pg_get_userbyid(nullif(g.grantor, r.relowner)),\n" \
     "    'sql', concat('GRANT ', g.privilege_type, ' (' || quote_ident(list.attname) || ')',\n" \
     "                  ' ON ', r.name, ' TO ', " POSTGRES_GRANTEE("g.grantee") ",\n" \
     "                  CASE WHEN g.is_grantable THEN ' WITH GRANT OPTION' END))\n" \
-    "FROM (SELECT r.relacl, NULL::name\n" \
-    "      UNION ALL\n" \
-    "      SELECT attacl, attname FROM pg_attribute\n" \
-    "      WHERE attrelid = r.oid AND attacl IS NOT NULL AND NOT attisdropped\n" \
-    "     ) AS list (acl, attname), aclexplode(list.acl) AS g\n" \
-    "WHERE g.grantee <> r.relowner\n" \
+    "FROM " PRIVILEGES \
     "UNION ALL\n" \
     "SELECT 'grant', json_build_object('sql', format('REVOKE %s ON %s FROM %I',\n" \
     "                                     g.privilege_type, r.name, pg_get_userbyid(r.relowner)))\n" \
@@ -183,8 +205,7 @@
     "    CASE WHEN r.relrowsecurity OR r.relforcerowsecurity THEN 'its row security' END,\n" \
     "    CASE WHEN r.relowner <> to_regrole(quote_ident(current_user)) THEN\n" \
     "        CASE WHEN NOT pg_has_role(r.relowner, 'USAGE')\n" \
-    "                  OR NOT pg_has_role(r.relowner, CASE WHEN " SINCE(16) "\n" \
-    "                                                      THEN 'SET' ELSE 'MEMBER' END)\n" \
+    "                  OR NOT " MAY_BECOME("current_user", "r.relowner") "\n" \
     "                  OR NOT (has_schema_privilege(r.relowner, r.relnamespace, 'CREATE')\n" \
     "                          OR current_setting('is_superuser')::boolean)\n" \
     "             THEN format('its owner, %s', pg_get_userbyid(r.relowner)) END END,\n" \
@@ -276,6 +297,7 @@
     CHECKS "UNION ALL\n" \
     GRANTS "UNION ALL\n" \
     REMARKS "UNION ALL\n" \
+    DELEGATION_PINS "UNION ALL\n" \
     DEPENDENT_PINS "UNION ALL\n" \
     OWN_PINS
 

@@ -2,7 +2,9 @@
 
 #include "catalog.h"
 #include "error.h"
+#include "execute.h"
 #include "legacy.h"
+#include "meaning.h"
 #include "objects.h"
 #include "privileges.h"
 #include "result.h"
@@ -19,8 +21,10 @@ typedef struct bound_view {
     const postgres_view *view;
     const char *definition;
     const char *options; /* a WITH clause, or "" */
-    const char *blank;   /* a query with the same columns that reads nothing */
-    bool affected;       /* by the change itself, and not only through another view */
+    const char *path;    /* the search path for `definition`; NULL if that is a replacement */
+    const char *meaning;
+    const char *blank; /* a query with the same columns that reads nothing */
+    bool affected;     /* by the change itself, and not only through another view */
     fate fate;
     const ingot_relation *old;
 } bound_view;
@@ -41,14 +45,40 @@ struct postgres_rebinding {
 
 static const char remember_query[] =
     "SELECT FROM (\n"
-    "    SELECT string_agg(format('CREATE OR REPLACE VIEW %s%s AS %s', c.oid::regclass,\n"
-    "                             " WITH_OPTIONS("c") ", pg_get_viewdef(c.oid)), E'\\n')\n"
+    "    SELECT json_agg(json_build_object(\n"
+    "        'identity', c.oid, 'path', " POSTGRES_VIEW_PATH("c.oid") ",\n"
+    "        'meaning', " POSTGRES_MEANING("c.oid") ",\n"
+    "        'sql', format('CREATE OR REPLACE VIEW %s%s AS %s', c.oid::regclass,\n"
+    "                      " WITH_OPTIONS("c") ", pg_get_viewdef(c.oid))))::text\n"
     "    FROM pg_class AS c WHERE c.oid = ANY ($1)\n"
-    ") AS views (script), set_config('ingot.views', script, true)";
+    ") AS views (list), set_config('ingot.views', list, true)";
 
-enum { VIEW_IDENTITY, VIEW_DEFINITION, VIEW_OPTIONS, VIEW_BLANK };
+static const char repoint_block[] =
+    "DO $$\n"
+    "DECLARE\n"
+    "    path text := current_setting('search_path');\n"
+    "    view json;\n"
+    "BEGIN\n"
+    "    FOR view IN SELECT json_array_elements(current_setting('ingot.views')::json) LOOP\n"
+    "        PERFORM set_config('search_path', view ->> 'path', true);\n"
+    "        EXECUTE view ->> 'sql';\n"
+    "    END LOOP;\n"
+    "    PERFORM set_config('search_path', path, true);\n"
+    "EXCEPTION WHEN syntax_error_or_access_rule_violation THEN\n"
+    "    RAISE invalid_text_representation USING MESSAGE = '" POSTGRES_VIEW_RESISTS "';\n"
+    "END $$";
+
+static const char confirm_meanings_query[] =
+    "SELECT " POSTGRES_ASSERT("(" POSTGRES_LOST_MEANING("v.identity", "v.meaning") ") IS NULL",
+                              POSTGRES_VIEW_RESISTS) "\n"
+    "FROM json_to_recordset(current_setting('ingot.views')::json) AS v (identity oid, meaning json)";
+
+static const char lost_meaning_query[] = "SELECT " POSTGRES_LOST_MEANING("$1::regclass", "$2::json");
+
+enum { VIEW_IDENTITY, VIEW_DEFINITION, VIEW_OPTIONS, VIEW_PATH, VIEW_MEANING, VIEW_BLANK };
 static const char definitions_query[] =
     "SELECT c.oid, rtrim(pg_get_viewdef(c.oid), ';'), " WITH_OPTIONS("c") ",\n"
+    "       " POSTGRES_VIEW_PATH("c.oid") ", " POSTGRES_MEANING("c.oid") ",\n"
     "       (SELECT concat('SELECT ', string_agg(format('NULL::%s AS %I', " POSTGRES_FULL_TYPE("a") ",\n"
     "                                                   a.attname), ', ' ORDER BY a.attnum))\n"
     "        FROM pg_attribute AS a WHERE a.attrelid = c.oid)\n"
@@ -119,7 +149,8 @@ void postgres_remember_views(ingot_connection *connection, const postgres_survey
 void postgres_repoint_views(ingot_connection *connection, const postgres_survey *survey)
 {
     if (survey->views.count > 0) {
-        ingot_queue(connection, "DO $$ BEGIN EXECUTE current_setting('ingot.views'); END $$");
+        postgres_queue_own(connection, repoint_block);
+        postgres_ask(connection, confirm_meanings_query, NULL, 0);
     }
 }
 
@@ -240,6 +271,8 @@ static ingot_status read_definitions(postgres_rebinding *rebinding)
         bound->definition =
             replacement != NULL ? replacement : ingot_cell(rows, row, VIEW_DEFINITION);
         bound->options = ingot_cell(rows, row, VIEW_OPTIONS);
+        bound->path = replacement != NULL ? NULL : ingot_cell(rows, row, VIEW_PATH);
+        bound->meaning = ingot_cell(rows, row, VIEW_MEANING);
         bound->blank = ingot_cell(rows, row, VIEW_BLANK);
     }
     return INGOT_OK;
@@ -321,12 +354,34 @@ static ingot_status recreate(postgres_rebinding *rebinding, bound_view *bound)
     return bound->options[0] == '\0' ? ingot_flush(connection) : redefine(rebinding, bound);
 }
 
+typedef ingot_status (*view_definer)(postgres_rebinding *, bound_view *);
+
+static ingot_status define_with_meaning(postgres_rebinding *rebinding, bound_view *bound,
+                                        view_definer define)
+{
+    ingot_connection *connection = rebinding->connection;
+    const ingot_rows *before = POSTGRES_ASK(
+        connection, "SELECT current_setting('search_path'), set_config('search_path', $1, true)",
+        bound->path);
+    INGOT_TRY(define(rebinding, bound));
+    POSTGRES_ASK(connection, "SELECT set_config('search_path', $1, true)",
+                 ingot_cell(before, 0, 0));
+    const ingot_rows *lost =
+        POSTGRES_ASK(connection, lost_meaning_query, bound->view->relation->sql, bound->meaning);
+    INGOT_TRY(ingot_flush(connection));
+    const char *reason = ingot_cell(lost, 0, 0);
+    return reason == NULL ? INGOT_OK
+                          : ingot_fail(connection->scope, "dependent_views", "%s", reason);
+}
+
 static ingot_status try_in_savepoint(postgres_rebinding *rebinding, bound_view *bound,
-                                     ingot_status (*attempt)(postgres_rebinding *, bound_view *))
+                                     view_definer define)
 {
     ingot_connection *connection = rebinding->connection;
     INGOT_TRY(ingot_connection_begin(connection, 0));
-    return ingot_connection_end(connection, attempt(rebinding, bound));
+    return ingot_connection_end(connection, bound->path == NULL
+                                                ? define(rebinding, bound)
+                                                : define_with_meaning(rebinding, bound, define));
 }
 
 static ingot_status rebind(postgres_rebinding *rebinding, bound_view *bound)

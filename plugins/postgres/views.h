@@ -13,7 +13,9 @@
 bool postgres_views_need_care(const postgres_survey *survey, const ingot_names *changed_columns,
                               const ingot_dependents *dependents);
 
-/* For views that surely still fit: queued before the locks, before the change and after it. */
+/* For views that should still fit: queued before the locks, before the change and after it. If one
+ * does not keep its meaning, the last ends in INGOT_RETRY, and sets the session's `views_resist`.
+ */
 void postgres_warm_up_views(ingot_connection *connection, const postgres_survey *survey);
 void postgres_remember_views(ingot_connection *connection, const postgres_survey *survey);
 void postgres_repoint_views(ingot_connection *connection, const postgres_survey *survey);
