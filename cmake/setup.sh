@@ -50,6 +50,7 @@ python3-psycopg     has_module psycopg
 python3-pytest      has_module pytest
 python3-pytest-xdist has_module xdist
 python3-selenium    has_module selenium
+python3-sqlglot     has_module sqlglot
 "
 
 say() { printf '\n== %s\n' "$*" >&2; }

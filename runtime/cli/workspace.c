@@ -102,7 +102,8 @@ bool workspace_read_definitions(invocation *call, workspace *self)
     }
     if (!self->has_definitions) {
         formats_read_definitions(call->scope, &self->request, self->project,
-                                 self->compilation.interpreter, &call->found);
+                                 self->compilation.interpreter, self->compilation.plugins,
+                                 &call->found);
         self->has_definitions = true;
     }
     return call->found.errors.count == 0;

@@ -122,20 +122,21 @@ project *formats_read_settings(ingot_scope *scope, const project_request *reques
 }
 
 void formats_read_definitions(ingot_scope *scope, const project_request *request, project *self,
-                              python *interpreter, diagnostics *found)
+                              python *interpreter, const registry *plugins, diagnostics *found)
 {
     const format *other = format_of(scope, request->directory);
     if (other == NULL) {
         project_read_definitions(scope, self, found);
         return;
     }
-    translation reader = {scope, request, found, .project = self, .interpreter = interpreter};
+    translation reader = {
+        scope, request, found, .project = self, .interpreter = interpreter, .plugins = plugins};
     translate_definitions(&reader, other);
 }
 
 bool formats_import(ingot_scope *scope, const project_request *request, project *self,
-                    python *interpreter, const char *destination, ingot_names *written,
-                    diagnostics *found)
+                    python *interpreter, const registry *plugins, const char *destination,
+                    ingot_names *written, diagnostics *found)
 {
     const format *other = format_of(scope, request->directory);
     if (other == NULL) {
@@ -143,8 +144,13 @@ bool formats_import(ingot_scope *scope, const project_request *request, project 
         ingot_hint(scope, "import reads SQLBuild, Rivet and Lakehouse Plumber projects");
         return diagnostics_collect(found, scope, INGOT_FAILED);
     }
-    translation reader = {
-        scope, request, found, .importing = true, .project = self, .interpreter = interpreter};
+    translation reader = {scope,
+                          request,
+                          found,
+                          .importing = true,
+                          .project = self,
+                          .interpreter = interpreter,
+                          .plugins = plugins};
     return translate_definitions(&reader, other) &&
            translation_check(&reader,
                              import_write(&reader, other, reads_own_folders(&reader, other),

@@ -11,10 +11,10 @@ ingot_status formats_find_root(ingot_scope *scope, const char *given, const char
 project *formats_read_settings(ingot_scope *scope, const project_request *request,
                                diagnostics *found);
 void formats_read_definitions(ingot_scope *scope, const project_request *request, project *self,
-                              python *interpreter, diagnostics *found);
+                              python *interpreter, const registry *plugins, diagnostics *found);
 
 /* In place of formats_read_definitions: writes another tool's project under `destination` as
  * Ingot's own files, and lists them. If any of them exists, none is written. */
 bool formats_import(ingot_scope *scope, const project_request *request, project *self,
-                    python *interpreter, const char *destination, ingot_names *written,
-                    diagnostics *found);
+                    python *interpreter, const registry *plugins, const char *destination,
+                    ingot_names *written, diagnostics *found);

@@ -88,7 +88,9 @@ ingot_status piece_link(ingot_scope *scope, piece *self, piece_resolver resolve,
         return INGOT_OK;
     }
     INGOT_TRY(only_statement(scope, self->sql, self->place, &self->sql));
-    const sql_template *sql = self->sql;
+    const sql_template *sql = self->unlinked = self->sql;
+    self->resolve = resolve;
+    self->resolver_argument = argument;
     const mention_list mentions = mentions_find(scope, sql->text);
     template_writer writer = template_start(scope);
     size_t copied = 0;
@@ -148,13 +150,15 @@ static ingot_status visit_inputs(walk *self, const piece *reader)
     return INGOT_OK;
 }
 
-ingot_status piece_fuse(ingot_scope *scope, const piece *self, const sql_template **sql,
-                        piece_list *reached)
+ingot_status piece_reach(ingot_scope *scope, const piece *self, piece_list *reached)
 {
     *reached = (piece_list){0};
     walk graph = {scope, ingot_new_map(scope), ingot_new_map(scope), reached};
-    INGOT_TRY(visit_inputs(&graph, self));
+    return visit_inputs(&graph, self);
+}
 
+const sql_template *piece_join(ingot_scope *scope, const piece *self, const piece_list *reached)
+{
     template_writer writer = template_start(scope);
     for (size_t i = 0; i < reached->count; i++) {
         const piece *fused = reached->items[i];
@@ -174,6 +178,13 @@ ingot_status piece_fuse(ingot_scope *scope, const piece *self, const sql_templat
         fusion_write(&writer, writer.text.length > 0 ? "\n" : "", self->place);
         template_write_part(&writer, self->sql, 0, self->sql->length);
     }
-    *sql = template_finish(&writer);
+    return template_finish(&writer);
+}
+
+ingot_status piece_fuse(ingot_scope *scope, const piece *self, const sql_template **sql,
+                        piece_list *reached)
+{
+    INGOT_TRY(piece_reach(scope, self, reached));
+    *sql = piece_join(scope, self, reached);
     return INGOT_OK;
 }

@@ -12,6 +12,10 @@
 typedef struct piece piece;
 typedef INGOT_LIST(piece *) piece_list;
 
+/* Sets `found` to the piece that `reader` means by the name, or leaves it NULL. */
+typedef ingot_status (*piece_resolver)(void *argument, const piece *reader, const mention *name,
+                                       piece **found);
+
 struct piece {
     const char *name; /* in lower case */
     ingot_place place;
@@ -20,11 +24,13 @@ struct piece {
     const char *reference;
     void *owner;       /* the reader's own */
     piece_list inputs; /* linking adds to them */
-};
 
-/* Sets `found` to the piece that `reader` means by the name, or leaves it NULL. */
-typedef ingot_status (*piece_resolver)(void *argument, const piece *reader, const mention *name,
-                                       piece **found);
+    /* To link it again, once it is known which engine it must be translated for. */
+    const char *dialect; /* NULL if it needs no translation */
+    const sql_template *unlinked;
+    piece_resolver resolve;
+    void *resolver_argument;
+};
 
 piece *piece_new(ingot_scope *scope, const char *name, ingot_place place, void *owner);
 /* Has readers name it with `function`, which is __ref, __source or __seed. */
@@ -34,6 +40,9 @@ ingot_status piece_link(ingot_scope *scope, piece *self, piece_resolver resolve,
 /* `reached` gets every piece that the query reads, directly or through fused ones. */
 ingot_status piece_fuse(ingot_scope *scope, const piece *self, const sql_template **sql,
                         piece_list *reached);
+/* The two halves of that. */
+ingot_status piece_reach(ingot_scope *scope, const piece *self, piece_list *reached);
+const sql_template *piece_join(ingot_scope *scope, const piece *self, const piece_list *reached);
 
 /* SQL that is written at `place`. */
 const sql_template *fusion_text(ingot_scope *scope, const char *text, ingot_place place);

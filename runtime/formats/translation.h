@@ -20,6 +20,7 @@ typedef struct translation {
 
     project *project; /* made from those, before definitions are read */
     python *interpreter;
+    const registry *plugins;
     definition_list made; /* the definitions that no file in Ingot's own format holds */
     ingot_names left_out; /* files in Ingot's own folders that are no part of the project */
     ingot_names reported; /* the features reported as ignored */

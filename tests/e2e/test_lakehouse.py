@@ -118,6 +118,33 @@ def test_a_comment_and_a_catalog_are_followed(lakehouse, new_database):
         assert connection.execute(query).fetchall() == [(4, "All sales.")]
 
 
+@pytest.mark.parametrize(
+    "actions",
+    [
+        [write(sql="SELECT id FROM archive.raw.sales")],
+        [write(sql="SELECT id FROM main.raw.sales")],
+        [write(source="v_sales", catalog="archive"), LOAD],
+        [write("a", sql="SELECT 1"), write("b", sql="SELECT 1", catalog="archive")],
+    ],
+)
+def test_two_catalogs_cannot_share_the_targets_connection(lakehouse, actions):
+    flowgroup(lakehouse, *actions)
+    assert "cannot both stand for" in lakehouse.run("build", expect=2).stderr
+
+
+def test_a_catalog_is_part_of_a_tables_name(lakehouse, new_database):
+    archive = new_database()
+    with archive.connect() as connection:
+        connection.execute("CREATE SCHEMA raw; CREATE TABLE raw.sales AS SELECT 9 AS id")
+    lakehouse.settings["connections"]["archive"] = archive.options
+    lakehouse.configure('[targets.dev]\nconnection = "main"')
+    both = "SELECT id FROM DEV_CATALOG.raw.sales UNION ALL SELECT id FROM archive.raw.sales"
+    old = write(sql="SELECT 0 AS id", catalog="archive") | {"name": "old"}
+    flowgroup(lakehouse, old, write(sql=both), write("copy", sql="SELECT id FROM gold.summary"))
+    lakehouse.build()
+    assert ids(lakehouse) == ids(lakehouse, "gold.copy") == [1, 2, 3, 4, 9]
+
+
 def test_with_no_settings_of_its_own_it_uses_the_private_server(offline):
     (offline.path / "ingot.toml").unlink()
     flowgroup(offline, write(sql="SELECT 7 AS id"))
@@ -319,7 +346,7 @@ FAILING_TESTS = {
     "range": {"column": "qty", "min_value": 0},
     "row_count": {"source": ["v_sales", "v_checked"], "tolerance": 1},
     "referential_integrity": {
-        "reference": "c.raw.sales",
+        "reference": "${catalog}.raw.sales",
         "source_columns": ["qty"],
         "reference_columns": ["id"],
     },
@@ -352,7 +379,11 @@ def test_test_actions_are_audits_only_when_asked_for(lakehouse):
 def test_a_test_of_a_table_judges_its_new_rows(lakehouse):
     flowgroup(lakehouse, LOAD, write(source="v_sales"))
     test = {"name": "whole", "type": "test", "test_type": "completeness"}
-    flowgroup(lakehouse, {**test, "source": "c.gold.summary", "required_columns": ["id"]}, name="t")
+    flowgroup(
+        lakehouse,
+        {**test, "source": "dev_catalog.gold.summary", "required_columns": ["id"]},
+        name="t",
+    )
     lakehouse.build("--include-tests")
     lakehouse.sql("INSERT INTO raw.sales VALUES (NULL, 'z', 1)")
     lakehouse.build("--include-tests", expect=1)

@@ -209,6 +209,49 @@ def test_rows_cross_catalogs_and_engines(rivet):
     assert "2,tue" in exported
 
 
+def file_sink(rivet, strategy, **options):
+    lake = {"type": "filesystem", "path": "./lake", **options}
+    write_profile(rivet, {"warehouse": postgres_catalog(rivet.address), "lake": lake}, "postgres")
+    sink(rivet, "kept", upstream="raw_orders", catalog="lake", write_strategy=strategy)
+
+
+def lines_of(folder):
+    return sorted(line for f in folder.glob("*.csv") for line in f.read_text().splitlines()[1:])
+
+
+@pytest.mark.parametrize("options", [{}, {"format": "csv"}])
+@pytest.mark.parametrize(("strategy", "old"), [("append", ["0,0,5"]), ("replace", [])])
+def test_a_file_sink_carries_on_once_rivets_file_is_in_its_folder(rivet, strategy, old, options):
+    file_sink(rivet, strategy, **options)
+    file = rivet.write("lake/kept.csv", '"id","day","total"\n0,0,5\n')
+    assert 'into the folder "./lake/kept"' in rivet.run("build", expect=2).stderr
+    assert list(file.parent.iterdir()) == [file]
+
+    folder = file.with_suffix("")
+    folder.mkdir()
+    file.rename(folder / file.name)
+    rivet.build("--adopt")
+
+    assert lines_of(folder) == [*old, "1,1,10", "2,2,20"]
+
+
+def test_a_file_sink_has_the_format_of_the_files_beside_it_and_keeps_that(rivet, tmp_path):
+    file_sink(rivet, "append")
+    rivet.write("lake/days.csv", "day\n1\n")
+    rivet.build()
+    for name in "ab":
+        rivet.write(f"lake/{name}.json", "{}")
+    rivet.build()
+    rivet.run("import", "--to", tmp_path / "copy")
+    rivet.build("--project-dir", tmp_path / "copy")
+    assert lines_of(rivet.path / "lake" / "kept") == ["1,1,10"] * 3 + ["2,2,20"] * 3
+
+
+def test_a_catalog_that_is_one_file_is_not_made_a_folder(rivet):
+    file_sink(rivet, "append", path="out.csv")
+    assert "path is one file" in rivet.run("build", expect=2).stderr
+
+
 BROKEN_BY_A_BAD_ROW = [
     "not_null(id, total)",
     "unique(id)",

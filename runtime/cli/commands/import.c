@@ -15,7 +15,7 @@ static int run_import(invocation *call)
     ingot_names written = {0};
     if (!workspace_read_settings(call, &here) || !workspace_load_plugins(call, &here) ||
         !formats_import(scope, &here.request, here.project, here.compilation.interpreter,
-                        destination, &written, &call->found)) {
+                        here.compilation.plugins, destination, &written, &call->found)) {
         return command_refuse(call);
     }
     command_show_warnings(call);

@@ -217,36 +217,12 @@ static ingot_status read_sql_file(translation *self, action *made, const used_te
     return INGOT_OK;
 }
 
-/* A `delta` load reads a table, of whatever kind the engine has. */
-static const char *table_query(ingot_scope *scope, const ingot_value *source)
-{
-    static const char *const parts[] = {"catalog", "schema", "table"};
-    ingot_buffer table = ingot_new_buffer(scope);
-    for (size_t i = ingot_get(source, "schema") == NULL; i < INGOT_COUNT(parts); i++) {
-        if (ingot_get(source, parts[i]) != NULL) {
-            ingot_separate(&table, ".");
-            ingot_append_sql(&table, "%I", text_lower(scope, ingot_get_text(source, parts[i], "")));
-        }
-    }
-    const ingot_names columns = ingot_get_names(scope, source, "select_columns");
-    const ingot_names filters = ingot_get_names(scope, source, "where_clause");
-    ingot_buffer sql = ingot_new_buffer(scope);
-    ingot_append_sql(&sql, "SELECT %s FROM %s",
-                     columns.count > 0 ? ingot_join(scope, &columns, ", ") : "*", table.text);
-    for (size_t i = 0; i < filters.count; i++) {
-        ingot_append_sql(&sql, i == 0 ? "\nWHERE %Q" : " AND %Q", filters.items[i]);
-    }
-    return sql.text;
-}
-
 static ingot_status read_query(translation *self, action *made, const used_template *used)
 {
     ingot_scope *scope = self->scope;
     const ingot_value *source = ingot_get(made->fields, "source");
     if (ingot_is(source, "type", "delta")) {
-        made->piece->sql =
-            template_of_text(scope, table_query(scope, source), ingot_place_of(source, "table"));
-        return INGOT_OK;
+        return INGOT_OK; /* Its query is made once its engine is known. */
     }
     const ingot_value *holder = made->target != NULL                     ? made->target
                                 : ingot_is(made->fields, "type", "load") ? source

@@ -1,6 +1,7 @@
 /* One action of a flowgroup: checked, with its tokens expanded and its files read. */
 #pragma once
 
+#include "formats/dialect/portable.h"
 #include "formats/fusion.h"
 #include "formats/lakehouse/reuse.h"
 #include "formats/lakehouse/tokens.h"
@@ -35,6 +36,8 @@ struct action {
     ingot_expectations rules;
 
     /* What later passes settle. */
+    dialect_pair dialects;
+    bool is_translated;      /* some of its SQL now suits that engine alone */
     const char *model;       /* that writes its table, or its quarantine */
     const piece *unfiltered; /* all the rows that a data_quality action reads */
     const action *fused;     /* the data_quality action whose rules a write takes over */

@@ -1,6 +1,7 @@
 #include "formats/lakehouse/data_test.h"
 
 #include "formats/lakehouse/quality.h"
+#include "formats/lakehouse/spark.h"
 #include "sql/place.h"
 
 static const ingot_option test_options[] = {
@@ -199,6 +200,7 @@ static ingot_status define(name_space *names, action *test)
     test->piece->sql = ingot_is(test->fields, "test_type", "custom_sql")
                            ? fusion_text(scope, text, place_inside(ingot_get(test->fields, "sql")))
                            : template_of_text(scope, text, test->piece->place);
+    INGOT_TRY(spark_translate_query(names->translation, test));
     INGOT_TRY(names_link(names, test->piece));
 
     const ingot_values rules = tree_items(scope, ingot_get(test->fields, "expectations"));
@@ -210,11 +212,13 @@ static ingot_status define(name_space *names, action *test)
             return ingot_fail_at(scope, broken.place, "missing_key",
                                  "an expectation needs an \"expression\"");
         }
+        INGOT_TRY(spark_translate_items(names->translation, test, broken.place, &expression));
         INGOT_TRY(fusion_wrap(scope, "SELECT * FROM ", broken.sql,
                               ingot_sql(scope, " AS tested WHERE %Q IS NOT TRUE", expression),
                               broken.place, &broken.sql));
         INGOT_TRY(add_audit(names, &broken, rules.items[i]));
     }
+    INGOT_TRY(spark_check_engines(scope, test));
     return rules.count == 0 ? add_audit(names, test->piece, test->fields) : INGOT_OK;
 }
 

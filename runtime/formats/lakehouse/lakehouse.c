@@ -6,6 +6,7 @@
 #include "formats/lakehouse/flowgroup.h"
 #include "formats/lakehouse/metadata.h"
 #include "formats/lakehouse/quality.h"
+#include "formats/lakehouse/spark.h"
 
 static const ingot_option manifest_options[] = {
     INGOT_OPTION("name", INGOT_OPTION_TEXT),
@@ -57,7 +58,7 @@ static void read_settings(translation *self)
                        ingot_get_text(manifest, "name", path_name(self->request->directory)));
     }
     tokens_add_target(self);
-    self->needs_python = translation_has_file(self, "templates");
+    self->needs_python = true; /* to render templates, and to translate SQL */
 }
 
 static table_name written_table(const action *writer)
@@ -79,6 +80,7 @@ static ingot_status declare(assembly *self, action *subject)
 
 static ingot_status link_action(assembly *self, action *subject)
 {
+    INGOT_TRY(spark_translate(&self->names, subject));
     INGOT_TRY(names_link(&self->names, subject->piece));
     if (subject->kind == ACTION_QUALITY) {
         piece *unfiltered = INGOT_NEW(self->translation->scope, piece);
@@ -181,6 +183,7 @@ static ingot_status define_view(assembly *self, action *writer)
     }
     const sql_template *sql = NULL;
     piece_list reached = {0};
+    INGOT_TRY(spark_check_engines(scope, writer));
     INGOT_TRY(piece_fuse(scope, query, &sql, &reached));
     definition *model = translation_define(self->translation, DEFINITION_MODEL, writer->model,
                                            writer->piece->place, sql);

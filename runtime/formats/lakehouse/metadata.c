@@ -1,6 +1,7 @@
 #include "formats/lakehouse/metadata.h"
 
 #include "base/text.h"
+#include "formats/lakehouse/spark.h"
 #include "sql/lexer.h"
 #include "sql/literal.h"
 
@@ -22,8 +23,9 @@ static const char *unquote(ingot_scope *scope, const char *argument)
     return is_string ? ingot_copy_bytes(scope, argument + 1, length - 2) : NULL;
 }
 
-/* The SQL for one call of a PySpark function, or NULL. */
-static const char *to_sql(ingot_scope *scope, const char *expression)
+/* The SQL for one call of a PySpark function, or NULL. `is_spark` tells that of F.expr, which is
+ * the user's, from that which every engine takes. */
+static const char *to_sql(ingot_scope *scope, const char *expression, bool *is_spark)
 {
     expression += text_starts_with(expression, "F.") ? strlen("F.") : 0;
     const char *open = strchr(expression, '(');
@@ -47,10 +49,11 @@ static const char *to_sql(ingot_scope *scope, const char *expression)
     if (string == NULL || strstr(string, "_metadata.") != NULL) {
         return NULL;
     }
-    return ingot_equal(function, "lit")    ? ingot_sql(scope, "CAST(%L AS TEXT)", string)
-           : ingot_equal(function, "col")  ? ingot_sql(scope, "%I", text_lower(scope, string))
-           : ingot_equal(function, "expr") ? ingot_sql(scope, "%Q", string)
-                                           : NULL;
+    *is_spark = ingot_equal(function, "expr");
+    return ingot_equal(function, "lit")   ? ingot_sql(scope, "CAST(%L AS TEXT)", string)
+           : ingot_equal(function, "col") ? ingot_sql(scope, "%I", text_lower(scope, string))
+           : *is_spark                    ? ingot_sql(scope, "%Q", string)
+                                          : NULL;
 }
 
 /* Whether the outermost select list has an item that ends in `last`, a column's name or a star. */
@@ -101,7 +104,8 @@ static bool applies(ingot_scope *scope, const ingot_value *column, const action 
 
 /* Leaves `sql` NULL for a column that does not apply to the action. */
 static ingot_status find_column(translation *self, const ingot_value *manifest,
-                                const action *selector, const ingot_value *name, const char **sql)
+                                const action *selector, action *subject, const ingot_value *name,
+                                const char **sql)
 {
     ingot_scope *scope = self->scope;
     ingot_value *columns =
@@ -124,7 +128,8 @@ static ingot_status find_column(translation *self, const ingot_value *manifest,
     expression = tree_replace_text(scope, expression, "${pipeline_name}", group->pipeline);
     expression = tree_replace_text(scope, expression, "${flowgroup_name}", group->name);
     INGOT_TRY(tokens_expand(&group->tokens, &expression, name->place));
-    *sql = to_sql(scope, expression);
+    bool is_spark = false;
+    *sql = to_sql(scope, expression, &is_spark);
     if (*sql == NULL) {
         return translation_refuse(
             self, name->place,
@@ -132,7 +137,7 @@ static ingot_status find_column(translation *self, const ingot_value *manifest,
                          name->text, expression),
             "define it as F.expr(\"...\") with SQL inside, or do not select it");
     }
-    return INGOT_OK;
+    return is_spark ? spark_translate_items(self, subject, name->place, sql) : INGOT_OK;
 }
 
 static ingot_status add_columns(translation *self, const ingot_value *manifest,
@@ -144,7 +149,7 @@ static ingot_status add_columns(translation *self, const ingot_value *manifest,
         const ingot_value *name = names.items[i];
         const char *sql = NULL;
         if (name->type == INGOT_TEXT) {
-            INGOT_TRY(find_column(self, manifest, selector, name, &sql));
+            INGOT_TRY(find_column(self, manifest, selector, subject, name, &sql));
         }
         if (sql == NULL || ingot_is(subject->carried, name->text, sql)) {
             continue;

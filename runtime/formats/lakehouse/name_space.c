@@ -12,8 +12,7 @@ table_name table_name_of(const ingot_names *parts, ingot_place place)
                         count > 1 ? parts->items[count - 2] : NULL, parts->items[count - 1], place};
 }
 
-/* The connection that has a catalog's name, or else the target's. */
-static const char *connection_of(const name_space *self, const char *catalog)
+const char *names_connection(const name_space *self, const char *catalog)
 {
     const project *loaded = self->translation->project;
     for (size_t i = 0; catalog != NULL && i < loaded->connections.count; i++) {
@@ -24,13 +23,38 @@ static const char *connection_of(const name_space *self, const char *catalog)
     return loaded->connection->name;
 }
 
+/* Two catalogs on one connection would make two tables one. */
+static ingot_status admit_catalog(name_space *self, const table_name *name)
+{
+    ingot_scope *scope = self->translation->scope;
+    const char *connection = names_connection(self, NULL);
+    if (name->catalog == NULL || names_connection(self, name->catalog) != connection) {
+        return INGOT_OK;
+    }
+    if (self->stand_in.catalog == NULL) {
+        self->stand_in = *name;
+    }
+    const table_name *first = &self->stand_in;
+    if (strcasecmp(first->catalog, name->catalog) == 0) {
+        return INGOT_OK;
+    }
+    ingot_fail_at(scope, name->place, "unknown_connection",
+                  "catalogs \"%s\" and \"%s\" cannot both stand for the target's connection",
+                  first->catalog, name->catalog);
+    ingot_detail(scope, "\"%s\" is named at %s", first->catalog, place_format(scope, first->place));
+    return ingot_hint(scope,
+                      "in " PROJECT_FILE ", give one of them a connection of its name, as in "
+                      "[connections.%s]",
+                      strcasecmp(name->catalog, connection) == 0 ? first->catalog : name->catalog);
+}
+
 /* The key for the last `parts` parts of the name. Spark ignores their letter case. */
 static const char *table_key(const name_space *self, const table_name *name, size_t parts)
 {
     ingot_scope *scope = self->translation->scope;
     const char *schema = name->schema != NULL ? name->schema : self->translation->project->schema;
     return text_lower(scope, ingot_sql(scope, "%L.%L.%L",
-                                       parts > 2 ? connection_of(self, name->catalog) : NULL,
+                                       parts > 2 ? names_connection(self, name->catalog) : NULL,
                                        parts > 1 && schema == NULL ? ""
                                        : parts > 1                 ? schema
                                                                    : NULL,
@@ -138,6 +162,7 @@ ingot_status names_add_table(name_space *self, const table_name *name, piece *wr
                              const char **model)
 {
     ingot_scope *scope = self->translation->scope;
+    INGOT_TRY(admit_catalog(self, name));
     const char *key = table_key(self, name, 3);
     const piece *first = ingot_map_get(scope, self->tables, key);
     if (first != NULL) {
@@ -162,8 +187,8 @@ ingot_status names_add_table(name_space *self, const table_name *name, piece *wr
 static void put_connection(const name_space *self, const table_name *name, ingot_value *header,
                            const char *key)
 {
-    const char *connection = connection_of(self, name->catalog);
-    if (connection != connection_of(self, NULL)) {
+    const char *connection = names_connection(self, name->catalog);
+    if (connection != names_connection(self, NULL)) {
         tree_put_text(self->translation->scope, header, key, connection, name->place);
     }
 }
@@ -211,10 +236,6 @@ static ingot_status resolve(void *argument, const piece *reader, const mention *
 {
     name_space *self = argument;
     const size_t count = name->parts.count;
-    if (ingot_equal(name->parts.items[0], "stream") && count == 1 && name->is_call) {
-        return translation_refuse(self->translation, INGOT_NOWHERE, "stream(...)",
-                                  "a materialized view reads all rows: name the table alone");
-    }
     if (name->is_call || count > 3) {
         return INGOT_OK;
     }
@@ -223,7 +244,10 @@ static ingot_status resolve(void *argument, const piece *reader, const mention *
         return INGOT_OK;
     }
     const table_name table = table_name_of(&name->parts, template_place(reader->sql, name->offset));
-    *found = find_table(self, &table, count);
+    INGOT_TRY(admit_catalog(self, &table));
+    /* Of the catalogs that have schema.table, it means the target's. */
+    *found = count == 2 ? find_table(self, &table, 3) : NULL;
+    *found = *found != NULL ? *found : find_table(self, &table, count);
     if (count == 1 && *found != NULL && is_own_output(reader, *found)) {
         *found = NULL;
     }

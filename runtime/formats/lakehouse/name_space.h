@@ -3,13 +3,6 @@
 
 #include "formats/lakehouse/action.h"
 
-typedef struct name_space {
-    translation *translation;
-    ingot_map *views;  /* by pipeline and name */
-    ingot_map *tables; /* by name with its connection and schema, with its schema, and alone */
-    ingot_map *taken;  /* the names of definitions */
-} name_space;
-
 typedef struct table_name {
     const char *catalog; /* these two may be NULL */
     const char *schema;
@@ -17,11 +10,21 @@ typedef struct table_name {
     ingot_place place;
 } table_name;
 
+typedef struct name_space {
+    translation *translation;
+    ingot_map *views;    /* by pipeline and name */
+    ingot_map *tables;   /* by name with its connection and schema, with its schema, and alone */
+    ingot_map *taken;    /* the names of definitions */
+    table_name stand_in; /* the first whose catalog stands for the target's connection */
+} name_space;
+
 /* `parts` has one to three. */
 table_name table_name_of(const ingot_names *parts, ingot_place place);
 
 /* Starts with what Ingot's own files beside the flowgroups define. */
 name_space names_open(translation *self);
+/* The connection that has a catalog's name, or else the target's. `catalog` may be NULL. */
+const char *names_connection(const name_space *self, const char *catalog);
 ingot_status names_add_view(name_space *self, piece *view);
 /* Stores the piece as the model that writes the table, and names that model. */
 ingot_status names_add_table(name_space *self, const table_name *name, piece *writer,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "formats/dialect/dialect.h"
 #include "sql/place.h"
 
 static const ingot_option check_options[] = {
@@ -86,9 +87,11 @@ static ingot_status add_query(attachment *self, const sql_template *sql)
         ingot_format(scope, "%s_%s_%zu", self->subject->piece->name, type, self->number);
     piece *query = piece_new(scope, name, self->check->place, NULL);
     query->sql = sql;
-    piece_list reached = {0};
-    INGOT_TRY(piece_link(scope, query, resolve, self));
-    INGOT_TRY(piece_fuse(scope, query, &sql, &reached));
+    const char *connection = self->subject->connection;
+    INGOT_TRY(ingot_equal(type, "custom")
+                  ? joint_link(self->translation, self->subject, connection, query, resolve, self)
+                  : piece_link(scope, query, resolve, self));
+    INGOT_TRY(dialect_fuse(self->translation, connection, query, &sql));
     translation_define(self->translation, DEFINITION_GENERIC_AUDIT, name, self->check->place, sql);
     add_audit(self, name, NULL, type);
     return INGOT_OK;
@@ -162,9 +165,14 @@ static ingot_status add_check(attachment *self)
     }
     if (ingot_equal(type, "expression")) {
         INGOT_TRY(require(self, "sql", &given));
+        const char *sql = given->text;
+        const dialect_pair dialects = {
+            self->subject->dialect,
+            dialect_of_connection(self->translation, self->subject->connection)};
+        INGOT_TRY(dialect_translate_items(self->translation, dialects, given->place, &sql));
         /* Rivet lets a NULL pass. */
         tree_put_text(scope, add_audit(self, "expression_is_true", NULL, given->text), "expression",
-                      ingot_sql(scope, "%Q IS NOT FALSE", given->text), given->place);
+                      ingot_sql(scope, "%Q IS NOT FALSE", sql), given->place);
         return INGOT_OK;
     }
     INGOT_TRY(require(self, "columns", &given));

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "formats/dialect/dialect.h"
 #include "formats/rivet/annotations.h"
 #include "project/text_file.h"
 #include "project/yaml.h"
@@ -14,6 +15,7 @@ static const ingot_option joint_options[] = {
     INGOT_OPTION("type", INGOT_OPTION_TEXT, .fallback = "sql",
                  .choices = "source sql sink checkpoint"),
     INGOT_OPTION("sql", INGOT_OPTION_TEXT),
+    INGOT_OPTION("dialect", INGOT_OPTION_TEXT),
     INGOT_OPTION("upstream", INGOT_OPTION_NAMES),
     INGOT_OPTION("catalog", INGOT_OPTION_TEXT),
     INGOT_OPTION("table", INGOT_OPTION_TEXT),
@@ -41,6 +43,14 @@ typedef struct collector {
     ingot_values quality_files; /* attached when all joints are known */
 } collector;
 
+ingot_status joint_fail(ingot_scope *scope, const joint *subject, const char *key,
+                        const char *problem)
+{
+    return ingot_fail_at(scope, ingot_place_of(subject->fields, key), "invalid_joint",
+                         "%s joint \"%s\" %s", ingot_get_text(subject->fields, "type", ""),
+                         subject->name, problem);
+}
+
 joint *joints_get(ingot_scope *scope, const joint_set *joints, const char *name)
 {
     return ingot_map_get(scope, joints->by_name, text_lower(scope, name));
@@ -60,6 +70,19 @@ ingot_status joints_find(ingot_scope *scope, const joint_set *joints, const char
     ingot_fail_at(scope, place, "unknown_reference", "there is no joint \"%s\"", name);
     ingot_suggest(scope, name, &names);
     return INGOT_FAILED;
+}
+
+/* Most SQL is translated as it is fused, for the engine of each reader. */
+ingot_status joint_link(translation *self, const joint *author, const char *connection,
+                        piece *query, piece_resolver resolve, void *argument)
+{
+    query->dialect = author->dialect;
+    if (query->sql != NULL && !dialect_is_lexable(author->dialect)) {
+        query->dialect = dialect_of_connection(self, connection);
+        INGOT_TRY(dialect_translate(self, (dialect_pair){author->dialect, query->dialect},
+                                    FORM_QUERY, &query->sql));
+    }
+    return piece_link(self->scope, query, resolve, argument);
 }
 
 /* Rivet has no vars in SQL, so what looks like one is text. */
@@ -115,7 +138,7 @@ static ingot_status add_joint(collector *self, const char *file, ingot_value *fi
         return refuse_python(self->translation, name, ingot_place_of(fields, "type"));
     }
     translation_screen(self->translation, fields, "eager fusion_strategy materialization_strategy",
-                       "dialect path");
+                       "path");
     if (!translation_check_options(self->translation, joint_options,
                                    ingot_format(scope, "joint \"%s\"", name), fields)) {
         return INGOT_OK;
@@ -130,6 +153,8 @@ static ingot_status add_joint(collector *self, const char *file, ingot_value *fi
     escape_sql(scope, fields);
     joint *made = INGOT_NEW(scope, joint);
     *made = (joint){.name = name, .fields = fields, .piece = piece_new(scope, name, place, made)};
+    made->dialect =
+        dialect_choose(self->translation, ingot_get_text(fields, "dialect", NULL), "duckdb");
     add_checks(self->translation, made, options_entry(fields, "quality"));
     INGOT_PUSH(scope, self->joints.all, made);
     ingot_map_put(scope, self->joints.by_name, made->piece->name, made);
@@ -239,11 +264,6 @@ static ingot_names list_files(translation *self, const rivet_profile *profile, c
         }
     }
     return files;
-}
-
-bool joints_need_python(translation *self, const rivet_profile *profile)
-{
-    return list_files(self, profile, ".py").count > 0;
 }
 
 joint_set joints_read(translation *self, const rivet_profile *profile)

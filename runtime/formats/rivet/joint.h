@@ -8,6 +8,7 @@ typedef struct joint {
     const char *name;
     ingot_value *fields; /* checked, in the shape of a YAML joint */
     ingot_values checks;
+    const char *dialect; /* of its query and its checks */
 
     piece *piece;
     const ingot_value *catalog; /* NULL for a sql joint */
@@ -20,9 +21,25 @@ typedef struct joint_set {
     ingot_map *by_name; /* in lower case */
 } joint_set;
 
-/* Whether reading them will start Python. */
-bool joints_need_python(translation *self, const rivet_profile *profile);
+static inline bool joint_is(const joint *self, const char *type)
+{
+    return ingot_is(self->fields, "type", type);
+}
+
+static inline bool joint_is_written(const joint *self)
+{
+    return joint_is(self, "sink") || joint_is(self, "checkpoint");
+}
+
+/* Fails at one of the joint's keys. `problem` follows its name in the message. */
+ingot_status joint_fail(ingot_scope *scope, const joint *subject, const char *key,
+                        const char *problem);
+
 joint_set joints_read(translation *self, const rivet_profile *profile);
+
+/* Links SQL that is written in the joint's dialect, and will run near `connection`. */
+ingot_status joint_link(translation *self, const joint *author, const char *connection,
+                        piece *query, piece_resolver resolve, void *argument);
 
 joint *joints_get(ingot_scope *scope, const joint_set *joints, const char *name);
 ingot_status joints_find(ingot_scope *scope, const joint_set *joints, const char *name,

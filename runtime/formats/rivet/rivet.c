@@ -5,9 +5,10 @@
  */
 #include "formats/rivet/rivet.h"
 
-#include "base/file.h"
 #include "base/text.h"
+#include "formats/dialect/dialect.h"
 #include "formats/rivet/check.h"
+#include "formats/rivet/tables.h"
 #include "sql/literal.h"
 #include "sql/place.h"
 
@@ -17,24 +18,6 @@ typedef struct assembly {
     rivet_profile profile;
     joint_set joints;
 } assembly;
-
-static bool is_type(const joint *self, const char *type)
-{
-    return ingot_is(self->fields, "type", type);
-}
-
-static bool is_written(const joint *self)
-{
-    return is_type(self, "sink") || is_type(self, "checkpoint");
-}
-
-static ingot_status fail_joint(const assembly *self, const joint *subject, const char *key,
-                               const char *problem)
-{
-    return ingot_fail_at(self->scope, ingot_place_of(subject->fields, key), "invalid_joint",
-                         "%s joint \"%s\" %s", ingot_get_text(subject->fields, "type", ""),
-                         subject->name, problem);
-}
 
 static bool has_inline_query(const joint *self)
 {
@@ -77,21 +60,28 @@ static ingot_status find_query(const assembly *self, joint *subject)
 {
     const ingot_value *sql = ingot_get(subject->fields, "sql");
     const ingot_names upstream = ingot_get_names(self->scope, subject->fields, "upstream");
-    if (is_type(subject, "source") && upstream.count > 0) {
-        return fail_joint(self, subject, "upstream", "cannot have an upstream");
+    if (joint_is(subject, "source") && upstream.count > 0) {
+        return joint_fail(self->scope, subject, "upstream", "cannot have an upstream");
     }
     if (sql != NULL && has_inline_query(subject)) {
-        return fail_joint(self, subject, "sql", "has both a query and columns, filter or limit");
+        return joint_fail(self->scope, subject, "sql",
+                          "has both a query and columns, filter or limit");
+    }
+    if (has_inline_query(subject) && !dialect_is_lexable(subject->dialect)) {
+        joint_fail(self->scope, subject, "dialect",
+                   "has columns, filter or limit in another dialect");
+        return ingot_hint(self->scope, "write them as a query, or in DuckDB's dialect");
     }
     if (sql != NULL) {
         subject->piece->sql = fusion_text(self->scope, sql->text, place_inside(sql));
         return INGOT_OK;
     }
-    if (is_type(subject, "source")) {
+    if (joint_is(subject, "source")) {
         return has_inline_query(subject) ? make_query(self, subject, subject->name) : INGOT_OK;
     }
     if (upstream.count != 1) {
-        return fail_joint(self, subject, "upstream", "needs a query, or one upstream to copy");
+        return joint_fail(self->scope, subject, "upstream",
+                          "needs a query, or one upstream to copy");
     }
     return make_query(self, subject, upstream.items[0]);
 }
@@ -106,29 +96,30 @@ static const char *table_source(ingot_scope *scope, const joint *source)
 static ingot_status prepare(assembly *self, joint *subject)
 {
     const ingot_value *catalog = ingot_get(subject->fields, "catalog");
-    if (!is_type(subject, "sql") && catalog == NULL) {
-        return fail_joint(self, subject, "type", "needs a \"catalog\"");
+    if (!joint_is(subject, "sql") && catalog == NULL) {
+        return joint_fail(self->scope, subject, "type", "needs a \"catalog\"");
     }
-    if (!is_written(subject) && ingot_get(subject->fields, "write_strategy") != NULL) {
-        fail_joint(self, subject, "write_strategy", "is not stored, and takes no write_strategy");
+    if (!joint_is_written(subject) && ingot_get(subject->fields, "write_strategy") != NULL) {
+        joint_fail(self->scope, subject, "write_strategy",
+                   "is not stored, and takes no write_strategy");
         return ingot_hint(self->scope, "make its type sink or checkpoint");
     }
-    if (!is_type(subject, "sql")) {
+    if (!joint_is(subject, "sql")) {
         INGOT_TRY(
             rivet_profile_catalog(self->translation, &self->profile, catalog, &subject->catalog));
         subject->connection = subject->catalog->key;
     }
-    if (is_type(subject, "source") && ingot_is(subject->catalog, "type", "filesystem")) {
+    if (joint_is(subject, "source") && ingot_is(subject->catalog, "type", "filesystem")) {
         subject->connection = rivet_file_connection(self->scope, &self->profile);
     }
-    if (is_written(subject) && ingot_get_boolean(subject->catalog, "read_only", false)) {
-        return fail_joint(self, subject, "catalog", "writes to a catalog that is read_only");
+    if (joint_is_written(subject) && ingot_get_boolean(subject->catalog, "read_only", false)) {
+        return joint_fail(self->scope, subject, "catalog", "writes to a catalog that is read_only");
     }
     INGOT_TRY(rivet_profile_engine(self->translation, &self->profile,
                                    ingot_get(subject->fields, "engine"), &subject->engine));
-    if (!is_type(subject, "sql") || subject->checks.count > 0 ||
+    if (!joint_is(subject, "sql") || subject->checks.count > 0 ||
         subject->engine != self->profile.default_engine) {
-        piece_store(self->scope, subject->piece, is_written(subject) ? "__ref" : "__source",
+        piece_store(self->scope, subject->piece, joint_is_written(subject) ? "__ref" : "__source",
                     subject->name);
     }
     return find_query(self, subject);
@@ -141,9 +132,9 @@ static ingot_status resolve(void *argument, const piece *reader, const mention *
     if (name->is_call) {
         return INGOT_OK;
     }
-    if (is_type(subject, "source")) {
+    if (joint_is(subject, "source")) {
         if (reader->inputs.count > 0) {
-            return fail_joint(self, subject, "sql", "may read its own table alone");
+            return joint_fail(self->scope, subject, "sql", "may read its own table alone");
         }
         *found = piece_new(self->scope, subject->name, reader->place, reader->owner);
         piece_store(self->scope, *found, "__source", table_source(self->scope, subject));
@@ -165,16 +156,22 @@ static ingot_status link_joint(assembly *self, joint *subject)
                               upstream.items[i]->place, &input));
         INGOT_PUSH(self->scope, subject->piece->inputs, input->piece);
     }
-    return piece_link(self->scope, subject->piece, resolve, self);
+    if (ingot_get(subject->fields, "sql") == NULL && !has_inline_query(subject)) {
+        return piece_link(self->scope, subject->piece, resolve, self);
+    }
+    const char *connection =
+        joint_is(subject, "source")
+            ? subject->connection
+            : rivet_engine_connection(self->scope, &self->profile, subject->engine, NULL);
+    return joint_link(self->translation, subject, connection, subject->piece, resolve, self);
 }
 
 /* A query runs where all its inputs are, if its engine can be there, and else where it writes. */
-static ingot_status place_query(const assembly *self, joint *subject, const sql_template **sql,
-                                const char **connection)
+static ingot_status place_query(const assembly *self, joint *subject, const char **connection)
 {
     piece_list reached = {0};
-    INGOT_TRY(piece_fuse(self->scope, subject->piece, sql, &reached));
-    if (is_type(subject, "source")) {
+    INGOT_TRY(piece_reach(self->scope, subject->piece, &reached));
+    if (joint_is(subject, "source")) {
         *connection = subject->connection;
         return INGOT_OK;
     }
@@ -194,82 +191,13 @@ static ingot_status place_query(const assembly *self, joint *subject, const sql_
     return INGOT_OK;
 }
 
-/* An option of the joint's catalog, with the environment's values in it. */
-static ingot_status read_option(const assembly *self, const joint *subject, const char *key,
-                                const char **text)
-{
-    ingot_value *value = ingot_copy_value(self->scope, ingot_get(subject->catalog, key));
-    if (!substitution_apply(self->translation->project->substitution, value,
-                            self->translation->found)) {
-        return INGOT_FAILED;
-    }
-    *text = value != NULL ? value->text : NULL;
-    return INGOT_OK;
-}
-
-static ingot_status name_table(const assembly *self, const joint *subject, ingot_value *header)
-{
-    ingot_scope *scope = self->scope;
-    const ingot_place place = ingot_place_of(subject->fields, "table");
-    const char *table = ingot_get_text(subject->fields, "table", subject->name);
-    const char *schema = NULL;
-    INGOT_TRY(read_option(self, subject, "schema", &schema));
-    const char *dot = strchr(table, '.');
-    if (dot != NULL && ingot_is(subject->catalog, "type", "filesystem")) {
-        if (!ingot_equal(dot + 1, ingot_get_text(subject->catalog, "format", "parquet"))) {
-            fail_joint(self, subject, "table", "names a file that is not in its catalog's format");
-            return ingot_hint(scope, "leave the extension out, and set the catalog's \"format\"");
-        }
-        table = path_stem(scope, table);
-    } else if (dot != NULL) {
-        if (strchr(dot + 1, '.') != NULL) {
-            return fail_joint(self, subject, "table", "must name table or schema.table");
-        }
-        schema = ingot_copy_bytes(scope, table, (size_t)(dot - table));
-        table = dot + 1;
-    }
-    tree_put_text(scope, header, "schema", schema, place);
-    tree_put_text(scope, header, "table", table, place);
-    return INGOT_OK;
-}
-
-/* A table of a filesystem catalog is a file, which may be named without its extension. */
-static ingot_status name_file(const assembly *self, const joint *subject, ingot_value *header)
-{
-    static const char *const extensions[] = {"",      ".parquet", ".csv",   ".tsv",
-                                             ".json", ".jsonl",   ".ndjson"};
-    ingot_scope *scope = self->scope;
-    const ingot_place place = ingot_place_of(subject->fields, "table");
-    const char *folder = NULL;
-    const char *file_format = NULL;
-    INGOT_TRY(read_option(self, subject, "path", &folder));
-    INGOT_TRY(read_option(self, subject, "format", &file_format));
-    const char *path = path_join(scope, folder != NULL ? folder : "",
-                                 ingot_get_text(subject->fields, "table", subject->name));
-    for (size_t i = 0; i < INGOT_COUNT(extensions); i++) {
-        const char *candidate = ingot_format(scope, "%s%s", path, extensions[i]);
-        if (translation_has_file(self->translation, candidate)) {
-            path = candidate;
-            break;
-        }
-    }
-    tree_put_text(scope, header, "path", path, place);
-    if (strchr(path_name(path), '.') == NULL) {
-        tree_put_text(scope, header, "format", file_format != NULL ? file_format : "parquet",
-                      place);
-    }
-    return INGOT_OK;
-}
-
 static ingot_status define_table(assembly *self, const joint *source, definition **made)
 {
     *made = translation_define(self->translation, DEFINITION_SOURCE,
                                table_source(self->scope, source), source->piece->place, NULL);
     tree_put_text(self->scope, (*made)->header, "catalog", source->connection,
                   ingot_place_of(source->fields, "catalog"));
-    return ingot_is(source->catalog, "type", "filesystem")
-               ? name_file(self, source, (*made)->header)
-               : name_table(self, source, (*made)->header);
+    return rivet_table_name(self->translation, source, (*made)->header);
 }
 
 static ingot_status define_query(assembly *self, joint *subject, definition **made)
@@ -278,12 +206,13 @@ static ingot_status define_query(assembly *self, joint *subject, definition **ma
     const ingot_place place = subject->piece->place;
     const sql_template *sql = NULL;
     const char *connection = NULL;
-    INGOT_TRY(place_query(self, subject, &sql, &connection));
+    INGOT_TRY(place_query(self, subject, &connection));
+    INGOT_TRY(dialect_fuse(self->translation, connection, subject->piece, &sql));
     *made = translation_define(self->translation,
-                               is_written(subject) ? DEFINITION_MODEL : DEFINITION_SOURCE,
+                               joint_is_written(subject) ? DEFINITION_MODEL : DEFINITION_SOURCE,
                                subject->name, place, sql);
     ingot_value *header = (*made)->header;
-    if (!is_written(subject)) {
+    if (!joint_is_written(subject)) {
         subject->connection = connection;
         tree_put_text(scope, header, "catalog", connection, place);
         return INGOT_OK;
@@ -292,7 +221,7 @@ static ingot_status define_query(assembly *self, joint *subject, definition **ma
     tree_put_text(scope, header, "connection", connection, place);
     ingot_put(scope, header, "catalog", ingot_get(subject->fields, "catalog"));
     ingot_put(scope, header, "write_strategy", ingot_get(subject->fields, "write_strategy"));
-    return name_table(self, subject, header);
+    return rivet_table_name(self->translation, subject, header);
 }
 
 static ingot_status define(assembly *self, joint *subject)
@@ -301,7 +230,7 @@ static ingot_status define(assembly *self, joint *subject)
         return INGOT_OK;
     }
     definition *made = NULL;
-    if (is_type(subject, "source")) {
+    if (joint_is(subject, "source")) {
         INGOT_TRY(define_table(self, subject, &made));
     }
     if (made == NULL || subject->piece->sql != NULL) {
@@ -318,7 +247,7 @@ static void read_settings(translation *self)
     rivet_profile profile;
     if (rivet_profile_read(self, &profile)) {
         rivet_profile_translate(self, &profile);
-        self->needs_python = joints_need_python(self, &profile);
+        self->needs_python = true; /* for joints in Python, and to translate SQL */
     }
 }
 
@@ -336,6 +265,7 @@ static void read_definitions(translation *self)
         translation_ignore(self, place_of_file(tests.items[0]), "offline tests");
     }
     graph.joints = joints_read(self, &graph.profile);
+    rivet_tables_choose_formats(self, &graph.profile, &graph.joints);
     for (size_t i = 0; i < INGOT_COUNT(passes) && self->found->errors.count == earlier_errors;
          i++) {
         for (size_t j = 0; j < graph.joints.all.count; j++) {

@@ -1,0 +1,124 @@
+#include "formats/dialect/dialect.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "sql/lexer.h"
+
+const char *dialect_choose(const translation *self, const char *name, const char *usual)
+{
+    static const char *const synonyms[][2] = {{"postgresql", "postgres"}, {"databricks", "spark"}};
+    if (name == NULL) {
+        name = ingot_get_text(self->request->arguments, "dialect", getenv("INGOT_DIALECT"));
+    }
+    name = name != NULL && name[0] != '\0' ? text_lower(self->scope, name) : usual;
+    for (size_t i = 0; i < INGOT_COUNT(synonyms); i++) {
+        name = ingot_equal(name, synonyms[i][0]) ? synonyms[i][1] : name;
+    }
+    return name;
+}
+
+const char *dialect_of_connection(const translation *self, const char *connection)
+{
+    for (size_t i = 0; i < self->project->connections.count; i++) {
+        const connection_definition *candidate = self->project->connections.items[i];
+        if (ingot_equal(candidate->name, connection)) {
+            const offer *found = registry_find(self->plugins, OFFER_ADAPTER, candidate->adapter);
+            return found != NULL ? ((const ingot_adapter *)found->descriptor)->dialect : NULL;
+        }
+    }
+    return NULL;
+}
+
+bool dialect_is_lexable(const char *dialect)
+{
+    return ingot_equal(dialect, "duckdb") || ingot_equal(dialect, "postgres");
+}
+
+/* The scope's error says why the SQL was not translated. */
+static ingot_status refuse(ingot_scope *scope, dialect_pair dialects, ingot_token doubt,
+                           ingot_place place)
+{
+    const ingot_error cause = *scope->error;
+    const char *subject =
+        doubt.kind == INGOT_TOKEN_END
+            ? "the end of this SQL"
+            : ingot_format(scope, "the SQL at `%.*s`", (int)doubt.length, doubt.start);
+    ingot_fail_at(scope, place, "other_dialect", "%s is %s's, and may mean something else on %s",
+                  subject, dialects.from, dialects.to);
+    ingot_detail(scope, "it could not be translated: %s", cause.message);
+    return ingot_hint(scope,
+                      "%s; or, if the project's SQL is written for %s, pass --dialect %s or set "
+                      "INGOT_DIALECT",
+                      cause.hint != NULL ? cause.hint : "write it in plainer SQL", dialects.to,
+                      dialects.to);
+}
+
+ingot_status dialect_translate(translation *self, dialect_pair dialects, sql_form form,
+                               const sql_template **sql)
+{
+    ingot_scope *scope = self->scope;
+    const char *text = (*sql)->text;
+    const ingot_token first = lexer_next_code(text);
+    ingot_token doubt;
+    if (dialects.from == NULL || dialects.to == NULL || ingot_equal(dialects.from, dialects.to) ||
+        first.kind == INGOT_TOKEN_END || portable_check(dialects, form, text, &doubt)) {
+        return INGOT_OK;
+    }
+    ingot_value *arguments = ingot_new_value(scope, INGOT_MAPPING);
+    ingot_put_text(scope, arguments, "sql", text);
+    ingot_put_text(scope, arguments, "source", dialects.from);
+    ingot_put_text(scope, arguments, "target", dialects.to);
+    ingot_put(scope, arguments, "is_query", ingot_new_boolean(scope, form == FORM_QUERY));
+    ingot_value *translated = NULL;
+    if (python_call(self->interpreter, scope, "_dialects", "translate", arguments, &translated) !=
+        INGOT_OK) {
+        return refuse(scope, dialects, doubt, template_place(*sql, (size_t)(doubt.start - text)));
+    }
+    *sql = template_of_text(scope, translated->text,
+                            template_place(*sql, (size_t)(first.start - text)));
+    return INGOT_OK;
+}
+
+ingot_status dialect_translate_items(translation *self, dialect_pair dialects, ingot_place place,
+                                     const char **text)
+{
+    const sql_template *sql = template_of_text(self->scope, *text, place);
+    INGOT_TRY(dialect_translate(self, dialects, FORM_ITEMS, &sql));
+    *text = sql->text;
+    return INGOT_OK;
+}
+
+/* A copy of a linked piece, in another dialect. References mean nothing to sqlglot, so it is given
+ * the SQL as it was written, and its answer is linked anew. */
+static ingot_status restate(translation *self, const char *dialect, const piece *original,
+                            piece **restated)
+{
+    piece *copy = *restated = INGOT_NEW(self->scope, piece);
+    *copy = *original;
+    if (copy->dialect == NULL) {
+        return INGOT_OK;
+    }
+    copy->sql = original->unlinked;
+    copy->inputs = (piece_list){0};
+    INGOT_TRY(
+        dialect_translate(self, (dialect_pair){copy->dialect, dialect}, FORM_QUERY, &copy->sql));
+    return piece_link(self->scope, copy, copy->resolve, copy->resolver_argument);
+}
+
+ingot_status dialect_fuse(translation *self, const char *connection, const piece *query,
+                          const sql_template **sql)
+{
+    const char *dialect = dialect_of_connection(self, connection);
+    piece_list reached = {0};
+    INGOT_TRY(piece_reach(self->scope, query, &reached));
+    for (size_t i = 0; i < reached.count; i++) {
+        if (reached.items[i]->reference == NULL) {
+            INGOT_TRY(restate(self, dialect, reached.items[i], &reached.items[i]));
+        }
+    }
+    piece *restated = NULL;
+    INGOT_TRY(restate(self, dialect, query, &restated));
+    *sql = piece_join(self->scope, restated, &reached);
+    return INGOT_OK;
+}

@@ -1,0 +1,475 @@
+/*
+ * The grammar in this file is an allow-list. Whatever it takes gives the same values in both
+ * dialects, or fails on the engine. It leaves out `/`, `^`, array indexes, most casts and most
+ * functions, and everything that nobody has thought of.
+ *
+ * Each rule consumes what it takes and never backs up, so a failure stands at the doubtful token.
+ */
+#include "formats/dialect/portable.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+#include "sql/lexer.h"
+
+enum { DEEPEST = 200 };
+
+typedef struct habits {
+    const char *dialect;
+    bool nulls_first_ascending;
+    bool nulls_first_descending;
+    /* Double quotes make a name, a backslash in a string is text, a cast to an integer rounds, a
+     * date plus an interval is a timestamp, and concat skips NULLs. */
+    bool is_like_postgres;
+} habits;
+
+static const habits known_habits[] = {
+    {"duckdb", false, false, true},
+    {"postgres", false, true, true},
+    {"spark", true, false, false},
+};
+
+/* These end a clause or mean something in some dialect, so none is a name or a bare alias. */
+static const char reserved[] =
+    "all and anti any array as asc asof between both by case cast collate cross current_catalog "
+    "current_role current_schema current_time current_user default desc distinct else end escape "
+    "except fetch for from full group having ilike in inner intersect into is isnull join lateral "
+    "leading left like limit localtime localtimestamp minus natural not notnull offset on only or "
+    "order outer over pivot positional qualify right select semi session_user some system_user "
+    "table tablesample then trailing union unpivot user using values when where window with";
+
+static const char functions_of_one[] =
+    "abs avg bool_and bool_or ceil ceiling count cume_dist dense_rank first_value floor last_value "
+    "length lower max min now ntile percent_rank random rank row_number sum trim upper";
+static const char functions_of_many[] = "coalesce concat_ws greatest lag lead least nullif replace";
+
+typedef struct reader {
+    ingot_token token;
+    const habits *from;
+    const habits *to;
+    bool are_alike; /* both are like PostgreSQL */
+    int depth;
+} reader;
+
+typedef bool (*rule)(reader *self);
+
+static bool query(reader *self);
+static bool expression(reader *self);
+
+/* `words` are separated by spaces. */
+static bool is_among(ingot_token token, const char *words)
+{
+    for (; *words != '\0'; words += strspn(words, " ")) {
+        const size_t length = strcspn(words, " ");
+        if (token.length == length && strncasecmp(token.start, words, length) == 0) {
+            return true;
+        }
+        words += length;
+    }
+    return false;
+}
+
+static ingot_token peek(const reader *self)
+{
+    return lexer_next_code(token_end(self->token));
+}
+
+static bool take_if(reader *self, bool fits)
+{
+    self->token = fits ? peek(self) : self->token;
+    return fits;
+}
+
+static bool take(reader *self, const char *words)
+{
+    return take_if(self, is_among(self->token, words));
+}
+
+static bool holds(ingot_token token, char byte)
+{
+    return memchr(token.start, byte, token.length) != NULL;
+}
+
+static bool list_of(reader *self, rule item)
+{
+    bool fits = item(self);
+    while (fits && take(self, ",")) {
+        fits = item(self);
+    }
+    return fits;
+}
+
+static bool nested(reader *self, rule inner)
+{
+    const bool fits = ++self->depth <= DEEPEST && inner(self);
+    self->depth--;
+    return fits;
+}
+
+static bool bracketed(reader *self, rule inner)
+{
+    return take(self, "(") && nested(self, inner) && take(self, ")");
+}
+
+/* After a dot or AS, a keyword is a name too. */
+static bool is_label(const reader *self)
+{
+    return self->token.kind == INGOT_TOKEN_WORD ||
+           (self->token.kind == INGOT_TOKEN_QUOTED_NAME && self->are_alike);
+}
+
+static bool is_name(const reader *self)
+{
+    return is_label(self) && !is_among(self->token, reserved);
+}
+
+static bool name(reader *self)
+{
+    return take_if(self, is_name(self));
+}
+
+static bool names(reader *self)
+{
+    return list_of(self, name);
+}
+
+static bool path(reader *self)
+{
+    bool fits = name(self);
+    while (fits && take(self, ".")) {
+        fits = take(self, "*") || take_if(self, is_label(self));
+    }
+    return fits;
+}
+
+static bool alias(reader *self)
+{
+    return take(self, "as") ? take_if(self, is_label(self)) : !is_name(self) || name(self);
+}
+
+/* An exponent, or a letter after the digits, gives a number another type. */
+static bool number(reader *self)
+{
+    const ingot_token token = self->token;
+    return take_if(self, token.kind == INGOT_TOKEN_NUMBER && !holds(token, 'e') &&
+                             !holds(token, 'E') &&
+                             lexer_next(token_end(token)).kind != INGOT_TOKEN_WORD);
+}
+
+static bool numbers(reader *self)
+{
+    return list_of(self, number);
+}
+
+/* Spark reads two quotes in a row as the end of one string and the start of the next. */
+static bool string(reader *self)
+{
+    const ingot_token token = self->token;
+    if (token.kind != INGOT_TOKEN_STRING || token.start[0] != '\'' || token.unterminated) {
+        return false;
+    }
+    return take_if(
+        self, self->are_alike ||
+                  (!holds(token, '\\') && strchr(token.start + 1, '\'') + 1 == token_end(token)));
+}
+
+static bool type(reader *self)
+{
+    if (is_among(self->token, "decimal numeric") && token_is(peek(self), "(")) {
+        return take(self, "decimal numeric") && bracketed(self, numbers);
+    }
+    return take(self, self->are_alike ? "date timestamp smallint int integer bigint" : "date");
+}
+
+static bool expressions(reader *self)
+{
+    return list_of(self, expression);
+}
+
+static bool sort_key(reader *self)
+{
+    if (!expression(self)) {
+        return false;
+    }
+    const bool agree = token_is(self->token, "desc")
+                           ? self->from->nulls_first_descending == self->to->nulls_first_descending
+                           : self->from->nulls_first_ascending == self->to->nulls_first_ascending;
+    take(self, "asc desc");
+    return take(self, "nulls") ? take(self, "first last") : agree;
+}
+
+/* An order that depends on where NULLs go is doubted as a whole. */
+static bool order_by(reader *self)
+{
+    const ingot_token start = self->token;
+    if (!take(self, "order") || (take(self, "by") && list_of(self, sort_key))) {
+        return true;
+    }
+    self->token = start;
+    return false;
+}
+
+static bool window(reader *self)
+{
+    if ((take(self, "partition") && !(take(self, "by") && expressions(self))) || !order_by(self)) {
+        return false;
+    }
+    bool in_frame = take(self, "rows range");
+    while (in_frame) {
+        in_frame =
+            take(self, "between and unbounded preceding following current row") || number(self);
+    }
+    return true;
+}
+
+static bool where(reader *self)
+{
+    return !take(self, "where") || expression(self);
+}
+
+static bool one_argument(reader *self)
+{
+    take(self, "distinct");
+    return token_is(self->token, ")") || take(self, "*") || expression(self);
+}
+
+static bool cast_arguments(reader *self)
+{
+    return expression(self) && take(self, "as") && type(self);
+}
+
+static bool extract_arguments(reader *self)
+{
+    return take(self, "year quarter month day hour minute") && take(self, "from") &&
+           expression(self);
+}
+
+/* Only a start from 1 on is counted alike. */
+static bool substring_arguments(reader *self)
+{
+    return expression(self) && take(self, ",") && self->token.start[0] != '0' && numbers(self);
+}
+
+/* NULL for a function that is not known to be the same. */
+static rule arguments_of(const reader *self)
+{
+    const ingot_token called = self->token;
+    if (is_among(called, functions_of_many) || (self->are_alike && token_is(called, "concat"))) {
+        return expressions;
+    }
+    return is_among(called, functions_of_one)     ? one_argument
+           : token_is(called, "cast")             ? cast_arguments
+           : token_is(called, "extract")          ? extract_arguments
+           : is_among(called, "substr substring") ? substring_arguments
+           : token_is(called, "exists")           ? query
+                                                  : NULL;
+}
+
+static bool call(reader *self)
+{
+    const rule arguments = arguments_of(self);
+    return take_if(self, arguments != NULL) && bracketed(self, arguments) &&
+           (!take(self, "filter") || bracketed(self, where)) &&
+           (!take(self, "over") || bracketed(self, window));
+}
+
+static bool case_branches(reader *self)
+{
+    bool fits = token_is(self->token, "when") || expression(self);
+    while (fits && take(self, "when")) {
+        fits = expression(self) && take(self, "then") && expression(self);
+    }
+    return fits && (!take(self, "else") || expression(self)) && take(self, "end");
+}
+
+static bool query_or_expressions(reader *self)
+{
+    return is_among(self->token, "select with") ? query(self) : expressions(self);
+}
+
+static bool query_or_expression(reader *self)
+{
+    return is_among(self->token, "select with") ? query(self) : expression(self);
+}
+
+static bool primary(reader *self)
+{
+    if (token_is(self->token, "(")) {
+        return bracketed(self, query_or_expression);
+    }
+    if (take(self, "case")) {
+        return nested(self, case_branches);
+    }
+    if (self->token.kind == INGOT_TOKEN_WORD && token_is(peek(self), "(")) {
+        return call(self);
+    }
+    if (self->token.kind == INGOT_TOKEN_WORD && peek(self).kind == INGOT_TOKEN_STRING) {
+        /* PostgreSQL would take the unit in INTERVAL '1' WEEK for an alias. */
+        return take(self, self->are_alike ? "date timestamp interval" : "date timestamp") &&
+               string(self) && !is_name(self);
+    }
+    return number(self) || string(self) || path(self);
+}
+
+/* The lexer gives an operator byte by byte. */
+static bool take_symbols(reader *self, const char *symbols)
+{
+    const bool fits = text_starts_with(self->token.start, symbols);
+    self->token = fits ? lexer_next_code(self->token.start + strlen(symbols)) : self->token;
+    return fits;
+}
+
+static bool operand(reader *self)
+{
+    bool has_prefix = true;
+    while (has_prefix) {
+        has_prefix = take(self, "not - +");
+    }
+    bool fits = primary(self);
+    while (fits && take_symbols(self, "::")) {
+        fits = type(self);
+    }
+    return fits;
+}
+
+/* Without ESCAPE, a backslash escapes in some dialects and not in others. */
+static bool like(reader *self)
+{
+    const ingot_token pattern = peek(self);
+    const bool is_plain = pattern.kind == INGOT_TOKEN_STRING && !holds(pattern, '\\') &&
+                          !token_is(lexer_next_code(token_end(pattern)), "|");
+    return take_if(self, is_plain) && string(self);
+}
+
+static bool infix_operator(reader *self)
+{
+    static const char *const symbols[] = {"<=", ">=", "<>", "!=", "||"};
+    for (size_t i = 0; i < INGOT_COUNT(symbols); i++) {
+        if (take_symbols(self, symbols[i])) {
+            return true;
+        }
+    }
+    return take(self, "= < > + - * % and or between");
+}
+
+/* Precedence is the same in all, so an expression is read as a flat chain. */
+static bool expression(reader *self)
+{
+    bool fits = operand(self);
+    while (fits) {
+        take_if(self,
+                token_is(self->token, "not") && is_among(peek(self), "in like ilike between"));
+        if (take(self, "is")) {
+            take(self, "not");
+            fits = take(self, "null true false") ||
+                   (take(self, "distinct") && take(self, "from") && operand(self));
+        } else if (take(self, "in")) {
+            fits = bracketed(self, query_or_expressions);
+        } else if (is_among(self->token, "like ilike")) {
+            fits = like(self);
+        } else if (infix_operator(self)) {
+            fits = operand(self);
+        } else {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool select_item(reader *self)
+{
+    return take(self, "*") || (expression(self) && alias(self));
+}
+
+static bool column_names(reader *self)
+{
+    return !token_is(self->token, "(") || bracketed(self, names);
+}
+
+static bool table(reader *self)
+{
+    if (token_is(self->token, "(")) {
+        /* PostgreSQL before 16 needs the alias, and each dialect has its own names for VALUES. */
+        const bool is_values = token_is(peek(self), "values");
+        return bracketed(self, query) && (token_is(self->token, "as") || is_name(self)) &&
+               alias(self) && (is_values ? bracketed(self, names) : column_names(self));
+    }
+    return !token_is(peek(self), "(") && path(self) && alias(self) && column_names(self);
+}
+
+static bool joined_tables(reader *self)
+{
+    bool fits = table(self);
+    while (fits && is_among(self->token, "join inner left right full cross")) {
+        take(self, "inner left right full cross");
+        take(self, "outer");
+        fits = take(self, "join") && table(self) && (!take(self, "on") || expression(self)) &&
+               (!take(self, "using") || bracketed(self, names));
+    }
+    return fits;
+}
+
+static bool row(reader *self)
+{
+    return bracketed(self, expressions);
+}
+
+static bool query_term(reader *self)
+{
+    if (token_is(self->token, "(")) {
+        return bracketed(self, query);
+    }
+    if (take(self, "values")) {
+        return list_of(self, row);
+    }
+    if (!take(self, "select")) {
+        return false;
+    }
+    take(self, "distinct");
+    return list_of(self, select_item) && (!take(self, "from") || list_of(self, joined_tables)) &&
+           where(self) && (!take(self, "group") || (take(self, "by") && expressions(self))) &&
+           (!take(self, "having") || expression(self));
+}
+
+static bool named_query(reader *self)
+{
+    return name(self) && column_names(self) && take(self, "as") && bracketed(self, query);
+}
+
+static bool query(reader *self)
+{
+    bool fits = true;
+    if (take(self, "with")) {
+        take(self, "recursive");
+        fits = list_of(self, named_query);
+    }
+    fits = fits && query_term(self);
+    while (fits && take(self, "union intersect except")) {
+        take(self, "all distinct");
+        fits = query_term(self);
+    }
+    return fits && order_by(self) && (!take(self, "limit") || number(self)) &&
+           (!take(self, "offset") || number(self));
+}
+
+static const habits *habits_of(const char *dialect)
+{
+    for (size_t i = 0; i < INGOT_COUNT(known_habits); i++) {
+        if (ingot_equal(known_habits[i].dialect, dialect)) {
+            return &known_habits[i];
+        }
+    }
+    return NULL;
+}
+
+bool portable_check(dialect_pair dialects, sql_form form, const char *sql, ingot_token *doubt)
+{
+    reader self = {lexer_next_code(sql), habits_of(dialects.from), habits_of(dialects.to)};
+    bool fits = self.from != NULL && self.to != NULL;
+    self.are_alike = fits && self.from->is_like_postgres && self.to->is_like_postgres;
+    fits = fits && (form == FORM_QUERY ? query(&self) : list_of(&self, select_item));
+    *doubt = self.token;
+    /* A second statement is for the caller to refuse. */
+    return fits && (self.token.kind == INGOT_TOKEN_END ||
+                    (form == FORM_QUERY && token_is(self.token, ";")));
+}
