@@ -12,6 +12,7 @@ static const flag flags[] = {
     {"project-dir", 0, FLAG_TEXT, "DIR", "the project (default: the nearest one upward)"},
     {"target", 0, FLAG_TEXT, "NAME", "the target to use"},
     {"vars", 0, FLAG_TEXT, "JSON", "values for vars, over the project's"},
+    {"dialect", 0, FLAG_TEXT, "NAME", "what a Rivet or Lakehouse Plumber project's SQL is in"},
     {"json", 0, FLAG_SWITCH, NULL, "print one JSON document and nothing else"},
     {"verbose", 'v', FLAG_SWITCH, NULL, "also show each statement"},
     {"quiet", 'q', FLAG_SWITCH, NULL, "show only warnings and errors"},

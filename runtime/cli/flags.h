@@ -20,7 +20,7 @@ typedef struct flag {
     const char *help;
 } flag;
 
-#define COMMON_FLAGS "project-dir target vars json verbose quiet no-color help version"
+#define COMMON_FLAGS "project-dir target vars dialect json verbose quiet no-color help version"
 #define SELECTION_FLAGS "select exclude include-tests"
 #define BUILD_FLAGS                                                                                \
     SELECTION_FLAGS                                                                                \

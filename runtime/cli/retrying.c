@@ -6,7 +6,7 @@
 /* Not the flags that confirm a loss. */
 static const char *const remembered[] = {"target",          "vars",          "full_refresh",
                                          "start_cursor_ts", "end_cursor_ts", "start_cursor_int",
-                                         "end_cursor_int",  "include_tests"};
+                                         "end_cursor_int",  "dialect",       "include_tests"};
 
 typedef struct undone {
     ingot_scope *scope;

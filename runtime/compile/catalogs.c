@@ -221,6 +221,15 @@ void catalogs_check_node(const compiler *self, const draft *made)
     check_names(self, made);
 }
 
+/* Sinks may share a table by choice, but not because the target has taken their schemas away. */
+static bool may_share(const compiler *self, const node *first, const node *second)
+{
+    const char *schemas[] = {ingot_get_text(first->header, "schema", ""),
+                             ingot_get_text(second->header, "schema", "")};
+    return (first->traits & second->traits & INGOT_SHARES_DESTINATION) != 0 &&
+           (self->project->model_schemas != SCHEMAS_REPLACE || ingot_equal(schemas[0], schemas[1]));
+}
+
 void catalogs_check_destinations(const compiler *self)
 {
     ingot_scope *scope = self->scope;
@@ -243,7 +252,7 @@ void catalogs_check_destinations(const compiler *self)
         const draft *first = ingot_map_get(scratch, taken, key);
         if (first == NULL) {
             ingot_map_put(scratch, taken, key, made);
-        } else if ((first->node.traits & writer->traits & INGOT_SHARES_DESTINATION) == 0) {
+        } else if (!may_share(self, &first->node, writer)) {
             ingot_fail_at(scope, writer->place, "duplicate_destination", "%s and %s both write %s",
                           draft_title(self, first), draft_title(self, made),
                           ingot_display(scope, writer->relation));

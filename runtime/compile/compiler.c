@@ -1,5 +1,7 @@
 #include "compile/compiler.h"
 
+#include "compile/placement.h"
+
 const char *draft_title(const compiler *self, const draft *made)
 {
     return ingot_format(self->scope, "%s \"%s\"", node_kind_name(made->node.kind), made->node.name);
@@ -13,15 +15,10 @@ ingot_value *draft_entry(const draft *made, const char *key, int32_t type)
 
 void draft_place(const compiler *self, draft *made, const char *schema, const char *name)
 {
-    const char *target_schema = self->project->schema;
     const char *name_key = made->node.kind == NODE_SOURCE ? "table" : "alias";
-    if (schema == NULL) {
-        schema = ingot_get_text(
-            made->header, "schema",
-            target_schema != NULL ? target_schema : made->node.catalog->adapter->default_schema);
-    }
+    const char *own = schema != NULL ? schema : ingot_get_text(made->header, "schema", NULL);
     made->node.relation = ingot_new_relation(
-        self->scope, schema,
+        self->scope, placement_schema(self->scope, self->project, &made->node, own),
         name != NULL ? name : ingot_get_text(made->header, name_key, made->node.name));
 }
 

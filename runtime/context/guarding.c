@@ -1,5 +1,6 @@
 #include "context/guarding.h"
 
+#include "compile/placement.h"
 #include "warehouse/ownership.h"
 #include "warehouse/state.h"
 #include "warehouse/working.h"
@@ -47,6 +48,26 @@ ingot_status guarding_relation(job *self, const node *asker, ingot_connection *c
     what.relation = inspected;
     what.record = record;
     return protection_require(connection, &what);
+}
+
+ingot_status guarding_move(job *self, const ingot_relation *inspected)
+{
+    ingot_scope *scope = self->ctx.scope;
+    const node *model = self->node;
+    const bool is_settled = inspected->kind != INGOT_ABSENT &&
+                            (state_is_ours(self->ledger->record, self->ctx.settings) ||
+                             shared_has_flag(self->run, "adopt"));
+    if (is_settled || (model->traits & (INGOT_ACCUMULATES | INGOT_KEEPS_HISTORY)) == 0) {
+        return INGOT_OK;
+    }
+    const ingot_names schemas =
+        placement_former_schemas(scope, self->run->compiled->project, model);
+    for (size_t i = 0; i < schemas.count; i++) {
+        const ingot_relation *former =
+            ingot_new_relation(scope, schemas.items[i], model->relation->name);
+        INGOT_TRY(guarding_relation(self, model, self->ctx.adapter, former, INTENT_LEAVE));
+    }
+    return INGOT_OK;
 }
 
 ingot_status guarding_operation(void *argument, ingot_connection *connection,

@@ -11,6 +11,10 @@ ingot_status guarding_destination(job *self, intent wanted);
 ingot_status guarding_relation(job *self, const node *asker, ingot_connection *connection,
                                const ingot_relation *named, intent wanted);
 
+/* Whether a model that gathers rows may start at its destination, if the target has built it in
+ * another schema. `inspected` is the destination. */
+ingot_status guarding_move(job *self, const ingot_relation *inspected);
+
 /* The `guard` of a job's borrower, whose argument is the ctx. */
 ingot_status guarding_operation(void *argument, ingot_connection *connection,
                                 const ingot_relation *named, bool keeps_table);

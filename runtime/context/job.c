@@ -103,6 +103,7 @@ ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_r
     book->record = ingot_copy_value(book->scope, record);
     book->working = ingot_copy_value(book->scope, working);
     book->stored_digest = ledger_digest(ctx->scope, record);
+    INGOT_TRY(guarding_move(self, inspected));
     if (inspected->kind == INGOT_ABSENT) {
         job_find_absent(self);
         return INGOT_OK;

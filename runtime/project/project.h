@@ -52,6 +52,9 @@ typedef struct connection_definition {
     error_list unusable;
 } connection_definition;
 
+/* What a target does with the schema that a model, a seed or a function names. */
+typedef enum model_schemas { SCHEMAS_KEEP, SCHEMAS_PREFIX, SCHEMAS_REPLACE } model_schemas;
+
 typedef struct project {
     ingot_settings settings;
     const char *file;      /* the file that marks the root */
@@ -59,6 +62,8 @@ typedef struct project {
     ingot_value *vars;
     substitution *substitution; /* may be NULL: `vars` alone are then substituted */
     const char *schema;         /* the target's; NULL for the adapter's default */
+    model_schemas model_schemas;
+    const char *former_schema; /* what release 0.1 took for `schema`, if that was something else */
     int concurrency;
     INGOT_LIST(const connection_definition *) connections;
     const connection_definition *connection; /* the target's */

@@ -30,6 +30,7 @@ static const ingot_option document_options[] = {
 static const ingot_option target_options[] = {
     INGOT_OPTION("connection", INGOT_OPTION_TEXT),
     INGOT_OPTION("schema", INGOT_OPTION_TEXT),
+    INGOT_OPTION("model_schemas", INGOT_OPTION_TEXT, .choices = "keep prefix replace"),
     INGOT_OPTION("vars", INGOT_OPTION_MAPPING),
     INGOT_END_OF_OPTIONS,
 };
@@ -270,6 +271,9 @@ static void read_settings_table(reader *self)
     }
     made->concurrency = (int)concurrency;
     made->schema = ingot_get_text(self->target, "schema", NULL);
+    made->model_schemas = ingot_is(self->target, "model_schemas", "prefix")    ? SCHEMAS_PREFIX
+                          : ingot_is(self->target, "model_schemas", "replace") ? SCHEMAS_REPLACE
+                                                                               : SCHEMAS_KEEP;
     made->settings.project = ingot_get_text(made->document, "name", NULL);
     made->settings.state_schema = ingot_get_text(settings, "state_schema", NULL);
     made->settings.timezone = ingot_get_text(settings, "timezone", NULL);

@@ -117,8 +117,31 @@ static obstacle decide_for_pruning(const attempt *what)
     return says(record, "never_rebuilt") ? OBSTACLE_NEVER_REBUILT : OBSTACLE_NONE;
 }
 
+/* Starting again elsewhere takes what starting again in place does. */
+static obstacle decide_for_leaving(const attempt *what)
+{
+    const ingot_value *record = what->record;
+    const node *model = what->asker;
+    const bool was_its_own =
+        state_is_ours(record, &what->compiled->project->settings) &&
+        (ingot_is(record, "model", model->name) || has_trait(model, INGOT_SHARES_DESTINATION)) &&
+        ownership_find_builder(what->compiled, what->catalog, what->relation) == NULL;
+    if (!was_its_own || what->relation->kind != INGOT_TABLE) {
+        return OBSTACLE_NONE;
+    }
+    const bool may_leave =
+        says(record, "history")
+            ? says(what->arguments, "allow_snapshot_full_refresh")
+            : !is_accumulated(record) ||
+                  (says(what->arguments, "full_refresh") && !has_trait(model, INGOT_NEVER_REBUILT));
+    return may_leave ? OBSTACLE_NONE : OBSTACLE_LEFT_BEHIND;
+}
+
 obstacle protection_decide(const attempt *what)
 {
+    if (what->intent == INTENT_LEAVE) {
+        return decide_for_leaving(what);
+    }
     if (what->asker != NULL && !is_own(what)) {
         return decide_for_side_table(what);
     }
@@ -197,6 +220,23 @@ static ingot_status refuse_rebuild(ingot_scope *scope, const attempt *what, cons
     return ingot_hint(scope, "restore the model's header; to discard the rows, drop the table");
 }
 
+static ingot_status refuse_leaving(ingot_scope *scope, const attempt *what, const char *name,
+                                   const char *held)
+{
+    const node *model = what->asker;
+    const char *afresh = says(what->record, "history") ? "add --allow-snapshot-full-refresh"
+                         : has_trait(model, INGOT_NEVER_REBUILT) ? "rename or drop the old table"
+                                                                 : "add --full-refresh";
+    ingot_fail_at(scope, ingot_place_of(model->header, "schema"), "rows_at_risk",
+                  "building \"%s\" as \"%s\" would leave %s that it gathered behind in \"%s\"",
+                  model->name, ingot_display(scope, model->relation), held, name);
+    ingot_detail(scope, "the target's `model_schemas` places it, or a SQLBuild target's `schema`");
+    return ingot_hint(scope,
+                      "to keep it where it is, change that back; to take its rows along, copy the "
+                      "table and add --adopt; to start again, %s",
+                      afresh);
+}
+
 static ingot_status refuse(ingot_scope *scope, const attempt *what, obstacle found,
                            const char *held)
 {
@@ -223,6 +263,8 @@ static ingot_status refuse(ingot_scope *scope, const attempt *what, obstacle fou
                       model->materialized, held, ingot_get_text(record, "materialization", ""));
         return ingot_hint(scope, "the query may no longer give them all: restore `materialized`, "
                                  "or add --full-refresh to start again");
+    case OBSTACLE_LEFT_BEHIND:
+        return refuse_leaving(scope, what, name, held);
     case OBSTACLE_NEVER_REBUILT:
         return refuse_rebuild(scope, what, name, held);
     default:
@@ -238,7 +280,7 @@ ingot_status protection_require(ingot_connection *connection, const attempt *wha
         return INGOT_OK;
     }
     const bool guards_rows = found == OBSTACLE_FOREIGN || found == OBSTACLE_ACCUMULATED ||
-                             found == OBSTACLE_NEVER_REBUILT;
+                             found == OBSTACLE_NEVER_REBUILT || found == OBSTACLE_LEFT_BEHIND;
     if (guards_rows && what->relation->kind == INGOT_TABLE) {
         INGOT_TRY(count_rows(connection, what->relation, &held));
         if (held == NULL) {

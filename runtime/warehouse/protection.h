@@ -13,6 +13,7 @@ typedef enum intent {
     INTENT_BUILD,   /* to call the materialization, whatever it then does */
     INTENT_REFILL,  /* to replace all rows, and keep the table */
     INTENT_REPLACE, /* to drop or rename the relation, or put another in its place */
+    INTENT_LEAVE,   /* to start again in another schema, and leave the relation behind */
 } intent;
 
 typedef struct attempt {
@@ -34,6 +35,7 @@ typedef enum obstacle {
     OBSTACLE_HISTORY,
     OBSTACLE_ACCUMULATED, /* another materialization gathered its rows over several runs */
     OBSTACLE_NEVER_REBUILT,
+    OBSTACLE_LEFT_BEHIND, /* the model would go on without the rows that it gathered there */
 } obstacle;
 
 obstacle protection_decide(const attempt *what);

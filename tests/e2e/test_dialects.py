@@ -142,13 +142,22 @@ def test_the_systems_sqlglot_is_right_or_counts_as_missing(rivet):
         assert rivet.sql("TABLE result") == [(3.5,)]
 
 
-@pytest.mark.parametrize("way", ["variable", "joint"])
+@pytest.mark.parametrize("way", ["flag", "variable", "joint"])
 def test_sql_may_be_declared_the_engines_own(rivet, way):
     own = {"dialect": "postgres"} if way == "joint" else {}
     sink(rivet, "result", "SELECT x / y AS ratio FROM samples WHERE id = 1", **own)
     flags = ["--dialect", "postgres"] if way == "flag" else []
     rivet.build(*flags, env={"INGOT_DIALECT": "postgres" if way == "variable" else ""})
     assert rivet.sql("TABLE result") == [(3,)]
+
+
+def test_a_retry_keeps_the_dialect(rivet):
+    sink(rivet, "result", "SELECT x / y AS ratio FROM samples WHERE x IS NOT NULL")
+    rivet.sql("UPDATE samples SET y = 0")
+    rivet.build("--dialect", "postgres", expect=1)
+    rivet.sql("UPDATE samples SET y = 2")
+    rivet.build("--retry")
+    assert rivet.sql("TABLE result ORDER BY 1") == [(-3,), (3,)]
 
 
 @needs_sqlglot

@@ -172,6 +172,8 @@ def test_only_the_deepest_path_defaults_apply_and_again_after_an_import(project,
         tags = ["outer"]
         [path_defaults."models/staging/eu"]
         tags = ["inner"]
+        [targets.prod]
+        schema = "preserve"
     """
     as_sqlbuild(project, {"sqlbuild_local.toml": local})
     project.model("staging/near", "SELECT 1 AS n")
@@ -184,7 +186,7 @@ def test_only_the_deepest_path_defaults_apply_and_again_after_an_import(project,
         assert project.sql(
             "SELECT table_schema, table_name, table_type FROM information_schema.tables"
             " WHERE table_name IN ('near', 'far') ORDER BY 2"
-        ) == [("prod", "far", "BASE TABLE"), ("staged", "near", "VIEW")]
+        ) == [("public", "far", "BASE TABLE"), ("staged", "near", "VIEW")]
 
 
 def test_a_schema_change_is_backfilled_as_far_as_its_kind_asks(any_project):

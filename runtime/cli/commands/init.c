@@ -10,12 +10,19 @@
 
 static const char settings[] =
     "name = \"%s\"\n"
+    "default_target = \"dev\"\n"
     "\n"
     "# With no connection, Ingot runs a private PostgreSQL for this project.\n"
     "# To use your own server instead:\n"
     "#\n"
     "# [connections.main]\n"
     "# url = \"postgresql://me@localhost/analytics\"\n"
+    "\n"
+    "# In development, a model with `schema marts` is built in <this target's schema>_marts,\n"
+    "# away from production. On a shared server, give each person a schema:\n"
+    "[targets.dev]\n"
+    "model_schemas = \"prefix\"\n"
+    "# schema = \"dev_${ENV:USER}\"\n"
     "\n"
     "[path_defaults.staging]\n"
     "materialized = \"view\"\n";

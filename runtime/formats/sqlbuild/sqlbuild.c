@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "formats/sqlbuild/schemas.h"
 #include "sql/lexer.h"
 #include "sql/place.h"
 
@@ -109,15 +110,6 @@ static void adapt_file(translation *self, ingot_value *file)
     adapt_path_defaults(self, ingot_get(file, "path_defaults"));
 }
 
-/* A table as the two files give it together. */
-static const ingot_value *merged(const translation *self, const char *table)
-{
-    ingot_value *both = ingot_new_value(self->scope, INGOT_MAPPING);
-    project_overlay(self->scope, both, ingot_get(self->document, table));
-    project_overlay(self->scope, both, ingot_get(self->local, table));
-    return both;
-}
-
 static void adapt_connections(translation *self, const ingot_value *file)
 {
     const ingot_value *connections = ingot_get(file, "connections");
@@ -126,27 +118,26 @@ static void adapt_connections(translation *self, const ingot_value *file)
         if (ingot_equal(translation_adapter(self, options), "postgres")) {
             tree_rename(options, "database", "dbname");
         }
-        translation_screen(self, options, "schema", NULL);
+        if (options->type == INGOT_MAPPING) {
+            ingot_put(self->scope, options, "schema", NULL);
+        }
     }
 }
 
 /* Whether the target's `database` is the one that its connection opens. */
 static bool is_own_database(const translation *self, const ingot_value *target)
 {
-    const ingot_value *connections = merged(self, "connections");
-    const ingot_value *connection =
-        connections->items.count == 1
-            ? connections->items.items[0]
-            : ingot_get(connections, ingot_get_text(target, "connection", ""));
+    const ingot_value *connection = sqlbuild_connection(self, target);
     const char *file = path_stem(self->scope, ingot_get_text(connection, "database", ""));
-    return ingot_is(target, "database", ingot_get_text(connection, "dbname", file));
+    return ingot_is(target, "database", "preserve") ||
+           ingot_is(target, "database", ingot_get_text(connection, "dbname", file));
 }
 
 /* What Ingot lacks is refused only in a target that is in use. */
 static void adapt_target(translation *self, ingot_value *target, bool in_use)
 {
     ingot_scope *scope = self->scope;
-    const ingot_value *whole = ingot_get(merged(self, "targets"), target->key);
+    const ingot_value *whole = ingot_get(sqlbuild_merged(self, "targets"), target->key);
     if (!in_use || is_own_database(self, whole)) {
         ingot_put(scope, target, "database", NULL);
     }
@@ -183,6 +174,7 @@ static void read_settings(translation *self)
     }
     adapt_file(self, self->document);
     adapt_file(self, self->local);
+    sqlbuild_adapt_schemas(self);
     adapt_connections(self, self->document);
     adapt_connections(self, self->local);
     adapt_targets(self, self->document);
