@@ -13,6 +13,10 @@ static const ingot_option connection_options[] = {
     INGOT_OPTION("threads", INGOT_OPTION_INTEGER, .help = "DuckDB's threads, for all models."),
     INGOT_OPTION("memory_limit", INGOT_OPTION_TEXT,
                  .help = "What DuckDB may use before it spills to disk, such as 2GB."),
+    INGOT_OPTION("temp_directory", INGOT_OPTION_TEXT,
+                 .help = "Where DuckDB spills to, from the project's root."),
+    INGOT_OPTION("storage_version", INGOT_OPTION_TEXT,
+                 .help = "The oldest DuckDB that must read the file, such as v1.2.0."),
     INGOT_END_OF_OPTIONS,
 };
 
@@ -30,7 +34,12 @@ static ingot_status open_database(ingot_scope *scope, const ingot_settings *sett
         ingot_fail(scope, "invalid_connection", "DuckDB cannot keep a database at \"%s\"", path);
         return ingot_hint(scope, "choose a path without \"?\", which DuckDB takes for a URL's");
     }
-    return duckdb_new_database(scope, settings, options, path, (duckdb_database **)database);
+    INGOT_TRY(duckdb_new_database(scope, settings, options, path, (duckdb_database **)database));
+    const ingot_status status = duckdb_enter_project(scope, settings);
+    if (status != INGOT_OK) {
+        duckdb_close(*database);
+    }
+    return status;
 }
 
 static const ingot_adapter duckdb = {

@@ -8,6 +8,7 @@
 #include <fnmatch.h>
 
 #include "catalog.h"
+#include "definition.h"
 #include "fittings.h"
 #include "tokens.h"
 #include "types.h"
@@ -61,20 +62,6 @@ const char *duckdb_altered_columns(ingot_scope *scope, const ingot_columns *colu
     return selected.text;
 }
 
-/* The type of a key's column cannot change, so the keys of a table that has no other constraint
- * are left out of its definition and added afterwards. */
-static const char *bare_definition(ingot_scope *scope, const ingot_relation *table)
-{
-    ingot_buffer columns = ingot_new_buffer(scope);
-    for (size_t i = 0; i < table->columns.count; i++) {
-        const ingot_column *column = table->columns.items[i];
-        ingot_separate(&columns, ", ");
-        ingot_append_sql(&columns, "%I %s%s", column->name, column->type,
-                         column->not_null ? " NOT NULL" : "");
-    }
-    return ingot_sql(scope, "CREATE TABLE %s (%s)", table->sql, columns.text);
-}
-
 static bool changes_a_key(ingot_scope *scope, const duckdb_attachments *attachments,
                           const ingot_alteration *alteration)
 {
@@ -108,15 +95,26 @@ static ingot_status remake(ingot_connection *connection, const ingot_alteration 
         return ingot_fail(scope, "unknown_relation", "table \"%s\" does not exist",
                           ingot_display(scope, before));
     }
+    /* The type of a key's column cannot change, so the keys of a table that has no foreign key are
+     * left out of its definition and added afterwards. */
     const bool bare =
         attached.constraints.count == 0 && changes_a_key(scope, &attached, alteration);
     const duckdb_attachments kept = duckdb_keep_indexes(scope, &attached, dropped_indexes, bare);
+    const duckdb_elements elements = duckdb_read_definition(scope, attached.definition);
+    const ingot_names generated = duckdb_generated_columns(scope, &elements);
+    ingot_columns stored = {0};
 
-    ingot_queue(connection, ingot_sql(scope, "CREATE TEMPORARY TABLE %s AS SELECT %s FROM %s", copy,
-                                      duckdb_altered_columns(scope, &before->columns, alteration),
-                                      before->sql));
+    for (size_t i = 0; i < before->columns.count; i++) {
+        if (!ingot_contains(&generated, before->columns.items[i]->name)) {
+            INGOT_PUSH(scope, stored, before->columns.items[i]);
+        }
+    }
+    ingot_queue(connection,
+                ingot_sql(scope, "CREATE TEMPORARY TABLE %s AS SELECT %s FROM %s", copy,
+                          duckdb_altered_columns(scope, &stored, alteration), before->sql));
     ingot_queue(connection, ingot_sql(scope, "DROP TABLE %s", before->sql));
-    ingot_queue(connection, bare ? bare_definition(scope, before) : attached.definition);
+    ingot_queue(connection,
+                bare ? duckdb_write_definition(scope, before, &elements) : attached.definition);
     alter_columns(connection, alteration);
     ingot_queue(connection, ingot_sql(scope, "INSERT INTO %s BY NAME FROM %s", before->sql, copy));
     ingot_queue(connection, ingot_sql(scope, "DROP TABLE %s", copy));
@@ -135,7 +133,7 @@ ingot_status duckdb_alter(ingot_connection *connection, const ingot_alteration *
 
     INGOT_TRY(duckdb_look_up(connection, alteration->table, &table));
     INGOT_TRY(duckdb_read_attachments(connection, table, &attached));
-    INGOT_TRY(duckdb_find_working_views(connection, table, &views));
+    INGOT_TRY(duckdb_list_suspects(connection, table, &views));
     if (duckdb_session_of(connection)->has_changed_rows ||
         (attached.indexes.count > 0 && !only_adds)) {
         INGOT_TRY(remake(connection, alteration, &(ingot_names){0}));

@@ -3,14 +3,15 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "settings.h"
 #include "statement.h"
 #include "tokens.h"
 #include "types.h"
 
-static ingot_columns read_description(ingot_scope *scope, const ingot_rows *rows)
+ingot_columns duckdb_read_description(ingot_scope *scope, const ingot_rows *rows)
 {
     ingot_columns columns = {0};
-    for (size_t i = 0; i < rows->count; i++) {
+    for (size_t i = 0; rows != NULL && i < rows->count; i++) {
         INGOT_PUSH(scope, columns,
                    duckdb_new_column(scope, ingot_cell(rows, i, 0), ingot_cell(rows, i, 1)));
     }
@@ -24,11 +25,12 @@ ingot_status duckdb_describe(ingot_connection *connection, const char *query,
     const duckdb_pieces pieces = duckdb_split(scope, query);
     const ingot_rows *rows = NULL;
 
+    INGOT_TRY(duckdb_require_no_return(connection));
     if (pieces.count == 1) {
         query = ingot_copy_bytes(scope, pieces.items[0].start, pieces.items[0].length);
     }
     INGOT_TRY(ingot_query(connection, ingot_sql(scope, "DESCRIBE %Q", query), &rows));
-    *columns = read_description(scope, rows);
+    *columns = duckdb_read_description(scope, rows);
     return INGOT_OK;
 }
 
@@ -116,14 +118,13 @@ ingot_status duckdb_read_attachments(ingot_connection *connection, const ingot_r
     return INGOT_OK;
 }
 
-/* A view has the columns that binding it gives now, and none if it no longer binds. */
-static ingot_status bind_view(ingot_connection *connection, ingot_relation *view)
+ingot_status duckdb_bind_view(ingot_connection *connection, ingot_relation *view)
 {
     ingot_scope *scope = connection->scope;
     const ingot_rows *rows = NULL;
 
     INGOT_TRY(duckdb_probe(connection, ingot_sql(scope, "DESCRIBE FROM %s", view->sql), &rows));
-    const ingot_columns bound = rows != NULL ? read_description(scope, rows) : (ingot_columns){0};
+    const ingot_columns bound = duckdb_read_description(scope, rows);
     view->columns = duckdb_with_comments(scope, &bound, &view->columns);
     return INGOT_OK;
 }
@@ -137,7 +138,7 @@ ingot_status duckdb_inspect_one(ingot_connection *connection, ingot_relation *re
         INGOT_TRY(survey_one(connection, relation, &entry));
     }
     duckdb_copy_findings(connection->scope, entry->relation, relation);
-    return relation->kind == INGOT_VIEW ? bind_view(connection, relation) : INGOT_OK;
+    return relation->kind == INGOT_VIEW ? duckdb_bind_view(connection, relation) : INGOT_OK;
 }
 
 ingot_status duckdb_inspect(ingot_connection *connection, const ingot_relations *relations)

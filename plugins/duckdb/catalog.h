@@ -19,6 +19,12 @@ ingot_status duckdb_require_distinct(ingot_scope *scope, const ingot_columns *co
 ingot_status duckdb_require_no_renaming(ingot_connection *connection, ingot_relation *made,
                                         const char *query);
 
+/* The columns in the answer to DESCRIBE; none for NULL. */
+ingot_columns duckdb_read_description(ingot_scope *scope, const ingot_rows *rows);
+
+/* Gives a view the columns that binding it gives now, and none if it no longer binds. */
+ingot_status duckdb_bind_view(ingot_connection *connection, ingot_relation *view);
+
 /* A new relation of the same name, as it is now. */
 ingot_status duckdb_look_up(ingot_connection *connection, const ingot_relation *named,
                             ingot_relation **relation);

@@ -3,6 +3,7 @@
 
 #include "arrow/stream.h"
 #include "catalog.h"
+#include "settings.h"
 #include "statement.h"
 #include "types.h"
 
@@ -106,6 +107,7 @@ static void release(struct ArrowArrayStream *stream)
     exporter *self = stream->private_data;
     adbc_unwatch(&duckdb_session_of(self->work.connection)->link.watchdog);
     adbc_close_result(&self->result);
+    duckdb_end_turn(self->work.connection);
     stream->release = NULL;
 }
 

@@ -16,10 +16,10 @@ duckdb_attachments duckdb_keep_indexes(ingot_scope *scope, const duckdb_attachme
     return kept;
 }
 
-static const char *find_lost_column(ingot_scope *scope, const char *keys,
+const char *duckdb_find_lost_column(ingot_scope *scope, const char *sql,
                                     const ingot_relation *before, const ingot_relation *after)
 {
-    for (ingot_token token = duckdb_first_token(scope, keys); token.kind != INGOT_TOKEN_END;
+    for (ingot_token token = duckdb_first_token(scope, sql); token.kind != INGOT_TOKEN_END;
          token = duckdb_token_after(scope, token)) {
         const char *name = duckdb_token_name(scope, token);
         if (name != NULL && ingot_find_column(&before->columns, name) != NULL &&
@@ -51,7 +51,8 @@ void duckdb_restore_indexes(ingot_connection *connection, const duckdb_attachmen
             if (index.primary != (pass == 0)) {
                 continue;
             }
-            const char *lost = find_lost_column(connection->scope, index.keys, before, after);
+            const char *lost =
+                duckdb_find_lost_column(connection->scope, index.keys, before, after);
             if (lost == NULL) {
                 create(connection, after, index);
                 if (!index.primary) {

@@ -13,6 +13,10 @@
 duckdb_attachments duckdb_keep_indexes(ingot_scope *scope, const duckdb_attachments *attachments,
                                        const ingot_names *dropped, bool with_constraints);
 
+/* A column that the SQL names, and that `before` has and `after` lacks; NULL if there is none. */
+const char *duckdb_find_lost_column(ingot_scope *scope, const char *sql,
+                                    const ingot_relation *before, const ingot_relation *after);
+
 /* Makes the indexes of `before` again on `after`, which then lists them, warning of any whose
  * column is gone. */
 void duckdb_restore_indexes(ingot_connection *connection, const duckdb_attachments *attachments,

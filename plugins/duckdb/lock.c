@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "error.h"
+#include "statement.h"
 
 enum { POLL_MS = 50, STRANGER_WAIT_MS = 1000 };
 
@@ -56,6 +57,8 @@ static ingot_status create_file(ingot_scope *scope, duckdb_database *database, i
     unlink(unfinished);
     unlink(ingot_format(scope, "%s.wal", database->path));
     ingot_put_text(scope, options, "path", unfinished);
+    ingot_put_text(scope, options, DUCKDB_STORAGE_SETTING,
+                   ingot_get_text(options, DUCKDB_STORAGE_SETTING, DUCKDB_STORAGE_VERSION));
     ingot_status status = adbc_open(scope, &database->adbc, options);
     adbc_close(&database->adbc);
     if (status == INGOT_OK && (rename(unfinished, database->path) != 0 || fsync(folder) != 0)) {
@@ -66,10 +69,38 @@ static ingot_status create_file(ingot_scope *scope, duckdb_database *database, i
     return status;
 }
 
+/* DuckDB gives a file a newer format only as it attaches it, and stores that only with a change. */
+static ingot_status set_format(ingot_scope *scope, duckdb_database *database, const char *version)
+{
+    ingot_value *options = ingot_copy_value(scope, database->options);
+    adbc_connection link = {0};
+
+    ingot_put_text(scope, options, "path", ":memory:");
+    INGOT_TRY(adbc_open(scope, &database->adbc, options));
+    ingot_status status = adbc_connect(scope, &database->adbc, &link);
+    if (status == INGOT_OK) {
+        status = duckdb_run_unseen(scope, &link,
+                                   ingot_sql(scope,
+                                             "ATTACH %L AS stored (STORAGE_VERSION %L);\n"
+                                             "CREATE SCHEMA IF NOT EXISTS stored._ingot_upgrade;\n"
+                                             "DROP SCHEMA stored._ingot_upgrade;\n"
+                                             "CHECKPOINT stored",
+                                             database->path, version),
+                                   NULL);
+    }
+    adbc_disconnect(&link);
+    adbc_close(&database->adbc);
+    return status;
+}
+
 static ingot_status open_or_create(ingot_scope *scope, duckdb_database *database, int folder)
 {
+    const char *version = ingot_get_text(database->options, DUCKDB_STORAGE_SETTING, NULL);
+
     if (lstat(database->path, &(struct stat){0}) != 0 && errno == ENOENT) {
         INGOT_TRY(create_file(scope, database, folder));
+    } else if (version != NULL) {
+        INGOT_TRY(set_format(scope, database, version));
     }
     return adbc_open(scope, &database->adbc, database->options);
 }

@@ -18,9 +18,7 @@ struct duckdb_recollection {
 
 /* What is known of a name, in whichever schema. */
 typedef struct mention {
-    int64_t defined;       /* the last moment at which a statement did that */
-    ingot_relations views; /* the surveyed views whose SQL has the name */
-    bool has_newer_views;
+    int64_t defined; /* the last moment at which a statement did that */
 } mention;
 
 struct duckdb_memory {
@@ -29,6 +27,9 @@ struct duckdb_memory {
     bool surveyed;
     ingot_map *recollections; /* by duckdb_relation_key */
     ingot_map *mentions;      /* by duckdb_fold */
+    ingot_relations views;    /* the surveyed ones */
+    ingot_relations macros;   /* all that there have been, once `has_macros` */
+    bool has_macros;
     int64_t now;
     int64_t forgotten; /* the last moment at which anything may have changed */
 };
@@ -69,20 +70,26 @@ static mention *mention_of(duckdb_memory *self, ingot_scope *scratch, const char
 
 /* Statements */
 
-static void note_new_view(duckdb_memory *self, ingot_scope *scope, ingot_token token)
+/* `token` is the word before the macro's name. */
+static void note_macro(duckdb_memory *self, ingot_scope *scope, ingot_token token, const char *sql)
 {
-    for (; token.kind != INGOT_TOKEN_END; token = duckdb_token_after(scope, token)) {
-        const char *name = duckdb_token_name(scope, token);
-        if (name != NULL) {
-            mention_of(self, scope, name)->has_newer_views = true;
-        }
+    const char *name = NULL;
+
+    for (; token.kind != INGOT_TOKEN_END && !duckdb_token_in(token, "(");
+         token = duckdb_token_after(scope, token)) {
+        name = duckdb_token_name(scope, token);
+    }
+    if (name != NULL) {
+        ingot_relation *macro = ingot_new_relation(self->scope, NULL, name);
+        macro->kind = INGOT_QUERY;
+        macro->query = ingot_copy(self->scope, sql);
+        INGOT_PUSH(self->scope, self->macros, macro);
     }
 }
 
 /* Takes every word for a name, up to the query that follows AS. */
 static void note_definition(duckdb_memory *self, ingot_scope *scope, ingot_token verb)
 {
-    bool is_view = false;
     int depth = 0;
 
     self->now++;
@@ -94,14 +101,14 @@ static void note_definition(duckdb_memory *self, ingot_scope *scope, ingot_token
             (token.kind == INGOT_TOKEN_STRING && depth == 0 && !duckdb_token_in(verb, "comment"))) {
             self->forgotten = self->now;
         } else if (depth == 0 && duckdb_token_in(token, "as") && duckdb_token_in(verb, "create")) {
-            if (is_view) {
-                note_new_view(self, scope, token);
-            }
             return;
         } else if (name != NULL) {
             mention_of(self, scope, name)->defined = self->now;
         }
-        is_view |= duckdb_token_in(token, "view");
+        if (depth == 0 && duckdb_token_in(verb, "create") &&
+            duckdb_token_in(token, "macro function")) {
+            note_macro(self, scope, token, verb.start);
+        }
         depth += duckdb_token_in(token, "(") - duckdb_token_in(token, ")");
     }
 }
@@ -128,18 +135,6 @@ void duckdb_note_statement(ingot_connection *connection, const char *sql)
 
 /* The survey */
 
-static void index_view(duckdb_memory *self, ingot_scope *scratch, ingot_relation *view)
-{
-    for (ingot_token token = duckdb_first_token(scratch, view->query);
-         token.kind != INGOT_TOKEN_END; token = duckdb_token_after(scratch, token)) {
-        const char *name = duckdb_token_name(scratch, token);
-        ingot_relations *views = name != NULL ? &mention_of(self, scratch, name)->views : NULL;
-        if (views != NULL && (views->count == 0 || views->items[views->count - 1] != view)) {
-            INGOT_PUSH(self->scope, *views, view);
-        }
-    }
-}
-
 /* It may come at any moment, since it is believed only about what no statement has named. */
 static ingot_status take_survey(duckdb_memory *self, ingot_connection *connection)
 {
@@ -154,7 +149,7 @@ static ingot_status take_survey(duckdb_memory *self, ingot_connection *connectio
             ingot_map_put(self->scope, self->recollections, kept->key, kept);
         }
         if (kept->entry.relation->kind == INGOT_VIEW) {
-            index_view(self, connection->scope, kept->entry.relation);
+            INGOT_PUSH(self->scope, self->views, kept->entry.relation);
         }
     }
     self->surveyed = true;
@@ -211,20 +206,36 @@ ingot_status duckdb_recall(ingot_connection *connection, const ingot_relation *n
     return INGOT_OK;
 }
 
-ingot_status duckdb_recall_readers(ingot_connection *connection, const ingot_relation *named,
-                                   ingot_relations *views, bool *known)
+static void add_all(ingot_scope *scope, const ingot_relations *from, ingot_relations *to)
 {
+    for (size_t i = 0; i < from->count; i++) {
+        INGOT_PUSH(scope, *to, from->items[i]);
+    }
+}
+
+ingot_status duckdb_recall_stored_queries(ingot_connection *connection, ingot_relations *stored)
+{
+    ingot_scope *scope = connection->scope;
     duckdb_memory *self = memory_of(connection);
+    ingot_status status = INGOT_OK;
 
     INGOT_TRY(consult(self, connection));
-    const mention *input = mention_of(self, connection->scope, named->name);
-    *views = input->views;
-    *known = self->forgotten == 0 && !input->has_newer_views;
-    for (size_t i = 0; i < views->count; i++) {
-        *known &= mention_of(self, connection->scope, views->items[i]->name)->defined == 0;
+    const bool knows_views = self->now == 0;
+    const bool knows_macros = self->forgotten == 0;
+    if (knows_macros && !self->has_macros) {
+        status = duckdb_survey_queries(connection, self->scope, INGOT_QUERY, &self->macros);
+        self->has_macros = status == INGOT_OK;
     }
+    *stored = (ingot_relations){0};
+    add_all(scope, knows_macros ? &self->macros : &(ingot_relations){0}, stored);
+    add_all(scope, knows_views ? &self->views : &(ingot_relations){0}, stored);
     pthread_mutex_unlock(&self->lock);
-    return INGOT_OK;
+
+    INGOT_TRY(status);
+    if (!knows_macros) {
+        INGOT_TRY(duckdb_survey_queries(connection, scope, INGOT_QUERY, stored));
+    }
+    return knows_views ? INGOT_OK : duckdb_survey_queries(connection, scope, INGOT_VIEW, stored);
 }
 
 /* Remembering */

@@ -27,9 +27,9 @@ void duckdb_note_statement(ingot_connection *connection, const char *sql);
 ingot_status duckdb_recall(ingot_connection *connection, const ingot_relation *named,
                            const duckdb_entry **entry);
 
-/* Every view that may read the relation, and perhaps others, unless `*known` is false. */
-ingot_status duckdb_recall_readers(ingot_connection *connection, const ingot_relation *named,
-                                   ingot_relations *views, bool *known);
+/* Every view and every macro, as duckdb_survey_queries gives them, and perhaps macros that are
+ * gone. The list is the caller's, and its items are not. */
+ingot_status duckdb_recall_stored_queries(ingot_connection *connection, ingot_relations *stored);
 
 /* Keeps a relation as an inspection would find it once the queued statements have run. Its entry
  * has no `attached`, and is the session's own until duckdb_share. */

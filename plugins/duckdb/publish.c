@@ -1,11 +1,13 @@
 /*
  * DuckDB's catalog is transactional and takes no locks, so a swap is a drop and a rename. A table
- * with a check or a foreign key, which a swap would shed, is refilled instead.
+ * with a foreign key, which a swap would shed, is refilled instead. So is one with a check or a
+ * generated column while its columns stay; when they change, it is defined anew and filled.
  */
 #include "publish.h"
 
 #include "alter.h"
 #include "catalog.h"
+#include "definition.h"
 #include "fittings.h"
 #include "tokens.h"
 #include "views.h"
@@ -16,7 +18,8 @@ typedef struct publisher {
     const ingot_publication *publication;
     ingot_relation *before; /* the destination, as it is now */
     duckdb_attachments attached;
-    ingot_relation *staged; /* inspected, unless it is a query */
+    duckdb_elements elements; /* of its definition */
+    ingot_relation *staged;   /* inspected; of a query, only its columns, and only if needed */
 } publisher;
 
 /* The declared indexes that are not among those kept. */
@@ -57,6 +60,28 @@ static bool is_foreseeable(const publisher *self)
     return plain;
 }
 
+static ingot_status define_and_fill(const publisher *self, ingot_relation *after)
+{
+    ingot_connection *connection = self->connection;
+    ingot_scope *scope = connection->scope;
+    duckdb_attachments own;
+
+    INGOT_TRY(duckdb_read_attachments(connection, self->staged, &own));
+    const duckdb_elements fresh = duckdb_read_definition(scope, own.definition);
+    const duckdb_elements all =
+        duckdb_carry_formulas(connection, &self->elements, self->before, &fresh, self->staged);
+    ingot_queue(connection, duckdb_write_definition(scope, after, &all));
+    duckdb_restore_column_rules(connection, &self->elements, self->before, after);
+    ingot_queue(connection, ingot_sql(scope, "INSERT INTO %s BY NAME FROM %s", after->sql,
+                                      self->publication->staged->sql));
+    INGOT_TRY(duckdb_drop(connection, self->publication->staged));
+    INGOT_TRY(
+        duckdb_describe(connection, ingot_sql(scope, "FROM %s", after->sql), &after->columns));
+    after->columns = duckdb_with_comments(scope, &after->columns, &self->staged->columns);
+    duckdb_restore_indexes(connection, &own, self->staged, after);
+    return INGOT_OK;
+}
+
 static ingot_status swap(const publisher *self)
 {
     ingot_connection *connection = self->connection;
@@ -69,8 +94,19 @@ static ingot_status swap(const publisher *self)
     if (self->before->kind != INGOT_ABSENT) {
         INGOT_TRY(duckdb_drop(connection, self->before));
     }
-    INGOT_TRY(duckdb_rename(connection, self->staged, after));
     duckdb_copy_findings(scope, self->staged, after);
+    /* DuckDB will not alter a table that has an index, or whose rows this transaction has changed.
+     */
+    const bool is_alterable =
+        self->staged->indexes.count == 0 && !duckdb_session_of(connection)->has_changed_rows;
+    const bool has_formulas = duckdb_has_formulas(&self->elements);
+    const bool has_rules = has_formulas || duckdb_has_column_rules(&self->elements, self->before);
+    if (has_formulas || (has_rules && !is_alterable)) {
+        INGOT_TRY(define_and_fill(self, after));
+    } else {
+        INGOT_TRY(duckdb_rename(connection, self->staged, after));
+        duckdb_restore_column_rules(connection, &self->elements, self->before, after);
+    }
     after->rows = self->publication->staged->rows;
     duckdb_restore_indexes(connection, &kept, self->before, after);
     for (size_t i = 0; i < missing.count; i++) {
@@ -79,7 +115,7 @@ static ingot_status swap(const publisher *self)
     }
     duckdb_restore_comments(connection, self->before, after);
     duckdb_session_of(connection)->new_table = duckdb_hash_name(scope, after);
-    return is_foreseeable(self) ? duckdb_remember(connection, after) : INGOT_OK;
+    return !has_rules && is_foreseeable(self) ? duckdb_remember(connection, after) : INGOT_OK;
 }
 
 static ingot_status refuse_refill(const publisher *self, const char *column)
@@ -99,14 +135,17 @@ static ingot_status refuse_refill(const publisher *self, const char *column)
 static ingot_status adapt_columns(const publisher *self)
 {
     const ingot_columns *present = &self->before->columns;
+    const ingot_names generated =
+        duckdb_generated_columns(self->connection->scope, &self->elements);
     ingot_alteration alteration = {.table = self->before};
 
     for (size_t i = 0; !self->publication->keep_object && i < present->count; i++) {
         const ingot_column *incoming =
             ingot_find_column(&self->staged->columns, present->items[i]->name);
-        if (incoming == NULL ||
-            self->connection->engine->widen(self->connection->scope, present->items[i], incoming) !=
-                present->items[i]->type) {
+        if (incoming == NULL
+                ? !ingot_contains(&generated, present->items[i]->name)
+                : self->connection->engine->widen(self->connection->scope, present->items[i],
+                                                  incoming) != present->items[i]->type) {
             return refuse_refill(self, present->items[i]->name);
         }
     }
@@ -182,30 +221,61 @@ static ingot_status refill(const publisher *self)
     return duckdb_drop(connection, staged);
 }
 
+static bool keeps_columns(const publisher *self)
+{
+    const ingot_columns *present = &self->before->columns;
+    const ingot_columns *incoming = &self->staged->columns;
+    bool same = present->count == incoming->count;
+
+    for (size_t i = 0; same && i < present->count; i++) {
+        same = ingot_equal(present->items[i]->name, incoming->items[i]->name) &&
+               ingot_equal(present->items[i]->type, incoming->items[i]->type);
+    }
+    return same;
+}
+
 static ingot_status replace(publisher *self)
 {
-    ingot_connection *connection = self->connection;
-    const ingot_relation *staged = self->publication->staged;
+    ingot_scope *scope = self->connection->scope;
 
-    INGOT_TRY(duckdb_read_attachments(connection, self->before, &self->attached));
-    if (staged->kind == INGOT_QUERY) {
+    INGOT_TRY(duckdb_read_attachments(self->connection, self->before, &self->attached));
+    if (self->publication->staged->kind == INGOT_QUERY) {
         return make_view(self);
     }
-    INGOT_TRY(duckdb_look_up(connection, staged, &self->staged));
-    const bool keeps = self->publication->keep_object || self->attached.constraints.count > 0;
+    self->elements = duckdb_read_definition(scope, self->attached.definition);
+    const bool has_only_checks = duckdb_has_formulas(&self->elements) &&
+                                 duckdb_generated_columns(scope, &self->elements).count == 0;
+    const bool keeps = self->publication->keep_object || self->attached.constraints.count > 0 ||
+                       (has_only_checks && keeps_columns(self));
     return self->before->kind == INGOT_TABLE && keeps ? refill(self) : swap(self);
+}
+
+static ingot_status inspect_staged(publisher *self)
+{
+    const ingot_relation *staged = self->publication->staged;
+
+    if (staged->kind != INGOT_QUERY) {
+        return duckdb_look_up(self->connection, staged, &self->staged);
+    }
+    self->staged = INGOT_MAKE(self->connection->scope, ingot_relation, .kind = INGOT_VIEW);
+    return self->before->kind == INGOT_VIEW
+               ? duckdb_describe(self->connection, staged->query, &self->staged->columns)
+               : INGOT_OK;
 }
 
 ingot_status duckdb_publish(ingot_connection *connection, ingot_publication *publication)
 {
     publisher self = {connection, publication};
-    ingot_relations views = {0};
+    ingot_relations suspects = {0};
 
     INGOT_TRY(duckdb_look_up(connection, publication->destination, &self.before));
-    if (self.before->kind != INGOT_ABSENT) {
-        INGOT_TRY(duckdb_find_working_views(connection, self.before, &views));
+    INGOT_TRY(inspect_staged(&self));
+    /* No view can tell a relation from another of the same kind with the same columns. */
+    if (self.before->kind != INGOT_ABSENT &&
+        (self.before->kind != self.staged->kind || !keeps_columns(&self))) {
+        INGOT_TRY(duckdb_list_suspects(connection, self.before, &suspects));
     }
     INGOT_TRY(replace(&self));
-    INGOT_TRY(duckdb_check_views(connection, self.before, &views, publication->dependents));
+    INGOT_TRY(duckdb_check_views(connection, self.before, &suspects, publication->dependents));
     return ingot_flush(connection);
 }

@@ -1,5 +1,10 @@
 #include "session.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "library.h"
 #include "lock.h"
 #include "statement.h"
@@ -9,6 +14,36 @@ const char *duckdb_project_path(ingot_scope *scope, const ingot_settings *settin
 {
     return path[0] == '/' ? ingot_copy(scope, path)
                           : ingot_format(scope, "%s/%s", settings->project_directory, path);
+}
+
+static void go_back(void *descriptor)
+{
+    const int folder = *(int *)descriptor;
+    const int ignored = fchdir(folder); /* nothing can be done about a folder that is closed now */
+    (void)ignored;
+    close(folder);
+}
+
+/* DuckDB has no setting for this: it tries the working folder before its search path, and writes
+ * nowhere else. Of several connections, only the first has a way back to keep. */
+ingot_status duckdb_enter_project(ingot_scope *scope, const ingot_settings *settings)
+{
+    struct stat here;
+    struct stat there;
+
+    if (stat(".", &here) == 0 && stat(settings->project_directory, &there) == 0 &&
+        here.st_dev == there.st_dev && here.st_ino == there.st_ino) {
+        return INGOT_OK;
+    }
+    int *way_back = INGOT_NEW(scope, int);
+    *way_back = open(".", O_PATH | O_CLOEXEC);
+    if (*way_back >= 0) {
+        ingot_on_close(scope, go_back, way_back);
+    }
+    return chdir(settings->project_directory) == 0
+               ? INGOT_OK
+               : ingot_fail(scope, "connection_failed", "cannot enter \"%s\": %s",
+                            settings->project_directory, strerror(errno));
 }
 
 static ingot_value *driver_options(ingot_scope *scope, const ingot_value *options, const char *path)
@@ -23,6 +58,10 @@ static ingot_value *driver_options(ingot_scope *scope, const ingot_value *option
     ingot_put_text(scope, chosen, "write_buffer_row_group_count", "1");
     ingot_put_text(scope, chosen, "threads", ingot_get_text(options, "threads", NULL));
     ingot_put_text(scope, chosen, "memory_limit", ingot_get_text(options, "memory_limit", NULL));
+    ingot_put_text(scope, chosen, "temp_directory",
+                   ingot_get_text(options, "temp_directory", NULL));
+    ingot_put_text(scope, chosen, DUCKDB_STORAGE_SETTING,
+                   ingot_get_text(options, "storage_version", NULL));
     return chosen;
 }
 
@@ -83,10 +122,14 @@ static ingot_status join_database(ingot_connection *connection, duckdb_session *
     return INGOT_OK;
 }
 
+const char *duckdb_time_zone_statement(const ingot_connection *connection)
+{
+    return ingot_sql(connection->scope, "SET SESSION TimeZone = %L",
+                     connection->settings->timezone);
+}
+
 ingot_status duckdb_start_session(ingot_connection *connection, duckdb_session *session)
 {
-    const ingot_settings *settings = connection->settings;
-
     connection->session = session;
     pthread_mutex_lock(&session->database->lock);
     const ingot_status status = join_database(connection, session);
@@ -95,11 +138,8 @@ ingot_status duckdb_start_session(ingot_connection *connection, duckdb_session *
 
     connection->database_name = session->database->name;
     return duckdb_run_unseen(connection->scope, &session->link,
-                             ingot_sql(connection->scope,
-                                       "SET errors_as_json = true;\n"
-                                       "SET TimeZone = %L;\n"
-                                       "SET file_search_path = %L",
-                                       settings->timezone, settings->project_directory),
+                             ingot_sql(connection->scope, "SET SESSION errors_as_json = true;\n%s",
+                                       duckdb_time_zone_statement(connection)),
                              NULL);
 }
 
@@ -109,6 +149,7 @@ void duckdb_end_session(duckdb_session *session)
 
     /* This rolls back, which must come before the claim ends. */
     adbc_disconnect(&session->link);
+    adbc_disconnect(&session->aside);
     pthread_mutex_lock(&database->lock);
     for (duckdb_session **entry = &database->sessions; *entry != NULL; entry = &(*entry)->next) {
         if (*entry == session) {

@@ -13,6 +13,10 @@
 #include "adbc/client.h"
 #include "memory.h"
 
+#define DUCKDB_STORAGE_SETTING "storage_compatibility_version"
+/* The first format that holds VARIANT. Left to itself, DuckDB writes that of its version 1.0. */
+#define DUCKDB_STORAGE_VERSION "v1.5.0"
+
 typedef struct duckdb_session duckdb_session;
 
 typedef struct duckdb_database {
@@ -28,12 +32,26 @@ typedef struct duckdb_database {
     adbc_database adbc;
     const char *name;
     duckdb_session *sessions;
+    size_t turns;                /* how many sessions are running a statement */
+    const duckdb_session *alone; /* the one that runs alone, or waits to */
 } duckdb_database;
+
+/* A setting that DuckDB has only for the whole database. */
+typedef struct duckdb_global {
+    const char *name;
+    const char *statement;
+} duckdb_global;
 
 struct duckdb_session {
     ingot_scope *scope;
     duckdb_database *database;
     adbc_connection link;
+    adbc_connection aside; /* connected when it is first needed */
+
+    INGOT_LIST(duckdb_global) globals;
+    bool has_turn;
+    bool may_have_moved; /* to another database, by USE */
+    bool has_returned;   /* from one */
 
     bool in_transaction;
     /* Of the open transaction. */
@@ -63,9 +81,14 @@ ingot_status duckdb_start_session(ingot_connection *connection, duckdb_session *
 /* Leaves the scope open. */
 void duckdb_end_session(duckdb_session *session);
 
+const char *duckdb_time_zone_statement(const ingot_connection *connection);
+
 ingot_status duckdb_connect(ingot_connection *connection);
 void duckdb_disconnect(ingot_connection *connection);
 void duckdb_cancel(ingot_connection *connection);
+
+/* Makes the project's root the working folder until `scope` closes. */
+ingot_status duckdb_enter_project(ingot_scope *scope, const ingot_settings *settings);
 
 /* A path from the project's settings, made absolute. */
 const char *duckdb_project_path(ingot_scope *scope, const ingot_settings *settings,

@@ -4,6 +4,7 @@
 
 #include "adbc/rows.h"
 #include "error.h"
+#include "settings.h"
 #include "tokens.h"
 
 enum { CONFLICT_PAUSE_MS = 10 };
@@ -18,6 +19,7 @@ ingot_status duckdb_start_work(duckdb_work *work, const char *sql, const ingot_n
 
     work->text = duckdb_rewrite(connection->scope, sql, parameters,
                                 session->database->shares_name ? session->database->name : NULL);
+    INGOT_TRY(duckdb_take_turn(connection));
     if (duckdb_token_in(verb, "begin start commit end rollback abort")) {
         /* Unwatched: an interrupt would leave it in doubt whether they took effect. */
         session->has_failed = session->has_changed_rows = false;
@@ -37,6 +39,7 @@ ingot_status duckdb_end_work(duckdb_work *work, ingot_status status)
     duckdb_session *session = duckdb_session_of(work->connection);
     const adbc_ending ending = adbc_unwatch(&session->link.watchdog);
 
+    duckdb_end_turn(work->connection);
     if (status == INGOT_OK) {
         duckdb_note_statement(work->connection, work->text.sql);
         return INGOT_OK;
@@ -53,6 +56,10 @@ ingot_status duckdb_end_work(duckdb_work *work, ingot_status status)
     }
     status = duckdb_explain(scope, work->text.sql);
     scope->error->statement = work->statement;
+    if (strstr(scope->error->message, "not supported in storage versions") != NULL) {
+        ingot_hint(scope, "give the connection storage_version = \"" DUCKDB_STORAGE_VERSION
+                          "\"; an older DuckDB then cannot open the file");
+    }
     if (scope->error->position > 0) {
         const size_t offset =
             duckdb_original_offset(&work->text, (size_t)scope->error->position - 1);
@@ -120,6 +127,36 @@ static void unwrap_count(const arrow_fields *fields, ingot_rows *rows)
 }
 
 static ingot_status collect(ingot_scope *scope, adbc_result *result, const char *sql,
+                            ingot_rows *rows);
+
+/* DuckDB gives a VARIANT no Arrow form at all, and so no fields for a result that has one. */
+static ingot_status read_variants(ingot_scope *scope, adbc_result *result, const char *query,
+                                  ingot_rows *rows)
+{
+    adbc_connection *link = result->connection;
+    ingot_buffer selected = ingot_new_buffer(scope);
+    ingot_rows columns = {0};
+    bool has_variant = false;
+
+    adbc_close_result(result);
+    INGOT_TRY(duckdb_run_unseen(scope, link, ingot_sql(scope, "DESCRIBE %Q", query), &columns));
+    for (size_t i = 0; i < columns.count; i++) {
+        const bool cast = strstr(ingot_cell(&columns, i, 1), "VARIANT") != NULL;
+        ingot_separate(&selected, ", ");
+        ingot_append_sql(&selected, cast ? "CAST(#%D AS VARCHAR) AS %I" : "#%D AS %I",
+                         (int64_t)i + 1, ingot_cell(&columns, i, 0));
+        has_variant |= cast;
+    }
+    if (!has_variant) {
+        return INGOT_FAILED;
+    }
+    scope->error = NULL;
+    query = ingot_sql(scope, "SELECT %s FROM %Q", selected.text, query);
+    INGOT_TRY(adbc_query(scope, link, query, result));
+    return collect(scope, result, query, rows);
+}
+
+static ingot_status collect(ingot_scope *scope, adbc_result *result, const char *sql,
                             ingot_rows *rows)
 {
     arrow_fields fields = {0};
@@ -129,16 +166,12 @@ static ingot_status collect(ingot_scope *scope, adbc_result *result, const char 
     const bool is_query = result->affected <= 0 &&
                           duckdb_token_in(duckdb_first_token(scope, sql), DUCKDB_QUERY_VERBS);
 
-    INGOT_TRY(adbc_read_fields(scope, result, &fields));
+    if (adbc_read_fields(scope, result, &fields) != INGOT_OK) {
+        return is_query ? read_variants(scope, result, sql, rows) : INGOT_FAILED;
+    }
     const char *as_text = is_query ? cast_to_text(scope, sql, &fields) : NULL;
     if (as_text != NULL) {
         return read_as_text(scope, result, as_text, &fields, rows);
-    }
-    for (size_t i = 0; i < fields.count; i++) {
-        if (arrow_innermost(fields.items[i])->family == INGOT_FAMILY_OTHER) {
-            return ingot_fail(scope, "database_error", "cast returned column \"%s\" to text",
-                              fields.items[i]->name);
-        }
     }
     INGOT_TRY(adbc_read_rows(scope, result, &fields, rows));
     if (!is_query) {
@@ -165,6 +198,19 @@ ingot_status duckdb_run_unseen(ingot_scope *scope, adbc_connection *link, const 
 {
     return run(scope, link, sql, rows, &(bool){false}) == INGOT_OK ? INGOT_OK
                                                                    : duckdb_explain(scope, NULL);
+}
+
+ingot_status duckdb_run_aside(ingot_connection *connection, const char *sql, ingot_rows *rows)
+{
+    ingot_scope *scope = connection->scope;
+    duckdb_session *session = duckdb_session_of(connection);
+
+    if (session->aside.handle.private_data == NULL) {
+        INGOT_TRY(adbc_connect(scope, &session->database->adbc, &session->aside));
+        INGOT_TRY(
+            duckdb_run_unseen(scope, &session->aside, "SET SESSION errors_as_json = true", NULL));
+    }
+    return duckdb_run_unseen(scope, &session->aside, sql, rows);
 }
 
 /* Statements */
@@ -208,6 +254,7 @@ static ingot_status run_piece(ingot_connection *connection, const ingot_statemen
     ingot_error *earlier = scope->error;
 
     INGOT_TRY(refuse_download(scope, sql));
+    INGOT_TRY(duckdb_confine_setting(connection, &sql));
     for (int64_t waited = 0;; waited += CONFLICT_PAUSE_MS) {
         const ingot_status status = attempt(work, sql, &statement->parameters, rows);
         if (status != INGOT_RETRY || !stands_alone ||
@@ -229,6 +276,9 @@ static ingot_status run_statement(ingot_connection *connection, const ingot_stat
         scope->error->statement = statement->sql;
         scope->error->position = pieces.items[1].start - statement->sql;
         return INGOT_FAILED;
+    }
+    if ((statement->flags & INGOT_SCRIPT) == 0) {
+        INGOT_TRY(duckdb_return_to_database(connection));
     }
     for (size_t i = 0; i < pieces.count; i++) {
         INGOT_TRY(run_piece(connection, statement, pieces.items[i],

@@ -27,6 +27,9 @@ ingot_status duckdb_end_work(duckdb_work *work, ingot_status status);
 ingot_status duckdb_run_unseen(ingot_scope *scope, adbc_connection *link, const char *sql,
                                ingot_rows *rows);
 
+/* Likewise on a second link, which has neither the session's transaction nor its settings. */
+ingot_status duckdb_run_aside(ingot_connection *connection, const char *sql, ingot_rows *rows);
+
 /* Runs a query that may not bind. If it does not, `*rows` is NULL and the transaction goes on. */
 ingot_status duckdb_probe(ingot_connection *connection, const char *sql, const ingot_rows **rows);
 

@@ -23,7 +23,7 @@ static const char parts_query[] =
     "    UNION ALL\n"
     "    SELECT database_name, schema_name, table_name, constraint_index, constraint_type,\n"
     "           constraint_name, constraint_text, NULL\n"
-    "    FROM duckdb_constraints() WHERE constraint_type <> 'NOT NULL'\n"
+    "    FROM duckdb_constraints() WHERE constraint_type NOT IN ('NOT NULL', 'CHECK')\n"
     "    UNION ALL\n"
     "    SELECT database_name, schema_name, referenced_table, constraint_index, 'REFERENCE',\n"
     "           table_name, regexp_extract(constraint_text, ' REFERENCES .*'), NULL\n"
@@ -33,7 +33,7 @@ static const char parts_query[] =
     "           if(is_unique, 'UNIQUE INDEX', 'INDEX'), index_name, sql, NULL\n"
     "    FROM duckdb_indexes())\n"
     "WHERE database_name = %s%s\n"
-    "ORDER BY place";
+    "ORDER BY place ASC";
 
 /* From the first bracket of a definition to the one that closes it. */
 static const char *first_brackets(ingot_scope *scope, const char *sql)
@@ -57,7 +57,7 @@ static void add_attachment(ingot_scope *scope, duckdb_entry *entry, const char *
 {
     duckdb_attachments *attached = &entry->attached;
 
-    if (ingot_equal(part, "CHECK") || ingot_equal(part, "FOREIGN KEY")) {
+    if (ingot_equal(part, "FOREIGN KEY")) {
         INGOT_PUSH(scope, attached->constraints, definition);
     } else if (ingot_equal(part, "REFERENCE")) {
         INGOT_PUSH(scope, attached->constraints,
@@ -132,6 +132,33 @@ ingot_status duckdb_survey(ingot_connection *connection, ingot_scope *scope,
             INGOT_PUSH(scope, *entries, entry);
         }
         add_part(scope, entry, rows, i);
+    }
+    return INGOT_OK;
+}
+
+ingot_status duckdb_survey_queries(ingot_connection *connection, ingot_scope *scope, int32_t kind,
+                                   ingot_relations *found)
+{
+    const char *list =
+        kind == INGOT_VIEW
+            ? "SELECT schema_name, view_name, sql FROM duckdb_views()"
+            : "SELECT schema_name, function_name,\n"
+              "       concat('CREATE MACRO m() AS ', if(function_type = 'macro', '', 'TABLE '),\n"
+              "              macro_definition)\n"
+              "FROM duckdb_functions()";
+    const ingot_rows *rows = NULL;
+
+    INGOT_TRY(
+        ingot_query(connection,
+                    ingot_sql(connection->scope, "%s\nWHERE database_name = %L AND NOT internal",
+                              list, connection->database_name),
+                    &rows));
+    for (size_t i = 0; i < rows->count; i++) {
+        ingot_relation *stored =
+            ingot_new_relation(scope, ingot_cell(rows, i, 0), ingot_cell(rows, i, 1));
+        stored->kind = kind;
+        stored->query = ingot_copy(scope, ingot_cell(rows, i, 2));
+        INGOT_PUSH(scope, *found, stored);
     }
     return INGOT_OK;
 }

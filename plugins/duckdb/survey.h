@@ -18,7 +18,7 @@ typedef struct duckdb_index {
 /* A view has none. */
 typedef struct duckdb_attachments {
     INGOT_LIST(duckdb_index) indexes;
-    ingot_names constraints;    /* checks and foreign keys, in or out, described for a message */
+    ingot_names constraints;    /* foreign keys, in or out, described for a message */
     const char *referenced_key; /* the columns, in brackets, that a foreign key points at */
     const char *definition;     /* CREATE TABLE */
 } duckdb_attachments;
@@ -43,5 +43,10 @@ static inline duckdb_entry *duckdb_absent_entry(ingot_scope *scope, const ingot_
  * which may be temporary. */
 ingot_status duckdb_survey(ingot_connection *connection, ingot_scope *scope,
                            const ingot_relation *only, duckdb_entries *entries);
+
+/* The database's views, or its macros as relations of kind INGOT_QUERY, are added to `found`. Each
+ * has a statement that makes it as its `query`. Listing macros takes DuckDB long. */
+ingot_status duckdb_survey_queries(ingot_connection *connection, ingot_scope *scope, int32_t kind,
+                                   ingot_relations *found);
 
 #endif

@@ -13,6 +13,11 @@ ingot_token duckdb_token_after(ingot_scope *scope, ingot_token token);
 /* Whether it is one of these words or symbols, which spaces separate, in any letter case. */
 bool duckdb_token_in(ingot_token token, const char *choices);
 
+static inline bool duckdb_is_among(const char *word, const char *choices)
+{
+    return duckdb_token_in((ingot_token){.start = word, .length = strlen(word)}, choices);
+}
+
 /* What a word or a quoted name stands for; NULL for any other token. */
 const char *duckdb_token_name(ingot_scope *scope, ingot_token token);
 
@@ -27,6 +32,12 @@ duckdb_pieces duckdb_split(ingot_scope *scope, const char *sql);
 static inline bool duckdb_same_name(const char *left, const char *right)
 {
     return left != NULL && right != NULL && strcasecmp(left, right) == 0;
+}
+
+static inline bool duckdb_same_relation(const ingot_relation *left, const ingot_relation *right)
+{
+    return duckdb_same_name(left->schema, right->schema) &&
+           duckdb_same_name(left->name, right->name);
 }
 
 /* Each is the same for every spelling of a name. The hash is never 0. */

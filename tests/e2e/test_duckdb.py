@@ -141,7 +141,7 @@ def test_what_a_hook_does_to_the_catalog_is_noticed(duck, hook):
                 CREATE VIEW early AS SELECT n FROM crates""")
     duck.model("crates", "SELECT 1 AS id", f'pre_hooks ["{hook}"]')
 
-    assert 'dropped dependent view "main.late"' in duck.build("--drop-dependents").stderr
+    assert 'dropped dependent view "main.late"' in duck.build("--drop-dependents", "--adopt").stderr
     assert indexes_of(duck) == []
 
 
@@ -252,7 +252,7 @@ def test_a_table_under_a_foreign_key_is_refilled(duck):
                 INSERT INTO kinds VALUES (1, 'old'), (2, 'unused');
                 INSERT INTO things VALUES (1)""")
     duck.model("kinds", "SELECT unnest([1, 3]) AS id, 'new' AS label")
-    duck.build()
+    duck.build("--adopt")
 
     for query in ("SELECT 3 AS id, 'x' AS label", "SELECT 1 AS id, unnest(['x', 'y']) AS label"):
         duck.model("kinds", query)
@@ -327,7 +327,7 @@ def test_a_signal_ends_the_queries_and_changes_nothing(duck, number, status):
     duck.sql(";".join(f"CREATE TABLE {name} AS SELECT 1 AS n" for name in "abc"))
     for name in "abc":
         duck.model(name, ENDLESS, f"""pre_hooks ["COPY (SELECT 1) TO '{name}.started'"]""")
-    process = duck.start("build", "--concurrency", "3")
+    process = duck.start("build", "--concurrency", "3", "--adopt")
     wait_until(lambda: len(list(duck.path.glob("*.started"))) == 3)
 
     process.send_signal(number)

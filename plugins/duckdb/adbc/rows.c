@@ -52,6 +52,12 @@ ingot_status adbc_read_rows(ingot_scope *scope, adbc_result *result, const arrow
     struct ArrowArray batch;
     int64_t count = 0;
 
+    for (size_t i = 0; rows != NULL && i < fields->count; i++) {
+        if (arrow_innermost(fields->items[i])->family == INGOT_FAMILY_OTHER) {
+            return ingot_fail(scope, "database_error", "cast returned column \"%s\" to text",
+                              fields->items[i]->name);
+        }
+    }
     INGOT_TRY(adbc_next(scope, result, &batch));
     while (batch.release != NULL) {
         if (rows != NULL) {

@@ -110,16 +110,17 @@ static mode_t reachable_bits(const char *file, const char *folder)
 }
 
 ingot_status access_fit_file(ingot_scope *scope, const char *file, const char *folder,
-                             const char *replaced)
+                             const char *replaced, bool is_faithful)
 {
     struct stat status;
 
     INGOT_TRY(inherit(scope, file, folder));
-    mode_t allowed = reachable_bits(file, folder);
-    if (replaced != NULL && stat(replaced, &status) == 0) {
+    mode_t allowed = is_faithful ? reachable_bits(file, folder) : ALLPERMS;
+    if (replaced != NULL && stat(replaced, &status) == 0 && (status.st_mode & S_IROTH) == 0) {
         allowed &= status.st_mode;
-        if (chown(file, (uid_t)-1, status.st_gid) != 0) {
-            allowed &= (mode_t)~S_IRWXG | (allowed & S_IRWXO) << 3U;
+        if (chown(file, status.st_uid, status.st_gid) != 0 &&
+            chown(file, (uid_t)-1, status.st_gid) != 0) {
+            allowed &= S_IRWXU;
         }
     }
     return stat(file, &status) == 0 && chmod(file, status.st_mode & allowed & ALLPERMS) == 0

@@ -11,9 +11,9 @@ ingot_status access_copy(ingot_scope *scope, const char *from, const char *to, b
 /* Makes a folder like its parent, or as the parent's default access control list asks. */
 ingot_status access_make_folder(ingot_scope *scope, const char *folder);
 
-/* Gives `file` the access of one that is created in `folder`, less what is closed to those who
- * cannot enter the folder, and less what `replaced`, if it exists, was closed to. */
+/* Gives `file` the access of one that is created in `folder`. It is closed to those who cannot
+ * enter the folder, if that `is_faithful` to its original, and as private as `replaced` is. */
 ingot_status access_fit_file(ingot_scope *scope, const char *file, const char *folder,
-                             const char *replaced);
+                             const char *replaced, bool is_faithful);
 
 #endif

@@ -151,7 +151,8 @@ static ingot_status add_file(exchanger *self, tree_file file, bool is_first)
         /* The manifest follows its folder, since everyone who builds there must read it. */
         INGOT_TRY(
             access_fit_file(scope, file.location, parent,
-                            *file.name == '.' ? NULL : tree_path(scope, self->folder, file.name)));
+                            *file.name == '.' ? NULL : tree_path(scope, self->folder, file.name),
+                            self->is_faithful));
         INGOT_TRY(tree_sync(scope, file.location));
     }
     if (link(file.location, path) != 0) {

@@ -20,7 +20,7 @@ ingot_status store_open(ingot_scope *scope, const ingot_settings *settings,
     INGOT_TRY(duckdb_new_database(scope, settings, options, NULL, &unused));
     duckdb_close(unused);
     *database = ingot_copy_value(scope, options);
-    return INGOT_OK;
+    return duckdb_enter_project(scope, settings);
 }
 
 void store_close(void *database)
