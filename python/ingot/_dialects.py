@@ -15,6 +15,7 @@ from ingot._rewrites import Rewriter
 # The oldest that passes the tests. Version 10 leaves `/` as it is, and 23 rounds `div`.
 _OLDEST = (25, 34)
 _SUBSTITUTION = re.compile(r"\$\{secret:[^{}]*\}")
+_CODED_CHARACTER = re.compile(r"(?<!\\)(?:\\\\)*\\(?:[uU]|[0-7]{3})")
 _STAND_IN = re.compile(r'"ingot_secret_(\d+)_"|ingot_secret_(\d+)_')
 
 
@@ -53,6 +54,8 @@ def _transpile(sql: str, source: str, target: str, is_query: bool) -> str:
 def translate(sql: str, source: str, target: str, is_query: bool) -> str:
     """`sql` is a query, or else expressions as they would follow SELECT."""
     errors = _sqlglot().errors
+    if source == "spark" and _CODED_CHARACTER.search(sql):
+        raise IngotError("sqlglot does not read a character's code", hint="write the character")
     # The host fills these in later, also outside strings, where sqlglot can only read a name.
     secrets = _SUBSTITUTION.findall(sql)
     masked = _SUBSTITUTION.sub(lambda found: f"ingot_secret_{secrets.index(found[0])}_", sql)

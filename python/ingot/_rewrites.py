@@ -8,7 +8,6 @@ from typing import Any
 from ingot._errors import IngotError
 
 _DATE_PARTS = ("year", "quarter", "month", "day", "hour", "minute")
-_WEEKDAYS = ("DOW", "DAYOFWEEK")
 
 
 class Rewriter:
@@ -34,8 +33,69 @@ class Rewriter:
         filled = {name: self._exp.paren(part) for name, part in parts.items()}
         return self._exp.replace_placeholders(self._sqlglot.parse_one(f"({template})"), **filled)
 
-    def _refuse(self, what: str) -> IngotError:
-        return IngotError(f"{what} would not keep its meaning on {self._target}")
+    def _refuse(self, what: str, hint: str | None = None) -> IngotError:
+        return IngotError(f"{what} would not keep its meaning on {self._target}", hint=hint)
+
+    def _on_join(self, node: Any) -> None:
+        """PostgreSQL would take the word before JOIN for an alias, and make an inner join."""
+        is_rewritten = node.kind in ("SEMI", "ANTI") and node.args.get("on")
+        word = {node.kind, node.method} & {"SEMI", "ANTI", "ASOF", "POSITIONAL"}
+        if self._target == "postgres" and word and not is_rewritten:
+            raise self._refuse(f"this {word.pop()} JOIN", "write it with a subquery")
+
+    def _on_qualify(self, node: Any) -> None:
+        """sqlglot filters by a column of its own, which a star would give out too."""
+        if self._target == "postgres" and any(item.is_star for item in node.parent.expressions):
+            raise self._refuse("QUALIFY with *", "list the columns")
+
+    def _on_generateseries(self, node: Any) -> None:
+        if self._target == "postgres" and node.args.get("is_end_exclusive"):
+            raise self._refuse("range()", "write generate_series(), which includes its end")
+
+    def _on_similarto(self, _: Any) -> None:
+        if "duckdb" in (self._source, self._target):
+            raise self._refuse("SIMILAR TO", "write LIKE, or a function for regular expressions")
+
+    def _on_sha2(self, node: Any) -> Any:
+        """PostgreSQL's takes and gives bytes, and the others' text."""
+        if self._target != "postgres":
+            return None
+        bits = node.text("length") or "256"
+        if bits not in ("224", "256", "384", "512"):
+            raise self._refuse("this length of sha2()")
+        digest = self._exp.Anonymous(
+            this=f"SHA{bits}", expressions=[self._make("CONVERT_TO(:text, 'UTF8')", text=node.this)]
+        )
+        return self._exp.Anonymous(
+            this="ENCODE", expressions=[digest, self._exp.Literal.string("hex")]
+        )
+
+    def _on_arraysize(self, node: Any) -> Any:
+        """PostgreSQL's array_length is NULL for an empty array."""
+        if self._target != "postgres":
+            return None
+        return self._exp.Anonymous(this="CARDINALITY", expressions=[node.this])
+
+    def _on_countif(self, node: Any) -> Any:
+        """Spark's gives 0 for no rows, where a sum gives NULL. Brackets would part it from OVER."""
+        if self._source != "spark":
+            return None
+        return self._make("COUNT(CASE WHEN :test THEN 1 END)", test=node.this).this
+
+    def _on_left(self, node: Any) -> None:
+        """A negative length gives no text in Spark, and elsewhere all but that much."""
+        if self._source == "spark" and node.expression.key != "literal":
+            length = self._make("CASE WHEN :n < 0 THEN 0 ELSE :n END", n=node.expression)
+            node.set("expression", length)
+
+    _on_right = _on_left
+
+    def _on_interval(self, node: Any) -> Any:
+        """sqlglot loses an amount that is no literal."""
+        unit = node.text("unit")
+        if self._target != "postgres" or not unit.isalpha() or node.this.key == "literal":
+            return None
+        return self._make(f":amount * INTERVAL '1' {unit}", amount=node.this)
 
     def _on_identifier(self, node: Any) -> None:
         """A name in one dialect is a keyword in another, and Spark's backticks keep no case."""
@@ -148,22 +208,30 @@ class Rewriter:
             return None
         return self._make(f"CAST(EXTRACT({node.key.upper()} FROM :date) AS INT)", date=node.this)
 
-    def _weekday(self, date: Any) -> Any:
-        sunday = 1 if self._source == "spark" else 0
-        return self._make(f"CAST(EXTRACT(DOW FROM :date) AS INT) + {sunday}", date=date)
+    def _extract(self, field: str, time: Any) -> Any:
+        """Spark counts Sunday as 1. DuckDB's seconds are whole, and the others' have a fraction."""
+        if field in ("DOW", "DAYOFWEEK"):
+            sunday = 1 if self._source == "spark" else 0
+            return self._make(f"CAST(EXTRACT(DOW FROM :time) AS INT) + {sunday}", time=time)
+        if field == "SECOND" and self._source == "duckdb":
+            return self._make("FLOOR(EXTRACT(SECOND FROM :time))", time=time)
+        if field == "SECOND" and self._target == "duckdb":
+            return self._make("EXTRACT(MICROSECONDS FROM :time) * 0.000001", time=time)
+        return None
 
     def _on_dayofweek(self, node: Any) -> Any:
-        return self._weekday(node.this)
+        return self._extract("DOW", node.this)
 
     def _on_extract(self, node: Any) -> Any:
-        """DuckDB's seconds are whole, and the others' have a fraction."""
-        field = node.name.upper()
-        if field in _WEEKDAYS:
-            return self._weekday(node.expression)
-        if field == "SECOND" and self._source == "duckdb":
-            return self._make("FLOOR(:seconds)", seconds=node)
-        if field == "SECOND" and self._target == "duckdb":
-            return self._make("EXTRACT(MICROSECONDS FROM :time) * 0.000001", time=node.expression)
+        return self._extract(node.name.upper(), node.expression)
+
+    def _on_anonymous(self, node: Any) -> Any:
+        """Functions that sqlglot passes on by their names."""
+        name, arguments = node.name.upper(), node.expressions
+        if name in ("DATE_PART", "DATEPART") and len(arguments) == 2:
+            return self._extract(arguments[0].name.upper(), arguments[1])
+        if name == "WEEKDAY" and self._source == "spark" and len(arguments) == 1:
+            return self._make("CAST(EXTRACT(ISODOW FROM :date) AS INT) - 1", date=arguments[0])
         return None
 
     def _on_datediff(self, node: Any) -> Any:

@@ -230,11 +230,14 @@ static ingot_status refuse_leaving(ingot_scope *scope, const attempt *what, cons
     ingot_fail_at(scope, ingot_place_of(model->header, "schema"), "rows_at_risk",
                   "building \"%s\" as \"%s\" would leave %s that it gathered behind in \"%s\"",
                   model->name, ingot_display(scope, model->relation), held, name);
-    ingot_detail(scope, "the target's `model_schemas` places it, or a SQLBuild target's `schema`");
-    return ingot_hint(scope,
-                      "to keep it where it is, change that back; to take its rows along, copy the "
-                      "table and add --adopt; to start again, %s",
-                      afresh);
+    ingot_detail(scope,
+                 "the target's `model_schemas` places it, which is \"replace\" for a SQLBuild "
+                 "target that has a schema");
+    return ingot_hint(
+        scope,
+        "to keep it there, set `model_schemas` or `schema` so; to take its rows along, "
+        "copy the table and add --adopt; to start again, %s",
+        afresh);
 }
 
 static ingot_status refuse(ingot_scope *scope, const attempt *what, obstacle found,

@@ -105,7 +105,9 @@ DUCKDB_ONLY = [
     "year(d)",
     "dayofweek(d)",
     "extract(second FROM t)",
+    "date_part('second', t)",
     "date_diff('day', t, d)",
+    "d + INTERVAL (id) DAY",
     "(ifnull(x, NULL) IS NOT NULL = false)",
 ]
 
@@ -166,7 +168,9 @@ def test_filters_fused_joints_and_checks_are_translated_and_so_imported(rivet, t
         "sources/samples.sql",
         "-- rivet:type: source\n-- rivet:catalog: warehouse\n-- rivet:filter: x / y > 3\n",
     )
-    rivet.write("joints/halves.sql", "SELECT id, x, y, X / Y AS ratio, '${kept}' AS s FROM Samples")
+    rivet.write(
+        "joints/halves.sql", "SELECT id, x, y, X / Y AS ratio, '${kept}' AS s FROM Samples; -- end"
+    )
     checks = (
         "-- rivet:assert: expression(sql=x / y = 3.5)\n"
         "-- rivet:assert: custom(sql=SELECT 1 FROM result r, halves h WHERE r.x / r.y <> h.ratio)\n"
@@ -226,6 +230,11 @@ SPARK_ONLY = {
     "year(d) * 100 + month(d)": [202401, 202403, None],
     "dayofweek(d)": [4, 1, None],
     "extract(second FROM t)": [58.5, 1, None],
+    "weekday(d) * 10 + date_part('dow', d)": [24, 61, None],
+    "left(s, 1 - id)": ["", "", None],
+    "size(array(x, y))": [2, 2, 2],
+    "count_if(x > 0) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND 1 PRECEDING)": [0, 1, 0],
+    "substr(sha2('a', 256), 1, 4)": ["ca97"] * 3,
     "datediff(t, d)": [1, -2, None],
     "add_months(d, 1)": [date(2024, 2, 29), date(2024, 4, 3), None],
     "date_add(d, id)": [date(2024, 2, 1), date(2024, 3, 5), None],
@@ -253,11 +262,26 @@ def test_without_sqlglot_sparks_own_sql_is_refused(lakehouse):
 
 
 @needs_sqlglot
-@pytest.mark.parametrize("expression", ["l[id]", "regexp_replace(s, '(a)', '$1')", "x +* ("])
-def test_what_sqlglot_would_get_wrong_is_refused(project, expression):
-    flowgroup(with_sqlglot(as_lakehouse(project)), write(sql=select_each([expression])))
-    [error] = project.build(expect=2).json["errors"]
-    assert (error["code"], error["line"]) == ("other_dialect", 2)
+@pytest.mark.parametrize(
+    ("dialect", "query"),
+    [
+        ("spark", "SELECT l[id] FROM samples"),
+        ("spark", "SELECT regexp_replace(s, '(a)', '$1') FROM samples"),
+        ("spark", "SELECT '\\u00e9'"),
+        ("spark", "SELECT 1 +* )"),
+        ("duckdb", "SELECT l[-1] FROM samples"),
+        ("duckdb", "SELECT * FROM samples ANTI JOIN raw_orders USING (id)"),
+        ("duckdb", "SELECT * FROM samples QUALIFY row_number() OVER () = 1"),
+        ("duckdb", "SELECT * FROM range(3) AS r (n)"),
+        ("duckdb", "SELECT s SIMILAR TO 'a.*' FROM samples"),
+        ("duckdb", "SELECT date_diff('month', d, t) FROM samples"),
+        ("klingon", "SELECT 1"),
+    ],
+)
+def test_what_sqlglot_would_get_wrong_is_refused(rivet, dialect, query):
+    sink(with_sqlglot(rivet), "result", query, dialect=dialect)
+    [error] = rivet.build(expect=2).json["errors"]
+    assert (error["code"], error["line"]) == ("other_dialect", 5)
     assert "install" not in error["hint"]
 
 

@@ -58,7 +58,7 @@ static void read_settings(translation *self)
                        ingot_get_text(manifest, "name", path_name(self->request->directory)));
     }
     tokens_add_target(self);
-    self->needs_python = true; /* to render templates, and to translate SQL */
+    self->needs_python = translation_has_file(self, "templates");
 }
 
 static table_name written_table(const action *writer)

@@ -266,6 +266,11 @@ static ingot_names list_files(translation *self, const rivet_profile *profile, c
     return files;
 }
 
+bool joints_need_python(translation *self, const rivet_profile *profile)
+{
+    return list_files(self, profile, ".py").count > 0;
+}
+
 joint_set joints_read(translation *self, const rivet_profile *profile)
 {
     const size_t earlier_errors = self->found->errors.count;

@@ -35,6 +35,8 @@ static inline bool joint_is_written(const joint *self)
 ingot_status joint_fail(ingot_scope *scope, const joint *subject, const char *key,
                         const char *problem);
 
+/* Whether reading them will start Python. */
+bool joints_need_python(translation *self, const rivet_profile *profile);
 joint_set joints_read(translation *self, const rivet_profile *profile);
 
 /* Links SQL that is written in the joint's dialect, and will run near `connection`. */

@@ -247,7 +247,7 @@ static void read_settings(translation *self)
     rivet_profile profile;
     if (rivet_profile_read(self, &profile)) {
         rivet_profile_translate(self, &profile);
-        self->needs_python = true; /* for joints in Python, and to translate SQL */
+        self->needs_python = joints_need_python(self, &profile);
     }
 }
 
