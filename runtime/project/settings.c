@@ -6,6 +6,7 @@
 #include "host/options.h"
 #include "project/connections.h"
 #include "project/credentials.h"
+#include "project/time_zone.h"
 #include "project/toml.h"
 #include "sql/literal.h"
 
@@ -276,7 +277,10 @@ static void read_settings_table(reader *self)
                                                                                : SCHEMAS_KEEP;
     made->settings.project = ingot_get_text(made->document, "name", NULL);
     made->settings.state_schema = ingot_get_text(settings, "state_schema", NULL);
-    made->settings.timezone = ingot_get_text(settings, "timezone", NULL);
+    diagnostics_collect(self->found, scope,
+                        time_zone_resolve(scope, ingot_get_text(settings, "timezone", NULL),
+                                          ingot_place_of(settings, "timezone"),
+                                          &made->settings.timezone));
     made->settings.lock_wait_ms = get_milliseconds(settings, "lock_wait");
     made->settings.statement_timeout_ms = get_milliseconds(settings, "statement_timeout");
 }
