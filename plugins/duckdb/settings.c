@@ -21,7 +21,8 @@ enum { TURN_PAUSE_MS = 1 };
 #define OPTIONS_TO_RESTORE                                                                         \
     "autoinstall_known_extensions memory_limit threads write_buffer_row_group_count"
 
-#define NO_EFFECT "SELECT true AS \"Success\" WHERE false"
+/* Every session starts with this, so sending it again changes nothing. */
+#define NO_EFFECT "SET SESSION errors_as_json = true"
 
 typedef struct setting {
     const char *name; /* NULL if the statement changes none */

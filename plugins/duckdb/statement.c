@@ -249,12 +249,13 @@ static ingot_status run_piece(ingot_connection *connection, const ingot_statemen
 {
     ingot_scope *scope = connection->scope;
     const char *sql = ingot_copy_bytes(scope, piece.start, piece.length);
-    const duckdb_work work = {connection, statement->sql, (size_t)(piece.start - statement->sql)};
+    duckdb_work work = {connection, statement->sql, (size_t)(piece.start - statement->sql)};
     const bool stands_alone = !duckdb_session_of(connection)->in_transaction;
     ingot_error *earlier = scope->error;
 
     INGOT_TRY(refuse_download(scope, sql));
     INGOT_TRY(duckdb_confine_setting(connection, &sql));
+    work.offset += piece.length - strlen(sql); /* a SET is given a new start, and keeps its end */
     for (int64_t waited = 0;; waited += CONFLICT_PAUSE_MS) {
         const ingot_status status = attempt(work, sql, &statement->parameters, rows);
         if (status != INGOT_RETRY || !stands_alone ||

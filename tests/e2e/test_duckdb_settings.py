@@ -139,3 +139,9 @@ def test_a_file_of_an_older_format_is_upgraded_only_on_request(duck):
     duck.build()
 
     assert duck.sql("SELECT n, v::int FROM kept, loose") == [(1, 42)]
+
+
+def test_an_error_in_a_setting_points_at_its_value(duck):
+    file = duck.model("own", "SELECT 1 AS n", before("SELECT 1", "SET default_order = f()"))
+    error = duck.build(expect=1).model("own")["error"]
+    assert error["column"] == file.read_text().index("f()") + 1

@@ -176,3 +176,16 @@ def test_a_manifest_without_a_list_of_files_owns_the_numbered_parts(files):
     write(files, "SELECT 3 AS n", "replace")
 
     assert (parts(files), read(files, "n", "csv")) == (["part-00001.csv"], [(3,)])
+
+
+def test_files_that_were_there_first_are_replaced_only_on_adoption(files):
+    ledger = files.write("out/mart/sales/ledger.csv", "n\n7\n")
+    assert "1 row" in write(files, "SELECT 1 AS n", "replace", expect=1)["error"]["message"]
+    write(files, "SELECT 2 AS n", "append")
+    write(files, "SELECT 3 AS n, 4 AS more", "append", expect=1)
+    write(files, "SELECT 5 AS n", "replace", expect=1)
+    assert ledger.read_text() == "n\n7\n"
+
+    files.build("--adopt")
+
+    assert read(files, "n", "csv") == [(5,)]
