@@ -15,6 +15,30 @@ const ingot_value *watermarks_standing(ingot_ctx *ctx, bool new_table)
     return standing;
 }
 
+/* Rows that no sink wrote may be the very ones that the query gives, as when another tool wrote
+ * them. */
+static ingot_status refuse_unknown_rows(ingot_ctx *ctx)
+{
+    const ingot_rows *held = NULL;
+    if (ingot_reason_to_create(ctx, "sink") != NULL ||
+        ingot_equal(ctx->previous_materialization, "sink")) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(ingot_query(ctx->adapter,
+                          ingot_sql(ctx->scope, "SELECT 1 FROM %s LIMIT 1", ctx->existing->sql),
+                          &held));
+    if (held->count == 0) {
+        return INGOT_OK;
+    }
+    ingot_fail_at(ctx->scope, ingot_place_of(ctx->options, "write_strategy"), "missing_watermark",
+                  "\"%s\" has no watermark, and could add the rows of \"%s\" to it again",
+                  ctx->model, ingot_display(ctx->scope, ctx->existing));
+    return ingot_hint(ctx->scope,
+                      "say where to go on with: ingot watermark set %s VALUE; or add every row "
+                      "after: ingot watermark reset %s",
+                      ctx->model, ctx->model);
+}
+
 ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const ingot_value *state,
                             const char **value)
 {
@@ -29,7 +53,7 @@ ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const in
         return ingot_hint(ctx->scope, "say where to go on with: ingot watermark set %s VALUE",
                           ctx->model);
     }
-    return INGOT_OK;
+    return entry == NULL ? refuse_unknown_rows(ctx) : INGOT_OK;
 }
 
 ingot_status watermark_filter(ingot_ctx *ctx, const ingot_column *column, const char *value,

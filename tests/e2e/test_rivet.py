@@ -107,6 +107,31 @@ def test_every_strategy_in_every_syntax(rivet):
     assert "incremental_append_sink" in rivet.run("watermark", "list").stdout
 
 
+@pytest.mark.parametrize(
+    ("command", "expected"), [(["set", "log", "1"], FIRST), (["reset", "log"], [FIRST[0], *FIRST])]
+)
+def test_a_table_that_rivet_filled_needs_a_watermark(any_project, command, expected):
+    rivet = as_rivet(any_project)
+    rivet.sql("CREATE TABLE log AS SELECT * FROM landing.orders WHERE day = 1")
+    strategy = "{mode: incremental_append, watermark_column: day}"
+    sink(rivet, "log", upstream="raw_orders", write_strategy=strategy)
+    rivet.run("plan", expect=1)
+    assert "watermark set log" in rivet.build(expect=1).model("log")["error"]["hint"]
+    rivet.run("watermark", *command)
+    rivet.build()
+    rivet.build()
+    assert rows(rivet, "log") == expected
+
+
+def test_a_table_that_the_sink_replaces_needs_no_watermark(any_project):
+    any_project.model("log", "SELECT 1 AS day")
+    any_project.build()
+    strategy = "write_strategy (mode incremental_append, watermark_column day)"
+    any_project.model("log", "SELECT 2 AS day", f"materialized sink, {strategy}")
+    any_project.build()
+    assert any_project.sql("SELECT day FROM log") == [(2,)]
+
+
 def test_a_sink_appends_unless_it_says_otherwise(rivet):
     query = "SELECT * FROM raw_orders\n-- rivet:write_strategy: replace\n"
     sql_joint(rivet, "sinks/log.sql", query, type="sink", catalog="warehouse")

@@ -99,7 +99,8 @@ static ingot_status write_claimed(ingot_connection *connection, const node *sink
     ingot_value *all = copy_or_new(scope, ingot_get(kept, "watermarks"));
     ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put_text(scope, entry, "value", value);
-    ingot_put(scope, all, sink->name, value != NULL ? entry : NULL);
+    /* An entry without a value tells the sink that starting from nothing is meant. */
+    ingot_put(scope, all, sink->name, entry);
     ingot_put(scope, kept, "watermarks", all);
     state_set_kept(scope, record, SINK, kept);
     INGOT_TRY(ingot_connection_begin(connection, 0));
