@@ -8,6 +8,7 @@
 #include "database.h"
 #include "describe.h"
 #include "execute.h"
+#include "functions.h"
 #include "locks.h"
 #include "objects.h"
 #include "publish.h"

@@ -78,28 +78,6 @@ ingot_status postgres_rename(ingot_connection *connection, const ingot_relation 
     return INGOT_OK;
 }
 
-static const char *function_type(const char *type)
-{
-    return strcasecmp(type, "string") == 0 ? "text" : type;
-}
-
-ingot_status postgres_define_function(ingot_connection *connection, const ingot_function *function)
-{
-    ingot_buffer arguments = ingot_new_buffer(connection->scope);
-    for (size_t i = 0; i < function->arguments.count; i++) {
-        const ingot_column *argument = function->arguments.items[i];
-        ingot_separate(&arguments, ", ");
-        ingot_append_sql(&arguments, "%I %s", argument->name, function_type(argument->type));
-    }
-    /* A body in a string is bound when called, so it ties no table down. */
-    const char *returns = function_type(function->returns);
-    POSTGRES_QUEUE(
-        connection, "CREATE OR REPLACE FUNCTION %s(%s) RETURNS %s LANGUAGE sql AS %L",
-        function->name->sql, arguments.text, returns,
-        ingot_sql(connection->scope, "SELECT CAST(%Q AS %s)", function->expression, returns));
-    return INGOT_OK;
-}
-
 const char *postgres_index_statement(ingot_scope *scope, const ingot_relation *relation,
                                      const ingot_index *index, const char *name)
 {

@@ -1,4 +1,4 @@
-/* The small DDL operations: schemas, functions, and dropping, renaming and fitting a relation. */
+/* The small DDL operations: schemas, and dropping, renaming and fitting a relation. */
 #ifndef POSTGRES_OBJECTS_H
 #define POSTGRES_OBJECTS_H
 
@@ -8,7 +8,6 @@ ingot_status postgres_ensure_schema(ingot_connection *connection, const char *sc
 ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *relation);
 ingot_status postgres_rename(ingot_connection *connection, const ingot_relation *relation,
                              const ingot_relation *to);
-ingot_status postgres_define_function(ingot_connection *connection, const ingot_function *function);
 ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *relation,
                           const ingot_fittings *fittings);
 
