@@ -18,8 +18,7 @@ ingot_value *value_copy(ingot_scope *scope, const ingot_value *value)
     if (value == NULL) {
         return NULL;
     }
-    ingot_value *copy = INGOT_NEW(scope, ingot_value);
-    *copy = *value;
+    ingot_value *copy = INGOT_CLONE(scope, ingot_value, value);
     copy->text = ingot_copy(scope, value->text);
     copy->key = ingot_copy(scope, value->key);
     copy->place.file = ingot_copy(scope, value->place.file);
@@ -46,8 +45,7 @@ void value_put(ingot_scope *scope, ingot_value *mapping, const char *key, const 
         }
         return;
     }
-    ingot_value *entry = INGOT_NEW(scope, ingot_value);
-    *entry = *value;
+    ingot_value *entry = INGOT_CLONE(scope, ingot_value, value);
     entry->key = ingot_copy(scope, key);
     if (at < entries->count) {
         entries->items[at] = entry;

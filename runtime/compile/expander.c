@@ -129,7 +129,8 @@ static const char *read_name(scan *self, ingot_token quoted, ingot_place place)
         at += *at == *quoted.start;
         ingot_append_bytes(&text, at, 1);
     }
-    ingot_value name = {.type = INGOT_TEXT, .quoted = true, .text = text.text, .place = place};
+    ingot_value name = {
+        .size = sizeof name, .type = INGOT_TEXT, .quoted = true, .text = text.text, .place = place};
     if (!substitution_apply(self->expander->values, &name, self->expander->found)) {
         self->output->inserted += substitution_added(self->expander->values);
         self->output->failed = true;

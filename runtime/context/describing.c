@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "context/render.h"
 #include "warehouse/contract.h"
+#include "warehouse/sizing.h"
 
 static ingot_status define_functions(job *self, const node *user, ingot_connection *connection)
 {
@@ -162,6 +163,23 @@ bool describing_check_names(job *self, const ingot_columns *actual, diagnostics 
     return contract_check_names(scope, self->node, &known, found);
 }
 
+/* A NUMERIC that is sized to its values has the size that it has in `present`, until they grow. */
+static void inherit_sizes(ingot_scope *scope, const node *model, const ingot_columns *present,
+                          ingot_columns *declared)
+{
+    for (size_t i = 0; i < declared->count; i++) {
+        const ingot_column *resolved = declared->items[i];
+        const ingot_column *stored = ingot_find_column(present, resolved->name);
+        if (stored != NULL && sizing_applies(model->columns.items[i], resolved) &&
+            stored->family == resolved->family &&
+            stored->element_family == resolved->element_family) {
+            ingot_column *sized = INGOT_CLONE(scope, ingot_column, resolved);
+            sized->type = sized->base_type = stored->type;
+            declared->items[i] = sized;
+        }
+    }
+}
+
 ingot_status describing_contract(job *self, const ingot_columns *actual, bool as_view,
                                  diagnostics *found, ingot_columns *stored)
 {
@@ -170,6 +188,10 @@ ingot_status describing_contract(job *self, const ingot_columns *actual, bool as
     ingot_columns declared = {0};
     INGOT_TRY(describing_resolve_types(self, self->ctx.adapter, model->catalog, &model->columns,
                                        &declared));
+    const ingot_relation *existing = self->ctx.existing;
+    if (as_view || existing != NULL) {
+        inherit_sizes(scope, model, as_view ? actual : &existing->columns, &declared);
+    }
     describing_check_names(self, actual, found);
     if (as_view) {
         contract_check_types(scope, model, &declared, actual, found);

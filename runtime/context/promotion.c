@@ -4,6 +4,7 @@
 #include "context/guarding.h"
 #include "context/replacing.h"
 #include "context/transaction.h"
+#include "warehouse/alignment.h"
 #include "warehouse/fittings.h"
 
 typedef struct promotion {
@@ -63,6 +64,18 @@ static ingot_status publish(ingot_ctx *ctx, void *argument)
     return INGOT_OK;
 }
 
+/* A refilled table keeps its own types. */
+static ingot_status check_refill(job *self, const ingot_relation *staged)
+{
+    ingot_ctx *ctx = &self->ctx;
+    if (ctx->existing == NULL || ctx->existing->kind != INGOT_TABLE) {
+        return INGOT_OK;
+    }
+    ingot_relation *rows = INGOT_CLONE(ctx->scope, ingot_relation, staged);
+    INGOT_TRY(describing_relation(self, ctx->adapter, staged->sql, &rows->columns));
+    return alignment_check(ctx, rows, &ctx->existing->columns, false);
+}
+
 ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t flags)
 {
     job *self = job_of(ctx);
@@ -85,6 +98,7 @@ ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uin
             guarding_destination(self, (flags & INGOT_REFILL) ? INTENT_REFILL : INTENT_REPLACE));
     }
     INGOT_TRY(guarding_relation(self, self->node, ctx->adapter, staged, INTENT_REPLACE));
+    INGOT_TRY((flags & INGOT_REFILL) != 0 ? check_refill(self, staged) : INGOT_OK);
     replacing views = replacing_start(self, staged->sql);
     promotion work = {.same_rows = same_rows,
                       .publication = {
@@ -151,6 +165,10 @@ ingot_status promotion_alter(ingot_ctx *ctx, const ingot_alteration *alteration)
     if (!is_destination && own.drop.count + own.retype.count > 0) {
         INGOT_TRY(guarding_relation(self, self->node, ctx->adapter, own.table, INTENT_REPLACE));
     }
+    ingot_columns retyped = {0};
+    INGOT_TRY(
+        describing_resolve_types(self, ctx->adapter, self->node->catalog, &own.retype, &retyped));
+    INGOT_TRY(alignment_check(ctx, own.table, &retyped, true));
     replacing views = replacing_start(self, is_destination ? altered_rows(ctx->scope, &own) : NULL);
     own.dependents = &views.dependents;
     self->columns = (ingot_columns){0};

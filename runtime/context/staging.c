@@ -4,8 +4,11 @@
 #include "context/render.h"
 #include "context/transaction.h"
 #include "sql/lexer.h"
+#include "sql/loss.h"
 #include "warehouse/contract.h"
+#include "warehouse/conversion.h"
 #include "warehouse/rules.h"
+#include "warehouse/sizing.h"
 #include "warehouse/working.h"
 
 /* One call of ingot_stage_as. */
@@ -13,10 +16,11 @@ typedef struct stage_work {
     uint32_t flags;
     ingot_connection *source; /* where the query runs */
     ingot_staging staging;
-    ingot_columns columns;    /* as stored, if they had to be known beforehand */
-    const ingot_rows *result; /* NULL for a stream */
-    const ingot_rows *names;  /* of the columns, if they were not known beforehand */
-    const ingot_rows *counts; /* of the rules' scan */
+    ingot_columns columns;         /* as stored, if they had to be known beforehand */
+    const ingot_rows *result;      /* NULL for a stream */
+    const ingot_rows *names;       /* of the columns, if they were not known beforehand */
+    const ingot_rows *counts;      /* of the rules' scan */
+    const ingot_relation *landing; /* holds the rows while they are measured; may be NULL */
 } stage_work;
 
 static ingot_staging new_staging(job *self, ingot_connection *connection, int32_t purpose)
@@ -37,10 +41,15 @@ static ingot_status transfer(ingot_connection *source, ingot_connection *destina
                              ingot_staging *staging)
 {
     struct ArrowArrayStream stream = {0};
-    INGOT_TRY(source->engine->export_rows(source, staging->query, &stream));
-    staging->stream = &stream;
-    const ingot_status status = destination->engine->import_rows(destination, staging);
-    staging->stream = NULL;
+    ingot_status status = source->engine->export_rows(source, staging->query, &stream);
+    if (status == INGOT_OK) {
+        staging->stream = &stream;
+        status = destination->engine->import_rows(destination, staging);
+        staging->stream = NULL;
+    }
+    if (status == INGOT_FAILED) {
+        loss_explain(source->scope);
+    }
     return status;
 }
 
@@ -167,7 +176,66 @@ static ingot_status store(job *self, stage_work *work)
     if (work->result != NULL) {
         work->staging.relation->rows = work->result->affected;
     }
+    INGOT_TRY(work->landing != NULL ? staging_discard(ctx, work->landing) : INGOT_OK);
     return enforce(self, work);
+}
+
+/* Stores the rows once, and has the staging read them from there. */
+static ingot_status land(job *self, stage_work *work, const bool *unsized)
+{
+    ingot_ctx *ctx = &self->ctx;
+    stage_work first = {.flags = INGOT_RAW | INGOT_DELTA,
+                        .source = work->source,
+                        .staging = new_staging(self, ctx->adapter, INGOT_STAGE_DELTA)};
+    first.staging.query = work->staging.query;
+    for (size_t i = 0; i < work->staging.columns.count; i++) {
+        const ingot_column *column = work->staging.columns.items[i];
+        INGOT_PUSH(ctx->scope, first.staging.columns,
+                   unsized[i] ? INGOT_MAKE(ctx->scope, ingot_column, .name = column->name)
+                              : column);
+    }
+    INGOT_TRY(store(self, &first));
+    work->landing = first.staging.relation;
+    work->source = ctx->adapter;
+    return INGOT_OK;
+}
+
+/* Gives each NUMERIC that has no declared size the digits that its values need. */
+static ingot_status size_decimals(job *self, stage_work *work, const ingot_columns *actual)
+{
+    ingot_ctx *ctx = &self->ctx;
+    ingot_columns *conversions = &work->staging.columns;
+    bool *unsized = ingot_allocate(ctx->scope, conversions->count + 1);
+    bool lands = false;
+    for (size_t i = 0; i < conversions->count; i++) {
+        const ingot_column *stored = work->columns.items[i];
+        if (sizing_applies(conversions->items[i], stored)) {
+            conversions->items[i] = stored;
+            unsized[i] = work->source != ctx->adapter ||
+                         sizing_must_measure(ctx->adapter, actual->items[i], stored);
+            lands |= unsized[i];
+        }
+    }
+    if (!lands) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(land(self, work, unsized));
+    ingot_buffer values = ingot_new_buffer(ctx->scope);
+    for (size_t i = 0; i < conversions->count; i++) {
+        const ingot_column *given = work->landing->columns.items[i];
+        const char *value = ingot_sql(ctx->scope, "%I", given->name);
+        if (unsized[i]) {
+            ingot_column *sized = INGOT_CLONE(ctx->scope, ingot_column, conversions->items[i]);
+            INGOT_TRY(sizing_measure(ctx->adapter, work->landing->sql, given, sized));
+            conversions->items[i] = work->columns.items[i] = sized;
+            sizing_prepare(ctx->scope, given, &value);
+        }
+        ingot_separate(&values, ", ");
+        ingot_append_sql(&values, "%s AS %I", value, given->name);
+    }
+    work->staging.query =
+        ingot_sql(ctx->scope, "SELECT %s FROM %s", values.text, work->landing->sql);
+    return INGOT_OK;
 }
 
 /* Binds the query first, so that a broken contract costs no rows. */
@@ -180,11 +248,14 @@ static ingot_status bind_contract(job *self, stage_work *work, bool as_view)
     if (found.errors.count > 0) {
         return job_fail_with(self, &found);
     }
-    if (!as_view) {
-        work->staging.columns =
-            contract_conversions(self->ctx.scope, &self->node->columns, &actual);
+    if (as_view) {
+        return INGOT_OK;
     }
-    return INGOT_OK;
+    ingot_scope *scope = self->ctx.scope;
+    work->staging.columns = contract_conversions(scope, &self->node->columns, &actual);
+    work->staging.query =
+        conversion_guard_query(scope, work->staging.query, &actual, &work->columns);
+    return size_decimals(self, work, &actual);
 }
 
 /* A stored query cannot have rows deleted from it, so its rules are counted on the query, and those

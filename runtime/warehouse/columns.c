@@ -15,6 +15,13 @@ ingot_status columns_pick(ingot_scope *scope, const ingot_columns *columns,
     return INGOT_OK;
 }
 
+const ingot_column *columns_counterpart(const ingot_columns *columns, const ingot_column *column,
+                                        const ingot_columns *siblings)
+{
+    const ingot_column *found = ingot_find_column(columns, column->name);
+    return found != NULL && ingot_find_column(siblings, found->name) == column ? found : NULL;
+}
+
 ingot_columns columns_except(ingot_scope *scope, const ingot_columns *columns,
                              const ingot_names *names)
 {

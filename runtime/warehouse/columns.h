@@ -6,6 +6,10 @@
 /* The named ones of `columns`. `role` says in an error what they were named for. */
 ingot_status columns_pick(ingot_scope *scope, const ingot_columns *columns,
                           const ingot_names *names, const char *role, ingot_columns *picked);
+/* The one of `columns` that stands for `column`, which is one of `siblings`. A name that differs
+ * in case stands for it only if no sibling has a better claim. */
+const ingot_column *columns_counterpart(const ingot_columns *columns, const ingot_column *column,
+                                        const ingot_columns *siblings);
 ingot_columns columns_except(ingot_scope *scope, const ingot_columns *columns,
                              const ingot_names *names);
 ingot_columns columns_join(ingot_scope *scope, const ingot_columns *first,

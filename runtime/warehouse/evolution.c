@@ -1,13 +1,6 @@
 #include "warehouse/evolution.h"
 
-/* The one of `columns` that stands for `column`, which is one of `siblings`. A name that differs
- * in case stands for it only if no sibling has a better claim. */
-static const ingot_column *counterpart(const ingot_columns *columns, const ingot_column *column,
-                                       const ingot_columns *siblings)
-{
-    const ingot_column *found = ingot_find_column(columns, column->name);
-    return found != NULL && ingot_find_column(siblings, found->name) == column ? found : NULL;
-}
+#include "warehouse/columns.h"
 
 static ingot_status refuse_changes(ingot_ctx *ctx, const ingot_relation *table,
                                    const ingot_columns *incoming)
@@ -16,7 +9,7 @@ static ingot_status refuse_changes(ingot_ctx *ctx, const ingot_relation *table,
     ingot_buffer changes = ingot_new_buffer(scope);
     for (size_t i = 0; i < incoming->count; i++) {
         const ingot_column *column = incoming->items[i];
-        const ingot_column *present = counterpart(&table->columns, column, incoming);
+        const ingot_column *present = columns_counterpart(&table->columns, column, incoming);
         if (present == NULL) {
             ingot_separate(&changes, "; ");
             ingot_append_format(&changes, "\"%s\" is new", column->name);
@@ -27,7 +20,7 @@ static ingot_status refuse_changes(ingot_ctx *ctx, const ingot_relation *table,
         }
     }
     for (size_t i = 0; i < table->columns.count; i++) {
-        if (counterpart(incoming, table->columns.items[i], &table->columns) == NULL) {
+        if (columns_counterpart(incoming, table->columns.items[i], &table->columns) == NULL) {
             ingot_separate(&changes, "; ");
             ingot_append_format(&changes, "\"%s\" is gone", table->columns.items[i]->name);
         }
@@ -82,7 +75,7 @@ ingot_status evolution_plan(ingot_ctx *ctx, const ingot_relation *table,
 
     for (size_t i = 0; i < incoming->count; i++) {
         const ingot_column *column = incoming->items[i];
-        const ingot_column *present = counterpart(&table->columns, column, incoming);
+        const ingot_column *present = columns_counterpart(&table->columns, column, incoming);
         if (present == NULL && (policy & INGOT_ADD_COLUMNS)) {
             ingot_column *added = INGOT_CLONE(scope, ingot_column, column);
             added->not_null = false;
@@ -93,7 +86,7 @@ ingot_status evolution_plan(ingot_ctx *ctx, const ingot_relation *table,
         }
     }
     for (size_t i = 0; i < table->columns.count && (policy & INGOT_DROP_COLUMNS); i++) {
-        if (counterpart(incoming, table->columns.items[i], &table->columns) == NULL) {
+        if (columns_counterpart(incoming, table->columns.items[i], &table->columns) == NULL) {
             INGOT_PUSH(scope, alteration->drop, table->columns.items[i]->name);
         }
     }
@@ -117,7 +110,8 @@ ingot_columns evolution_result(ingot_scope *scope, const ingot_alteration *alter
     const ingot_columns *present = &alteration->table->columns;
     ingot_columns result = {0};
     for (size_t i = 0; i < present->count; i++) {
-        const ingot_column *retyped = counterpart(&alteration->retype, present->items[i], present);
+        const ingot_column *retyped =
+            columns_counterpart(&alteration->retype, present->items[i], present);
         if (!ingot_contains(&alteration->drop, present->items[i]->name)) {
             INGOT_PUSH(scope, result, retyped != NULL ? retyped : present->items[i]);
         }
@@ -133,51 +127,11 @@ ingot_columns evolution_shared(ingot_scope *scope, const ingot_columns *table,
 {
     ingot_columns shared = {0};
     for (size_t i = 0; i < table->count; i++) {
-        if (counterpart(incoming, table->items[i], table) != NULL) {
+        if (columns_counterpart(incoming, table->items[i], table) != NULL) {
             INGOT_PUSH(scope, shared, table->items[i]);
         }
     }
     return shared;
-}
-
-/* What to cast `given` to; NULL for nothing. An explicit cast to a length would cut in silence. */
-static const char *cast_between(const ingot_column *given, const ingot_column *wanted)
-{
-    if (ingot_equal(given->type, wanted->type)) {
-        return NULL;
-    }
-    if (wanted->family == INGOT_FAMILY_TEXT) {
-        return given->family == INGOT_FAMILY_TEXT ? NULL : "VARCHAR";
-    }
-    const bool lists_of_text =
-        given->family == INGOT_FAMILY_LIST && given->element_family == INGOT_FAMILY_TEXT &&
-        wanted->family == INGOT_FAMILY_LIST && wanted->element_family == INGOT_FAMILY_TEXT;
-    return lists_of_text ? NULL : wanted->type;
-}
-
-const ingot_relation *evolution_align(ingot_scope *scope, const ingot_relation *relation,
-                                      const ingot_columns *columns)
-{
-    ingot_buffer list = ingot_new_buffer(scope);
-    bool aligned = true;
-    for (size_t i = 0; i < columns->count; i++) {
-        const ingot_column *wanted = columns->items[i];
-        const ingot_column *given = counterpart(&relation->columns, wanted, columns);
-        const char *type = given == NULL ? wanted->type : cast_between(given, wanted);
-        const char *value = given == NULL ? "NULL" : ingot_sql(scope, "given.%I", given->name);
-        aligned &= type == NULL && given != NULL && ingot_equal(given->name, wanted->name);
-        ingot_separate(&list, ", ");
-        ingot_append_sql(&list, "%s AS %I",
-                         type == NULL ? value : ingot_sql(scope, "CAST(%s AS %s)", value, type),
-                         wanted->name);
-    }
-    if (aligned) {
-        return relation;
-    }
-    const char *query = ingot_sql(scope, "SELECT %s FROM %s AS given", list.text, relation->sql);
-    ingot_relation *result = evolution_query(scope, query, relation->rows);
-    result->columns = *columns;
-    return result;
 }
 
 ingot_relation *evolution_query(ingot_scope *scope, const char *query, int64_t rows)

@@ -16,13 +16,6 @@ ingot_columns evolution_result(ingot_scope *scope, const ingot_alteration *alter
 ingot_columns evolution_shared(ingot_scope *scope, const ingot_columns *table,
                                const ingot_columns *incoming);
 
-/*
- * The relation read under these names and types, with NULL for a column that it lacks, so that it
- * compares with what will be stored. Text keeps its length: it is the write that refuses too much.
- */
-const ingot_relation *evolution_align(ingot_scope *scope, const ingot_relation *relation,
-                                      const ingot_columns *columns);
-
 /* A query as the source of a write. */
 ingot_relation *evolution_query(ingot_scope *scope, const char *query, int64_t rows);
 /* The relation itself if it has its columns, and otherwise an inspection of it. */

@@ -1,5 +1,6 @@
 #include "warehouse/history_binding.h"
 
+#include "warehouse/alignment.h"
 #include "warehouse/calendar.h"
 #include "warehouse/differences.h"
 #include "warehouse/evolution.h"
@@ -153,11 +154,12 @@ ingot_status history_bind(ingot_ctx *ctx, const ingot_history *request, bound_hi
         const ingot_columns result = evolution_result(scope, alteration);
         const ingot_columns shared = evolution_shared(scope, &result, &source->columns);
         const ingot_columns stored = columns_join(scope, &shared, own);
+        INGOT_TRY(alignment_require_room(ctx, source, &shared, target));
         INGOT_TRY(bind_columns(ctx, request, &shared, history));
         history->checked = differences_columns(scope, &history->checked, &source->columns);
-        history->target = evolution_align(scope, target, &stored);
+        history->target = alignment_of_table(scope, target, &stored);
     }
-    history->source = evolution_align(scope, source, &history->columns);
+    INGOT_TRY(alignment_of_source(ctx, source, &history->columns, &history->source));
     history->valid_from = own->items[0];
     history->valid_to = own->items[1];
     history->clock = calendar_instant(scope, ctx->started_at, history->valid_from->type);

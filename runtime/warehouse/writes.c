@@ -1,6 +1,7 @@
 /* Append, delete and insert, and merge: each becomes a plan of DML statements for the adapter. */
 #include "warehouse/writes.h"
 
+#include "warehouse/alignment.h"
 #include "warehouse/differences.h"
 #include "warehouse/evolution.h"
 #include "warehouse/history.h"
@@ -52,10 +53,10 @@ static ingot_status bind(ingot_ctx *ctx, const ingot_write *write, write_plan *p
                    target->sql);
         return ingot_hint(scope, "columns match by name");
     }
-    bound->source = evolution_align(scope, source, &bound->shared);
-    if (write->columns.count > 0) {
-        INGOT_TRY(columns_pick(scope, &bound->shared, &write->columns, "written", &bound->written));
-    }
+    INGOT_TRY(write->columns.count > 0
+                  ? columns_pick(scope, &bound->shared, &write->columns, "written", &bound->written)
+                  : alignment_require_room(ctx, source, &result, target));
+    INGOT_TRY(alignment_of_source(ctx, source, &bound->shared, &bound->source));
     return columns_pick(scope, &bound->shared, &write->keys, "key", &bound->keys.columns);
 }
 
@@ -136,7 +137,7 @@ static ingot_status plan_append_missing(ingot_ctx *ctx, bound_write *write, writ
     const ingot_write *request = write->request;
     const row_sides sides = {
         .source = write->source,
-        .target = evolution_align(scope, plan->alteration.table, &write->shared),
+        .target = alignment_of_table(scope, plan->alteration.table, &write->shared),
         .columns = differences_columns(scope, &write->shared, &write->given),
     };
     const char *missing = NULL;

@@ -1,0 +1,208 @@
+#include "warehouse/conversion.h"
+
+#include "sql/loss.h"
+
+typedef struct conversion {
+    ingot_scope *scope;
+    const ingot_column *given;
+    const ingot_column *wanted;
+    const char *value;
+} conversion;
+
+const char *conversion_type_like(ingot_scope *scope, const char *scalar, const ingot_column *column)
+{
+    const char *type = scalar;
+    for (const char *at = ingot_base_type(column); column->family == INGOT_FAMILY_LIST && *at;
+         at++) {
+        type = *at == '[' ? ingot_format(scope, "%s[]", type) : type;
+    }
+    return type;
+}
+
+static const char *cast(const conversion *self, const char *value, const char *type)
+{
+    return ingot_sql(self->scope, "CAST(%s AS %s)", value, type);
+}
+
+static const char *cast_like(const conversion *self, const char *value, const char *scalar)
+{
+    return cast(self, value, conversion_type_like(self->scope, scalar, self->wanted));
+}
+
+static const char *converted(const conversion *self)
+{
+    return cast(self, self->value, ingot_base_type(self->wanted));
+}
+
+static const char *differ(const conversion *self, const char *left, const char *right)
+{
+    return ingot_sql(self->scope, "%s IS DISTINCT FROM %s", left, right);
+}
+
+static bool is_written(int32_t family)
+{
+    return family == INGOT_FAMILY_TEXT || family == INGOT_FAMILY_JSON;
+}
+
+static bool is_fractional(int32_t family)
+{
+    return family == INGOT_FAMILY_DECIMAL || family == INGOT_FAMILY_FLOAT;
+}
+
+/* Each of these is a condition under which the value is lost; NULL if none is. */
+
+static const char *has_fraction(const conversion *self)
+{
+    static const char exact[] = "DECIMAL(38,18)";
+    const int32_t from = ingot_scalar_family(self->given);
+    const char *value = self->value;
+    if (!is_fractional(from) && !is_written(from)) {
+        return NULL;
+    }
+    if (self->wanted->family == INGOT_FAMILY_LIST) {
+        const char *whole = cast_like(self, value, "BIGINT");
+        return is_written(from)
+                   ? differ(self, cast_like(self, whole, exact), cast_like(self, value, exact))
+                   : differ(self, cast(self, whole, ingot_base_type(self->given)), value);
+    }
+    if (is_fractional(from)) {
+        return ingot_sql(self->scope, "%s <> trunc(%s)", value, value);
+    }
+    const char *text = cast(self, value, "VARCHAR");
+    const char *number = cast(self, text, exact);
+    return ingot_sql(self->scope,
+                     "CASE WHEN %s LIKE '%%.%%' OR %s LIKE '%%_-%%' THEN %s <> trunc(%s) END", text,
+                     text, number, number);
+}
+
+/* An engine cuts spaces off in silence. Those that a type of fixed length pads with are no loss. */
+static const char *is_cut(const conversion *self)
+{
+    const char *text = cast_like(self, self->value, "VARCHAR");
+    const char *stored = cast(self, text, ingot_base_type(self->wanted));
+    if (self->wanted->family == INGOT_FAMILY_LIST) {
+        return differ(self, cast_like(self, stored, "VARCHAR"), text);
+    }
+    return ingot_sql(self->scope, "%s NOT IN (%s, concat(%s))", text, cast(self, stored, "VARCHAR"),
+                     stored);
+}
+
+/* Text has many spellings of one value, so it is read as the most precise type of its kind. */
+static const char *is_parsed_coarsely(const conversion *self)
+{
+    static const char *const precise[] = {
+        [INGOT_FAMILY_FLOAT] = "DOUBLE PRECISION",
+        [INGOT_FAMILY_DECIMAL] = "DOUBLE PRECISION",
+        [INGOT_FAMILY_DATE] = "TIMESTAMP",
+        [INGOT_FAMILY_TIME] = "TIME",
+        [INGOT_FAMILY_TIMESTAMP] = "TIMESTAMP WITH TIME ZONE",
+        [INGOT_FAMILY_TIMESTAMP_TZ] = "TIMESTAMP WITH TIME ZONE",
+        [INGOT_FAMILY_INTERVAL] = "INTERVAL",
+    };
+    const size_t to = (size_t)ingot_scalar_family(self->wanted);
+    if (to >= INGOT_COUNT(precise) || precise[to] == NULL) {
+        return NULL;
+    }
+    const char *stored = cast_like(self, converted(self), "VARCHAR");
+    return differ(self, cast_like(self, stored, precise[to]),
+                  cast_like(self, self->value, precise[to]));
+}
+
+/* A float stands for the decimal that it prints as, so 19.99 passes in both directions. */
+static const char *does_not_return(const conversion *self)
+{
+    const int32_t from = ingot_scalar_family(self->given);
+    const int32_t to = ingot_scalar_family(self->wanted);
+    const char *stored = converted(self);
+    if (is_fractional(from) && is_fractional(to) && from != to) {
+        stored = cast_like(self, stored, "VARCHAR");
+    }
+    const char *returned = cast(self, stored, ingot_base_type(self->given));
+    return self->given->lacks_equality
+               ? differ(self, cast(self, returned, "VARCHAR"), cast(self, self->value, "VARCHAR"))
+               : differ(self, returned, cast(self, self->value, ingot_base_type(self->given)));
+}
+
+static bool holds(ingot_connection *connection, const ingot_column *wanted,
+                  const ingot_column *given)
+{
+    return ingot_equal(given->type, wanted->type) ||
+           ingot_equal(connection->engine->widen(connection->scope, wanted, given), wanted->type);
+}
+
+/* A time without a zone still tells the instant if it is known to be in UTC. */
+static bool drops_a_part(const ingot_connection *connection, int32_t from, int32_t to)
+{
+    const bool zoned = from == INGOT_FAMILY_TIMESTAMP_TZ;
+    return to == INGOT_FAMILY_TIME ? zoned || from == INGOT_FAMILY_TIMESTAMP
+                                   : zoned && to == INGOT_FAMILY_TIMESTAMP &&
+                                         strcasecmp(connection->settings->timezone, "UTC") != 0;
+}
+
+static const char *find_loss(ingot_connection *connection, const conversion *self)
+{
+    const int32_t from = ingot_scalar_family(self->given);
+    const int32_t to = ingot_scalar_family(self->wanted);
+    if (to == INGOT_FAMILY_TEXT) {
+        const ingot_column *any_text =
+            INGOT_MAKE(self->scope, ingot_column, .family = self->wanted->family,
+                       .element_family = self->wanted->element_family,
+                       .type = conversion_type_like(self->scope, "text", self->wanted));
+        return holds(connection, self->wanted, any_text) ? NULL : is_cut(self);
+    }
+    /* An integer that is out of range is an error to the engine itself. */
+    if (to == INGOT_FAMILY_INTEGER) {
+        return has_fraction(self);
+    }
+    if (is_written(from)) {
+        return is_parsed_coarsely(self);
+    }
+    if (to == INGOT_FAMILY_JSON || (from == INGOT_FAMILY_INTEGER && to == INGOT_FAMILY_OTHER)) {
+        return NULL;
+    }
+    if (drops_a_part(connection, from, to)) {
+        return ingot_sql(self->scope, "%s IS NOT NULL", self->value);
+    }
+    /* Rounding up may add a digit that the given type has no room for. */
+    if (self->wanted->family == INGOT_FAMILY_DECIMAL && from == INGOT_FAMILY_DECIMAL) {
+        return differ(self, converted(self), self->value);
+    }
+    return does_not_return(self);
+}
+
+static const char *guard(const conversion *self, const char *violation)
+{
+    return violation == NULL ? self->value
+                             : loss_guard(self->scope, self->value, violation, self->wanted);
+}
+
+const char *conversion_to_declared(ingot_scope *scope, const ingot_column *given,
+                                   const ingot_column *wanted, const char *value)
+{
+    const conversion self = {scope, given, wanted, value};
+    return guard(&self,
+                 ingot_scalar_family(wanted) == INGOT_FAMILY_INTEGER ? has_fraction(&self) : NULL);
+}
+
+const char *conversion_to_undeclared(ingot_connection *connection, const ingot_column *given,
+                                     const ingot_column *wanted, const char *value)
+{
+    const conversion self = {connection->scope, given, wanted, value};
+    return guard(&self, holds(connection, wanted, given) ? NULL : find_loss(connection, &self));
+}
+
+const char *conversion_guard_query(ingot_scope *scope, const char *query,
+                                   const ingot_columns *given, const ingot_columns *declared)
+{
+    ingot_buffer outputs = ingot_new_buffer(scope);
+    bool guards = false;
+    for (size_t i = 0; i < given->count; i++) {
+        const char *name = ingot_sql(scope, "%I", given->items[i]->name);
+        const char *value =
+            conversion_to_declared(scope, given->items[i], declared->items[i], name);
+        guards |= value != name;
+        ingot_separate(&outputs, ", ");
+        ingot_append_sql(&outputs, value != name ? "%s AS %s" : "%s", value, name);
+    }
+    return guards ? ingot_sql(scope, "SELECT %s\nFROM %Q AS query", outputs.text, query) : query;
+}
