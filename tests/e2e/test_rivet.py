@@ -272,6 +272,21 @@ def test_a_file_sink_has_the_format_of_the_files_beside_it_and_keeps_that(rivet,
     assert lines_of(rivet.path / "lake" / "kept") == ["1,1,10"] * 3 + ["2,2,20"] * 3
 
 
+def test_rivets_file_is_not_left_beside_a_folder_of_another_format(rivet):
+    file_sink(rivet, "append")
+    rivet.build()
+    file = rivet.write("lake/kept.csv", "id,day,total\n0,0,5\n")
+    assert "`format: csv`" in rivet.run("build", expect=2).stderr
+
+    aside = file.rename(rivet.path / file.name)
+    file_sink(rivet, "append", format="csv")
+    rivet.build()
+    aside.rename(rivet.path / "lake" / "kept" / file.name)
+    rivet.build()
+
+    assert lines_of(rivet.path / "lake" / "kept") == ["0,0,5"] + ["1,1,10"] * 3 + ["2,2,20"] * 3
+
+
 def test_a_catalog_that_is_one_file_is_not_made_a_folder(rivet):
     file_sink(rivet, "append", path="out.csv")
     assert "path is one file" in rivet.run("build", expect=2).stderr

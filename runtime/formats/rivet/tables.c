@@ -3,6 +3,9 @@
 #include "base/file.h"
 #include "base/text.h"
 
+/* Marks a catalog whose `format` the profile does not give. */
+#define FORMAT_WAS_FOUND "format_was_found"
+
 static const struct {
     const char *name;
     const char *endings;
@@ -74,6 +77,7 @@ void rivet_tables_choose_formats(translation *self, const rivet_profile *profile
             continue;
         }
         const char *found = find_format(self, catalog, joints);
+        ingot_put(self->scope, catalog, FORMAT_WAS_FOUND, ingot_new_boolean(self->scope, true));
         /* The last is what `import` writes out. */
         ingot_value *holders[] = {
             catalog, connection->options,
@@ -113,21 +117,35 @@ static ingot_status name_file(translation *self, const joint *source, ingot_valu
 
 /* Rivet's sink is one file and Ingot's a folder. Left beside the folder, the file would keep the
  * old rows from the sink's readers, and the new ones from its own. */
-static ingot_status refuse_single_file(translation *self, const joint *sink, const char *file,
-                                       const char *folder)
+static ingot_status refuse_single_file(translation *self, const joint *sink, const char *root,
+                                       const char *folder, const char *file_format)
 {
     ingot_scope *scope = self->scope;
-    const char *path = path_join(scope, self->request->directory, file);
-    if (!file_exists(path) || file_is_directory(path)) {
+    const char *usual = ingot_get_boolean(sink->catalog, FORMAT_WAS_FOUND, false)
+                            ? commonest_format(self, root, false)
+                            : NULL;
+    const char *rivets = usual != NULL ? usual : file_format;
+    const char *file = ingot_format(scope, "%s.%s", folder, rivets);
+    if (!translation_has_file(self, file)) {
+        /* Rivet adds the ending even to a name that has it. */
+        file = ingot_format(scope, "%s.%s", path_join(scope, root, table_of(sink)), rivets);
+    }
+    if (!translation_has_file(self, file)) {
         return INGOT_OK;
     }
     joint_fail(scope, sink, "table",
                ingot_format(scope, "would leave the rows of \"%s\" behind", file));
     ingot_detail(scope, "Rivet writes a sink as one file, and Ingot as a folder of files");
+    const char *first = ingot_equal(rivets, file_format)
+                            ? ""
+                            : ingot_format(scope,
+                                           "put the file aside, and build once with the catalog's "
+                                           "`format: %s`; then ",
+                                           rivets);
     return ingot_hint(scope,
-                      "move the file into the folder \"%s\", and have its readers read all files "
+                      "%smove the file into the folder \"%s\", and have its readers read all files "
                       "there; or give the sink another `table`",
-                      folder);
+                      first, folder);
 }
 
 static ingot_status name_folder(translation *self, const joint *sink, ingot_value *header)
@@ -150,12 +168,7 @@ static ingot_status name_folder(translation *self, const joint *sink, ingot_valu
         return ingot_hint(scope, "Ingot writes a folder for each sink: make the path a folder");
     }
     const char *stem = dot != NULL ? path_stem(scope, table) : table;
-    const char *folder = path_join(scope, root, stem);
-    const char *const stems[] = {folder, path_join(scope, root, table)};
-    for (size_t i = 0; i < INGOT_COUNT(stems); i++) {
-        INGOT_TRY(refuse_single_file(self, sink,
-                                     ingot_format(scope, "%s.%s", stems[i], file_format), folder));
-    }
+    INGOT_TRY(refuse_single_file(self, sink, root, path_join(scope, root, stem), file_format));
     tree_put_text(scope, header, "table", stem, ingot_place_of(sink->fields, "table"));
     return INGOT_OK;
 }
