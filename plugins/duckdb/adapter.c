@@ -51,6 +51,7 @@ static const ingot_adapter duckdb = {
                     INGOT_IGNORES_CASE,
     .connection_options = connection_options,
     .read_files = duckdb_read_files,
+    .files = &duckdb_file_reader,
     DUCKDB_COMMON_OPERATIONS,
 
     .open = open_database,

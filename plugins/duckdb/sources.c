@@ -3,17 +3,15 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-/* Guessing from the first rows alone would round or refuse a later one. */
-#define WHOLE_FILE ", sample_size = -1"
+#include "scan.h"
 
 static const struct file_format {
     const char *name;
     const char *endings; /* a pattern */
-    const char *options;
 } formats[] = {
-    {"csv", "*.@(csv|tsv)?(.gz|.zst)", WHOLE_FILE},
-    {"json", "*.@(json|jsonl|ndjson)?(.gz|.zst)", WHOLE_FILE},
-    {"parquet", "*.@(parquet|pq)", ""},
+    {"csv", "*.@(csv|tsv)?(.gz|.zst)"},
+    {"json", "*.@(json|jsonl|ndjson)?(.gz|.zst)"},
+    {"parquet", "*.@(parquet|pq)"},
 };
 
 static const struct file_format *find_format(const char *path, const char *named)
@@ -27,40 +25,6 @@ static const struct file_format *find_format(const char *path, const char *named
     return NULL;
 }
 
-/* The host casts a typed column, and must start from what the file says: a guess of DOUBLE would
- * already have turned 1.10 into 1.1. */
-static const char *typed_as_text(ingot_scope *scope, const ingot_value *source)
-{
-    const ingot_value *columns = ingot_get(source, "columns");
-    ingot_buffer types = ingot_new_buffer(scope);
-
-    for (size_t i = 0; columns != NULL && i < columns->items.count; i++) {
-        const char *name = ingot_get_text(columns->items.items[i], "name", NULL);
-        if (name != NULL && ingot_get(columns->items.items[i], "type") != NULL) {
-            ingot_separate(&types, ", ");
-            ingot_append_sql(&types, "%L: 'VARCHAR'", name);
-        }
-    }
-    return types.length > 0 ? ingot_sql(scope, ", types = {%s}", types.text) : "";
-}
-
-const char *duckdb_pattern_under(ingot_scope *scope, const char *path, const char *pattern)
-{
-    const bool has_wildcards = strpbrk(path, "*?[") != NULL || strpbrk(pattern, "*?[") != NULL;
-    ingot_buffer result = ingot_new_buffer(scope);
-
-    for (; *path != '\0'; path++) {
-        /* A pattern is split at a backslash, even one in brackets. */
-        if (*path == '\\' && has_wildcards) {
-            ingot_append(&result, "?");
-        } else {
-            ingot_append_format(&result, strchr("*?[", *path) != NULL ? "[%c]" : "%c", *path);
-        }
-    }
-    ingot_append(&result, pattern);
-    return result.text;
-}
-
 /* The part of `path` that the source does not write itself: the project's root, or nothing. */
 static const char *find_root(ingot_scope *scope, const char *path, const ingot_value *source)
 {
@@ -69,31 +33,73 @@ static const char *find_root(ingot_scope *scope, const char *path, const ingot_v
     return ingot_copy_bytes(scope, path, ingot_equal(path + length, written) ? length : 0);
 }
 
-ingot_status duckdb_read_files(ingot_scope *scope, const char *path, const ingot_value *source,
-                               const char **query)
+/* `format` is NULL if the source has none that DuckDB reads. */
+static duckdb_files find_files(ingot_scope *scope, const char *path, const ingot_value *source)
 {
-    const char *named = ingot_get_text(source, "format", NULL);
-    const struct file_format *format = find_format(path, named);
-    struct stat status;
-
+    const struct file_format *format = find_format(path, ingot_get_text(source, "format", NULL));
     if (format == NULL) {
-        ingot_fail_at(scope, ingot_place_of(source, named != NULL ? "format" : "path"),
-                      "invalid_source", "cannot read \"%s\" as a source",
-                      ingot_get_text(source, "path", path));
-        return ingot_hint(scope, "name files that end in .csv, .json or .parquet, as in "
-                                 "data/*.parquet, or give one of those as `format`");
+        return (duckdb_files){0};
     }
     const char *root = find_root(scope, path, source);
-    const char *written = path + strlen(root);
+    struct stat status;
     const char *pattern =
         stat(path, &status) == 0 && S_ISDIR(status.st_mode)
             ? duckdb_pattern_under(scope, path, ingot_format(scope, "/**/*.%s", format->name))
-            : duckdb_pattern_under(scope, root, written);
-    /* DuckDB would take a folder such as env=prod above the project for a column. */
-    const bool misleads = strchr(root, '=') != NULL && strchr(written, '=') == NULL;
+            : duckdb_pattern_under(scope, root, path + strlen(root));
+    return (duckdb_files){format->name, root, pattern};
+}
 
-    *query = ingot_sql(scope, "SELECT * FROM read_%s(%L, union_by_name = true%s%s%s)", format->name,
-                       pattern, misleads ? ", hive_partitioning = false" : "", format->options,
-                       ingot_equal(format->name, "csv") ? typed_as_text(scope, source) : "");
+/* No file is opened offline, so this query only shows which are read. `scan` gives the real one. */
+ingot_status duckdb_read_files(ingot_scope *scope, const char *path, const ingot_value *source,
+                               const char **query)
+{
+    const duckdb_files files = find_files(scope, path, source);
+    if (files.format == NULL) {
+        ingot_fail_at(scope, ingot_place_of(source, "path"), "invalid_source",
+                      "cannot read \"%s\" as a source", ingot_get_text(source, "path", path));
+        return ingot_hint(scope, "name files that end in .csv, .json or .parquet, as in "
+                                 "data/*.parquet, or give one of those as `format`");
+    }
+    if (!ingot_equal(files.format, "csv") && ingot_get(source, "csv_settings") != NULL) {
+        ingot_fail_at(scope, ingot_place_of(source, "csv_settings"), "invalid_option",
+                      "\"csv_settings\" does not apply to %s files", files.format);
+        return ingot_hint(scope, "remove it, or give csv as the `format`");
+    }
+    *query = ingot_sql(scope, "SELECT * FROM read_%s(%L, union_by_name = true)", files.format,
+                       files.pattern);
     return INGOT_OK;
 }
+
+static ingot_status list_files(ingot_connection *connection, const char *path,
+                               const ingot_value *source, ingot_value **listing)
+{
+    ingot_scope *scope = connection->scope;
+    const duckdb_files files = find_files(scope, path, source);
+    const ingot_rows *rows = NULL;
+    ingot_names names = {0};
+    INGOT_TRY(
+        ingot_query(connection,
+                    ingot_sql(scope, "SELECT substr(file, length(%L) + 1) FROM glob(%L) ORDER BY 1",
+                              files.root, files.pattern),
+                    &rows));
+    for (size_t i = 0; i < rows->count; i++) {
+        INGOT_PUSH(scope, names, ingot_cell(rows, i, 0));
+    }
+    *listing = ingot_new_value(scope, INGOT_MAPPING);
+    ingot_put_text(scope, *listing, "format", files.format);
+    ingot_put(scope, *listing, "files", ingot_new_names(scope, &names));
+    if (names.count > 0 && !ingot_equal(files.format, "parquet")) {
+        INGOT_TRY(ingot_query(connection, duckdb_files_version(scope, &files), &rows));
+        ingot_put_text(scope, *listing, "version", ingot_cell(rows, 0, 0));
+    }
+    return INGOT_OK;
+}
+
+static const char *scan_files(ingot_scope *scope, const char *path, const ingot_value *source,
+                              const ingot_value *layout, bool stored)
+{
+    const duckdb_files files = find_files(scope, path, source);
+    return duckdb_scan(scope, &files, layout, stored);
+}
+
+const ingot_file_reader duckdb_file_reader = {sizeof duckdb_file_reader, list_files, scan_files};

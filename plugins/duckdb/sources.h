@@ -2,12 +2,11 @@
 #ifndef DUCKDB_SOURCES_H
 #define DUCKDB_SOURCES_H
 
-#include <ingot/toolkit.h>
+#include <ingot/files.h>
 
 ingot_status duckdb_read_files(ingot_scope *scope, const char *path, const ingot_value *source,
                                const char **query);
 
-/* DuckDB takes every path for a pattern. This one, followed by `pattern`, matches only itself. */
-const char *duckdb_pattern_under(ingot_scope *scope, const char *path, const char *pattern);
+extern const ingot_file_reader duckdb_file_reader;
 
 #endif

@@ -13,6 +13,7 @@ static const ingot_option source_options[] = {
     INGOT_OPTION("expression", INGOT_OPTION_TEXT),
     INGOT_OPTION("path", INGOT_OPTION_TEXT),
     INGOT_OPTION("format", INGOT_OPTION_TEXT, .choices = "csv parquet json"),
+    INGOT_OPTION("csv_settings", INGOT_OPTION_MAPPING),
     INGOT_OPTION("change_capture", INGOT_OPTION_BOOLEAN),
     INGOT_OPTION("managed", INGOT_OPTION_BOOLEAN),
     INGOT_OPTION("write_strategy", INGOT_OPTION_TEXT,
@@ -46,6 +47,8 @@ static void check_header(const compiler *self, draft *made, const ingot_option *
     made->valid =
         options_check(scope, &options, draft_title(self, made), made->header, self->found);
     ingot_close_scope(scratch);
+    made->valid &=
+        seed_check_settings(scope, draft_entry(made, "csv_settings", INGOT_MAPPING), self->found);
 }
 
 static ingot_status fail_pair(const compiler *self, const draft *made, const char *key,
@@ -67,8 +70,11 @@ static ingot_status check_origin(const compiler *self, const draft *made)
         fail_pair(self, made, origin, "contradicts another key");
         return ingot_hint(self->scope, "give one of `table`, `expression` and `path`");
     }
-    if (!has_path && ingot_get(header, "format") != NULL) {
-        return fail_pair(self, made, "format", "needs a `path`");
+    static const char *const files_only[] = {"format", "csv_settings"};
+    for (size_t i = 0; !has_path && i < INGOT_COUNT(files_only); i++) {
+        if (ingot_get(header, files_only[i]) != NULL) {
+            return fail_pair(self, made, files_only[i], "needs a `path`");
+        }
     }
     static const char *const stored_only[] = {"managed", "change_capture"};
     for (size_t i = 0; (has_path || has_expression) && i < INGOT_COUNT(stored_only); i++) {
@@ -170,9 +176,5 @@ void seeds_declare(compiler *self, draft *made)
     check_header(self, made, seed_options,
                  "schema alias connection enabled tags description columns audits contract grants "
                  "grants_mode copy_grants indexes");
-    ingot_value *settings = draft_entry(made, "csv_settings", INGOT_MAPPING);
-    if (settings != NULL) {
-        made->valid &= seed_check_settings(self->scope, settings, self->found);
-    }
     catalogs_check_header(self, made);
 }

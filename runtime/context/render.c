@@ -1,6 +1,7 @@
 #include "context/render.h"
 
 #include "context/describing.h"
+#include "context/file_sources.h"
 #include "context/staging.h"
 #include "warehouse/contract.h"
 
@@ -69,7 +70,8 @@ static ingot_status cast_source(job *self, const node *source, ingot_connection 
                                 const char **from)
 {
     ingot_scope *scope = self->ctx.scope;
-    const char *key = ingot_format(scope, "source %s", source->name);
+    /* The query of a source's files changes with them. */
+    const char *key = ingot_format(scope, "source %s %s", source->name, ingot_digest(scope, *from));
     ingot_columns declared = {0};
     ingot_columns actual = {0};
     diagnostics found = {0};
@@ -122,9 +124,14 @@ static ingot_status read_at_home(job *self, const node *input, const render_requ
     if (input->kind != NODE_SOURCE) {
         return INGOT_OK;
     }
-    if (input->query != NULL) {
+    if (file_sources_judges(input, request->connection)) {
+        const bool stored = request->stored || self->node->kind == NODE_FUNCTION ||
+                            (self->node->traits & INGOT_MAKES_VIEW) != 0;
+        INGOT_TRY(file_sources_read(self, input, request->connection, stored, from));
+        *from = ingot_sql(self->ctx.scope, "%Q", *from);
+    } else if (input->query != NULL) {
         const render_request plain = {request->connection, request->catalog, request->stand_ins,
-                                      request->binding};
+                                      request->binding, .stored = request->stored};
         INGOT_TRY(render_template(self, input->query, &plain, from));
         *from = ingot_sql(self->ctx.scope, "%Q", *from);
     }

@@ -13,6 +13,7 @@ typedef struct render_request {
     const ingot_rendering *values; /* NULL leaves placeholders and cursor bounds open */
     const char *subject;           /* for an audit: its rows, and their columns */
     const ingot_columns *columns;
+    bool stored; /* the SQL will define a view other than the job's own */
 } render_request;
 
 /* A request for the engine that runs the model's query. */

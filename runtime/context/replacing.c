@@ -97,7 +97,8 @@ static ingot_status add_replacement(replacing *self, const node *view)
     const ingot_status vetted = vet(self, view);
     INGOT_TRY(guarded ? ingot_connection_end(ctx->adapter, vetted) : vetted);
 
-    const render_request request = auditing_request(owner, NULL);
+    render_request request = auditing_request(owner, NULL);
+    request.stored = true;
     ingot_relation *replacement =
         ingot_new_relation(ctx->scope, view->relation->schema, view->relation->name);
     replacement->kind = INGOT_VIEW;

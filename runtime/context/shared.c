@@ -17,6 +17,7 @@ void shared_open(shared_run *self, ingot_scope *scope)
     self->unchanged = ingot_allocate(scope, self->compiled->nodes.count + 1);
     self->scope = scope_open_child(scope);
     self->memos = ingot_new_map(self->scope);
+    self->verdicts = ingot_new_map(self->scope);
     pthread_mutex_init(&self->lock, NULL);
     pthread_mutex_init(&self->schema_lock, NULL);
     ingot_on_close(scope, close_shared, self);
@@ -42,6 +43,19 @@ void shared_remember(shared_run *self, const char *key, const ingot_columns *col
     pthread_mutex_lock(&self->lock);
     put(self, key, columns);
     pthread_mutex_unlock(&self->lock);
+}
+
+file_verdict *shared_file_verdict(shared_run *self, const node *source)
+{
+    pthread_mutex_lock(&self->lock);
+    file_verdict *verdict = ingot_map_get(self->scope, self->verdicts, source->name);
+    if (verdict == NULL) {
+        verdict = INGOT_NEW(self->scope, file_verdict);
+        *verdict = (file_verdict){PTHREAD_MUTEX_INITIALIZER, scope_open_child(self->scope)};
+        ingot_map_put(self->scope, self->verdicts, source->name, verdict);
+    }
+    pthread_mutex_unlock(&self->lock);
+    return verdict;
 }
 
 bool shared_first_time(shared_run *self, const char *key)

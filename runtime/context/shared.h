@@ -7,6 +7,15 @@
 #include "context/outcome.h"
 #include "context/task.h"
 
+/* What was last found of a source's files. Workers wait at `lock` while one of them judges. */
+typedef struct file_verdict {
+    pthread_mutex_t lock;
+    ingot_scope *scope;
+    uint64_t stamp;
+    const ingot_value *layout; /* or else `error`; neither, before the first judgement */
+    const ingot_error *error;
+} file_verdict;
+
 typedef struct shared_run {
     const compiled_project *compiled;
     task task;
@@ -29,6 +38,7 @@ typedef struct shared_run {
     pthread_mutex_t lock;        /* guards the rest */
     ingot_scope *scope;
     ingot_map *memos;
+    ingot_map *verdicts;
 } shared_run;
 
 /* Completes a struct whose first fields are set. It lasts until `scope` closes. */
@@ -43,6 +53,8 @@ static inline bool shared_has_flag(const shared_run *self, const char *key)
  * Each memo is a list of columns, which may be empty. */
 const ingot_columns *shared_recall(shared_run *self, const char *key);
 void shared_remember(shared_run *self, const char *key, const ingot_columns *columns);
+
+file_verdict *shared_file_verdict(shared_run *self, const node *source);
 
 /* True the first time that it is asked about `key`, or since `shared_forget`. */
 bool shared_first_time(shared_run *self, const char *key);

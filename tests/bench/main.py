@@ -27,6 +27,7 @@ WORKLOADS = {
     "refresh": refresh.refresh,
     "capture": refresh.capture,
     "seed": transfers.seed,
+    "source": transfers.csv_source,
     "transfer": transfers.transfer,
     "readers": readers.readers,
     "citus": citus.citus,

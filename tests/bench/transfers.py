@@ -1,8 +1,10 @@
-"""Rows that pass through Ingot's own process: seeds, and sinks to another engine."""
+"""Rows that pass through Ingot's own process: seeds, CSV sources, and sinks to another engine."""
 
 import shlex
+import time
 
 from harness import Timing, timed
+from support import DuckDB
 from writes import make_events
 
 
@@ -19,6 +21,43 @@ def seed(bench):
         f"Seed of {count:,} rows", lambda: bench.ingot("build"), lambda: bench.psql(script)
     )
     bench.require_equal("m")
+
+
+def csv_source(bench):
+    count = bench.scaled(1_000_000)
+    make_events(bench, count)
+    bench.psql("\\copy events TO 'events.csv' CSV HEADER")
+    bench.configure("""
+        connections.duck = {adapter = "duckdb", database = "ours.duckdb"}
+        targets.bench.connection = "duck"
+    """)
+    bench.write("sources/raw.yml", "sources: [{name: events, path: events.csv}]")
+    bench.model("m", 'SELECT * FROM __source("events")', "materialized table")
+    types = (
+        "id: 'INTEGER', customer: 'INTEGER', amount: 'INTEGER', status: 'TEXT', \"at\": 'TIMESTAMP'"
+    )
+    load = f"""CREATE TABLE m AS FROM read_csv('{bench.path}/events.csv',
+        auto_detect = false, header = true, columns = {{{types}}})"""
+
+    def floor():
+        started = time.perf_counter()
+        with DuckDB(bench.path / "floor.duckdb") as engine:
+            engine.sql(load)
+        return Timing(time.perf_counter() - started, 0)
+
+    def start_afresh():
+        for file in bench.path.glob("*.duckdb"):
+            file.unlink()
+
+    def checksum(file, table):
+        with DuckDB(bench.path / file) as engine:
+            return engine.sql(f"SELECT count(*), bit_xor(hash(t))::TEXT FROM {table} AS t")
+
+    yield bench.race(
+        f"CSV source of {count:,} rows", lambda: bench.ingot("build"), floor, start_afresh
+    )
+    if checksum("ours.duckdb", "ours.m") != checksum("floor.duckdb", "m"):
+        raise SystemExit("the rows of m differ")
 
 
 def transfer(bench):

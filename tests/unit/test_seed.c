@@ -94,6 +94,7 @@ TEST(a_type_is_guessed_only_when_it_loses_nothing)
         {"1.5E+03\n2e-3", "DECIMAL(18,3)"},
         {"true\nFALSE", "BOOLEAN"},
         {"2024-02-29", "DATE"},
+        {"2024/02/29", "DATE"},
         {"2024-02-29\n2024-03-01T10:00:00.5", "TIMESTAMP"},
         {"2024-03-01 10:00:00+02:00", "TIMESTAMP WITH TIME ZONE"},
         {"123456789012345678901234567890123456789", "TEXT"},
@@ -119,10 +120,15 @@ TEST(a_type_is_guessed_only_when_it_loses_nothing)
 TEST(numbers_and_dates_that_stay_text_are_explained)
 {
     static const char *const columns[][2] = {
-        {"1\n2\nn/a", "4: n/a"},         {"1.5\n(7.25)", "3: (7.25)"},
-        {"12 kg\n3 kg", "2: 12 kg"},     {"$5\n$6", "2: $5"},
-        {"7\n\"1,200\"", "3: 1,200"},    {"555 123 456", "2: 555 123 456"},
-        {"03/04/2024", "2: 03/04/2024"}, {"4 Mar 2024 09:30", "2: 4 Mar 2024 09:30"},
+        {"1\n2\nn/a", "4: n/a"},
+        {"1.5\n(7.25)", "3: (7.25)"},
+        {"12 kg\n3 kg", "2: 12 kg"},
+        {"$5\n$6", "2: $5"},
+        {"7\n\"1,200\"", "3: 1,200"},
+        {"555 123 456", "2: 555 123 456"},
+        {"１２．５", "2: １２．５"},
+        {"03/04/2024", "2: 03/04/2024"},
+        {"4 Mar 2024 09:30", "2: 4 Mar 2024 09:30"},
     };
     for (size_t i = 0; i < INGOT_COUNT(columns); i++) {
         const char *cause = columns[i][1];

@@ -5,6 +5,7 @@
 #include "alter.h"
 #include "catalog.h"
 #include "format.h"
+#include "scan.h"
 #include "store.h"
 #include "tokens.h"
 #include "types.h"
@@ -49,7 +50,18 @@ static ingot_status set_partitions(ingot_scope *scope, dataset *self, ingot_name
     return INGOT_OK;
 }
 
-/* Files that something else wrote are taken as DuckDB reads them. */
+static ingot_status require_commas(ingot_scope *scope, const dataset *self)
+{
+    if (self->columns.count == 0 || self->columns.count > 1 + self->partition_by.count ||
+        strpbrk(self->columns.items[0]->name, ";\t|") == NULL) {
+        return INGOT_OK;
+    }
+    ingot_fail(scope, "invalid_dataset", "commas do not separate the columns of \"%s\"",
+               self->parts.items[0].location);
+    return ingot_hint(scope, "a sink adds only to CSV files like its own: convert or move them");
+}
+
+/* The columns of files that something else wrote are read off them. */
 static ingot_status complete(ingot_connection *connection, dataset *self)
 {
     ingot_scope *scope = connection->scope;
@@ -64,6 +76,8 @@ static ingot_status complete(ingot_connection *connection, dataset *self)
             }
         }
         INGOT_TRY(set_columns(connection, self, format_read(scope, self, &self->parts)));
+        self->is_untyped = ingot_equal(self->format, "csv");
+        INGOT_TRY(self->is_untyped ? require_commas(scope, self) : INGOT_OK);
     }
     return set_partitions(scope, self, self->partition_by, INGOT_NOWHERE);
 }
@@ -116,9 +130,9 @@ ingot_status filesystem_inspect(ingot_connection *connection, const ingot_relati
     return INGOT_OK;
 }
 
-ingot_status filesystem_mount_inputs(ingot_connection *connection, const char *query)
+static ingot_relations find_tables(ingot_scope *scope, const char *query)
 {
-    ingot_scope *scope = connection->scope;
+    ingot_relations tables = {0};
 
     for (ingot_token token = duckdb_first_token(scope, query); token.kind != INGOT_TOKEN_END;) {
         const bool precedes_table = duckdb_token_in(token, "from join");
@@ -126,14 +140,32 @@ ingot_status filesystem_mount_inputs(ingot_connection *connection, const char *q
         const ingot_names parts =
             precedes_table ? duckdb_read_name(scope, &token) : (ingot_names){0};
         if (parts.count == 2) {
-            INGOT_TRY(
-                inspect_one(connection, ingot_new_relation(scope, parts.items[0], parts.items[1])));
+            INGOT_PUSH(scope, tables, ingot_new_relation(scope, parts.items[0], parts.items[1]));
         }
     }
-    return INGOT_OK;
+    return tables;
+}
+
+ingot_status filesystem_mount_inputs(ingot_connection *connection, const char *query)
+{
+    const ingot_relations tables = find_tables(connection->scope, query);
+    return filesystem_inspect(connection, &tables);
 }
 
 /* Writing */
+
+/* JSON without rows is a file of no bytes, which a source would take for a failed export. */
+static ingot_status remove_empty_part(ingot_connection *connection, dataset *self)
+{
+    const dataset_files first = {self->parts.items, 1, 0};
+    if (self->parts.count < 2 || first.items[0].bytes > 0 ||
+        first.items[0].origin != DATASET_WRITTEN) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(store_pass_on(connection, self, dataset_remove_parts(self, &first, false)));
+    self->parts = (dataset_files){self->parts.items + 1, self->parts.count - 1, 0};
+    return INGOT_OK;
+}
 
 /* No rows make no file, except that a dataset's only file is kept for its columns. */
 static ingot_status add_rows(ingot_connection *connection, dataset *self, const char *query,
@@ -146,6 +178,7 @@ static ingot_status add_rows(ingot_connection *connection, dataset *self, const 
         ingot_query(connection, format_write(connection->scope, self, query, folder), result));
     if ((*result)->affected != 0 || self->parts.count == 0) {
         INGOT_TRY(store_pass_on(connection, self, dataset_add_parts(self, folder)));
+        INGOT_TRY(remove_empty_part(connection, self));
     }
     self->changed = true;
     return mount(connection, self);
@@ -187,6 +220,7 @@ ingot_status filesystem_publish(ingot_connection *connection, ingot_publication 
 
     INGOT_TRY(store_edit(connection, publication->destination, &self));
     INGOT_TRY(remove_all_parts(connection, self, false));
+    self->is_untyped = false;
     INGOT_TRY(fill(connection, self, ingot_sql(scope, "FROM %s", publication->staged->sql),
                    ingot_get_names(scope, strategy, "partition_by"),
                    ingot_place_of(strategy, "partition_by")));
@@ -219,6 +253,43 @@ static ingot_status edit(ingot_connection *connection, const ingot_relation *rel
     return rewrite(connection, self, format_read(connection->scope, self, &self->parts), *keys);
 }
 
+/* A column that was read as text takes its type in the model, if that alters no value. The host has
+ * cast `source` to text, so that type is the staged table's. */
+static ingot_status adopt_types(ingot_connection *connection, dataset *self, const char *source)
+{
+    ingot_scope *scope = connection->scope;
+    ingot_columns incoming = {0};
+    ingot_buffer tests = ingot_new_buffer(scope);
+    const ingot_rows *fit = NULL;
+    const char *query = ingot_sql(scope, "FROM %s", source);
+    const ingot_relations staged = find_tables(scope, query);
+
+    INGOT_TRY(duckdb_describe(
+        connection, staged.count == 1 ? ingot_sql(scope, "FROM %s", staged.items[0]->sql) : query,
+        &incoming));
+    for (size_t i = 0; i < self->columns.count; i++) {
+        const char *text = ingot_sql(scope, "CAST(%I AS VARCHAR)", self->columns.items[i]->name);
+        const ingot_column *match = ingot_find_column(&incoming, self->columns.items[i]->name);
+        ingot_separate(&tests, ", ");
+        ingot_append_sql(&tests, "count(*) FILTER (%s IS NOT NULL AND (%s) IS NOT TRUE)", text,
+                         match != NULL ? duckdb_text_survives(scope, text, match->type) : "true");
+    }
+    INGOT_TRY(ingot_query(connection,
+                          ingot_sql(scope, "SELECT %s FROM (%Q UNION ALL BY NAME %Q)", tests.text,
+                                    format_read(scope, self, &self->parts), query),
+                          &fit));
+    for (size_t i = 0; i < self->columns.count; i++) {
+        const ingot_column *column = self->columns.items[i];
+        const ingot_column *match = ingot_find_column(&incoming, column->name);
+        if (match != NULL && ingot_equal(ingot_cell(fit, 0, i), "0")) {
+            self->columns.items[i] =
+                duckdb_new_column(self->scope, column->name, ingot_copy(self->scope, match->type));
+        }
+    }
+    self->is_untyped = false;
+    return INGOT_OK;
+}
+
 static ingot_status insert(ingot_connection *connection, const ingot_dml *dml,
                            const ingot_rows **result)
 {
@@ -227,6 +298,7 @@ static ingot_status insert(ingot_connection *connection, const ingot_dml *dml,
     dataset *self = NULL;
 
     INGOT_TRY(edit(connection, dml->target, NULL, &self));
+    INGOT_TRY(self->is_untyped ? adopt_types(connection, self, dml->source->sql) : INGOT_OK);
     for (size_t i = 0; i < self->columns.count; i++) {
         const ingot_column *column = self->columns.items[i];
         ingot_separate(&selected, ", ");

@@ -1,10 +1,15 @@
 #include "format.h"
 
-#include "sources.h"
+#include "scan.h"
 #include "types.h"
 
 /* Hive's name for the folder of NULL. */
 #define NULL_PARTITION "__HIVE_DEFAULT_PARTITION__"
+
+/* The one in which a sink writes, and so the only one that files beside its own may have. */
+#define CSV_DIALECT                                                                                \
+    "header = true, skip = 0, delim = ',', quote = '\"', escape = '\"', comment = '',\n"           \
+    "strict_mode = true, allow_quoted_nulls = false"
 
 static bool is_key(const dataset *self, const ingot_column *column)
 {
@@ -34,10 +39,7 @@ static const char *reader_options(ingot_scope *scope, const dataset *self)
         }
     }
     if (ingot_equal(self->format, "csv")) {
-        return ingot_sql(scope,
-                         "columns = {%s}, auto_detect = false, header = true, delim = ',',\n"
-                         "quote = '\"', escape = '\"', allow_quoted_nulls = false",
-                         types.text);
+        return ingot_sql(scope, "columns = {%s}, auto_detect = false,\n" CSV_DIALECT, types.text);
     }
     return ingot_equal(self->format, "json") ? ingot_sql(scope, "columns = {%s}", types.text)
                                              : "union_by_name = true";
@@ -62,6 +64,12 @@ const char *format_read(ingot_scope *scope, const dataset *self, const dataset_f
 {
     ingot_buffer selected = ingot_new_buffer(scope);
 
+    if (self->columns.count == 0 && ingot_equal(self->format, "csv")) {
+        return ingot_sql(scope,
+                         "FROM read_csv([%s], union_by_name = true, all_varchar = true,\n"
+                         "hive_partitioning = %s, hive_types_autocast = false,\n" CSV_DIALECT ")",
+                         list_paths(scope, files), self->partition_by.count > 0 ? "true" : "false");
+    }
     if (self->columns.count == 0) {
         /* Types guessed from the first rows alone would round or refuse a later one. */
         return ingot_sql(

@@ -4,7 +4,8 @@
 
 #include "dataset.h"
 
-/* A query for the rows of some of its files. Without `columns`, DuckDB guesses them. */
+/* A query for the rows of some of its files. Without `columns`, those of CSV are all text, and
+ * DuckDB guesses those of JSON. */
 const char *format_read(ingot_scope *scope, const dataset *self, const dataset_files *files);
 
 /* A statement that writes the query's rows, which have its columns, as files under `folder`. */

@@ -179,7 +179,8 @@ typedef struct ingot_function {
     bool is_trial;
 } ingot_function;
 
-typedef struct ingot_capture ingot_capture; /* capture.h */
+typedef struct ingot_capture ingot_capture;         /* capture.h */
+typedef struct ingot_file_reader ingot_file_reader; /* files.h */
 
 struct ingot_adapter {
     size_t size;
@@ -310,6 +311,8 @@ struct ingot_adapter {
     /* Expressions over `value` that are all equal for two values only if those are stored alike.
      * A type's own equality may be looser: it may ignore case, or take 30 days for a month. */
     ingot_names (*distinguish)(ingot_scope *scope, const ingot_column *column, const char *value);
+    /* Lets the host judge the files of a source. Without it, `read_files` gives their query. */
+    const ingot_file_reader *files;
 };
 
 #endif

@@ -16,6 +16,7 @@
 #include <ingot/adapter.h>
 #include <ingot/capture.h>
 #include <ingot/cursors.h>
+#include <ingot/files.h>
 #include <ingot/language.h>
 #include <ingot/materialization.h>
 #include <ingot/writes.h>

@@ -40,10 +40,11 @@ struct seed_column {
     type_class declared;
     unsigned candidates; /* once settled, one or none */
     bool has_values;
-    bool has_empties; /* quoted, or of spaces alone */
-    bool has_spaces;  /* around a value */
-    bool drops_zones; /* it is declared as a timestamp without a time zone */
-    bool respelled;   /* some value is not in the standard spelling, whichever the mark */
+    bool has_empties;       /* quoted, or of spaces alone */
+    bool has_spaces;        /* around a value */
+    bool has_other_moments; /* than those of ISO 8601 */
+    bool drops_zones;       /* it is declared as a timestamp without a time zone */
+    bool respelled;         /* some value is not in the standard spelling, whichever the mark */
     number_range pointed;
     number_range commaed;
     unsigned moments; /* a bit for each moment_kind */
@@ -178,16 +179,18 @@ static void observe_number(seed_column *self, csv_field field, ingot_place place
 static moment_kind read_moment(seed_column *self, csv_field *field)
 {
     const char *format = self->settings->date_format;
-    const moment_kind kind =
+    moment_kind kind =
         format != NULL ? moment_convert(*field, format, &self->scratch) : MOMENT_NONE;
+    kind = kind != MOMENT_NONE ? kind : moment_convert_slashed(*field, &self->scratch);
     if (kind == MOMENT_NONE) {
         return moment_read(*field);
     }
+    self->has_other_moments = true;
     *field = (csv_field){self->scratch.text, self->scratch.length};
     return kind;
 }
 
-static ingot_status fail_value(const seed_column *self, csv_field field, ingot_place place)
+ingot_status seed_column_refuse(const seed_column *self, csv_field field, ingot_place place)
 {
     ingot_scope *scope = self->scope;
     ingot_fail_at(scope, place, "invalid_seed", "cannot read \"%s\" in column \"%s\" as %s",
@@ -255,7 +258,7 @@ static ingot_status observe_closely(seed_column *self, csv_field field, ingot_pl
         const moment_kind kind = read_moment(self, &standard);
         self->moments |= 1U << kind;
         if (kind == MOMENT_ZONED && self->drops_zones && !moment_is_utc(standard)) {
-            fail_value(self, field, place);
+            seed_column_refuse(self, field, place);
             return ingot_hint(
                 self->scope,
                 "that type would lose the offset: declare TIMESTAMP WITH TIME ZONE, or TEXT");
@@ -272,7 +275,7 @@ static ingot_status observe_closely(seed_column *self, csv_field field, ingot_pl
     numeral number;
     self->misfit = (example){excerpt(self->scope, field), place,
                              numeral_read(field, '.', &number) && number.like_code};
-    return self->declared != UNDECLARED ? fail_value(self, field, place) : INGOT_OK;
+    return self->declared != UNDECLARED ? seed_column_refuse(self, field, place) : INGOT_OK;
 }
 
 ingot_status seed_column_observe(seed_column *self, csv_field field, ingot_place place)
@@ -442,7 +445,7 @@ bool seed_column_is_standard(const seed_column *self)
     }
     return self->candidates == 0 ||
            (!self->has_spaces && !((self->candidates & AS_NUMBER) && self->respelled) &&
-            !(self->candidates == AS_MOMENT && self->settings->date_format != NULL));
+            !(self->candidates == AS_MOMENT && self->has_other_moments));
 }
 
 bool seed_column_has_empty_nulls(const seed_column *self)
@@ -465,7 +468,7 @@ bool seed_column_spell(seed_column *self, csv_field field, ingot_buffer *out)
                       out);
         return true;
     }
-    if (self->candidates == AS_MOMENT && self->settings->date_format != NULL) {
+    if (self->candidates == AS_MOMENT && self->has_other_moments) {
         read_moment(self, &field);
     }
     ingot_append_bytes(out, field.text, field.length);

@@ -19,6 +19,9 @@ seed_column *seed_column_new(ingot_scope *scope, const char *name, const ingot_c
 /* `field` is not NULL, and `place` is its line. */
 ingot_status seed_column_observe(seed_column *self, csv_field field, ingot_place place);
 
+/* Fails because the field is no value of the declared type. */
+ingot_status seed_column_refuse(const seed_column *self, csv_field field, ingot_place place);
+
 /* What a table's files show of their decimal mark, besides a column's own values. */
 typedef struct mark_evidence {
     bool between_commas; /* the delimiter of one of the files */

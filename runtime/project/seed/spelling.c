@@ -255,6 +255,17 @@ moment_kind moment_convert(csv_field field, const char *format, ingot_buffer *is
     return moment_read((csv_field){iso->text, iso->length});
 }
 
+moment_kind moment_convert_slashed(csv_field field, ingot_buffer *iso)
+{
+    if (field.length < strlen("2024/01/31") || field.text[4] != '/' || field.text[7] != '/') {
+        return MOMENT_NONE;
+    }
+    iso->length = 0;
+    ingot_append_bytes(iso, field.text, field.length);
+    iso->text[4] = iso->text[7] = '-';
+    return moment_read((csv_field){iso->text, iso->length});
+}
+
 bool moment_needs_format(csv_field field)
 {
     cursor text = {field.text, field.text + field.length};
@@ -264,9 +275,19 @@ bool moment_needs_format(csv_field field)
            take_digits(&text) > 0;
 }
 
+/* U+FF10 to U+FF19, as East Asian keyboards type them. */
+static bool is_wide_digit(const char *at)
+{
+    return memcmp(at, "\uFF10", 3) >= 0 && memcmp(at, "\uFF19", 3) <= 0;
+}
+
 bool numeral_resembles(csv_field field)
 {
     cursor text = {field.text, field.text + field.length};
+    if (field.length >= 3 && is_wide_digit(text.end - 3) &&
+        (is_wide_digit(text.at) || take_text(&text, "\uFF0D") || take_minus(&text))) {
+        return true;
+    }
     while (text.at < text.end && text.at < field.text + LONGEST_UNIT &&
            (strchr("($- ", *text.at) != NULL || (unsigned char)*text.at >= 0x80)) {
         text.at++;

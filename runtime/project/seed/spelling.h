@@ -33,6 +33,8 @@ bool moment_is_utc(csv_field field);
 const char *moment_type(unsigned kinds);
 /* Reads the field by a strptime format, and replaces `iso` with its standard spelling. */
 moment_kind moment_convert(csv_field field, const char *format, ingot_buffer *iso);
+/* Likewise for 2024/01/31, with or without a time: no custom puts the day after the year. */
+moment_kind moment_convert_slashed(csv_field field, ingot_buffer *iso);
 /* Whether it starts as 03/04/2024 does, where either number could be the month. */
 bool moment_needs_format(csv_field field);
 

@@ -1,0 +1,26 @@
+/*
+ * Judges the files of a source, so that the engine that reads them has nothing to guess.
+ *
+ * CSV is read as a seed is. Files that any reader would take the same way are read in place. The
+ * rows of any others are copied, in a standard form, to one file under .ingot/sources. Either way
+ * the answer is a layout, as `scan_files` of <ingot/adapter.h> describes it. Any thread may call.
+ */
+#pragma once
+
+#include <ingot/relation.h>
+
+#include "base/error.h"
+
+typedef struct data_files {
+    const char *root;
+    const char *format;
+    ingot_names files;         /* paths from `root`; at least one */
+    const ingot_value *source; /* its declaration */
+    const ingot_columns *declared;
+} data_files;
+
+ingot_status data_files_judge(ingot_scope *scope, const data_files *given, ingot_value **layout,
+                              diagnostics *remarks);
+
+/* A number that changes when a file does. It opens none. */
+uint64_t data_files_stamp(ingot_scope *scope, const data_files *given);

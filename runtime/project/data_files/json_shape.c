@@ -1,0 +1,269 @@
+#include "project/data_files/json_shape.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <float.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "project/seed/spelling.h"
+#include "project/seed/table.h"
+
+/* An inner object with more keys than this is a dictionary, whose keys are data. */
+enum { MOST_FIELDS = 200, MOST_COLUMNS = 10000, BIGINT_DIGITS = 18 };
+
+json_survey *json_survey_new(ingot_scope *scope, const ingot_columns *declared)
+{
+    json_survey *self = INGOT_NEW(scope, json_survey);
+    *self = (json_survey){scope, declared, {.decimal = '.'}, .scratch = ingot_new_buffer(scope)};
+    return self;
+}
+
+/* Fields */
+
+json_shape *json_survey_find(json_survey *self, const json_shape *object, const char *key,
+                             size_t position)
+{
+    if (position < object->fields.count && strcmp(object->fields.items[position]->key, key) == 0) {
+        return object->fields.items[position];
+    }
+    self->scratch.length = 0;
+    ingot_append(&self->scratch, key);
+    for (size_t i = 0; i < self->scratch.length; i++) {
+        char *letter = &self->scratch.text[i];
+        *letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a' : *letter);
+    }
+    return object->by_key != NULL ? ingot_map_get(self->scope, object->by_key, self->scratch.text)
+                                  : NULL;
+}
+
+static json_form declared_form(ingot_scope *scope, const char *type)
+{
+    const char *lowered = text_lower(scope, type);
+    if (ingot_equal(lowered, "json")) {
+        return FORM_JSON;
+    }
+    const bool is_nested = text_ends_with(lowered, "]") || text_ends_with(lowered, " array") ||
+                           text_starts_with(lowered, "struct") || text_starts_with(lowered, "map");
+    return is_nested ? FORM_NESTED : FORM_SCALAR;
+}
+
+static json_shape *add_field(json_survey *self, json_shape *object, const char *key)
+{
+    ingot_scope *scope = self->scope;
+    json_shape *field = INGOT_NEW(scope, json_shape);
+    field->key = ingot_copy(scope, key);
+    field->name =
+        *key != '\0' ? field->key : ingot_format(scope, "column%zu", object->fields.count + 1);
+    object->by_key = object->by_key != NULL ? object->by_key : ingot_new_map(scope);
+    ingot_map_put(scope, object->by_key, text_lower(scope, key), field);
+    INGOT_PUSH(scope, object->fields, field);
+
+    const ingot_column *declared =
+        object == &self->root ? table_find_declared(self->declared, field->name) : NULL;
+    if (declared != NULL && declared->type != NULL) {
+        field->declared = declared;
+        field->form = declared_form(scope, declared->type);
+        field->judge = field->form == FORM_SCALAR
+                           ? seed_column_new(scope, field->name, declared, &self->settings)
+                           : NULL;
+    }
+    return field;
+}
+
+/* Observing */
+
+static int64_t count_significant(csv_field text)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < text.length && text.text[i] != 'e' && text.text[i] != 'E'; i++) {
+        count += isdigit((unsigned char)text.text[i]) && (count > 0 || text.text[i] != '0');
+    }
+    return count;
+}
+
+static void observe_number(json_numbers *self, csv_field text)
+{
+    numeral number;
+    if (!numeral_read(text, '.', &number)) {
+        self->is_unbounded = self->has_fractions = self->may_change = true;
+        return;
+    }
+    self->whole_digits =
+        number.whole_digits > self->whole_digits ? number.whole_digits : self->whole_digits;
+    self->scale = number.scale > self->scale ? number.scale : self->scale;
+    if (number.whole_digits + number.scale > DBL_DIG) {
+        self->outgrows_double |=
+            count_significant(text) > (number.integral ? DBL_DIG : DBL_DECIMAL_DIG);
+    }
+    if (!number.integral) {
+        /* A double that is this small would come back with an exponent. */
+        self->has_fractions = true;
+        self->may_change |= number.whole_digits + number.scale > DBL_DIG || number.has_exponent ||
+                            strstr(text.text, "0.00000") != NULL;
+    } else if (number.whole_digits > BIGINT_DIGITS) {
+        errno = 0;
+        (void)strtoll(text.text, NULL, 10);
+        self->past_bigint |= errno == ERANGE;
+        self->may_change |= errno == ERANGE;
+    }
+}
+
+static ingot_status observe_declared(json_survey *self, json_shape *shape, const json_token *value)
+{
+    ingot_scope *scope = self->scope;
+    if (shape->judge == NULL || value->span > 1 || value->kind == JSON_NULL) {
+        return INGOT_OK;
+    }
+    /* JSON has no setting that would say whether a comma in "1,234" groups thousands. */
+    const bool has_comma = memchr(value->text.text, ',', value->text.length) != NULL;
+    if (seed_column_observe(shape->judge, value->text, value->place) == INGOT_OK &&
+        !(has_comma && seed_column_is_numeric(shape->judge))) {
+        return INGOT_OK;
+    }
+    seed_column_refuse(shape->judge, value->text, value->place);
+    return ingot_hint(scope, "correct the value, or declare the column as TEXT and convert it in a "
+                             "model");
+}
+
+static ingot_status observe(json_survey *self, json_shape *shape, const json_token *value);
+
+static ingot_status fail_key(const json_survey *self, const json_token *key,
+                             const json_shape *field)
+{
+    ingot_scope *scope = self->scope;
+    if (field == NULL) {
+        ingot_fail_at(scope, key->place, "invalid_source", "the key \"%s\" cannot be a column",
+                      key->text.text);
+        return ingot_hint(scope, "a source has at most %d columns, and no NUL in their names",
+                          MOST_COLUMNS);
+    }
+    ingot_fail_at(scope, key->place, "invalid_source", "the key \"%s\" %s \"%s\"", key->text.text,
+                  ingot_equal(field->key, key->text.text) ? "repeats, in one record,"
+                                                          : "differs only in letter case from",
+                  field->key);
+    return ingot_hint(scope, "rename one of them");
+}
+
+static ingot_status observe_object(json_survey *self, json_shape *shape, const json_token *object)
+{
+    const bool is_record = shape == &self->root;
+    const size_t serial = ++self->objects;
+    size_t position = 0;
+    for (const json_token *key = object + 1; key < object + object->span && !shape->is_loose;
+         key += 1 + key[1].span) {
+        const char *text = key->text.text;
+        const bool may_name = strlen(text) == key->text.length && (is_record || *text != '\0');
+        json_shape *field = may_name ? json_survey_find(self, shape, text, position++) : NULL;
+        if (field == NULL && may_name &&
+            shape->fields.count < (is_record ? MOST_COLUMNS : MOST_FIELDS)) {
+            field = add_field(self, shape, text);
+        }
+        if (field == NULL || field->last_seen == serial || strcmp(field->key, text) != 0) {
+            shape->is_loose = true;
+            return is_record ? fail_key(self, key, field) : INGOT_OK;
+        }
+        field->last_seen = serial;
+        INGOT_TRY(observe(self, field, key + 1));
+    }
+    return INGOT_OK;
+}
+
+static ingot_status observe(json_survey *self, json_shape *shape, const json_token *value)
+{
+    shape->kinds |= 1U << value->kind;
+    for (const json_token *token = value; token < value + value->span; token++) {
+        if (token->kind == JSON_NUMBER) {
+            observe_number(&shape->numbers, token->text);
+        }
+    }
+    if (shape->declared != NULL) {
+        return observe_declared(self, shape, value);
+    }
+    if (value->kind == JSON_STRING && (shape->moments & 1U << MOMENT_NONE) == 0) {
+        shape->moments |= 1U << moment_read(value->text);
+    }
+    if (value->kind == JSON_LIST) {
+        shape->element =
+            shape->element != NULL ? shape->element : INGOT_NEW(self->scope, json_shape);
+        for (const json_token *item = value + 1; item < value + value->span; item += item->span) {
+            INGOT_TRY(observe(self, shape->element, item));
+        }
+    }
+    return value->kind == JSON_OBJECT ? observe_object(self, shape, value) : INGOT_OK;
+}
+
+ingot_status json_survey_observe(json_survey *self, const json_token *record)
+{
+    return observe_object(self, &self->root, record);
+}
+
+/* Settling */
+
+static const char *number_type(ingot_scope *scope, const json_numbers *numbers)
+{
+    if (!numbers->has_fractions && !numbers->past_bigint) {
+        return "BIGINT";
+    }
+    const char *decimal = numbers->is_unbounded
+                              ? NULL
+                              : numeral_decimal_type(scope, numbers->whole_digits, numbers->scale);
+    return decimal != NULL || numbers->outgrows_double ? decimal : "DOUBLE PRECISION";
+}
+
+static ingot_status settle_declared(json_survey *self, json_shape *shape)
+{
+    const ingot_column *settled = NULL;
+    const seed_column *judge = shape->judge;
+    if (judge != NULL) {
+        INGOT_TRY(seed_column_settle(shape->judge, (mark_evidence){0}, &settled));
+        self->needs_copy |= !seed_column_is_standard(judge) || seed_column_has_empty_nulls(judge);
+    }
+    shape->type = judge == NULL || seed_column_is_checked(judge) ? shape->declared->type : NULL;
+    /* Only as a number is 1.10 the same as 1.1. */
+    self->needs_copy |=
+        shape->numbers.has_fractions && (judge == NULL || !seed_column_is_numeric(judge));
+    return INGOT_OK;
+}
+
+static ingot_status settle(json_survey *self, json_shape *shape)
+{
+    const unsigned kinds = shape->kinds & ~(1U << JSON_NULL);
+    self->needs_copy |= shape->numbers.may_change || (shape->key != NULL && *shape->key == '\0');
+    if (shape->declared != NULL) {
+        return settle_declared(self, shape);
+    }
+    if (kinds == 1U << JSON_LIST) {
+        shape->form = FORM_LIST;
+        return settle(self, shape->element);
+    }
+    if (kinds == 1U << JSON_OBJECT && !shape->is_loose && shape->fields.count > 0) {
+        shape->form = FORM_OBJECT;
+        for (size_t i = 0; i < shape->fields.count; i++) {
+            INGOT_TRY(settle(self, shape->fields.items[i]));
+        }
+    } else if (kinds == 1U << JSON_NUMBER) {
+        shape->type = number_type(self->scope, &shape->numbers);
+    } else if (kinds == 1U << JSON_STRING) {
+        shape->type = moment_type(shape->moments);
+    } else if (kinds == 1U << JSON_BOOLEAN) {
+        shape->type = "BOOLEAN";
+    } else if (kinds != 0) {
+        shape->form = FORM_JSON;
+        shape->type = "JSON";
+    }
+    return INGOT_OK;
+}
+
+ingot_status json_survey_settle(json_survey *self)
+{
+    /* Without a record, only the declaration can name the columns. */
+    for (size_t i = 0; self->objects == 0 && i < self->declared->count; i++) {
+        add_field(self, &self->root, self->declared->items[i]->name);
+    }
+    self->root.form = FORM_OBJECT;
+    for (size_t i = 0; i < self->root.fields.count; i++) {
+        INGOT_TRY(settle(self, self->root.fields.items[i]));
+    }
+    return INGOT_OK;
+}

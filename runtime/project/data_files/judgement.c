@@ -1,0 +1,15 @@
+#include "project/data_files/judgement.h"
+
+ingot_status judgement_visit_files(const judgement *self, file_visitor visit, void *argument)
+{
+    ingot_status status = INGOT_OK;
+    for (size_t i = 0; i < self->given->files.count && status == INGOT_OK; i++) {
+        ingot_scope *scope = ingot_open_scope(self->scope);
+        status = visit(argument, scope, self->given->files.items[i]);
+        if (status != INGOT_OK && scope->error != NULL) {
+            ingot_copy_error(self->scope, scope->error);
+        }
+        ingot_close_scope(scope);
+    }
+    return status;
+}
