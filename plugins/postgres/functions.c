@@ -89,8 +89,8 @@ static ingot_status write_statement(definition *self)
     INGOT_TRY(postgres_find_function_traits(self->connection, function->name, signature, result,
                                             &traits));
 
-    const uint64_t hash =
-        ingot_hash(scope, ingot_format(scope, "%s %s", signature, traits.callees));
+    const uint64_t hash = ingot_hash(
+        scope, ingot_format(scope, "%s %s %s", signature, traits.clauses, traits.callees));
     self->body =
         ingot_format(scope, "SELECT %s" MARK "%016llx */", result, (unsigned long long)hash);
     /* A body in a string is bound when called, so it ties no table down. */
@@ -277,6 +277,10 @@ ingot_status postgres_define_function(ingot_connection *connection, const ingot_
                   function->name->sql);
     INGOT_TRY(write_statement(&self));
     INGOT_TRY(find_predecessors(&self));
+    if (self.predecessors.count == 1 && ingot_equal(self.predecessors.items[0].body, self.body) &&
+        ingot_equal(self.predecessors.items[0].name, function->name->name)) {
+        return INGOT_OK;
+    }
     INGOT_TRY(create(&self));
     if (self.predecessors.count == 0) {
         return INGOT_OK;

@@ -12,7 +12,7 @@ from ingot import _values
 from ingot._errors import IngotError
 
 # As INGOT_FAMILY_* numbers them.
-INTEGER, FLOAT, DECIMAL = 2, 3, 4
+INTEGER, FLOAT, DECIMAL, TEXT = 2, 3, 4, 5
 
 _SPARE_SCALE = 9  # so that later loads with more decimals still fit
 _MOST_DIGITS = 38
@@ -83,6 +83,8 @@ class Column:
     def fit(self, value: Any, declared: str) -> Any:
         """The value as the declared type is to be given it; None where it is missing."""
         value = _values.plain(value)
+        if type(value) is int and not self._unsized:
+            return value
         if isinstance(value, (list, tuple)):
             return [self.fit(item, declared) for item in value]
         if isinstance(value, Mapping):
@@ -94,7 +96,7 @@ class Column:
             return value if family == FLOAT else None
         if isinstance(value, Decimal) and value.is_nan():
             return value if family in (FLOAT, DECIMAL) else None
-        is_read = self._unsized or (family == INTEGER and type(value) is not int)
+        is_read = self._unsized or family == INTEGER
         if not is_read or (number := _as_decimal(value)) is None:
             return value
         if self._unsized:

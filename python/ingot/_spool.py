@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from ingot import _values
 from ingot._adapter import quote_name
-from ingot._column import FLOAT, Column, is_missing, is_nan
+from ingot._column import FLOAT, TEXT, Column, is_missing, is_nan
 from ingot._column import is_double as is_double
 from ingot._context import MaterializationContext
 
@@ -116,7 +116,7 @@ class Spool:
             if column.has_nan:
                 instead = "'NaN'" if self._resolve(type_name)[1] == FLOAT else "NULL"
                 value = f"CASE WHEN {value} = {self._nan} THEN {instead} ELSE {value} END"
-            if "CHAR" in type_name.upper():
+            if column.declared is not None and self._resolve(type_name)[1] == TEXT:
                 type_name = "TEXT[]" if type_name.endswith("]") else "TEXT"
             items.append(f"CAST({value} AS {type_name}) AS {quote_name(column.name)}")
         return "SELECT " + ",\n       ".join(items) + f"\nFROM {self._table}"

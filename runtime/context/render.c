@@ -4,6 +4,8 @@
 #include "context/file_sources.h"
 #include "context/staging.h"
 #include "warehouse/contract.h"
+#include "warehouse/conversion.h"
+#include "warehouse/sizing.h"
 
 typedef struct filling {
     job *job;
@@ -60,9 +62,44 @@ static const char *cast_type(ingot_scope *scope, const ingot_column *column)
     const bool is_text = column->family == INGOT_FAMILY_TEXT;
     const bool of_text =
         column->family == INGOT_FAMILY_LIST && column->element_family == INGOT_FAMILY_TEXT;
-    return (is_text || of_text) && strchr(column->type, '(') != NULL
+    return (is_text || of_text) && strchr(ingot_base_type(column), '(') != NULL
                ? ingot_format(scope, "VARCHAR%s", of_text ? "[]" : "")
                : column->type;
+}
+
+/* The source is measured once a run. A view reads it later too, so the digits are also checked. */
+static ingot_status cast_unsized(job *self, const node *source, ingot_connection *connection,
+                                 const char *from, const ingot_column *given,
+                                 const ingot_column *wanted, const char **value)
+{
+    ingot_scope *scope = self->ctx.scope;
+    const char *key = ingot_sql(scope, "size of %I.%I", source->name, given->name);
+    if (shared_recall(self->run, key) == NULL) {
+        ingot_column *measured = INGOT_CLONE(scope, ingot_column, wanted);
+        INGOT_TRY(sizing_measure(connection, from, given, measured));
+        shared_remember(self->run, key, &(ingot_columns){(const ingot_column *[]){measured}, 1, 0});
+    }
+    const ingot_column *sized = shared_recall(self->run, key)->items[0];
+    const ingot_column *read = sizing_prepare(scope, given, value);
+    *value = ingot_sql(scope, "CAST(%s AS %s)",
+                       conversion_to_undeclared(connection, read, sized, *value), sized->type);
+    return INGOT_OK;
+}
+
+static ingot_status cast_column(job *self, const node *source, ingot_connection *connection,
+                                const char *from, const ingot_column *given,
+                                const ingot_column *wanted, const char **value)
+{
+    ingot_scope *scope = self->ctx.scope;
+    *value = ingot_sql(scope, "%I", given->name);
+    if (sizing_applies(ingot_find_column(&source->columns, given->name), wanted) &&
+        sizing_must_measure(connection, given, wanted)) {
+        return cast_unsized(self, source, connection, from, given, wanted, value);
+    }
+    *value =
+        ingot_sql(scope, "CAST(%s AS %s)", conversion_to_declared(scope, given, wanted, *value),
+                  cast_type(scope, wanted));
+    return INGOT_OK;
 }
 
 /* Casts the typed columns of a source, if the engine does not have them in those types already. */
@@ -93,8 +130,10 @@ static ingot_status cast_source(job *self, const node *source, ingot_connection 
         const ingot_column *column = typed.items[i];
         ingot_separate(&outputs, ", ");
         if (!ingot_equal(column->type, actual.items[i]->type)) {
-            ingot_append_sql(&outputs, "CAST(%I AS %s) AS ", column->name,
-                             cast_type(scope, column));
+            const char *value = NULL;
+            INGOT_TRY(
+                cast_column(self, source, connection, *from, actual.items[i], column, &value));
+            ingot_append_sql(&outputs, "%s AS ", value);
             casts = true;
         }
         ingot_append_sql(&outputs, "%I", column->name);

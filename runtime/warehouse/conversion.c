@@ -103,9 +103,22 @@ static const char *is_parsed_coarsely(const conversion *self)
     if (to >= INGOT_COUNT(precise) || precise[to] == NULL) {
         return NULL;
     }
+    if (to == INGOT_FAMILY_DECIMAL && strchr(ingot_base_type(self->wanted), '(') == NULL) {
+        return NULL;
+    }
     const char *stored = cast_like(self, converted(self), "VARCHAR");
-    return differ(self, cast_like(self, stored, precise[to]),
-                  cast_like(self, self->value, precise[to]));
+    const char *differs = differ(self, cast_like(self, stored, precise[to]),
+                                 cast_like(self, self->value, precise[to]));
+    if (self->wanted->family != INGOT_FAMILY_DECIMAL) {
+        return differs;
+    }
+    /* A decimal may have more digits than a float can compare. */
+    const char *text = cast(self, self->value, "VARCHAR");
+    return ingot_sql(self->scope,
+                     "(%s) OR (lower(%s) NOT LIKE '%%e%%'\n"
+                     "    AND length(rtrim(split_part(%s, '.', 2), '0 \"'))\n"
+                     "        > length(split_part(%s, '.', 2)))",
+                     differs, text, text, stored);
 }
 
 /* A float stands for the decimal that it prints as, so 19.99 passes in both directions. */
@@ -191,6 +204,18 @@ const char *conversion_to_undeclared(ingot_connection *connection, const ingot_c
     return guard(&self, holds(connection, wanted, given) ? NULL : find_loss(connection, &self));
 }
 
+/* An adapter refuses text that is too long, but an engine may first cut spaces off its end. */
+static const char *loses_spaces(const conversion *self)
+{
+    const char *length = strchr(ingot_base_type(self->wanted), '(');
+    if (self->wanted->family != INGOT_FAMILY_TEXT || self->given->family != INGOT_FAMILY_TEXT ||
+        length == NULL || ingot_equal(self->given->type, self->wanted->type)) {
+        return NULL;
+    }
+    const char *text = cast(self, self->value, "VARCHAR");
+    return ingot_sql(self->scope, "%s LIKE '%% ' AND length(%s) > %s", text, text, length);
+}
+
 const char *conversion_guard_query(ingot_scope *scope, const char *query,
                                    const ingot_columns *given, const ingot_columns *declared)
 {
@@ -198,8 +223,10 @@ const char *conversion_guard_query(ingot_scope *scope, const char *query,
     bool guards = false;
     for (size_t i = 0; i < given->count; i++) {
         const char *name = ingot_sql(scope, "%I", given->items[i]->name);
-        const char *value =
-            conversion_to_declared(scope, given->items[i], declared->items[i], name);
+        const conversion self = {scope, given->items[i], declared->items[i], name};
+        const char *value = self.wanted->family == INGOT_FAMILY_TEXT
+                                ? guard(&self, loses_spaces(&self))
+                                : conversion_to_declared(scope, self.given, self.wanted, name);
         guards |= value != name;
         ingot_separate(&outputs, ", ");
         ingot_append_sql(&outputs, value != name ? "%s AS %s" : "%s", value, name);

@@ -250,7 +250,7 @@ def test_views_follow_an_incremental_model_and_each_other(project):
 def test_a_key_with_a_declared_type_is_matched_as_it_is_stored(project):
     create_orders(project)
     query = "SELECT customer / 2.0 AS customer, qty > 0 AS sold FROM orders"
-    project.model("totals", query, f"{VIEW}, columns (customer (type INTEGER))")
+    project.model("totals", query, f"{VIEW}, columns (customer (type NUMERIC(5,0)))")
     project.build()
     project.sql("DELETE FROM orders WHERE id = 1")
     assert refresh(project, "--verify")["refresh"] == "incremental"
