@@ -44,6 +44,7 @@ static const ingot_option settings_options[] = {
                  .choices = "error warn"),
     INGOT_OPTION("default_audit_run_scope", INGOT_OPTION_TEXT, .fallback = "delta_and_final",
                  .choices = "final delta_and_final"),
+    INGOT_OPTION("defaults_mode", INGOT_OPTION_TEXT, .fallback = "add", .choices = "add replace"),
     INGOT_OPTION("timezone", INGOT_OPTION_TEXT, .fallback = "UTC"),
     INGOT_OPTION("lock_wait", INGOT_OPTION_DURATION, .fallback = "60s"),
     INGOT_OPTION("statement_timeout", INGOT_OPTION_DURATION, .fallback = "0s"),

@@ -67,3 +67,15 @@ def test_config_merges_by_key(duckdb_project):
     duckdb_project.model("m", "SELECT 1 AS n", "materialized custom, config (b 2, c 2)")
 
     assert duckdb_project.build().model("m")["status"] == "success"
+
+
+def test_a_sqlbuild_header_replaces_its_defaults_also_after_an_import(duckdb_project):
+    project = duckdb_project
+    project.configure(DEFAULTS)
+    project.model("marts/m", "SELECT 1 AS n", OWN)
+    project.configure(f'connections.main.database = "{project.database}"')
+    (project.path / "ingot.toml").rename(project.path / "sqlbuild_project.toml")
+    assert what_ran(project) == ["unique"]
+
+    project.run("import", "--to", "imported")
+    assert what_ran(project, "--project-dir", "imported") == ["unique"]

@@ -108,6 +108,11 @@ static void adapt_file(translation *self, ingot_value *file)
     adapt_settings(self, options_entry(file, "settings"));
     adapt_header(self, options_entry(file, "defaults"));
     adapt_path_defaults(self, ingot_get(file, "path_defaults"));
+    /* In SQLBuild, a header's list or map takes the place of the default's. */
+    if (ingot_get(file, "defaults") != NULL || ingot_get(file, "path_defaults") != NULL) {
+        ingot_put_text(scope, tree_ensure(scope, file, "settings", INGOT_MAPPING), "defaults_mode",
+                       "replace");
+    }
 }
 
 static void adapt_connections(translation *self, const ingot_value *file)
