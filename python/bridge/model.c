@@ -125,12 +125,6 @@ static ingot_status audit(request *call)
     return INGOT_OK;
 }
 
-static ingot_status set_audited(request *call)
-{
-    ingot_set_audited(call->ctx, ingot_get_boolean(call->arguments, "audited", false));
-    return INGOT_OK;
-}
-
 /* A promotion reports the staged table's `rows` as the model's. */
 static ingot_status recount(ingot_ctx *ctx, const ingot_relation **table)
 {
@@ -228,7 +222,6 @@ const request_handler model_handlers[] = {
     {"compare", compare},
     {"stage", stage, .lasting = true},
     {"audit", audit},
-    {"set_audited", set_audited, .lasting = true},
     {"promote", promote, .lasting = true},
     {"begin", begin, .lasting = true},
     {"commit", commit, .lasting = true},

@@ -2,9 +2,10 @@
 #include "request.h"
 
 typedef struct effects {
-    bool writes;  /* what others can see */
-    bool edits;   /* it changes rows somewhere, if only in a staged table */
-    bool counted; /* its row count is one of the destination's rows */
+    bool writes;    /* what others can see */
+    bool edits;     /* it changes rows somewhere, if only in a staged table */
+    bool publishes; /* it brings rows to the destination */
+    bool counted;   /* its row count is one of the destination's rows */
 } effects;
 
 static ingot_token next_meaningful(ingot_scope *scope, const char *sql)
@@ -98,11 +99,16 @@ static ingot_status find_effects(const request *call, const char *sql, effects *
         const ingot_token first = token;
         INGOT_TRY(refuse_transaction_control(scope, first, in_body));
         in_body &= !is_one_of(first, "end");
+        bool renames = false; /* something to the destination's name */
+        bool selects = false;
         bool edits =
             is_one_of(first, changes_rows) || is_one_of(first, "truncate copy call do refresh");
         for (; token.kind != INGOT_TOKEN_END && !is_symbol(token, ';');
              token = following(scope, token)) {
             edits |= is_one_of(first, "with") && is_one_of(token, changes_rows);
+            renames |= is_one_of(first, "alter") && is_one_of(token, "to") &&
+                       spells(scope, following(scope, token), call->ctx->destination->name);
+            selects |= is_one_of(token, "as");
             in_body |= is_one_of(first, "create") && is_one_of(token, "atomic");
         }
         bool is_destination = false;
@@ -111,6 +117,9 @@ static ingot_status find_effects(const request *call, const char *sql, effects *
         found->edits |= edits;
         found->writes |=
             (edits && !is_staged) || (is_destination && is_one_of(first, "create alter drop"));
+        found->publishes |= renames || (is_one_of(first, "with") && edits) ||
+                            (is_destination && (is_one_of(first, "insert update merge copy") ||
+                                                (is_one_of(first, "create") && selects)));
         found->counted = is_destination && is_one_of(first, changes_rows);
         while (is_symbol(token, ';')) {
             token = following(scope, token);
@@ -119,14 +128,10 @@ static ingot_status find_effects(const request *call, const char *sql, effects *
     return INGOT_OK;
 }
 
-ingot_status request_execute(request *call)
+static ingot_status execute(request *call, const char *sql, effects found)
 {
     ingot_ctx *ctx = call->ctx;
-    const char *sql = ingot_get_text(call->arguments, "sql", "");
     const ingot_names parameters = ingot_get_names(ctx->scope, call->arguments, "parameters");
-    effects found = {0};
-    INGOT_TRY(find_effects(call, sql, &found));
-
     call->rows =
         ingot_queue_query(ctx->adapter, sql, &parameters, parameters.count == 0 ? INGOT_SCRIPT : 0);
     INGOT_TRY(ingot_flush(ctx->adapter));
@@ -138,4 +143,24 @@ ingot_status request_execute(request *call)
         ingot_count_rows(ctx, call->rows->affected);
     }
     return INGOT_OK;
+}
+
+ingot_status request_execute(request *call)
+{
+    ingot_ctx *ctx = call->ctx;
+    const char *sql = ingot_get_text(call->arguments, "sql", "");
+    effects found = {0};
+    INGOT_TRY(find_effects(call, sql, &found));
+    const bool is_checked = ctx->audited || ctx->declared_columns.count > 0;
+    if (!found.publishes || !is_checked || ctx->adapter->depth > 0) {
+        return execute(call, sql, found);
+    }
+    /* The host checks the rows before a commit, so the statement may not commit by itself. */
+    INGOT_TRY(ingot_begin(ctx, 0));
+    const ingot_status status = execute(call, sql, found);
+    if (status != INGOT_OK) {
+        ingot_rollback(ctx);
+        return status;
+    }
+    return ingot_commit(ctx);
 }

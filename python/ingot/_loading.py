@@ -13,9 +13,6 @@ from ingot._context import MaterializationContext
 from ingot._errors import IngotError, at_definition
 from ingot._loaders import MARK, LoaderContext
 from ingot._records import (
-    AuditExecutionResult,
-    AuditOutcome,
-    AuditSeverity,
     ColumnInfo,
     MaterializationResult,
 )
@@ -27,9 +24,6 @@ _STRATEGIES = ("table", "append", "delete_insert", "merge")
 _SETTINGS = ("name", "write_strategy", "cursor_column", "unique_key", "columns")
 _EXACT_LIMIT = 2**53
 _REMARKS = ("description", "tags", "group", "meta")  # which cannot change the data
-
-# Stands for the audits that a published write has passed, so that they do not run again.
-_ALREADY_AUDITED = (AuditExecutionResult("", AuditSeverity.ERROR, AuditOutcome.PASS),)
 
 
 def _settings_of(function: object) -> dict[str, Any] | None:
@@ -217,7 +211,7 @@ class _Load:
                 window=window,
                 publish=True,
             )
-        return MaterializationResult(ctx.destination, audit_results=_ALREADY_AUDITED)
+        return MaterializationResult(ctx.destination)
 
     def run(self) -> MaterializationResult | None:
         self._check_strategy()

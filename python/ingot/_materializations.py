@@ -149,7 +149,6 @@ def _run(function: Function, host: Host) -> None:
     _clean_up(ctx, result)
     if ctx.is_first_run and not transactions.promoted:
         _warn_if_absent(ctx)
-    host.request("set_audited", audited=bool(result.audit_results))
     transactions.hand_over_state()
 
 

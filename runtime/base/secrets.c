@@ -161,6 +161,16 @@ size_t secrets_match(const char *text, const char *secret)
     return length < plain && strncasecmp(text, secret, plain) == 0 ? plain : length;
 }
 
+const char *secrets_find(const char *text, const char *secret)
+{
+    for (const char *at = text; at != NULL && *at != '\0'; at++) {
+        if (secrets_match(at, secret) > 0) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
 static size_t longest_match(const entry *first, const char *text)
 {
     size_t longest = 0;

@@ -64,6 +64,7 @@ struct node {
     /* Set for a selected model, and for a selected source that a loader fills. */
     const ingot_materialization *materialization;
     const char *plugin_file;
+    ingot_names secrets; /* those that a plugin of the project is given, and must not store */
     uint32_t traits;
     bool immediate;
 

@@ -67,7 +67,8 @@ ingot_status compiler_fail_secret(const compiler *self, const char *holder, ingo
 const char *compiler_read_description(const compiler *self, const ingot_value *mapping)
 {
     const char *description = ingot_get_text(mapping, "description", NULL);
-    if (substitution_holds_secret(self->expander.values, description)) {
+    if (description != NULL && substitution_gave(self->expander.values, description) &&
+        substitution_holds_secret(self->expander.values, description)) {
         compiler_check(self, compiler_fail_secret(self, "a description",
                                                   ingot_place_of(mapping, "description")));
     }

@@ -5,6 +5,7 @@
 #include "compile/defaults.h"
 #include "compile/model_keys.h"
 #include "project/expectations.h"
+#include "sql/effects.h"
 #include "sql/literal.h"
 
 static const char *layered_text(const ingot_values *layers, const char *key)
@@ -264,7 +265,17 @@ static void read_hooks(compiler *self, draft *made, const char *key, hook_list *
         }
         expansion piece = expansion_of_value(hook, "the hook");
         piece.hooked = &made->node;
+        const size_t first = hooks->count;
         expand_many(&self->expander, &piece, hooks);
+        for (size_t j = first; piece.holds_secret && j < hooks->count; j++) {
+            const char *stored = effects_stored_text(self->scope, hooks->items[j]->text);
+            if (substitution_holds_secret(self->expander.values, stored)) {
+                compiler_fail_secret(self, "a hook's view, function, comment or other definition",
+                                     piece.secret_place);
+                compiler_check(self,
+                               ingot_hint(self->scope, "keep it in a table that few may read"));
+            }
+        }
         draft_follow(self, made, &piece);
     }
 }

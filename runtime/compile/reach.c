@@ -1,5 +1,6 @@
 #include "compile/reach.h"
 
+#include "base/secrets.h"
 #include "sql/literal.h"
 
 /* A view or a function is stored as SQL, so what it reads cannot be copied to it for one run. */
@@ -47,6 +48,34 @@ static ingot_status measure_inlined(const compiler *self, draft *made)
     return INGOT_OK;
 }
 
+static bool was_given(const substitution *values, const ingot_value *value, const char *secret)
+{
+    bool found = value->text != NULL && substitution_gave(values, value->text) &&
+                 secrets_find(value->text, secret) != NULL;
+    for (size_t i = 0; !found && i < value->items.count; i++) {
+        found = was_given(values, value->items.items[i], secret);
+    }
+    return found;
+}
+
+/* What a built-in stores is known, and is checked here. A check of values as it runs could only
+ * mistake a watermark for a short secret. */
+static void list_secrets(const compiler *self, draft *made)
+{
+    const substitution *values = self->expander.values;
+    const ingot_names read = substitution_secrets(values);
+    const ingot_value *vars = self->project->vars;
+    if (made->node.materialization == NULL || (made->offer != NULL && made->offer->is_built_in)) {
+        return;
+    }
+    for (size_t i = 0; i < read.count; i++) {
+        if (made->holds_secret || was_given(values, made->header, read.items[i]) ||
+            (vars != NULL && was_given(values, vars, read.items[i]))) {
+            INGOT_PUSH(self->scope, made->node.secrets, read.items[i]);
+        }
+    }
+}
+
 void reach_check(const compiler *self, draft *made)
 {
     if (!made->valid) {
@@ -66,5 +95,6 @@ void reach_check(const compiler *self, draft *made)
         compiler_check(self, compiler_fail_secret(self, is_function ? "a function" : "a view",
                                                   made->secret_place));
     }
+    list_secrets(self, made);
     compiler_check(self, measure_inlined(self, made));
 }

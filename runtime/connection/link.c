@@ -19,6 +19,7 @@ static void clear_queue(engine_link *self)
         ingot_close_scope(self->queue_scope);
     }
     self->queue_scope = NULL;
+    self->refusal = NULL;
     memset(&self->queue, 0, sizeof self->queue);
 }
 
@@ -66,6 +67,17 @@ void connection_shield(ingot_connection *connection, bool shielded)
     pthread_mutex_lock(&self->lock);
     self->shields += shielded ? 1 : -1;
     pthread_mutex_unlock(&self->lock);
+}
+
+void connection_watch(ingot_connection *connection, statement_watcher watcher, void *argument)
+{
+    link_of(connection)->watcher = watcher;
+    link_of(connection)->watcher_argument = argument;
+}
+
+static const ingot_error *show_watcher(const engine_link *self, const char *sql, uint32_t flags)
+{
+    return self->watcher != NULL ? self->watcher(self->watcher_argument, sql, flags) : NULL;
 }
 
 void connection_drop(ingot_connection *connection)
@@ -143,6 +155,8 @@ static ingot_rows *queue_statement(ingot_connection *connection, const char *sql
         statement->rows = INGOT_MAKE(connection->scope, ingot_rows, .affected = -1);
     }
     INGOT_PUSH(scope, self->queue, statement);
+    const ingot_error *refusal = show_watcher(self, sql, flags);
+    self->refusal = refusal != NULL ? error_copy(scope, refusal) : self->refusal;
     self->tainted |= (flags & INGOT_SCRIPT) != 0 && changes_session(sql);
     return statement->rows;
 }
@@ -209,6 +223,10 @@ static ingot_status flush(ingot_connection *connection)
         return INGOT_OK;
     }
     ingot_status status = check_usable(self);
+    if (status == INGOT_OK && self->refusal != NULL) {
+        ingot_copy_error(connection->scope, self->refusal);
+        status = INGOT_FAILED;
+    }
     ingot_statements batch = {(const ingot_statement **)self->queue.items, 0, 0};
     fault injected = FAULT_NONE;
     while (status == INGOT_OK && injected == FAULT_NONE && batch.count < self->queue.count) {
@@ -234,6 +252,11 @@ static ingot_status announce(ingot_connection *connection, const char *sql)
     engine_link *self = link_of(connection);
     INGOT_TRY(flush(connection));
     INGOT_TRY(check_usable(self));
+    const ingot_error *refusal = show_watcher(self, sql, 0);
+    if (refusal != NULL) {
+        ingot_copy_error(connection->scope, refusal);
+        return INGOT_FAILED;
+    }
     INGOT_TRY(inject(self, observe(self, sql)));
     count_round_trip(self);
     return INGOT_OK;
@@ -266,6 +289,7 @@ static ingot_status undo(engine_link *self, transaction_level level)
 {
     const bool unsent = level.sends == self->sends;
     self->queue.count = unsent && level.queue_length <= self->queue.count ? level.queue_length : 0;
+    self->refusal = self->queue.count > 0 ? self->refusal : NULL;
     if (self->public.depth == 0) {
         self->doomed = false;
         return self->public.engine->rollback(&self->public);

@@ -30,6 +30,10 @@ typedef struct engine_link {
     int64_t savepoints;
     int64_t last_used; /* by the monotonic clock */
 
+    statement_watcher watcher; /* may be NULL */
+    void *watcher_argument;
+    const ingot_error *refusal; /* of something in the queue */
+
     ingot_scope *queue_scope; /* NULL while nothing is queued */
     INGOT_LIST(ingot_statement *) queue;
 } engine_link;

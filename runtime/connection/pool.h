@@ -53,6 +53,12 @@ void connection_set_settle(connection_set *self, ingot_scope *scope);
 ingot_status connection_set_get(connection_set *self, const catalog *to,
                                 ingot_connection **connection);
 
+/* Is shown each statement as it is queued. If it returns an error, the next flush sends nothing and
+ * fails with that. */
+typedef const ingot_error *(*statement_watcher)(void *argument, const char *sql, uint32_t flags);
+/* A NULL `watcher` ends the watch. */
+void connection_watch(ingot_connection *connection, statement_watcher watcher, void *argument);
+
 /* While a connection is shielded, a cancel leaves it alone, so that it can clean up. */
 void connection_shield(ingot_connection *connection, bool shielded);
 /* Closes it, and with that its claim. The set connects again when it is next asked. */

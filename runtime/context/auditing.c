@@ -1,5 +1,6 @@
 #include "context/auditing.h"
 
+#include "base/text.h"
 #include "context/describing.h"
 
 render_request auditing_request(const job *self, const char *rows)
@@ -118,6 +119,23 @@ static void keep_worst(job *self, const ingot_audit_results *results)
             INGOT_PUSH(self->results, *kept, audit_result_copy(self->results, result));
         } else if (result->row_count > kept->items[at]->row_count) {
             kept->items[at] = audit_result_copy(self->results, result);
+        }
+    }
+}
+
+void auditing_clear_failures(job *self, const ingot_audit_results *results)
+{
+    ingot_audit_results *kept = &self->outcome->audits;
+    for (size_t i = 0; i < results->count; i++) {
+        const ingot_audit_result *result = results->items[i];
+        for (size_t at = 0; result->outcome == INGOT_AUDIT_PASS && at < kept->count; at++) {
+            const ingot_audit_result *earlier = kept->items[at];
+            if (earlier->outcome == INGOT_AUDIT_ERROR && of_same_audit(earlier, result)) {
+                ingot_log(&self->ctx, INGOT_LOG_WARNING,
+                          "audit \"%s\" found %s at first, and passed on later rows", result->name,
+                          text_plural(self->ctx.scope, earlier->row_count, "bad row"));
+                kept->items[at] = audit_result_copy(self->results, result);
+            }
         }
     }
 }

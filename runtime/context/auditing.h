@@ -23,6 +23,9 @@ ingot_status auditing_collect(job *self, audit_moment moment, const char *rows,
 /* The same, but it fails if an audit that blocks does. */
 ingot_status auditing_require(job *self, audit_moment moment, const char *rows);
 
+/* Takes back the kept failure of each audit that has passed in `results`. */
+void auditing_clear_failures(job *self, const ingot_audit_results *results);
+
 /* The SQL of one audit. `request` has the subject and its columns. */
 ingot_status auditing_prepare(job *self, const node *model, const audit *which,
                               const render_request *request, audit_probe *probe);

@@ -2,6 +2,7 @@
 
 #include "base/signals.h"
 #include "context/auditing.h"
+#include "context/gate.h"
 #include "context/seeding.h"
 #include "context/staging.h"
 #include "context/transaction.h"
@@ -151,14 +152,21 @@ static ingot_status call_materialization(job *self)
     return status;
 }
 
+static ingot_status materialize(job *self)
+{
+    gate_open(self);
+    ingot_status status = call_materialization(self);
+    if (status == INGOT_OK) {
+        status = gate_finish(self);
+    }
+    gate_close(self);
+    return status;
+}
+
 /* Does whatever the materialization left to the host. */
 static ingot_status finish(job *self)
 {
     ingot_ctx *ctx = &self->ctx;
-    if (!self->ledger->audited) {
-        self->columns = (ingot_columns){0};
-        INGOT_TRY(auditing_require(self, AUDITS_FINAL, ctx->destination->sql));
-    }
     if (!self->ledger->published || self->ledger->record_changed) {
         return ingot_transact(ctx, self->ledger->published ? 0 : INGOT_PUBLISH, NULL, NULL);
     }
@@ -171,7 +179,7 @@ static ingot_status build_claimed(job *self)
     INGOT_TRY(ensure_schema(self));
     INGOT_TRY(run_pre_hooks(self));
     INGOT_TRY(render_ctx(self));
-    INGOT_TRY(call_materialization(self));
+    INGOT_TRY(materialize(self));
     INGOT_TRY(finish(self));
     return run_hooks(self, &self->node->post_hooks, "post-hook");
 }

@@ -1,5 +1,6 @@
 #include "context/job.h"
 
+#include "context/gate.h"
 #include "context/guarding.h"
 #include "context/services.h"
 #include "context/transaction.h"
@@ -28,7 +29,7 @@ static void fill_ctx(job *self)
         .cursors = &cursor_services,
         .scope = self->lasting,
         .data = model->materialization != NULL ? model->materialization->data : NULL,
-        .run_audits = services_run_audits,
+        .run_audits = gate_run_audits,
         .model = model->name,
         .sql = "",
         .config = config != NULL ? config : empty,

@@ -11,12 +11,12 @@ typedef struct ledger {
     ingot_value *working;   /* the entries of the "working" record */
     uint64_t stored_digest; /* of that record as it is stored */
     bool record_changed;
+    bool state_changed; /* the materialization has set some of its own, in this job */
     bool working_changed;
-    bool publishes; /* the level was begun with INGOT_PUBLISH */
-    bool transient; /* and with INGOT_TRANSIENT */
-    bool published; /* the fittings and the fingerprint have been applied */
-    bool written;   /* the destination's data has changed */
-    bool audited;
+    bool publishes;  /* the level was begun with INGOT_PUBLISH */
+    bool transient;  /* and with INGOT_TRANSIENT */
+    bool published;  /* the fittings and the fingerprint have been applied */
+    bool written;    /* the destination's data has changed */
     int64_t rows;    /* -1 until some are counted */
     int64_t *broken; /* the rows that broke each expectation; NULL until they are counted */
 } ledger;
@@ -37,8 +37,9 @@ typedef struct job {
     ingot_scope *results; /* the outcome's; it outlives the job */
     ingot_scope *lasting; /* the job's own: `ctx.scope` may be a shorter one */
 
-    ledger *ledger; /* the innermost */
-    int64_t serial; /* numbers working relations and commits */
+    ledger *ledger;    /* the innermost */
+    struct gate *gate; /* NULL but while the materialization runs */
+    int64_t serial;    /* numbers working relations and commits */
     bool claimed;
     bool found_absent; /* whatever is at the destination later on, this job has made */
     bool audited_delta;

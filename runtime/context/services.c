@@ -1,30 +1,12 @@
 #include "context/services.h"
 
-#include "context/auditing.h"
 #include "context/describing.h"
+#include "context/gate.h"
 #include "context/guarding.h"
-#include "context/promotion.h"
+#include "context/render.h"
 #include "context/staging.h"
 #include "context/transaction.h"
 #include "warehouse/ownership.h"
-
-static void set_audited(ingot_ctx *ctx, bool audited)
-{
-    job_of(ctx)->ledger->audited = audited;
-}
-
-ingot_status services_run_audits(ingot_ctx *ctx, const ingot_relation *relation,
-                                 ingot_audit_results *results)
-{
-    set_audited(ctx, true);
-    return results != NULL ? auditing_collect(job_of(ctx), AUDITS_FINAL, relation->sql, results)
-                           : auditing_require(job_of(ctx), AUDITS_FINAL, relation->sql);
-}
-
-static ingot_status audit_delta(ingot_ctx *ctx, const ingot_relation *delta)
-{
-    return auditing_require(job_of(ctx), AUDITS_DELTA, delta->sql);
-}
 
 static ingot_status scoped(ingot_ctx *ctx, ingot_step step, void *argument)
 {
@@ -116,13 +98,13 @@ const ingot_services context_services = {
     .describe = describing_model,
     .compare = describing_findings,
     .inspect = describing_inspect,
-    .stage = staging_stage,
+    .stage = gate_stage,
     .find_shadow = staging_find_shadow,
-    .discard = staging_discard,
-    .audit_delta = audit_delta,
-    .set_audited = set_audited,
-    .promote = promotion_promote,
-    .alter = promotion_alter,
+    .discard = gate_discard,
+    .audit_delta = gate_audit_delta,
+    .set_audited = gate_set_audited,
+    .promote = gate_promote,
+    .alter = gate_alter,
     .needs_rebuild = staging_needs_rebuild,
     .begin = transaction_begin,
     .commit = transaction_commit,

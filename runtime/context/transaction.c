@@ -1,5 +1,7 @@
 #include "context/transaction.h"
 
+#include "context/gate.h"
+#include "context/secrecy.h"
 #include "warehouse/fittings.h"
 #include "warehouse/protection.h"
 #include "warehouse/retry.h"
@@ -34,6 +36,7 @@ static void drop_level(job *self)
     ledger *undone = self->ledger;
     self->ledger = undone->outer;
     ingot_close_scope(undone->scope);
+    gate_after_level(self, false);
 }
 
 static void keep_level(job *self)
@@ -44,6 +47,7 @@ static void keep_level(job *self)
     kept->publishes = replaced->publishes;
     kept->transient = replaced->transient;
     ingot_close_scope(replaced->scope);
+    gate_after_level(self, true);
 }
 
 void ledger_close(job *self)
@@ -104,6 +108,7 @@ void transaction_set_state(ingot_ctx *ctx, const char *key, const ingot_value *v
     if (!ingot_equal(before, ingot_to_json(ctx->scope, kept))) {
         state_set_kept(book->scope, book->record, job_of(ctx)->node->materialized,
                        kept->items.count > 0 ? ingot_copy_value(book->scope, kept) : NULL);
+        book->state_changed = true;
         book->record_changed = true;
     }
 }
@@ -182,6 +187,13 @@ static ingot_status write_destination_record(job *self, const char **token)
     const ingot_ctx *ctx = &self->ctx;
     ledger *book = self->ledger;
     const uint64_t stored = book->stored_digest;
+    const ingot_value *kept = state_get_kept(book->record, self->node->materialized);
+    const ingot_error *refusal =
+        book->state_changed && kept != NULL ? secrecy_check_state(self, kept) : NULL;
+    if (refusal != NULL) {
+        ingot_copy_error(ctx->scope, refusal);
+        return INGOT_FAILED;
+    }
     const char *schema = self->run->compiled->project->schema;
     /* The rounds of a watch share a run's identifier, but not its clock reading. */
     *token =
@@ -287,8 +299,12 @@ ingot_status transaction_commit(ingot_ctx *ctx)
         return ingot_fail(ctx->scope, "no_transaction", "no transaction is open");
     }
     const char *token = NULL;
-    ingot_status status = self->ledger->publishes ? complete_publication(self) : INGOT_OK;
-    if (status == INGOT_OK && self->ledger->outer->outer == NULL && self->claimed) {
+    const bool is_outermost = self->ledger->outer->outer == NULL;
+    ingot_status status = is_outermost ? gate_before_commit(self) : INGOT_OK;
+    if (status == INGOT_OK && self->ledger->publishes) {
+        status = complete_publication(self);
+    }
+    if (status == INGOT_OK && is_outermost && self->claimed) {
         status = write_records(self, &token);
     }
     status = ingot_connection_end(ctx->adapter, status);

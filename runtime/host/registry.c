@@ -175,7 +175,11 @@ ingot_status registry_discover(registry *self, const ingot_names *folders)
     const char *built_in = path_join(scope, path_install_prefix(scope), "lib/ingot/plugins");
     ingot_names seen = {0};
 
+    const size_t earlier = self->offers.count;
     INGOT_TRY(load_folder(self, built_in, &seen));
+    for (size_t i = earlier; i < self->offers.count; i++) {
+        self->offers.items[i]->is_built_in = true;
+    }
     for (size_t i = 0; i < folders->count; i++) {
         INGOT_TRY(load_folder(self, folders->items[i], &seen));
     }

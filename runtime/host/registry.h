@@ -18,6 +18,7 @@ typedef struct offer {
     /* A copy of the plugin's descriptor at this host's size, with what it lacks zeroed. NULL for a
      * Python materialization until python_load_materialization has read its file. */
     const void *descriptor;
+    bool is_built_in;
 } offer;
 
 typedef struct registry {

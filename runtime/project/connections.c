@@ -10,7 +10,7 @@ static const connection_definition *read_connection(ingot_scope *scope, project 
     diagnostics postponed = {0};
     const ingot_value *adapter = ingot_get(options, "adapter");
     adapter = adapter != NULL ? adapter : ingot_get(self->document, "adapter");
-    substitution_apply(self->substitution, options, &postponed);
+    substitution_apply_to_connection(self->substitution, options, &postponed);
     credentials_conceal(scope, options);
     ingot_put(scope, options, "adapter", NULL);
 

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/file.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "project/text_file.h"
 #include "sql/literal.h"
@@ -66,10 +67,15 @@ bool substitution_has_var(const substitution *self, const char *name)
     return ingot_map_get(self->scope, self->vars, name) != NULL;
 }
 
+ingot_names substitution_secrets(const substitution *self)
+{
+    return self->secrets;
+}
+
 bool substitution_holds_secret(const substitution *self, const char *text)
 {
-    for (size_t i = 0; text != NULL && i < self->secrets.count; i++) {
-        if (self->secrets.items[i][0] != '\0' && strstr(text, self->secrets.items[i]) != NULL) {
+    for (size_t i = 0; i < self->secrets.count; i++) {
+        if (secrets_find(text, self->secrets.items[i]) != NULL) {
             return true;
         }
     }
@@ -129,8 +135,10 @@ static ingot_status lookup_secret(substitution *self, const char *name, ingot_pl
         INGOT_TRY(read_secret(self, name, place, &secret));
         ingot_conceal(self->scope, secret);
         *value = ingot_new_text(self->scope, secret);
-        INGOT_PUSH(self->scope, self->secrets, (*value)->text);
         ingot_map_put(self->scope, self->secrets_by_name, ingot_copy(self->scope, name), *value);
+    }
+    if ((*value)->text[0] != '\0' && !ingot_contains(&self->secrets, (*value)->text)) {
+        INGOT_PUSH(self->scope, self->secrets, (*value)->text);
     }
     return INGOT_OK;
 }
@@ -328,6 +336,14 @@ bool substitution_apply(substitution *self, ingot_value *value, diagnostics *fou
 {
     self->produced = 0;
     return value == NULL || apply(self, value, ZONE_PLAIN, 0, found);
+}
+
+bool substitution_apply_to_connection(substitution *self, ingot_value *options, diagnostics *found)
+{
+    const size_t others = self->secrets.count;
+    const bool valid = substitution_apply(self, options, found);
+    self->secrets.count = others;
+    return valid;
 }
 
 bool substitution_apply_to_header(substitution *self, ingot_value *header, diagnostics *found)

@@ -22,7 +22,9 @@ bool substitution_has_var(const substitution *self, const char *name);
 /* The value of what stands between the braces. A secret is concealed as it is read. */
 ingot_status substitution_lookup(substitution *self, const char *name, ingot_place place,
                                  const ingot_value **value);
-/* Whether the text holds the value of a ${secret:...} that has been read. */
+/* The value of each ${secret:...} that has been read, but for a connection. */
+ingot_names substitution_secrets(const substitution *self);
+/* Whether the text, which may be NULL, holds one of those. */
 bool substitution_holds_secret(const substitution *self, const char *text);
 
 /* Whether a substitution in some scalar has given exactly this text. */
@@ -31,6 +33,8 @@ bool substitution_gave(const substitution *self, const char *text);
 /* Substitutes in every scalar of a tree, in place. `$${` gives `${`. A scalar that is one
  * substitution and nothing else takes the var's type, and may become a list or a map. */
 bool substitution_apply(substitution *self, ingot_value *value, diagnostics *found);
+/* The same for a connection's options. Their secrets are only masked: one may be a common word. */
+bool substitution_apply_to_connection(substitution *self, ingot_value *options, diagnostics *found);
 /* The same for a model's header or a source's entry. It leaves hooks and expressions alone, which
  * are SQL and are expanded as such. */
 bool substitution_apply_to_header(substitution *self, ingot_value *header, diagnostics *found);

@@ -90,14 +90,14 @@ def test_the_host_audits_the_destination_when_no_results_are_returned(project, r
     assert project.build(expect=1).model("made")["error"]["code"] == "audit_failed"
 
 
-def test_the_host_does_not_audit_again_after_results_are_returned(project):
+def test_the_results_of_other_rows_do_not_stand_for_those_that_are_published(project):
     body = f"""
         results = ctx.run_audits(ctx.stage("SELECT 1 AS id"))
         {STAGE_AND_PROMOTE}
         return MaterializationResult(ctx.destination, audit_results=results)
     """
     custom_model(project, body, "SELECT -1 AS id", POSITIVE)
-    assert project.build().model("made")["status"] == "success"
+    assert project.build(expect=1).model("made")["error"]["code"] == "audit_failed"
 
 
 def test_a_blocking_result_fails_the_model_by_itself(project):

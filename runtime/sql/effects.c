@@ -1,0 +1,173 @@
+#include "sql/effects.h"
+
+#include <strings.h>
+
+#include "sql/lexer.h"
+
+static ingot_token after(ingot_token token)
+{
+    return lexer_next_code(token_end(token));
+}
+
+/* `words` are separated by spaces. */
+static bool is_among(ingot_token token, const char *words)
+{
+    while (token.kind == INGOT_TOKEN_WORD && *words != '\0') {
+        const size_t length = strcspn(words, " ");
+        if (length == token.length && strncasecmp(token.start, words, length) == 0) {
+            return true;
+        }
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+static bool is_name(ingot_token token)
+{
+    return token.kind == INGOT_TOKEN_WORD || token.kind == INGOT_TOKEN_QUOTED_NAME;
+}
+
+static bool spells(ingot_token token, const char *name)
+{
+    if (token.kind != INGOT_TOKEN_QUOTED_NAME) {
+        return token_is(token, name);
+    }
+    const char *at = token.start + 1;
+    for (; at < token_end(token) - 1 && *at == *name; name++) {
+        at += *at == '"' ? 2 : 1;
+    }
+    return at == token_end(token) - 1 && *name == '\0';
+}
+
+/* The words of one statement that lead up to a name. */
+typedef struct lead {
+    ingot_token verb;
+    ingot_token last; /* without those that only qualify it, such as ONLY */
+    ingot_token before_last;
+    bool is_conditional; /* IF NOT EXISTS */
+    bool or_replace;
+} lead;
+
+static effect effect_of_definition(const lead *words)
+{
+    if (token_is(words->verb, "drop")) {
+        return is_among(words->last, "table view") || token_is(words->last, ",") ? EFFECT_DROPS
+                                                                                 : EFFECT_NONE;
+    }
+    if (token_is(words->verb, "alter")) {
+        if (token_is(words->before_last, "rename") && token_is(words->last, "to")) {
+            return EFFECT_REPLACES;
+        }
+        return is_among(words->last, "table view") ? EFFECT_MAY_CHANGE : EFFECT_READS;
+    }
+    /* After AS, TABLE starts a query. */
+    if (!is_among(words->last, "table view") || token_is(words->before_last, "as")) {
+        return EFFECT_READS;
+    }
+    return words->is_conditional ? EFFECT_MAY_CHANGE
+           : words->or_replace   ? EFFECT_REPLACES
+                                 : EFFECT_CHANGES;
+}
+
+static effect effect_of(const lead *words, ingot_token next)
+{
+    if (is_among(words->verb, "create alter drop")) {
+        return effect_of_definition(words);
+    }
+    const bool is_target =
+        is_among(words->verb, "truncate refresh") || is_among(words->last, "into") ||
+        (token_is(words->last, "update") && !is_among(words->before_last, "for key")) ||
+        (token_is(words->last, "from") && token_is(words->before_last, "delete")) ||
+        (token_is(words->last, "copy") && !token_is(next, "to"));
+    return is_target ? EFFECT_CHANGES : EFFECT_READS;
+}
+
+static void follow(lead *words, ingot_token token)
+{
+    if (token_is(token, ";")) {
+        *words = (lead){.verb = after(token)};
+    } else if (is_among(token, "only if not exists")) {
+        words->is_conditional |= token_is(token, "not") && token_is(after(token), "exists");
+    } else {
+        words->or_replace |= token_is(words->last, "or") && token_is(token, "replace");
+        words->before_last = words->last;
+        words->last = token;
+    }
+}
+
+effect effects_on(const char *sql, const char *schema, const char *name)
+{
+    if (strchr(name, '"') == NULL && strcasestr(sql, name) == NULL) {
+        return EFFECT_NONE;
+    }
+    effect strongest = EFFECT_NONE;
+    lead words = {.verb = lexer_next_code(sql)};
+    for (ingot_token token = words.verb; token.kind != INGOT_TOKEN_END; token = after(token)) {
+        bool in_schema = true;
+        while (is_name(token) && *token_end(token) == '.') {
+            in_schema = schema == NULL || spells(token, schema);
+            token = after(after(token));
+        }
+        effect found = EFFECT_NONE;
+        if (in_schema && is_name(token) && spells(token, name)) {
+            found = effect_of(&words, after(token));
+        } else if (token.kind == INGOT_TOKEN_STRING && is_among(words.verb, "do call")) {
+            found = EFFECT_MAY_CHANGE;
+        }
+        strongest = found > strongest ? found : strongest;
+        follow(&words, token);
+    }
+    return strongest;
+}
+
+static bool starts_stored_text(ingot_token token)
+{
+    if (token_is(token, "comment")) {
+        return token_is(after(token), "on");
+    }
+    if (!is_among(token, "create alter")) {
+        return false;
+    }
+    do {
+        token = after(token);
+    } while (is_among(token, "or replace temp temporary materialized recursive unique constraint"));
+    return is_among(token, "view function procedure macro index trigger policy rule");
+}
+
+/* The body of BEGIN ATOMIC has semicolons of its own. */
+static ingot_token end_of_statement(ingot_token token)
+{
+    bool in_body = false;
+    for (; token.kind != INGOT_TOKEN_END && (in_body || !token_is(token, ";"));
+         token = after(token)) {
+        in_body |= token_is(token, "atomic");
+    }
+    return token;
+}
+
+static void collect_stored_text(const char *sql, bool in_block, ingot_buffer *stored)
+{
+    bool opens_block = false;
+    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
+         token = after(token)) {
+        if (starts_stored_text(token)) {
+            const char *start = token.start;
+            token = end_of_statement(token);
+            ingot_append_bytes(stored, start, (size_t)(token_end(token) - start));
+        } else if (opens_block && token.kind == INGOT_TOKEN_STRING) {
+            const size_t quote = *token.start == '$' ? strcspn(token.start + 1, "$") + 2 : 1;
+            collect_stored_text(
+                ingot_copy_bytes(stored->scope, token.start + quote, token.length - quote), true,
+                stored);
+        }
+        opens_block =
+            !token_is(token, ";") && (opens_block || (!in_block && token_is(token, "do")));
+    }
+}
+
+const char *effects_stored_text(ingot_scope *scope, const char *sql)
+{
+    ingot_buffer stored = ingot_new_buffer(scope);
+    collect_stored_text(sql, false, &stored);
+    return stored.length > 0 ? stored.text : NULL;
+}
