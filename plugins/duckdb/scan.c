@@ -50,6 +50,7 @@ static const char *fits_type(ingot_scope *scope, const char *text, const char *t
         [INGOT_FAMILY_BOOLEAN] = "(?i)true|false",
         [INGOT_FAMILY_INTEGER] = "-?(0|[1-9]\\d*)",
         [INGOT_FAMILY_DATE] = DAY,
+        [INGOT_FAMILY_TIME] = "\\d\\d:\\d\\d:\\d\\d(\\.\\d{1,6})?",
         [INGOT_FAMILY_TIMESTAMP] = (DAY "(" TIME_OF_DAY ")?"),
         [INGOT_FAMILY_TIMESTAMP_TZ] = (DAY TIME_OF_DAY "(Z|[-+][\\d:]+)"),
     };
@@ -89,6 +90,17 @@ static const char *type_of(const scan *self, const ingot_value *column)
     }
     const bool is_integer = duckdb_read_type(self->scope, type).family == INGOT_FAMILY_INTEGER;
     return is_integer && !self->is_live ? type : NULL;
+}
+
+/* The type that the CSV reader is given, if it needs no help: that is quicker than a cast. */
+static const char *type_for_reader(const scan *self, const ingot_value *column)
+{
+    const char *type = type_of(self, column);
+    const bool is_direct = type != NULL && !self->is_live && items_of(column, "nulls").count == 0 &&
+                           ingot_equal(self->files->format, "csv");
+    return is_direct && duckdb_read_type(self->scope, type).family != INGOT_FAMILY_TIMESTAMP_TZ
+               ? type
+               : NULL;
 }
 
 static const char *convert_text(const scan *self, const ingot_value *column, const char *label,
@@ -226,9 +238,11 @@ static const char *columns_option(const scan *self)
 {
     ingot_buffer types = ingot_new_buffer(self->scope);
     for (size_t i = 0; i < self->columns.count; i++) {
+        const ingot_value *column = self->columns.items[i];
+        const char *type = type_for_reader(self, column);
         ingot_separate(&types, ", ");
-        ingot_append_sql(&types, "%L: %L", name_of(self->columns.items[i]),
-                         stored_type(self->scope, self->columns.items[i]));
+        ingot_append_sql(&types, "%L: %L", name_of(column),
+                         type != NULL ? type : stored_type(self->scope, column));
     }
     if (self->copy != NULL) {
         ingot_append_sql(&types, ", %L: 'VARCHAR'", INGOT_FILE_COLUMN);

@@ -39,6 +39,12 @@ static ingot_status plan_widening(ingot_ctx *ctx, const ingot_column *present,
 {
     ingot_scope *scope = ctx->scope;
     const char *type = ctx->adapter->engine->widen(scope, present, incoming);
+    /* A float holds most decimals that people write, and the write fails at one that it does not.
+     */
+    if (type == NULL && present->family == INGOT_FAMILY_FLOAT &&
+        incoming->family == INGOT_FAMILY_DECIMAL) {
+        return INGOT_OK;
+    }
     if (type == NULL) {
         ingot_fail(scope, "incompatible_type",
                    "column \"%s\" of \"%s\" is %s, and the query now gives %s", present->name,

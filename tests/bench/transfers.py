@@ -28,7 +28,7 @@ def csv_source(bench):
     make_events(bench, count)
     bench.psql("\\copy events TO 'events.csv' CSV HEADER")
     bench.configure("""
-        connections.duck = {adapter = "duckdb", database = "ours.duckdb"}
+        connections.duck = {adapter = "duckdb", database = "built.duckdb"}
         targets.bench.connection = "duck"
     """)
     bench.write("sources/raw.yml", "sources: [{name: events, path: events.csv}]")
@@ -56,7 +56,7 @@ def csv_source(bench):
     yield bench.race(
         f"CSV source of {count:,} rows", lambda: bench.ingot("build"), floor, start_afresh
     )
-    if checksum("ours.duckdb", "ours.m") != checksum("floor.duckdb", "m"):
+    if checksum("built.duckdb", "ours.m") != checksum("floor.duckdb", "m"):
         raise SystemExit("the rows of m differ")
 
 

@@ -312,3 +312,35 @@ def test_json_with_no_records_has_its_declared_columns(duck):
     declare(duck, "raw.json", columns=typed(id="INTEGER", name="TEXT"))
     duck.build()
     assert (columns(duck), texts(duck)) == (["id INTEGER", "name VARCHAR"], [])
+
+
+def test_a_string_of_json_is_a_uuid_or_a_time_only_if_it_prints_the_same(duck):
+    id = "0b8f0f2e-6c1d-4c5e-9a3b-7d2e1f0a9c44"
+    record = {"a": id, "b": id.upper(), "c": "09:30:00", "d": "24:00:00", "e": "09:30"}
+    duck.write("raw.json", json.dumps(record))
+    declare(duck, "raw.json")
+    duck.build()
+    assert columns(duck) == ["a UUID", "b VARCHAR", "c TIME", "d VARCHAR", "e VARCHAR"]
+    assert texts(duck) == [tuple(record.values())]
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "incremental, unique_key [id]",
+        "snapshot, unique_key [id], snapshot_strategy check, check_columns [cost]",
+        "sink, write_strategy (mode merge, key_columns [id])",
+    ],
+)
+def test_a_table_of_doubles_takes_the_decimals_that_it_can_hold(duck, kind):
+    duck.write("raw.csv", "id,cost\n1,2.10\n2,0.3\n3,1234567.89\n")
+    declare(duck, "raw.csv", kind, columns=typed(id="BIGINT", cost="DOUBLE"))
+    duck.build()
+    declare(duck, "raw.csv", kind)
+    duck.build()
+    rows = [(1, 2.1), (2, 0.3), (3, 1234567.89)]
+    assert duck.sql("SELECT id, cost FROM loaded ORDER BY id") == rows
+
+    duck.write("raw.csv", "id,cost\n1,0.12345678901234567891\n")
+    assert "0.12345678901234567891" in refusal(duck)
+    assert duck.sql("SELECT id, cost FROM loaded ORDER BY id") == rows

@@ -12,6 +12,16 @@
 /* An inner object with more keys than this is a dictionary, whose keys are data. */
 enum { MOST_FIELDS = 200, MOST_COLUMNS = 10000, BIGINT_DIGITS = 18 };
 
+/* Strings that these types print again just so. A digit stands for any up to it, and x for a hex.
+ */
+static const struct {
+    const char *type;
+    const char *mask;
+} string_types[] = {
+    {"UUID", "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"},
+    {"TIME", "29:59:59"},
+};
+
 json_survey *json_survey_new(ingot_scope *scope, const ingot_columns *declared)
 {
     json_survey *self = INGOT_NEW(scope, json_survey);
@@ -109,6 +119,31 @@ static void observe_number(json_numbers *self, csv_field text)
     }
 }
 
+static bool fits_mask(csv_field text, const char *mask)
+{
+    bool fits = text.length == strlen(mask);
+    for (size_t i = 0; fits && i < text.length; i++) {
+        const char byte = text.text[i];
+        fits = mask[i] == 'x' ? isxdigit((unsigned char)byte) && !isupper((unsigned char)byte)
+               : isdigit((unsigned char)mask[i]) ? byte >= '0' && byte <= mask[i]
+                                                 : byte == mask[i];
+    }
+    /* An hour of 24 or more makes a duration. */
+    return fits && (mask[0] != '2' || strcmp(text.text, "24") < 0);
+}
+
+static void observe_string(json_shape *shape, csv_field text)
+{
+    if ((shape->moments & 1U << MOMENT_NONE) == 0) {
+        shape->moments |= 1U << moment_read(text);
+    }
+    for (size_t i = 0; i < INGOT_COUNT(string_types); i++) {
+        if ((shape->misfits & 1U << i) == 0 && !fits_mask(text, string_types[i].mask)) {
+            shape->misfits |= 1U << i;
+        }
+    }
+}
+
 static ingot_status observe_declared(json_survey *self, json_shape *shape, const json_token *value)
 {
     ingot_scope *scope = self->scope;
@@ -180,8 +215,8 @@ static ingot_status observe(json_survey *self, json_shape *shape, const json_tok
     if (shape->declared != NULL) {
         return observe_declared(self, shape, value);
     }
-    if (value->kind == JSON_STRING && (shape->moments & 1U << MOMENT_NONE) == 0) {
-        shape->moments |= 1U << moment_read(value->text);
+    if (value->kind == JSON_STRING) {
+        observe_string(shape, value->text);
     }
     if (value->kind == JSON_LIST) {
         shape->element =
@@ -209,6 +244,16 @@ static const char *number_type(ingot_scope *scope, const json_numbers *numbers)
                               ? NULL
                               : numeral_decimal_type(scope, numbers->whole_digits, numbers->scale);
     return decimal != NULL || numbers->outgrows_double ? decimal : "DOUBLE PRECISION";
+}
+
+static const char *string_type(const json_shape *shape)
+{
+    for (size_t i = 0; i < INGOT_COUNT(string_types); i++) {
+        if ((shape->misfits & 1U << i) == 0) {
+            return string_types[i].type;
+        }
+    }
+    return moment_type(shape->moments);
 }
 
 static ingot_status settle_declared(json_survey *self, json_shape *shape)
@@ -245,7 +290,7 @@ static ingot_status settle(json_survey *self, json_shape *shape)
     } else if (kinds == 1U << JSON_NUMBER) {
         shape->type = number_type(self->scope, &shape->numbers);
     } else if (kinds == 1U << JSON_STRING) {
-        shape->type = moment_type(shape->moments);
+        shape->type = string_type(shape);
     } else if (kinds == 1U << JSON_BOOLEAN) {
         shape->type = "BOOLEAN";
     } else if (kinds != 0) {

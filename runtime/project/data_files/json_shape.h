@@ -41,6 +41,7 @@ struct json_shape {
     ingot_map *by_key; /* in lower case */
     unsigned kinds;    /* a bit for each json_kind */
     unsigned moments;  /* a bit for each moment_kind */
+    unsigned misfits;  /* a bit for each of the other types of string that one has ruled out */
     json_numbers numbers;
     bool is_loose;    /* its objects have keys that no struct could have */
     size_t last_seen; /* the object that last had this key */

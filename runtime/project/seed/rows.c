@@ -1,4 +1,5 @@
-/* libcsv parses every row that holds a quote. Any other is one line, and is cut where it lies. */
+/* A row of one line, whose quotes only enclose whole fields, is cut where it lies. libcsv parses
+ * any other. */
 #include "project/seed/rows.h"
 
 #include <csv.h>
@@ -102,6 +103,28 @@ static void split_plain(row_reader *self, const text_line *line)
         INGOT_PUSH(self->scope, self->row.fields, field.length > 0 ? field : (csv_field){0});
         start = stop + 1;
     }
+}
+
+/* Gives up at a doubled or a stray quote, and at one that the line leaves open. */
+static bool split_simply_quoted(row_reader *self, const text_line *line)
+{
+    const char quote = self->settings.quote;
+    const char delimiter = self->settings.delimiter;
+    const char *const end = line->text + line->length;
+    for (const char *at = line->text; at <= end; at++) {
+        const bool is_quoted = at < end && *at == quote;
+        const char *const start = at + is_quoted;
+        for (at = start; at < end && *at != quote && (is_quoted || *at != delimiter);) {
+            at++;
+        }
+        const csv_field field = {is_quoted || at > start ? start : NULL, (size_t)(at - start)};
+        if ((is_quoted && at++ == end) || (at < end && *at != delimiter)) {
+            self->row.fields.count = 0;
+            return false;
+        }
+        INGOT_PUSH(self->scope, self->row.fields, field);
+    }
+    return true;
 }
 
 /* The buffer may yet move, so the field is pointed at it only when the row is complete. */
@@ -211,10 +234,11 @@ ingot_status rows_next(row_reader *self, const csv_row **row)
     if (line.text == NULL) {
         return INGOT_OK;
     }
-    if (memchr(line.text, self->settings.quote, line.length) != NULL) {
+    if (memchr(line.text, self->settings.quote, line.length) == NULL) {
+        split_plain(self, &line);
+    } else if (self->settings.padded || !split_simply_quoted(self, &line)) {
         return split_quoted(self, line);
     }
     note_row(self, &line, 0);
-    split_plain(self, &line);
     return INGOT_OK;
 }

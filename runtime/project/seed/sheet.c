@@ -222,8 +222,9 @@ static size_t find_label(const sheet *self)
 static bool has_label_for_sums(const sheet *self)
 {
     const csv_field first = self->values[find_label(self)];
-    return csv_field_is(first, "total") || csv_field_is(first, "totals") ||
-           csv_field_is(first, "grand total") || csv_field_is(first, "sum");
+    return first.length > 0 && first.text[0] > '9' &&
+           (csv_field_is(first, "total") || csv_field_is(first, "totals") ||
+            csv_field_is(first, "grand total") || csv_field_is(first, "sum"));
 }
 
 /* Whether there is something to add up, or else the label would turn a column into text. */
