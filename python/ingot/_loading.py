@@ -9,6 +9,7 @@ from typing import Any
 
 from ingot import _project
 from ingot._adapter import quote_name
+from ingot._column import is_double
 from ingot._context import MaterializationContext
 from ingot._errors import IngotError, at_definition
 from ingot._loaders import MARK, LoaderContext
@@ -16,7 +17,7 @@ from ingot._records import (
     ColumnInfo,
     MaterializationResult,
 )
-from ingot._spool import Spool, is_double
+from ingot._spool import Spool
 
 Loader = Callable[[LoaderContext], object]
 

@@ -12,7 +12,6 @@ from uuid import uuid4
 from ingot import _values
 from ingot._adapter import quote_name
 from ingot._column import FLOAT, TEXT, Column, is_missing, is_nan
-from ingot._column import is_double as is_double
 from ingot._context import MaterializationContext
 
 _BATCH_ROWS = 1000

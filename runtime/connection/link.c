@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "sql/lexer.h"
+#include "sql/loss.h"
 
 enum { PAUSE_SLICE_MS = 20, IDLE_US = 1000000 };
 
@@ -191,6 +192,7 @@ static ingot_status send_statements(engine_link *self, const ingot_statements *s
     const ingot_status status = self->public.engine->execute(&self->public, statements);
     self->last_used = clock_monotonic();
     if (status != INGOT_OK) {
+        loss_explain(scope);
         /* The error may quote the statement, which goes with the queue. */
         ingot_copy_error(scope, scope->error);
     }
