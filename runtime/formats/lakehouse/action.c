@@ -281,7 +281,8 @@ void action_read(translation *self, flowgroup *owner, const used_template *used,
     ingot_scope *scope = self->scope;
     const bool is_test = ingot_is(fields, "type", "test");
     if (is_test && !ingot_get_boolean(self->request->arguments, "include_tests", false)) {
-        translation_ignore(self, fields->place, "test actions, which run under --include-tests");
+        translation_ignore(self, fields->place,
+                           "test actions, which \"ingot build --include-tests\" runs");
         return;
     }
     if (!tokens_apply(&owner->tokens, fields) ||

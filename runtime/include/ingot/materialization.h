@@ -8,8 +8,12 @@
  *     INGOT_TRY(ctx->run_audits(ctx, staged, NULL));
  *     return ingot_promote(ctx, staged);
  *
+ * Before a promotion, and before a commit that changes the destination, the host runs the audits
+ * and the contract on whatever has changed since they last ran. A failed audit of severity `error`
+ * fails the model until it passes on mended rows.
+ *
  * When `materialize` returns, the host rolls back what is open and drops what was staged. After a
- * success it audits the destination if nothing was audited, and applies grants, indexes, comments
+ * success it audits the destination if that is still due, and applies grants, indexes, comments
  * and state if nothing was published.
  *
  * Ownership: what the host returns lives until `materialize` returns, or until the ingot_scoped
@@ -164,8 +168,8 @@ struct ingot_ctx {
     ingot_connection *query_adapter; /* where the query runs; another only for a sink */
 
     /*
-     * Runs the model's audits against `relation`. With `results`, a failed audit is only reported
-     * there; without, one of severity `error` fails the call.
+     * Runs the model's audits against `relation`. With `results`, a failed audit does not fail the
+     * call; without, one of severity `error` does.
      */
     ingot_status (*run_audits)(ingot_ctx *ctx, const ingot_relation *relation,
                                ingot_audit_results *results);
@@ -351,7 +355,8 @@ static inline ingot_status ingot_audit_delta(ingot_ctx *ctx, const ingot_relatio
     return ctx->services->audit_delta(ctx, delta);
 }
 
-/* Says whether the host may skip its own audit of the destination. `run_audits` sets it. */
+/* Says whether the host may skip its own audits, because what is published has passed them in
+ * another relation. An audit that has failed still fails the model. */
 static inline void ingot_set_audited(ingot_ctx *ctx, bool audited)
 {
     ctx->services->set_audited(ctx, audited);
