@@ -15,6 +15,8 @@
 
 /* Room that a decimal sized from its values keeps for those of later runs. */
 enum { LEAST_WHOLE_DIGITS = 18 };
+/* Text grows from DuckDB's own bare NUMERIC instead, as it does when the host casts a source. */
+enum { BARE_WHOLE_DIGITS = 15, BARE_SCALE = 3 };
 
 /* The driver takes a failing stream for one that has ended, so this one stands between them. */
 typedef struct relay {
@@ -146,7 +148,12 @@ static const char *choose_decimal(ingot_scope *scope, const ingot_staging *stagi
             ? ingot_find_column(&staging->destination->columns, field->name)
             : NULL;
     const duckdb_type type = duckdb_read_type(scope, present != NULL ? present->type : "");
-    const int32_t roomy = found.whole > LEAST_WHOLE_DIGITS ? found.whole : LEAST_WHOLE_DIGITS;
+    const bool is_text = field->family == INGOT_FAMILY_TEXT;
+    const int32_t least = is_text ? BARE_WHOLE_DIGITS : LEAST_WHOLE_DIGITS;
+    const int32_t roomy = found.whole > least ? found.whole : least;
+    if (is_text) {
+        found.written_scale = found.scale > BARE_SCALE ? found.scale : BARE_SCALE;
+    }
     int32_t scale =
         roomy + found.written_scale <= ARROW_MOST_DIGITS ? found.written_scale : found.scale;
     int32_t precision = roomy + scale < ARROW_MOST_DIGITS ? roomy + scale : ARROW_MOST_DIGITS;

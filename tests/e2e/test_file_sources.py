@@ -101,6 +101,16 @@ def test_a_source_takes_a_seed_s_settings_and_types(duck, encoding):
     assert texts(duck) == texts(duck, "s") == expected
 
 
+def test_a_bare_numeric_has_one_size_as_a_seed_and_as_a_source(duck):
+    duck.write("seeds/s.csv", "a,b,c\n2.50,0.123456,12345678901234567890\n")
+    declared = typed(a="NUMERIC", b="NUMERIC", c="NUMERIC")
+    duck.write("seeds/s.yml", json.dumps({"seeds": [{"name": "s", "columns": declared}]}))
+    declare(duck, "seeds/s.csv", columns=declared)
+    duck.build()
+    assert columns(duck) == columns(duck, "s")
+    assert texts(duck) == texts(duck, "s") == [("2.500", "0.123456", "12345678901234567890.000")]
+
+
 def test_the_files_of_a_pattern_are_judged_together(duck):
     duck.write("data/1.csv", "id;day;cost\n1;03/04/2024;1,234\n")
     duck.write("data/2.csv", "cost;ID;note;day\n0,5;3000000000;x;03/24/2024\n")

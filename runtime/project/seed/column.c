@@ -33,6 +33,13 @@ typedef struct example {
     bool is_code; /* such as 0042, which nobody expects to be a number */
 } example;
 
+/* Values such as 3.1 and 3.10, which are one number but two versions. */
+typedef struct version_signs {
+    bool ruled_out;
+    uint64_t seen[2][2]; /* a bit for each whole part: before .1 and .2, without and with a zero */
+    example clash;
+} version_signs;
+
 struct seed_column {
     ingot_scope *scope;
     const csv_settings *settings;
@@ -48,9 +55,10 @@ struct seed_column {
     number_range pointed;
     number_range commaed;
     unsigned moments; /* a bit for each moment_kind */
-    example marked;   /* the first value with a point, a comma or groups */
-    example misfit;   /* the first that left no candidate */
-    int sampled;      /* of the first values; and how many of them resemble each kind */
+    version_signs versions;
+    example marked; /* the first value with a point, a comma or groups */
+    example misfit; /* the first that left no candidate */
+    int sampled;    /* of the first values; and how many of them resemble each kind */
     int like_numbers;
     int like_moments;
     ingot_buffer scratch;
@@ -154,6 +162,27 @@ static bool fits(const seed_column *self, const numeral *number)
     return self->declared == FRACTIONAL || !number->like_code;
 }
 
+static void observe_version(seed_column *self, csv_field field, const numeral *number,
+                            ingot_place place)
+{
+    version_signs *signs = &self->versions;
+    const char *minor = field.text + field.length - number->scale;
+    signs->ruled_out = number->scale > 2 || number->whole_digits > 2 || number->has_exponent ||
+                       field.text[0] < '0' || field.text[0] > '9' ||
+                       (number->scale == 2 && minor[0] == '0');
+    if (signs->ruled_out || number->scale == 0 || (minor[0] != '1' && minor[0] != '2') ||
+        (number->scale == 2 && minor[1] != '0')) {
+        return;
+    }
+    const int major = number->whole_digits == 1 ? field.text[0] - '0'
+                                                : 10 * (field.text[0] - '0') + field.text[1] - '0';
+    uint64_t *seen = signs->seen[minor[0] - '1'];
+    seen[number->scale - 1] |= major < 64 ? UINT64_C(1) << major : 0;
+    if ((seen[0] & seen[1]) != 0 && signs->clash.text == NULL) {
+        signs->clash = (example){excerpt(self->scope, field), place};
+    }
+}
+
 static void observe_number(seed_column *self, csv_field field, ingot_place place)
 {
     numeral number = {0};
@@ -162,6 +191,9 @@ static void observe_number(seed_column *self, csv_field field, ingot_place place
         read = numeral_read(field, '.', &number) && fits(self, &number);
         self->candidates &= read ? ~0U : ~(unsigned)AS_POINTED;
         widen(&self->pointed, field, &number);
+        if (read && !self->versions.ruled_out) {
+            observe_version(self, field, &number, place);
+        }
     }
     const bool is_plain = read && !number.has_mark && !number.grouped;
     if (self->candidates & AS_COMMAED) {
@@ -399,6 +431,11 @@ ingot_status seed_column_settle(seed_column *self, mark_evidence evidence,
     /* Under a date_format such as %Y%m%d, a date is a number too. */
     if (self->candidates & AS_MOMENT) {
         self->candidates = AS_MOMENT;
+    }
+    if (self->declared == UNDECLARED && (self->candidates & AS_NUMBER) &&
+        !self->versions.ruled_out && self->versions.clash.text != NULL) {
+        self->candidates = 0;
+        self->misfit = self->versions.clash;
     }
     if (self->candidates & AS_NUMBER) {
         INGOT_TRY(settle_mark(self, evidence));

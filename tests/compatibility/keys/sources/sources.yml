@@ -10,5 +10,5 @@ sources:
     audits: [{row_count: {min: 1}}]
     columns: [{name: id, type: INT, nullable: false, description: The key., audits: [unique]}]
   - {name: computed, expression: SELECT 1 AS id}
-  - {name: files, catalog: files, path: data, format: csv}
+  - {name: files, catalog: files, path: data, format: csv, csv_settings: {delimiter: ","}}
   - {name: loaded, managed: true, write_strategy: merge, unique_key: [id], cursor_column: id}
