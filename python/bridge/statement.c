@@ -99,15 +99,16 @@ static ingot_status find_effects(const request *call, const char *sql, effects *
         const ingot_token first = token;
         INGOT_TRY(refuse_transaction_control(scope, first, in_body));
         in_body &= !is_one_of(first, "end");
-        bool renames = false; /* something to the destination's name */
+        bool names = false; /* it may give a relation the destination's name */
         bool selects = false;
         bool edits =
             is_one_of(first, changes_rows) || is_one_of(first, "truncate copy call do refresh");
         for (; token.kind != INGOT_TOKEN_END && !is_symbol(token, ';');
              token = following(scope, token)) {
             edits |= is_one_of(first, "with") && is_one_of(token, changes_rows);
-            renames |= is_one_of(first, "alter") && is_one_of(token, "to") &&
-                       spells(scope, following(scope, token), call->ctx->destination->name);
+            names |= (is_one_of(first, "alter") && is_one_of(token, "to") &&
+                      spells(scope, following(scope, token), call->ctx->destination->name)) ||
+                     (is_one_of(first, "select") && is_one_of(token, "into"));
             selects |= is_one_of(token, "as");
             in_body |= is_one_of(first, "create") && is_one_of(token, "atomic");
         }
@@ -117,7 +118,7 @@ static ingot_status find_effects(const request *call, const char *sql, effects *
         found->edits |= edits;
         found->writes |=
             (edits && !is_staged) || (is_destination && is_one_of(first, "create alter drop"));
-        found->publishes |= renames || (is_one_of(first, "with") && edits) ||
+        found->publishes |= names || (is_one_of(first, "with") && edits) ||
                             (is_destination && (is_one_of(first, "insert update merge copy") ||
                                                 (is_one_of(first, "create") && selects)));
         found->counted = is_destination && is_one_of(first, changes_rows);

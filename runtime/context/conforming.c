@@ -39,6 +39,18 @@ static ingot_status find_wanted_types(job *self, const ingot_columns *actual, in
     return INGOT_OK;
 }
 
+/* An engine may forget a declared length, as of VARCHAR(2), which only staging then enforces. */
+static bool hides_limits(const ingot_columns *declared, const ingot_columns *resolved)
+{
+    for (size_t i = 0; i < declared->count; i++) {
+        const char *type = resolved->items[i]->type;
+        if (type != NULL && strchr(type, '(') == NULL && strchr(declared->items[i]->type, '(')) {
+            return true;
+        }
+    }
+    return false;
+}
+
 ingot_status conforming_check_columns(job *self, const char *from, bool *needs_casts)
 {
     ingot_scope *scope = self->ctx.scope;
@@ -64,11 +76,12 @@ ingot_status conforming_check_columns(job *self, const char *from, bool *needs_c
         return job_fail_with(self, &found);
     }
     INGOT_TRY(find_wanted_types(self, &judged, &wanted));
-    if (contract_check_types(scope, model, &wanted, &judged, &found)) {
+    const bool has_types = contract_check_types(scope, model, &wanted, &judged, &found);
+    if (needs_casts != NULL && judged.count == actual.count) {
+        *needs_casts = !has_types || hides_limits(&model->columns, &wanted);
         return INGOT_OK;
     }
-    if (needs_casts != NULL && judged.count == actual.count) {
-        *needs_casts = true;
+    if (has_types) {
         return INGOT_OK;
     }
     job_fail_with(self, &found);

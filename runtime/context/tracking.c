@@ -83,6 +83,9 @@ static void note_on_destination(tracking *self, effect what, bool in_transaction
 
 void tracking_note_effect(tracking *self, tracked *target, effect what, bool in_transaction)
 {
+    if (what == EFFECT_MAY_CREATE && target == &self->destination && self->is_new) {
+        what = EFFECT_CHANGES;
+    }
     target->used |= what != EFFECT_NONE && what != EFFECT_DROPS;
     /* Dropping rows that failed does not mend them. */
     if (what < EFFECT_MAY_CHANGE || (what == EFFECT_DROPS && target != &self->destination)) {

@@ -64,7 +64,7 @@ static effect effect_of_definition(const lead *words)
     if (!is_among(words->last, "table view") || token_is(words->before_last, "as")) {
         return EFFECT_READS;
     }
-    return words->is_conditional ? EFFECT_MAY_CHANGE
+    return words->is_conditional ? EFFECT_MAY_CREATE
            : words->or_replace   ? EFFECT_REPLACES
                                  : EFFECT_CHANGES;
 }
@@ -104,7 +104,7 @@ effect effects_on(const char *sql, const char *schema, const char *name)
     lead words = {.verb = lexer_next_code(sql)};
     for (ingot_token token = words.verb; token.kind != INGOT_TOKEN_END; token = after(token)) {
         bool in_schema = true;
-        while (is_name(token) && *token_end(token) == '.') {
+        while (is_name(token) && token_is(after(token), ".")) {
             in_schema = schema == NULL || spells(token, schema);
             token = after(after(token));
         }

@@ -7,6 +7,7 @@
 typedef enum effect {
     EFFECT_NONE,
     EFFECT_READS,
+    EFFECT_MAY_CREATE, /* IF NOT EXISTS */
     EFFECT_MAY_CHANGE, /* it alters the relation, or has its name in the text of a block */
     EFFECT_CHANGES,    /* it writes or removes rows, or creates the relation */
     EFFECT_REPLACES,   /* it gives the name to another relation */

@@ -254,3 +254,26 @@ def test_a_connections_password_may_be_a_word_of_a_view(project):
     project.build()
 
     assert project.sql("TABLE made UNION ALL TABLE plain") == [("orders",)] * 2
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "CREATE TABLE IF NOT EXISTS made AS {}",
+        "CREATE TABLE public . made AS {}",
+        "SELECT * INTO made FROM ({}) AS model",
+    ],
+)
+def test_a_first_table_that_fails_its_audit_is_not_left(project, statement):
+    custom_model(project, f"ctx.execute_sql({statement!r}.format(ctx.sql))", BAD, AUDIT)
+
+    assert error_of(project)["code"] == "audit_failed"
+    assert project.sql("SELECT to_regclass('made')") == [(None,)]
+
+
+def test_a_declared_length_holds_for_an_own_table(any_project):
+    custom_model(
+        any_project, WAYS["create_table_as"], "SELECT 'abc' AS n", "columns (n VARCHAR(2))"
+    )
+
+    assert "long" in error_of(any_project)["message"]
