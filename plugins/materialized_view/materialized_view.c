@@ -177,13 +177,14 @@ static ingot_status validate_view(ingot_definition *model)
 }
 
 static const ingot_option options[] = {
-    INGOT_OPTION("refresh_policy", INGOT_OPTION_TEXT, .fallback = "auto",
+    INGOT_OPTION("refresh_policy", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC, .fallback = "auto",
                  .choices = "auto incremental incremental_strict full",
                  .help = "Whether a refresh may, or must, recompute only what changed."),
-    INGOT_OPTION("refresh_schedule", INGOT_OPTION_TEXT,
+    INGOT_OPTION("refresh_schedule", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
                  .help = "When `ingot refresh --due` refreshes it: five-field cron, @hourly, "
                          "@daily, @weekly, CRON '...' or EVERY n MINUTES|HOURS|DAYS."),
-    INGOT_OPTION("storage", INGOT_OPTION_TEXT, .fallback = "table", .choices = "table native",
+    INGOT_OPTION("storage", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC, .fallback = "table",
+                 .choices = "table native",
                  .help = "An ordinary table, or the engine's own materialized view."),
     INGOT_END_OF_OPTIONS,
 };

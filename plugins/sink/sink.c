@@ -6,16 +6,17 @@
 #include "watermark.h"
 
 static const ingot_option options[] = {
-    INGOT_OPTION("catalog", INGOT_OPTION_TEXT,
+    INGOT_OPTION("catalog", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
                  .help = "The connection to write to; by default the target's."),
-    INGOT_OPTION("table", INGOT_OPTION_TEXT,
+    INGOT_OPTION("table", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
                  .help = "The table to write; by default the model's name."),
     INGOT_OPTION("write_strategy", INGOT_OPTION_ANY, .fallback = "append",
                  .help = "A mode, or (mode m, ...) with its options: append, replace, "
                          "truncate_insert, merge (key_columns), delete_insert (partition_by), "
                          "incremental_append (watermark_column) or scd2 (key_columns, "
                          "valid_from_column, valid_to_column, is_current_column)."),
-    INGOT_OPTION("on_schema_change", INGOT_OPTION_TEXT, .choices = INGOT_SCHEMA_POLICIES,
+    INGOT_OPTION("on_schema_change", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
+                 .choices = INGOT_SCHEMA_POLICIES,
                  .help = "What to do when the query's columns differ from the table's. By default "
                          "new ones are added, and types widen in a table that a sink created."),
     INGOT_END_OF_OPTIONS,

@@ -22,11 +22,11 @@ static const ingot_option options[] = {
                  .help = "The name for a version's start, inclusive."),
     INGOT_OPTION("valid_to_column", INGOT_OPTION_TEXT, .fallback = "valid_to",
                  .help = "The name for its end, exclusive; NULL while it is current."),
-    INGOT_OPTION("snapshot_full_refresh", INGOT_OPTION_TEXT,
+    INGOT_OPTION("snapshot_full_refresh", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
                  .choices = "deny require_confirmation allow",
                  .help = "Whether --full-refresh may discard the history. By default deny, or "
                          "require_confirmation for historical input."),
-    INGOT_OPTION("snapshot_schema_change", INGOT_OPTION_TEXT,
+    INGOT_OPTION("snapshot_schema_change", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
                  .choices = "append_new_columns require_confirmation deny",
                  .help = "Whether the table may follow the query's columns. By default it does."),
     INGOT_END_OF_OPTIONS,

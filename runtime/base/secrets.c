@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#define MASK "*****"
-
 enum {
     SHORTEST_VARIANT = 8, /* a shorter line of a secret would mask ordinary words */
     SHORTEST_START = 16,  /* this much of a secret's start is masked without the rest */
@@ -197,7 +195,7 @@ const char *secrets_redact(ingot_scope *scope, const char *text)
         const size_t length = longest_match(first, at);
         if (length > 0) {
             ingot_append_bytes(&masked, copied, (size_t)(at - copied));
-            ingot_append(&masked, MASK);
+            ingot_append(&masked, SECRETS_MASK);
             copied = at + length;
         }
         at += length > 0 ? length : 1;

@@ -3,6 +3,9 @@
 
 #include "base/scope.h"
 
+/* What stands for a secret in a redacted text. */
+#define SECRETS_MASK "*****"
+
 secrets *secrets_new(ingot_scope *root);
 void secrets_conceal(ingot_scope *scope, const char *secret);
 const char *secrets_redact(ingot_scope *scope, const char *text);

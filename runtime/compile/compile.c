@@ -5,7 +5,8 @@
  *   2. expand    a model's query; its materialization then checks it, and may move it
  *   3. link      all other SQL, now that every relation has its final name
  *   4. sort      the graph
- *   5. select    and load Python for what was selected
+ *   5. hash      each node's logic, before anything depends on what is selected
+ *   6. select    and load Python for what was selected
  *
  * A node with a mistake goes on as far as it can, so that one run reports them all.
  */
@@ -23,6 +24,7 @@
 #include "compile/selector.h"
 #include "compile/sources.h"
 #include "compile/sql_functions.h"
+#include "compile/versions.h"
 
 static const ingot_option enabled_option[] = {
     INGOT_OPTION("enabled", INGOT_OPTION_BOOLEAN),
@@ -185,7 +187,11 @@ static void compile_nodes(compiler *self)
         }
     }
     audits_check_unused(self);
-    if (ordering_sort(self)) {
+    const bool is_sorted = ordering_sort(self);
+    if (self->found->errors.count == 0) {
+        versions_hash(self);
+    }
+    if (is_sorted) {
         select_nodes(self);
     }
     for (size_t i = 0; i < self->drafts.count; i++) {
@@ -198,6 +204,9 @@ static void compile_nodes(compiler *self)
         reach_check(self, made);
     }
     catalogs_check_destinations(self);
+    if (self->found->errors.count == 0) {
+        versions_link(self);
+    }
 }
 
 const compiled_project *compile_project(ingot_scope *scope, const compile_request *request,

@@ -49,6 +49,20 @@ typedef template_list hook_list; /* one statement each */
 typedef enum node_kind { NODE_MODEL, NODE_SEED, NODE_SOURCE, NODE_FUNCTION } node_kind;
 typedef enum grants_mode { GRANTS_MANAGED, GRANTS_ADD, GRANTS_EXACT } grants_mode;
 
+/* What decides a node's stored values, and how they follow its parents'. See versions.h. */
+typedef struct node_logic {
+    uint64_t setup;  /* a hash of all that is not SQL, but for the key; logic.h adds the SQL */
+    const char *key; /* the unique key, sorted, where it decides which rows stay; otherwise "" */
+    node_list reads; /* the relations and functions that its query and expectations name */
+    ingot_names secrets; /* those that its SQL may hold */
+
+    bool is_live;        /* a view: it follows its parents without being built */
+    bool is_its_query;   /* its rows are those that its query gave when it last ran */
+    bool accumulates;    /* it gathers rows over several runs */
+    bool is_incremental; /* and may do so along a cursor */
+    bool is_followed;    /* an incremental model reads it, at any depth */
+} node_logic;
+
 struct node {
     size_t index; /* in compiled_project.nodes */
     node_kind kind;
@@ -75,6 +89,7 @@ struct node {
     /* A model's query, a function's expression, or the SELECT of a source's expression or files. */
     const sql_template *query;
     const ingot_function *function;
+    node_logic logic;
     const ingot_value *named_models; /* see ingot_staging; NULL if there are none */
 
     const char *description; /* NULL if it has none */

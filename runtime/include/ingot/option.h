@@ -18,6 +18,13 @@ enum {
     INGOT_OPTION_ANY = 8, /* the plugin checks it itself */
 };
 
+/* Flags of an option. */
+enum {
+    /* A materialization's key says only when, where or how fast rows are written, and cannot change
+     * their values. It is then no part of the model's version. */
+    INGOT_NOT_LOGIC = 1U << 0,
+};
+
 typedef struct ingot_option {
     size_t size;
     const char *name;
@@ -26,6 +33,7 @@ typedef struct ingot_option {
     const char *fallback; /* the default, as a user would write it; NULL for none */
     const char *choices;  /* the allowed words, separated by spaces; NULL for any */
     bool required;
+    uint64_t flags; /* since ABI 1.1 */
 } ingot_option;
 
 /*
