@@ -11,7 +11,8 @@ const ingot_option header_options[] = {
                  .help = "The output column that says which rows a run reads."),
     INGOT_OPTION("cursor_type", INGOT_OPTION_TEXT, .choices = "timestamp integer",
                  .help = "By default that of the column. A date is a timestamp."),
-    INGOT_OPTION("cursor_grain", INGOT_OPTION_TEXT, .choices = "second minute hour day month year",
+    INGOT_OPTION("cursor_grain", INGOT_OPTION_TEXT,
+                 .choices = "second minute hour day week month quarter year",
                  .help = "What a window is rounded to."),
     INGOT_OPTION("cursor_inputs", INGOT_OPTION_MAPPING,
                  .help = "(input column, ...) or (input (column c, roles [filter, watermark]))."),
@@ -122,7 +123,7 @@ static ingot_status read_input(ingot_scope *scope, const ingot_value *entry, ing
 {
     ingot_cursor_input *input =
         INGOT_MAKE(scope, ingot_cursor_input, .name = entry->key, .column = entry->text,
-                   .filtered = true, .watermark = true, .place = entry->place);
+                   .watermark = true, .place = entry->place);
     if (entry->type == INGOT_MAPPING) {
         input->column = ingot_get_text(entry, "column", NULL);
         for (size_t i = 0; i < entry->items.count; i++) {
@@ -154,11 +155,9 @@ static ingot_status read_kind(ingot_scope *scope, const ingot_value *options, in
     }
     const bool grained =
         cursor->type != INGOT_CURSOR_INTEGER || header_sets(options, "cursor_grain");
-    for (int32_t grain = INGOT_GRAIN_SECOND; grained && grain <= INGOT_GRAIN_YEAR; grain++) {
-        if (ingot_is(options, "cursor_grain", ingot_grain_name(grain))) {
-            cursor->grain = grain;
-            INGOT_TRY(imply_type(scope, options, "cursor_grain", INGOT_CURSOR_TIMESTAMP, cursor));
-        }
+    if (grained && ingot_get(options, "cursor_grain") != NULL) {
+        cursor->grain = ingot_grain_named(ingot_get_text(options, "cursor_grain", ""));
+        INGOT_TRY(imply_type(scope, options, "cursor_grain", INGOT_CURSOR_TIMESTAMP, cursor));
     }
     return cursor->follows_clock
                ? imply_type(scope, options, "microbatch_strategy", INGOT_CURSOR_TIMESTAMP, cursor)
@@ -174,6 +173,9 @@ static ingot_status read_cursor(ingot_scope *scope, const ingot_value *options, 
         model->microbatch && ingot_is(options, "microbatch_strategy", "rolling_window");
     cursor->exclusive = ingot_equal(model->strategy_name, "append") &&
                         !ingot_get_boolean(options, "append_cursor_inclusive", true);
+    cursor->open_ended = true;
+    cursor->rereads = !cursor->exclusive && (model->strategy != INGOT_WRITE_APPEND_MISSING ||
+                                             ingot_get(options, "unique_key") != NULL);
     INGOT_TRY(read_kind(scope, options, cursor));
     INGOT_TRY(read_limit(scope, options, "cursor_start", cursor, &cursor->floor));
     INGOT_TRY(read_limit(scope, options, "cursor_end", cursor, &cursor->ceiling));

@@ -107,7 +107,7 @@ static ingot_status rebuild(ingot_ctx *ctx, header *model)
     if (route.batches.count > 0 || route.shadow != NULL) {
         return microbatch_rebuild(ctx, model, &route);
     }
-    return replace_with_window(ctx, model, route.window, progress_of(ctx, ctx->started_at, NULL));
+    return replace_with_window(ctx, model, route.window);
 }
 
 static ingot_status update(ingot_ctx *ctx, const header *model, ingot_distance replay)
@@ -124,8 +124,7 @@ static ingot_status update(ingot_ctx *ctx, const header *model, ingot_distance r
     if (route.batches.count > 0) {
         return microbatch_update(ctx, model, &route, target);
     }
-    return write_window(ctx, model, route.window, target,
-                        progress_after(ctx, route.window, replay, NULL));
+    return write_window(ctx, model, route.window, target, replay);
 }
 
 static ingot_status materialize_incremental(ingot_ctx *ctx)

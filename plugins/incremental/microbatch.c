@@ -3,7 +3,8 @@
  * table instead, settles any key that recurs among them, and promotes the result.
  *
  * The state's `shadow` says how far that got: `definition`, a hash of what the rows depend on;
- * `start` and `resume`, the stretch that is done; its `rows`; and the `clock` of the first attempt.
+ * `start` and `resume`, the stretch that is done; whether that is `finished`; its `rows`; and the
+ * `clock` and `progress` of the first attempt, from which the next ordinary run goes on.
  */
 #include "microbatch.h"
 
@@ -48,6 +49,16 @@ static ingot_status find_resumable_shadow(ingot_ctx *ctx, ingot_position *positi
     return INGOT_OK;
 }
 
+/* The last batch reads all that is left, so a shadow needs exactly one such. */
+static void settle_remainder(ingot_ctx *ctx, course *found)
+{
+    if (ingot_get_boolean(ingot_get(ingot_state(ctx), "shadow"), "finished", false)) {
+        found->batches.count = 0;
+    } else if (found->batches.count == 0) {
+        INGOT_PUSH(ctx->scope, found->batches, found->window);
+    }
+}
+
 ingot_status course_find(ingot_ctx *ctx, const header *model, const ingot_relation *target,
                          ingot_distance replay, course *found)
 {
@@ -64,6 +75,9 @@ ingot_status course_find(ingot_ctx *ctx, const header *model, const ingot_relati
         const ingot_relation *emptied =
             model->strategy == INGOT_WRITE_DELETE_INSERT ? target : NULL;
         INGOT_TRY(ingot_split_window(ctx, found->window, emptied, &found->batches));
+        if (found->shadow != NULL) {
+            settle_remainder(ctx, found);
+        }
         ingot_report(ctx, "batches", ingot_new_integer(ctx->scope, (int64_t)found->batches.count));
     }
     return INGOT_OK;
@@ -81,20 +95,17 @@ static ingot_status run_batches(ingot_ctx *ctx, batch_run *run, size_t end, ingo
     const ingot_windows *batches = &run->route->batches;
     for (; run->next < end; run->next++) {
         const ingot_window *batch = batches->items[run->next];
-        ingot_progress(ctx, batch->start, (int64_t)run->next, (int64_t)batches->count);
+        const char *start = batch->start != NULL ? batch->start : "the last batch's end";
+        ingot_progress(ctx, start, (int64_t)run->next, (int64_t)batches->count);
         const ingot_status status = ingot_scoped(ctx, step, run);
         if (status != INGOT_OK) {
             ingot_log(ctx, INGOT_LOG_INFO, "stopped at batch %zu of %zu, from %s to %s",
-                      run->next + 1, batches->count, batch->start, batch->end);
+                      run->next + 1, batches->count, start,
+                      batch->end != NULL ? batch->end : "the query's end");
             return status;
         }
     }
     return INGOT_OK;
-}
-
-static const char *resume_after(const course *route, size_t batch)
-{
-    return batch + 1 < route->batches.count ? route->batches.items[batch]->end : NULL;
 }
 
 /* In place */
@@ -102,10 +113,8 @@ static const char *resume_after(const course *route, size_t batch)
 static ingot_status publish_batch(ingot_ctx *ctx, void *argument)
 {
     const batch_run *run = argument;
-    ingot_value *progress = progress_after(ctx, run->route->window, run->route->replay,
-                                           resume_after(run->route, run->next));
     return write_window(ctx, run->model, run->route->batches.items[run->next], run->target,
-                        progress);
+                        run->route->replay);
 }
 
 /* The batches after the first, which may have changed the table's columns. */
@@ -136,8 +145,7 @@ ingot_status microbatch_update(ingot_ctx *ctx, const header *model, const course
 
 static ingot_status rebuild_in_place(ingot_ctx *ctx, batch_run *run)
 {
-    INGOT_TRY(replace_with_window(ctx, run->model, run->route->batches.items[0],
-                                  progress_of(ctx, ctx->started_at, resume_after(run->route, 0))));
+    INGOT_TRY(replace_with_window(ctx, run->model, run->route->batches.items[0]));
     run->next = 1;
     return publish_rest(ctx, run);
 }
@@ -156,6 +164,8 @@ static ingot_status note_batch(ingot_ctx *ctx, void *argument)
     const batch_run *run = argument;
     ingot_value *state = ingot_copy_value(ctx->scope, run->shadow_state);
     ingot_put_text(ctx->scope, state, "resume", run->route->batches.items[run->next]->end);
+    ingot_put(ctx->scope, state, "finished",
+              ingot_new_boolean(ctx->scope, run->next + 1 == run->route->batches.count));
     ingot_put(ctx->scope, state, "rows", ingot_new_integer(ctx->scope, run->shadow_rows));
     ingot_set_state(ctx, "shadow", state);
     return INGOT_OK;
@@ -185,9 +195,26 @@ static ingot_status open_shadow(ingot_ctx *ctx, batch_run *run)
     ingot_put_text(scope, run->shadow_state, "definition", definition_hash(ctx));
     ingot_put_text(scope, run->shadow_state, "start", run->route->window->start);
     ingot_put(scope, run->shadow_state, "clock", ingot_new_integer(scope, ctx->started_at));
+    ingot_put(scope, run->shadow_state, "progress", run->route->window->progress);
     INGOT_TRY(ingot_transact(ctx, 0, note_batch, run));
     run->next = 1;
     return ingot_find_shadow(ctx, &run->target);
+}
+
+static ingot_status resume_shadow(ingot_ctx *ctx, batch_run *run)
+{
+    run->shadow_state = ingot_copy_value(ctx->scope, ingot_get(ingot_state(ctx), "shadow"));
+    ingot_relation *shadow = INGOT_CLONE(ctx->scope, ingot_relation, run->target);
+    shadow->rows = ingot_get_integer(run->shadow_state, "rows", 0);
+    run->target = shadow;
+    ingot_log(ctx, INGOT_LOG_INFO, "resuming the rebuild at %s",
+              ingot_get_text(run->shadow_state, "resume", "its end"));
+    /* A shadow of release 0.1 may hold some of the NULL cursors that the last batch will bring. */
+    if (ingot_get(run->shadow_state, "finished") == NULL) {
+        INGOT_TRY(ingot_remove_null_cursors(ctx, run->route->window->column, &run->target));
+    }
+    run->shadow_rows = run->target->rows;
+    return INGOT_OK;
 }
 
 typedef struct shadow_write {
@@ -230,7 +257,6 @@ static ingot_status settle_shadow(ingot_ctx *ctx, const batch_run *run,
 
     ingot_write write = write_of(ctx, run->model);
     write.source = shadow;
-    INGOT_TRY(ingot_remove_null_cursors(ctx, whole->column, &write.source));
     INGOT_TRY(ingot_collapse(ctx, &write, ingot_batch_order(ctx, whole), settled));
     return ctx->run_audits(ctx, *settled, NULL);
 }
@@ -246,8 +272,8 @@ static ingot_status promote_shadow(ingot_ctx *ctx, const batch_run *run)
         ctx->scope->error = fault;
     }
     INGOT_TRY(status);
-    const int64_t clock = ingot_get_integer(run->shadow_state, "clock", 0);
-    ingot_set_state(ctx, NULL, progress_of(ctx, clock, NULL));
+    ingot_set_state(ctx, NULL, ingot_get(run->shadow_state, "progress"));
+    ingot_set_state(ctx, "clock", ingot_get(run->shadow_state, "clock"));
     return ingot_promote(ctx, settled);
 }
 
@@ -258,10 +284,7 @@ ingot_status microbatch_rebuild(ingot_ctx *ctx, const header *model, const cours
         return rebuild_in_place(ctx, &run);
     }
     if (route->shadow != NULL) {
-        run.shadow_state = ingot_copy_value(ctx->scope, ingot_get(ingot_state(ctx), "shadow"));
-        run.shadow_rows = ingot_get_integer(run.shadow_state, "rows", 0);
-        ingot_log(ctx, INGOT_LOG_INFO, "resuming the rebuild at %s",
-                  ingot_get_text(run.shadow_state, "resume", ""));
+        INGOT_TRY(resume_shadow(ctx, &run));
     } else {
         INGOT_TRY(open_shadow(ctx, &run));
     }

@@ -7,15 +7,8 @@ ingot_position position_of(ingot_ctx *ctx, const ingot_relation *target, ingot_d
                             .target = target,
                             .clock = ingot_get_integer(state, "clock", 0),
                             .resume = ingot_get_text(state, "resume", NULL),
-                            .replay = replay};
-}
-
-ingot_value *progress_of(ingot_ctx *ctx, int64_t clock, const char *resume)
-{
-    ingot_value *progress = ingot_new_value(ctx->scope, INGOT_MAPPING);
-    ingot_put(ctx->scope, progress, "clock", ingot_new_integer(ctx->scope, clock));
-    ingot_put(ctx->scope, progress, "resume", ingot_new_text(ctx->scope, resume));
-    return progress;
+                            .replay = replay,
+                            .state = state};
 }
 
 static ingot_value *distance_value(ingot_scope *scope, ingot_distance distance)
@@ -38,17 +31,24 @@ ingot_distance replay_left(ingot_ctx *ctx)
                                          ingot_get_integer(value, "microseconds", 0)}};
 }
 
-ingot_value *progress_after(ingot_ctx *ctx, const ingot_window *window, ingot_distance replay,
-                            const char *resume)
+/* A replay that the window did not take in waits for the next run. */
+static ingot_value *progress_after(ingot_ctx *ctx, const ingot_window *window,
+                                   ingot_distance replay)
 {
     ingot_scope *scope = ctx->scope;
-    const bool follows_cursor = window != NULL && !window->requested;
-    const bool left = replay.count > 0 && window != NULL && (window->requested || !window->start);
-    ingot_value *progress = follows_cursor ? progress_of(ctx, ctx->started_at, resume)
+    const bool left = replay.count > 0 && window != NULL && (window->requested || !window->end);
+    ingot_value *progress = window != NULL ? ingot_copy_value(scope, window->progress)
                                            : ingot_new_value(scope, INGOT_MAPPING);
     ingot_put(scope, progress, "replay",
               left ? distance_value(scope, replay) : ingot_new_value(scope, INGOT_NULL));
     return progress;
+}
+
+static const ingot_relation *emptied_by_value(ingot_ctx *ctx, const header *model,
+                                              const ingot_relation *target)
+{
+    return model->strategy == INGOT_WRITE_DELETE_INSERT && ctx->unique_key.count == 0 ? target
+                                                                                      : NULL;
 }
 
 ingot_write write_of(ingot_ctx *ctx, const header *model)
@@ -64,29 +64,23 @@ ingot_write write_of(ingot_ctx *ctx, const header *model)
     };
 }
 
-static ingot_status stage_window(ingot_ctx *ctx, const ingot_window *window, uint32_t flags,
-                                 const ingot_relation **staged)
+static ingot_status stage_window(ingot_ctx *ctx, const ingot_window **window, uint32_t flags,
+                                 const ingot_relation *emptied, const ingot_relation **staged)
 {
-    if (window == NULL) {
-        return ingot_stage_as(ctx, ctx->sql, flags, staged);
-    }
-    const char *sql = NULL;
-    INGOT_TRY(ingot_render_window(ctx, window, &sql));
-    INGOT_TRY(ingot_stage_as(ctx, sql, flags, staged));
-    return ingot_remove_null_cursors(ctx, window->column, staged);
+    return *window == NULL ? ingot_stage_as(ctx, ctx->sql, flags, staged)
+                           : ingot_stage_window(ctx, window, flags, emptied, staged);
 }
 
-ingot_status replace_with_window(ingot_ctx *ctx, const header *model, const ingot_window *window,
-                                 const ingot_value *progress)
+ingot_status replace_with_window(ingot_ctx *ctx, const header *model, const ingot_window *window)
 {
     const ingot_relation *staged = NULL;
-    INGOT_TRY(stage_window(ctx, window, 0, &staged));
+    INGOT_TRY(stage_window(ctx, &window, 0, NULL, &staged));
     if (model->strategy == INGOT_WRITE_MERGE) {
         ingot_relation *described = INGOT_CLONE(ctx->scope, ingot_relation, staged);
         described->columns = model->columns;
         INGOT_TRY(ingot_check_unique(ctx, described, &ctx->unique_key));
     }
-    ingot_set_state(ctx, NULL, progress);
+    ingot_set_state(ctx, NULL, window != NULL ? window->progress : NULL);
     return ingot_audit_and_promote(ctx, staged);
 }
 
@@ -105,16 +99,22 @@ static ingot_names identity_of(ingot_ctx *ctx, const ingot_relation *target)
 }
 
 ingot_status write_window(ingot_ctx *ctx, const header *model, const ingot_window *window,
-                          const ingot_relation *target, ingot_value *progress)
+                          const ingot_relation *target, ingot_distance replay)
 {
     ingot_write write = write_of(ctx, model);
+    const ingot_relation *emptied = emptied_by_value(ctx, model, target);
     write.target = target;
     write.source_is_delta = true;
-    write.window = window != NULL ? window->condition : NULL;
+    INGOT_TRY(stage_window(ctx, &window, INGOT_DELTA, emptied, &write.source));
+
+    ingot_value *progress = progress_after(ctx, window, replay);
     if (model->strategy == INGOT_WRITE_APPEND_MISSING) {
+        write.window = window->extent;
         write.identity = identity_of(ctx, target);
         ingot_put(ctx->scope, progress, "identity", ingot_new_names(ctx->scope, &write.identity));
+    } else if (window != NULL) {
+        write.window = window->condition;
+        write.replaces_values = emptied != NULL && !ingot_equal(window->extent, window->condition);
     }
-    INGOT_TRY(stage_window(ctx, window, INGOT_DELTA, &write.source));
     return ingot_publish_write(ctx, &write, progress);
 }

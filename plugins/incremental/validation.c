@@ -130,13 +130,11 @@ static ingot_status check_batch_size(const ingot_definition *definition, const i
                           "write such as `batch_size 1d`, or a number for an integer cursor");
     }
     int64_t count = 0;
-    const int32_t unit = ingot_grain_of(cursor->batch_size.duration, &count);
     if (cursor->type != INGOT_CURSOR_INTEGER &&
-        (unit == INGOT_GRAIN_NONE || unit < cursor->grain)) {
-        refuse_key(
-            scope, options, "batch_size", "batch_size \"%s\" is not a whole number of %ss", size,
-            unit == INGOT_GRAIN_NONE ? "months or of second" : ingot_grain_name(cursor->grain));
-        return ingot_hint(scope, "a batch cannot split a cursor_grain");
+        ingot_grain_of(cursor->batch_size.duration, &count) == INGOT_GRAIN_NONE) {
+        refuse_key(scope, options, "batch_size",
+                   "batch_size \"%s\" is not a whole number of months or of seconds", size);
+        return ingot_hint(scope, "write such as 1mo, 10d or 90m");
     }
     return INGOT_OK;
 }

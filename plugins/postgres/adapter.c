@@ -18,6 +18,7 @@
 #include "transaction.h"
 #include "types.h"
 #include "write.h"
+#include "writers.h"
 
 static const ingot_adapter postgres = {
     .size = sizeof postgres,
@@ -70,6 +71,8 @@ static const ingot_adapter postgres = {
     .refresh_native_view = postgres_refresh_native_view,
     .capture = &postgres_capture,
     .distinguish = postgres_distinguish,
+    .list_transactions = postgres_list_transactions,
+    .written_since = postgres_written_since,
 };
 
 static const ingot_adapter *const adapters[] = {&postgres, NULL};

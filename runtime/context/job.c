@@ -5,7 +5,6 @@
 #include "context/services.h"
 #include "context/transaction.h"
 #include "sql/lexer.h"
-#include "warehouse/cursors.h"
 #include "warehouse/state.h"
 #include "warehouse/working.h"
 #include "warehouse/writes.h"
@@ -26,7 +25,7 @@ static void fill_ctx(job *self)
         .size = sizeof self->ctx,
         .services = &context_services,
         .writes = &write_services,
-        .cursors = &cursor_services,
+        .cursors = self->run->cursors,
         .scope = self->lasting,
         .data = model->materialization != NULL ? model->materialization->data : NULL,
         .run_audits = gate_run_audits,

@@ -22,6 +22,7 @@ typedef struct shared_run {
     const ingot_value *arguments;
     int64_t started_at;
     pool *pool;
+    const ingot_cursor_services *cursors; /* they are a layer above this one */
     interceptor interceptor;
     /* Called on the workers' threads; the message is copied. */
     void (*progress)(void *argument, const node *running, const char *message, int64_t done,
@@ -33,6 +34,10 @@ typedef struct shared_run {
     ingot_columns *shapes;
     bool *replaced;  /* likewise: see ingot_input */
     bool *unchanged; /* likewise: the build would leave its rows as they are */
+
+    /* For each catalog, what its adapter's `list_transactions` gave before any node ran, or NULL.
+     */
+    ingot_value **open_transactions;
 
     pthread_mutex_t schema_lock; /* held while a schema is being made */
     pthread_mutex_t lock;        /* guards the rest */

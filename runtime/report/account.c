@@ -199,6 +199,19 @@ static void append_diff(const terminal *stream, ingot_buffer *output, const char
     }
 }
 
+static void append_filters(const terminal *stream, ingot_buffer *output, const ingot_value *filters)
+{
+    for (size_t i = 0; filters != NULL && i < filters->items.count; i++) {
+        const ingot_value *filter = filters->items.items[i];
+        terminal_append_lines(
+            stream, output, STYLE_PLAIN, INDENT,
+            ingot_format(output->scope, "input \"%s\" is %s: %s",
+                         ingot_get_text(filter, "input", ""),
+                         ingot_get_boolean(filter, "filtered", false) ? "filtered" : "read whole",
+                         ingot_get_text(filter, "reason", "")));
+    }
+}
+
 static void append_plan(const terminal *stream, ingot_buffer *output, const ingot_value *fields)
 {
     const ingot_names changes = ingot_get_names(output->scope, fields, "changes");
@@ -212,6 +225,7 @@ static void append_plan(const terminal *stream, ingot_buffer *output, const ingo
             append_field(stream, output, fields->items.items[i]);
         }
     }
+    append_filters(stream, output, ingot_get(fields, "input_filters"));
     append_diff(stream, output, ingot_get_text(fields, "diff", NULL));
 }
 

@@ -4,6 +4,7 @@
 #include "base/signals.h"
 #include "context/building.h"
 #include "context/perform.h"
+#include "cursor/services.h"
 #include "run/crew.h"
 #include "warehouse/state.h"
 #include "warehouse/working.h"
@@ -79,11 +80,24 @@ static int count_workers(const run_request *request, const run_result *result)
     return workers > 1 ? (int)workers : 1;
 }
 
+static bool has_cursor(const compiled_project *compiled)
+{
+    for (size_t i = 0; i < compiled->nodes.count; i++) {
+        const node *model = compiled->nodes.items[i];
+        if (model->selected && (model->traits & INGOT_TAKES_CURSOR) != 0 &&
+            ingot_get(model->header, "cursor") != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Reaches every engine and its state before anything runs. */
 static ingot_status open_catalogs(const runner *self, connection_set *connections)
 {
     const shared_run *shared = self->shared;
     const bool uses_state = shared->task == TASK_BUILD || shared->task == TASK_PLAN;
+    const bool lists_transactions = uses_state && has_cursor(shared->compiled);
     for (size_t i = 0; i < shared->compiled->catalogs.count; i++) {
         ingot_connection *connection = NULL;
         if (self->uses[i] != UNUSED) {
@@ -92,6 +106,11 @@ static ingot_status open_catalogs(const runner *self, connection_set *connection
         }
         if (self->uses[i] == WRITTEN && uses_state) {
             INGOT_TRY(state_open(connection, shared->task == TASK_BUILD));
+        }
+        if (connection != NULL && lists_transactions &&
+            connection->engine->list_transactions != NULL) {
+            INGOT_TRY(
+                connection->engine->list_transactions(connection, &shared->open_transactions[i]));
         }
     }
     return INGOT_OK;
@@ -215,6 +234,7 @@ ingot_status run_project(ingot_scope *scope, const run_request *request, run_res
         .arguments = request->arguments,
         .started_at = result->started_at,
         .pool = request->pool != NULL ? request->pool : pool_new(connected, request->compiled),
+        .cursors = &cursor_services,
         .interceptor = request->interceptor};
     shared_open(self.shared, scope);
     self.crew = crew_new(scope, self.shared, &request->observer, result->workers);

@@ -5,6 +5,8 @@
 
 #define CALENDAR_ZONED "TIMESTAMP WITH TIME ZONE"
 #define CALENDAR_LOCAL "TIMESTAMP"
+/* More than daylight saving moves any clocks by. */
+#define CALENDAR_SHIFT "INTERVAL '3 hours'"
 
 /* Whether the column holds dates or timestamps. */
 bool calendar_holds(const ingot_column *column);

@@ -6,6 +6,8 @@
 
 #include "warehouse/differences.h"
 
+enum { MOST_LOOSE_TERMS = 64, TERMS_A_ROW = 1000 };
+
 /* `_ingot_held` is 0 for the source's rows, and 1 for those of the target that pass `filter`. */
 static const char *stack(ingot_scope *scope, const row_sides *sides, const char *filter)
 {
@@ -17,10 +19,23 @@ static const char *stack(ingot_scope *scope, const row_sides *sides, const char 
                      columns_list(scope, &sides->columns, "target"), sides->target->sql, filter);
 }
 
+/* A planner's time grows with the square of the terms that it sorts by, so many go into a few rows.
+ */
 static const char *stacked_values(ingot_ctx *ctx, const ingot_columns *columns)
 {
+    ingot_scope *scope = ctx->scope;
     const ingot_names terms = differences_terms(ctx, columns, "stacked");
-    return ingot_join(ctx->scope, &terms, ", ");
+    if (terms.count <= MOST_LOOSE_TERMS) {
+        return ingot_join(scope, &terms, ", ");
+    }
+    ingot_buffer rows = ingot_new_buffer(scope);
+    for (size_t i = 0; i < terms.count; i += TERMS_A_ROW) {
+        const size_t left = terms.count - i;
+        const ingot_names part = {terms.items + i, left < TERMS_A_ROW ? left : TERMS_A_ROW, 0};
+        ingot_separate(&rows, ", ");
+        ingot_append_sql(&rows, "ROW(%s)", ingot_join(scope, &part, ", "));
+    }
+    return rows.text;
 }
 
 /* Whether a source row is beyond the number of its copies that the target holds. Copies agree in

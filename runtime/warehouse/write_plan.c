@@ -67,6 +67,19 @@ ingot_status write_plan_run(ingot_ctx *ctx, write_plan *plan)
     return plan->helper == NULL ? INGOT_OK : ingot_discard(ctx, plan->helper);
 }
 
+ingot_status write_plan_remove_staged(ingot_ctx *ctx, const char *filter,
+                                      const ingot_relation **staged, int64_t *rows)
+{
+    write_plan plan = {.alteration = {.table = *staged}};
+    write_plan_add(ctx->scope, &plan, INGOT_DELETE, NULL)->filter = filter;
+    INGOT_TRY(write_plan_run(ctx, &plan));
+    ingot_relation *smaller = INGOT_CLONE(ctx->scope, ingot_relation, *staged);
+    smaller->rows -= smaller->rows >= plan.rows ? plan.rows : 0;
+    *staged = smaller;
+    *rows = plan.rows;
+    return INGOT_OK;
+}
+
 /* The statements travel with the audits, and the drop with the commit. */
 static ingot_status apply_and_audit(ingot_ctx *ctx, void *argument)
 {

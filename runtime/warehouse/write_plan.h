@@ -21,5 +21,8 @@ ingot_dml *write_plan_add(ingot_scope *scope, write_plan *plan, int32_t kind,
 void write_plan_set_state(ingot_ctx *ctx, const write_plan *plan);
 /* In a transaction of its own, nested if one is open. */
 ingot_status write_plan_run(ingot_ctx *ctx, write_plan *plan);
+/* Deletes the staged rows that pass `filter`, counts them, and corrects the relation's `rows`. */
+ingot_status write_plan_remove_staged(ingot_ctx *ctx, const char *filter,
+                                      const ingot_relation **staged, int64_t *rows);
 /* Audits the destination before it commits, and retries a wait for a lock. */
 ingot_status write_plan_publish(ingot_ctx *ctx, write_plan *plan);

@@ -26,7 +26,8 @@ static ingot_status settle_source(ingot_ctx *ctx, const ingot_write *write, writ
                                   const ingot_relation **source)
 {
     INGOT_TRY(evolution_inspect(ctx, write->source, source));
-    if (write->strategy != INGOT_WRITE_APPEND && (*source)->kind != INGOT_TABLE) {
+    const bool reads_once = write->strategy == INGOT_WRITE_APPEND && write->reread == NULL;
+    if (!reads_once && (*source)->kind != INGOT_TABLE) {
         const char *rows = ingot_sql(ctx->scope, "SELECT * FROM %s AS source", (*source)->sql);
         INGOT_TRY(ingot_stage_as(ctx, rows, INGOT_RAW | INGOT_DELTA, &plan->helper));
         *source = plan->helper;
@@ -76,6 +77,101 @@ static ingot_dml *plan_join(ingot_ctx *ctx, const bound_write *write, int32_t ki
     return dml;
 }
 
+/* What tells rows apart without a key. A column that is being added holds nothing to compare. */
+static ingot_columns identity_of(ingot_scope *scope, const bound_write *write,
+                                 const write_plan *plan)
+{
+    const ingot_names *chosen = &write->request->identity;
+    const ingot_names added = ingot_column_names(scope, &plan->alteration.add);
+    const ingot_columns stored = columns_except(scope, &write->shared, &added);
+    if (chosen->count == 0) {
+        return stored;
+    }
+    const ingot_columns others = columns_except(scope, &stored, chosen);
+    const ingot_names other_names = ingot_column_names(scope, &others);
+    return columns_except(scope, &stored, &other_names);
+}
+
+static row_sides sides_of(ingot_scope *scope, const bound_write *write, const write_plan *plan)
+{
+    return (row_sides){
+        .source = write->source,
+        .target = alignment_of_table(scope, plan->alteration.table, &write->shared),
+        .columns = differences_columns(scope, &write->shared, &write->given),
+    };
+}
+
+/* A SELECT of the rows of `sides->source` that the target lacks among those that pass `window`. */
+static ingot_status find_missing_values(ingot_ctx *ctx, const bound_write *write,
+                                        const write_plan *plan, const row_sides *sides,
+                                        const char *window, const char **missing)
+{
+    ingot_scope *scope = ctx->scope;
+    const ingot_columns stored = identity_of(scope, write, plan);
+    const ingot_columns identity = differences_columns(scope, &stored, &write->given);
+    const ingot_column *cursor = NULL;
+    if (identity.count == 0) {
+        return ingot_fail(scope, "key_required", "no stored column tells the rows apart");
+    }
+    if (write->request->cursor != NULL) {
+        INGOT_TRY(ingot_require_column(scope, &write->shared, write->request->cursor, "cursor",
+                                       INGOT_NOWHERE, &cursor));
+    }
+    return missing_rows_by_value(ctx, sides, &identity, window, cursor, missing);
+}
+
+/* The source's rows that pass the condition; NULL if there are none, as is usual. */
+static ingot_status pick_rows(ingot_ctx *ctx, const bound_write *write, const char *condition,
+                              const ingot_relation **picked)
+{
+    const char *sql =
+        ingot_sql(ctx->scope, "SELECT * FROM %s AS source WHERE %s", write->source->sql, condition);
+    const ingot_rows *any = NULL;
+    INGOT_TRY(ingot_query(ctx->adapter,
+                          ingot_sql(ctx->scope, "SELECT 1 FROM %Q AS picked LIMIT 1", sql), &any));
+    *picked = any->count == 0 ? NULL : evolution_query(ctx->scope, sql, -1);
+    return INGOT_OK;
+}
+
+/* Inserts the source, but of the rows that are read again only those that the target lacks. */
+static ingot_status plan_addition(ingot_ctx *ctx, const bound_write *write, write_plan *plan)
+{
+    ingot_scope *scope = ctx->scope;
+    const char *reread = write->keys.columns.count == 0 ? write->request->reread : NULL;
+    row_sides sides = sides_of(scope, write, plan);
+    if (reread != NULL) {
+        INGOT_TRY(pick_rows(ctx, write, reread, &sides.source));
+    }
+    if (reread == NULL || sides.source == NULL) {
+        plan_insert(scope, write, write->source, plan);
+        return INGOT_OK;
+    }
+    const char *missing = NULL;
+    INGOT_TRY(find_missing_values(ctx, write, plan, &sides, reread, &missing));
+    const char *others = ingot_sql(scope, "SELECT * FROM %s AS source WHERE %Q IS NOT TRUE",
+                                   write->source->sql, reread);
+    plan_insert(scope, write, evolution_query(scope, missing, -1), plan);
+    plan_insert(scope, write, evolution_query(scope, others, write->source->rows), plan);
+    return INGOT_OK;
+}
+
+static ingot_status plan_values_replaced(ingot_ctx *ctx, const bound_write *write, write_plan *plan)
+{
+    ingot_scope *scope = ctx->scope;
+    const char *outside = ingot_sql(scope, "%Q IS NOT TRUE", write->request->window);
+    const char *name = write->request->cursor;
+    bound_write by_cursor = *write;
+    INGOT_TRY(pick_rows(ctx, write, outside, &by_cursor.source));
+    if (by_cursor.source == NULL) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(columns_pick(scope, &write->shared, &(ingot_names){&name, 1, 0}, "cursor",
+                           &by_cursor.keys.columns));
+    INGOT_TRY(keys_find_nulls(ctx, by_cursor.source, &by_cursor.keys));
+    plan_join(ctx, &by_cursor, INGOT_DELETE, plan);
+    return INGOT_OK;
+}
+
 static ingot_status plan_delete_insert(ingot_ctx *ctx, bound_write *write, write_plan *plan)
 {
     const char *window = write->request->window;
@@ -88,9 +184,10 @@ static ingot_status plan_delete_insert(ingot_ctx *ctx, bound_write *write, write
     if (write->keys.columns.count > 0) {
         INGOT_TRY(keys_find_nulls(ctx, write->source, &write->keys));
         plan_join(ctx, write, INGOT_DELETE, plan);
+    } else if (write->request->replaces_values && write->request->cursor != NULL) {
+        INGOT_TRY(plan_values_replaced(ctx, write, plan));
     }
-    plan_insert(ctx->scope, write, write->source, plan);
-    return INGOT_OK;
+    return plan_addition(ctx, write, plan);
 }
 
 static ingot_status plan_merge(ingot_ctx *ctx, bound_write *write, write_plan *plan)
@@ -116,46 +213,15 @@ static ingot_status plan_merge(ingot_ctx *ctx, bound_write *write, write_plan *p
     return INGOT_OK;
 }
 
-/* What tells rows apart without a key. A column that is being added holds nothing to compare. */
-static ingot_columns identity_of(ingot_scope *scope, const bound_write *write,
-                                 const write_plan *plan)
-{
-    const ingot_names *chosen = &write->request->identity;
-    const ingot_names added = ingot_column_names(scope, &plan->alteration.add);
-    const ingot_columns stored = columns_except(scope, &write->shared, &added);
-    if (chosen->count == 0) {
-        return stored;
-    }
-    const ingot_columns others = columns_except(scope, &stored, chosen);
-    const ingot_names other_names = ingot_column_names(scope, &others);
-    return columns_except(scope, &stored, &other_names);
-}
-
 static ingot_status plan_append_missing(ingot_ctx *ctx, bound_write *write, write_plan *plan)
 {
     ingot_scope *scope = ctx->scope;
-    const ingot_write *request = write->request;
-    const row_sides sides = {
-        .source = write->source,
-        .target = alignment_of_table(scope, plan->alteration.table, &write->shared),
-        .columns = differences_columns(scope, &write->shared, &write->given),
-    };
+    const row_sides sides = sides_of(scope, write, plan);
     const char *missing = NULL;
-    if (write->keys.columns.count > 0) {
-        INGOT_TRY(missing_rows_by_key(ctx, &sides, &write->keys, &missing));
-    } else {
-        const ingot_columns stored = identity_of(scope, write, plan);
-        const ingot_columns identity = differences_columns(scope, &stored, &write->given);
-        const ingot_column *cursor = NULL;
-        if (identity.count == 0) {
-            return ingot_fail(scope, "key_required", "no stored column tells the rows apart");
-        }
-        if (request->cursor != NULL) {
-            INGOT_TRY(ingot_require_column(scope, &write->shared, request->cursor, "cursor",
-                                           INGOT_NOWHERE, &cursor));
-        }
-        INGOT_TRY(missing_rows_by_value(ctx, &sides, &identity, request->window, cursor, &missing));
-    }
+    INGOT_TRY(
+        write->keys.columns.count > 0
+            ? missing_rows_by_key(ctx, &sides, &write->keys, &missing)
+            : find_missing_values(ctx, write, plan, &sides, write->request->window, &missing));
     plan_insert(scope, write, evolution_query(scope, missing, write->source->rows), plan);
     return INGOT_OK;
 }
@@ -174,14 +240,14 @@ static ingot_status audit_delta(ingot_ctx *ctx, bound_write *write, const ingot_
 static ingot_status plan_write(ingot_ctx *ctx, const ingot_write *request, write_plan *plan)
 {
     bound_write write = {0};
+    request = INGOT_CLONE(ctx->scope, ingot_write, request);
     INGOT_TRY(bind(ctx, request, plan, &write));
     if (plan->delta != NULL) {
         INGOT_TRY(audit_delta(ctx, &write, plan->delta));
     }
     switch (request->strategy) {
     case INGOT_WRITE_APPEND:
-        plan_insert(ctx->scope, &write, write.source, plan);
-        return INGOT_OK;
+        return plan_addition(ctx, &write, plan);
     case INGOT_WRITE_DELETE_INSERT:
         return plan_delete_insert(ctx, &write, plan);
     case INGOT_WRITE_MERGE:

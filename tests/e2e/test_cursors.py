@@ -85,17 +85,19 @@ def test_batches_are_not_skipped_for_want_of_rows_in_a_mere_watermark(any_projec
     inputs = "cursor_inputs (loads (column done, roles [watermark]))"
     any_project.model("m", query, f"{BATCHED}, {inputs}, cursor_start 2020-01-01")
     assert any_project.build().model("m")["batches"] == 3
-    assert values(any_project, "m") == [1, 3, 5]
+    assert values(any_project, "m") == [1, 3, 5, 7]
 
 
 @pytest.mark.on_citus(by="ts")
-def test_inputs_are_filtered_and_the_bounds_reach_the_query(any_project):
+def test_an_ordered_filter_is_obeyed_and_the_bounds_reach_the_query(any_project):
     raw = Source(any_project, "id int, ts timestamp", [(n, day(n)) for n in (1, 2, 3)])
     query = (
         "SELECT ts, count(*) OVER () AS read, __cursor_start() AS low, __cursor_end() AS high"
         f" FROM {RAW}"
     )
-    any_project.model("m", query, f"{DAILY}, cursor_start 2020-04-02, cursor_end 2020-04-06")
+    ordered = "cursor_inputs (raw (column ts, roles [filter, watermark]))"
+    limits = "cursor_start 2020-04-02, cursor_end 2020-04-06"
+    any_project.model("m", query, f"{DAILY}, {ordered}, {limits}")
     any_project.build()
     raw.add(*[(n, day(n)) for n in (4, 5, 6)])
     any_project.build()
@@ -212,33 +214,15 @@ def test_days_and_months_follow_the_time_zone(any_project):
         assert counts["months"] == [95, 25] and counts["hours"] == [1] * 120
 
 
-def test_rows_with_a_null_cursor_are_left_out_and_counted(any_project):
-    Source(any_project, "id int, ts timestamp", [(1, day(1)), (2, None), (3, None), (4, day(1))])
-    any_project.model("m", f"SELECT id, CASE WHEN id < 4 THEN ts END AS ts FROM {RAW}", DAILY)
-    for _ in range(2):
-        result = any_project.run("build")
-        said = result.stdout + result.stderr
-        assert '2 rows of "raw"' in said and "1 row of the query" in said
-        assert values(any_project, "m") == [1]
-
-
-def test_an_infinite_date_is_in_no_window_and_is_no_watermark(any_project):
-    raw = Source(any_project, "id int, ts timestamp", [(1, day(1))])
+def test_an_infinite_date_is_no_watermark(any_project):
+    Source(any_project, "id int, ts timestamp", [(1, day(1))])
     any_project.sql("INSERT INTO raw VALUES (2, 'infinity'), (3, '-infinity')")
-    any_project.model("whole", ALL, DAILY)
-    any_project.model("batched", ALL, BATCHED)
     any_project.model(
         "sunk",
         ALL,
         "materialized sink, write_strategy (mode incremental_append, watermark_column ts)",
     )
-    any_project.build(expect=1)
-    raw.add((4, day(3)))
-    result = any_project.build(expect=1)
-
-    assert result.stderr.count('2 rows of "raw", in which cursor "ts" is infinite') == 2
-    assert values(any_project, "whole") == values(any_project, "batched") == [1, 4]
-    assert result.model("sunk")["error"]["code"] == "invalid_watermark"
+    assert failure(any_project, "sunk")["code"] == "invalid_watermark"
 
 
 def test_a_rebuild_within_bounds_says_that_it_holds_no_more(project):

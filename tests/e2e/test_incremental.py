@@ -256,7 +256,7 @@ def test_wrong_combinations_of_keys_are_compile_errors(bare_project):
         "cursor ts, batch_size 1d": "incremental_mode microbatch",
         batches: "batch_size",
         f"{batches}, batch_size 0d": "batch_size",
-        f"{batches}, batch_size 6h, cursor_grain day": "whole number of days",
+        f"{batches}, batch_size 1mo6h": "whole number of months",
         f"{batches}, batch_size 10, cursor_type timestamp": "timestamp cursor",
         "cursor n, cursor_type integer, cursor_grain day": "integer cursor",
         "cursor ts, lookback soon": '"soon"',

@@ -313,6 +313,14 @@ struct ingot_adapter {
     ingot_names (*distinguish)(ingot_scope *scope, const ingot_column *column, const char *value);
     /* Lets the host judge the files of a source. Without it, `read_files` gives their query. */
     const ingot_file_reader *files;
+    /* The transactions that other sessions have open, as a sequence of mappings. Each has an `id`;
+     * the time that it `began`, if that shows; `peer`, if the session is Ingot's; and a `horizon`.
+     */
+    ingot_status (*list_transactions)(ingot_connection *connection, ingot_value **open);
+    /* A condition on the inspected table's rows that holds for all that a transaction with this
+     * horizon wrote; NULL if there is none. */
+    const char *(*written_since)(ingot_scope *scope, const ingot_relation *table,
+                                 const char *horizon);
 };
 
 #endif

@@ -36,6 +36,16 @@ static inline const char *ingot_grain_name(int32_t grain)
     return names[grain];
 }
 
+/* NONE if no grain has this name. */
+static inline int32_t ingot_grain_named(const char *name)
+{
+    int32_t grain = INGOT_GRAIN_QUARTER;
+    while (grain > INGOT_GRAIN_NONE && !ingot_equal(name, ingot_grain_name(grain))) {
+        grain--;
+    }
+    return grain;
+}
+
 /* Its greatest length in seconds, by which grains are ordered. */
 static inline int64_t ingot_grain_length(int32_t grain)
 {
@@ -87,7 +97,7 @@ typedef struct ingot_cursor_input {
     size_t size;
     const char *name; /* of one of the ctx's inputs */
     const char *column;
-    bool filtered;  /* the query reads only its rows in the window */
+    bool filtered;  /* filter it by the window, even where that is not proved to change nothing */
     bool watermark; /* the window ends where it does */
     ingot_place place;
 } ingot_cursor_input;
@@ -99,8 +109,10 @@ typedef struct ingot_cursor {
     const char *column; /* of the query's output */
     ingot_place place;
     int32_t type;
-    int32_t grain; /* NONE for that of the batch size, or else the finest that the column has */
-    /* Empty for the one input that has a column of that name; failing that, the query's output. */
+    /* NONE for that of the batch size, or else the finest that the column has. A coarser one that
+     * the query is seen to have wins. */
+    int32_t grain;
+    /* Empty for the inputs that the cursor is proved to come from; failing that, the output. */
     ingot_cursor_inputs inputs;
     bool follows_fastest; /* input, instead of waiting for the slowest */
     bool follows_clock;   /* the window ends at the time of the run, whatever the inputs hold */
@@ -109,6 +121,15 @@ typedef struct ingot_cursor {
     const char *ceiling;  /* exclusive; may be NULL */
     ingot_distance lookback;
     ingot_distance batch_size;
+
+    /* Since ABI 1.1 */
+
+    /* A window also reads what lies outside its bounds, unless a limit forbids: every row on a
+     * first build, the rows past a single watermark, and those whose cursor is NULL or infinite.
+     * Stage it with ingot_stage_window, and write it with its `extent` in mind. */
+    bool open_ended;
+    /* Writing a row twice does no harm, so a window may read again for rows that committed late. */
+    bool rereads;
 } ingot_cursor;
 
 /* How far earlier runs got. All zeros starts at the beginning. */
@@ -118,9 +139,15 @@ typedef struct ingot_position {
     int64_t clock;                /* of the run that last wrote it: later values do not count */
     const char *resume;    /* where an unfinished run stopped, or NULL; exact without a `target` */
     ingot_distance replay; /* start at least this far back, this once */
+
+    /* Since ABI 1.1 */
+
+    const char *reach;        /* start at or before this value, this once; may be NULL */
+    const ingot_value *state; /* holds the `progress` of the last window that was written */
 } ingot_position;
 
-/* From `start` until just before `end`. Both are NULL when there is nothing to read. */
+/* From `start` until just before `end`. Both are NULL when that holds nothing. An open-ended window
+ * may lack them until it is staged. */
 typedef struct ingot_window {
     size_t size;
     const char *column; /* of the output, as the engine spells it */
@@ -129,6 +156,14 @@ typedef struct ingot_window {
     bool requested;                             /* the command line set a bound */
     const char *condition;                      /* SQL: whether a row of the output is inside */
     const struct ingot_cursor_binding *binding; /* the host's */
+
+    /* Since ABI 1.1 */
+
+    /* SQL: whether a row is among those that are read. `condition` is true only for those that the
+     * inputs vouch for, so that a stored row which the query no longer gives may be deleted. */
+    const char *extent;
+    const char *reads_from;      /* the least value that is read; NULL if there is no such bound */
+    const ingot_value *progress; /* entries of the state, to commit with its rows */
 } ingot_window;
 
 typedef INGOT_LIST(const ingot_window *) ingot_windows;
@@ -146,6 +181,15 @@ struct ingot_cursor_services {
     ingot_status (*remove_nulls)(ingot_ctx *ctx, const char *column, const ingot_relation **staged);
     ingot_status (*stored_value)(ingot_ctx *ctx, const char *sql, const ingot_column *column,
                                  const char **value);
+    ingot_status (*stage)(ingot_ctx *ctx, const ingot_window **window, uint32_t flags,
+                          const ingot_relation *emptied, const ingot_relation **staged);
+    ingot_status (*between)(ingot_ctx *ctx, const ingot_window *window, const char *start,
+                            const char *end, const ingot_window **between);
+    ingot_status (*read_mark)(ingot_ctx *ctx, const ingot_relation *relation,
+                              const ingot_column *column, const char **mark);
+    const char *(*is_stray)(ingot_ctx *ctx, const ingot_column *column);
+    ingot_status (*rows_past)(ingot_ctx *ctx, const ingot_column *column, const char *mark,
+                              bool inclusive, const char **sql);
 };
 
 /* Fails unless the query's `columns` have one that can be this cursor. */
@@ -182,12 +226,33 @@ static inline const char *ingot_batch_order(ingot_ctx *ctx, const ingot_window *
     return ctx->cursors->batch_order(ctx, window);
 }
 
-/* The model's query, reading and giving only the window. Rows to which it gives a NULL cursor may
- * remain, so that ingot_remove_null_cursors can count them. */
+/* The model's query, giving only the rows that the window reads. Unless it is open-ended, rows with
+ * a NULL cursor may be among them, so that ingot_remove_null_cursors can count them. */
 static inline ingot_status ingot_render_window(ingot_ctx *ctx, const ingot_window *window,
                                                const char **sql)
 {
     return ctx->cursors->render(ctx, window, sql);
+}
+
+/*
+ * Stages the window's rows, with the flags of ingot_stage_as. `*window` may become another, which
+ * has the bounds that those rows show. `emptied` is the table in which they will replace the rows
+ * of their values of the cursor, or NULL.
+ */
+static inline ingot_status ingot_stage_window(ingot_ctx *ctx, const ingot_window **window,
+                                              uint32_t flags, const ingot_relation *emptied,
+                                              const ingot_relation **staged)
+{
+    return ctx->cursors->stage(ctx, window, flags, emptied, staged);
+}
+
+/* A window on the same cursor that reads exactly from `start` until just before `end`. Either may
+ * be NULL for no bound. */
+static inline ingot_status ingot_window_between(ingot_ctx *ctx, const ingot_window *window,
+                                                const char *start, const char *end,
+                                                const ingot_window **between)
+{
+    return ctx->cursors->between(ctx, window, start, end, between);
 }
 
 /* Deletes the staged rows whose `column` is NULL, warns of them, and corrects the `rows`. */
@@ -203,6 +268,29 @@ static inline ingot_status ingot_stored_value(ingot_ctx *ctx, const char *sql,
                                               const ingot_column *column, const char **value)
 {
     return ctx->cursors->stored_value(ctx, sql, column, value);
+}
+
+/* Marks, for a column of any type that has an order */
+
+/* The column's greatest value that is not infinite; NULL if it has none. */
+static inline ingot_status ingot_read_mark(ingot_ctx *ctx, const ingot_relation *relation,
+                                           const ingot_column *column, const char **mark)
+{
+    return ctx->cursors->read_mark(ctx, relation, column, mark);
+}
+
+/* SQL: whether the column is NULL or infinite. Such a row is neither before nor past any mark. */
+static inline const char *ingot_is_stray(ingot_ctx *ctx, const ingot_column *column)
+{
+    return ctx->cursors->is_stray(ctx, column);
+}
+
+/* The model's query, giving the rows whose described `column` is past `mark`, or at it if
+ * `inclusive`, and the strays. Without a mark, it gives all. */
+static inline ingot_status ingot_rows_past(ingot_ctx *ctx, const ingot_column *column,
+                                           const char *mark, bool inclusive, const char **sql)
+{
+    return ctx->cursors->rows_past(ctx, column, mark, inclusive, sql);
 }
 
 #endif

@@ -4,6 +4,8 @@
  *
  * Columns match by name, and in every key NULL matches NULL. A type without equality compares as
  * text. A relation whose `columns` are empty is inspected, so its `sql` alone is enough.
+ * A write that would round a value or drop a column fails, unless the model's header says
+ * `on_schema_change ignore`.
  */
 #ifndef INGOT_WRITES_H
 #define INGOT_WRITES_H
@@ -59,6 +61,16 @@ typedef struct ingot_write {
     /* The source was staged for this write alone. ingot_publish_write then also runs the delta's
      * audits on it, and drops it, in fewer round trips than a caller could. */
     bool source_is_delta;
+
+    /* Since ABI 1.1 */
+
+    /* For a delete_insert without keys: a source row outside `window` replaces the target's rows
+     * that have its value of `cursor`. */
+    bool replaces_values;
+    /* For an append, or a delete_insert without keys: a condition on the columns of either side.
+     * Source rows that pass may have been written before, so only those that the target lacks are
+     * added. They are known by their `identity`. May be NULL. */
+    const char *reread;
 } ingot_write;
 
 /* What the rows given to a history are. */

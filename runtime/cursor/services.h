@@ -1,4 +1,4 @@
-/* The services behind <ingot/cursors.h>. */
+/* The table of ingot/cursors.h. */
 #pragma once
 
 #include <ingot/cursors.h>
