@@ -13,6 +13,21 @@ typedef struct undone {
     ingot_map *names;
 } undone;
 
+/* Such a value is not masked, since it may be harmless, but nor is it worth the risk of storing. */
+static bool names_credential(const ingot_value *value)
+{
+    static const char *const words[] = {"secret",  "token",  "credential", "salt",
+                                        "api_key", "apikey", "access_key", "private_key"};
+    bool names = false;
+    for (size_t i = 0; value->key != NULL && i < INGOT_COUNT(words); i++) {
+        names |= strcasestr(value->key, words[i]) != NULL;
+    }
+    for (size_t i = 0; !names && i < value->items.count; i++) {
+        names = names_credential(value->items.items[i]);
+    }
+    return names;
+}
+
 /* --vars is JSON, whose escapes may hide a secret from a search of the text. */
 static bool holds_secret(ingot_scope *scope, const ingot_value *flag)
 {
@@ -20,7 +35,8 @@ static bool holds_secret(ingot_scope *scope, const ingot_value *flag)
     const bool is_json =
         ingot_equal(flag->key, "vars") && ingot_from_json(scope, flag->text, &vars) == INGOT_OK;
     const char *plain = is_json ? ingot_to_json(scope, vars) : flag->text;
-    return ingot_redact(scope, flag->text) != flag->text || ingot_redact(scope, plain) != plain;
+    return (is_json && names_credential(vars)) || ingot_redact(scope, flag->text) != flag->text ||
+           ingot_redact(scope, plain) != plain;
 }
 
 /* A masked value would be repeated as its mask, so only the name of its flag is kept. */

@@ -31,8 +31,9 @@ def test_a_retry_repeats_the_vars_under_those_that_it_is_given(stuck):
     assert stuck.sql("TABLE m") == [("asked", "us")]
 
 
-def test_vars_with_a_secret_are_not_stored_and_must_be_given_again(stuck):
-    given = '{"day": "asked", "password": "\\u0068unter2-hunter2"}'
+@pytest.mark.parametrize("key", ["password", "API_TOKEN"])
+def test_vars_with_a_secret_are_not_stored_and_must_be_given_again(stuck, key):
+    given = f'{{"day": "asked", "{key}": "\\u0068unter2-hunter2"}}'
     stuck.build("--vars", given, expect=1)
     assert "unter2" not in json.dumps(results(stuck))
     unstick(stuck)
