@@ -26,12 +26,15 @@ ingot_columns columns_except(ingot_scope *scope, const ingot_columns *columns,
                              const ingot_names *names)
 {
     ingot_columns rest = {0};
-    for (size_t i = 0; i < columns->count; i++) {
-        bool named = false;
-        for (size_t n = 0; n < names->count; n++) {
-            named |= ingot_find_column(columns, names->items[n]) == columns->items[i];
+    ingot_map *named = ingot_new_map(scope);
+    for (size_t i = 0; i < names->count; i++) {
+        const ingot_column *found = ingot_find_column(columns, names->items[i]);
+        if (found != NULL) {
+            ingot_map_put(scope, named, found->name, found);
         }
-        if (!named) {
+    }
+    for (size_t i = 0; i < columns->count; i++) {
+        if (ingot_map_get(scope, named, columns->items[i]->name) != columns->items[i]) {
             INGOT_PUSH(scope, rest, columns->items[i]);
         }
     }

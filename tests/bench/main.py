@@ -24,6 +24,8 @@ WORKLOADS = {
     "merge": writes.merge,
     "snapshot": writes.snapshot,
     "batches": writes.batches,
+    "shapes": writes.shapes,
+    "append": writes.wide_append,
     "refresh": refresh.refresh,
     "capture": refresh.capture,
     "seed": transfers.seed,

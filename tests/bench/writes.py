@@ -2,6 +2,7 @@
 
 import itertools
 from datetime import date, timedelta
+from functools import partial
 
 from graph import merge_statement
 
@@ -122,3 +123,69 @@ def batches(bench):
         changer(bench, "events", 100),
     )
     bench.require_equal("m")
+
+
+SHAPES = {
+    "a daily aggregate": (
+        "SELECT date_trunc('day', at) AS at, status, count(*) AS n, sum(amount) AS amount"
+        " FROM {events} GROUP BY 1, 2"
+    ),
+    "a join to a lookup": (
+        "SELECT e.at, e.id, e.amount, c.name FROM {events} AS e"
+        " LEFT JOIN {customers} AS c ON c.id = e.customer"
+    ),
+}
+
+
+def shapes(bench):
+    """Queries whose input must be proved safe to filter. The floor filters it by hand."""
+    count = bench.scaled(2_000_000)
+    make_events(bench, count)
+    bench.sql("""CREATE INDEX ON events (at);
+        CREATE TABLE customers AS SELECT n AS id, 'customer ' || n AS name, now() AS at
+        FROM generate_series(0, 9999) AS n""")
+    bench.settle("customers")
+    bench.sources("events", "customers")
+    days = [START + timedelta(number) for number in range(DAYS + 1)]
+    header = "materialized incremental, cursor at, incremental_mode microbatch, batch_size 1d"
+    for shape, query in SHAPES.items():
+        sources = {name: f'__source("{name}")' for name in ("events", "customers")}
+        bench.model("m", query.format(**sources), header)
+        empty = query.format(events="events", customers="customers") + " LIMIT 0"
+        script = ";".join(
+            "INSERT INTO floor.m "
+            + query.format(
+                events=f"(SELECT * FROM events WHERE at >= '{a}' AND at < '{b}')"
+                + ("" if "AS e" in query else " AS e"),
+                customers="customers",
+            )
+            for a, b in itertools.pairwise(days)
+        )
+        reset = f"DROP TABLE IF EXISTS ours.m, floor.m; CREATE TABLE floor.m AS {empty}"
+        yield bench.race(
+            f"{DAYS} daily batches of {shape}",
+            lambda: bench.ingot("build"),
+            partial(bench.psql, script),
+            partial(bench.sql, reset),
+        )
+        bench.require_equal("m")
+
+
+def wide_append(bench):
+    bench.sources("wide")
+    header = "materialized incremental, incremental_strategy append, cursor id"
+    bench.model("m", 'SELECT * FROM __source("wide")', header)
+    for width in (100, 1600):
+        columns = ", ".join(f"{n} AS c{n}" for n in range(1, width))
+        bench.sql(f"""DROP TABLE IF EXISTS wide, ours.m, floor.m;
+            CREATE TABLE wide AS SELECT 1 AS id, {columns}; CREATE TABLE floor.m AS TABLE wide""")
+        bench.ingot("build")
+        yield bench.race(
+            f"Append one row with no key, {width:,} columns",
+            lambda: bench.ingot("build"),
+            lambda: bench.psql(
+                "INSERT INTO floor.m SELECT * FROM wide WHERE id > (SELECT max(id) FROM floor.m)"
+            ),
+            lambda: bench.sql("INSERT INTO wide (id) SELECT max(id) + 1 FROM wide"),
+        )
+        bench.require_equal("m")
