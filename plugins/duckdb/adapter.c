@@ -1,5 +1,7 @@
 /* The duckdb adapter, and beside it the filesystem adapter, which writes its files with DuckDB. */
 #include "filesystem/adapter.h"
+#include "foresee.h"
+#include "keys.h"
 #include "library.h"
 #include "operations.h"
 #include "publish.h"
@@ -76,6 +78,8 @@ static const ingot_adapter duckdb = {
     .write = duckdb_write,
     .drop = duckdb_drop,
     .export_rows = duckdb_export_rows,
+    .has_key = duckdb_has_key,
+    .foresee = duckdb_foresee,
 };
 
 static const ingot_adapter *const adapters[] = {&duckdb, &filesystem_adapter, NULL};

@@ -8,7 +8,9 @@
 #include "database.h"
 #include "describe.h"
 #include "execute.h"
+#include "foresee.h"
 #include "functions.h"
+#include "keys.h"
 #include "locks.h"
 #include "objects.h"
 #include "publish.h"
@@ -70,6 +72,8 @@ static const ingot_adapter postgres = {
     .needs_rebuild = postgres_needs_rebuild,
     .refresh_native_view = postgres_refresh_native_view,
     .capture = &postgres_capture,
+    .has_key = postgres_has_key,
+    .foresee = postgres_foresee,
     .distinguish = postgres_distinguish,
     .list_transactions = postgres_list_transactions,
     .written_since = postgres_written_since,

@@ -126,15 +126,17 @@ static ingot_status run_in_own_block(ingot_connection *connection, const ingot_s
     return status;
 }
 
-ingot_status postgres_run_pooled_script(ingot_connection *connection, const ingot_statement *script)
+ingot_status postgres_run_script_in_block(ingot_connection *connection,
+                                          const ingot_statement *script)
 {
     const script_kind kind = classify(connection->scope, script->sql);
+    const bool pooled = postgres_session_of(connection)->pooled;
     if (!is_idle(connection)) {
-        return kind == ONLY_COMMITS ? close_block(connection, script->sql, true)
+        return kind == ONLY_COMMITS ? close_block(connection, script->sql, pooled)
                                     : postgres_run_script(connection, script);
     }
     if (kind != ONLY_BEGINS) {
-        return run_in_own_block(connection, script, kind == ORDINARY);
+        return run_in_own_block(connection, script, pooled && kind == ORDINARY);
     }
     const bool names_level = strcasestr(script->sql, "isolation") != NULL;
     INGOT_TRY(postgres_run_script(connection, script));

@@ -16,7 +16,7 @@ ingot_status postgres_run_pipeline_in_block(ingot_connection *connection,
                                             const ingot_statements *statements);
 
 /* A script's BEGIN opens a block that lasts until another script ends it. */
-ingot_status postgres_run_pooled_script(ingot_connection *connection,
-                                        const ingot_statement *script);
+ingot_status postgres_run_script_in_block(ingot_connection *connection,
+                                          const ingot_statement *script);
 
 #endif

@@ -32,9 +32,11 @@ static const char columns_query[] =
     "  AND a.attnum > 0 AND NOT a.attisdropped\n"
     "ORDER BY a.attnum";
 
-enum { GRANT_PRIVILEGE, GRANT_ROLE, GRANT_COLUMN };
+enum { GRANT_PRIVILEGE, GRANT_ROLE, GRANT_COLUMN, GRANTOR, GRANTABLE, LACKS_USAGE };
 static const char grants_query[] =
-    "SELECT DISTINCT lower(g.privilege_type), pg_get_userbyid(nullif(g.grantee, 0)), list.attname\n"
+    "SELECT DISTINCT lower(g.privilege_type), pg_get_userbyid(nullif(g.grantee, 0)), list.attname,\n"
+    "       pg_get_userbyid(nullif(g.grantor, c.relowner)), g.is_grantable,\n"
+    "       NOT has_schema_privilege(g.grantee, c.relnamespace, 'USAGE')\n"
     "FROM pg_class AS c,\n"
     "     LATERAL (SELECT c.relacl, NULL::name\n"
     "              UNION ALL\n"
@@ -149,7 +151,10 @@ static ingot_grants read_grants(ingot_scope *scope, const ingot_rows *rows)
                    INGOT_MAKE(scope, ingot_grant,
                               .privilege = ingot_cell(rows, row, GRANT_PRIVILEGE),
                               .role = ingot_cell(rows, row, GRANT_ROLE),
-                              .column = ingot_cell(rows, row, GRANT_COLUMN)));
+                              .column = ingot_cell(rows, row, GRANT_COLUMN),
+                              .grantor = ingot_cell(rows, row, GRANTOR),
+                              .grantable = postgres_boolean(rows, row, GRANTABLE),
+                              .lacks_usage = postgres_boolean(rows, row, LACKS_USAGE)));
     }
     return grants;
 }

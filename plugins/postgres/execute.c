@@ -224,11 +224,11 @@ void postgres_queue_own(ingot_connection *connection, const char *sql)
 
 /* A RESET must not take away the time zone that the rest of the model relies on. */
 static ingot_status run_script_and_restore(ingot_connection *connection,
-                                           const ingot_statement *script)
+                                           const ingot_statement *script, bool wrap)
 {
     postgres_session *session = postgres_session_of(connection);
-    INGOT_TRY(postgres_run_script(connection, script));
-    if (!session->settings_reset) {
+    INGOT_TRY((wrap ? postgres_run_script_in_block : postgres_run_script)(connection, script));
+    if (!session->settings_reset || (wrap && session->pooled)) {
         return INGOT_OK;
     }
     session->settings_reset = false;
@@ -246,8 +246,7 @@ ingot_status postgres_run_statements(ingot_connection *connection,
                                      const ingot_statements *statements)
 {
     const postgres_session *session = postgres_session_of(connection);
-    const bool wrap = session->pooled && !session->in_transaction;
-    const bool wrap_pipelines = wrap || (session->citus && !session->in_transaction);
+    const bool wrap = (session->pooled || session->citus) && !session->in_transaction;
 
     for (size_t next = 0; next < statements->count;) {
         ingot_statements batch = {statements->items + next, 0, 0};
@@ -256,11 +255,10 @@ ingot_status postgres_run_statements(ingot_connection *connection,
             next++;
         }
         if (batch.count > 0) {
-            INGOT_TRY((wrap_pipelines ? postgres_run_pipeline_in_block
-                                      : postgres_run_pipeline)(connection, &batch));
+            INGOT_TRY((wrap ? postgres_run_pipeline_in_block : postgres_run_pipeline)(connection,
+                                                                                      &batch));
         } else {
-            INGOT_TRY((wrap ? postgres_run_pooled_script
-                            : run_script_and_restore)(connection, statements->items[next]));
+            INGOT_TRY(run_script_and_restore(connection, statements->items[next], wrap));
             next++;
         }
     }

@@ -36,6 +36,17 @@ static const char *print_afterwards(ingot_scope *scope, const char *query)
                      query, postgres_use_own_formats);
 }
 
+const char *postgres_start_own_formats(ingot_connection *connection, const char *query)
+{
+    postgres_queue_own(connection, save_formats);
+    return print_afterwards(connection->scope, query);
+}
+
+void postgres_end_own_formats(ingot_connection *connection)
+{
+    postgres_queue_own(connection, restore_formats);
+}
+
 /* The text without its semicolon, if it is one query that could stand in brackets; else NULL. */
 static const char *as_subquery(ingot_scope *scope, const char *sql)
 {

@@ -30,6 +30,12 @@ bool postgres_has_unusual_formats(const postgres_session *session);
 void postgres_add_exactly(ingot_connection *connection, ingot_statements *statements,
                           const ingot_statement *statement);
 
+/* For a query that is sent by other means, inside a transaction. The first returns it in a form
+ * that switches to Ingot's formats once its rows are computed, and the second queues the way back.
+ */
+const char *postgres_start_own_formats(ingot_connection *connection, const char *query);
+void postgres_end_own_formats(ingot_connection *connection);
+
 /* Rewrites the cells that a statement has left in another form than Ingot's. */
 ingot_status postgres_reprint(ingot_connection *connection, const ingot_statement *statement);
 

@@ -51,6 +51,13 @@
     "                                 WHERE oid = refobjid), ', ')\n" \
     "     FROM " MEANING_USES(view, "pg_operator") "))"
 
+/* SQL for whether the view names the columns of a relation by their position. */
+#define POSTGRES_NAMES_BY_POSITION(view, relation) \
+    "EXISTS (SELECT FROM " MEANING_MATCHES(view, MEANING_POSITIONAL_ALIAS) "\n" \
+    "        WHERE found[1]::oid = " relation ")"
+
+#define POSTGRES_COLUMNS_WOULD_MOVE "it names columns by their position, and they would move"
+
 /* SQL for the view's meaning, as JSON. */
 #define POSTGRES_MEANING(view) \
     "json_build_object('operators', " MEANING_OPERATORS(view) ",\n" \
@@ -68,7 +75,7 @@
     "                  WHERE CASE WHEN found[1] IS NULL THEN columns <> " meaning " -> 'inputs' ->> name\n" \
     "                        ELSE found[1]::oid = input.oid\n" \
     "                             AND NOT starts_with(columns, " meaning " -> 'inputs' ->> name) END)\n" \
-    "     THEN 'it names columns by their position, and they would move' END"
+    "     THEN '" POSTGRES_COLUMNS_WOULD_MOVE "' END"
 
 /* clang-format on */
 

@@ -2,6 +2,7 @@
 
 #include "catalog.h"
 #include "error.h"
+#include "privileges.h"
 #include "result.h"
 #include "transaction.h"
 
@@ -32,6 +33,7 @@ ingot_status postgres_ensure_schema(ingot_connection *connection, const char *sc
 
     INGOT_TRY(ingot_connection_begin(connection, 0));
     POSTGRES_QUEUE(connection, "CREATE SCHEMA %I", schema);
+    postgres_mark_schema(connection, schema);
     const ingot_status status = ingot_connection_end(connection, ingot_flush(connection));
     if (status != INGOT_FAILED) {
         return status;
@@ -105,36 +107,6 @@ const char *postgres_free_index_name(ingot_scope *scope, const char *schema, con
                      postgres_passing_name(scope, name, occasion));
 }
 
-/* A privilege is a keyword and cannot be quoted, so only those that exist get through. */
-static ingot_status check_privilege(ingot_scope *scope, const char *privilege)
-{
-    const char *words[] = {"select",     "insert",  "update",   "delete", "truncate",
-                           "references", "trigger", "maintain", "all"};
-    const ingot_names known = {words, INGOT_COUNT(words), 0};
-    if (ingot_contains(&known, privilege)) {
-        return INGOT_OK;
-    }
-    ingot_fail(scope, "unknown_privilege", "unknown privilege \"%s\"", privilege);
-    return ingot_suggest(scope, privilege, &known);
-}
-
-/* `format` takes the privilege, the relation and the role. */
-static ingot_status queue_grants(ingot_connection *connection, const char *format,
-                                 const ingot_relation *relation, const ingot_grants *grants)
-{
-    ingot_scope *scope = connection->scope;
-    for (size_t i = 0; i < grants->count; i++) {
-        const ingot_grant *grant = grants->items[i];
-        INGOT_TRY(check_privilege(scope, grant->privilege));
-        const char *privilege = grant->column == NULL
-                                    ? grant->privilege
-                                    : ingot_sql(scope, "%s (%I)", grant->privilege, grant->column);
-        POSTGRES_QUEUE(connection, format, privilege, relation->sql,
-                       grant->role == NULL ? "PUBLIC" : ingot_sql(scope, "%I", grant->role));
-    }
-    return INGOT_OK;
-}
-
 ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *relation,
                           const ingot_fittings *fittings)
 {
@@ -143,9 +115,7 @@ ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *re
                        relation->schema != NULL ? relation->schema : "pg_temp",
                        fittings->drop_indexes.items[i]);
     }
-    INGOT_TRY(
-        queue_grants(connection, "REVOKE %s ON %s FROM %s CASCADE", relation, &fittings->revoke));
-    INGOT_TRY(queue_grants(connection, "GRANT %s ON %s TO %s", relation, &fittings->grant));
+    INGOT_TRY(postgres_fit_grants(connection, relation, fittings));
     for (size_t i = 0; i < fittings->create_indexes.count; i++) {
         const ingot_index *index = fittings->create_indexes.items[i];
         if (index->name_is_generated && relation->schema != NULL) {

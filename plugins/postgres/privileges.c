@@ -67,3 +67,96 @@ void postgres_reset_privileges(ingot_connection *connection, const ingot_relatio
     revoke_all(connection, relation);
     postgres_grant_defaults(connection, relation);
 }
+
+/* A comment goes with its schema, and comes back with it from a dump. */
+#define OUR_SCHEMA "Created by Ingot"
+
+void postgres_mark_schema(ingot_connection *connection, const char *schema)
+{
+    POSTGRES_QUEUE(connection, "COMMENT ON SCHEMA %I IS '" OUR_SCHEMA "'", schema);
+}
+
+/* Two grants on one schema would collide, so the workers take turns. */
+static const char usage_block[] =
+    "DECLARE\n"
+    "    grantee text := %L;\n"
+    "    remedy text := %L;\n"
+    "    home pg_namespace;\n"
+    "BEGIN\n"
+    "    SELECT * INTO home FROM pg_namespace WHERE nspname = %L;\n"
+    "    IF has_schema_privilege(grantee, home.oid, 'USAGE') THEN\n"
+    "        RETURN;\n"
+    "    ELSIF obj_description(home.oid, 'pg_namespace') = '" OUR_SCHEMA "'\n"
+    "          AND pg_has_role(home.nspowner, 'USAGE') THEN\n"
+    "        PERFORM pg_advisory_xact_lock('pg_namespace'::regclass::integer, home.oid::integer);\n"
+    "        EXECUTE remedy;\n"
+    "    ELSE\n"
+    "        RAISE WARNING 'role \"%%\" cannot use its grant without USAGE on the schema: run "
+    "%%',\n"
+    "                      grantee, remedy;\n"
+    "    END IF;\n"
+    "END";
+
+static const char *spell_role(ingot_scope *scope, const char *role)
+{
+    return role == NULL ? "PUBLIC" : ingot_sql(scope, "%I", role);
+}
+
+static void ensure_usage(ingot_connection *connection, const char *schema, const char *role)
+{
+    ingot_scope *scope = connection->scope;
+    const char *grant =
+        ingot_sql(scope, "GRANT USAGE ON SCHEMA %I TO %s", schema, spell_role(scope, role));
+    POSTGRES_QUEUE(connection, "DO %L",
+                   ingot_sql(scope, usage_block, role != NULL ? role : "public", grant, schema));
+}
+
+/* A privilege is a keyword and cannot be quoted, so only those that exist get through. */
+static ingot_status check_privilege(ingot_scope *scope, const char *privilege)
+{
+    const char *words[] = {"select",     "insert",  "update",   "delete", "truncate",
+                           "references", "trigger", "maintain", "all"};
+    const ingot_names known = {words, INGOT_COUNT(words), 0};
+    if (ingot_contains(&known, privilege)) {
+        return INGOT_OK;
+    }
+    ingot_fail(scope, "unknown_privilege", "unknown privilege \"%s\"", privilege);
+    return ingot_suggest(scope, privilege, &known);
+}
+
+/* The owner ends a delegated grant by taking back the right to make it. */
+static ingot_status queue_grants(ingot_connection *connection, const ingot_relation *relation,
+                                 const ingot_grants *grants, bool revokes)
+{
+    ingot_scope *scope = connection->scope;
+    for (size_t i = 0; i < grants->count; i++) {
+        const ingot_grant *grant = INGOT_CLONE(scope, ingot_grant, grants->items[i]);
+        INGOT_TRY(check_privilege(scope, grant->privilege));
+        const char *privilege = grant->column == NULL
+                                    ? grant->privilege
+                                    : ingot_sql(scope, "%s (%I)", grant->privilege, grant->column);
+        const char *role = spell_role(scope, grant->role);
+        if (!revokes) {
+            POSTGRES_QUEUE(connection, "GRANT %s ON %s TO %s%s", privilege, relation->sql, role,
+                           grant->grantable ? " WITH GRANT OPTION" : "");
+        } else if (grant->grantor == NULL) {
+            POSTGRES_QUEUE(connection, "REVOKE %s ON %s FROM %s CASCADE", privilege, relation->sql,
+                           role);
+        } else {
+            POSTGRES_QUEUE(connection, "REVOKE GRANT OPTION FOR %s ON %s FROM %I CASCADE",
+                           grant->privilege, relation->sql, grant->grantor);
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_status postgres_fit_grants(ingot_connection *connection, const ingot_relation *relation,
+                                 const ingot_fittings *fittings)
+{
+    INGOT_TRY(queue_grants(connection, relation, &fittings->revoke, true));
+    INGOT_TRY(queue_grants(connection, relation, &fittings->grant, false));
+    for (size_t i = 0; INGOT_HAS(fittings, usage) && i < fittings->usage.count; i++) {
+        ensure_usage(connection, relation->schema, fittings->usage.items[i]->role);
+    }
+    return INGOT_OK;
+}

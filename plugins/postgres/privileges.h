@@ -1,4 +1,4 @@
-/* Closing a relation to other roles, and opening it as a first build would. */
+/* Who may use a relation: granting, revoking, and the privileges that a new one has by default. */
 #ifndef POSTGRES_PRIVILEGES_H
 #define POSTGRES_PRIVILEGES_H
 
@@ -19,5 +19,12 @@ void postgres_grant_defaults(ingot_connection *connection, const ingot_relation 
 
 /* Queues what makes an old relation like a new one: our role's, with default privileges alone. */
 void postgres_reset_privileges(ingot_connection *connection, const ingot_relation *relation);
+
+/* Queues what marks a schema as made by Ingot, which may therefore let its grantees use it. */
+void postgres_mark_schema(ingot_connection *connection, const char *schema);
+
+/* Queues the part of the fittings that is about privileges. */
+ingot_status postgres_fit_grants(ingot_connection *connection, const ingot_relation *relation,
+                                 const ingot_fittings *fittings);
 
 #endif

@@ -77,24 +77,13 @@ static ingot_status survey_destination(ingot_connection *connection,
     return INGOT_OK;
 }
 
-static bool has_irreplaceable_view(const postgres_survey *survey)
-{
-    for (size_t i = 0; i < survey->views.count; i++) {
-        if (survey->views.items[i]->direct && !survey->views.items[i]->replaceable) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool should_refill(const ingot_publication *publication, const promotion *plan)
 {
     const postgres_shape *shape = &plan->shape;
     if (plan->survey.relation->kind != INGOT_TABLE || publication->staged->kind != INGOT_TABLE) {
         return false;
     }
-    if (publication->keep_object || plan->survey.pins.count > 0 ||
-        has_irreplaceable_view(&plan->survey)) {
+    if (publication->keep_object || postgres_must_stay(&plan->survey)) {
         return true;
     }
     return (plan->spares_snapshots || plan->views_resist) && !shape->reordered &&

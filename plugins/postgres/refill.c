@@ -149,6 +149,25 @@ static ingot_status check_removal(const refill *job, const ingot_names *dropped)
     return INGOT_OK;
 }
 
+ingot_status postgres_foresee_removal(ingot_connection *connection, const postgres_survey *survey,
+                                      ingot_names *removed)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_relation *table = survey->relation;
+    const ingot_rows *automatic = POSTGRES_ASK(connection, automatic_query, table->sql);
+    const ingot_rows *interferers =
+        POSTGRES_ASK(connection, interferers_query, table->sql, POSTGRES_CAPTURE_TRIGGER);
+    INGOT_TRY(ingot_flush(connection));
+
+    const refill job = {connection, .table = table, .survey = *survey,
+                        .interferers = postgres_first_column(scope, interferers)};
+    const ingot_names kept = postgres_first_column(scope, automatic);
+    *removed = postgres_names_without(scope, removed, &kept);
+    return check_removal(&job, removed) == INGOT_OK
+               ? INGOT_OK
+               : explain_refill(&job, "cannot change the columns of");
+}
+
 /* A caller that asks for the same object also keeps its columns, and only adds to them. */
 static ingot_status change_columns(refill *job, ingot_names *warnings)
 {

@@ -199,6 +199,16 @@ const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey
     return names.count == 0 ? NULL : ingot_join(scope, &names, ", ");
 }
 
+bool postgres_must_stay(const postgres_survey *survey)
+{
+    for (size_t i = 0; i < survey->views.count; i++) {
+        if (survey->views.items[i]->direct && !survey->views.items[i]->replaceable) {
+            return true;
+        }
+    }
+    return survey->pins.count > 0;
+}
+
 ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_survey *survey)
 {
     const char *name = ingot_display(scope, survey->relation);

@@ -78,6 +78,9 @@ void postgres_confirm_absence(ingot_connection *connection, const ingot_relation
 /* The names of the survey's pins, with commas; NULL if it has none. */
 const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey, bool broad_too);
 
+/* Whether a table must be refilled, because no other could take its place. */
+bool postgres_must_stay(const postgres_survey *survey);
+
 /* Fails if another relation cannot take this one's place without a loss. */
 ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_survey *survey);
 

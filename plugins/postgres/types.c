@@ -295,6 +295,16 @@ static bool has_exact_equality(const ingot_column *column)
 
 /* A value's text serves for any type. The common ones have a cheaper way, which is also immutable,
  * as Citus wants the conditions of a MERGE to be. */
+static bool holds_floats(ingot_scope *scope, const ingot_column *column)
+{
+    if (column->family == INGOT_FAMILY_LIST && column->element_family == INGOT_FAMILY_FLOAT) {
+        return true;
+    }
+    const char *type = ingot_base_type(column);
+    const spelling read = read_spelling(scope, type != NULL ? type : "");
+    return is_among(scope, &read, "|point|line|lseg|box|path|polygon|circle|");
+}
+
 ingot_names postgres_distinguish(ingot_scope *scope, const ingot_column *column, const char *value)
 {
     ingot_names parts = {0};
@@ -309,6 +319,11 @@ ingot_names postgres_distinguish(ingot_scope *scope, const ingot_column *column,
                    ingot_sql(scope, "CASE WHEN %s = 0 THEN float8send(%s) END", value, value));
     } else if (column->family == INGOT_FAMILY_INTERVAL) {
         INGOT_PUSH(scope, parts, ingot_sql(scope, "interval_send(%s)", value));
+    } else if (holds_floats(scope, column)) {
+        /* Their text has only as many digits as extra_float_digits allows. */
+        INGOT_PUSH(scope, parts,
+                   ingot_sql(scope, "CASE WHEN %s IS NOT NULL THEN record_send(ROW(%s)) END", value,
+                             value));
     } else {
         INGOT_PUSH(scope, parts, ingot_sql(scope, "(CAST(%s AS text) COLLATE \"C\")", value));
     }

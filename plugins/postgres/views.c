@@ -85,13 +85,14 @@ static const char definitions_query[] =
     "FROM pg_class AS c WHERE c.oid = ANY ($1)";
 /* clang-format on */
 
-static const char *replacement_for(const ingot_dependents *dependents, const ingot_relation *view)
+const ingot_relation *postgres_find_replacement(const ingot_dependents *dependents,
+                                                const ingot_relation *view)
 {
     for (size_t i = 0; dependents != NULL && i < dependents->replacements.count; i++) {
         const ingot_relation *replacement = dependents->replacements.items[i];
         if (ingot_equal(replacement->schema, view->schema) &&
             ingot_equal(replacement->name, view->name)) {
-            return replacement->query;
+            return replacement;
         }
     }
     return NULL;
@@ -108,7 +109,7 @@ bool postgres_views_need_care(const postgres_survey *survey, const ingot_names *
     for (size_t i = 0; i < survey->views.count; i++) {
         const postgres_view *view = survey->views.items[i];
         if ((view->direct && !view->replaceable) || names_any(view, changed_columns) ||
-            replacement_for(dependents, view->relation) != NULL) {
+            postgres_find_replacement(dependents, view->relation) != NULL) {
             return true;
         }
     }
@@ -238,12 +239,11 @@ static void reject(postgres_rebinding *rebinding, bound_view *bound, const char 
                ingot_format(scope, "%s: %s", ingot_display(scope, bound->view->relation), reason));
 }
 
-static void reject_irreplaceable(postgres_rebinding *rebinding, bound_view *bound)
+const char *postgres_why_irreplaceable(const postgres_view *view)
 {
-    reject(rebinding, bound,
-           bound->view->relation->kind == INGOT_NATIVE_VIEW
+    return view->relation->kind == INGOT_NATIVE_VIEW
                ? "a materialized view cannot follow the change"
-               : "this role may not replace it");
+               : "this role may not replace it";
 }
 
 static ingot_status report_unfit(const postgres_rebinding *rebinding)
@@ -267,9 +267,10 @@ static ingot_status read_definitions(postgres_rebinding *rebinding)
     for (size_t row = 0; row < rows->count; row++) {
         bound_view *bound = ingot_map_get(connection->scope, rebinding->by_identity,
                                           ingot_cell(rows, row, VIEW_IDENTITY));
-        const char *replacement = replacement_for(rebinding->dependents, bound->view->relation);
+        const ingot_relation *replacement =
+            postgres_find_replacement(rebinding->dependents, bound->view->relation);
         bound->definition =
-            replacement != NULL ? replacement : ingot_cell(rows, row, VIEW_DEFINITION);
+            replacement != NULL ? replacement->query : ingot_cell(rows, row, VIEW_DEFINITION);
         bound->options = ingot_cell(rows, row, VIEW_OPTIONS);
         bound->path = replacement != NULL ? NULL : ingot_cell(rows, row, VIEW_PATH);
         bound->meaning = ingot_cell(rows, row, VIEW_MEANING);
@@ -290,7 +291,7 @@ static ingot_status detach_affected(postgres_rebinding *rebinding)
             POSTGRES_QUEUE(rebinding->connection, "CREATE OR REPLACE VIEW %s AS %s",
                            bound->view->relation->sql, bound->blank);
         } else {
-            reject_irreplaceable(rebinding, bound);
+            reject(rebinding, bound, postgres_why_irreplaceable(bound->view));
         }
     }
     return report_unfit(rebinding);
@@ -421,7 +422,7 @@ ingot_status postgres_finish_rebinding(postgres_rebinding *rebinding, ingot_name
             if (bound->view->replaceable) {
                 INGOT_TRY(rebind(rebinding, bound));
             } else {
-                reject_irreplaceable(rebinding, bound);
+                reject(rebinding, bound, postgres_why_irreplaceable(bound->view));
             }
         }
     }

@@ -9,6 +9,13 @@
 
 #include "survey.h"
 
+/* What is to take the view's place; NULL if there is none. */
+const ingot_relation *postgres_find_replacement(const ingot_dependents *dependents,
+                                                const ingot_relation *view);
+
+/* The reason, for a message, why a view is not `replaceable`. */
+const char *postgres_why_irreplaceable(const postgres_view *view);
+
 /* Whether any view names one of these columns, or has a replacement waiting. */
 bool postgres_views_need_care(const postgres_survey *survey, const ingot_names *changed_columns,
                               const ingot_dependents *dependents);

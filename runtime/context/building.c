@@ -3,10 +3,11 @@
 #include "base/signals.h"
 #include "context/auditing.h"
 #include "context/gate.h"
+#include "context/hooks.h"
 #include "context/seeding.h"
 #include "context/staging.h"
 #include "context/transaction.h"
-#include "sql/lexer.h"
+#include "warehouse/access.h"
 #include "warehouse/state.h"
 #include "warehouse/working.h"
 
@@ -43,6 +44,15 @@ static ingot_status ensure_schema(job *self)
     return status;
 }
 
+/* It is noted before anything can make the relation, in case the run ends soon after. */
+static void hold_back_access(job *self)
+{
+    if (self->ctx.existing == NULL) {
+        access_note_hooks(self->ledger->scope, self->run->compiled, self->node, true,
+                          self->ledger->record);
+    }
+}
+
 static ingot_status claim_destination(job *self)
 {
     ingot_ctx *ctx = &self->ctx;
@@ -57,53 +67,11 @@ static ingot_status claim_destination(job *self)
     ctx->scope->error = NULL;
     self->claimed = true;
     INGOT_TRY(job_learn(self, claim.destination, &claim.records));
+    hold_back_access(self);
 
     /* Leftovers that cannot be dropped now are tried again, and reported, when the model ends. */
     status = working_clear(ctx->adapter, ctx->destination, self->ledger->working, false);
     return status == INGOT_LOST || status == INGOT_CANCELLED ? status : INGOT_OK;
-}
-
-/* Whether a transaction is open after `sql`, given whether one was before. */
-static bool leaves_transaction_open(const char *sql, bool open)
-{
-    bool starts_statement = true;
-    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
-         token = lexer_next_code(token_end(token))) {
-        if (starts_statement && (token_is(token, "begin") || token_is(token, "start"))) {
-            open = true;
-        } else if (starts_statement && (token_is(token, "commit") || token_is(token, "end") ||
-                                        token_is(token, "abort") || token_is(token, "rollback"))) {
-            open &= token_is(lexer_next_code(token_end(token)), "to");
-        }
-        starts_statement = token_is(token, ";");
-    }
-    return open;
-}
-
-static ingot_status run_hooks(job *self, const hook_list *hooks, const char *kind)
-{
-    ingot_scope *scope = self->ctx.scope;
-    const render_request request = auditing_request(self, self->ctx.destination->sql);
-    bool open = false;
-    for (size_t i = 0; i < hooks->count; i++) {
-        const char *sql = NULL;
-        INGOT_TRY(render_template(self, hooks->items[i], &request, &sql));
-        const ingot_status status = connection_run_script(self->ctx.adapter, sql, NULL);
-        if (job_locate(self, status) == INGOT_FAILED) {
-            scope->error->code = "hook_failed";
-            scope->error->message =
-                ingot_format(scope, "%s failed: %s", kind, scope->error->message);
-        }
-        INGOT_TRY(status);
-        open = leaves_transaction_open(sql, open);
-    }
-    if (!open) {
-        return INGOT_OK;
-    }
-    INGOT_TRY(connection_run_script(self->ctx.adapter, "ROLLBACK", NULL));
-    ingot_fail_at(scope, template_place(hooks->items[hooks->count - 1], 0), "hook_failed",
-                  "the %ss left a transaction open, which has been rolled back", kind);
-    return ingot_hint(scope, "end them with COMMIT; the model has transactions of its own");
 }
 
 /* They may make, change or drop the destination. */
@@ -115,11 +83,12 @@ static ingot_status run_pre_hooks(job *self)
         return INGOT_OK;
     }
     INGOT_TRY(ingot_reserve_name(ctx));
-    INGOT_TRY(run_hooks(self, &self->node->pre_hooks, "pre-hook"));
+    INGOT_TRY(hooks_run_before(self));
     INGOT_TRY(ingot_inspect(ctx, ctx->destination, &inspected));
     ctx->existing = inspected;
     if (inspected->kind == INGOT_ABSENT) {
         job_find_absent(self);
+        hold_back_access(self);
     }
     return INGOT_OK;
 }
@@ -181,7 +150,7 @@ static ingot_status build_claimed(job *self)
     INGOT_TRY(render_ctx(self));
     INGOT_TRY(materialize(self));
     INGOT_TRY(finish(self));
-    return run_hooks(self, &self->node->post_hooks, "post-hook");
+    return hooks_run_after(self);
 }
 
 static void release_destination(job *self, bool succeeded)

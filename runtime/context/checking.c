@@ -119,6 +119,34 @@ static ingot_status bind_audit(job *self, const audit *which, const render_reque
     return describing_query(self, request->connection, probe.query, &ignored);
 }
 
+void checking_bind_checks(job *self, const ingot_columns *columns, bool with_audits,
+                          diagnostics *found)
+{
+    ingot_scope *scope = self->ctx.scope;
+    const node *model = self->node;
+    const bool names_hold = found->errors.count == 0;
+
+    render_request request = auditing_request(self, render_empty(scope, columns, false));
+    request.binding = true;
+    request.columns = columns;
+    for (size_t i = 0; with_audits && i < model->audits.count; i++) {
+        const audit *which = model->audits.items[i];
+        /* A deferred audit reads nodes that have not been bound yet. */
+        if (!which->deferred &&
+            (which->column == NULL || ingot_find_column(columns, which->column) != NULL)) {
+            diagnostics_collect(
+                found, scope, error_locate(scope, bind_audit(self, which, &request), which->place));
+        }
+    }
+    ingot_expectations rules = {0};
+    if (names_hold && model->expectations.count > 0 &&
+        diagnostics_collect(found, scope, render_expectations(self, model, &request, &rules))) {
+        const char *scan = rules_scan(scope, model, &rules, columns, request.subject);
+        diagnostics_collect(found, scope,
+                            describing_query(self, request.connection, scan, &(ingot_columns){0}));
+    }
+}
+
 ingot_status checking_run(job *self)
 {
     ingot_scope *scope = self->ctx.scope;
@@ -126,28 +154,7 @@ ingot_status checking_run(job *self)
     diagnostics found = {0};
     ingot_columns columns = {0};
     INGOT_TRY(checking_shape(self, &found, &columns));
-    const bool names_hold = found.errors.count == 0;
-
-    render_request request = auditing_request(self, render_empty(scope, &columns, false));
-    request.binding = true;
-    request.columns = &columns;
-    for (size_t i = 0; i < model->audits.count; i++) {
-        const audit *which = model->audits.items[i];
-        /* A deferred audit reads nodes that have not been bound yet. */
-        if (!which->deferred &&
-            (which->column == NULL || ingot_find_column(&columns, which->column) != NULL)) {
-            diagnostics_collect(
-                &found, scope,
-                error_locate(scope, bind_audit(self, which, &request), which->place));
-        }
-    }
-    ingot_expectations rules = {0};
-    if (names_hold && model->expectations.count > 0 &&
-        diagnostics_collect(&found, scope, render_expectations(self, model, &request, &rules))) {
-        const char *scan = rules_scan(scope, model, &rules, &columns, request.subject);
-        diagnostics_collect(&found, scope,
-                            describing_query(self, request.connection, scan, &(ingot_columns){0}));
-    }
+    checking_bind_checks(self, &columns, true, &found);
     diagnostics_collect(&found, scope,
                         fittings_diff_indexes(scope, model, &(ingot_names){0}, &columns,
                                               ingot_new_value(scope, INGOT_MAPPING),

@@ -2,6 +2,7 @@
 
 #include "base/diff.h"
 #include "context/checking.h"
+#include "context/foreseeing.h"
 #include "context/render.h"
 #include "context/transaction.h"
 #include "warehouse/contract.h"
@@ -100,9 +101,11 @@ static ingot_status add_fittings(forecast *self)
         add_grants(self, &after.grants, true, grants);
         after.grants = (ingot_grants){0};
     }
+    /* The plan is of a build that succeeds, post-hooks included. */
+    ingot_value *record = ingot_copy_value(scope, self->job->ledger->record);
+    ingot_put(scope, record, "awaits_hooks", NULL);
     ingot_fittings changes;
-    const ingot_status status = transaction_diff_fittings(
-        self->job, &after, ingot_copy_value(scope, self->job->ledger->record), &changes);
+    const ingot_status status = transaction_diff_fittings(self->job, &after, record, &changes);
     INGOT_TRY(after.columns.count > 0 ? status : INGOT_OK);
 
     add_grants(self, &changes.revoke, true, grants);
@@ -216,6 +219,9 @@ static ingot_status find_columns(forecast *self)
         return INGOT_OK;
     }
     INGOT_TRY(status);
+    if (self->job->node->kind == NODE_MODEL && !awaits_unknown_input(self->job)) {
+        checking_bind_checks(self->job, &self->columns, self->job->ctx.audited, &found);
+    }
     return job_take_errors(self->job, &found);
 }
 
@@ -262,6 +268,8 @@ ingot_status planning_run(job *owner)
     if (self.plan.replaces) {
         INGOT_TRY(ingot_may_rebuild(ctx));
     }
+    INGOT_TRY(foreseeing_run(owner, self.plan.replaces ? &self.columns : &(ingot_columns){0},
+                             self.plan.replaces));
     owner->run->replaced[owner->node->index] = replaces_rows(&self);
     owner->run->unchanged[owner->node->index] = leaves_rows(&self);
     if (ctx->existing != NULL && self.columns.count > 0) {

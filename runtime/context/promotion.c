@@ -1,6 +1,7 @@
 #include "context/promotion.h"
 
 #include "context/describing.h"
+#include "context/foreseeing.h"
 #include "context/guarding.h"
 #include "context/replacing.h"
 #include "context/transaction.h"
@@ -169,6 +170,9 @@ ingot_status promotion_alter(ingot_ctx *ctx, const ingot_alteration *alteration)
     INGOT_TRY(
         describing_resolve_types(self, ctx->adapter, self->node->catalog, &own.retype, &retyped));
     INGOT_TRY(alignment_check(ctx, own.table, &retyped, true));
+    if (ctx->planning) {
+        return is_destination ? foreseeing_alter(self, &own) : INGOT_OK;
+    }
     replacing views = replacing_start(self, is_destination ? altered_rows(ctx->scope, &own) : NULL);
     own.dependents = &views.dependents;
     self->columns = (ingot_columns){0};

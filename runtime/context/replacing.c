@@ -107,10 +107,8 @@ static ingot_status add_replacement(replacing *self, const node *view)
     return INGOT_OK;
 }
 
-static ingot_status refuse(const replacing *self, const ingot_names *views,
-                           const ingot_error *cause)
+ingot_status replacing_refuse(ingot_ctx *ctx, const ingot_names *views, const ingot_error *cause)
 {
-    ingot_ctx *ctx = &self->job->ctx;
     ingot_scope *scope = ctx->scope;
     const bool several = views->count > 1;
     ingot_fail_at(scope, cause != NULL ? cause->place : INGOT_NOWHERE, "dependent_views",
@@ -161,7 +159,7 @@ static ingot_status respond(replacing *self)
         self->dependents.drop = true;
         return INGOT_OK;
     }
-    return refuse(self, &hopeless, cause);
+    return replacing_refuse(&owner->ctx, &hopeless, cause);
 }
 
 ingot_status replacing_run(replacing *self, uint32_t flags, ingot_step step, void *argument)

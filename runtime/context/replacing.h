@@ -17,5 +17,8 @@ typedef struct replacing {
 
 replacing replacing_start(job *owner, const char *rows);
 
+/* Fails for the quoted `views`, which no longer fit the destination. `cause` may be NULL. */
+ingot_status replacing_refuse(ingot_ctx *ctx, const ingot_names *views, const ingot_error *cause);
+
 /* Runs `step`, which hands `dependents` to the adapter, through ingot_transact. */
 ingot_status replacing_run(replacing *self, uint32_t flags, ingot_step step, void *argument);

@@ -2,6 +2,7 @@
 
 #include "context/gate.h"
 #include "context/secrecy.h"
+#include "warehouse/access.h"
 #include "warehouse/fittings.h"
 #include "warehouse/protection.h"
 #include "warehouse/retry.h"
@@ -120,7 +121,7 @@ ingot_status transaction_diff_fittings(job *self, const ingot_relation *relation
     const node *model =
         fittings_declarer(scope, self->run->compiled, self->node, &relation->columns);
     *changes = (ingot_fittings){.size = sizeof *changes};
-    fittings_diff_grants(scope, model, relation, record, changes);
+    access_diff(scope, model, relation, record, changes);
     fittings_diff_comments(scope, model, relation, record, changes);
     if (relation->kind == INGOT_VIEW) {
         ingot_put(scope, record, "indexes", NULL);
@@ -145,6 +146,15 @@ static ingot_status apply_fittings(job *self, ingot_value *record)
                : ctx->adapter->engine->fit(ctx->adapter, relation, &changes);
 }
 
+ingot_status transaction_apply_fittings(job *self)
+{
+    ingot_value *record = ingot_copy_value(self->ctx.scope, self->ledger->record);
+    INGOT_TRY(apply_fittings(self, record));
+    self->ledger->record = ingot_copy_value(self->ledger->scope, record);
+    self->ledger->record_changed = true;
+    return INGOT_OK;
+}
+
 /* What must commit with the destination's new rows. */
 static ingot_status complete_publication(job *self)
 {
@@ -152,6 +162,7 @@ static ingot_status complete_publication(job *self)
     const node *model = self->node;
     ledger *book = self->ledger;
     ingot_value *record = ingot_copy_value(scope, book->record);
+    access_note_hooks(scope, self->run->compiled, model, false, record);
     if (fittings_matter(model, record)) {
         INGOT_TRY(apply_fittings(self, record));
     }

@@ -1,10 +1,7 @@
 #include "warehouse/fittings.h"
 
-#include "base/text.h"
 #include "warehouse/contract.h"
 #include "warehouse/ownership.h"
-
-#define ALL_PRIVILEGES "select insert update delete truncate references trigger"
 
 bool fittings_matter(const node *model, const ingot_value *record)
 {
@@ -14,7 +11,8 @@ bool fittings_matter(const node *model, const ingot_value *record)
         matter |= model->columns.items[i]->comment != NULL;
     }
     return matter || ingot_get(record, "grants") != NULL || ingot_get(record, "indexes") != NULL ||
-           ingot_get(record, "comments") != NULL;
+           ingot_get(record, "comments") != NULL || ingot_get(record, "awaits_hooks") != NULL ||
+           ingot_get(record, "withheld") != NULL;
 }
 
 static bool can_index(const ingot_columns *columns, const ingot_index *index)
@@ -62,90 +60,13 @@ bool fittings_are_empty(const ingot_fittings *changes)
 {
     return changes->drop_indexes.count == 0 && changes->create_indexes.count == 0 &&
            changes->revoke.count == 0 && changes->grant.count == 0 && changes->comment == NULL &&
-           changes->column_comments.count == 0;
+           changes->column_comments.count == 0 && changes->usage.count == 0;
 }
 
 static void put_unless_empty(ingot_scope *scope, ingot_value *record, const char *key,
                              const ingot_value *value)
 {
     ingot_put(scope, record, key, value->items.count > 0 ? value : NULL);
-}
-
-static bool holds_grant(const ingot_grants *grants, const ingot_grant *wanted)
-{
-    for (size_t i = 0; i < grants->count; i++) {
-        const ingot_grant *grant = grants->items[i];
-        if (ingot_equal(grant->privilege, wanted->privilege) &&
-            ingot_equal(grant->role, wanted->role) && ingot_equal(grant->column, wanted->column)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static ingot_grants declared_grants(ingot_scope *scope, const node *model)
-{
-    ingot_grants grants = {0};
-    for (size_t i = 0; i < model->grants.count; i++) {
-        const ingot_grant *grant = model->grants.items[i];
-        const ingot_names privileges = text_split(
-            scope, ingot_equal(grant->privilege, "all") ? ALL_PRIVILEGES : grant->privilege, ' ');
-        for (size_t j = 0; j < privileges.count; j++) {
-            INGOT_PUSH(scope, grants,
-                       INGOT_MAKE(scope, ingot_grant, .privilege = privileges.items[j],
-                                  .role = grant->role));
-        }
-    }
-    return grants;
-}
-
-static ingot_grants recorded_grants(ingot_scope *scope, const ingot_value *record)
-{
-    const ingot_value *stored = ingot_get(record, "grants");
-    ingot_grants grants = {0};
-    for (size_t i = 0; stored != NULL && i < stored->items.count; i++) {
-        const ingot_value *entry = stored->items.items[i];
-        INGOT_PUSH(scope, grants,
-                   INGOT_MAKE(scope, ingot_grant,
-                              .privilege = ingot_get_text(entry, "privilege", NULL),
-                              .role = ingot_get_text(entry, "role", NULL)));
-    }
-    return grants;
-}
-
-static void record_grant(ingot_scope *scope, ingot_value *stored, const ingot_grant *grant)
-{
-    ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
-    ingot_put_text(scope, entry, "privilege", grant->privilege);
-    ingot_put_text(scope, entry, "role", grant->role);
-    INGOT_PUSH(scope, stored->items, entry);
-}
-
-void fittings_diff_grants(ingot_scope *scope, const node *model, const ingot_relation *relation,
-                          ingot_value *record, ingot_fittings *changes)
-{
-    const ingot_grants declared = declared_grants(scope, model);
-    const ingot_grants ours = recorded_grants(scope, record);
-    ingot_value *stored = ingot_new_value(scope, INGOT_SEQUENCE);
-
-    for (size_t i = 0; i < relation->grants.count; i++) {
-        const ingot_grant *grant = relation->grants.items[i];
-        const bool revocable = model->grants_mode == GRANTS_EXACT ||
-                               (model->grants_mode == GRANTS_MANAGED && holds_grant(&ours, grant));
-        if (revocable && !holds_grant(&declared, grant)) {
-            INGOT_PUSH(scope, changes->revoke, grant);
-        } else if (holds_grant(&ours, grant)) {
-            record_grant(scope, stored, grant);
-        }
-    }
-    for (size_t i = 0; i < declared.count; i++) {
-        const ingot_grant *grant = declared.items[i];
-        if (!holds_grant(&relation->grants, grant) && !holds_grant(&changes->grant, grant)) {
-            INGOT_PUSH(scope, changes->grant, grant);
-            record_grant(scope, stored, grant);
-        }
-    }
-    put_unless_empty(scope, record, "grants", stored);
 }
 
 /* The comment to set, "" to remove ours, or NULL. `key` is the column's name, or "". */

@@ -1,6 +1,7 @@
 /*
- * Grants, indexes and comments: the difference between what a model declares and what its relation
- * has. The destination's record remembers what Ingot applied, so only that is ever taken away.
+ * Indexes, comments and grants (access.h): the difference between what a model declares and what
+ * its relation has. The destination's record remembers what Ingot applied, so only that is ever
+ * taken away.
  */
 #pragma once
 
@@ -15,8 +16,6 @@ const node *fittings_declarer(ingot_scope *scope, const compiled_project *compil
                               const node *model, const ingot_columns *columns);
 
 /* Each adds its changes for an inspected relation to `changes`, and updates `record` to match. */
-void fittings_diff_grants(ingot_scope *scope, const node *model, const ingot_relation *relation,
-                          ingot_value *record, ingot_fittings *changes);
 void fittings_diff_comments(ingot_scope *scope, const node *model, const ingot_relation *relation,
                             ingot_value *record, ingot_fittings *changes);
 /* `present` names the indexes that exist, and `columns` are those that new ones may use. */

@@ -7,6 +7,7 @@
  *     materialization keeps. protection.c keeps these flags: `created` (Ingot made the relation),
  *     `remade` (someone made it again since), `foreign` (Ingot only adds to another's rows),
  *     `history`, `accumulated` and `never_rebuilt` (the model's traits when it last published).
+ *     `awaits_hooks` and `withheld` are there while access waits for post-hooks: see access.h.
  * "working": `relations`, each with `schema`, `name`, `kind` and, if it is to outlive its run,
  *     `keep`, `project` and `target`. Only the holder of the destination's claim has working
  *     relations, so whoever gets the claim knows that those recorded belong to a dead run.

@@ -367,7 +367,11 @@ static ingot_status plan_alteration(ingot_ctx *ctx, const ingot_relation *table,
 {
     ingot_alteration *planned = INGOT_NEW(ctx->scope, ingot_alteration);
     *alteration = planned;
-    return evolution_plan(ctx, table, columns, schema_policy, planned);
+    INGOT_TRY(evolution_plan(ctx, table, columns, schema_policy, planned));
+    /* In a plan nothing is altered, and the host only looks for what would stand in the way. */
+    return ctx->planning && planned->drop.count + planned->retype.count > 0
+               ? ingot_alter(ctx, planned)
+               : INGOT_OK;
 }
 
 const ingot_write_services write_services = {

@@ -204,3 +204,26 @@ def test_a_connection_s_files_are_found_from_the_project(project):
     project.model("m", "SELECT current_user::text AS who")
     project.build(cwd=project.path / "models")
     assert project.sql("TABLE m") == [(role,)]
+
+
+def test_a_merge_sees_digits_that_the_database_does_not_print(route):
+    project = route(*DEFAULTS["short"])
+    header = "materialized incremental, incremental_strategy merge, unique_key [id]"
+    for x in ("0.3::float8", "0.1::float8 + 0.2"):
+        project.model("lists", f"SELECT 1 AS id, ARRAY[{x}] AS v", header)
+        project.model("points", f"SELECT 1 AS id, point({x}, 0) AS v", header)
+        project.build()
+    changed = "SELECT v[1] > 0.3::float8 FROM lists UNION ALL SELECT v[0] > 0.3::float8 FROM points"
+    assert project.sql(changed) == [(True,), (True,)]
+
+
+def test_text_that_crosses_to_another_database_reads_back(route, new_database):
+    project, far = route(*DEFAULTS["german"]), new_database()
+    project.settings["connections"]["far"] = far.options
+    project.configure('default_target = "dev"\n[targets.dev]\nconnection = "main"')
+    query = "SELECT daterange('2026-02-01', NULL) AS days, date '2026-02-01'::text AS shown"
+    project.model("sent", query, "materialized sink, catalog far")
+    project.build()
+    with far.connect() as connection:
+        rows = connection.execute("SELECT days::text, shown FROM sent").fetchall()
+    assert rows == [("[2026-02-01,)", "01.02.2026")]

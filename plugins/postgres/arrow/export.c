@@ -7,6 +7,7 @@
 #include "binary.h"
 #include "copy.h"
 #include "describe.h"
+#include "formats.h"
 #include "receiver.h"
 #include "result.h"
 #include "types.h"
@@ -19,6 +20,7 @@ typedef struct exporter {
     postgres_receiver *receiver; /* NULL unless the COPY is under way */
     postgres_parcel *parcel;     /* received, and not yet handed on */
     bool owns_transaction;
+    bool switches_formats;
     ingot_status status;
     const char *message;
 } exporter;
@@ -99,6 +101,13 @@ static ingot_status plan_copy(exporter *self, const char *query)
     for (size_t i = 0; i < columns.count; i++) {
         INGOT_PUSH(scope, aliases, ingot_format(scope, "column%zu", i + 1));
         INGOT_PUSH(scope, selected, plan_column(self, columns.items[i], aliases.items[i]));
+        self->switches_formats |= ingot_scalar_family(columns.items[i]) == INGOT_FAMILY_OTHER;
+    }
+    /* The receiver may parse such text, as a range of dates, under formats of its own. */
+    const postgres_session *session = postgres_session_of(self->connection);
+    self->switches_formats &= postgres_has_unusual_formats(session) && !session->citus;
+    if (self->switches_formats) {
+        query = postgres_start_own_formats(self->connection, query);
     }
     self->sql =
         ingot_sql(scope, "COPY (SELECT %s FROM %Q AS exported (%N)) TO STDOUT (FORMAT binary)",
@@ -114,6 +123,9 @@ static ingot_status end_transaction(exporter *self, ingot_status status)
         return status;
     }
     self->owns_transaction = false;
+    if (self->switches_formats && status == INGOT_OK) {
+        postgres_end_own_formats(self->connection);
+    }
     return ingot_connection_end(self->connection, status);
 }
 
@@ -166,7 +178,7 @@ static ingot_status start(exporter *self, const char *query)
 {
     /* A transaction is what takes the session's settings to a pooled backend, or to the workers. */
     const postgres_session *session = postgres_session_of(self->connection);
-    if (session->pooled || session->citus) {
+    if (session->pooled || session->citus || postgres_has_unusual_formats(session)) {
         INGOT_TRY(ingot_connection_begin(self->connection, 0));
         self->owns_transaction = true;
     }

@@ -91,6 +91,9 @@ typedef struct ingot_fittings {
     ingot_grants grant;
     const char *comment;           /* NULL leaves it alone; "" removes it */
     ingot_columns column_comments; /* likewise, by each one's `name` and `comment` */
+
+    /* Since ABI 1.1 */
+    ingot_grants usage; /* declared grants whose roles may be unable to use the relation's schema */
 } ingot_fittings;
 
 /* How a change to a relation's columns treats the views that read it. */
@@ -178,6 +181,28 @@ typedef struct ingot_function {
     /* Since ABI 1.1: it is made only for a query to bind to, and will be rolled back. */
     bool is_trial;
 } ingot_function;
+
+/* A constraint or an index that a user's statement would add. Each text is as the user wrote it. */
+typedef struct ingot_key {
+    size_t size;
+    const char *table;
+    const char *name; /* may be NULL */
+    bool is_index;
+    bool unique;            /* of an index */
+    const char *definition; /* what follows an index's table, or a constraint's name */
+} ingot_key;
+
+/* What a build is going to do to a destination. */
+typedef struct ingot_forecast {
+    size_t size;
+    const ingot_relation *destination; /* inspected; it may be absent */
+    bool replaces;                     /* by a relation of `kind`; otherwise it may be altered */
+    int32_t kind;
+    ingot_columns columns;        /* afterwards; empty if they are unknown, or do not change */
+    const char *query;            /* a SELECT that has those columns, and reads nothing */
+    ingot_grants grants;          /* declared ones, each to a role */
+    ingot_dependents *dependents; /* its `replacements` are only named */
+} ingot_forecast;
 
 typedef struct ingot_capture ingot_capture;         /* capture.h */
 typedef struct ingot_file_reader ingot_file_reader; /* files.h */
@@ -321,6 +346,10 @@ struct ingot_adapter {
      * horizon wrote; NULL if there is none. */
     const char *(*written_since)(ingot_scope *scope, const ingot_relation *table,
                                  const char *horizon);
+    /* Whether the table already has a key or an index with an equal definition, under any name. */
+    ingot_status (*has_key)(ingot_connection *connection, const ingot_key *key, bool *present);
+    /* Fails, and changes nothing, if the build is sure to be refused. */
+    ingot_status (*foresee)(ingot_connection *connection, const ingot_forecast *forecast);
 };
 
 #endif

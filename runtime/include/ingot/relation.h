@@ -70,6 +70,11 @@ typedef struct ingot_grant {
     const char *privilege; /* in lower case */
     const char *role;      /* NULL for PUBLIC */
     const char *column;    /* NULL for the whole relation */
+
+    /* Since ABI 1.1 */
+    const char *grantor; /* NULL for the relation's owner */
+    bool grantable;      /* the role may pass it on */
+    bool lacks_usage;    /* of an inspected relation: the role may not use its schema */
 } ingot_grant;
 
 typedef INGOT_LIST(const ingot_grant *) ingot_grants;

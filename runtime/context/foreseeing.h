@@ -1,0 +1,11 @@
+/* For a plan: asks the engine whether it will refuse what the build is going to do. */
+#pragma once
+
+#include "context/job.h"
+
+/* The model is to have `columns`, which are empty if they are not known or do not change. With
+ * `replaces` they are those of a new relation, and otherwise of the present one, altered. */
+ingot_status foreseeing_run(job *self, const ingot_columns *columns, bool replaces);
+
+/* The same, for a change to the destination's columns. */
+ingot_status foreseeing_alter(job *self, const ingot_alteration *alteration);
