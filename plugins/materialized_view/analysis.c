@@ -183,7 +183,7 @@ static ingot_status analyse(ingot_ctx *ctx, const ingot_names *earlier_key, anal
     ingot_binding binding = {.size = sizeof binding};
     INGOT_TRY(engine->capture->bind(ctx->adapter, ctx->sql, &binding));
     INGOT_TRY(check_steady(ctx, &binding, "the query"));
-    INGOT_TRY(lineage_trace(ctx->scope, &binding, &self->lineage));
+    INGOT_TRY(lineage_trace(ctx->scope, engine->capture, &binding, &self->lineage));
     if (self->lineage.tables.count == 0) {
         return refuse(ctx, "the query reads no table");
     }

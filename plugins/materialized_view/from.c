@@ -36,7 +36,7 @@ static field *find_unqualified(const from_clause *self, const stage *side, const
 /* NULL for a whole row, and for a column of a function. */
 static field *resolve(const from_clause *self, const ingot_value *reference)
 {
-    const ingot_values parts = syntax_items(reference, "fields");
+    const ingot_values parts = ingot_get_items(reference, "fields");
     if (parts.count == 1) {
         return find_unqualified(self, NULL, syntax_string(parts.items[0]));
     }
@@ -220,7 +220,7 @@ static ingot_status trace_join(from_clause *self, const ingot_value *syntax, con
     INGOT_TRY(trace_item(self, ingot_get(syntax, "larg"), &join->left));
     INGOT_TRY(trace_item(self, ingot_get(syntax, "rarg"), &join->right));
 
-    const ingot_values shared = syntax_items(syntax, "usingClause");
+    const ingot_values shared = ingot_get_items(syntax, "usingClause");
     for (size_t i = 0; i < shared.count; i++) {
         add_using(self, join, syntax_string(shared.items[i]));
     }
@@ -251,7 +251,7 @@ static ingot_status trace_item(from_clause *self, const ingot_value *item, const
 
     const ingot_value *alias = ingot_get(body, "alias");
     const char *name = ingot_get_text(alias, "aliasname", ingot_get_text(body, "relname", NULL));
-    rename_fields(read, syntax_items(alias, "colnames"));
+    rename_fields(read, ingot_get_items(alias, "colnames"));
     INGOT_PUSH(self->tracer->scope, self->sources, (source){name, read, self->sources.count});
     *traced = read;
     return INGOT_OK;
@@ -283,7 +283,7 @@ static ingot_status check_links(const from_clause *self)
 
 ingot_status from_trace(from_clause *self, const ingot_value *statement, stage *select)
 {
-    const ingot_values items = syntax_items(statement, "fromClause");
+    const ingot_values items = ingot_get_items(statement, "fromClause");
     for (size_t i = 0; i < items.count; i++) {
         const stage *item = NULL;
         INGOT_TRY(trace_item(self, items.items[i], &item));

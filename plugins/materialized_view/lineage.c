@@ -87,7 +87,7 @@ static ingot_status trace_query(tracer *self, const char *query, stage **traced)
 {
     const context whole = {.query = query};
     const ingot_value *select = NULL;
-    if (syntax_parse(self->scope, query, &select) != INGOT_OK) {
+    if (self->capture->parse(self->scope, query, &select) != INGOT_OK) {
         return tracer_refuse(self, "the query could not be analysed: %s",
                              self->scope->error->message);
     }
@@ -125,7 +125,7 @@ ingot_status trace_relation(tracer *self, const context *outer, const ingot_valu
         if (ingot_is(link->cte, "ctename", name)) {
             const ingot_value *select = ingot_get(ingot_get(link->cte, "ctequery"), "SelectStmt");
             INGOT_TRY(trace_statement(self, link->outer, select, traced));
-            rename_fields(*traced, syntax_items(link->cte, "aliascolnames"));
+            rename_fields(*traced, ingot_get_items(link->cte, "aliascolnames"));
             return INGOT_OK;
         }
     }
@@ -191,7 +191,7 @@ static ingot_status trace_set(tracer *self, const context *outer, const ingot_va
 static stage *trace_values(tracer *self, const ingot_value *first_row)
 {
     stage *values = tracer_open_stage(self, STAGE_OPAQUE);
-    for (size_t i = 0; i < syntax_items(ingot_get(first_row, "List"), "items").count; i++) {
+    for (size_t i = 0; i < ingot_get_items(ingot_get(first_row, "List"), "items").count; i++) {
         tracer_add_field(self, values, ingot_format(self->scope, "column%zu", i + 1),
                          RANK_UNTRACED);
     }
@@ -205,13 +205,13 @@ ingot_status trace_statement(tracer *self, const context *outer, const ingot_val
     if (self->fields.count > MOST_NUMBERS || self->result->tables.count > MOST_TABLES) {
         return tracer_refuse(self, "the query is too large to analyse; store a part of it");
     }
-    const ingot_values ctes = syntax_items(ingot_get(select, "withClause"), "ctes");
+    const ingot_values ctes = ingot_get_items(ingot_get(select, "withClause"), "ctes");
     for (size_t i = 0; i < ctes.count; i++) {
         context *link = INGOT_NEW(self->scope, context);
         *link = (context){outer->query, ingot_get(ctes.items[i], "CommonTableExpr"), outer};
         outer = link;
     }
-    const ingot_values rows = syntax_items(select, "valuesLists");
+    const ingot_values rows = ingot_get_items(select, "valuesLists");
     if (rows.count > 0) {
         *traced = trace_values(self, rows.items[0]);
         return INGOT_OK;
@@ -220,9 +220,13 @@ ingot_status trace_statement(tracer *self, const context *outer, const ingot_val
                                                 : trace_set(self, outer, select, traced);
 }
 
-ingot_status lineage_trace(ingot_scope *scope, const ingot_binding *binding, lineage *traced)
+ingot_status lineage_trace(ingot_scope *scope, const ingot_capture *capture,
+                           const ingot_binding *binding, lineage *traced)
 {
-    tracer self = {.scope = scope, .binding = binding, .result = traced};
+    tracer self = {.scope = scope, .capture = capture, .binding = binding, .result = traced};
+    if (!INGOT_HAS(capture, parse) || capture->parse == NULL) {
+        return tracer_refuse(&self, "the query could not be analysed: the adapter has no parser");
+    }
     stage *root = NULL;
     INGOT_TRY(trace_query(&self, binding->query, &root));
     traced->root = root;

@@ -93,4 +93,5 @@ static inline void field_list_add(ingot_scope *scope, field_list *list, field *a
 
 /* Fails when the query's shape rules incremental refresh out. The error's message then says why,
  * and what to change. */
-ingot_status lineage_trace(ingot_scope *scope, const ingot_binding *binding, lineage *traced);
+ingot_status lineage_trace(ingot_scope *scope, const ingot_capture *capture,
+                           const ingot_binding *binding, lineage *traced);

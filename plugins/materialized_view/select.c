@@ -45,7 +45,7 @@ static void partition_by(selection *self, ingot_values expressions)
 /* A window that names another takes that one's PARTITION BY. */
 static ingot_values partition_of(const selection *self, const ingot_value *window, const char *name)
 {
-    const ingot_values windows = syntax_items(self->statement, "windowClause");
+    const ingot_values windows = ingot_get_items(self->statement, "windowClause");
     for (size_t i = windows.count; name != NULL && i-- > 0;) {
         const ingot_value *candidate = ingot_get(windows.items[i], "WindowDef");
         if (ingot_is(candidate, "name", name)) {
@@ -53,7 +53,7 @@ static ingot_values partition_of(const selection *self, const ingot_value *windo
             name = ingot_get_text(window, "refname", NULL);
         }
     }
-    return syntax_items(window, "partitionClause");
+    return ingot_get_items(window, "partitionClause");
 }
 
 static ingot_status read_grouping(selection *self)
@@ -77,12 +77,12 @@ static ingot_status read_grouping(selection *self)
         }
     }
     /* A plain DISTINCT is a list of one empty node. */
-    const ingot_values distinct = syntax_items(self->statement, "distinctClause");
+    const ingot_values distinct = ingot_get_items(self->statement, "distinctClause");
     self->distinct = distinct.count > 0;
     if (self->distinct && distinct.items[0]->items.count > 0) {
         partition_by(self, distinct);
     }
-    self->groups = syntax_items(self->statement, "groupClause");
+    self->groups = ingot_get_items(self->statement, "groupClause");
 
     if (aggregates && self->groups.count == 0) {
         return tracer_refuse(tracing, "an aggregate has no GROUP BY, so every change touches it; "
@@ -129,7 +129,7 @@ static void trace_output(selection *self, const ingot_value *target)
 {
     tracer *tracing = self->from.tracer;
     const ingot_value *expression = ingot_get(target, "val");
-    const ingot_values parts = syntax_items(ingot_get(expression, "ColumnRef"), "fields");
+    const ingot_values parts = ingot_get_items(ingot_get(expression, "ColumnRef"), "fields");
     const char *own_name = parts.count > 0 ? syntax_string(parts.items[parts.count - 1]) : NULL;
     const field *column = from_find_field(&self->from, expression);
     const span text =
@@ -200,7 +200,7 @@ ingot_status trace_select(tracer *self, const context *outer, const ingot_value 
     made->row_for_row = made->left != NULL && made->left->row_for_row && made->complete &&
                         selecting.groups.count == 0 && !selecting.partitioned &&
                         !selecting.distinct && ingot_get(select, "sortClause") == NULL;
-    const ingot_values targets = syntax_items(select, "targetList");
+    const ingot_values targets = ingot_get_items(select, "targetList");
     for (size_t i = 0; i < targets.count; i++) {
         trace_output(&selecting, ingot_get(targets.items[i], "ResTarget"));
     }

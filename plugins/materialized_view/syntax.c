@@ -4,31 +4,7 @@
  */
 #include "syntax.h"
 
-#include <pg_query.h>
 #include <strings.h>
-
-ingot_status syntax_parse(ingot_scope *scope, const char *query, const ingot_value **select)
-{
-    const PgQueryParseResult parsed = pg_query_parse(query);
-    ingot_value *tree = NULL;
-    const ingot_status status = parsed.error != NULL
-                                    ? ingot_fail(scope, "unparsed", "%s", parsed.error->message)
-                                    : ingot_from_json(scope, parsed.parse_tree, &tree);
-    pg_query_free_parse_result(parsed);
-    INGOT_TRY(status);
-
-    const ingot_values statements = syntax_items(tree, "stmts");
-    *select = statements.count == 1
-                  ? ingot_get(ingot_get(statements.items[0], "stmt"), "SelectStmt")
-                  : NULL;
-    return *select != NULL ? INGOT_OK : ingot_fail(scope, "unparsed", "it is not one SELECT");
-}
-
-ingot_values syntax_items(const ingot_value *body, const char *key)
-{
-    const ingot_value *list = ingot_get(body, key);
-    return list != NULL ? list->items : (ingot_values){0};
-}
 
 const char *syntax_string(const ingot_value *node)
 {
@@ -37,7 +13,7 @@ const char *syntax_string(const ingot_value *node)
 
 const char *syntax_function_name(const ingot_value *call)
 {
-    const ingot_values parts = syntax_items(call, "funcname");
+    const ingot_values parts = ingot_get_items(call, "funcname");
     return parts.count > 0 ? syntax_string(parts.items[parts.count - 1]) : NULL;
 }
 

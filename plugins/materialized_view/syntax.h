@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <ingot/toolkit.h>
+#include <ingot/syntax.h>
 
 typedef INGOT_LIST(const ingot_value *) syntax_list;
 
@@ -17,11 +17,6 @@ typedef struct span {
 
 typedef INGOT_LIST(span) span_list;
 
-/* The body of the query's SelectStmt. */
-ingot_status syntax_parse(ingot_scope *scope, const char *query, const ingot_value **select);
-
-/* The items of a list entry; none if it is missing. */
-ingot_values syntax_items(const ingot_value *body, const char *key);
 /* The text of a String node; NULL for any other. */
 const char *syntax_string(const ingot_value *node);
 /* A FuncCall's name, without its schema. */

@@ -6,6 +6,7 @@
 
 typedef struct tracer {
     ingot_scope *scope;
+    const ingot_capture *capture;
     const ingot_binding *binding;
     lineage *result;
     field_list fields; /* by number; NULL where the number is a stage's */

@@ -3,6 +3,7 @@
 #include "capture/binding.h"
 #include "capture/log.h"
 #include "capture/trigger.h"
+#include "syntax/parse.h"
 
 const ingot_capture postgres_capture = {
     .size = sizeof postgres_capture,
@@ -16,4 +17,5 @@ const ingot_capture postgres_capture = {
     .forget = postgres_forget_entries,
     .install = postgres_install_capture,
     .remove = postgres_remove_capture,
+    .parse = postgres_parse_select,
 };

@@ -99,6 +99,10 @@ struct ingot_capture {
     ingot_status (*install)(ingot_connection *connection, const ingot_change_log *log);
     /* Removes whatever is left of the log and of what fills it. */
     ingot_status (*remove)(ingot_connection *connection, const ingot_change_log *log);
+
+    /* Since ABI 1.1. A canonical query as PostgreSQL's grammar reads it: the body of the SelectStmt
+     * in libpg_query's JSON. Without it, a view is always refreshed in full. */
+    ingot_status (*parse)(ingot_scope *scope, const char *query, const ingot_value **select);
 };
 
 #endif
