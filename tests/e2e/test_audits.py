@@ -189,7 +189,8 @@ def test_contract_columns_match_by_name_and_are_cast(any_project):
     ],
 )
 def test_a_broken_contract_changes_nothing(any_project, query, named):
-    any_project.sql("CREATE TABLE m AS SELECT 'ok' AS code")
+    any_project.model("m", "SELECT 'ok' AS code")
+    any_project.build()
     any_project.model("m", query, CONTRACT)
 
     assert named in any_project.build(expect=1).model("m")["error"]["message"]

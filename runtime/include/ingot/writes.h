@@ -64,13 +64,13 @@ typedef struct ingot_write {
 
     /* Since ABI 1.1 */
 
-    /* For a delete_insert without keys: a source row outside `window` replaces the target's rows
-     * that have its value of `cursor`. */
-    bool replaces_values;
     /* For an append, or a delete_insert without keys: a condition on the columns of either side.
      * Source rows that pass may have been written before, so only those that the target lacks are
      * added. They are known by their `identity`. May be NULL. */
     const char *reread;
+    /* For a delete_insert without keys: a source row outside `window` replaces the target's rows
+     * that have its value of `cursor`. */
+    bool replaces_values;
 } ingot_write;
 
 /* What the rows given to a history are. */
