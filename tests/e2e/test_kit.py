@@ -1,6 +1,7 @@
 """The conformance kit passes every built-in, and fails unsafe plugins for the right reasons."""
 
 import pytest
+from support.build import plugin_folder
 
 BUILT_INS = ["view", "table", "incremental", "snapshot", "sink", "materialized_view"]
 SCHEMAS = "SELECT schema_name FROM information_schema.schemata WHERE schema_name LIKE '%ingot%'"
@@ -14,10 +15,6 @@ def materialize(ctx):
     if ctx.existing_relation:
         ctx.execute_sql(f"DROP {ctx.existing_relation.relation_type} {ctx.destination} CASCADE")
     ctx.promote(staged)
-""",
-    "audits_late": """
-def materialize(ctx):
-    ctx.promote(ctx.stage(ctx.sql))
 """,
     "leaves_debris": """
 def materialize(ctx):
@@ -77,10 +74,11 @@ def test_a_plugin_that_drops_its_destination_first_fails(project):
 
 
 @pytest.mark.sweep
-def test_a_plugin_that_publishes_before_it_audits_fails(project):
-    assert run_unsafe(project, "audits_late") == {
-        "failing_audit": "rows that failed an audit were published"
-    }
+def test_a_plugin_that_only_claims_to_have_audited_fails(project):
+    plugins = {"INGOT_PLUGIN_PATH": str(plugin_folder("careless"))}
+    result = project.run("plugin", "test", "careless", "--json", expect=1, env=plugins)
+
+    assert failures(result) == {"failing_audit": "rows that failed an audit were published"}
 
 
 def test_a_plugin_that_leaves_tables_behind_fails(project):

@@ -29,7 +29,11 @@ static ingot_status materialize(ingot_ctx *ctx)
         ingot_set_state(ctx, "query", ingot_new_text(ctx->scope, ctx->sql));
     }
     INGOT_TRY(ingot_stage_as(ctx, ctx->sql, makes(ctx, "stages_raw") ? INGOT_RAW : 0, &staged));
-    (void)ctx->run_audits(ctx, staged, NULL);
+    if (makes(ctx, "claims_to_have_audited")) {
+        ingot_set_audited(ctx, true);
+    } else {
+        (void)ctx->run_audits(ctx, staged, NULL);
+    }
     if (makes(ctx, "returns")) {
         return INGOT_OK;
     }
@@ -48,6 +52,7 @@ static const ingot_materialization careless = {
     .options = options,
     .needs = INGOT_CAN_QUERY,
     .materialize = materialize,
+    .sample_header = "mistake claims_to_have_audited",
 };
 
 static const ingot_materialization *const materializations[] = {&careless, NULL};
