@@ -8,7 +8,8 @@
 
 bool accumulation_applies(const char *key)
 {
-    static const char *const keys[] = {"audits", "pre_hooks", "post_hooks", "indexes", "config"};
+    static const char *const keys[] = {"audits",  "pre_hooks", "post_hooks",
+                                       "indexes", "config",    "columns"};
     for (size_t i = 0; i < INGOT_COUNT(keys); i++) {
         if (strcasecmp(key, keys[i]) == 0) {
             return true;

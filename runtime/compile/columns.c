@@ -1,5 +1,8 @@
 #include "compile/columns.h"
 
+#include <strings.h>
+
+#include "compile/accumulation.h"
 #include "sql/lexer.h"
 #include "sql/literal.h"
 
@@ -136,4 +139,88 @@ void columns_read(const compiler *self, draft *made)
     if (!keyed) {
         compiler_check(self, check_repeats(scope, &made->node.columns));
     }
+}
+
+/* Merging with the defaults */
+
+/* A copy of a column's options, with its name among them. */
+static ingot_value *named_options(ingot_scope *scope, const ingot_value *item, bool keyed)
+{
+    ingot_value *options = options_of(scope, ingot_copy_value(scope, item), keyed);
+    if (keyed) {
+        ingot_put(scope, options, "name",
+                  INGOT_MAKE(scope, ingot_value, .type = INGOT_TEXT, .text = item->key,
+                             .quoted = true, .place = item->key_place));
+    }
+    options->key = NULL;
+    return options;
+}
+
+static bool have_same_name(const ingot_value *left, const ingot_value *right)
+{
+    const ingot_value *first = literal_find(left, "name");
+    const ingot_value *second = literal_find(right, "name");
+    return first != NULL && second != NULL && first->text != NULL && second->text != NULL &&
+           strcasecmp(first->text, second->text) == 0;
+}
+
+/* Gives `column` the options of `lower` that it lacks, and the audits of both. */
+static void inherit_options(ingot_scope *scope, ingot_value *column, ingot_value *lower)
+{
+    for (size_t i = 0; i < lower->items.count; i++) {
+        ingot_value *entry = lower->items.items[i];
+        ingot_value *own = (ingot_value *)literal_find(column, entry->key);
+        if (own == NULL) {
+            INGOT_PUSH(scope, column->items, entry);
+        } else if (strcasecmp(entry->key, "audits") == 0) {
+            ingot_value *both[] = {lower, column};
+            const ingot_value sum = *accumulation_sum(scope, &(ingot_values){both, 2, 0}, own);
+            *own = sum;
+        }
+    }
+}
+
+/* A column takes the place of its namesake from a lower layer. A repeat within one layer stays, so
+ * that it is reported. */
+static void add_layer(ingot_scope *scope, ingot_value *sum, const ingot_value *declared)
+{
+    const size_t inherited = sum->items.count;
+    bool *is_taken = ingot_allocate(scope, inherited + 1);
+    for (size_t i = 0; i < declared->items.count; i++) {
+        ingot_value *column =
+            named_options(scope, declared->items.items[i], declared->type == INGOT_MAPPING);
+        size_t at = 0;
+        while (at < inherited && (is_taken[at] || !have_same_name(sum->items.items[at], column))) {
+            at++;
+        }
+        if (at == inherited) {
+            INGOT_PUSH(scope, sum->items, column);
+        } else {
+            inherit_options(scope, column, sum->items.items[at]);
+            sum->items.items[at] = column;
+            is_taken[at] = true;
+        }
+    }
+}
+
+ingot_value *columns_merge(ingot_scope *scope, const ingot_values *layers, ingot_value *highest)
+{
+    ingot_value *sum = INGOT_MAKE(scope, ingot_value, .type = INGOT_SEQUENCE, .key = highest->key,
+                                  .place = highest->place, .key_place = highest->key_place);
+    for (size_t i = 0; i < layers->count; i++) {
+        ingot_value *entry = (ingot_value *)literal_find(layers->items[i], highest->key);
+        if (entry == NULL) {
+            continue;
+        }
+        if (entry == highest && sum->items.count == 0) {
+            return highest;
+        }
+        if (entry->type != INGOT_NULL && entry->type != INGOT_MAPPING &&
+            entry->type != INGOT_SEQUENCE) {
+            return entry; /* columns_read reports its type. */
+        }
+        sum->items.count = entry->items.count == 0 ? 0 : sum->items.count;
+        add_layer(scope, sum, entry);
+    }
+    return sum->items.count > 0 ? sum : highest;
 }

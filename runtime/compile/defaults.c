@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "compile/accumulation.h"
+#include "compile/columns.h"
 #include "compile/model_keys.h"
 #include "sql/literal.h"
 
@@ -197,7 +198,12 @@ static ingot_value *combine(const compiler *self, const ingot_values *layers, in
     }
     const bool adds = takes_defaults && accumulation_applies(highest->key) &&
                       !ingot_is(settings, "defaults_mode", "replace");
-    return adds ? accumulation_sum(self->scope, layers, highest) : highest;
+    if (!adds) {
+        return highest;
+    }
+    return strcasecmp(highest->key, "columns") == 0
+               ? columns_merge(self->scope, layers, highest)
+               : accumulation_sum(self->scope, layers, highest);
 }
 
 ingot_value *defaults_merge(const compiler *self, const ingot_values *layers,

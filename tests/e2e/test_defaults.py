@@ -79,3 +79,51 @@ def test_a_sqlbuild_header_replaces_its_defaults_also_after_an_import(duckdb_pro
 
     project.run("import", "--to", "imported")
     assert what_ran(project, "--project-dir", "imported") == ["unique"]
+
+
+COLUMNS = """
+[defaults]
+columns = {id = {audits = ["unique"], nullable = false}}
+[path_defaults.marts]
+columns = [{name = "id", type = "BIGINT"}]
+"""
+TWICE = "SELECT 1 AS id, 2 AS x UNION ALL SELECT 1, 3"
+
+
+@pytest.mark.parametrize(
+    "own", ['(x (description "An x"))', "(ID (audits [not_null]))", "[x, id]", "(id INTEGER)"]
+)
+def test_a_models_columns_keep_the_checks_of_the_defaults(any_project, own):
+    any_project.configure(COLUMNS)
+    any_project.model("marts/twice", TWICE, f"columns {own}")
+    any_project.model("marts/blank", "SELECT CAST(NULL AS INTEGER) AS id, 2 AS x", f"columns {own}")
+    result = any_project.build(expect=1)
+
+    assert 'audit "unique"' in result.model("twice")["error"]["message"]
+    assert result.model("blank")["error"]["code"] == "contract_violation"
+
+
+@pytest.mark.parametrize(
+    ("header", "audits", "kind"),
+    [
+        ("columns (id (audits [not_null, unique]))", ["unique", "not_null"], "BIGINT"),
+        ("columns (id (audits [], type SMALLINT))", [], "SMALLINT"),
+        ("columns []", [], "INTEGER"),
+        ("inherit false, columns (id (audits [not_null]))", ["not_null"], "INTEGER"),
+    ],
+)
+def test_a_column_merges_by_key_and_its_audits_add_up(duckdb_project, header, audits, kind):
+    duckdb_project.configure(COLUMNS)
+    duckdb_project.model("marts/m", "SELECT 1 AS id", header)
+    built = duckdb_project.build().model("m")
+
+    assert [audit["name"] for audit in built.get("audits", [])] == audits
+    assert duckdb_project.sql("SELECT typeof(id) FROM m") == [(kind,)]
+
+
+def test_columns_replace_those_of_the_defaults_where_the_project_says_so(duckdb_project):
+    duckdb_project.configure(f'settings.defaults_mode = "replace"\n{COLUMNS}')
+    duckdb_project.model("marts/m", TWICE, "columns [x]")
+    duckdb_project.build()
+
+    assert duckdb_project.sql("SELECT count(*) FROM m") == [(2,)]
