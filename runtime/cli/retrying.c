@@ -32,8 +32,7 @@ static bool names_credential(const ingot_value *value)
 static bool holds_secret(ingot_scope *scope, const ingot_value *flag)
 {
     ingot_value *vars = NULL;
-    const bool is_json =
-        ingot_equal(flag->key, "vars") && ingot_from_json(scope, flag->text, &vars) == INGOT_OK;
+    const bool is_json = ingot_from_json(scope, flag->text, &vars) == INGOT_OK;
     const char *plain = is_json ? ingot_to_json(scope, vars) : flag->text;
     return (is_json && names_credential(vars)) || ingot_redact(scope, flag->text) != flag->text ||
            ingot_redact(scope, plain) != plain;
@@ -47,7 +46,7 @@ void retrying_remember(const invocation *call, ingot_value *document)
     ingot_value *withheld = ingot_new_value(scope, INGOT_MAPPING);
     for (size_t i = 0; i < INGOT_COUNT(remembered); i++) {
         const ingot_value *given = ingot_get(call->arguments, remembered[i]);
-        if (given != NULL && given->type == INGOT_TEXT && holds_secret(scope, given)) {
+        if (given != NULL && ingot_equal(given->key, "vars") && holds_secret(scope, given)) {
             ingot_put(scope, withheld, remembered[i], ingot_new_boolean(scope, true));
         } else {
             ingot_put(scope, flags, remembered[i], given);
@@ -104,22 +103,54 @@ static ingot_status require_withheld_flags(const invocation *call, const ingot_v
 static bool is_undone(void *argument, const node *candidate)
 {
     const undone *self = argument;
-    /* In the results, a name that holds a password is masked. */
-    const char *name = ingot_redact(self->scope, candidate->name);
-    return ingot_map_get(self->scope, self->names, name) != NULL;
+    return ingot_map_get(self->scope, self->names, candidate->name) != NULL;
+}
+
+/* Whether the entry is of a node that had only audits to run. */
+static bool was_only_audited(const ingot_value *entry)
+{
+    return ingot_is(entry, "action", "audit");
+}
+
+static bool needs_build(const ingot_value *entry)
+{
+    return !ingot_is(entry, "status", "success") && !was_only_audited(entry);
 }
 
 static void add_undone(undone *self, workspace *here, const ingot_value *results)
 {
     for (size_t i = 0; results != NULL && i < results->items.count; i++) {
-        const ingot_value *result = results->items.items[i];
+        ingot_value *result = results->items.items[i];
         const char *name = ingot_get_text(result, "name", "");
-        if (!ingot_is(result, "status", "success")) {
+        if (needs_build(result)) {
             ingot_map_put(self->scope, self->names, name, result);
-        } else if (ingot_get(result, "missed_audits") != NULL) {
+            INGOT_PUSH(self->scope, here->undone, result);
+        } else if (!ingot_is(result, "status", "success") ||
+                   ingot_get(result, "missed_audits") != NULL) {
             INGOT_PUSH(self->scope, here->unaudited, name);
         }
     }
+}
+
+void retrying_carry_over(ingot_scope *scope, const workspace *here)
+{
+    const node_list *nodes = &here->compiled->nodes;
+    ingot_map *passed_over = ingot_new_map(scope);
+    ingot_value *left = ingot_new_value(scope, INGOT_SEQUENCE);
+    for (size_t i = 0; here->undone.count > 0 && i < nodes->count; i++) {
+        const node *each = nodes->items[i];
+        const char *key = ingot_format(scope, "%d %s", each->kind == NODE_FUNCTION, each->name);
+        ingot_map_put(scope, passed_over, key, each->selected ? NULL : each);
+    }
+    for (size_t i = 0; i < here->undone.count; i++) {
+        ingot_value *entry = here->undone.items[i];
+        const char *key = ingot_format(scope, "%d %s", ingot_is(entry, "materialized", "function"),
+                                       ingot_get_text(entry, "name", ""));
+        if (ingot_map_get(scope, passed_over, key) != NULL) {
+            INGOT_PUSH(scope, left->items, entry);
+        }
+    }
+    ingot_put(scope, here->document, "left_to_retry", left->items.count > 0 ? left : NULL);
 }
 
 static ingot_status find_undone(invocation *call, workspace *here, const char *root,
@@ -133,8 +164,10 @@ static ingot_status find_undone(invocation *call, workspace *here, const char *r
     add_undone(names, here, ingot_get(*last, "models"));
     add_undone(names, here, ingot_get(*last, "sources"));
     add_undone(names, here, ingot_get(*last, "functions"));
+    add_undone(names, here, ingot_get(*last, "left_to_retry"));
     /* To retry nothing would pass for a success of the build that was refused. */
-    if (superseded && ingot_is(*last, "status", "success") && here->unaudited.count == 0) {
+    if (superseded && ingot_is(*last, "status", "success") &&
+        here->undone.count + here->unaudited.count == 0) {
         return ingot_fail(call->scope, "usage",
                           "the last build ran no model, and the one before left nothing to retry");
     }

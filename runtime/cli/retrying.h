@@ -11,3 +11,6 @@ void retrying_repeat_flags(invocation *call, const ingot_value *results);
 
 /* Adds those flags to a run's document. */
 void retrying_remember(const invocation *call, ingot_value *document);
+
+/* Adds to the workspace's document what was left to retry, and its selection has passed over. */
+void retrying_carry_over(ingot_scope *scope, const workspace *here);

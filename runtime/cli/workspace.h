@@ -12,6 +12,7 @@ typedef struct workspace {
     project *project;
     compile_request compilation; /* has the plugins and Python */
     ingot_names unaudited;       /* see run_request */
+    ingot_values undone;         /* under --retry, the entries of what the last build left */
     bool has_definitions;
     const compiled_project *compiled;
     ingot_value *document; /* the results of workspace_run, if anything ran */

@@ -82,3 +82,22 @@ def test_a_kill_leaves_no_earlier_success(project):
     assert results(project)["error"]["code"] == "unfinished"
     project.build("--select", "nothing", expect=2)
     assert "cut off" in project.build("--retry", expect=2).stderr
+
+
+def test_a_narrowed_retry_leaves_the_other_failures_for_the_next(any_project):
+    project = any_project
+    for name in "abc":
+        project.model(name, "SELECT n FROM ready")
+    project.model("from_c", 'SELECT n FROM __ref("c")')
+    project.build(expect=1)
+    unstick(project)
+
+    for flags, left in (("--select a", "b c from_c"), ("--exclude c+", "c from_c")):
+        entries = project.build("--retry", *flags.split()).json["left_to_retry"]
+        assert sorted(entry["name"] for entry in entries) == left.split()
+    project.build("--retry", "--select", "misspelt", expect=2)
+
+    last = project.build("--retry").json
+    assert [model["name"] for model in last["models"]] == ["c", "from_c"]
+    assert "left_to_retry" not in last
+    assert project.sql("SELECT n FROM from_c") == [(1,)]
