@@ -67,18 +67,39 @@ static bool is_json_number(const char *text)
            (point == NULL || isdigit((unsigned char)point[1]));
 }
 
-/* Programs match on these words, so a password such as "pass" must not mask them. */
-static bool is_verdict(ingot_scope *scope, const ingot_value *value)
+/* Programs match on these fields, so a password that is a common word must not mask them. */
+static bool is_structural(const ingot_value *value)
 {
-    if (!ingot_equal(value->key, "status") && !ingot_equal(value->key, "outcome")) {
-        return false;
+    static const char *const keys[] = {
+        "action",     "code",        "column",    "connection",   "end",           "file",
+        "flags",      "input",       "kind",      "materialized", "missed_audits", "model",
+        "name",       "outcome",     "parents",   "project",      "refresh",       "relation",
+        "report",     "reread_from", "run_id",    "schema",       "sqlstate",      "start",
+        "started_at", "status",      "table",     "tags",         "target",        "task",
+        "version",    "view",        "watermark", "write_path"};
+    for (size_t i = 0; value->key != NULL && i < INGOT_COUNT(keys); i++) {
+        if (strcmp(value->key, keys[i]) == 0) {
+            return true;
+        }
     }
-    const ingot_names verdicts = text_split(scope, "success failed skipped pass warn error", ' ');
-    return ingot_contains(&verdicts, value->text);
+    return false;
+}
+
+typedef enum masking { MASK_NOTHING, MASK_MESSAGES, MASK_EVERYTHING } masking;
+
+/* The keys of a row are its columns, which say nothing of what they hold. */
+static masking masking_of(const ingot_value *item, masking outer)
+{
+    if (outer != MASK_MESSAGES) {
+        return outer;
+    }
+    return ingot_equal(item->key, "bad_rows") ? MASK_EVERYTHING
+           : is_structural(item)              ? MASK_NOTHING
+                                              : MASK_MESSAGES;
 }
 
 /* cJSON's numbers are doubles, so ours pass through it as raw text. */
-static cJSON *to_node(ingot_scope *scope, const ingot_value *value, bool redact)
+static cJSON *to_node(ingot_scope *scope, const ingot_value *value, masking mask)
 {
     switch (value == NULL ? INGOT_NULL : value->type) {
     case INGOT_NULL:
@@ -91,8 +112,8 @@ static cJSON *to_node(ingot_scope *scope, const ingot_value *value, bool redact)
         return value->text != NULL && is_json_number(value->text) ? cJSON_CreateRaw(value->text)
                                                                   : cJSON_CreateNumber(value->real);
     case INGOT_TEXT:
-        return cJSON_CreateString(
-            redact && !is_verdict(scope, value) ? ingot_redact(scope, value->text) : value->text);
+        return cJSON_CreateString(mask != MASK_NOTHING ? ingot_redact(scope, value->text)
+                                                       : value->text);
     default:
         break;
     }
@@ -102,7 +123,7 @@ static cJSON *to_node(ingot_scope *scope, const ingot_value *value, bool redact)
     cJSON *node = must_have(keyed ? cJSON_CreateObject() : cJSON_CreateArray());
     for (size_t i = 0; i < value->items.count; i++) {
         const ingot_value *item = value->items.items[i];
-        cJSON *child = must_have(to_node(scope, item, redact));
+        cJSON *child = must_have(to_node(scope, item, masking_of(item, mask)));
         if (keyed) {
             cJSON_AddItemToObject(node, item->key != NULL ? item->key : "", child);
         } else {
@@ -119,7 +140,7 @@ static cJSON *to_node(ingot_scope *scope, const ingot_value *value, bool redact)
 
 static const char *print(ingot_scope *scope, const ingot_value *value, bool public)
 {
-    cJSON *root = must_have(to_node(scope, value, public));
+    cJSON *root = must_have(to_node(scope, value, public ? MASK_MESSAGES : MASK_NOTHING));
     char *printed = must_have(public ? cJSON_Print(root) : cJSON_PrintUnformatted(root));
     const char *json = ingot_copy(scope, printed);
     cJSON_free(printed);

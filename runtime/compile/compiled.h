@@ -78,7 +78,9 @@ struct node {
     /* Set for a selected model, and for a selected source that a loader fills. */
     const ingot_materialization *materialization;
     const char *plugin_file;
-    ingot_names secrets; /* those that a plugin of the project is given, and must not store */
+    ingot_names secrets;     /* those that a plugin of the project is given, and must not store */
+    ingot_names sql_secrets; /* those that its query or its hooks may hold */
+    bool is_custom;          /* a plugin that is not built in materializes it */
     uint32_t traits;
     bool immediate;
 

@@ -276,6 +276,9 @@ static void read_hooks(compiler *self, draft *made, const char *key, hook_list *
                                ingot_hint(self->scope, "keep it in a table that few may read"));
             }
         }
+        if (piece.holds_secret) {
+            made->node.sql_secrets = substitution_secrets(self->expander.values);
+        }
         draft_follow(self, made, &piece);
     }
 }

@@ -65,10 +65,10 @@ static void list_secrets(const compiler *self, draft *made)
     const substitution *values = self->expander.values;
     const ingot_names read = substitution_secrets(values);
     const ingot_value *vars = self->project->vars;
-    if (made->node.materialization == NULL || (made->offer != NULL && made->offer->is_built_in)) {
-        return;
+    if (made->holds_secret) {
+        made->node.sql_secrets = read;
     }
-    for (size_t i = 0; i < read.count; i++) {
+    for (size_t i = 0; made->node.is_custom && i < read.count; i++) {
         if (made->holds_secret || was_given(values, made->header, read.items[i]) ||
             (vars != NULL && was_given(values, vars, read.items[i]))) {
             INGOT_PUSH(self->scope, made->node.secrets, read.items[i]);
@@ -95,6 +95,8 @@ void reach_check(const compiler *self, draft *made)
         compiler_check(self, compiler_fail_secret(self, is_function ? "a function" : "a view",
                                                   made->secret_place));
     }
+    made->node.is_custom =
+        made->node.materialization != NULL && (made->offer == NULL || !made->offer->is_built_in);
     list_secrets(self, made);
     compiler_check(self, measure_inlined(self, made));
 }

@@ -4,6 +4,7 @@
 
 #include "base/secrets.h"
 #include "sql/effects.h"
+#include "sql/lexer.h"
 
 /* A secret of this length is in no other word by chance. */
 enum { DISTINCT_LENGTH = 8 };
@@ -79,4 +80,75 @@ const ingot_error *secrecy_check_state(job *self, const ingot_value *state)
         found = secrecy_check_state(self, state->items.items[i]);
     }
     return found;
+}
+
+/* Whether `text`, which may be NULL, holds a secret that the model's SQL or its plugin was given.
+ */
+static bool holds_any(const job *self, const char *text, size_t shortest)
+{
+    const ingot_names *lists[] = {&self->node->sql_secrets, &self->node->secrets};
+    for (size_t i = 0; i < INGOT_COUNT(lists); i++) {
+        for (size_t j = 0; j < lists[i]->count; j++) {
+            const char *secret = lists[i]->items[j];
+            if (strlen(secret) >= shortest && secrets_find(text, secret) != NULL) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A name that was made from an expression has quotes or brackets. In any other name, and in a type,
+ * a short secret may be there by chance. */
+static bool shows_secret(const job *self, const ingot_column *column)
+{
+    return holds_any(self, column->name,
+                     strpbrk(column->name, "'(") != NULL ? 0 : DISTINCT_LENGTH) ||
+           holds_any(self, column->type, DISTINCT_LENGTH);
+}
+
+/* A query that does not bind is left to fail when it runs, and spoils no transaction here. */
+static ingot_status try_to_describe(ingot_connection *connection, const char *query,
+                                    ingot_columns *columns)
+{
+    const bool nests =
+        connection->depth > 0 && (connection->engine->capabilities & INGOT_CAN_SAVEPOINT) != 0;
+    INGOT_TRY(ingot_flush(connection));
+    INGOT_TRY(nests ? ingot_connection_begin(connection, 0) : INGOT_OK);
+    ingot_status status = connection->engine->describe(connection, query, columns);
+    status = nests ? ingot_connection_end(connection, status) : status;
+    if (status == INGOT_FAILED) {
+        connection->scope->error = NULL;
+        return INGOT_OK;
+    }
+    return status;
+}
+
+ingot_status secrecy_check_columns(job *self, ingot_connection *connection, const char *query)
+{
+    ingot_scope *scope = self->ctx.scope;
+    ingot_columns columns = {0};
+    if (!holds_any(self, query, 0)) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(try_to_describe(connection, lexer_strip_semicolon(scope, query), &columns));
+    for (size_t i = 0; i < columns.count; i++) {
+        if (shows_secret(self, columns.items[i])) {
+            ingot_fail_at(scope, self->node->place, "stored_secret",
+                          "the name or the type of column %zu would hold a secret", i + 1);
+            ingot_detail(scope, "the engine would store it where others can read it");
+            return ingot_hint(scope, "give the column a name of its own, with AS");
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_status secrecy_check_tables(job *self, const char *sql)
+{
+    const ingot_names queries =
+        holds_any(self, sql, 0) ? effects_table_queries(self->ctx.scope, sql) : (ingot_names){0};
+    for (size_t i = 0; i < queries.count; i++) {
+        INGOT_TRY(secrecy_check_columns(self, self->ctx.adapter, queries.items[i]));
+    }
+    return INGOT_OK;
 }

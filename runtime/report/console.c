@@ -190,6 +190,14 @@ void console_print(console *self, const char *format, ...)
     va_end(arguments);
 }
 
+void console_print_names(console *self, const char *text)
+{
+    ingot_scope *unmasked = scope_open_root(self->scope->toolkit);
+    console_send(self, CHANNEL_RESULT,
+                 terminal_clean(unmasked, ingot_format(unmasked, "%s\n", text)));
+    ingot_close_scope(unmasked);
+}
+
 void console_say(console *self, const char *format, ...)
 {
     va_list arguments;

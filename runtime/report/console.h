@@ -19,6 +19,8 @@ void console_warning(console *self, const ingot_error *warning);
 
 /* A line of the command's result, on standard output. --json leaves it out. */
 INGOT_PRINTF(2) void console_print(console *self, const char *format, ...);
+/* The same for a text of names alone, which is not masked. */
+void console_print_names(console *self, const char *text);
 /* A line of commentary, which --quiet and --json leave out. */
 INGOT_PRINTF(2) void console_say(console *self, const char *format, ...);
 /* The one document of --json. */

@@ -136,8 +136,11 @@ ingot_value *rows_to_mapping(ingot_scope *scope, const ingot_rows *rows, size_t 
     for (size_t i = 0; i < rows->columns.count; i++) {
         const ingot_column *column = rows->columns.items[i];
         ingot_value *value = typed_value(scope, column, ingot_cell(rows, row, i));
+        /* An engine may name a column after its expression, which may hold a secret. */
+        value->key = strchr(column->name, '\'') != NULL || strchr(column->name, '(') != NULL
+                         ? ingot_redact(scope, column->name)
+                         : column->name;
         /* A query may repeat a name, and readers of JSON would keep only one of the two. */
-        value->key = ingot_redact(scope, column->name);
         while (ingot_map_get(scope, taken, value->key) != NULL) {
             value->key = ingot_format(scope, "%s_%zu", value->key, i + 1);
         }

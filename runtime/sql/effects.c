@@ -120,18 +120,51 @@ effect effects_on(const char *sql, const char *schema, const char *name)
     return strongest;
 }
 
+/* The word that says what a CREATE or an ALTER is about, such as TABLE. */
+static ingot_token object_of(ingot_token verb)
+{
+    do {
+        verb = after(verb);
+    } while (is_among(verb, "or replace global local temp temporary unlogged persistent"));
+    return verb;
+}
+
+/* Whether it is about something that is made to hold a credential, and is closed to others. */
+static bool keeps_credentials(ingot_token verb)
+{
+    ingot_token token = object_of(verb);
+    if (!is_among(token, "role user")) {
+        return is_among(token, "secret subscription");
+    }
+    /* Anyone can read a role's settings. */
+    const bool is_mapping = token_is(after(token), "mapping");
+    while (token.kind != INGOT_TOKEN_END && !token_is(token, ";") && !token_is(token, "set")) {
+        token = after(token);
+    }
+    return is_mapping || !token_is(token, "set");
+}
+
 static bool starts_stored_text(ingot_token token)
 {
-    if (token_is(token, "comment")) {
-        return token_is(after(token), "on");
+    if (is_among(token, "comment security")) {
+        return is_among(after(token), "on label");
     }
-    if (!is_among(token, "create alter")) {
-        return false;
+    return is_among(token, "create alter") && !keeps_credentials(token);
+}
+
+/* The AS of a CREATE TABLE whose rows come from a query; otherwise, some other token. */
+static ingot_token find_table_query(ingot_token verb)
+{
+    ingot_token token = object_of(verb);
+    if (!token_is(verb, "create") || !token_is(token, "table")) {
+        return verb;
     }
-    do {
-        token = after(token);
-    } while (is_among(token, "or replace temp temporary materialized recursive unique constraint"));
-    return is_among(token, "view function procedure macro index trigger policy rule");
+    for (int depth = 0; token.kind != INGOT_TOKEN_END && !token_is(token, ";") &&
+                        (depth > 0 || !token_is(token, "as"));
+         token = after(token)) {
+        depth += token_is(token, "(") - token_is(token, ")");
+    }
+    return token;
 }
 
 /* The body of BEGIN ATOMIC has semicolons of its own. */
@@ -152,8 +185,13 @@ static void collect_stored_text(const char *sql, bool in_block, ingot_buffer *st
          token = after(token)) {
         if (starts_stored_text(token)) {
             const char *start = token.start;
-            token = end_of_statement(token);
+            const ingot_token as = find_table_query(token);
+            token = token_is(as, "as") ? as : end_of_statement(token);
             ingot_append_bytes(stored, start, (size_t)(token_end(token) - start));
+        } else if (in_block && token_is(token, "execute")) {
+            /* Any text of the block may go into the statement that it puts together. */
+            ingot_append(stored, sql);
+            return;
         } else if (opens_block && token.kind == INGOT_TOKEN_STRING) {
             const size_t quote = *token.start == '$' ? strcspn(token.start + 1, "$") + 2 : 1;
             collect_stored_text(
@@ -170,4 +208,27 @@ const char *effects_stored_text(ingot_scope *scope, const char *sql)
     ingot_buffer stored = ingot_new_buffer(scope);
     collect_stored_text(sql, false, &stored);
     return stored.length > 0 ? stored.text : NULL;
+}
+
+ingot_names effects_table_queries(ingot_scope *scope, const char *sql)
+{
+    ingot_names queries = {0};
+    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
+         token = after(token)) {
+        const ingot_token as = find_table_query(token);
+        token = end_of_statement(token);
+        if (!token_is(as, "as")) {
+            continue;
+        }
+        /* WITH DATA and WITH NO DATA are no part of the query. */
+        ingot_token end = after(after(as));
+        while (end.start < token.start &&
+               !(token_is(end, "with") && is_among(after(end), "no data") &&
+                 !token_is(after(after(end)), "as"))) {
+            end = after(end);
+        }
+        INGOT_PUSH(scope, queries,
+                   ingot_copy_bytes(scope, token_end(as), (size_t)(end.start - token_end(as))));
+    }
+    return queries;
 }

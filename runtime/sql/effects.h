@@ -17,6 +17,10 @@ typedef enum effect {
 /* The strongest effect on the relation. `schema` may be NULL. A name without one counts too. */
 effect effects_on(const char *sql, const char *schema, const char *name);
 
-/* Those of the statements whose text the engine keeps for others to read, as it does a view's, a
- * function's and a comment's; NULL if there are none. */
+/* The text that the engine may keep in its catalog for others to read; NULL if there is none. That
+ * is every definition and comment, but for a table's query and what is made to hold a credential.
+ */
 const char *effects_stored_text(ingot_scope *scope, const char *sql);
+
+/* The query of each CREATE TABLE ... AS. */
+ingot_names effects_table_queries(ingot_scope *scope, const char *sql);

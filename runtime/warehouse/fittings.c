@@ -76,7 +76,6 @@ static const char *diff_comment(ingot_scope *scope, const char *key, const char 
     if (declared == NULL || *declared == '\0') {
         return present != NULL && ingot_is(before, key, present) ? "" : NULL;
     }
-    declared = ingot_redact(scope, declared);
     ingot_put_text(scope, after, key, declared);
     return ingot_equal(declared, present) ? NULL : declared;
 }

@@ -164,7 +164,7 @@ def test_a_password_that_is_a_common_word_breaks_neither_verdicts_nor_a_retry(pr
     project.build(expect=1)
     project.model("passes", "SELECT 1 AS n", "columns (n (audits [unique]))")
 
-    assert project.build("--retry").model("*****es")["audits"][0]["outcome"] == "pass"
+    assert project.build("--retry").model("passes")["audits"][0]["outcome"] == "pass"
 
 
 @pytest.mark.parametrize("form", ["table", "csv", "json"])
@@ -183,3 +183,66 @@ def test_a_short_secret_is_masked_in_any_letter_case(any_project):
 
     assert "*****" in result.model("raised")["error"]["message"]
     assert "zq7kx" not in (result.stdout + result.stderr).lower()
+
+
+def test_masking_alters_neither_comments_nor_names(any_project):
+    project = any_project
+    project.configure(
+        """
+        name = "shop"
+        targets.default.connection = "main"
+        [connections.other]
+        adapter = "postgres"
+        host = "127.0.0.1"
+        password = "shop"
+        """
+    )
+    column = 'shop_id (description "A shop", audits [unique (severity warn)])'
+    rows = "SELECT 1 AS shop_id, 'shop' AS name FROM (VALUES (1), (2)) AS twice (i)"
+    audit = "audits [expression_is_true (expression false, severity warn)]"
+    project.model("shop_orders", rows, f'description "Of the shop", columns ({column}), {audit}')
+    result = project.build()
+
+    comments = "SELECT description FROM pg_description WHERE description LIKE '% shop'"
+    assert sorted(project.sql(comments)) == [("A shop",), ("Of the shop",)]
+    audits = result.model("shop_orders")["audits"]
+    assert (result.json["project"], audits[0]["column"]) == ("shop", "shop_id")
+    assert audits[1]["bad_rows"][0] == {"shop_id": 1, "name": "*****"}
+    assert project.run("ls").stdout == "shop_orders\n"
+
+
+KEY = "${secret:a/b}"
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        f"ALTER TABLE m ALTER h SET DEFAULT md5('{KEY}')",
+        f"ALTER TABLE m ADD CHECK (h <> '{KEY}')",
+        f"CREATE POLICY p ON m USING (h <> '{KEY}')",
+        f"CREATE TABLE t (h text, g text GENERATED ALWAYS AS (h || '{KEY}') STORED)",
+        f"CREATE TYPE e AS ENUM ('{KEY}')",
+        f"ALTER ROLE r SET app.key = '{KEY}'",
+        f"DO $$ BEGIN EXECUTE 'CREATE VIEW v AS SELECT ''{KEY}'' AS h'; END $$",
+        f"DO $$ DECLARE k text := '{KEY}'; BEGIN EXECUTE 'COMMENT ON TABLE m IS ' || k; END $$",
+    ],
+)
+def test_a_hook_cannot_put_a_secret_in_any_definition(bare_project, hook):
+    bare_project.env["INGOT_SECRET_A_B"] = f"{MARK}pepper"
+    bare_project.model("m", "SELECT 'a' AS h", f'post_hooks ["{hook}"]')
+
+    assert "a secret cannot be part of" in bare_project.run("compile", expect=2).stderr
+
+
+def test_a_hook_may_put_a_secret_in_rows_and_in_a_store_for_credentials(any_project):
+    any_project.env["INGOT_SECRET_A_B"] = f"{MARK}pepper"
+    store = (
+        f"CREATE SECRET s (TYPE http, BEARER_TOKEN '{KEY}')"
+        if any_project.engine == "duckdb"
+        else f"ALTER ROLE {any_project.role()} PASSWORD '{KEY}'"
+    )
+    rows = f"CREATE TABLE t AS SELECT length('{KEY}') AS n"
+    any_project.model("m", "SELECT 1 AS n", f'post_hooks ["{store}", "{rows}"]')
+    any_project.build()
+
+    assert any_project.sql("SELECT n FROM t") == [(9,)]

@@ -37,7 +37,9 @@ TEST(a_statement_has_an_effect_only_on_the_relation_that_it_names)
 
 TEST(stored_text_is_that_of_definitions_alone)
 {
-    CU_ASSERT_PTR_NULL(effects_stored_text(scope, "CREATE TABLE t AS SELECT 'CREATE VIEW v'"));
+    CU_ASSERT_STRING_EQUAL(effects_stored_text(scope, "CREATE TABLE t AS SELECT 'CREATE VIEW v'"),
+                           "CREATE TABLE t AS");
+    CU_ASSERT_PTR_NULL(effects_stored_text(scope, "ALTER ROLE r PASSWORD 'a'; SET b = 'c'"));
     CU_ASSERT_STRING_EQUAL(
         effects_stored_text(scope, "SELECT 1; COMMENT ON TABLE t IS 'a'; SELECT 2"),
         "COMMENT ON TABLE t IS 'a';");

@@ -34,10 +34,10 @@ static int run_ls(invocation *call)
         ingot_put(scope, document, "models", listing_json(scope, &listed));
         console_json(call->console, document);
     } else if (ingot_equal(format, "dot")) {
-        console_print(call->console, "%s", listing_dot(scope, here.compiled, &listed));
+        console_print_names(call->console, listing_dot(scope, here.compiled, &listed));
     } else {
         for (size_t i = 0; i < listed.count; i++) {
-            console_print(call->console, "%s", listed.items[i]->name);
+            console_print_names(call->console, listed.items[i]->name);
         }
     }
     return EXIT_DONE;
