@@ -80,6 +80,7 @@ static const ingot_adapter duckdb = {
     .export_rows = duckdb_export_rows,
     .has_key = duckdb_has_key,
     .foresee = duckdb_foresee,
+    .foresee_method = duckdb_foresee_method,
 };
 
 static const ingot_adapter *const adapters[] = {&duckdb, &filesystem_adapter, NULL};

@@ -234,20 +234,58 @@ static bool keeps_columns(const publisher *self)
     return same;
 }
 
-static ingot_status replace(publisher *self)
+/* Why no other table may take this one's place; NULL if one may. */
+static const char *why_table_stays(const publisher *self)
 {
     ingot_scope *scope = self->connection->scope;
 
+    if (self->before->kind != INGOT_TABLE) {
+        return NULL;
+    }
+    if (self->publication->keep_object) {
+        return "the materialization keeps its table";
+    }
+    if (self->attached.constraints.count > 0) {
+        return ingot_format(scope, "a swap would shed %s",
+                            ingot_join(scope, &self->attached.constraints, "; "));
+    }
+    const bool has_only_checks = duckdb_has_formulas(&self->elements) &&
+                                 duckdb_generated_columns(scope, &self->elements).count == 0;
+    return has_only_checks && keeps_columns(self) ? "a swap would shed its checks" : NULL;
+}
+
+static ingot_status choose_method(publisher *self, ingot_method *method)
+{
     INGOT_TRY(duckdb_read_attachments(self->connection, self->before, &self->attached));
+    self->elements = duckdb_read_definition(self->connection->scope, self->attached.definition);
+    const char *stays = why_table_stays(self);
+    const bool is_new = self->before->kind == INGOT_ABSENT;
+    *method = stays != NULL ? (ingot_method){"refill", stays}
+                            : (ingot_method){"swap", is_new ? "the table is new"
+                                                            : "nothing stands against it"};
+    return INGOT_OK;
+}
+
+static ingot_status replace(publisher *self, ingot_method *method)
+{
     if (self->publication->staged->kind == INGOT_QUERY) {
         return make_view(self);
     }
-    self->elements = duckdb_read_definition(scope, self->attached.definition);
-    const bool has_only_checks = duckdb_has_formulas(&self->elements) &&
-                                 duckdb_generated_columns(scope, &self->elements).count == 0;
-    const bool keeps = self->publication->keep_object || self->attached.constraints.count > 0 ||
-                       (has_only_checks && keeps_columns(self));
-    return self->before->kind == INGOT_TABLE && keeps ? refill(self) : swap(self);
+    INGOT_TRY(choose_method(self, method));
+    return ingot_equal(method->name, "refill") ? refill(self) : swap(self);
+}
+
+ingot_status duckdb_foresee_method(ingot_connection *connection, const ingot_forecast *forecast,
+                                   ingot_method *method)
+{
+    const ingot_publication publication = {.keep_object = !forecast->replaces};
+    publisher self = {connection, &publication};
+
+    INGOT_TRY(duckdb_look_up(connection, forecast->destination, &self.before));
+    self.staged = INGOT_MAKE(connection->scope, ingot_relation,
+                             .columns = forecast->columns.count > 0 ? forecast->columns
+                                                                    : self.before->columns);
+    return choose_method(&self, method);
 }
 
 static ingot_status inspect_staged(publisher *self)
@@ -275,7 +313,7 @@ ingot_status duckdb_publish(ingot_connection *connection, ingot_publication *pub
         (self.before->kind != self.staged->kind || !keeps_columns(&self))) {
         INGOT_TRY(duckdb_list_suspects(connection, self.before, &suspects));
     }
-    INGOT_TRY(replace(&self));
+    INGOT_TRY(replace(&self, &publication->method));
     INGOT_TRY(duckdb_check_views(connection, self.before, &suspects, publication->dependents));
     return ingot_flush(connection);
 }

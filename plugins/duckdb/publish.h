@@ -5,5 +5,7 @@
 #include "session.h"
 
 ingot_status duckdb_publish(ingot_connection *connection, ingot_publication *publication);
+ingot_status duckdb_foresee_method(ingot_connection *connection, const ingot_forecast *forecast,
+                                   ingot_method *method);
 
 #endif

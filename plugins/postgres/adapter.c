@@ -7,11 +7,13 @@
 #include "claim.h"
 #include "database.h"
 #include "describe.h"
+#include "dumps.h"
 #include "execute.h"
 #include "foresee.h"
 #include "functions.h"
 #include "keys.h"
 #include "locks.h"
+#include "method.h"
 #include "objects.h"
 #include "publish.h"
 #include "server/server.h"
@@ -74,6 +76,8 @@ static const ingot_adapter postgres = {
     .capture = &postgres_capture,
     .has_key = postgres_has_key,
     .foresee = postgres_foresee,
+    .foresee_method = postgres_foresee_method,
+    .may_discard = postgres_may_discard,
     .distinguish = postgres_distinguish,
     .list_transactions = postgres_list_transactions,
     .written_since = postgres_written_since,

@@ -1,6 +1,8 @@
 #include "alter.h"
 
-#include "citus.h"
+#include "catalog.h"
+#include "dumps.h"
+#include "freeze.h"
 #include "legacy.h"
 #include "locks.h"
 #include "result.h"
@@ -77,6 +79,9 @@ ingot_status postgres_alter_surveyed(ingot_connection *connection, const postgre
     postgres_rebinding *rebinding = NULL;
 
     INGOT_TRY(postgres_check_distribution_stays(scope, alteration->table, &changed));
+    if (changed.count > 0) {
+        postgres_spare_dumps(connection, alteration->table);
+    }
     postgres_lock_surveyed(connection, survey, true);
     INGOT_TRY(
         postgres_start_rebinding(connection, survey, &changed, alteration->dependents, &rebinding));
@@ -89,10 +94,29 @@ ingot_status postgres_alter_surveyed(ingot_connection *connection, const postgre
     return ingot_flush(connection);
 }
 
+/* Most new types, and a new column of a domain with checks, have the table written anew. Its rows
+ * are then newer than every snapshot, even that of a reader who is waiting for the lock. */
+static const ingot_rows *watch_for_rewrite(ingot_connection *connection,
+                                           const ingot_alteration *alteration)
+{
+    bool may_rewrite = alteration->retype.count > 0;
+    for (size_t i = 0; i < alteration->add.count; i++) {
+        may_rewrite |=
+            !postgres_is_standard_type(connection->scope, alteration->add.items[i]->type);
+    }
+    const postgres_details *details = alteration->table->adapter_data;
+    const bool spread = details != NULL ? postgres_is_spread(&details->distribution)
+                                        : postgres_session_of(connection)->citus;
+    return may_rewrite && !spread && alteration->table->schema != NULL
+               ? postgres_queue_files(connection, alteration->table)
+               : NULL;
+}
+
 ingot_status postgres_alter(ingot_connection *connection, const ingot_alteration *alteration)
 {
     ingot_names warnings = {0};
     postgres_start_impatience(connection);
+    const ingot_rows *files = watch_for_rewrite(connection, alteration);
     /* No view minds a new column, and a temporary table has no readers. */
     if ((alteration->drop.count == 0 && alteration->retype.count == 0) ||
         alteration->table->schema == NULL) {
@@ -103,6 +127,7 @@ ingot_status postgres_alter(ingot_connection *connection, const ingot_alteration
         INGOT_TRY(postgres_take_survey(connection, alteration->table, &survey));
         INGOT_TRY(postgres_alter_surveyed(connection, &survey, alteration, false, &warnings));
     }
+    INGOT_TRY(postgres_freeze_if_rewritten(connection, alteration->table, files));
     postgres_end_impatience(connection);
     postgres_log_warnings(connection, &warnings);
     return INGOT_OK;

@@ -11,6 +11,7 @@
 
 #include "catalog.h"
 #include "cluster.h"
+#include "dumps.h"
 #include "error.h"
 #include "execute.h"
 #include "privileges.h"
@@ -185,8 +186,10 @@ ingot_status postgres_claim(ingot_connection *connection, ingot_claim *claim)
     const ingot_rows *lease = queue_present_lease(connection, table, destination);
     const ingot_rows *records = postgres_queue_records(connection, destination);
     const ingot_rows *defaults = postgres_queue_default_privileges(connection);
+    const ingot_rows *look = postgres_queue_look(connection);
     const postgres_inspection inspection = postgres_queue_inspection(connection, destination);
     INGOT_TRY(ingot_flush(connection));
+    INGOT_TRY(postgres_note_earlier_dumps(connection, look));
 
     if (!postgres_boolean(attempt, 0, 0)) {
         return refuse(connection, claim,

@@ -86,6 +86,16 @@ static ingot_status classify(ingot_scope *scope, const char *code, ingot_status 
     return status;
 }
 
+ingot_status postgres_wait_for_dump(ingot_connection *connection)
+{
+    postgres_session_of(connection)->saw_dump = true;
+    postgres_session_of(connection)->dump_seen_ms = postgres_now_ms();
+    ingot_fail(connection->scope, "dump_running",
+               "pg_dump is running on this database, and the change would break its dump");
+    ingot_hint(connection->scope, "run again when it has ended, or raise settings.lock_wait");
+    return INGOT_RETRY;
+}
+
 ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
                            const char *statement)
 {
@@ -122,6 +132,9 @@ ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
         session->views_resist = true;
         ingot_fail(scope, "conflict", "a view could not simply be pointed at the new table");
         return INGOT_RETRY;
+    }
+    if (failed_assertion(scope, POSTGRES_DUMP_RUNS)) {
+        return postgres_wait_for_dump(connection);
     }
     if (failed_assertion(scope, POSTGRES_CLAIM_LOST)) {
         ingot_fail(scope, "claim_lost", "another run has taken this model over");

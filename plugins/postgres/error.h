@@ -13,6 +13,7 @@
     "CAST(CASE WHEN " condition " THEN NULL ELSE '" word "' END AS integer)"
 #define POSTGRES_CHANGED "ingot: changed meanwhile"
 #define POSTGRES_VIEW_RESISTS "ingot: view resists"
+#define POSTGRES_DUMP_RUNS "ingot: dump runs"
 #define POSTGRES_CLAIM_LOST "ingot: claim lost"
 #define POSTGRES_CLAIM_RELEASED "ingot: claim released"
 
@@ -20,6 +21,9 @@
  * cause. `result` is NULL when libpq itself failed; it stays the caller's to clear. */
 ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
                            const char *statement);
+
+/* Fails with INGOT_RETRY, since the change must wait for pg_dump to end. */
+ingot_status postgres_wait_for_dump(ingot_connection *connection);
 
 /* Whether the scope's error is the server's, with a SQLSTATE that starts so. */
 bool postgres_failed_with(const ingot_scope *scope, const char *sqlstate);

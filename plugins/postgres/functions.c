@@ -12,6 +12,7 @@
 #include "functions.h"
 
 #include "alter.h"
+#include "dumps.h"
 #include "error.h"
 #include "function_traits.h"
 #include "objects.h"
@@ -215,6 +216,7 @@ static ingot_status retire(const definition *self, const predecessor *old)
     for (size_t row = 0; old->views != NULL && row < old->views->count; row++) {
         INGOT_TRY(move_view(connection, old->views, row));
     }
+    postgres_spare_dumps(connection, NULL);
     const ingot_status status =
         attempt(connection, ingot_sql(scope, "DROP FUNCTION %s", identify(self, old)));
     if (status != INGOT_FAILED || !postgres_failed_with(scope, "2BP01")) {

@@ -6,8 +6,27 @@
 
 #include "catalog.h"
 #include "cluster.h"
+#include "onlookers.h"
 #include "result.h"
 #include "transaction.h"
+
+/* An autovacuum is asked to stop only once a wait has lasted until the deadlock check. */
+static void outlast_vacuum(ingot_connection *connection)
+{
+    POSTGRES_QUEUE(connection, "SET LOCAL lock_timeout = %D",
+                   postgres_session_of(connection)->deadlock_timeout_ms * 5 / 4);
+}
+
+void postgres_lock_staged(ingot_connection *connection, const ingot_relation *staged)
+{
+    const postgres_session *session = postgres_session_of(connection);
+    if (staged->kind != INGOT_TABLE || session->citus || session->impatient) {
+        return;
+    }
+    outlast_vacuum(connection);
+    POSTGRES_QUEUE(connection, "LOCK TABLE %s", staged->sql);
+    postgres_end_impatience(connection);
+}
 
 void postgres_outwait_vacuum(ingot_connection *connection, const ingot_relation *relation)
 {
@@ -16,8 +35,7 @@ void postgres_outwait_vacuum(ingot_connection *connection, const ingot_relation 
         (relation->kind != INGOT_TABLE && relation->kind != INGOT_NATIVE_VIEW)) {
         return;
     }
-    /* An autovacuum is asked to stop only once a wait has lasted until the deadlock check. */
-    POSTGRES_QUEUE(connection, "SET LOCAL lock_timeout = %D", session->deadlock_timeout_ms * 5 / 4);
+    outlast_vacuum(connection);
     POSTGRES_QUEUE(connection,
                    relation->kind == INGOT_TABLE ? "LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE"
                                                  : "ALTER MATERIALIZED VIEW %s RESET (ingot)",
@@ -84,8 +102,14 @@ ingot_status postgres_find_blockers(ingot_connection *connection, const ingot_re
 {
     const ingot_rows *rows =
         POSTGRES_ASK(connection, blockers_query, relation->schema, relation->name);
-    INGOT_TRY(ingot_flush(connection));
-    const ingot_names holders = postgres_first_column(connection->scope, rows);
+    postgres_onlookers onlookers;
+    INGOT_TRY(postgres_look(connection, &onlookers));
+    ingot_names holders = postgres_first_column(connection->scope, rows);
+    if (holders.count == 0 && onlookers.dump != NULL) {
+        INGOT_PUSH(connection->scope, holders,
+                   ingot_format(connection->scope,
+                                "process %s (pg_dump), whose dump it would break", onlookers.dump));
+    }
     *blockers = holders.count == 0 ? NULL : ingot_join(connection->scope, &holders, "; ");
     return INGOT_OK;
 }

@@ -4,6 +4,10 @@
 
 #include "survey.h"
 
+/* Queues an exclusive lock on a staged table. It ends in INGOT_RETRY if another session, such as
+ * pg_dump, holds on to the table. */
+void postgres_lock_staged(ingot_connection *connection, const ingot_relation *staged);
+
 /* After a failed attempt, queues a wait that is long enough for an autovacuum of the table to give
  * way. Readers and writers do not queue behind it. */
 void postgres_outwait_vacuum(ingot_connection *connection, const ingot_relation *relation);

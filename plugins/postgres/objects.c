@@ -1,6 +1,7 @@
 #include "objects.h"
 
 #include "catalog.h"
+#include "dumps.h"
 #include "error.h"
 #include "privileges.h"
 #include "result.h"
@@ -57,6 +58,7 @@ ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *r
     if (postgres_drop_at_commit(connection, relation)) {
         return INGOT_OK;
     }
+    postgres_spare_dumps(connection, relation);
     /* Unqualified, the name of a temporary table that is gone could find another. */
     POSTGRES_QUEUE(connection, "DROP %s IF EXISTS %I.%I", postgres_keyword(relation->kind),
                    relation->schema != NULL ? relation->schema : "pg_temp", relation->name);
@@ -68,6 +70,7 @@ ingot_status postgres_rename(ingot_connection *connection, const ingot_relation 
                              const ingot_relation *to)
 {
     const char *name = relation->name;
+    postgres_spare_dumps(connection, relation);
     if (!ingot_equal(relation->schema, to->schema)) {
         /* Either name may be taken in the other schema. */
         name = postgres_passing_name(connection->scope, name, "moving");
@@ -110,6 +113,9 @@ const char *postgres_free_index_name(ingot_scope *scope, const char *schema, con
 ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *relation,
                           const ingot_fittings *fittings)
 {
+    if (fittings->drop_indexes.count > 0) {
+        postgres_spare_dumps(connection, relation);
+    }
     for (size_t i = 0; i < fittings->drop_indexes.count; i++) {
         POSTGRES_QUEUE(connection, "DROP INDEX IF EXISTS %I.%I",
                        relation->schema != NULL ? relation->schema : "pg_temp",

@@ -1,6 +1,6 @@
 /*
- * `prepare` surveys the destination, chooses between a swap and a refill, and does all that reads
- * rows. A swap then only touches the catalog:
+ * `prepare` surveys the destination, has a method chosen (method.h), and does all that reads rows.
+ * A swap then only touches the catalog:
  *
  *   1. Lock the views, then the destination, and confirm that the survey still holds.
  *   2. Rename the old relation away, and the staged one into its place.
@@ -8,23 +8,25 @@
  *   4. Drop the old one, and give the new one its index names, owner, grants and comments.
  *
  * When no view needs care, all four travel with the host's COMMIT, so readers wait for the server
- * and never for the network. A failed attempt is followed by a new survey.
+ * and never for the network. A failed attempt is followed by a new survey, and a new choice.
  */
 #include "publish.h"
 
 #include "alter.h"
 #include "catalog.h"
 #include "cluster.h"
+#include "dumps.h"
 #include "error.h"
+#include "freeze.h"
 #include "legacy.h"
 #include "locks.h"
+#include "method.h"
 #include "objects.h"
 #include "privileges.h"
 #include "publish_view.h"
 #include "refill.h"
 #include "result.h"
 #include "shape.h"
-#include "snapshots.h"
 #include "stage.h"
 #include "transaction.h"
 #include "views.h"
@@ -32,22 +34,21 @@
 /* Up to this many rows, a table is analyzed in the publishing transaction, to save a round trip. */
 enum { FEW_ROWS = 10000 };
 
-/* A refill costs time and dead rows, which only a small table is asked to bear for an old snapshot.
- */
-#define SMALL_TABLES "64MB" /* the old and the new together */
+/* Readers that keep a swap from its locks for this long may do so for ever. */
+enum { LONGEST_SWAP_WAIT_MS = 2000 };
 
 /* The publication's `adapter_data`. */
 typedef struct promotion {
     bool is_current; /* a view that needs no replacing */
     bool surveyed;   /* since the last attempt */
-    postgres_survey survey;
-    postgres_shape shape;
-    postgres_distribution old_distribution;
-    postgres_distribution new_distribution;
-    bool spares_snapshots;   /* refill if that can be done, for the sake of an older snapshot */
-    bool views_resist;       /* an attempt could not point them at the new table */
-    const char *exposed;     /* the process that holds one */
-    postgres_steps equipped; /* what the staged relation has had, and keeps after a rollback */
+    bool unseen;     /* the choice rests on the claim's look for onlookers */
+    postgres_situation facts;
+    postgres_choice choice;
+    int64_t first_attempt_ms;
+    int64_t lock_failures; /* the session's, at that attempt */
+    /* What the staged relation has had, and keeps after a rollback. */
+    postgres_steps equipped;
+    bool frozen;
     bool analyzed;
     ingot_names logged;
 } promotion;
@@ -60,71 +61,38 @@ static promotion *promotion_of(ingot_scope *scope, ingot_publication *publicatio
     return publication->adapter_data;
 }
 
-static ingot_status survey_destination(ingot_connection *connection,
-                                       const ingot_publication *publication, promotion *plan)
+static ingot_status choose(ingot_connection *connection, const ingot_publication *publication,
+                           promotion *plan)
 {
     const ingot_relation *destination = publication->destination;
-    const ingot_rows *facts = postgres_queue_brief_survey(connection, destination);
+    postgres_situation *facts = &plan->facts;
+    const ingot_rows *look = postgres_queue_look(connection);
+    const ingot_rows *survey = postgres_queue_brief_survey(connection, destination);
     const ingot_rows *shape = postgres_queue_shape(connection, publication->staged, destination);
     const ingot_rows *old = postgres_queue_distribution(connection, destination);
     const ingot_rows *new = postgres_queue_distribution(connection, publication->staged);
     INGOT_TRY(ingot_flush(connection));
-    plan->old_distribution = postgres_read_distribution(old);
-    plan->new_distribution = postgres_read_distribution(new);
-    plan->shape = postgres_read_shape(connection->scope, shape);
-    INGOT_TRY(postgres_finish_brief_survey(connection, destination, facts, &plan->survey));
+    facts->kind = publication->staged->kind;
+    facts->keep_object = publication->keep_object;
+    facts->onlookers = postgres_read_look(connection, look);
+    facts->old_distribution = postgres_read_distribution(old);
+    facts->new_distribution = postgres_read_distribution(new);
+    facts->shape = postgres_read_shape(connection->scope, shape);
+    INGOT_TRY(postgres_finish_brief_survey(connection, destination, survey, &facts->survey));
+    INGOT_TRY(postgres_complete_situation(connection, publication->staged, facts));
+    plan->choice = postgres_choose_method(connection->scope, facts);
     plan->surveyed = true;
+    plan->unseen = false;
     return INGOT_OK;
-}
-
-static bool should_refill(const ingot_publication *publication, const promotion *plan)
-{
-    const postgres_shape *shape = &plan->shape;
-    if (plan->survey.relation->kind != INGOT_TABLE || publication->staged->kind != INGOT_TABLE) {
-        return false;
-    }
-    if (publication->keep_object || postgres_must_stay(&plan->survey)) {
-        return true;
-    }
-    return (plan->spares_snapshots || plan->views_resist) && !shape->reordered &&
-           shape->added.count + shape->removed.count + shape->retyped.count == 0;
 }
 
 static postgres_legacy draw_up_legacy(ingot_scope *scope, const ingot_publication *publication,
                                       const promotion *plan)
 {
-    const postgres_heir heir = {publication->staged,      plan->shape.columns,
+    const postgres_heir heir = {publication->staged,      plan->facts.shape.columns,
                                 publication->copy_grants, publication->drop_indexes,
-                                publication->indexes,     plan->new_distribution};
-    return postgres_draw_up_legacy(scope, &plan->survey, &heir);
-}
-
-/* Rows that were staged in a transaction that is still open are newer than every snapshot. */
-static ingot_status consider_snapshots(ingot_connection *connection,
-                                       const ingot_publication *publication, promotion *plan,
-                                       bool any_older)
-{
-    /* No snapshot spans the nodes of a cluster, so there is none to spare. */
-    if (postgres_is_spread(&plan->old_distribution) ||
-        postgres_is_spread(&plan->new_distribution)) {
-        return INGOT_OK;
-    }
-    if (any_older) {
-        INGOT_TRY(postgres_outwait_snapshots(connection, &plan->exposed));
-    }
-    if ((plan->exposed == NULL && connection->depth == 0) ||
-        plan->survey.relation->kind != INGOT_TABLE) {
-        return INGOT_OK;
-    }
-    const ingot_rows *small = POSTGRES_ASK(
-        connection,
-        "SELECT pg_table_size(oid) + pg_table_size($2) <= pg_size_bytes('" SMALL_TABLES "')\n"
-        "       AND relkind = 'r'\n"
-        "FROM pg_class WHERE oid = $1::regclass",
-        publication->staged->sql, plan->survey.relation->identity);
-    INGOT_TRY(ingot_flush(connection));
-    plan->spares_snapshots = postgres_boolean(small, 0, 0);
-    return INGOT_OK;
+                                publication->indexes,     plan->facts.new_distribution};
+    return postgres_draw_up_legacy(scope, &plan->facts.survey, &heir);
 }
 
 static bool is_known_to_be_new(const ingot_connection *connection,
@@ -133,47 +101,60 @@ static bool is_known_to_be_new(const ingot_connection *connection,
     return destination->kind == INGOT_ABSENT && postgres_session_of(connection)->destination_is_new;
 }
 
-/* Reading an index's definition waits for whoever has the table locked, and must not wait long. */
-static ingot_status survey_first(ingot_connection *connection, const ingot_publication *publication,
-                                 promotion *plan)
+/* What a lock keeps `prepare` from doing is left to `publish`, which the host tries again. */
+static ingot_status leave_if_locked(ingot_connection *connection, ingot_status status)
 {
-    const ingot_relation *destination = publication->destination;
-    /* On Citus the survey also tells how the staged table is spread. */
-    if (is_known_to_be_new(connection, destination) && !postgres_session_of(connection)->citus) {
-        plan->survey.relation =
-            ingot_new_relation(connection->scope, destination->schema, destination->name);
-        plan->surveyed = true;
-        return INGOT_OK;
+    if (status != INGOT_RETRY) {
+        return status;
     }
-    /* The setting ends with the pipeline, which is a transaction of its own. */
-    if (connection->depth == 0) {
-        postgres_limit_lock_waits(connection);
-    }
-    const ingot_rows *older = postgres_queue_snapshot_check(connection);
-    const ingot_status status = survey_destination(connection, publication, plan);
-    if (status == INGOT_RETRY && connection->depth == 0) {
-        connection->scope->error = NULL;
-        return postgres_outwait_snapshots(connection, &plan->exposed);
-    }
-    INGOT_TRY(status);
-    if (plan->survey.relation->kind == INGOT_ABSENT || should_refill(publication, plan)) {
-        return INGOT_OK;
-    }
-    return consider_snapshots(connection, publication, plan, older->count > 0);
+    connection->scope->error = NULL;
+    return INGOT_OK;
 }
 
-ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *publication)
+/* Reading an index's definition waits for whoever has the table locked, and must not wait long. */
+static ingot_status choose_first(ingot_connection *connection, const ingot_publication *publication,
+                                 promotion *plan)
 {
-    const ingot_relation *staged = publication->staged;
-    promotion *plan = promotion_of(connection->scope, publication);
-    postgres_session_of(connection)->views_resist = false;
-    if (staged->kind == INGOT_QUERY) {
-        return postgres_view_is_current(connection, publication, &plan->is_current);
-    }
-    INGOT_TRY(survey_first(connection, publication, plan));
-    if (!plan->surveyed || should_refill(publication, plan)) {
+    const postgres_session *session = postgres_session_of(connection);
+    const ingot_relation *destination = publication->destination;
+    /* On Citus the survey also tells how the staged table is spread. */
+    if (is_known_to_be_new(connection, destination) && !session->citus && !session->saw_onlookers) {
+        plan->facts.survey.relation =
+            ingot_new_relation(connection->scope, destination->schema, destination->name);
+        plan->choice = postgres_choose_method(connection->scope, &plan->facts);
+        plan->surveyed = plan->unseen = true;
         return INGOT_OK;
     }
+    if (connection->depth > 0) {
+        return choose(connection, publication, plan);
+    }
+    /* The setting ends with the pipeline, which is a transaction of its own. */
+    postgres_limit_lock_waits(connection);
+    return leave_if_locked(connection, choose(connection, publication, plan));
+}
+
+/* A native view's rows are frozen as they are staged. */
+static bool awaits_freezing(const ingot_publication *publication, const promotion *plan)
+{
+    return plan->choice.method == POSTGRES_FROZEN_SWAP && !plan->frozen &&
+           publication->staged->kind == INGOT_TABLE;
+}
+
+static ingot_status freeze_beforehand(ingot_connection *connection, const ingot_relation *staged,
+                                      promotion *plan)
+{
+    INGOT_TRY(ingot_connection_begin(connection, 0));
+    postgres_lock_staged(connection, staged);
+    const ingot_status status =
+        ingot_connection_end(connection, postgres_freeze(connection, staged));
+    plan->frozen = status == INGOT_OK;
+    return leave_if_locked(connection, status);
+}
+
+static ingot_status equip_beforehand(ingot_connection *connection,
+                                     const ingot_publication *publication, promotion *plan)
+{
+    const ingot_relation *staged = publication->staged;
     const postgres_legacy legacy = draw_up_legacy(connection->scope, publication, plan);
     const bool few_rows = staged->rows >= 0 && staged->rows <= FEW_ROWS;
     /* On Citus, work on shards in parallel rules out a later change to a view in its transaction.
@@ -185,29 +166,52 @@ ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *p
     /* This commit flushes a large table's log, which the swap's would otherwise do under its locks.
      */
     INGOT_TRY(ingot_connection_begin(connection, few_rows ? INGOT_TRANSIENT : 0));
-    const ingot_status status = postgres_equip_heir(connection, &legacy, &plan->equipped);
-    if (status == INGOT_OK) {
-        postgres_analyze(connection, staged, staged->rows, &plan->new_distribution);
+    /* A key or a check needs the lock, and a dump that holds the table would keep it for long. */
+    if (legacy.beforehand.count > 0) {
+        postgres_lock_staged(connection, staged);
     }
-    INGOT_TRY(ingot_connection_end(connection, status));
-    plan->equipped = legacy.beforehand;
-    plan->analyzed = true;
-    return INGOT_OK;
+    ingot_status status = postgres_equip_heir(connection, &legacy, &plan->equipped);
+    if (status == INGOT_OK) {
+        postgres_analyze(connection, staged, staged->rows, &plan->facts.new_distribution);
+    }
+    status = ingot_connection_end(connection, status);
+    if (status == INGOT_OK) {
+        plan->equipped = legacy.beforehand;
+        plan->facts.equipped = legacy.beforehand.count > 0;
+        plan->analyzed = true;
+    }
+    return leave_if_locked(connection, status);
+}
+
+ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *publication)
+{
+    promotion *plan = promotion_of(connection->scope, publication);
+    postgres_session_of(connection)->views_resist = false;
+    if (publication->staged->kind == INGOT_QUERY) {
+        return postgres_view_is_current(connection, publication, &plan->is_current);
+    }
+    plan->facts.enclosed = connection->depth > 0;
+    INGOT_TRY(choose_first(connection, publication, plan));
+    if (!plan->surveyed || plan->choice.method == POSTGRES_REFILL) {
+        return INGOT_OK;
+    }
+    if (awaits_freezing(publication, plan)) {
+        INGOT_TRY(freeze_beforehand(connection, publication->staged, plan));
+    }
+    return equip_beforehand(connection, publication, plan);
 }
 
 /* A refill keeps the table where it lies. */
 static ingot_status check_same_distribution(ingot_scope *scope, const promotion *plan)
 {
-    const postgres_distribution *old = &plan->old_distribution;
-    const postgres_distribution *new = &plan->new_distribution;
-    if (old->replicated == new->replicated && ingot_equal(old->column, new->column) &&
-        (old->column == NULL || ingot_equal(old->group, new->group))) {
+    if (postgres_keeps_distribution(&plan->facts)) {
         return INGOT_OK;
     }
-    const char *pins = postgres_name_pins(scope, &plan->survey, true);
+    const char *pins = postgres_name_pins(scope, &plan->facts.survey, true);
     ingot_fail(scope, "cannot_replace",
                "a new distribution needs a new table, and %s must stay to keep %s",
-               ingot_display(scope, plan->survey.relation), pins != NULL ? pins : "what reads it");
+               ingot_display(scope, plan->facts.survey.relation),
+               pins != NULL ? pins : "what reads it");
     return ingot_hint(scope,
                       "keep its distribution as it was, or change it with Citus's own functions");
 }
@@ -215,16 +219,16 @@ static ingot_status check_same_distribution(ingot_scope *scope, const promotion 
 static ingot_status swap(ingot_connection *connection, const ingot_publication *publication,
                          const promotion *plan, ingot_names *warnings)
 {
-    const postgres_survey *survey = &plan->survey;
+    const postgres_survey *survey = &plan->facts.survey;
     const ingot_relation *old = survey->relation;
-    const ingot_names changed =
-        postgres_changed_columns(connection->scope, &plan->shape.removed, &plan->shape.retyped);
+    const ingot_names changed = postgres_changed_columns(
+        connection->scope, &plan->facts.shape.removed, &plan->facts.shape.retyped);
     /* Citus copies a view to the workers if they have all that it reads. */
     const bool leaves_workers =
-        (postgres_is_spread(&plan->old_distribution) ||
+        (postgres_is_spread(&plan->facts.old_distribution) ||
          (old->kind == INGOT_VIEW && postgres_session_of(connection)->citus)) &&
-        !postgres_is_spread(&plan->new_distribution);
-    const bool careful = leaves_workers || plan->views_resist ||
+        !postgres_is_spread(&plan->facts.new_distribution);
+    const bool careful = leaves_workers || plan->facts.views_resist ||
                          postgres_views_need_care(survey, &changed, publication->dependents);
     postgres_rebinding *rebinding = NULL;
 
@@ -252,31 +256,30 @@ static ingot_status swap(ingot_connection *connection, const ingot_publication *
     return postgres_drop(connection, aside);
 }
 
-static ingot_status publish_stored(ingot_connection *connection,
-                                   const ingot_publication *publication, promotion *plan,
-                                   ingot_names *warnings)
+static ingot_status replace(ingot_connection *connection, const ingot_publication *publication,
+                            const promotion *plan, ingot_names *warnings)
 {
     ingot_scope *scope = connection->scope;
     const ingot_relation *staged = publication->staged;
-    if (!plan->surveyed) {
-        INGOT_TRY(survey_destination(connection, publication, plan));
-    }
-    plan->surveyed = false;
-    plan->views_resist = postgres_session_of(connection)->views_resist;
-    if (should_refill(publication, plan)) {
-        INGOT_TRY(check_same_distribution(scope, plan));
-        return postgres_refill(connection, publication, &plan->new_distribution, warnings);
-    }
-    const ingot_relation *destination = plan->survey.relation;
+    const ingot_relation *destination = plan->facts.survey.relation;
     const postgres_legacy legacy = draw_up_legacy(scope, publication, plan);
-    INGOT_TRY(postgres_check_replaceable(scope, &plan->survey));
-    INGOT_TRY(postgres_check_storable(scope, &plan->survey));
-
+    INGOT_TRY(postgres_check_replaceable(scope, &plan->facts.survey));
+    INGOT_TRY(postgres_check_storable(scope, &plan->facts.survey));
+    if (plan->choice.waits) {
+        return postgres_wait_for_dump(connection);
+    }
+    if (plan->unseen) {
+        postgres_confirm_no_onlookers(connection);
+    }
+    postgres_spare_dumps(connection, destination->kind == INGOT_ABSENT ? staged : NULL);
     postgres_allow_long_name(connection, destination->name);
     postgres_outwait_vacuum(connection, staged);
+    if (awaits_freezing(publication, plan)) {
+        INGOT_TRY(postgres_freeze(connection, staged));
+    }
     INGOT_TRY(postgres_equip_heir(connection, &legacy, &plan->equipped));
     if (!plan->analyzed) {
-        postgres_analyze(connection, staged, staged->rows, &plan->new_distribution);
+        postgres_analyze(connection, staged, staged->rows, &plan->facts.new_distribution);
     }
     *warnings = legacy.losses;
     if (destination->kind == INGOT_ABSENT) {
@@ -289,15 +292,38 @@ static ingot_status publish_stored(ingot_connection *connection,
     if (destination->kind == INGOT_ABSENT || !publication->copy_grants) {
         postgres_grant_defaults(connection, destination);
     }
-    if (plan->exposed != NULL) {
-        INGOT_PUSH(
-            scope, *warnings,
-            ingot_format(scope,
-                         "the transaction of process %s is older than the new rows: if it is "
-                         "REPEATABLE READ or SERIALIZABLE, it will find %s empty",
-                         plan->exposed, ingot_display(scope, destination)));
-    }
     return INGOT_OK;
+}
+
+static void learn_from_attempts(const ingot_connection *connection, promotion *plan)
+{
+    const postgres_session *session = postgres_session_of(connection);
+    if (plan->first_attempt_ms == 0) {
+        plan->first_attempt_ms = postgres_now_ms();
+        plan->lock_failures = session->lock_failures;
+    }
+    plan->facts.views_resist = session->views_resist;
+    plan->facts.locks_elude = session->lock_failures > plan->lock_failures &&
+                              postgres_now_ms() - plan->first_attempt_ms >= LONGEST_SWAP_WAIT_MS;
+}
+
+static ingot_status publish_stored(ingot_connection *connection, ingot_publication *publication,
+                                   promotion *plan, ingot_names *warnings)
+{
+    learn_from_attempts(connection, plan);
+    if (!plan->surveyed) {
+        INGOT_TRY(choose(connection, publication, plan));
+    }
+    plan->surveyed = false;
+    publication->method =
+        (ingot_method){postgres_method_name(plan->choice.method), plan->choice.reason};
+    publication->rows = publication->staged->rows;
+    publication->leaves_staged = false;
+    if (plan->choice.method != POSTGRES_REFILL) {
+        return replace(connection, publication, plan, warnings);
+    }
+    INGOT_TRY(check_same_distribution(connection->scope, plan));
+    return postgres_refill(connection, publication, &plan->facts.new_distribution, warnings);
 }
 
 ingot_status postgres_publish(ingot_connection *connection, ingot_publication *publication)

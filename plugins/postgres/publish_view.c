@@ -1,11 +1,13 @@
 #include "publish_view.h"
 
 #include "catalog.h"
+#include "dumps.h"
 #include "error.h"
 #include "locks.h"
 #include "objects.h"
 #include "privileges.h"
 #include "result.h"
+#include "shape.h"
 #include "views.h"
 
 /*
@@ -42,6 +44,20 @@ ingot_status postgres_view_is_current(ingot_connection *connection,
     return INGOT_OK;
 }
 
+/* A dump takes a view's present definition, but restores it in the order that the old one needed,
+ * and without any object that is newer than the dump. */
+static const char needs_query[] =
+    "SELECT format('%s %s %s', refclassid, refobjid, refobjsubid) FROM pg_depend\n"
+    "WHERE classid = 'pg_rewrite'::regclass\n"
+    "  AND objid IN (SELECT oid FROM pg_rewrite WHERE ev_class = to_regclass($1))";
+
+static bool needs_more(ingot_scope *scope, const ingot_rows *before, const ingot_rows *after)
+{
+    const ingot_names old = postgres_first_column(scope, before);
+    const ingot_names new = postgres_first_column(scope, after);
+    return postgres_names_without(scope, &new, &old).count > 0;
+}
+
 /* CREATE OR REPLACE keeps all that is attached to a view, except its options. The first statement
  * changes nothing, and keeps anyone else from changing them in between. */
 static ingot_status redefine_view(ingot_connection *connection,
@@ -54,10 +70,15 @@ static ingot_status redefine_view(ingot_connection *connection,
         connection,
         "SELECT " POSTGRES_OPTIONS("c") " FROM pg_class AS c WHERE oid = " POSTGRES_RELATION_OID,
         view->schema, view->name);
+    const ingot_rows *before = POSTGRES_ASK(connection, needs_query, view->sql);
     POSTGRES_QUEUE(connection, "CREATE OR REPLACE VIEW %s AS %Q", view->sql,
                    publication->staged->query);
+    const ingot_rows *after = POSTGRES_ASK(connection, needs_query, view->sql);
     INGOT_TRY(ingot_connection_commit(connection));
 
+    if (old->count > 0 && needs_more(connection->scope, before, after)) {
+        postgres_spare_dumps(connection, NULL);
+    }
     if (old->count > 0 && ingot_cell(old, 0, 0) != NULL) {
         POSTGRES_QUEUE(connection, "ALTER VIEW %s SET (%s)", view->sql, ingot_cell(old, 0, 0));
     }
@@ -73,6 +94,7 @@ static ingot_status replace_by_view(ingot_connection *connection,
 {
     postgres_rebinding *rebinding = NULL;
     INGOT_TRY(postgres_check_replaceable(connection->scope, survey));
+    postgres_spare_dumps(connection, NULL);
     postgres_lock_surveyed(connection, survey, true);
     INGOT_TRY(
         postgres_start_rebinding(connection, survey, NULL, publication->dependents, &rebinding));

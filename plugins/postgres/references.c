@@ -145,7 +145,8 @@ static ingot_status check_references(ingot_connection *connection, const ingot_r
 ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_relation *table,
                                     const ingot_relation *staged,
                                     const postgres_references *references,
-                                    const ingot_names *columns, const ingot_names *updatable)
+                                    const ingot_names *columns, const ingot_names *updatable,
+                                    int64_t *count)
 {
     ingot_scope *scope = connection->scope;
     const ingot_names *key = &references->items[0].key;
@@ -178,21 +179,26 @@ ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_re
     for (size_t i = 0; i < references->count; i++) {
         from_itself |= references->items[i].from_itself;
     }
-    const ingot_rows *merged = NULL;
-    if (from_itself) {
-        POSTGRES_QUEUE(connection, "DELETE FROM %s WHERE NOT ROW(%N) IS NOT NULL", table->sql, key);
-    } else {
-        ingot_queue(connection, remove);
-    }
+    const char *keyless =
+        ingot_sql(scope, "DELETE FROM %s WHERE NOT ROW(%N) IS NOT NULL", table->sql, key);
+    enum { FIRST_DELETION, INSERTION, MERGE, LAST_DELETION, STEPS };
+    const ingot_rows *results[STEPS] = {
+        ingot_queue_query(connection, from_itself ? keyless : remove, NULL, 0)};
     /* A merge into a reference table updates before it inserts, and so ahead of new parents. */
     if (from_itself && spread && details->distribution.replicated) {
         ingot_dml insertion = merge;
         insertion.update_columns.count = 0;
-        INGOT_TRY(postgres_write(connection, &insertion, &merged));
+        INGOT_TRY(postgres_write(connection, &insertion, &results[INSERTION]));
     }
-    INGOT_TRY(postgres_write(connection, &merge, &merged));
+    INGOT_TRY(postgres_write(connection, &merge, &results[MERGE]));
     if (from_itself) {
-        POSTGRES_QUEUE(connection, "%s AND ROW(%N) IS NOT NULL", remove, key);
+        results[LAST_DELETION] = ingot_queue_query(
+            connection, ingot_sql(scope, "%s AND ROW(%N) IS NOT NULL", remove, key), NULL, 0);
+    }
+    INGOT_TRY(ingot_flush(connection));
+    *count = 0;
+    for (size_t i = 0; i < STEPS; i++) {
+        *count += results[i] != NULL ? results[i]->affected : 0;
     }
     return INGOT_OK;
 }

@@ -23,10 +23,11 @@ ingot_status postgres_read_references(ingot_scope *scope, const ingot_rows *rows
                                       postgres_references *references);
 
 /* Deletes, updates and inserts by the first reference's key. The caller has locked out writers,
- * which also holds off new referring rows. */
+ * which also holds off new referring rows. `*count` is of the rows that were written. */
 ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_relation *table,
                                     const ingot_relation *staged,
                                     const postgres_references *references,
-                                    const ingot_names *columns, const ingot_names *updatable);
+                                    const ingot_names *columns, const ingot_names *updatable,
+                                    int64_t *count);
 
 #endif

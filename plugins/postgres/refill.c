@@ -3,7 +3,7 @@
  *
  *   1. Learn what is attached to the table, and refuse what a refill could not honour.
  *   2. Bring its columns in line with the staged ones.
- *   3. Replace the rows: by key under an inbound foreign key, and otherwise all at once.
+ *   3. Replace the rows: by key under an inbound foreign key, and otherwise those that differ.
  *   4. Compare the result with the staged rows, if anything could have interfered.
  */
 #include "refill.h"
@@ -11,6 +11,9 @@
 #include "alter.h"
 #include "capture/capture.h"
 #include "catalog.h"
+#include "difference.h"
+#include "dumps.h"
+#include "freeze.h"
 #include "legacy.h"
 #include "locks.h"
 #include "objects.h"
@@ -33,6 +36,9 @@ typedef struct refill {
     ingot_names updatable;       /* those, without identities that take no UPDATE */
     ingot_names interferers;     /* triggers and rules */
     bool may_delete;
+    bool spread;
+    const ingot_rows *comparison; /* see difference.h; NULL for a table that is spread */
+    const ingot_rows *files;      /* see freeze.h; NULL unless the table may be written anew */
 } refill;
 
 enum { AUTOMATIC_NAME, AUTOMATIC_GENERATED, AUTOMATIC_FIXED, AUTOMATIC_SEQUENCE };
@@ -93,6 +99,8 @@ static ingot_status study(refill *job)
         POSTGRES_ASK(connection, interferers_query, table->sql, POSTGRES_CAPTURE_TRIGGER);
     const ingot_rows *may_delete = POSTGRES_ASK(connection, may_delete_query, table->sql);
     job->automatic = POSTGRES_ASK(connection, automatic_query, table->sql);
+    /* A ctid means nothing across shards. */
+    job->comparison = job->spread ? NULL : postgres_queue_comparison(connection, table);
     INGOT_TRY(ingot_flush(connection));
 
     INGOT_TRY(postgres_read_survey(scope, table, facts, &job->survey));
@@ -188,6 +196,8 @@ static ingot_status change_columns(refill *job, ingot_names *warnings)
     if (alteration.add.count + alteration.drop.count + alteration.retype.count == 0) {
         return INGOT_OK;
     }
+    job->comparison = NULL;
+    job->files = job->spread ? NULL : postgres_queue_files(job->connection, job->table);
     ingot_status status = check_removal(job, &alteration.drop);
     if (status == INGOT_OK) {
         status = postgres_alter_surveyed(job->connection, &job->survey, &alteration,
@@ -199,7 +209,7 @@ static ingot_status change_columns(refill *job, ingot_names *warnings)
     return status;
 }
 
-static void replace_all_rows(const refill *job, ingot_names *warnings)
+static void replace_all_rows(refill *job, ingot_names *warnings)
 {
     ingot_scope *scope = job->connection->scope;
     if (!job->may_delete) {
@@ -210,11 +220,35 @@ static void replace_all_rows(const refill *job, ingot_names *warnings)
                                 "REPLICA IDENTITY FULL",
                                 ingot_display(scope, job->table)));
     }
+    if (!job->may_delete && !job->spread && job->files == NULL) {
+        job->files = postgres_queue_files(job->connection, job->table);
+    }
     POSTGRES_QUEUE(job->connection, job->may_delete ? "DELETE FROM %s" : "TRUNCATE %s",
                    job->table->sql);
     POSTGRES_QUEUE(job->connection,
                    "INSERT INTO %s (%N) OVERRIDING SYSTEM VALUE\nSELECT %N FROM %s",
                    job->table->sql, &job->written, &job->written, job->publication->staged->sql);
+}
+
+static ingot_status write_rows(refill *job, int64_t *count, ingot_names *warnings)
+{
+    ingot_connection *connection = job->connection;
+    const ingot_relation *staged = job->publication->staged;
+    if (job->references.count > 0) {
+        return postgres_refill_by_key(connection, job->table, staged, &job->references,
+                                      &job->written, &job->updatable, count);
+    }
+    const ingot_rows *written = job->comparison != NULL && job->may_delete
+                                    ? postgres_write_difference(connection, job->table, staged,
+                                                                &job->written, job->comparison)
+                                    : NULL;
+    if (written == NULL) {
+        replace_all_rows(job, warnings);
+        return INGOT_OK;
+    }
+    INGOT_TRY(ingot_flush(connection));
+    *count = postgres_integer(written, 0, 0);
+    return INGOT_OK;
 }
 
 /* Rows are compared as text, which every type has, once the staged ones have the table's types. */
@@ -293,34 +327,34 @@ static ingot_status create_indexes(const refill *job)
     return postgres_fit(job->connection, job->table, &fittings);
 }
 
-ingot_status postgres_refill(ingot_connection *connection, const ingot_publication *publication,
+ingot_status postgres_refill(ingot_connection *connection, ingot_publication *publication,
                              const postgres_distribution *distribution, ingot_names *warnings)
 {
     ingot_relation *table =
         INGOT_CLONE(connection->scope, ingot_relation, publication->destination);
     table->kind = INGOT_TABLE;
-    refill job = {connection, publication, table};
+    refill job = {connection, publication, table, .spread = postgres_is_spread(distribution)};
     const ingot_fittings drops = {.size = sizeof drops, .drop_indexes = publication->drop_indexes};
 
     INGOT_TRY(study(&job));
     INGOT_TRY(change_columns(&job, warnings));
     INGOT_TRY(postgres_fit(connection, table, &drops));
 
-    if (job.references.count > 0) {
-        INGOT_TRY(postgres_refill_by_key(connection, table, publication->staged, &job.references,
-                                         &job.written, &job.updatable));
-    } else {
-        replace_all_rows(&job, warnings);
-    }
+    INGOT_TRY(write_rows(&job, &publication->rows, warnings));
     if (job.references.count > 0 || job.interferers.count > 0) {
         INGOT_TRY(check_result(&job));
     }
 
+    INGOT_TRY(postgres_freeze_if_rewritten(connection, table, job.files));
     advance_sequences(&job);
     INGOT_TRY(create_indexes(&job));
     if (!publication->copy_grants && !publication->keep_object) {
         postgres_reset_privileges(connection, table);
     }
     postgres_analyze(connection, table, publication->staged->rows, distribution);
-    return postgres_drop(connection, publication->staged);
+
+    bool may_drop = true;
+    INGOT_TRY(postgres_may_discard(connection, publication->staged, &may_drop));
+    publication->leaves_staged = !may_drop;
+    return may_drop ? postgres_drop(connection, publication->staged) : INGOT_OK;
 }

@@ -7,7 +7,7 @@
 
 /* Readers go on seeing the old rows, and are held only if the columns change. Both tables have the
  * one `distribution`. */
-ingot_status postgres_refill(ingot_connection *connection, const ingot_publication *publication,
+ingot_status postgres_refill(ingot_connection *connection, ingot_publication *publication,
                              const postgres_distribution *distribution, ingot_names *warnings);
 
 /* Fails if a refill could not drop these columns, and takes out those that it would keep. */

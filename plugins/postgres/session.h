@@ -12,12 +12,20 @@
 #include <ingot/plugin.h>
 #include <libpq-fe.h>
 #include <stdatomic.h>
+#include <time.h>
 
 /* The longest name that the server keeps, in bytes. */
 enum { POSTGRES_NAME_LIMIT = 63 };
 
 /* What a catalog look-up found, where the answer is kept until a user's script runs. */
 typedef enum postgres_answer { POSTGRES_UNKNOWN, POSTGRES_NO, POSTGRES_YES } postgres_answer;
+
+/* Which dumps a transaction would break: see dumps.h. */
+typedef enum postgres_dump_risk {
+    POSTGRES_BREAKS_NO_DUMP,
+    POSTGRES_BREAKS_AS_NOTED, /* the server has noted which, in a setting */
+    POSTGRES_BREAKS_ANY_DUMP,
+} postgres_dump_risk;
 
 typedef struct postgres_session {
     ingot_scope *scope; /* lives until the disconnect */
@@ -73,11 +81,28 @@ typedef struct postgres_session {
     postgres_answer has_domains;
     postgres_answer has_default_privileges;
     ingot_names lasting_snapshots; /* transactions that outlasted a wait for them */
+
+    /* What the last look found: see onlookers.h. */
+    bool saw_onlookers;
+    bool saw_dump;
+    int64_t dump_seen_ms; /* when a look last found one, by postgres_now_ms; 0 if never */
+    /* The dumps that had listed their tables when the destination was claimed, and the first
+     * transaction that had not ended by then. Both are NULL if there were none. */
+    const char *earlier_dumps;
+    const char *dump_horizon;
+    postgres_dump_risk dump_risk; /* of the open transaction */
 } postgres_session;
 
 static inline postgres_session *postgres_session_of(const ingot_connection *connection)
 {
     return connection->session;
+}
+
+static inline int64_t postgres_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 ingot_status postgres_connect(ingot_connection *connection);

@@ -24,30 +24,55 @@ const ingot_rows *postgres_queue_shape(ingot_connection *connection, const ingot
                         staged->sql);
 }
 
+/* `position` is the column's in the destination, from 1, or 0 if it is new. */
+static void add_column(ingot_scope *scope, postgres_shape *shape, const ingot_column *column,
+                       int64_t position, bool same_type)
+{
+    INGOT_PUSH(scope, shape->columns, column->name);
+    if (position == 0) {
+        INGOT_PUSH(scope, shape->added, column);
+        return;
+    }
+    if (!same_type) {
+        INGOT_PUSH(scope, shape->retyped, column);
+    }
+    shape->reordered |= position < shape->last_position;
+    shape->adds_inside |= shape->added.count > 0;
+    shape->last_position = position;
+}
+
 postgres_shape postgres_read_shape(ingot_scope *scope, const ingot_rows *rows)
 {
     postgres_shape shape = {0};
-    int64_t last_position = 0;
     for (size_t row = 0; row < rows->count; row++) {
         const ingot_column *column =
             INGOT_MAKE(scope, ingot_column, .name = ingot_cell(rows, row, NAME),
                        .type = ingot_cell(rows, row, STAGED_TYPE));
-        const int64_t position = postgres_integer(rows, row, PRESENT_POSITION);
         if (column->type == NULL) {
             INGOT_PUSH(scope, shape.removed, column->name);
-            continue;
+        } else {
+            add_column(scope, &shape, column, postgres_integer(rows, row, PRESENT_POSITION),
+                       postgres_boolean(rows, row, SAME_TYPE));
         }
-        INGOT_PUSH(scope, shape.columns, column->name);
-        if (position == 0) {
-            INGOT_PUSH(scope, shape.added, column);
-            continue;
-        }
-        if (!postgres_boolean(rows, row, SAME_TYPE)) {
-            INGOT_PUSH(scope, shape.retyped, column);
-        }
-        shape.reordered |= position < last_position;
-        last_position = position;
     }
+    return shape;
+}
+
+postgres_shape postgres_compare_columns(ingot_scope *scope, const ingot_columns *before,
+                                        const ingot_columns *after)
+{
+    postgres_shape shape = {0};
+    const ingot_names old = ingot_column_names(scope, before);
+    for (size_t i = 0; i < after->count; i++) {
+        const ingot_column *column = after->items[i];
+        size_t position = old.count;
+        while (position > 0 && !ingot_equal(old.items[position - 1], column->name)) {
+            position--;
+        }
+        add_column(scope, &shape, column, (int64_t)position,
+                   position > 0 && ingot_equal(before->items[position - 1]->type, column->type));
+    }
+    shape.removed = postgres_names_without(scope, &old, &shape.columns);
     return shape;
 }
 

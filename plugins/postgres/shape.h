@@ -10,12 +10,18 @@ typedef struct postgres_shape {
     ingot_columns retyped;
     ingot_names removed;
     bool reordered;
+    bool adds_inside;      /* an added column comes before an old one */
+    int64_t last_position; /* in the destination, of the last column that stays */
 } postgres_shape;
 
 /* A comparison in two halves around a flush. The destination may be absent. */
 const ingot_rows *postgres_queue_shape(ingot_connection *connection, const ingot_relation *staged,
                                        const ingot_relation *destination);
 postgres_shape postgres_read_shape(ingot_scope *scope, const ingot_rows *rows);
+
+/* The same from two descriptions, which know nothing of collations. */
+postgres_shape postgres_compare_columns(ingot_scope *scope, const ingot_columns *before,
+                                        const ingot_columns *after);
 
 /* The columns that are removed or retyped. */
 ingot_names postgres_changed_columns(ingot_scope *scope, const ingot_names *removed,

@@ -184,6 +184,17 @@ static void check_lengths(ingot_connection *connection, const conversion *conver
     ingot_queue(connection, "DROP TABLE pg_temp.ingot_lengths");
 }
 
+/* REFRESH writes frozen rows, which older snapshots see, but unlike CREATE it does not count them.
+ */
+static const ingot_rows *fill_native_view(ingot_connection *connection, const ingot_relation *view)
+{
+    POSTGRES_QUEUE(connection, "REFRESH MATERIALIZED VIEW %s", view->sql);
+    POSTGRES_QUEUE(connection, "DECLARE ingot_count CURSOR FOR SELECT FROM %s", view->sql);
+    const ingot_rows *count = ingot_queue_query(connection, "MOVE ALL IN ingot_count", NULL, 0);
+    ingot_queue(connection, "CLOSE ingot_count");
+    return count;
+}
+
 /* CREATE TABLE AS can use parallel workers and INSERT cannot, so it is preferred. But on Citus it
  * would gather the rows on the coordinator. */
 ingot_status postgres_stage(ingot_connection *connection, ingot_staging *staging,
@@ -193,8 +204,9 @@ ingot_status postgres_stage(ingot_connection *connection, ingot_staging *staging
     conversion converted;
     INGOT_TRY(convert(connection, staging, &converted));
 
+    const bool native = staging->purpose == INGOT_STAGE_NATIVE_VIEW;
     bool inserts = !ingot_equal(converted.cast, converted.assigned);
-    if (inserts && staging->purpose == INGOT_STAGE_NATIVE_VIEW) {
+    if (inserts && native) {
         check_lengths(connection, &converted);
         inserts = false;
     }
@@ -202,16 +214,19 @@ ingot_status postgres_stage(ingot_connection *connection, ingot_staging *staging
     inserts |= spread;
 
     const char *create = create_clause(connection, staging, spread);
-    *result = ingot_queue_query(connection,
-                                ingot_sql(scope, "%s%s AS\n%s%s", create, storage_clause(staging),
-                                          converted.cast, inserts ? "\nWITH NO DATA" : ""),
-                                NULL, 0);
+    *result =
+        ingot_queue_query(connection,
+                          ingot_sql(scope, "%s%s AS\n%s%s", create, storage_clause(staging),
+                                    converted.cast, inserts || native ? "\nWITH NO DATA" : ""),
+                          NULL, 0);
     close_working_relation(connection, staging->relation);
     postgres_distribution distribution = {0};
     if (spread) {
         INGOT_TRY(postgres_spread_staged(connection, staging, &distribution));
     }
-    if (inserts) {
+    if (native) {
+        *result = fill_native_view(connection, staging->relation);
+    } else if (inserts) {
         const char *sql =
             ingot_sql(scope, "INSERT INTO %s\n%s", staging->relation->sql, converted.assigned);
         INGOT_TRY(postgres_insert(connection, &distribution, sql,

@@ -3,6 +3,7 @@
 #include "blocks.h"
 #include "claim.h"
 #include "cluster.h"
+#include "dumps.h"
 #include "error.h"
 #include "execute.h"
 #include "result.h"
@@ -49,6 +50,7 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
         INGOT_TRY(ingot_flush(connection));
     }
     session->in_transaction = true;
+    session->dump_risk = POSTGRES_BREAKS_NO_DUMP;
     session->spent_delta[0] = '\0';
     session->impatient = (flags & INGOT_IMPATIENT) != 0;
     session->read_only = (flags & INGOT_READ_ONLY) != 0;
@@ -108,6 +110,7 @@ ingot_status postgres_commit(ingot_connection *connection)
     if (session->spent_delta[0] != '\0') {
         drop_spent_delta(connection, session->spent_delta);
     }
+    postgres_confirm_dumps_spared(connection);
     INGOT_TRY(ingot_execute(connection, "COMMIT"));
     session->in_transaction = false;
     if (session->impatient && !session->read_only) {

@@ -1,5 +1,6 @@
 #include "context/foreseeing.h"
 
+#include "context/promotion.h"
 #include "context/render.h"
 #include "context/replacing.h"
 
@@ -69,10 +70,36 @@ static ingot_status refuse_views(job *self, const ingot_relations *unfit)
     return names.count > 0 ? replacing_refuse(&self->ctx, &names, cause) : INGOT_OK;
 }
 
+ingot_status foreseeing_method(ingot_ctx *ctx, const ingot_columns *columns, bool replaces)
+{
+    const ingot_adapter *engine = ctx->adapter->engine;
+    if (!INGOT_HAS(engine, foresee_method) || engine->foresee_method == NULL ||
+        (job_of(ctx)->node->traits & INGOT_MAKES_VIEW) != 0) {
+        return INGOT_OK;
+    }
+    const ingot_forecast forecast = {
+        .size = sizeof forecast,
+        .destination = ctx->existing != NULL ? ctx->existing : ctx->destination,
+        .kind = INGOT_TABLE,
+        .replaces = replaces,
+        .columns = *columns,
+    };
+    ingot_method method = {0};
+    const ingot_status status = engine->foresee_method(ctx->adapter, &forecast, &method);
+    promotion_report_method(ctx, &method);
+    /* A table that is locked just now is no reason to fail a plan. */
+    if (status == INGOT_RETRY) {
+        ctx->scope->error = NULL;
+        return INGOT_OK;
+    }
+    return status;
+}
+
 ingot_status foreseeing_run(job *self, const ingot_columns *columns, bool replaces)
 {
     ingot_ctx *ctx = &self->ctx;
     const ingot_adapter *engine = ctx->adapter->engine;
+    INGOT_TRY(replaces ? foreseeing_method(ctx, columns, true) : INGOT_OK);
     /* The model's own pre-hooks may change anything. */
     if (!INGOT_HAS(engine, foresee) || engine->foresee == NULL || self->node->pre_hooks.count > 0) {
         return INGOT_OK;

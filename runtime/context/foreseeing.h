@@ -9,3 +9,6 @@ ingot_status foreseeing_run(job *self, const ingot_columns *columns, bool replac
 
 /* The same, for a change to the destination's columns. */
 ingot_status foreseeing_alter(job *self, const ingot_alteration *alteration);
+
+/* Reports how a table with these columns would be published: as a new one, or else by a refill. */
+ingot_status foreseeing_method(ingot_ctx *ctx, const ingot_columns *columns, bool replaces);

@@ -4,6 +4,7 @@
 #include "context/foreseeing.h"
 #include "context/guarding.h"
 #include "context/replacing.h"
+#include "context/staging.h"
 #include "context/transaction.h"
 #include "warehouse/alignment.h"
 #include "warehouse/fittings.h"
@@ -50,7 +51,11 @@ static ingot_status publish(ingot_ctx *ctx, void *argument)
     ledger *book = self->ledger;
     ingot_put(book->scope, book->record, "indexes",
               ingot_copy_value(book->scope, ingot_get(work->record, "indexes")));
-    ledger_remove_working(self, staged);
+    if (work->publication.leaves_staged) {
+        staging_leave(self, staged);
+    } else {
+        ledger_remove_working(self, staged);
+    }
     if (work->same_rows) {
         book->record_changed = true; /* it must come to name the new table */
         return INGOT_OK;
@@ -59,8 +64,8 @@ static ingot_status publish(ingot_ctx *ctx, void *argument)
         protection_note_created(book->scope, book->record);
     }
     ingot_mark_written(ctx);
-    if (staged->kind != INGOT_QUERY && staged->rows >= 0) {
-        ingot_count_rows(ctx, staged->rows);
+    if (staged->kind != INGOT_QUERY && work->publication.rows >= 0) {
+        ingot_count_rows(ctx, work->publication.rows);
     }
     return INGOT_OK;
 }
@@ -75,6 +80,14 @@ static ingot_status check_refill(job *self, const ingot_relation *staged)
     ingot_relation *rows = INGOT_CLONE(ctx->scope, ingot_relation, staged);
     INGOT_TRY(describing_relation(self, ctx->adapter, staged->sql, &rows->columns));
     return alignment_check(ctx, rows, &ctx->existing->columns, false);
+}
+
+void promotion_report_method(ingot_ctx *ctx, const ingot_method *method)
+{
+    if (method->name != NULL) {
+        ingot_report_text(ctx, "promotion_method", method->name);
+        ingot_report_text(ctx, "promotion_reason", method->reason);
+    }
 }
 
 ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t flags)
@@ -110,12 +123,14 @@ ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uin
                           .keep_object = (flags & INGOT_REFILL) != 0,
                           .dependents = &views.dependents,
                           .header = self->node->header,
+                          .rows = staged->rows,
                       }};
     INGOT_TRY(plan_indexes(self, &work));
     if (ctx->adapter->engine->prepare != NULL) {
         INGOT_TRY(job_locate(self, ctx->adapter->engine->prepare(ctx->adapter, &work.publication)));
     }
     INGOT_TRY(replacing_run(&views, same_rows ? 0 : INGOT_PUBLISH, publish, &work));
+    promotion_report_method(ctx, &work.publication.method);
     if (!same_rows && ingot_get(self->outcome->fields, "action") == NULL) {
         ingot_report_text(ctx, "action", ctx->existing == NULL ? "create" : "replace");
     }

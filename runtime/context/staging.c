@@ -7,6 +7,7 @@
 #include "sql/loss.h"
 #include "warehouse/contract.h"
 #include "warehouse/conversion.h"
+#include "warehouse/retry.h"
 #include "warehouse/rules.h"
 #include "warehouse/sizing.h"
 #include "warehouse/working.h"
@@ -379,20 +380,40 @@ ingot_status staging_find_shadow(ingot_ctx *ctx, const ingot_relation **shadow)
     return INGOT_OK;
 }
 
+void staging_leave(job *self, const ingot_relation *relation)
+{
+    /* A shadow that kept its mark would be resumed. */
+    ledger_remove_working(self, relation);
+    ledger_add_working(self, relation, NULL);
+}
+
 ingot_status staging_discard(ingot_ctx *ctx, const ingot_relation *relation)
 {
     job *self = job_of(ctx);
     if (relation->kind == INGOT_QUERY) {
         return INGOT_OK;
     }
-    /* Inside a transaction the statement can wait for the commit, and costs no round trip. */
-    const bool nested = ctx->adapter->depth > 0;
-    if (!nested) {
-        INGOT_TRY(transaction_begin(ctx, INGOT_TRANSIENT));
+    bool allowed = true;
+    INGOT_TRY(working_may_drop(ctx->adapter, relation, &allowed));
+    if (!allowed) {
+        staging_leave(self, relation);
+        return INGOT_OK;
     }
+    /* Inside a transaction the statement can wait for the commit, and costs no round trip. */
+    if (ctx->adapter->depth > 0) {
+        ledger_remove_working(self, relation);
+        return ctx->adapter->engine->drop(ctx->adapter, relation);
+    }
+    INGOT_TRY(transaction_begin(ctx, INGOT_TRANSIENT | INGOT_IMPATIENT));
     ledger_remove_working(self, relation);
-    const ingot_status status = ctx->adapter->engine->drop(ctx->adapter, relation);
-    return nested ? status : transaction_end(ctx, status);
+    const ingot_status status =
+        transaction_end(ctx, ctx->adapter->engine->drop(ctx->adapter, relation));
+    if (status != INGOT_RETRY) {
+        return status;
+    }
+    ctx->scope->error = NULL;
+    staging_leave(self, relation);
+    return INGOT_OK;
 }
 
 ingot_status staging_needs_rebuild(ingot_ctx *ctx, const char **reason)
@@ -425,9 +446,16 @@ static void drop_copy(const copied_input *copied)
 {
     ingot_connection *connection = copied->connection;
     connection_shield(connection, true);
-    if (ingot_connection_begin(connection, INGOT_TRANSIENT) == INGOT_OK) {
-        ingot_connection_end(connection, connection->engine->drop(connection, copied->copy));
-    }
+    /* No record lists the copy, so no later run would drop it. */
+    retry waiting = retry_start(connection);
+    ingot_status status = INGOT_OK;
+    do {
+        status = ingot_connection_begin(connection, INGOT_TRANSIENT);
+        if (status == INGOT_OK) {
+            status = ingot_connection_end(connection,
+                                          connection->engine->drop(connection, copied->copy));
+        }
+    } while (retry_again(&waiting, &status));
     connection_shield(connection, false);
 }
 

@@ -21,3 +21,7 @@ ingot_status staging_copy_input(job *self, const node *input, ingot_connection *
 /* Drops what the job staged. What cannot be dropped stays recorded for a later run. It keeps the
  * scope's error. */
 void staging_clean_up(job *self, bool succeeded);
+
+/* Records a relation that is of no more use but may not be dropped yet, so that it is dropped
+ * later. */
+void staging_leave(job *self, const ingot_relation *relation);

@@ -47,6 +47,7 @@ static const ingot_option settings_options[] = {
     INGOT_OPTION("defaults_mode", INGOT_OPTION_TEXT, .fallback = "add", .choices = "add replace"),
     INGOT_OPTION("timezone", INGOT_OPTION_TEXT, .fallback = "UTC"),
     INGOT_OPTION("lock_wait", INGOT_OPTION_DURATION, .fallback = "60s"),
+    INGOT_OPTION("standby_readers", INGOT_OPTION_BOOLEAN, .fallback = "true"),
     INGOT_OPTION("statement_timeout", INGOT_OPTION_DURATION, .fallback = "0s"),
     INGOT_OPTION("state_schema", INGOT_OPTION_TEXT, .fallback = "_ingot"),
     INGOT_OPTION("secrets_dir", INGOT_OPTION_TEXT),
@@ -283,6 +284,7 @@ static void read_settings_table(reader *self)
                                           ingot_place_of(settings, "timezone"),
                                           &made->settings.timezone));
     made->settings.lock_wait_ms = get_milliseconds(settings, "lock_wait");
+    made->settings.standby_readers = ingot_get_boolean(settings, "standby_readers", true);
     made->settings.statement_timeout_ms = get_milliseconds(settings, "statement_timeout");
 }
 

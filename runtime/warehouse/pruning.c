@@ -248,7 +248,20 @@ static ingot_status drop_staging(ingot_connection *connection, const ingot_claim
 {
     ingot_value *working = NULL;
     INGOT_TRY(working_read(connection->scope, &claim->records, &working));
-    return working_clear(connection, claim->destination, working, true);
+    retry waiting = retry_start(connection);
+    ingot_status status = INGOT_OK;
+    do {
+        status = working_clear(connection, claim->destination, working, true);
+        if (status == INGOT_OK && working->items.count > 0) {
+            ingot_fail(connection->scope, "lock_timeout",
+                       "a backup that is running may need the working tables of \"%s\"",
+                       ingot_display(connection->scope, claim->destination));
+            ingot_hint(connection->scope,
+                       "run again when it has ended, or raise settings.lock_wait");
+            status = INGOT_RETRY;
+        }
+    } while (retry_again(&waiting, &status));
+    return status;
 }
 
 static ingot_status drop_claimed(ingot_connection *connection, const orphan *doomed,

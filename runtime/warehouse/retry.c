@@ -15,10 +15,10 @@ bool retry_again(retry *self, ingot_status *status)
         return false;
     }
     const int64_t now = clock_monotonic();
+    /* A first failure may only have taught the adapter to go another way. */
     if (self->deadline == 0) {
         self->deadline = now + self->connection->settings->lock_wait_ms * 1000;
-    }
-    if (now >= self->deadline) {
+    } else if (now >= self->deadline) {
         return false;
     }
     /* The clock's last digits keep two rivals from retrying in step. */

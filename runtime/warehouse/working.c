@@ -92,16 +92,29 @@ static ingot_status drop_all(ingot_connection *connection, const ingot_relation 
     return recorded ? working_write(connection, destination, remaining) : INGOT_OK;
 }
 
-ingot_status working_clear(ingot_connection *connection, const ingot_relation *destination,
-                           ingot_value *entries, bool kept_too)
+ingot_status working_may_drop(ingot_connection *connection, const ingot_relation *relation,
+                              bool *allowed)
+{
+    const ingot_adapter *engine = connection->engine;
+    *allowed = true;
+    return INGOT_HAS(engine, may_discard) && engine->may_discard != NULL
+               ? engine->may_discard(connection, relation, allowed)
+               : INGOT_OK;
+}
+
+static ingot_status clear_once(ingot_connection *connection, const ingot_relation *destination,
+                               ingot_value *entries, bool kept_too)
 {
     ingot_scope *scope = connection->scope;
     ingot_value *remaining = ingot_new_value(scope, INGOT_SEQUENCE);
     ingot_relations doomed = {0};
     for (size_t i = 0; i < entries->items.count; i++) {
         ingot_value *entry = entries->items.items[i];
-        if (kept_too || ingot_get(entry, "keep") == NULL) {
-            INGOT_PUSH(scope, doomed, working_relation(scope, entry));
+        ingot_relation *relation = working_relation(scope, entry);
+        bool goes = kept_too || ingot_get(entry, "keep") == NULL;
+        INGOT_TRY(goes ? working_may_drop(connection, relation, &goes) : INGOT_OK);
+        if (goes) {
+            INGOT_PUSH(scope, doomed, relation);
         } else {
             INGOT_PUSH(scope, remaining->items, entry);
         }
@@ -117,6 +130,14 @@ ingot_status working_clear(ingot_connection *connection, const ingot_relation *d
         entries->items.items[entries->items.count++] = remaining->items.items[i];
     }
     return INGOT_OK;
+}
+
+ingot_status working_clear(ingot_connection *connection, const ingot_relation *destination,
+                           ingot_value *entries, bool kept_too)
+{
+    const ingot_status status = clear_once(connection, destination, entries, kept_too);
+    /* The adapter may have learned only now that some must stay. */
+    return status == INGOT_RETRY ? clear_once(connection, destination, entries, kept_too) : status;
 }
 
 static ingot_status sweep_destination(ingot_connection *connection, const ingot_record *record)

@@ -23,8 +23,12 @@ ingot_status working_read(ingot_scope *scope, const ingot_records *records, ingo
 ingot_status working_write(ingot_connection *connection, const ingot_relation *destination,
                            const ingot_value *entries);
 
-/* Drops the entries that are not to be kept, or all with `kept_too`, and records the rest, in a
- * transaction of its own. The destination must be claimed. */
+/* Whether it may be dropped now. One that may not stays recorded, for a later run. */
+ingot_status working_may_drop(ingot_connection *connection, const ingot_relation *relation,
+                              bool *allowed);
+
+/* Drops the entries that are not to be kept, or all with `kept_too`, as far as they may be, and
+ * records the rest, in a transaction of its own. The destination must be claimed. */
 ingot_status working_clear(ingot_connection *connection, const ingot_relation *destination,
                            ingot_value *entries, bool kept_too);
 

@@ -147,13 +147,15 @@ def test_a_snapshot_older_than_the_new_rows_still_sees_the_old_ones(crates):
 
 
 @pytest.mark.on_citus(skip="no snapshot spans the nodes")
-def test_a_snapshot_that_cannot_be_spared_is_warned_of(crates):
+def test_an_older_snapshot_sees_the_new_rows_when_the_columns_change(crates):
     session = old_snapshot(crates)
     crates.model("crates", "SELECT 1 AS id, 2 AS version, 3 AS more")
 
-    result = crates.run("build")
+    result = crates.build().model("crates")
 
-    assert f"process {session.info.backend_pid}" in result.stdout + result.stderr
+    assert result["promotion_method"] == "frozen_swap"
+    assert f"process {session.info.backend_pid}" in result["promotion_reason"]
+    assert versions(session) == [(2,)]
 
 
 def test_a_promotion_inside_a_plugin_s_transaction_is_as_careful(crates):

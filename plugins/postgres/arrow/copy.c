@@ -19,6 +19,34 @@ ingot_status postgres_start_copy(ingot_connection *connection, const char *sql)
     return status;
 }
 
+ingot_status postgres_send_copy(ingot_connection *connection, const char *sql, const char *data,
+                                size_t length)
+{
+    PGconn *link = postgres_session_of(connection)->link;
+
+    for (size_t sent = 0; sent < length; sent += POSTGRES_COPY_MESSAGE_BYTES) {
+        const size_t left = length - sent;
+        const int size =
+            left < POSTGRES_COPY_MESSAGE_BYTES ? (int)left : POSTGRES_COPY_MESSAGE_BYTES;
+        if (PQputCopyData(link, data + sent, size) != 1) {
+            return postgres_fail(connection, NULL, sql);
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_status postgres_end_copy(ingot_connection *connection, const char *sql, ingot_status status)
+{
+    PGconn *link = postgres_session_of(connection)->link;
+
+    PQputCopyEnd(link, status == INGOT_OK ? NULL : "the rows stopped arriving");
+    if (status != INGOT_OK) {
+        postgres_discard_results(link);
+        return status;
+    }
+    return postgres_finish_copy(connection, sql);
+}
+
 ingot_status postgres_finish_copy(ingot_connection *connection, const char *sql)
 {
     PGconn *link = postgres_session_of(connection)->link;

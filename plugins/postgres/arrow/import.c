@@ -10,10 +10,7 @@
 #include "arrow/stream.h"
 #include "binary.h"
 #include "copy.h"
-#include "error.h"
 #include "stage.h"
-
-enum { MESSAGE_BYTES = 64 * 1024 };
 
 typedef struct importer {
     ingot_connection *connection;
@@ -66,15 +63,8 @@ static void put_text_row(postgres_encoder *encoder, const struct ArrowArray *bat
 static ingot_status send_output(importer *self)
 {
     arrow_bytes *output = &self->encoder.output;
-    PGconn *link = postgres_session_of(self->connection)->link;
 
-    for (size_t sent = 0; sent < output->length; sent += MESSAGE_BYTES) {
-        const size_t left = output->length - sent;
-        if (PQputCopyData(link, output->data + sent,
-                          left < MESSAGE_BYTES ? (int)left : MESSAGE_BYTES) != 1) {
-            return postgres_fail(self->connection, NULL, self->sql);
-        }
-    }
+    INGOT_TRY(postgres_send_copy(self->connection, self->sql, output->data, output->length));
     output->length = 0;
     return INGOT_OK;
 }
@@ -87,7 +77,7 @@ static ingot_status send_batch(importer *self, const struct ArrowArray *batch)
         } else {
             INGOT_TRY(postgres_encode_row(&self->encoder, batch, row));
         }
-        if (self->encoder.output.length >= MESSAGE_BYTES) {
+        if (self->encoder.output.length >= POSTGRES_COPY_MESSAGE_BYTES) {
             INGOT_TRY(send_output(self));
         }
     }
@@ -125,13 +115,7 @@ static ingot_status copy_into(importer *self, const char *table)
     self->sql = ingot_sql(connection->scope, "COPY %s FROM STDIN (FORMAT %s%s)", table,
                           self->as_text ? "text" : "binary", session->citus ? "" : ", FREEZE");
     INGOT_TRY(postgres_start_copy(connection, self->sql));
-    const ingot_status status = send_stream(self);
-    PQputCopyEnd(session->link, status == INGOT_OK ? NULL : "the rows stopped arriving");
-    if (status != INGOT_OK) {
-        postgres_discard_results(session->link);
-        return status;
-    }
-    return postgres_finish_copy(connection, self->sql);
+    return postgres_end_copy(connection, self->sql, send_stream(self));
 }
 
 /* Planning */
@@ -202,7 +186,7 @@ ingot_status postgres_import_rows(ingot_connection *connection, ingot_staging *s
     importer self = {
         .connection = connection,
         .staging = staging,
-        .encoder = {.output = arrow_new_bytes(connection->scope, 2 * MESSAGE_BYTES),
+        .encoder = {.output = arrow_new_bytes(connection->scope, 2 * POSTGRES_COPY_MESSAGE_BYTES),
                     .digits = ingot_new_buffer(connection->scope)},
     };
     const ingot_status status = import(&self);

@@ -2,6 +2,7 @@
 
 #include "capture/capture.h"
 #include "capture/log.h"
+#include "dumps.h"
 #include "locks.h"
 #include "result.h"
 
@@ -150,8 +151,12 @@ ingot_status postgres_install_capture(ingot_connection *connection, const ingot_
     postgres_outwait_vacuum(connection, log->table);
     POSTGRES_QUEUE(connection, "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE", log->table->sql);
     postgres_queue_generated(connection, ingot_sql(scope, strays_sql, name, members_query));
+    const ingot_rows *earlier = POSTGRES_ASK(connection, "SELECT to_regclass($1)", name);
     queue_log(connection, log, name);
     INGOT_TRY(queue_function(connection, log, name));
+    if (ingot_cell(earlier, 0, 0) != NULL) {
+        postgres_spare_dumps(connection, named);
+    }
     INGOT_TRY(ingot_query(connection, members_query, &members));
     for (size_t i = 0; i < members->count; i++) {
         queue_triggers(connection, ingot_cell(members, i, 0), named);
@@ -167,6 +172,7 @@ ingot_status postgres_install_capture(ingot_connection *connection, const ingot_
 ingot_status postgres_remove_capture(ingot_connection *connection, const ingot_change_log *log)
 {
     const char *name = postgres_name_log(connection, log)->sql;
+    postgres_spare_dumps(connection, NULL);
     /* Only its triggers can depend on a trigger function. */
     POSTGRES_QUEUE(connection, "DROP FUNCTION IF EXISTS %s() CASCADE", name);
     POSTGRES_QUEUE(connection, "DROP TABLE IF EXISTS %s", name);

@@ -104,6 +104,12 @@ typedef struct ingot_dependents {
     ingot_relations unfit;        /* out, with INGOT_FAILED: the views that stood in the way */
 } ingot_dependents;
 
+/* How a table is published. It never grows. */
+typedef struct ingot_method {
+    const char *name; /* "swap", "frozen_swap" or "refill"; NULL if the adapter does not say */
+    const char *reason;
+} ingot_method;
+
 /* Makes a staged table or native view, or a query as a view, take the destination's place. */
 typedef struct ingot_publication {
     size_t size;
@@ -116,6 +122,11 @@ typedef struct ingot_publication {
     ingot_dependents *dependents;
     const ingot_value *header;
     void *adapter_data; /* for `prepare` to leave to `publish` */
+
+    /* Since ABI 1.1. `publish` may set each. */
+    ingot_method method;
+    int64_t rows;       /* that were written; it starts as the staged relation's */
+    bool leaves_staged; /* for the host to drop, since `may_discard` forbids that now */
 } ingot_publication;
 
 typedef struct ingot_alteration {
@@ -350,6 +361,12 @@ struct ingot_adapter {
     ingot_status (*has_key)(ingot_connection *connection, const ingot_key *key, bool *present);
     /* Fails, and changes nothing, if the build is sure to be refused. */
     ingot_status (*foresee)(ingot_connection *connection, const ingot_forecast *forecast);
+    /* What `publish` would choose now for a table. Without `replaces`, a refill is asked for. */
+    ingot_status (*foresee_method)(ingot_connection *connection, const ingot_forecast *forecast,
+                                   ingot_method *method);
+    /* Whether a working relation may be dropped now. If not, the host keeps it on record. */
+    ingot_status (*may_discard)(ingot_connection *connection, const ingot_relation *working,
+                                bool *allowed);
 };
 
 #endif

@@ -70,6 +70,9 @@ typedef struct ingot_settings {
     const char *timezone;
     int64_t lock_wait_ms;
     int64_t statement_timeout_ms; /* 0 for none */
+
+    /* Since ABI 1.1 */
+    bool standby_readers; /* a replica that is attached may have readers */
 } ingot_settings;
 
 typedef struct ingot_adapter ingot_adapter;
