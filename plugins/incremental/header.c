@@ -9,39 +9,47 @@ const ingot_option header_options[] = {
                          "delete_insert with a cursor, else append."),
     INGOT_OPTION("cursor", INGOT_OPTION_TEXT,
                  .help = "The output column that says which rows a run reads."),
-    INGOT_OPTION("cursor_type", INGOT_OPTION_TEXT, .choices = "timestamp integer",
+    INGOT_OPTION("cursor_type", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
+                 .choices = "timestamp integer",
                  .help = "By default that of the column. A date is a timestamp."),
-    INGOT_OPTION("cursor_grain", INGOT_OPTION_TEXT,
+    INGOT_OPTION("cursor_grain", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
                  .choices = "second minute hour day week month quarter year",
                  .help = "What a window is rounded to."),
-    INGOT_OPTION("cursor_inputs", INGOT_OPTION_MAPPING,
+    INGOT_OPTION("cursor_inputs", INGOT_OPTION_MAPPING, .flags = INGOT_NOT_LOGIC,
                  .help = "(input column, ...) or (input (column c, roles [filter, watermark]))."),
-    INGOT_OPTION("cursor_watermark_mode", INGOT_OPTION_TEXT, .choices = "all any",
-                 .fallback = "all",
+    INGOT_OPTION("cursor_watermark_mode", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
+                 .choices = "all any", .fallback = "all",
                  .help = "End the window with the slowest input, or with the fastest."),
-    INGOT_OPTION("cursor_start", INGOT_OPTION_TEXT, .help = "No window starts before this value."),
-    INGOT_OPTION("cursor_end", INGOT_OPTION_TEXT, .help = "Every window ends before this value."),
-    INGOT_OPTION("lookback", INGOT_OPTION_TEXT,
+    INGOT_OPTION("cursor_start", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
+                 .help = "No window starts before this value."),
+    INGOT_OPTION("cursor_end", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
+                 .help = "Every window ends before this value."),
+    INGOT_OPTION("lookback", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
                  .help = "How far back each run reads again: a duration or a number."),
-    INGOT_OPTION("append_cursor_inclusive", INGOT_OPTION_BOOLEAN, .fallback = "true",
+    INGOT_OPTION("append_cursor_inclusive", INGOT_OPTION_BOOLEAN, .flags = INGOT_NOT_LOGIC,
+                 .fallback = "true",
                  .help = "False makes an append read only rows strictly past the cursor."),
     INGOT_OPTION("merge_exclude_columns", INGOT_OPTION_NAMES,
                  .help = "Columns that an update leaves alone."),
-    INGOT_OPTION("on_schema_change", INGOT_OPTION_TEXT, .choices = INGOT_SCHEMA_POLICIES,
-                 .fallback = "append_new_columns",
+    INGOT_OPTION("on_schema_change", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
+                 .choices = INGOT_SCHEMA_POLICIES, .fallback = "append_new_columns",
                  .help = "What to do when the query's columns differ from the table's."),
-    INGOT_OPTION("replay_on_change", INGOT_OPTION_TEXT, .fallback = "forward",
-                 .help = "What a changed query applies to: forward, full, or such as bounded-14d."),
-    INGOT_OPTION("replay_on_schema_change", INGOT_OPTION_MAPPING,
+    INGOT_OPTION(
+        "replay_on_change", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC, .fallback = "check",
+        .help = "What a new version applies to: forward, full, or such as bounded-14d. check is "
+                "forward unless that would change stored values."),
+    INGOT_OPTION("replay_on_schema_change", INGOT_OPTION_MAPPING, .flags = INGOT_NOT_LOGIC,
                  .help = "The same for add_column and type_change, as in (add_column full)."),
-    INGOT_OPTION("full_refresh", INGOT_OPTION_BOOLEAN,
+    INGOT_OPTION("full_refresh", INGOT_OPTION_BOOLEAN, .flags = INGOT_NOT_LOGIC,
                  .help = "False ignores --full-refresh; true rebuilds on every run."),
-    INGOT_OPTION("incremental_mode", INGOT_OPTION_TEXT, .choices = "full microbatch",
-                 .fallback = "full", .help = "Write the full window at once, or batch by batch."),
-    INGOT_OPTION("batch_size", INGOT_OPTION_TEXT,
+    INGOT_OPTION("incremental_mode", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
+                 .choices = "full microbatch", .fallback = "full",
+                 .help = "Write the full window at once, or batch by batch."),
+    INGOT_OPTION("batch_size", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
                  .help = "The length of a microbatch: a duration or a number."),
-    INGOT_OPTION("microbatch_strategy", INGOT_OPTION_TEXT, .choices = "watermark rolling_window",
-                 .fallback = "watermark", .help = "Follow the inputs, or the time of the run."),
+    INGOT_OPTION("microbatch_strategy", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
+                 .choices = "watermark rolling_window", .fallback = "watermark",
+                 .help = "Follow the inputs, or the time of the run."),
     INGOT_END_OF_OPTIONS,
 };
 
@@ -204,7 +212,8 @@ static ingot_status read_replay(ingot_scope *scope, const ingot_value *options, 
     }
     if (strncmp(word, bounded, strlen(bounded)) != 0) {
         refuse_key(scope, options, key, "invalid value \"%s\" for %s", word, key);
-        return ingot_hint(scope, "choose forward, full, or a length such as bounded-14d");
+        return ingot_hint(scope, "choose %sforward, full, or a length such as bounded-14d",
+                          ingot_equal(key, "replay_on_change") ? "check, " : "");
     }
     if (cursor->column == NULL) {
         refuse_key(scope, options, key, "a bounded replay needs a cursor");
@@ -230,7 +239,10 @@ static ingot_status read_replays(ingot_scope *scope, const ingot_value *options,
     }
     INGOT_TRY(read_replay(scope, changes, "add_column", cursor, &model->on_add_column));
     INGOT_TRY(read_replay(scope, changes, "type_change", cursor, &model->on_type_change));
-    return read_replay(scope, options, "replay_on_change", cursor, &model->on_query_change);
+    model->checks_changes = ingot_is(options, "replay_on_change", "check");
+    return model->checks_changes
+               ? INGOT_OK
+               : read_replay(scope, options, "replay_on_change", cursor, &model->on_query_change);
 }
 
 ingot_status header_read(ingot_scope *scope, const ingot_value *options, header *model)

@@ -17,6 +17,7 @@ typedef struct header {
     bool microbatch;
     ingot_columns columns; /* of the query, once a rebuild has checked the header against them */
     replay_extent on_query_change;
+    bool checks_changes; /* and goes on as `forward` only if they leave stored values alone */
     replay_extent on_add_column;
     replay_extent on_type_change;
 } header;

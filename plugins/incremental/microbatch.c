@@ -2,9 +2,10 @@
  * A normal run publishes each batch with its progress. A rebuild appends its batches to a shadow
  * table instead, settles any key that recurs among them, and promotes the result.
  *
- * The state's `shadow` says how far that got: `definition`, a hash of what the rows depend on;
- * `start` and `resume`, the stretch that is done; whether that is `finished`; its `rows`; and the
- * `clock` and `progress` of the first attempt, from which the next ordinary run goes on.
+ * The state's `shadow` says how far that got: `definition` and `basis`, hashes of what the rows
+ * depend on; `start` and `resume`, the stretch that is done; whether that is `finished`; its
+ * `rows`; and the `clock`, `progress` and `seen` of the first attempt, from which the next ordinary
+ * run goes on.
  */
 #include "microbatch.h"
 
@@ -19,11 +20,17 @@ typedef struct batch_run {
     int64_t shadow_rows;
 } batch_run;
 
+/* It is stored, and was first made when `forward` was the default. The rows of a rebuild do not
+ * depend on that key. */
 static const char *definition_hash(ingot_ctx *ctx)
 {
     ingot_buffer definition = ingot_new_buffer(ctx->scope);
+    ingot_value *options = ingot_copy_value(ctx->scope, ctx->options);
+    if (ingot_is(options, "replay_on_change", "check")) {
+        ingot_put_text(ctx->scope, options, "replay_on_change", "forward");
+    }
     ingot_append_format(&definition, "%s %s %s %s %s", ctx->fingerprint, ctx->settings->timezone,
-                        ingot_to_json(ctx->scope, ctx->options),
+                        ingot_to_json(ctx->scope, options),
                         ingot_get_text(ctx->arguments, "start_cursor_ts", ""),
                         ingot_get_text(ctx->arguments, "start_cursor_int", ""));
     return ingot_digest(ctx->scope, definition.text);
@@ -35,7 +42,9 @@ static ingot_status find_resumable_shadow(ingot_ctx *ctx, ingot_position *positi
     const ingot_value *state = ingot_get(ingot_state(ctx), "shadow");
     const ingot_relation *shadow = NULL;
     ingot_findings changes = {0};
-    if (ctx->immediate || !ingot_is(state, "definition", definition_hash(ctx))) {
+    const char *basis = ingot_find_changes(ctx)->basis;
+    if (ctx->immediate || !ingot_is(state, "definition", definition_hash(ctx)) ||
+        !ingot_equal(ingot_get_text(state, "basis", basis), basis)) {
         return INGOT_OK;
     }
     INGOT_TRY(ingot_find_shadow(ctx, &shadow));
@@ -59,18 +68,24 @@ static void settle_remainder(ingot_ctx *ctx, course *found)
     }
 }
 
-ingot_status course_find(ingot_ctx *ctx, const header *model, const ingot_relation *target,
-                         ingot_distance replay, course *found)
+ingot_status course_find_window(ingot_ctx *ctx, const header *model, const ingot_relation *target,
+                                ingot_distance replay, const char *reach, course *found)
 {
     *found = (course){.replay = replay};
     if (model->cursor == NULL) {
         return INGOT_OK;
     }
     ingot_position position = position_of(ctx, target, replay);
+    position.reach = reach;
     if (model->microbatch && target == NULL) {
         INGOT_TRY(find_resumable_shadow(ctx, &position, &found->shadow));
     }
-    INGOT_TRY(ingot_find_window(ctx, model->cursor, &position, &found->window));
+    return ingot_find_window(ctx, model->cursor, &position, &found->window);
+}
+
+ingot_status course_split(ingot_ctx *ctx, const header *model, const ingot_relation *target,
+                          course *found)
+{
     if (model->microbatch && found->window != NULL) {
         const ingot_relation *emptied =
             model->strategy == INGOT_WRITE_DELETE_INSERT ? target : NULL;
@@ -193,6 +208,8 @@ static ingot_status open_shadow(ingot_ctx *ctx, batch_run *run)
     run->shadow_rows = staged->rows;
     run->shadow_state = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put_text(scope, run->shadow_state, "definition", definition_hash(ctx));
+    ingot_put_text(scope, run->shadow_state, "basis", ingot_find_changes(ctx)->basis);
+    ingot_put(scope, run->shadow_state, "seen", ingot_find_changes(ctx)->seen);
     ingot_put_text(scope, run->shadow_state, "start", run->route->window->start);
     ingot_put(scope, run->shadow_state, "clock", ingot_new_integer(scope, ctx->started_at));
     ingot_put(scope, run->shadow_state, "progress", run->route->window->progress);
@@ -274,6 +291,7 @@ static ingot_status promote_shadow(ingot_ctx *ctx, const batch_run *run)
     INGOT_TRY(status);
     ingot_set_state(ctx, NULL, ingot_get(run->shadow_state, "progress"));
     ingot_set_state(ctx, "clock", ingot_get(run->shadow_state, "clock"));
+    ingot_set_state(ctx, "seen", ingot_get(run->shadow_state, "seen"));
     return ingot_promote(ctx, settled);
 }
 

@@ -7,13 +7,16 @@
 typedef struct course {
     const ingot_window *window; /* NULL without a cursor, or in a plan that cannot know it yet */
     ingot_distance replay;      /* that the window was to take in */
+    const ingot_value *seen;    /* the writes upstream that it takes in; NULL for none */
     ingot_windows batches;
     const ingot_relation *shadow; /* of an interrupted rebuild that this one takes up, or NULL */
 } course;
 
-/* Only reads. `target` is NULL for a rebuild. */
-ingot_status course_find(ingot_ctx *ctx, const header *model, const ingot_relation *target,
-                         ingot_distance replay, course *found);
+/* These two only read. `target` is NULL for a rebuild, and `reach` is as in ingot_position. */
+ingot_status course_find_window(ingot_ctx *ctx, const header *model, const ingot_relation *target,
+                                ingot_distance replay, const char *reach, course *found);
+ingot_status course_split(ingot_ctx *ctx, const header *model, const ingot_relation *target,
+                          course *found);
 
 ingot_status microbatch_update(ingot_ctx *ctx, const header *model, const course *route,
                                const ingot_relation *target);

@@ -81,6 +81,7 @@ ingot_status replace_with_window(ingot_ctx *ctx, const header *model, const ingo
         INGOT_TRY(ingot_check_unique(ctx, described, &ctx->unique_key));
     }
     ingot_set_state(ctx, NULL, window != NULL ? window->progress : NULL);
+    ingot_set_state(ctx, "seen", window != NULL ? ingot_find_changes(ctx)->seen : NULL);
     return ingot_audit_and_promote(ctx, staged);
 }
 
@@ -116,5 +117,5 @@ ingot_status write_window(ingot_ctx *ctx, const header *model, const ingot_windo
         write.window = window->condition;
         write.replaces_values = emptied != NULL && !ingot_equal(window->extent, window->condition);
     }
-    return ingot_publish_write(ctx, &write, progress);
+    return ingot_publish_window(ctx, window, &write, progress);
 }

@@ -1,6 +1,7 @@
 #include "context/building.h"
 
 #include "base/signals.h"
+#include "context/ancestry.h"
 #include "context/auditing.h"
 #include "context/gate.h"
 #include "context/hooks.h"
@@ -145,11 +146,13 @@ static ingot_status finish(job *self)
 static ingot_status build_claimed(job *self)
 {
     INGOT_TRY(claim_destination(self));
+    INGOT_TRY(ancestry_trace(self));
     INGOT_TRY(ensure_schema(self));
     INGOT_TRY(run_pre_hooks(self));
     INGOT_TRY(render_ctx(self));
     INGOT_TRY(materialize(self));
     INGOT_TRY(finish(self));
+    ancestry_share(self, self->ledger->record);
     return hooks_run_after(self);
 }
 
@@ -186,9 +189,18 @@ static ingot_status build_in_turn(job *self)
     return status;
 }
 
+typedef struct function_work {
+    ingot_function function;
+    const ingot_value *record; /* NULL if the stored one stays */
+} function_work;
+
 static ingot_status define_function(ingot_ctx *ctx, void *argument)
 {
-    return ctx->adapter->engine->define_function(ctx->adapter, argument);
+    const function_work *work = argument;
+    INGOT_TRY(ctx->adapter->engine->define_function(ctx->adapter, &work->function));
+    return work->record == NULL
+               ? INGOT_OK
+               : state_write(ctx->adapter, ctx->destination, RECORD_FUNCTION, work->record);
 }
 
 ingot_status building_run(job *self)
@@ -196,8 +208,9 @@ ingot_status building_run(job *self)
     if (self->node->kind != NODE_FUNCTION) {
         return build_in_turn(self);
     }
-    ingot_function function;
-    INGOT_TRY(render_function(self, self->node, self->ctx.adapter, &function));
+    function_work work;
+    INGOT_TRY(ancestry_trace_function(self, &work.record));
+    INGOT_TRY(render_function(self, self->node, self->ctx.adapter, &work.function));
     INGOT_TRY(ensure_schema(self));
-    return ingot_transact(&self->ctx, 0, define_function, &function);
+    return ingot_transact(&self->ctx, 0, define_function, &work);
 }

@@ -26,6 +26,7 @@ static void fill_ctx(job *self)
         .services = &context_services,
         .writes = &write_services,
         .cursors = self->run->cursors,
+        .changes = self->run->changes,
         .scope = self->lasting,
         .data = model->materialization != NULL ? model->materialization->data : NULL,
         .run_audits = gate_run_audits,
@@ -79,6 +80,13 @@ ingot_status job_connect(job *self)
     INGOT_TRY(connection_set_get(self->connections, self->node->catalog, &self->ctx.adapter));
     const catalog *engine = self->node->engine != NULL ? self->node->engine : self->node->catalog;
     return connection_set_get(self->connections, engine, &self->ctx.query_adapter);
+}
+
+ingot_status job_connection_to(job *self, const catalog *where, ingot_connection **connection)
+{
+    *connection = self->ctx.adapter;
+    return where == self->node->catalog ? INGOT_OK
+                                        : connection_set_get(self->connections, where, connection);
 }
 
 void job_find_absent(job *self)

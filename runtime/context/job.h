@@ -28,6 +28,12 @@ typedef struct copied_input {
     const ingot_relation *copy;
 } copied_input;
 
+/* Something more for a publication to write into its record, whose scope is given. */
+typedef struct record_amendment {
+    void (*apply)(void *argument, ingot_scope *scope, ingot_value *record);
+    void *argument;
+} record_amendment;
+
 typedef struct job {
     ingot_ctx ctx; /* first, so that a ctx is its job */
     const node *node;
@@ -48,6 +54,9 @@ typedef struct job {
     ingot_columns columns; /* of the model's rows, once known; their types may be missing */
     INGOT_LIST(const sql_template *) rendered; /* to place an engine's errors; newest last */
     INGOT_LIST(copied_input) copies;
+    ingot_value *lineage; /* what a publication will record; see lineage.h */
+    bool rebuilds;        /* its publications count as a rebuild there */
+    record_amendment amendment;
 } job;
 
 static inline job *job_of(const ingot_ctx *ctx)
@@ -61,6 +70,8 @@ job *job_open(shared_run *run, connection_set *connections, ingot_scope *results
 void job_close(job *self, ingot_status status);
 
 ingot_status job_connect(job *self);
+/* The connection to a catalog. That to the destination is the one which holds its claim. */
+ingot_status job_connection_to(job *self, const catalog *where, ingot_connection **connection);
 /* Tells the ctx what is known of the destination. Refuses one that this run may not replace. */
 ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_records *records);
 /* Tells the ctx that the destination does not exist, or no longer does. */

@@ -24,6 +24,7 @@ typedef struct outcome {
     int64_t duration_us;
     int64_t rows;        /* inserted, updated or deleted at the destination; -1 if not counted */
     int64_t round_trips; /* to its engines */
+    const char *version; /* NULL if the task does not work it out */
     bool published;      /* some of its writes were committed, even if it then failed */
     ingot_value
         *fields; /* a mapping of what was reported: `action`, `refresh`, `write_path`, ... */

@@ -1,6 +1,7 @@
 #include "context/planning.h"
 
 #include "base/diff.h"
+#include "context/ancestry.h"
 #include "context/checking.h"
 #include "context/foreseeing.h"
 #include "context/render.h"
@@ -260,9 +261,10 @@ ingot_status planning_run(job *owner)
     forecast self = {.job = owner, .scope = ctx->scope, .plan = {.size = sizeof self.plan}};
     if (owner->node->kind == NODE_FUNCTION) {
         ingot_report_text(ctx, "action", "define");
-        return INGOT_OK;
+        return ancestry_trace_function(owner, &(const ingot_value *){NULL});
     }
     INGOT_TRY(look_at_destination(owner));
+    INGOT_TRY(ancestry_trace(owner));
     INGOT_TRY(find_columns(&self));
     INGOT_TRY(ask_materialization(&self));
     if (self.plan.replaces) {
@@ -270,6 +272,7 @@ ingot_status planning_run(job *owner)
     }
     INGOT_TRY(foreseeing_run(owner, self.plan.replaces ? &self.columns : &(ingot_columns){0},
                              self.plan.replaces));
+    ancestry_foresee(owner, &self.columns, self.plan.replaces);
     owner->run->replaced[owner->node->index] = replaces_rows(&self);
     owner->run->unchanged[owner->node->index] = leaves_rows(&self);
     if (ctx->existing != NULL && self.columns.count > 0) {

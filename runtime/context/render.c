@@ -188,11 +188,7 @@ static ingot_status read_from_afar(job *self, const node *input, const render_re
         }
     }
     render_request home = {.catalog = input->catalog, .binding = request->binding};
-    /* Never a new connection to the destination, which would not hold its claim. */
-    home.connection = self->ctx.adapter;
-    if (input->catalog != self->node->catalog) {
-        INGOT_TRY(connection_set_get(self->connections, input->catalog, &home.connection));
-    }
+    INGOT_TRY(job_connection_to(self, input->catalog, &home.connection));
     INGOT_TRY(read_at_home(self, input, &home, from));
     if (!self->ctx.planning) {
         return staging_copy_input(self, input, home.connection, *from, request->connection, from);

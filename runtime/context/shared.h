@@ -22,7 +22,9 @@ typedef struct shared_run {
     const ingot_value *arguments;
     int64_t started_at;
     pool *pool;
-    const ingot_cursor_services *cursors; /* they are a layer above this one */
+    const ingot_cursor_services *cursors; /* these two are in layers above this one */
+    const ingot_change_services *changes;
+    struct ancestry *ancestry;
     interceptor interceptor;
     /* Called on the workers' threads; the message is copied. */
     void (*progress)(void *argument, const node *running, const char *message, int64_t done,

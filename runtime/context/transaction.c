@@ -1,5 +1,6 @@
 #include "context/transaction.h"
 
+#include "context/ancestry.h"
 #include "context/gate.h"
 #include "context/secrecy.h"
 #include "warehouse/access.h"
@@ -169,6 +170,7 @@ static ingot_status complete_publication(job *self)
     const ingot_value *kept = state_get_kept(record, model->materialized);
     ingot_put(scope, record, "state", NULL);
     state_set_kept(scope, record, model->materialized, kept);
+    ancestry_publish(self, scope, record);
     ingot_put_text(scope, record, "materialization", model->materialized);
     ingot_put_text(scope, record, "fingerprint", self->ctx.fingerprint);
     ingot_put_text(scope, record, "sql",

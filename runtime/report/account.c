@@ -215,8 +215,8 @@ static void append_filters(const terminal *stream, ingot_buffer *output, const i
 static void append_plan(const terminal *stream, ingot_buffer *output, const ingot_value *fields)
 {
     const ingot_names changes = ingot_get_names(output->scope, fields, "changes");
-    const ingot_names shown_apart =
-        text_split(output->scope, "action refresh reason changes outside_views notes diff", ' ');
+    const ingot_names shown_apart = text_split(
+        output->scope, "action refresh reason changes outside_views notes diff older_version", ' ');
     for (size_t i = 0; i < changes.count; i++) {
         terminal_append_lines(stream, output, STYLE_PLAIN, INDENT, changes.items[i]);
     }
@@ -224,6 +224,10 @@ static void append_plan(const terminal *stream, ingot_buffer *output, const ingo
         if (!ingot_contains(&shown_apart, fields->items.items[i]->key)) {
             append_field(stream, output, fields->items.items[i]);
         }
+    }
+    if (ingot_get_boolean(fields, "older_version", false)) {
+        terminal_append_lines(stream, output, STYLE_WARNING, INDENT,
+                              "the table holds rows of an older version, until it is rebuilt");
     }
     append_filters(stream, output, ingot_get(fields, "input_filters"));
     append_diff(stream, output, ingot_get_text(fields, "diff", NULL));

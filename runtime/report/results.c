@@ -131,6 +131,7 @@ static ingot_value *describe_outcome(ingot_scope *scope, const outcome *finished
     ingot_put_text(scope, entry, "materialized", finished->node->materialized);
     ingot_put_text(scope, entry, "status", statuses[finished->status]);
     ingot_put_text(scope, entry, "reason", finished->skip_reason);
+    ingot_put_text(scope, entry, "version", finished->version);
     if (finished->worker >= 0) {
         put_costs(scope, entry, finished);
     }

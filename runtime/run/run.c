@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/signals.h"
+#include "changes/services.h"
+#include "context/ancestry.h"
 #include "context/building.h"
 #include "context/perform.h"
 #include "cursor/services.h"
@@ -235,6 +237,8 @@ ingot_status run_project(ingot_scope *scope, const run_request *request, run_res
         .started_at = result->started_at,
         .pool = request->pool != NULL ? request->pool : pool_new(connected, request->compiled),
         .cursors = &cursor_services,
+        .changes = &change_services,
+        .ancestry = ancestry_new(scope, request->compiled),
         .interceptor = request->interceptor};
     shared_open(self.shared, scope);
     self.crew = crew_new(scope, self.shared, &request->observer, result->workers);

@@ -8,6 +8,8 @@
  *     `remade` (someone made it again since), `foreign` (Ingot only adds to another's rows),
  *     `history`, `accumulated` and `never_rebuilt` (the model's traits when it last published).
  *     `awaits_hooks` and `withheld` are there while access waits for post-hooks: see access.h.
+ *     context/lineage.h lists the fields that say what it was built from.
+ * "function": those fields alone, for a SQL function.
  * "working": `relations`, each with `schema`, `name`, `kind` and, if it is to outlive its run,
  *     `keep`, `project` and `target`. Only the holder of the destination's claim has working
  *     relations, so whoever gets the claim knows that those recorded belong to a dead run.
@@ -18,6 +20,7 @@
 #include <ingot/adapter.h>
 
 #define RECORD_DESTINATION "destination"
+#define RECORD_FUNCTION "function"
 #define RECORD_WORKING "working"
 
 /* Refuses a store in a newer format. Without `create` it changes nothing. */

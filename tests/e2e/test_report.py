@@ -180,3 +180,15 @@ def test_damaged_results_leave_the_graph(page, bare_project):
     assert "target/run_results.json" in bare_project.run("report").stderr
     page.open(bare_project)
     assert len(page.nodes()) == 4
+
+
+def test_it_says_that_a_table_holds_rows_of_an_older_version(page, duckdb_project):
+    header = "materialized incremental, cursor id, replay_on_change forward"
+    for value, flags, expected in ((1, [], 0), (2, [], 2), (2, [], 1), (2, ["--full-refresh"], 0)):
+        duckdb_project.model("m", f"SELECT range AS id, {value} AS v FROM range(3)", header)
+        duckdb_project.build(*flags)
+        page.open(duckdb_project)
+        page.go_to("m")
+        said = page.texts("#details .problem")
+        assert len(said) == expected
+        assert not said or "rows of an older version" in said[-1]

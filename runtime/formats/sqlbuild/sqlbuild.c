@@ -179,6 +179,11 @@ static void read_settings(translation *self)
     }
     adapt_file(self, self->document);
     adapt_file(self, self->local);
+    /* SQLBuild applies a changed query to new rows, and compares nothing. */
+    ingot_value *defaults = tree_ensure(self->scope, self->document, "defaults", INGOT_MAPPING);
+    if (defaults->type == INGOT_MAPPING && ingot_get(defaults, "replay_on_change") == NULL) {
+        ingot_put_text(self->scope, defaults, "replay_on_change", "forward");
+    }
     sqlbuild_adapt_schemas(self);
     adapt_connections(self, self->document);
     adapt_connections(self, self->local);

@@ -155,6 +155,7 @@ typedef struct ingot_services {
 
 typedef struct ingot_write_services ingot_write_services;   /* writes.h */
 typedef struct ingot_cursor_services ingot_cursor_services; /* cursors.h */
+typedef struct ingot_change_services ingot_change_services; /* changes.h */
 
 struct ingot_ctx {
     size_t size;
@@ -202,6 +203,10 @@ struct ingot_ctx {
 
     /* The previous materialization and this one both accumulate, so the table's rows stay. */
     bool inherits_rows;
+
+    /* A hash of the model's logic and of its parents' versions; NULL outside `build` and `plan`. */
+    const char *version;
+    const ingot_change_services *changes;
 };
 
 /* Traits of a materialization. */

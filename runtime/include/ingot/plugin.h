@@ -15,6 +15,7 @@
 
 #include <ingot/adapter.h>
 #include <ingot/capture.h>
+#include <ingot/changes.h>
 #include <ingot/cursors.h>
 #include <ingot/files.h>
 #include <ingot/language.h>

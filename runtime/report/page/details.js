@@ -5,7 +5,7 @@ const MOST_LISTED = 8;
 // The fields of a result that have a place of their own. The rest are listed as facts.
 const PLACED = new Set(
   `name materialized status duration_ms duration_us started_us worker rows_affected
-   audits expectations warnings log error errors`.split(/\s+/),
+   audits expectations warnings log error errors older_version`.split(/\s+/),
 );
 
 const SQL_TOKENS = new RegExp(
@@ -138,6 +138,12 @@ function describeNode(node) {
     node.description && html("p", { class: "description" }, node.description),
     (result.errors ?? (result.error ? [result.error] : [])).map(drawError),
     result.warnings?.map((warning) => html("div", { class: "problem warned" }, warning)),
+    result.older_version &&
+      html(
+        "div",
+        { class: "problem warned" },
+        "The table holds rows of an older version, until it is rebuilt.",
+      ),
     facts([
       ["Kind", node.materialized],
       ["Relation", node.relation],

@@ -1,0 +1,15 @@
+/* Whether a run rebuilds the table or writes to it, and how far back a change applies. */
+#pragma once
+
+#include "header.h"
+
+typedef struct decision {
+    ingot_plan plan; /* `replaces` means a rebuild */
+    const ingot_changes *changes;
+    ingot_distance replay;
+    /* The rebuild or the replay follows from something other than the model's own SQL or the
+     * command line, so nobody has weighed what it may delete. */
+    bool unasked;
+} decision;
+
+ingot_status decide(ingot_ctx *ctx, const header *model, decision *next);
