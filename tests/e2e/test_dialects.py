@@ -2,11 +2,24 @@
 
 import json
 import os
+import re
 import subprocess
-from datetime import date
+import sys
+from collections import Counter
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
+from dialect_samples import (
+    DUCKDB,
+    DUCKDB_QUERIES,
+    POSTGRES_AND_DUCKDB,
+    REFUSED,
+    SAMPLES,
+    SPARK,
+    SPARK_QUERIES,
+)
+from support.build import BUILD
 from test_lakehouse import CHECK, LOAD, as_lakehouse, flowgroup, ids, write
 from test_rivet import as_rivet, postgres_catalog, sink, sql_joint, write_profile
 
@@ -14,14 +27,6 @@ OTHER = os.environ.get("INGOT_TEST_OTHER_PYTHON")
 needs_sqlglot = pytest.mark.skipif(
     not OTHER, reason="INGOT_TEST_OTHER_PYTHON names no second version of Python"
 )
-
-SAMPLES = """
-    CREATE TABLE samples (id int, x int, y int, f float8, s text, d date, t timestamp, l int[]);
-    INSERT INTO samples VALUES
-        (1, 7, 2, 2.5, 'a\\bc', '2024-01-31', '2024-02-01 23:59:58.5', ARRAY[10, 20]),
-        (2, -7, 2, -3.75, 'Z', '2024-03-03', '2024-03-01 00:00:01', ARRAY[30, 40]),
-        (3, NULL, 0, NULL, NULL, NULL, NULL, NULL)
-"""
 
 
 def with_sqlglot(project):
@@ -57,25 +62,42 @@ def select_each(expressions):
     return f"SELECT id, {items} FROM samples"
 
 
+def plain(rows):
+    """The engines differ in a number's type, and in the last digits of a float."""
+    return [
+        tuple(round(float(cell), 9) if isinstance(cell, Decimal | float) else cell for cell in row)
+        for row in rows
+    ]
+
+
+def unordered(rows):
+    return Counter(repr([float(c) if type(c) is int else c for c in row]) for row in plain(rows))
+
+
 def by_expression(expressions, rows):
-    plain = [[float(cell) if isinstance(cell, Decimal) else cell for cell in row] for row in rows]
-    return {text: [row[i + 1] for row in plain] for i, text in enumerate(expressions)}
+    return {text: [row[i + 1] for row in plain(rows)] for i, text in enumerate(expressions)}
 
 
-def assert_as_in_duckdb(rivet, duckdb_project, expressions):
+def assert_as_in_duckdb(rivet, duckdb_project, expressions, queries=()):
     query = select_each(expressions)
     sink(rivet, "result", query)
+    for i, other in enumerate(queries):
+        sink(rivet, f"q{i}", other)
     rivet.build()
     duckdb_project.sql(SAMPLES)
     expected = by_expression(expressions, duckdb_project.sql(query + " ORDER BY id"))
     assert by_expression(expressions, rivet.sql("TABLE result ORDER BY id")) == expected
+    for i, other in enumerate(queries):
+        assert unordered(rivet.sql(f"TABLE q{i}")) == unordered(duckdb_project.sql(other)), other
 
 
 def test_sql_that_means_the_same_needs_no_sqlglot(rivet, duckdb_project):
     expressions = [
         "-x * 2 + id % 2 - 1.5",
         "CASE WHEN x IS NOT NULL AND id NOT IN (2, 4) THEN 'it''s \\' ELSE s || '/' END",
-        "concat(s, NULL, 'x') /* a / b */",
+        "coalesce(s, NULL, 'x') /* a / b */",
+        "sum(r) OVER (ORDER BY id)",
+        "(SELECT SUM(DISTINCT abs(r) + r) - sum((id)) FROM samples)",
         "greatest(x, y, NULL)",
         "CAST(f AS int) + f::decimal(4, 1)",
         "s NOT LIKE 'a%' OR x BETWEEN 1 AND 9",
@@ -88,37 +110,48 @@ def test_sql_that_means_the_same_needs_no_sqlglot(rivet, duckdb_project):
     assert_as_in_duckdb(rivet, duckdb_project, expressions)
 
 
-DUCKDB_ONLY = [
-    "x / 2",
-    "x // y",
-    "f // 2",
-    "round(x / 4, 1)",
-    "round(f)",
-    "ifnull(x, 0)",
-    "rank() OVER (ORDER BY x DESC)",
-    "s LIKE 'a\\b%'",
-    "s NOT LIKE s",
-    "substr(s, -2)",
-    "substr(s, id - 2, 2)",
-    "l[1]",
-    "CAST(f * 0.0001 AS decimal)",
-    "year(d)",
-    "dayofweek(d)",
-    "extract(second FROM t)",
-    "date_part('second', t)",
-    "date_diff('day', t, d)",
-    "d + INTERVAL (id) DAY",
-    "(ifnull(x, NULL) IS NOT NULL = false)",
-]
+@needs_sqlglot
+def test_duckdbs_sql_gives_duckdbs_values_on_postgres(rivet, duckdb_project):
+    expressions = POSTGRES_AND_DUCKDB + DUCKDB
+    assert_as_in_duckdb(with_sqlglot(rivet), duckdb_project, expressions, DUCKDB_QUERIES)
 
 
 @needs_sqlglot
-def test_duckdbs_sql_gives_duckdbs_values_on_postgres(rivet, duckdb_project):
-    assert_as_in_duckdb(with_sqlglot(rivet), duckdb_project, DUCKDB_ONLY)
+def test_postgres_sql_gives_postgres_values_on_duckdb(project, duckdb_project):
+    expressions = [*POSTGRES_AND_DUCKDB, "x / 2", "f / 2"]
+    for engine in project, duckdb_project:
+        engine.sql(SAMPLES)
+    flowgroup(with_sqlglot(as_lakehouse(duckdb_project)), write(sql=select_each(expressions)))
+    duckdb_project.build("--dialect", "postgres")
+    rows = duckdb_project.sql("SELECT * FROM gold.summary ORDER BY id")
+    expected = project.sql(select_each(expressions) + " ORDER BY id")
+    assert by_expression(expressions, rows) == by_expression(expressions, expected)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "samples"),
+    [("duckdb", [*DUCKDB, *DUCKDB_QUERIES]), ("spark", [*SPARK, *SPARK_QUERIES]), ("postgres", [])],
+)
+def test_every_translated_function_has_a_sample_and_is_documented(dialect, samples):
+    script = f"from ingot._sql.functions import RULES; print(*RULES['{dialect}'])"
+    folder = BUILD / "lib" / "ingot" / "python"
+    keys = subprocess.check_output([sys.executable, "-Bc", script], cwd=folder, text=True)
+    names = {word for word in keys.split() if word.isidentifier()}
+    page = (Path(__file__).parents[2] / "docs" / "dialects.md").read_text()
+    assert len(names) > 50
+    assert names - set(re.findall(r"\w+", " ".join(samples + POSTGRES_AND_DUCKDB).lower())) == set()
+    assert names - set(re.findall(r"`(\w+)`", page)) == set()
+
+
+@needs_sqlglot
+@pytest.mark.parametrize("expression", ["strptime(s, '%Y')", "substr(s, -3, 2)", "concat(l, l)"])
+def test_a_value_that_a_rule_cannot_keep_fails_the_model(rivet, expression):
+    sink(with_sqlglot(rivet), "result", select_each([expression]))
+    assert rivet.build(expect=1).model("result")["error"]["code"] == "sql_error"
 
 
 def test_without_sqlglot_what_may_differ_is_refused(rivet):
-    queries = [select_each([expression]) for expression in DUCKDB_ONLY] + [
+    queries = [select_each([expression]) for expression in DUCKDB] + [
         "SELECT * FROM samples ANTI JOIN raw_orders USING (id)",
         "SELECT * FROM samples ORDER BY x DESC LIMIT 1",
         "SELECT INTERVAL '1' WEEK",
@@ -205,52 +238,19 @@ def test_a_joint_is_translated_for_the_engine_of_each_reader(rivet):
     assert rivet.sql("TABLE on_main") == rivet.sql("TABLE on_local") == [(3.5, 3, "text")]
 
 
-SPARK_ONLY = {
-    "x / y": [3.5, -3.5, None],
-    "id / y": [0.5, 1, None],
-    "x div 2": [3, -3, None],
-    "CAST(f AS DECIMAL(4, 2)) div 2": [1, -1, None],
-    "id ^ 1": [0, 3, 2],
-    '"s"': ["s", "s", "s"],
-    "`X`": [7, -7, None],
-    "'it\\'s\\n'": ["it's\n"] * 3,
-    "concat(s, '!')": ["a\\bc!", "Z!", None],
-    "CAST(f AS INT)": [2, -3, None],
-    "CAST(id > 1 AS INT)": [0, 1, 1],
-    "CAST('9007199254740993' AS BIGINT)": [9007199254740993] * 3,
-    "CAST(f AS DECIMAL)": [3, -4, None],
-    "round(f)": [3, -4, None],
-    "rank() OVER (ORDER BY x)": [3, 2, 1],
-    "rank() OVER (ORDER BY x DESC)": [1, 2, 3],
-    "s LIKE 'a\\\\\\\\b%'": [True, False, None],
-    "substring(s, 0, 2)": ["a\\", "Z", None],
-    "substring(s, -1)": ["c", "Z", None],
-    "l[0]": [10, 30, None],
-    "x <=> NULL": [False, False, True],
-    "year(d) * 100 + month(d)": [202401, 202403, None],
-    "dayofweek(d)": [4, 1, None],
-    "extract(second FROM t)": [58.5, 1, None],
-    "weekday(d) * 10 + date_part('dow', d)": [24, 61, None],
-    "left(s, 1 - id)": ["", "", None],
-    "size(array(x, y))": [2, 2, 2],
-    "count_if(x > 0) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND 1 PRECEDING)": [0, 1, 0],
-    "substr(sha2('a', 256), 1, 4)": ["ca97"] * 3,
-    "datediff(t, d)": [1, -2, None],
-    "add_months(d, 1)": [date(2024, 2, 29), date(2024, 4, 3), None],
-    "date_add(d, id)": [date(2024, 2, 1), date(2024, 3, 5), None],
-}
-
-
 @needs_sqlglot
 def test_sparks_sql_gives_sparks_values(lakehouse):
-    flowgroup(with_sqlglot(lakehouse), write(sql=select_each(SPARK_ONLY)))
+    others = [write(f"q{i}", sql=query) for i, query in enumerate(SPARK_QUERIES)]
+    flowgroup(with_sqlglot(lakehouse), write(sql=select_each(SPARK)), *others)
     lakehouse.build()
     rows = lakehouse.sql("SELECT * FROM gold.summary ORDER BY id")
-    assert by_expression(SPARK_ONLY, rows) == SPARK_ONLY
+    assert by_expression(SPARK, rows) == SPARK
+    for i, expected in enumerate(SPARK_QUERIES.values()):
+        assert unordered(lakehouse.sql(f"SELECT * FROM gold.q{i}")) == unordered(expected)
 
 
 def test_without_sqlglot_sparks_own_sql_is_refused(lakehouse):
-    doubtful = [*SPARK_ONLY, "'it''s'", "10L", "user", "trim('a', s)"]
+    doubtful = [*SPARK, "'it''s'", "10L", "user", "trim('a', s)"]
     if lakehouse.engine == "duckdb":
         doubtful.remove("rank() OVER (ORDER BY x DESC)")
     views = [write(f"v{i}", sql=select_each([text])) for i, text in enumerate(doubtful)]
@@ -262,23 +262,41 @@ def test_without_sqlglot_sparks_own_sql_is_refused(lakehouse):
 
 
 @needs_sqlglot
+def test_duckdbs_sql_that_is_not_on_the_list_is_refused_by_name(rivet):
+    for i, query in enumerate(REFUSED["duckdb"]):
+        sink(with_sqlglot(rivet), f"q{i}", query)
+    errors = {error["file"]: error for error in rivet.build(expect=2).json["errors"]}
+    for i, name in enumerate(REFUSED["duckdb"].values()):
+        error = errors[f"sinks/q{i}.sql"]
+        assert (error["code"], error["line"]) == ("other_dialect", 4)
+        assert name in error["message"] and "--dialect postgres" in error["hint"]
+
+
+@needs_sqlglot
+def test_sparks_sql_that_is_not_on_the_list_is_refused_by_name(lakehouse):
+    views = [write(f"q{i}", sql=query) for i, query in enumerate(REFUSED["spark"])]
+    flowgroup(with_sqlglot(lakehouse), *views)
+    errors = lakehouse.build(expect=2).json["errors"]
+    for error, name in zip(errors, REFUSED["spark"].values(), strict=True):
+        assert name in error["message"]
+
+
+@needs_sqlglot
+def test_a_refusal_points_at_its_function(rivet):
+    sink(with_sqlglot(rivet), "result", "SELECT x / 2 AS half,\n  age(d, t) AS age FROM samples")
+    [error] = rivet.build(expect=2).json["errors"]
+    assert (error["line"], error["column"]) == (5, 3)
+
+
+@needs_sqlglot
 @pytest.mark.parametrize(
     ("dialect", "query"),
     [
-        ("spark", "SELECT l[id] FROM samples"),
-        ("spark", "SELECT regexp_replace(s, '(a)', '$1') FROM samples"),
-        ("spark", "SELECT '\\u00e9'"),
         ("spark", "SELECT 1 +* )"),
-        ("duckdb", "SELECT l[-1] FROM samples"),
-        ("duckdb", "SELECT * FROM samples ANTI JOIN raw_orders USING (id)"),
-        ("duckdb", "SELECT * FROM samples QUALIFY row_number() OVER () = 1"),
-        ("duckdb", "SELECT * FROM range(3) AS r (n)"),
-        ("duckdb", "SELECT s SIMILAR TO 'a.*' FROM samples"),
-        ("duckdb", "SELECT date_diff('month', d, t) FROM samples"),
         ("klingon", "SELECT 1"),
     ],
 )
-def test_what_sqlglot_would_get_wrong_is_refused(rivet, dialect, query):
+def test_what_cannot_be_read_is_refused(rivet, dialect, query):
     sink(with_sqlglot(rivet), "result", query, dialect=dialect)
     [error] = rivet.build(expect=2).json["errors"]
     assert (error["code"], error["line"]) == ("other_dialect", 5)

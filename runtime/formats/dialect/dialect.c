@@ -35,6 +35,15 @@ bool dialect_is_lexable(const char *dialect)
     return ingot_equal(dialect, "duckdb") || ingot_equal(dialect, "postgres");
 }
 
+static ingot_status give_remedy(ingot_scope *scope, dialect_pair dialects, const char *hint)
+{
+    return ingot_hint(scope,
+                      "%s; or, if the project's SQL is written for %s, pass --dialect %s or set "
+                      "INGOT_DIALECT",
+                      hint != NULL ? hint : "write it with what docs/dialects.md lists",
+                      dialects.to, dialects.to);
+}
+
 /* The scope's error says why the SQL was not translated. */
 static ingot_status refuse(ingot_scope *scope, dialect_pair dialects, ingot_token doubt,
                            ingot_place place)
@@ -47,11 +56,58 @@ static ingot_status refuse(ingot_scope *scope, dialect_pair dialects, ingot_toke
     ingot_fail_at(scope, place, "other_dialect", "%s is %s's, and may mean something else on %s",
                   subject, dialects.from, dialects.to);
     ingot_detail(scope, "it could not be translated: %s", cause.message);
-    return ingot_hint(scope,
-                      "%s; or, if the project's SQL is written for %s, pass --dialect %s or set "
-                      "INGOT_DIALECT",
-                      cause.hint != NULL ? cause.hint : "write it in plainer SQL", dialects.to,
-                      dialects.to);
+    return give_remedy(scope, dialects, cause.hint);
+}
+
+static ingot_status refuse_construct(ingot_scope *scope, dialect_pair dialects,
+                                     const sql_template *sql, ingot_token doubt,
+                                     const ingot_value *answer)
+{
+    const char *word = ingot_get_text(answer, "word", "");
+    ingot_token token = doubt;
+    while (token.kind != INGOT_TOKEN_END && !token_is(token, word)) {
+        token = lexer_next_code(token_end(token));
+    }
+    const char *start = token.kind != INGOT_TOKEN_END ? token.start : doubt.start;
+    ingot_fail_at(scope, template_place(sql, (size_t)(start - sql->text)), "other_dialect",
+                  "%s is not translated from %s to %s", ingot_get_text(answer, "refused", ""),
+                  dialects.from, dialects.to);
+    ingot_detail(scope, "Only what is known to give the same values is translated.");
+    return give_remedy(scope, dialects, ingot_get_text(answer, "hint", NULL));
+}
+
+/* PostgreSQL adds reals in single precision, and the other engines in double. A real times 1 is a
+ * double, and any other number is itself. `sql` is portable, so its brackets are few and paired. */
+static const sql_template *widen_sums(ingot_scope *scope, const sql_template *sql)
+{
+    template_writer writer = template_start(scope);
+    INGOT_LIST(bool) brackets = {0}; /* of each open one: whether it is a sum's */
+    size_t copied = 0;
+    ingot_token previous = {0};
+    for (ingot_token token = lexer_next_code(sql->text); token.kind != INGOT_TOKEN_END;
+         previous = token, token = lexer_next_code(token_end(token))) {
+        const char *insertion = NULL;
+        const char *at = token.start;
+        if (token_is(token, "(")) {
+            const ingot_token next = lexer_next_code(token_end(token));
+            const bool is_sum =
+                previous.start != NULL && token_is(previous, "sum") && !token_is(next, "select");
+            INGOT_PUSH(scope, brackets, is_sum);
+            at = token_end(token_is(next, "distinct") ? next : token);
+            insertion = is_sum ? "(" : NULL;
+        } else if (token_is(token, ")") && brackets.count > 0) {
+            insertion = brackets.items[--brackets.count] ? ") * 1" : NULL;
+        }
+        if (insertion != NULL) {
+            const size_t offset = (size_t)(at - sql->text);
+            template_write_part(&writer, sql, copied, offset);
+            template_write(&writer, insertion, strlen(insertion), template_place(sql, offset),
+                           false);
+            copied = offset;
+        }
+    }
+    template_write_part(&writer, sql, copied, sql->length);
+    return copied > 0 ? template_finish(&writer) : sql;
 }
 
 ingot_status dialect_translate(translation *self, dialect_pair dialects, sql_form form,
@@ -62,7 +118,11 @@ ingot_status dialect_translate(translation *self, dialect_pair dialects, sql_for
     const ingot_token first = lexer_next_code(text);
     ingot_token doubt;
     if (dialects.from == NULL || dialects.to == NULL || ingot_equal(dialects.from, dialects.to) ||
-        first.kind == INGOT_TOKEN_END || portable_check(dialects, form, text, &doubt)) {
+        first.kind == INGOT_TOKEN_END) {
+        return INGOT_OK;
+    }
+    if (portable_check(dialects, form, text, &doubt)) {
+        *sql = ingot_equal(dialects.to, "postgres") ? widen_sums(scope, *sql) : *sql;
         return INGOT_OK;
     }
     ingot_value *arguments = ingot_new_value(scope, INGOT_MAPPING);
@@ -75,7 +135,10 @@ ingot_status dialect_translate(translation *self, dialect_pair dialects, sql_for
         INGOT_OK) {
         return refuse(scope, dialects, doubt, template_place(*sql, (size_t)(doubt.start - text)));
     }
-    *sql = template_of_text(scope, translated->text,
+    if (ingot_get(translated, "refused") != NULL) {
+        return refuse_construct(scope, dialects, *sql, doubt, translated);
+    }
+    *sql = template_of_text(scope, ingot_get_text(translated, "sql", ""),
                             template_place(*sql, (size_t)(first.start - text)));
     return INGOT_OK;
 }

@@ -18,8 +18,8 @@ typedef struct habits {
     const char *dialect;
     bool nulls_first_ascending;
     bool nulls_first_descending;
-    /* Double quotes make a name, a backslash in a string is text, a cast to an integer rounds, a
-     * date plus an interval is a timestamp, and concat skips NULLs. */
+    /* Double quotes make a name, a backslash in a string is text, a cast to an integer rounds, and
+     * a date plus an interval is a timestamp. */
     bool is_like_postgres;
 } habits;
 
@@ -41,7 +41,7 @@ static const char reserved[] =
 static const char functions_of_one[] =
     "abs avg bool_and bool_or ceil ceiling count cume_dist dense_rank first_value floor last_value "
     "length lower max min now ntile percent_rank random rank row_number sum trim upper";
-static const char functions_of_many[] = "coalesce concat_ws greatest lag lead least nullif replace";
+static const char functions_of_many[] = "coalesce greatest lag lead least nullif replace";
 
 typedef struct reader {
     ingot_token token;
@@ -254,7 +254,7 @@ static bool substring_arguments(reader *self)
 static rule arguments_of(const reader *self)
 {
     const ingot_token called = self->token;
-    if (is_among(called, functions_of_many) || (self->are_alike && token_is(called, "concat"))) {
+    if (is_among(called, functions_of_many)) {
         return expressions;
     }
     return is_among(called, functions_of_one)     ? one_argument
@@ -341,6 +341,15 @@ static bool like(reader *self)
     return take_if(self, is_plain) && string(self);
 }
 
+/* The remainder of a division by zero is NULL in some dialects, and an error in others. */
+static bool remainder_by_literal(reader *self)
+{
+    const ingot_token divisor = peek(self);
+    return take_if(self, divisor.kind == INGOT_TOKEN_NUMBER &&
+                             strspn(divisor.start, "0.") < divisor.length) &&
+           number(self);
+}
+
 static bool infix_operator(reader *self)
 {
     static const char *const symbols[] = {"<=", ">=", "<>", "!=", "||"};
@@ -349,14 +358,20 @@ static bool infix_operator(reader *self)
             return true;
         }
     }
-    return take(self, "= < > + - * % and or between");
+    return take(self, "= < > + - * and or between");
 }
 
-/* Precedence is the same in all, so an expression is read as a flat chain. */
+/* An expression is read as a flat chain. Precedence is the same in all, except that Spark's `||`
+ * binds as tightly as `+`. */
 static bool expression(reader *self)
 {
     bool fits = operand(self);
+    bool has_joined = false;
     while (fits) {
+        if (has_joined && !self->are_alike && is_among(self->token, "+ -")) {
+            return false;
+        }
+        has_joined |= token_is(self->token, "|");
         take_if(self,
                 token_is(self->token, "not") && is_among(peek(self), "in like ilike between"));
         if (take(self, "is")) {
@@ -367,6 +382,8 @@ static bool expression(reader *self)
             fits = bracketed(self, query_or_expressions);
         } else if (is_among(self->token, "like ilike")) {
             fits = like(self);
+        } else if (token_is(self->token, "%")) {
+            fits = remainder_by_literal(self);
         } else if (infix_operator(self)) {
             fits = operand(self);
         } else {
