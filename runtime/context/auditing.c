@@ -11,6 +11,9 @@ render_request auditing_request(const job *self, const char *rows)
 
 static bool is_due(const job *self, const audit *which, audit_moment moment)
 {
+    if (moment == AUDITS_SINGULAR) {
+        return outcome_has_due(self->outcome, which);
+    }
     if (moment == AUDITS_ALL || which->deferred) {
         return moment == AUDITS_ALL ? !which->delta_only : moment == AUDITS_DEFERRED;
     }
@@ -19,6 +22,25 @@ static bool is_due(const job *self, const audit *which, audit_moment moment)
     }
     /* Without a delta, all of the relation's rows are new. */
     return moment == AUDITS_FINAL && !(which->delta_only && self->audited_delta);
+}
+
+/* A singular audit may name a model that this run does not build, and that no other has. */
+static ingot_status find_inputs(job *self, const audit *which, bool *exist)
+{
+    *exist = true;
+    for (size_t i = 0; *exist && which->singular && i < which->inputs.count; i++) {
+        const node *input = which->inputs.items[i];
+        ingot_connection *connection = NULL;
+        if (input->selected || input->kind == NODE_SOURCE) {
+            continue;
+        }
+        ingot_relation *found =
+            ingot_new_relation(self->ctx.scope, input->relation->schema, input->relation->name);
+        INGOT_TRY(job_connection_to(self, input->catalog, &connection));
+        INGOT_TRY(connection->engine->inspect(connection, &(ingot_relations){&found, 1, 0}));
+        *exist = found->kind != INGOT_ABSENT;
+    }
+    return INGOT_OK;
 }
 
 static const char *aliased(ingot_scope *scope, const node *model, const char *rows)
@@ -65,7 +87,9 @@ ingot_status auditing_run(job *self, const node *model, audit_moment moment,
     ingot_scope *scope = self->ctx.scope;
     INGOT_LIST(const audit *) due = {0};
     for (size_t i = 0; i < model->audits.count && !shared_has_flag(self->run, "no_audits"); i++) {
-        if (is_due(self, model->audits.items[i], moment)) {
+        bool runs = is_due(self, model->audits.items[i], moment);
+        INGOT_TRY(runs ? find_inputs(self, model->audits.items[i], &runs) : INGOT_OK);
+        if (runs) {
             INGOT_PUSH(scope, due, model->audits.items[i]);
         }
     }

@@ -9,6 +9,7 @@ typedef enum audit_moment {
     AUDITS_FINAL,
     AUDITS_DELTA,
     AUDITS_DEFERRED, /* those that had to wait for the end of the run */
+    AUDITS_SINGULAR, /* those that the outcome lists as due */
     AUDITS_ALL,
 } audit_moment;
 

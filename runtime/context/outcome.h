@@ -28,6 +28,8 @@ typedef struct outcome {
     bool published;      /* some of its writes were committed, even if it then failed */
     ingot_value
         *fields; /* a mapping of what was reported: `action`, `refresh`, `write_path`, ... */
+    /* Its singular audits that name other nodes too, and that this run should not go without. */
+    INGOT_LIST(const audit *) due;
     ingot_audit_results audits;
     INGOT_LIST(expectation_count) expectations;
     INGOT_LIST(log_line) log;
@@ -47,4 +49,14 @@ static inline const ingot_audit_result *outcome_find_audit(const outcome *self, 
         }
     }
     return NULL;
+}
+
+static inline bool outcome_has_due(const outcome *self, const audit *which)
+{
+    for (size_t i = 0; i < self->due.count; i++) {
+        if (self->due.items[i] == which) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -36,6 +36,9 @@ static ingot_status audit_what_exists(job *self, audit_moment moment)
     if (self->node->query == NULL || self->node->kind != NODE_SOURCE) {
         const ingot_relation *relation = NULL;
         INGOT_TRY(ingot_inspect(ctx, ctx->destination, &relation));
+        if (relation->kind == INGOT_ABSENT && moment == AUDITS_SINGULAR) {
+            return INGOT_OK; /* The run reports them as missed. */
+        }
         if (relation->kind == INGOT_ABSENT) {
             ingot_fail(ctx->scope, "missing_relation", "cannot audit \"%s\": \"%s\" does not exist",
                        ctx->model, ingot_display(ctx->scope, relation));
@@ -55,6 +58,9 @@ static ingot_status audit_what_exists(job *self, audit_moment moment)
 static ingot_status do_task(job *self)
 {
     INGOT_TRY(job_connect(self));
+    if (!self->node->selected) {
+        return audit_what_exists(self, AUDITS_SINGULAR);
+    }
     switch (self->run->task) {
     case TASK_CHECK:
         return checking_run(self);

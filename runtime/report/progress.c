@@ -188,12 +188,15 @@ static const char *summarize(ingot_scope *scope, const run_result *result)
                                         [TASK_CHECK] = "checked",
                                         [TASK_PLAN] = "planned"};
     size_t succeeded = 0;
+    size_t audited = 0;
     size_t warned = 0;
     size_t skipped = 0;
     ingot_names failed = {0};
     for (size_t i = 0; i < result->outcomes.count; i++) {
         const outcome *each = result->outcomes.items[i];
-        succeeded += each->status == OUTCOME_SUCCESS;
+        const bool only_audited = result->task == TASK_BUILD && !each->node->selected;
+        succeeded += each->status == OUTCOME_SUCCESS && !only_audited;
+        audited += each->status == OUTCOME_SUCCESS && only_audited;
         warned += each->status == OUTCOME_SUCCESS && account_has_warnings(each);
         skipped += each->status == OUTCOME_SKIPPED;
         if (each->status == OUTCOME_FAILED) {
@@ -203,6 +206,9 @@ static const char *summarize(ingot_scope *scope, const run_result *result)
 
     ingot_buffer text = ingot_new_buffer(scope);
     ingot_append_format(&text, "%zu %s", succeeded, verbs[result->task]);
+    if (audited > 0) {
+        ingot_append_format(&text, ", %zu only audited", audited);
+    }
     if (warned > 0) {
         ingot_append_format(&text, " (%zu with warnings)", warned);
     }

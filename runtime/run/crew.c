@@ -88,6 +88,7 @@ static void skip_descendant(void *argument, const node *skipped, const node *cau
     const bool failed = self->outcomes[cause->index]->status == OUTCOME_FAILED;
     skip(self, skipped,
          failed ? ingot_format(self->shared_scope, "\"%s\" failed", cause->name) : self->ended);
+    schedule_hold_back(self->schedule, self->outcomes[skipped->index], cause);
 }
 
 /* Whether the node's children can still run. Audits and checks go on to find every failure. */
@@ -139,7 +140,7 @@ static void run_node(worker *self, outcome *result)
     conclude(team, result);
     const bool passes = !is_first || lets_children_run(team, result);
     if (!passes) {
-        schedule_hold_back(team->schedule, result);
+        schedule_hold_back(team->schedule, result, result->node);
     }
     schedule_finish(team->schedule, result->node, passes);
 }

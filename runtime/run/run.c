@@ -19,6 +19,7 @@ typedef struct runner {
     crew *crew;
     outcome **outcomes; /* by node index; NULL for a node without work */
     outcome **builds;  /* the same, without the nodes that have only their deferred audits to run */
+    bool *owes;        /* by node index: an earlier build went without some of its audits */
     catalog_use *uses; /* by catalog index */
 } runner;
 
@@ -29,41 +30,71 @@ static void note_use(runner *self, const catalog *used, catalog_use use)
     }
 }
 
-static bool owes_audits(const runner *self, const run_request *request, const node *candidate)
+/* A source is selected whenever it is read, so it counts only if the run fills it. */
+static bool names_selected(const audit *which)
 {
-    return request->task == TASK_BUILD && perform_has_deferred_audits(candidate) &&
-           ingot_contains(&request->unaudited, ingot_redact(self->scope, candidate->name));
+    for (size_t i = 0; i < which->inputs.count; i++) {
+        if (which->inputs.items[i]->selected && building_writes(which->inputs.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A singular audit belongs to one of the nodes that it names, but is as much about the others. */
+static void list_due_audits(runner *self, outcome *work)
+{
+    const node *audited = work->node;
+    for (size_t i = 0; i < audited->audits.count; i++) {
+        const audit *which = audited->audits.items[i];
+        if (which->singular && !which->deferred && which->inputs.count > 0 &&
+            (audited->selected || self->owes[audited->index] || names_selected(which))) {
+            INGOT_PUSH(self->scope, work->due, which);
+        }
+    }
+}
+
+/* NULL if the node has nothing to do. */
+static outcome *find_work(runner *self, const run_request *request, const node *candidate)
+{
+    const bool audits = !ingot_get_boolean(request->arguments, "no_audits", false);
+    const bool is_needed = perform_is_needed(candidate, request->task);
+    const bool writes = is_needed && building_writes(candidate);
+    const bool owes = audits && ingot_contains(&request->unaudited, candidate->name);
+    outcome work = {.node = candidate, .worker = -1, .rows = -1};
+    self->owes[candidate->index] = owes;
+    if (audits && (request->task == TASK_BUILD || request->task == TASK_AUDIT)) {
+        list_due_audits(self, &work);
+    }
+    const bool is_scheduled = writes || (audits && is_needed) || work.due.count > 0;
+    if (!is_scheduled && !(owes && perform_has_deferred_audits(candidate))) {
+        return NULL;
+    }
+    work.status = is_scheduled ? OUTCOME_SKIPPED : OUTCOME_SUCCESS;
+    work.fields = ingot_new_value(self->scope, INGOT_MAPPING);
+    ingot_put_text(self->scope, work.fields, "action", is_needed ? NULL : "audit");
+
+    note_use(self, candidate->catalog, writes ? WRITTEN : READ);
+    note_use(self, candidate->engine, READ);
+    for (size_t i = 0; i < candidate->inputs.count; i++) {
+        note_use(self, candidate->inputs.items[i]->catalog, READ);
+    }
+    return memcpy(INGOT_NEW(self->scope, outcome), &work, sizeof work);
 }
 
 static void list_work(runner *self, const run_request *request, run_result *result)
 {
     const compiled_project *compiled = request->compiled;
-    const bool audits = !ingot_get_boolean(request->arguments, "no_audits", false);
     self->outcomes = ingot_allocate(self->scope, (compiled->nodes.count + 1) * sizeof(outcome *));
     self->builds = ingot_allocate(self->scope, (compiled->nodes.count + 1) * sizeof(outcome *));
+    self->owes = ingot_allocate(self->scope, compiled->nodes.count + 1);
     self->uses = ingot_allocate(self->scope, (compiled->catalogs.count + 1) * sizeof(catalog_use));
     for (size_t i = 0; i < compiled->nodes.count; i++) {
-        const node *candidate = compiled->nodes.items[i];
-        const bool is_needed = perform_is_needed(candidate, request->task);
-        const bool writes = is_needed && building_writes(candidate);
-        if (!writes && !(audits && (is_needed || owes_audits(self, request, candidate)))) {
-            continue;
-        }
-        outcome *work = INGOT_NEW(self->scope, outcome);
-        *work = (outcome){.node = candidate,
-                          .status = is_needed ? OUTCOME_SKIPPED : OUTCOME_SUCCESS,
-                          .worker = -1,
-                          .rows = -1,
-                          .fields = ingot_new_value(self->scope, INGOT_MAPPING)};
-        ingot_put_text(self->scope, work->fields, "action", is_needed ? NULL : "audit");
-        self->outcomes[i] = work;
-        self->builds[i] = is_needed ? work : NULL;
-        INGOT_PUSH(self->scope, result->outcomes, work);
-
-        note_use(self, candidate->catalog, writes ? WRITTEN : READ);
-        note_use(self, candidate->engine, READ);
-        for (size_t j = 0; j < candidate->inputs.count; j++) {
-            note_use(self, candidate->inputs.items[j]->catalog, READ);
+        outcome *work = find_work(self, request, compiled->nodes.items[i]);
+        if (work != NULL) {
+            self->outcomes[i] = work;
+            self->builds[i] = work->status == OUTCOME_SKIPPED ? work : NULL;
+            INGOT_PUSH(self->scope, result->outcomes, work);
         }
     }
 }
@@ -147,6 +178,12 @@ static bool inputs_are_built(const runner *self, const node *audited)
     return true;
 }
 
+static bool owes_deferred_audits(const runner *self, const outcome *ended)
+{
+    return self->shared->task == TASK_BUILD && ended->status == OUTCOME_SUCCESS &&
+           (ended->node->selected || self->owes[ended->node->index]);
+}
+
 static void run_deferred_audits(const runner *self)
 {
     const node_list *nodes = &self->shared->compiled->nodes;
@@ -154,7 +191,7 @@ static void run_deferred_audits(const runner *self)
     bool any = false;
     for (size_t i = 0; i < nodes->count; i++) {
         outcome *built = self->outcomes[i];
-        if (built != NULL && built->status == OUTCOME_SUCCESS &&
+        if (built != NULL && owes_deferred_audits(self, built) &&
             perform_has_deferred_audits(built->node) && inputs_are_built(self, built->node)) {
             due[i] = built;
             any = true;
@@ -165,18 +202,40 @@ static void run_deferred_audits(const runner *self)
     }
 }
 
-/* The model counts as built. --retry finds these in its results, and runs them alone. */
+static bool names_built(const runner *self, const audit *which)
+{
+    for (size_t i = 0; i < which->inputs.count; i++) {
+        const outcome *input = self->outcomes[which->inputs.items[i]->index];
+        if (input != NULL && input->status == OUTCOME_SUCCESS) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An audit is not missed if none of the models that it names was built. */
+static bool was_missed(const runner *self, const outcome *ended, const audit *which)
+{
+    const bool was_due = which->deferred
+                             ? owes_deferred_audits(self, ended)
+                             : outcome_has_due(ended, which) &&
+                                   (ended->status == OUTCOME_SUCCESS || names_built(self, which));
+    return was_due && outcome_find_audit(ended, which) == NULL;
+}
+
+/* The model's status stays. --retry finds these in its results, and runs them. */
 static void warn_of_missed_audits(const runner *self, const run_observer *observer, outcome *built)
 {
+    const char *remedy =
+        self->shared->task == TASK_BUILD ? "; \"ingot build --retry\" runs it when they are" : "";
     ingot_names missed = {0};
-    for (size_t i = 0; built->status == OUTCOME_SUCCESS && i < built->node->audits.count; i++) {
+    for (size_t i = 0; i < built->node->audits.count; i++) {
         const audit *which = built->node->audits.items[i];
-        if (which->deferred && outcome_find_audit(built, which) == NULL) {
-            const char *text =
-                ingot_format(self->scope,
-                             "audit \"%s\" did not run, because other models were not built; "
-                             "\"ingot build --retry\" runs it when they are",
-                             which->name);
+        if (was_missed(self, built, which)) {
+            const char *text = ingot_format(
+                self->scope,
+                "audit \"%s\" did not run, because not all models that it names were built%s",
+                which->name, remedy);
             INGOT_PUSH(self->scope, built->log, (log_line){INGOT_LOG_WARNING, text});
             INGOT_PUSH(self->scope, missed, which->name);
         }
@@ -210,7 +269,7 @@ static ingot_status run_connected(const runner *self, const run_request *request
         connection_set_return(connections);
         connection_set_settle(connections, self->scope);
     }
-    const bool audits = request->task == TASK_BUILD && !shared_has_flag(self->shared, "no_audits");
+    const bool audits = !shared_has_flag(self->shared, "no_audits");
     for (size_t i = 0; audits && i < request->compiled->nodes.count; i++) {
         if (self->outcomes[i] != NULL) {
             warn_of_missed_audits(self, &request->observer, self->outcomes[i]);

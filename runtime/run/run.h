@@ -22,8 +22,8 @@ typedef struct run_request {
     const compiled_project *compiled;
     task task;
     const ingot_value *arguments; /* the command's flags */
-    /* Models that an earlier build published without their deferred audits, as its results name
-     * them. A build runs those even if it does not select the models. */
+    /* Models that an earlier build left with singular or deferred audits to run.
+     * A build runs those even if it does not select the models. */
     ingot_names unaudited;
     run_observer observer;
     interceptor interceptor;

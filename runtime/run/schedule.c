@@ -131,13 +131,14 @@ schedule *schedule_new(ingot_scope *scope, const node_list *nodes, const bool *h
     return self;
 }
 
-void schedule_hold_back(schedule *self, const outcome *failed)
+void schedule_hold_back(schedule *self, const outcome *ended, const node *cause)
 {
-    const hold_list *holds = &self->holds[failed->node->index];
+    const hold_list *holds = &self->holds[ended->node->index];
     for (size_t i = 0; i < holds->count; i++) {
-        const ingot_audit_result *result = outcome_find_audit(failed, holds->items[i].audit);
-        if (result != NULL && result->outcome == INGOT_AUDIT_ERROR) {
-            self->entries[holds->items[i].held->index].cause = failed->node;
+        const audit *which = holds->items[i].audit;
+        const ingot_audit_result *result = outcome_find_audit(ended, which);
+        if (result != NULL ? result->outcome == INGOT_AUDIT_ERROR : outcome_has_due(ended, which)) {
+            self->entries[holds->items[i].held->index].cause = cause;
         }
     }
 }
