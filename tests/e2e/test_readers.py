@@ -1,10 +1,9 @@
 """What other sessions see of a promotion, and what it does when they are in its way."""
 
-import runpy
 from contextlib import closing
 
 import pytest
-from support import REPOSITORY, PostgresProject, Server, wait_until
+from support import PostgresProject, Server, wait_until
 
 ROWS = "SELECT id, {0} AS version FROM generate_series(1, {1}) AS id"
 
@@ -25,12 +24,6 @@ def versions(session, relation="shown"):
 def wait_for_an_attempt(project):
     waiting = "SELECT FROM pg_locks WHERE NOT granted AND database = (SELECT oid FROM pg_database"
     wait_until(lambda: project.sql(f"{waiting} WHERE datname = current_database())"), "a wait")
-
-
-def test_no_read_fails_or_is_empty_or_mixed_during_many_promotions(project):
-    stress = runpy.run_path(REPOSITORY / "tests" / "stress" / "promotions.py")["stress"]
-
-    assert set(stress(project, promotions=100)) == {"whole"}
 
 
 def test_short_reads_go_on_while_a_long_transaction_holds_the_promotion_up(crates):
@@ -59,6 +52,44 @@ def test_after_lock_wait_the_blocker_is_named_and_left_alone(crates, statement):
     assert f"process {holder.info.backend_pid}" in refused.stderr
     assert "dashboard" in refused.stderr
     assert versions(holder) == [(1,)]
+
+
+def test_a_reader_that_keeps_a_swap_from_its_locks_gets_a_refill(crates):
+    holder = crates.connect(autocommit=False)
+    versions(holder)
+
+    result = crates.build().model("crates")
+
+    assert result["promotion_method"] == "refill"
+    assert "readers" in result["promotion_reason"]
+    assert versions(holder) == [(2,)]
+
+
+def test_a_table_under_very_many_views_is_refilled(crates):
+    crates.sql(";".join(f"CREATE VIEW shown_{n} AS TABLE crates" for n in range(50)))
+
+    result = crates.build().model("crates")
+
+    assert result["promotion_method"] == "refill"
+    assert "51 views" in result["promotion_reason"]
+    assert versions(crates.connect(), "shown_49") == [(2,)]
+
+
+def test_plan_and_build_name_the_same_method(any_project):
+    project = any_project
+    project.model("crates", ROWS.replace("AS id", "AS g (id)").format(1, 3))
+
+    def methods():
+        results = [project.run(command, "--json").model("crates") for command in ("plan", "build")]
+        assert results[0]["promotion_reason"] == results[1]["promotion_reason"]
+        return [result["promotion_method"] for result in results]
+
+    assert methods() == ["swap", "swap"]
+    assert methods() == ["swap", "swap"]
+    project.model("crates", "SELECT 1 AS id", "materialized sink, write_strategy truncate_insert")
+    project.sql("DROP TABLE crates")
+    assert methods() == ["swap", "swap"]
+    assert project.build().model("crates")["promotion_method"] == "refill"
 
 
 def test_what_is_attached_while_the_promotion_waits_is_kept(crates):

@@ -1,5 +1,8 @@
 """Where a swap would shed something, the same table is refilled."""
 
+import random
+from collections import Counter
+
 import psycopg
 import pytest
 
@@ -260,3 +263,35 @@ def test_a_referring_table_that_cannot_be_read_loses_no_rows(project, builder):
 
     assert "sales_price_fkey" in rebuild(project, ROWS.format(6, 1), expect=1).stderr
     assert project.sql("TABLE sales") == [(2,)]
+
+
+@pytest.mark.on_citus(skip="a table that is spread is refilled whole")
+def test_a_refill_writes_only_the_rows_that_differ(project):
+    """The values are equal and yet unlike, or have no equality at all, and rows repeat."""
+    choices = [
+        ("1.1", "1.10", "NULL"),
+        ("'0'::float8", "'-0'::float8"),
+        ("'{\"a\":1}'::json", "'{\"a\": 1}'::json"),
+        ("interval '30 days'", "interval '1 month'"),
+    ]
+    dice = random.Random(1)
+    project.sql("CREATE TABLE raw (a numeric, b float8, c json, d interval)")
+    project.model("kept", "TABLE raw", "materialized sink, write_strategy truncate_insert")
+    project.build()
+
+    def contents(table):
+        return Counter(project.sql(f"SELECT t::text FROM {table} AS t"))
+
+    for removed, added in [(0, 60), (0, 0), (5, 0), (0, 5), (4, 7), (9, 9), (99, 0)]:
+        project.sql(f"DELETE FROM raw WHERE ctid IN (SELECT ctid FROM raw LIMIT {removed})")
+        for _ in range(added):
+            project.sql(f"INSERT INTO raw VALUES ({', '.join(map(dice.choice, choices))})")
+        old, new = contents("kept"), contents("raw")
+        places = set(project.sql("SELECT ctid::text, xmin::text FROM kept"))
+
+        result = project.build().model("kept")
+
+        assert contents("kept") == new
+        assert result["rows_affected"] == (old - new).total() + (new - old).total()
+        untouched = places & set(project.sql("SELECT ctid::text, xmin::text FROM kept"))
+        assert len(untouched) == (old & new).total()

@@ -2,7 +2,7 @@
 
 from .build import BUILD, INGOT, REPOSITORY, Process, Result, plugin_folder, wait_until
 from .duckdb import DuckDB, DuckDBError
-from .postgres import Address, PgBouncer, Server
+from .postgres import Address, PgBouncer, Server, Standby
 from .project import DuckDBProject, PostgresProject, Project, copy_example
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "Project",
     "Result",
     "Server",
+    "Standby",
     "copy_example",
     "plugin_folder",
     "wait_until",

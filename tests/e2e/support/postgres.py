@@ -38,6 +38,7 @@ timezone = 'UTC'
 AUTHENTICATION = """
 local all +with_password scram-sha-256
 local all all trust
+local replication postgres trust
 """
 
 
@@ -202,6 +203,46 @@ class Server(Daemon):
     def restart(self, mode="immediate"):
         self.stop(mode)
         self.start()
+
+
+class Standby(Server):
+    """A hot standby of `primary`. Its feedback keeps vacuum from cancelling its queries."""
+
+    def __init__(self, primary):
+        super().__init__()
+        self.primary = primary
+
+    def start(self):
+        hand_over(self.folder)
+        subprocess.run(
+            [program("pg_basebackup"), "--no-sync", "--checkpoint=fast", "--write-recovery-conf"]
+            + ["--dbname", self.primary.address.url, "--pgdata", self.data],
+            check=True,
+            cwd="/",
+            env=environment(),
+            **ordinary_user(),
+        )
+        with (self.data / "postgresql.conf").open("a") as settings:
+            settings.write("hot_standby_feedback = on\n")
+        super().start()
+        wait_until(lambda: self.ask_primary("SELECT count(*) FROM pg_stat_replication"), "a sender")
+
+    def stop(self, mode="immediate"):
+        super().stop(mode)
+        wait_until(lambda: not self.ask_primary("SELECT count(*) FROM pg_stat_replication"))
+
+    def ask_primary(self, query):
+        with self.primary.address.connect() as connection:
+            return connection.execute(query).fetchone()[0]
+
+    def catch_up(self):
+        """Waits until it shows all that the primary has committed."""
+        position = self.ask_primary("SELECT pg_logical_emit_message(true, 'test', '')")
+        replayed = "SELECT pg_last_wal_replay_lsn() >= %s::pg_lsn"
+        with self.address.connect() as connection:
+            wait_until(
+                lambda: connection.execute(replayed, [position]).fetchone()[0], "the standby"
+            )
 
 
 def create_database(address):
