@@ -6,6 +6,7 @@
 #include "operations.h"
 #include "publish.h"
 #include "sources.h"
+#include "syntax/parse.h"
 #include "write.h"
 
 static const ingot_option connection_options[] = {
@@ -81,6 +82,7 @@ static const ingot_adapter duckdb = {
     .has_key = duckdb_has_key,
     .foresee = duckdb_foresee,
     .foresee_method = duckdb_foresee_method,
+    .parse = duckdb_parse,
 };
 
 static const ingot_adapter *const adapters[] = {&duckdb, &filesystem_adapter, NULL};

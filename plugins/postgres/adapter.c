@@ -19,6 +19,7 @@
 #include "server/server.h"
 #include "stage.h"
 #include "state.h"
+#include "syntax/parse.h"
 #include "transaction.h"
 #include "types.h"
 #include "write.h"
@@ -81,6 +82,7 @@ static const ingot_adapter postgres = {
     .distinguish = postgres_distinguish,
     .list_transactions = postgres_list_transactions,
     .written_since = postgres_written_since,
+    .parse = postgres_parse,
 };
 
 static const ingot_adapter *const adapters[] = {&postgres, NULL};

@@ -9,6 +9,7 @@
 #include "catalog.h"
 #include "execute.h"
 #include "result.h"
+#include "syntax/parse.h"
 #include "types.h"
 
 enum { VOID_TYPE = 2278, FIRST_INSTALLED_OID = 10000, FEW_DESCRIPTIONS = 4 };
@@ -127,11 +128,13 @@ ingot_status postgres_describe(ingot_connection *connection, const char *query,
     if (session->has_domains == POSTGRES_UNKNOWN && ++session->descriptions > FEW_DESCRIPTIONS) {
         domains = ingot_queue_query(connection, domains_query, NULL, 0);
     }
+    const ingot_rows *shadows = postgres_queue_shadows(connection);
     /* Running it also checks privileges, but Citus would run its subqueries whatever the limit. */
     const ingot_rows *empty = ingot_queue_query(
         connection, ingot_sql(connection->scope, "SELECT * FROM %Q AS query LIMIT 0", query), NULL,
         session->citus ? POSTGRES_BIND_ONLY : 0);
     INGOT_TRY(ingot_flush(connection));
+    postgres_keep_shadows(connection, shadows);
     if (domains != NULL) {
         session->has_domains = postgres_boolean(domains, 0, 0) ? POSTGRES_YES : POSTGRES_NO;
     }

@@ -40,6 +40,7 @@ static void notice_command(postgres_session *session, const char *tag)
     session->destination_is_new = false;
     session->has_domains = POSTGRES_UNKNOWN;
     session->descriptions = 0;
+    session->shadows = NULL;
     session->has_default_privileges = POSTGRES_UNKNOWN;
     session->claim_in_doubt = true;
     session->settings_reset |= ingot_equal(tag, "RESET") || ingot_equal(tag, "DISCARD ALL");

@@ -79,6 +79,7 @@ typedef struct postgres_session {
     ingot_map *types;     /* built-in ones, by identifier and modifier */
     int64_t descriptions; /* of queries, so far */
     postgres_answer has_domains;
+    const char *shadows; /* see syntax/converter.h; NULL until they are looked up */
     postgres_answer has_default_privileges;
     ingot_names lasting_snapshots; /* transactions that outlasted a wait for them */
 

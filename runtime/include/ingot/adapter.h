@@ -367,6 +367,9 @@ struct ingot_adapter {
     /* Whether a working relation may be dropped now. If not, the host keeps it on record. */
     ingot_status (*may_discard)(ingot_connection *connection, const ingot_relation *working,
                                 bool *allowed);
+    /* A query as its engine's parser reads it (syntax.h). `*tree` is NULL if it cannot be parsed,
+     * which is no failure. The query may name tables that do not exist. */
+    ingot_status (*parse)(ingot_connection *connection, const char *query, ingot_value **tree);
 };
 
 #endif
