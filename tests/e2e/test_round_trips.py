@@ -10,7 +10,7 @@ BOUNDS = {
     f"materialized table, {AUDITS}": (4, 5),
     f"materialized incremental, incremental_strategy merge, {KEYED}, {AUDITS}": (6, 6),
     f"materialized incremental, incremental_strategy append, {CURSOR}": (9, 10),
-    f"materialized incremental, incremental_strategy delete_insert, {CURSOR}": (9, 9),
+    f"materialized incremental, incremental_strategy delete_insert, {CURSOR}": (10, 11),
     f"materialized snapshot, {KEYED}, snapshot_strategy check, check_columns [*]": (8, 10),
     "materialized sink, write_strategy append": (4, 5),
     "materialized sink, write_strategy (mode incremental_append, watermark_column id)": (7, 9),

@@ -51,5 +51,9 @@ const char *proof_filter(ingot_scope *scope, const mention *proved, const char *
 /* The cursor that a row gives if its column holds `value`, which is SQL. */
 const char *proof_cursor_of(ingot_scope *scope, const mention *proved, const char *value);
 
+/* The period that a value of the cursor stands for, if one of the column stands for `grain`. It is
+ * NONE where the steps leave periods that no grain describes. */
+int32_t proof_grain_of(const mention *proved, int32_t grain);
+
 /* Whether the cursor is the column itself. */
 bool proof_is_direct(const mention *proved);
