@@ -73,6 +73,16 @@ static ingot_status describe_uncast(ingot_ctx *ctx, const char *sql, ingot_colum
     return INGOT_OK;
 }
 
+/* A date compares as its midnight does. DuckDB even fails to compare such a cast with infinity. */
+static bool compares_alike(const ingot_column *given, const ingot_column *stored)
+{
+    if (given->family != stored->family) {
+        return given->family == INGOT_FAMILY_DATE && stored->family == INGOT_FAMILY_TIMESTAMP;
+    }
+    return ingot_equal(given->type, stored->type) || given->family == INGOT_FAMILY_INTEGER ||
+           given->family == INGOT_FAMILY_TEXT;
+}
+
 ingot_status cursor_stored_value(ingot_ctx *ctx, const char *sql, const ingot_column *column,
                                  const char **value)
 {
@@ -85,9 +95,7 @@ ingot_status cursor_stored_value(ingot_ctx *ctx, const char *sql, const ingot_co
     INGOT_TRY(describe_uncast(ctx, sql, &columns));
     /* A cast that changes no value would only keep an index from serving the condition. */
     const ingot_column *given = ingot_find_column(&columns, column->name);
-    if (given != NULL && !ingot_equal(given->type, column->type) &&
-        (given->family != column->family ||
-         (given->family != INGOT_FAMILY_INTEGER && given->family != INGOT_FAMILY_TEXT))) {
+    if (given != NULL && !compares_alike(given, column)) {
         *value = ingot_sql(ctx->scope, "CAST(%s AS %s)", *value, declared->type);
     }
     return INGOT_OK;

@@ -10,34 +10,6 @@ const ingot_value *progress_read(const ingot_value *state, const char *column)
     return ingot_is(entry, "column", column) ? entry : NULL;
 }
 
-const char *progress_track_key(ingot_scope *scope, const cursor_track *track)
-{
-    return ingot_format(scope, "%s %s", track->input != NULL ? track->input : "",
-                        track->column->name);
-}
-
-static const ingot_value *marks_of_branches(const window_search *self)
-{
-    ingot_scope *scope = self->ctx->scope;
-    const cursor_binding *binding = self->binding;
-    if (binding->cursor->inputs.count > 0 || !binding->proof.complete ||
-        binding->tracks.count < 2) {
-        return NULL;
-    }
-    ingot_value *marks = ingot_new_value(scope, INGOT_MAPPING);
-    for (size_t i = 0; i < binding->tracks.count; i++) {
-        const char *key = progress_track_key(scope, &binding->tracks.items[i]);
-        const track_extremes *now = &self->extremes[i];
-        ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
-        ingot_put_text(scope, entry, "greatest", now->greatest);
-        ingot_put_text(scope, entry, "mark", now->settled);
-        ingot_put(scope, marks, key,
-                  now->greatest != NULL ? entry
-                                        : ingot_get(ingot_get(self->earlier, "inputs"), key));
-    }
-    return marks;
-}
-
 static void put_mark(ingot_scope *scope, ingot_value *entry, const char *mark, bool from_start)
 {
     ingot_put_text(scope, entry, "mark", mark);
@@ -63,7 +35,7 @@ const ingot_value *progress_of_window(const window_search *self, const char *rea
     }
     if (!search_is_requested(self) && !self->binding->cursor->exclusive) {
         put_mark(scope, entry, mark, mark == NULL && reached == NULL);
-        ingot_put(scope, entry, "inputs", marks_of_branches(self));
+        ingot_put(scope, entry, "branches", self->branches);
         ingot_put(scope, entry, "open", self->open->items.count > 0 ? self->open : NULL);
     }
     ingot_put(scope, progress, "clock", ingot_new_integer(scope, self->ctx->started_at));

@@ -3,11 +3,13 @@
  *
  * `clock` is the time of the last ordinary run, and `resume` where it stopped if it did not finish.
  * Under `cursor` are:
- *   `column`      the cursor that the rest is about
- *   `mark`        how far the watermark had settled; the table may hold later rows, as of a
- * backfill `from_start`  instead of a mark: no ordinary run has seen a value yet `inputs`      for
- * a union, the `mark` and the `greatest` value of each branch `open`        see rereads.c `behind`
- * where a run stopped while it was reading again before its window
+ *
+ * - `column`: the cursor that the rest is about.
+ * - `mark`: how far the watermark had settled. The table may hold later rows, as of a backfill.
+ * - `from_start`, instead of a mark: no ordinary run has seen a value yet.
+ * - `branches`: see branches.c.
+ * - `open`: see rereads.c.
+ * - `behind`: where a run stopped while it was reading again before its window.
  */
 #pragma once
 

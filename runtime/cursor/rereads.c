@@ -15,7 +15,7 @@
 #include "cursor/search.h"
 #include "warehouse/calendar.h"
 
-static void read_from(window_search *self, const char *value)
+void rereads_add(window_search *self, const char *value)
 {
     self->reread = self->reread == NULL
                        ? value
@@ -65,7 +65,7 @@ static void read_everything(window_search *self)
 {
     self->rereads_all = true;
     for (size_t i = 0; i < self->binding->tracks.count; i++) {
-        read_from(self, cursor_value(self->ctx->scope, self->binding, self->extremes[i].least));
+        rereads_add(self, cursor_value(self->ctx->scope, self->binding, self->extremes[i].least));
     }
 }
 
@@ -102,7 +102,7 @@ static ingot_status read_written(window_search *self, const cursor_track *track,
     }
     INGOT_TRY(status);
     *found = true;
-    read_from(self, cursor_value(scope, self->binding, ingot_cell(least, 0, 0)));
+    rereads_add(self, cursor_value(scope, self->binding, ingot_cell(least, 0, 0)));
     return INGOT_OK;
 }
 
@@ -127,7 +127,7 @@ static ingot_status read_undated(window_search *self, const ingot_value *entry, 
             INGOT_TRY(read_written(self, track, ingot_get_text(entry, "horizon", NULL), &found));
         }
         if (began != NULL) {
-            read_from(self, cursor_at(self, track, began));
+            rereads_add(self, cursor_at(self, track, began));
         } else if (!found) {
             read_everything(self);
         }
@@ -149,8 +149,8 @@ static ingot_status read_ended(window_search *self)
         }
         INGOT_PUSH(self->ctx->scope, seen, text);
         if (ingot_get(entry, "from") != NULL) {
-            read_from(self, cursor_value(self->ctx->scope, self->binding,
-                                         ingot_get_text(entry, "from", NULL)));
+            rereads_add(self, cursor_value(self->ctx->scope, self->binding,
+                                           ingot_get_text(entry, "from", NULL)));
         } else {
             INGOT_TRY(read_undated(self, entry, ingot_contains(&horizons, horizon)));
             INGOT_PUSH(self->ctx->scope, horizons, horizon);
@@ -159,35 +159,24 @@ static ingot_status read_ended(window_search *self)
     return INGOT_OK;
 }
 
-/* The branches of a union each keep their own pace, so one that has moved on is read from where it
- * was. One that stands still holds nothing back. */
-static void read_slower_inputs(window_search *self)
-{
-    ingot_scope *scope = self->ctx->scope;
-    const ingot_value *marks = ingot_get(self->earlier, "inputs");
-    for (size_t i = 0; marks != NULL && i < self->binding->tracks.count; i++) {
-        const cursor_track *track = &self->binding->tracks.items[i];
-        const track_extremes *now = &self->extremes[i];
-        const ingot_value *before = ingot_get(marks, progress_track_key(scope, track));
-        if (now->greatest != NULL && !ingot_is(before, "greatest", now->greatest)) {
-            read_from(self, cursor_value(scope, self->binding,
-                                         ingot_get_text(before, "mark", now->least)));
-        }
-    }
-}
-
 ingot_status rereads_find(window_search *self)
 {
+    const ingot_cursor *cursor = self->binding->cursor;
     const char *behind = ingot_get_text(self->earlier, "behind", NULL);
     self->open = ingot_new_value(self->ctx->scope, INGOT_MAPPING);
-    if (!self->binding->cursor->rereads || search_is_requested(self)) {
+    if (!(cursor->rereads || cursor->open_ended) || cursor->exclusive ||
+        search_is_requested(self)) {
+        return INGOT_OK;
+    }
+    if (behind != NULL) {
+        rereads_add(self, cursor_value(self->ctx->scope, self->binding, behind));
+    }
+    /* A branch's own window is due to it as a lookback is, whether or not rows have a key. */
+    INGOT_TRY(branches_find(self));
+    if (!cursor->rereads) {
         return INGOT_OK;
     }
     INGOT_TRY(list_open(self));
-    if (behind != NULL) {
-        read_from(self, cursor_value(self->ctx->scope, self->binding, behind));
-    }
-    read_slower_inputs(self);
     return read_ended(self);
 }
 

@@ -1,4 +1,5 @@
-/* What the files that find a window share: window.c, extremes.c, rereads.c and progress.c. */
+/* What the files that find a window share: window.c, extremes.c, rereads.c, branches.c and
+ * progress.c. */
 #pragma once
 
 #include "cursor/binding.h"
@@ -30,7 +31,8 @@ typedef struct window_search {
 
     const char *reread; /* SQL for how far before the window to read again; may be NULL */
     bool rereads_all;
-    ingot_value *open; /* the transactions that are open, by their names */
+    ingot_value *open;     /* the transactions that are open, by their names */
+    ingot_value *branches; /* where each branch of a union stands; may be NULL */
 } window_search;
 
 static inline bool search_is_requested(const window_search *self)
@@ -45,6 +47,10 @@ ingot_status extremes_read(window_search *self, bool of_target);
 
 /* Fills `reread` and `open`. Call it after the extremes were read, and before any rows are. */
 ingot_status rereads_find(window_search *self);
+/* Has the run read again from `value` at the latest. That is SQL, and a NULL asks for nothing. */
+void rereads_add(window_search *self, const char *value);
+/* The part of rereads_find that fills `branches`. */
+ingot_status branches_find(window_search *self);
 /* Gives the newly seen transactions the value from which this run went on, if there is one. */
 void rereads_date_open(const window_search *self, const char *reached);
 
@@ -54,5 +60,3 @@ const ingot_value *progress_of_window(const window_search *self, const char *rea
                                       const char *mark);
 /* The state's entry for the cursor of this column; NULL if there is none. */
 const ingot_value *progress_read(const ingot_value *state, const char *column);
-/* The key under which a track's own mark is stored. */
-const char *progress_track_key(ingot_scope *scope, const cursor_track *track);

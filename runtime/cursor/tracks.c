@@ -140,22 +140,22 @@ static void add_proved(tracking *self)
 }
 
 /* The period that a value of another model's column stands for, as its header or query shows. */
-static ingot_status find_period(tracking *self, cursor_track *track)
+static ingot_status find_period(tracking *self, const cursor_track *track, int32_t *period)
 {
     ingot_scope *scope = self->ctx->scope;
     const node *parent = node_named(self, track->input);
-    track->grain = cursor_coarser(self->binding->grain, cursor_finest(track->column));
+    *period = cursor_finest(track->column);
     if (self->binding->integer || parent->kind != NODE_MODEL ||
         parent->engine != job_of(self->ctx)->node->engine) {
         return INGOT_OK;
     }
     if (ingot_is(parent->header, "cursor", track->column->name)) {
-        track->grain = cursor_coarser(
-            track->grain, ingot_grain_named(ingot_get_text(parent->header, "cursor_grain", "")));
+        *period = cursor_coarser(
+            *period, ingot_grain_named(ingot_get_text(parent->header, "cursor_grain", "")));
     }
     proof seen;
     INGOT_TRY(mentions_prove(self->ctx, parent, ingot_new_map(scope), track->column, &seen));
-    track->grain = cursor_coarser(track->grain, seen.grain);
+    *period = cursor_coarser(*period, seen.grain);
     return INGOT_OK;
 }
 
@@ -176,16 +176,19 @@ static ingot_status add_declared(tracking *self, const ingot_cursor_input *decla
     INGOT_TRY(ingot_require_column(scope, columns, declared->column, "cursor input",
                                    declared->place, &track.column));
     INGOT_TRY(cursor_require_fit(scope, binding, track.column, declared->place));
+    int32_t period = INGOT_GRAIN_NONE;
+    INGOT_TRY(find_period(self, &track, &period));
+    track.grain = cursor_coarser(binding->grain, period);
     for (size_t i = 0; i < binding->tracks.count; i++) {
         cursor_track *known = &binding->tracks.items[i];
-        if (ingot_equal(known->input, track.input) &&
+        if (known->proved != NULL && ingot_equal(known->input, track.input) &&
             ingot_equal(known->column->name, track.column->name)) {
-            known->watermark = track.watermark;
+            known->grain = cursor_coarser(binding->grain, proof_grain_of(known->proved, period));
+            known->watermark = declared->watermark;
             track.watermark = false;
         }
     }
     if (track.watermark || track.ordered) {
-        INGOT_TRY(find_period(self, &track));
         INGOT_PUSH(scope, binding->tracks, track);
     }
     return INGOT_OK;
