@@ -5,10 +5,23 @@ enum { DEEPEST_NESTING = 64 };
 /* Text that is not UTF-8, such as a file's name, passes through Python unchanged. */
 static const char undecodable[] = "surrogateescape";
 
+static PyObject *text_of_nul(void)
+{
+    return PyUnicode_DecodeUTF8(INGOT_NUL, (Py_ssize_t)strlen(INGOT_NUL), undecodable);
+}
+
 PyObject *text_to_python(const char *text)
 {
-    return text == NULL ? Py_NewRef(Py_None)
-                        : PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), undecodable);
+    if (text == NULL) {
+        return Py_NewRef(Py_None);
+    }
+    PyObject *decoded = PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), undecodable);
+    if (decoded != NULL && strstr(text, INGOT_NUL) != NULL) {
+        PyObject *escaped = decoded;
+        decoded = PyObject_CallMethod(escaped, "replace", "NC", text_of_nul(), 0);
+        Py_DECREF(escaped);
+    }
+    return decoded;
 }
 
 /* Takes over `item`, which may be the NULL of a failure. On a failure the container goes too. */

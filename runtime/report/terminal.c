@@ -47,9 +47,9 @@ size_t terminal_rows(const terminal *self)
     return window(self).ws_row;
 }
 
-void terminal_write(terminal *self, const char *text)
+static void write_bytes(terminal *self, const char *text, size_t length)
 {
-    for (size_t left = strlen(text); left > 0 && !self->broken;) {
+    for (size_t left = length; left > 0 && !self->broken;) {
         const ssize_t written = write(self->descriptor, text, left);
         if (written >= 0) {
             text += written;
@@ -60,6 +60,16 @@ void terminal_write(terminal *self, const char *text)
             self->broken = true;
         }
     }
+}
+
+void terminal_write(terminal *self, const char *text)
+{
+    for (const char *nul = NULL; (nul = strstr(text, INGOT_NUL)) != NULL;) {
+        write_bytes(self, text, (size_t)(nul - text));
+        write_bytes(self, "", 1);
+        text = nul + strlen(INGOT_NUL);
+    }
+    write_bytes(self, text, strlen(text));
 }
 
 /* The length of the character at `text`; 0 if the bytes are not UTF-8. */
@@ -73,6 +83,10 @@ static size_t decode(const char *text, uint32_t *character)
     }
     if (bytes[0] < 0xC0 || bytes[0] > 0xF4) {
         return 0;
+    }
+    if (strncmp(text, INGOT_NUL, strlen(INGOT_NUL)) == 0) {
+        *character = 0;
+        return strlen(INGOT_NUL);
     }
     const size_t length = bytes[0] < 0xE0 ? 2 : bytes[0] < 0xF0 ? 3 : 4;
     uint32_t code = bytes[0] & (0x7FU >> length);

@@ -15,6 +15,19 @@ ingot_status adbc_read_fields(ingot_scope *scope, adbc_result *result, arrow_fie
     return INGOT_OK;
 }
 
+static const char *keep_cell(const ingot_buffer *text)
+{
+    if (memchr(text->text, 0, text->length) == NULL) {
+        return ingot_copy_bytes(text->scope, text->text, text->length);
+    }
+    ingot_buffer cell = ingot_new_buffer(text->scope);
+    for (const char *at = text->text; at <= text->text + text->length; at += strlen(at) + 1) {
+        ingot_append(&cell, at > text->text ? INGOT_NUL : "");
+        ingot_append(&cell, at);
+    }
+    return cell.text;
+}
+
 static void keep_batch(ingot_buffer *text, const arrow_fields *fields,
                        const struct ArrowArray *batch, ingot_names *cells)
 {
@@ -24,7 +37,7 @@ static void keep_batch(ingot_buffer *text, const arrow_fields *fields,
             if (!arrow_is_null(batch->children[i], row)) {
                 text->length = 0;
                 arrow_append_text(text, fields->items[i], batch->children[i], row);
-                cell = ingot_copy_bytes(text->scope, text->text, text->length);
+                cell = keep_cell(text);
             }
             INGOT_PUSH(text->scope, *cells, cell);
         }

@@ -27,6 +27,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Since ABI 1.1: stands for the character NUL in a result's text. No UTF-8 has these two bytes. */
+#define INGOT_NUL "\xC0\x80"
+
 #define INGOT_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 #define INGOT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
