@@ -99,6 +99,41 @@ ingot_column *duckdb_new_column(ingot_scope *scope, const char *name, const char
                       .element_family = parts.depth > 0 ? parts.family : INGOT_FAMILY_OTHER);
 }
 
+static const ingot_column *read_member(ingot_scope *scope, ingot_token *token, bool named)
+{
+    const char *name = named ? duckdb_token_name(scope, *token) : NULL;
+    *token = named ? duckdb_token_after(scope, *token) : *token;
+    const char *start = token->start;
+    for (int32_t brackets = 0;
+         token->kind != INGOT_TOKEN_END && (brackets > 0 || !duckdb_token_in(*token, ", )"));
+         *token = duckdb_token_after(scope, *token)) {
+        brackets += duckdb_token_in(*token, "(") - duckdb_token_in(*token, ")");
+    }
+    return duckdb_new_column(scope, name,
+                             ingot_copy_bytes(scope, start, (size_t)(token->start - start)));
+}
+
+duckdb_nesting duckdb_read_members(ingot_scope *scope, const char *type, ingot_columns *members)
+{
+    *members = (ingot_columns){0};
+    if (*type != '\0' && type[strlen(type) - 1] == ']') {
+        const char *element = ingot_copy_bytes(scope, type, (size_t)(strrchr(type, '[') - type));
+        INGOT_PUSH(scope, *members, duckdb_new_column(scope, NULL, element));
+        return DUCKDB_LIST;
+    }
+    ingot_token token = duckdb_first_token(scope, type);
+    const bool is_struct = duckdb_token_in(token, "struct");
+    if (!is_struct && !duckdb_token_in(token, "map")) {
+        return DUCKDB_SCALAR;
+    }
+    for (token = duckdb_token_after(scope, token); duckdb_token_in(token, "( ,");) {
+        token = duckdb_token_after(scope, token);
+        const ingot_column *member = read_member(scope, &token, is_struct);
+        INGOT_PUSH(scope, *members, member);
+    }
+    return is_struct ? DUCKDB_STRUCT : DUCKDB_MAP;
+}
+
 /* Widening */
 
 static int32_t greater(int32_t left, int32_t right)

@@ -18,6 +18,11 @@ typedef struct duckdb_type {
 /* Takes DuckDB's own spelling, and those aliases whose conversions need a check. */
 duckdb_type duckdb_read_type(ingot_scope *scope, const char *spelling);
 
+/* The types directly inside one, as DuckDB spells it: a list's element, a map's key and value, or a
+ * struct's fields, which alone have names. */
+typedef enum { DUCKDB_SCALAR, DUCKDB_LIST, DUCKDB_MAP, DUCKDB_STRUCT } duckdb_nesting;
+duckdb_nesting duckdb_read_members(ingot_scope *scope, const char *type, ingot_columns *members);
+
 ingot_column *duckdb_new_column(ingot_scope *scope, const char *name, const char *type);
 
 const char *duckdb_widen(ingot_scope *scope, const ingot_column *present,

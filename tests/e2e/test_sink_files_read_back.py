@@ -1,5 +1,7 @@
 """A file sink that reads its own folder, or one that another program began, alters no value."""
 
+import json
+
 import pytest
 from test_filesystem import connect_files, write
 
@@ -22,6 +24,77 @@ def test_text_survives_being_written_again(duckdb_project, file_format, others):
     write(project, f"SELECT v{others} FROM main.given", "append")
     write(project, f"SELECT 'new' AS v{others}, 2 AS added", "append")
     assert [row[0] for row in read_back(project)] == [*AWKWARD, "new"]
+
+
+DELICATE = [
+    "1234567890123456.78",
+    "CAST('33.3333333333333333' AS DECIMAL(38,16))",
+    "CAST('-0.5' AS DECIMAL(20,20))",
+    "170141183460469231731687303715884105727",
+    r"CAST('\xC3\xA9\x5Cx41\x00' AS BLOB)",
+    r"""CAST('{"n":12345678901234567890.123,"-1 \"2":[1.10,-1e400,"3",null]}' AS JSON)""",
+    """CAST('"text"' AS JSON)""",
+    "[CAST('1.10' AS JSON), NULL]",
+    "CAST([] AS JSON[])",
+    r"[{'a''b': 1234567890123456.78, 'c/d': '\xFF'::BLOB, e: CAST('[0.10]' AS JSON)}, NULL]",
+    "MAP {1: CAST('1.10' AS JSON), 2: NULL}",
+    "MAP {'k': 1234567890123456.78}",
+    "CAST([1234567890123456.78, 1] AS DECIMAL(18,2)[2])",
+    "[CAST('-inf' AS DOUBLE), CAST('nan' AS DOUBLE), 1e-300]",
+    "{n: 1, t: 'a 1.10 \"b\" -', ns: TIMESTAMP_NS '2024-01-01 10:00:00.123456789'}",
+    "CAST('b' AS ENUM('a', 'b'))",
+    "INTERVAL '1 month 3 seconds'",
+    "'7'",
+]
+
+
+def test_json_gives_back_every_value_and_keeps_it_when_written_again(duckdb_project):
+    project = connect_files(duckdb_project, "json")
+    values = ", ".join(f'{value} AS "v.{n}"' for n, value in enumerate(DELICATE))
+    project.sql(f"CREATE TABLE given AS SELECT 1 AS json, {values}")
+    project.sql("INSERT INTO given (json) VALUES (2)")
+    types = [(name, type) for name, type, *_ in project.sql("DESCRIBE given")]
+    declared = (f"{json.dumps(name)} (type {json.dumps(type)})" for name, type in types)
+    header = f"columns ({', '.join(declared)})"
+    write(project, "FROM main.given", "append", header)
+    (file,) = project.folder.glob("*.json")
+    first = file.read_text().splitlines()
+    assert '"n":12345678901234567890.123' in first[0]
+    assert [json.loads(line)["json"] for line in first] == [1, 2]
+
+    write(project, "SELECT *, 0 AS added FROM main.given WHERE false", "append", header)
+    assert file.read_text().splitlines() == [line[:-1] + ',"added":null}' for line in first]
+    project.model("copied", 'SELECT * EXCLUDE (added) FROM __ref("sales")')
+    project.build("--select", "copied")
+    texts = "SELECT COLUMNS(*)::VARCHAR FROM {} ORDER BY 1"
+    assert project.sql(texts.format("mart.copied")) == project.sql(texts.format("given"))
+
+
+def test_json_gives_back_postgresql_s_values(project):
+    project.configure('connections.files = {adapter = "filesystem", path = "out", format = "json"}')
+    project.configure('targets.dev.connection = "main"')
+    values = """100 / 3.0 AS a, 'é'::bytea AS b, '{"n": 12345678901234567890.123}'::jsonb AS c"""
+    write(project, f"SELECT 1 AS id, {values}", "append")
+    write(project, f"SELECT 2 AS id, {values}, 0 AS added", "append")
+    project.model("copied", 'SELECT * FROM __ref("sales")')
+    project.build("--select", "copied")
+    same = f"SELECT id FROM copied s JOIN (SELECT {values}) v USING (a, b) WHERE s.c::jsonb = v.c"
+    assert sorted(project.sql(same)) == [(1,), (2,)]
+
+
+def test_another_program_s_json_is_not_guessed_at(duckdb_project):
+    project = connect_files(duckdb_project, "json")
+    old = '[{"n": 1, "day": "10-11-12", "cost": 1234567890123456.78, "x": 1.50, "o": {"a": 1},\n'
+    project.write("out/mart/sales/old.json", old + ' "sim": 89000000000000000011.5}]')
+    new = "2 AS n, 'x' AS day, 2234567890123456.78 AS cost, 2.5::DOUBLE AS x, {a: 2} AS o, 3 AS sim"
+    write(project, f"SELECT {new}", "append", 'columns (o (type "STRUCT(a INTEGER)"))')
+    read_back(project)
+    assert project.sql(
+        "SELECT n, day, cost::TEXT, x, o, sim::TEXT FROM mart.copied ORDER BY n"
+    ) == [
+        (1, "10-11-12", "1234567890123456.78", 1.5, "{'a': 1}", "89000000000000000011.5"),
+        (2, "x", "2234567890123456.78", 2.5, "{'a': 2}", "3"),
+    ]
 
 
 def test_another_program_s_values_are_not_guessed_at(duckdb_project):

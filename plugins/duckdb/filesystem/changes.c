@@ -5,7 +5,7 @@
 #include "alter.h"
 #include "catalog.h"
 #include "format.h"
-#include "scan.h"
+#include "json_values.h"
 #include "store.h"
 #include "tokens.h"
 #include "types.h"
@@ -61,6 +61,31 @@ static ingot_status require_commas(ingot_scope *scope, const dataset *self)
     return ingot_hint(scope, "a sink adds only to CSV files like its own: convert or move them");
 }
 
+static ingot_status set_json_columns(ingot_connection *connection, dataset *self)
+{
+    ingot_scope *lasting = self->scope;
+    const ingot_rows *keys = NULL;
+
+    INGOT_TRY(ingot_query(connection, format_json_columns(connection->scope, &self->parts), &keys));
+    for (size_t i = 0; i < keys->count; i++) {
+        INGOT_PUSH(lasting, self->columns,
+                   duckdb_new_column(lasting, ingot_copy(lasting, ingot_cell(keys, i, 0)),
+                                     ingot_copy(lasting, ingot_cell(keys, i, 1))));
+    }
+    if (keys->count == 0) {
+        ingot_fail(connection->scope, "invalid_dataset", "no record of \"%s\" names a column",
+                   self->parts.items[0].location);
+        return ingot_hint(connection->scope, "move the file out of the folder, or delete it");
+    }
+    for (size_t i = 0; i < self->partition_by.count; i++) {
+        const char *name = ingot_copy(lasting, self->partition_by.items[i]);
+        if (ingot_find_column(&self->columns, name) == NULL) {
+            INGOT_PUSH(lasting, self->columns, duckdb_new_column(lasting, name, "VARCHAR"));
+        }
+    }
+    return INGOT_OK;
+}
+
 /* The columns of files that something else wrote are read off them. */
 static ingot_status complete(ingot_connection *connection, dataset *self)
 {
@@ -75,9 +100,11 @@ static ingot_status complete(ingot_connection *connection, dataset *self)
                 INGOT_PUSH(scope, self->partition_by, ingot_copy_bytes(scope, step, length));
             }
         }
-        INGOT_TRY(set_columns(connection, self, format_read(scope, self, &self->parts)));
-        self->is_untyped = ingot_equal(self->format, "csv");
-        INGOT_TRY(self->is_untyped ? require_commas(scope, self) : INGOT_OK);
+        INGOT_TRY(ingot_equal(self->format, "json")
+                      ? set_json_columns(connection, self)
+                      : set_columns(connection, self, format_read(scope, self, &self->parts)));
+        self->is_untyped = !ingot_equal(self->format, "parquet");
+        INGOT_TRY(ingot_equal(self->format, "csv") ? require_commas(scope, self) : INGOT_OK);
     }
     return set_partitions(scope, self, self->partition_by, INGOT_NOWHERE);
 }
@@ -253,8 +280,8 @@ static ingot_status edit(ingot_connection *connection, const ingot_relation *rel
     return rewrite(connection, self, format_read(connection->scope, self, &self->parts), *keys);
 }
 
-/* A column that was read as text takes its type in the model, if that alters no value. The host has
- * cast `source` to text, so that type is the staged table's. */
+/* A column that was read as text or JSON takes its type in the model, if that alters no value. The
+ * host has cast `source` likewise, so that type is the staged table's. */
 static ingot_status adopt_types(ingot_connection *connection, dataset *self, const char *source)
 {
     ingot_scope *scope = connection->scope;
@@ -268,11 +295,12 @@ static ingot_status adopt_types(ingot_connection *connection, dataset *self, con
         connection, staged.count == 1 ? ingot_sql(scope, "FROM %s", staged.items[0]->sql) : query,
         &incoming));
     for (size_t i = 0; i < self->columns.count; i++) {
-        const char *text = ingot_sql(scope, "CAST(%I AS VARCHAR)", self->columns.items[i]->name);
-        const ingot_column *match = ingot_find_column(&incoming, self->columns.items[i]->name);
+        const ingot_column *column = self->columns.items[i];
+        const ingot_column *match = ingot_find_column(&incoming, column->name);
         ingot_separate(&tests, ", ");
-        ingot_append_sql(&tests, "count(*) FILTER (%s IS NOT NULL AND (%s) IS NOT TRUE)", text,
-                         match != NULL ? duckdb_text_survives(scope, text, match->type) : "true");
+        ingot_append_sql(&tests, "count(*) FILTER (%I IS NOT NULL AND (%s) IS NOT TRUE)",
+                         column->name,
+                         match != NULL ? format_survives(scope, column, match->type) : "true");
     }
     INGOT_TRY(ingot_query(connection,
                           ingot_sql(scope, "SELECT %s FROM (%Q UNION ALL BY NAME %Q)", tests.text,
@@ -290,6 +318,17 @@ static ingot_status adopt_types(ingot_connection *connection, dataset *self, con
     return INGOT_OK;
 }
 
+/* `untyped` is the column as the host has cast it; NULL if it is as the dataset has it. */
+static const char *convert(ingot_scope *scope, const ingot_column *column,
+                           const ingot_column *untyped)
+{
+    if (untyped == NULL || untyped->family != INGOT_FAMILY_JSON) {
+        return duckdb_convert(scope, column->name, column->type);
+    }
+    return json_read_value(scope, json_protect(scope, ingot_sql(scope, "%I", column->name)),
+                           column->type);
+}
+
 static ingot_status insert(ingot_connection *connection, const ingot_dml *dml,
                            const ingot_rows **result)
 {
@@ -298,13 +337,17 @@ static ingot_status insert(ingot_connection *connection, const ingot_dml *dml,
     dataset *self = NULL;
 
     INGOT_TRY(edit(connection, dml->target, NULL, &self));
+    ingot_columns untyped = {0};
+    for (size_t i = 0; self->is_untyped && i < self->columns.count; i++) {
+        INGOT_PUSH(scope, untyped, self->columns.items[i]);
+    }
     INGOT_TRY(self->is_untyped ? adopt_types(connection, self, dml->source->sql) : INGOT_OK);
     for (size_t i = 0; i < self->columns.count; i++) {
         const ingot_column *column = self->columns.items[i];
         ingot_separate(&selected, ", ");
         ingot_append_sql(&selected, "%s AS %I",
                          ingot_contains(&dml->columns, column->name)
-                             ? duckdb_convert(scope, column->name, column->type)
+                             ? convert(scope, column, ingot_find_column(&untyped, column->name))
                              : ingot_sql(scope, "CAST(NULL AS %s)", column->type),
                          column->name);
     }

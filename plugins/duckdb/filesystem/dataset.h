@@ -39,7 +39,7 @@ typedef struct dataset {
     const char *folder;
     const char *format;    /* also the ending of its files */
     ingot_columns columns; /* empty if no manifest says */
-    bool is_untyped;       /* they were read off CSV files that another program wrote, as text */
+    bool is_untyped;       /* they were read off another program's files, as text or JSON */
     ingot_names partition_by;
     ingot_value *records; /* from kind to document */
     dataset_files parts;

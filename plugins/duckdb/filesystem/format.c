@@ -1,5 +1,6 @@
 #include "format.h"
 
+#include "json_values.h"
 #include "scan.h"
 #include "types.h"
 
@@ -28,21 +29,110 @@ static const char *list_paths(ingot_scope *scope, const dataset_files *files)
     return list.text;
 }
 
+static ingot_columns stored_columns(ingot_scope *scope, const dataset *self)
+{
+    ingot_columns stored = {0};
+    for (size_t i = 0; i < self->columns.count; i++) {
+        if (!is_key(self, self->columns.items[i])) {
+            INGOT_PUSH(scope, stored, self->columns.items[i]);
+        }
+    }
+    return stored;
+}
+
 static const char *reader_options(ingot_scope *scope, const dataset *self)
 {
+    const ingot_columns stored = stored_columns(scope, self);
     ingot_buffer types = ingot_new_buffer(scope);
-    for (size_t i = 0; i < self->columns.count; i++) {
-        const ingot_column *column = self->columns.items[i];
-        if (!is_key(self, column)) {
-            ingot_separate(&types, ", ");
-            ingot_append_sql(&types, "%L: %L", column->name, column->type);
-        }
+    for (size_t i = 0; i < stored.count; i++) {
+        ingot_separate(&types, ", ");
+        ingot_append_sql(&types, "%L: %L", stored.items[i]->name, stored.items[i]->type);
     }
     if (ingot_equal(self->format, "csv")) {
         return ingot_sql(scope, "columns = {%s}, auto_detect = false,\n" CSV_DIALECT, types.text);
     }
     return ingot_equal(self->format, "json") ? ingot_sql(scope, "columns = {%s}", types.text)
                                              : "union_by_name = true";
+}
+
+/* Each record as its own text, in the column `json`. */
+static const char *json_records(ingot_scope *scope, const dataset_files *files)
+{
+    return ingot_sql(scope,
+                     "read_json_objects([%s], format = 'auto', filename = 'ingot_file',\n"
+                     "hive_partitioning = false)",
+                     list_paths(scope, files));
+}
+
+static const char *read_json_exactly(ingot_scope *scope, const ingot_columns *stored,
+                                     const dataset_files *files)
+{
+    ingot_buffer values = ingot_new_buffer(scope);
+    ingot_value *structure = ingot_new_value(scope, INGOT_MAPPING);
+    for (size_t i = 0; i < stored->count; i++) {
+        const ingot_column *column = stored->items[i];
+        ingot_put_text(scope, structure, column->name, "JSON");
+        ingot_append_sql(&values, "%s AS %I,\n",
+                         json_read_value(scope, ingot_sql(scope, "ingot_record[%L]", column->name),
+                                         column->type),
+                         column->name);
+    }
+    return ingot_sql(scope,
+                     "(SELECT %singot_file\n"
+                     "FROM (SELECT json_transform(%s, %L) AS ingot_record, ingot_file FROM %s))",
+                     values.text, json_protect(scope, "json"), ingot_to_json(scope, structure),
+                     json_records(scope, files));
+}
+
+/* What may stand after FROM: the stored columns, and each row's `ingot_file`. */
+static const char *read_files(ingot_scope *scope, const dataset *self, const dataset_files *files)
+{
+    const ingot_columns stored = stored_columns(scope, self);
+    for (size_t i = 0; i < stored.count && ingot_equal(self->format, "json"); i++) {
+        if (!json_reads_plainly(scope, stored.items[i]->type)) {
+            return read_json_exactly(scope, &stored, files);
+        }
+    }
+    return ingot_sql(scope,
+                     "read_%s([%s], filename = 'ingot_file', hive_partitioning = false,\n%s)",
+                     self->format, list_paths(scope, files), reader_options(scope, self));
+}
+
+const char *format_json_columns(ingot_scope *scope, const dataset_files *files)
+{
+    return ingot_sql(
+        scope,
+        "SELECT key, CASE WHEN bool_and(kind IN ('VARCHAR', 'NULL')) THEN 'VARCHAR' ELSE 'JSON' "
+        "END\n"
+        "FROM (SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS place,\n"
+        "          unnest(json_type(json, '$.*')) AS kind\n"
+        "      FROM (SELECT json, CASE WHEN json_type(json) = 'OBJECT' THEN json_keys(json)\n"
+        "                ELSE error('a record of ' || ingot_file || ' is not an object') END AS "
+        "keys\n"
+        "            FROM %s))\n"
+        "GROUP BY key ORDER BY max(place), key",
+        json_records(scope, files));
+}
+
+/* A number of at most 15 digits passes through a double unchanged, but for its spelling. */
+const char *format_survives(ingot_scope *scope, const ingot_column *column, const char *type)
+{
+    const char *text = ingot_sql(scope, "CAST(%I AS VARCHAR)", column->name);
+    if (column->family != INGOT_FAMILY_JSON) {
+        return duckdb_text_survives(scope, text, type);
+    }
+    const int32_t family = duckdb_new_column(scope, NULL, type)->family;
+    if (family == INGOT_FAMILY_TEXT) {
+        return "false";
+    }
+    const char *spelling = "regexp_replace(%s, '\\.0\\b', '', 'g')";
+    const char *written = ingot_sql(scope, "to_json(TRY_CAST(%I AS %s))", column->name, type);
+    return ingot_sql(scope, "(%s) OR (NOT regexp_matches(%s, '(\\d\\.?){16}') AND %s = %s)",
+                     family == INGOT_FAMILY_OTHER || family == INGOT_FAMILY_LIST
+                         ? ingot_sql(scope, "CAST(%s AS VARCHAR) = %s", written, text)
+                         : duckdb_text_survives(scope, text, type),
+                     text, ingot_sql(scope, spelling, ingot_sql(scope, "json(%s)", written)),
+                     ingot_sql(scope, spelling, ingot_sql(scope, "json(%s)", text)));
 }
 
 /* DuckDB's own reading of partitions takes the text 'NULL' for NULL, and looks above the dataset.
@@ -71,11 +161,9 @@ const char *format_read(ingot_scope *scope, const dataset *self, const dataset_f
                          list_paths(scope, files), self->partition_by.count > 0 ? "true" : "false");
     }
     if (self->columns.count == 0) {
-        /* Types guessed from the first rows alone would round or refuse a later one. */
-        return ingot_sql(
-            scope, "FROM read_%s([%s], union_by_name = true, hive_partitioning = %s%s)",
-            self->format, list_paths(scope, files), self->partition_by.count > 0 ? "true" : "false",
-            ingot_equal(self->format, "parquet") ? "" : ", sample_size = -1");
+        return ingot_sql(scope,
+                         "FROM read_parquet([%s], union_by_name = true, hive_partitioning = %s)",
+                         list_paths(scope, files), self->partition_by.count > 0 ? "true" : "false");
     }
     for (size_t i = 0; i < self->columns.count; i++) {
         const ingot_column *column = self->columns.items[i];
@@ -87,11 +175,7 @@ const char *format_read(ingot_scope *scope, const dataset *self, const dataset_f
     if (files->count == 0) {
         return ingot_sql(scope, "SELECT %s WHERE false", selected.text);
     }
-    return ingot_sql(scope,
-                     "SELECT %s\n"
-                     "FROM read_%s([%s], filename = 'ingot_file', hive_partitioning = false,\n%s)",
-                     selected.text, self->format, list_paths(scope, files),
-                     reader_options(scope, self));
+    return ingot_sql(scope, "SELECT %s\nFROM %s", selected.text, read_files(scope, self, files));
 }
 
 /* Writing */
@@ -129,25 +213,20 @@ static const char *parquet_value(ingot_scope *scope, const ingot_column *column)
 
 static const char *stored_values(ingot_scope *scope, const dataset *self)
 {
-    const bool parquet = ingot_equal(self->format, "parquet");
-    const bool json = ingot_equal(self->format, "json");
+    const ingot_columns stored = stored_columns(scope, self);
     ingot_buffer values = ingot_new_buffer(scope);
 
-    for (size_t i = 0; i < self->columns.count; i++) {
-        const ingot_column *column = self->columns.items[i];
-        if (is_key(self, column)) {
-            continue;
-        }
-        ingot_separate(&values, ", ");
-        if (parquet) {
-            ingot_append_sql(&values, "%s AS ", parquet_value(scope, column));
-        } else if (json) {
-            ingot_append_sql(&values, "%I := ", column->name);
-        }
-        ingot_append_sql(&values, "%I", column->name);
+    if (ingot_equal(self->format, "json")) {
+        return ingot_sql(scope, "%s AS ingot_line", json_write_record(scope, &stored));
     }
-    return json ? ingot_sql(scope, "to_json(struct_pack(%s)) AS ingot_line", values.text)
-                : values.text;
+    for (size_t i = 0; i < stored.count; i++) {
+        ingot_separate(&values, ", ");
+        if (ingot_equal(self->format, "parquet")) {
+            ingot_append_sql(&values, "%s AS ", parquet_value(scope, stored.items[i]));
+        }
+        ingot_append_sql(&values, "%I", stored.items[i]->name);
+    }
+    return values.text;
 }
 
 /* DuckDB cannot partition JSON, so its lines go through the CSV writer, unquoted. */
