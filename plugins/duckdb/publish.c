@@ -158,7 +158,7 @@ static ingot_status adapt_columns(const publisher *self)
 }
 
 /* Rows that a foreign key points at must stay, so they are updated, and never in their key. */
-static const char *merge_by_key(const publisher *self)
+static void merge_by_key(const publisher *self)
 {
     ingot_scope *scope = self->connection->scope;
     const char *key = self->attached.referenced_key;
@@ -175,17 +175,20 @@ static const char *merge_by_key(const publisher *self)
     for (size_t i = 0; i < self->staged->columns.count; i++) {
         const char *name = self->staged->columns.items[i]->name;
         if (ingot_find_column(&key_columns, name) == NULL) {
+            duckdb_shift_intervals(self->connection, self->before, self->publication->staged, key,
+                                   self->staged->columns.items[i]);
             ingot_append_sql(&updates, "%s%I = source.%I",
                              updates.length == 0 ? "WHEN MATCHED THEN UPDATE SET " : ", ", name,
                              name);
         }
     }
-    return ingot_sql(scope,
-                     "MERGE INTO %s AS target USING %s AS source USING %s\n"
-                     "%s\n"
-                     "WHEN NOT MATCHED THEN INSERT BY NAME\n"
-                     "WHEN NOT MATCHED BY SOURCE THEN DELETE",
-                     self->before->sql, self->publication->staged->sql, key, updates.text);
+    ingot_queue(self->connection,
+                ingot_sql(scope,
+                          "MERGE INTO %s AS target USING %s AS source USING %s\n"
+                          "%s\n"
+                          "WHEN NOT MATCHED THEN INSERT BY NAME\n"
+                          "WHEN NOT MATCHED BY SOURCE THEN DELETE",
+                          self->before->sql, self->publication->staged->sql, key, updates.text));
 }
 
 /* A merge takes a key that is given twice for one row. */
@@ -210,7 +213,7 @@ static ingot_status refill(const publisher *self)
     INGOT_TRY(adapt_columns(self));
     duckdb_load_indexes(connection, self->before);
     if (self->attached.referenced_key != NULL) {
-        ingot_queue(connection, merge_by_key(self));
+        merge_by_key(self);
         ingot_queue(connection, same_count_check(self));
     } else {
         ingot_queue(connection, ingot_sql(scope, "DELETE FROM %s", self->before->sql));

@@ -1,5 +1,7 @@
 #include "write.h"
 
+#include "types.h"
+
 /* A further condition, if there is one. */
 static const char *also(ingot_scope *scope, const char *condition)
 {
@@ -119,6 +121,43 @@ static ingot_status merge_intervals(ingot_connection *connection, const ingot_dm
     INGOT_TRY(ingot_query(connection, merge_sql(scope, dml), &merged));
     *result = INGOT_MAKE(scope, ingot_rows, .affected = moved->affected + merged->affected);
     return INGOT_OK;
+}
+
+/* The value with each interval a microsecond off; NULL if it has none. A list is always written. */
+static const char *shift(ingot_scope *scope, const char *value, const ingot_column *column)
+{
+    ingot_columns fields;
+    ingot_buffer shifted = ingot_new_buffer(scope);
+    if (column->family == INGOT_FAMILY_INTERVAL) {
+        return ingot_sql(scope, "%s + to_microseconds(if(%s > INTERVAL 0 DAY, -1, 1))", value,
+                         value);
+    }
+    const bool is_struct = duckdb_read_members(scope, column->type, &fields) == DUCKDB_STRUCT;
+    for (size_t i = 0; is_struct && i < fields.count; i++) {
+        const char *name = fields.items[i]->name;
+        const char *field = shift(scope, ingot_sql(scope, "%s[%L]", value, name), fields.items[i]);
+        if (field != NULL) {
+            ingot_append_sql(&shifted, ", %I := %s", name, field);
+        }
+    }
+    return shifted.length > 0 ? ingot_sql(scope, "struct_update(%s%s)", value, shifted.text) : NULL;
+}
+
+void duckdb_shift_intervals(ingot_connection *connection, const ingot_relation *target,
+                            const ingot_relation *source, const char *key,
+                            const ingot_column *column)
+{
+    ingot_scope *scope = connection->scope;
+    const char *name = column->name;
+    const char *shifted = shift(scope, ingot_sql(scope, "source.%I", name), column);
+    if (shifted != NULL) {
+        ingot_queue(connection,
+                    ingot_sql(scope,
+                              "MERGE INTO %s AS target USING %s AS source USING %s\n"
+                              "WHEN MATCHED AND CAST(target.%I AS VARCHAR) <> CAST(source.%I AS "
+                              "VARCHAR)\nTHEN UPDATE SET %I = %s",
+                              target->sql, source->sql, key, name, name, name, shifted));
+    }
 }
 
 ingot_status duckdb_write(ingot_connection *connection, const ingot_dml *dml,

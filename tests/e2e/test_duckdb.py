@@ -246,6 +246,34 @@ def test_a_rebuild_keeps_keys_indexes_and_comments_made_by_hand(duck):
     assert duck.sql("FROM prices") == [(1, "a")]
 
 
+def test_a_refill_under_a_foreign_key_tells_equal_intervals_apart(duck):
+    duck.sql("""CREATE TABLE terms (id int PRIMARY KEY, a INTERVAL NOT NULL, b STRUCT(i INTERVAL));
+                CREATE TABLE things (term int REFERENCES terms (id));
+                INSERT INTO terms VALUES (1, '30 days', {i: '30 days'});
+                INSERT INTO things VALUES (1)""")
+    for term in ("1 month", "30 days"):
+        duck.model(
+            "terms", f"SELECT 1 AS id, INTERVAL '{term}' AS a, {{i: INTERVAL '{term}'}} AS b"
+        )
+        duck.build("--adopt")
+        assert duck.sql("SELECT a::TEXT, b.i::TEXT FROM terms") == [(term, term)]
+
+
+def test_a_text_with_a_nul_is_given_whole(duck):
+    query = "SELECT 'a' || chr(0) || 'b' || chr(0) AS s"
+    assert duck.run("query", "--format", "csv", query).stdout == "s\na\0b\0\n"
+    assert duck.run("query", "--format", "json", query).json == [{"s": "a\0b\0"}]
+    assert r"a\x00b\x00" in duck.run("query", query).stdout
+    duck.write(
+        "materializations/looking.py",
+        "def materialize(ctx):\n"
+        "    assert ctx.execute_sql(ctx.sql).fetchall()[0][0] == 'a\\0b\\0'\n"
+        "    ctx.promote(ctx.stage(ctx.sql))\n",
+    )
+    duck.model("m", query, "materialized looking")
+    duck.build()
+
+
 def test_a_table_under_a_foreign_key_is_refilled(duck):
     duck.sql("""CREATE TABLE kinds (id int PRIMARY KEY, label text);
                 CREATE TABLE things (kind int REFERENCES kinds (id));
