@@ -255,20 +255,3 @@ ingot_status duckdb_drop(ingot_connection *connection, const ingot_relation *rel
                                       duckdb_kind_word(relation), relation->sql));
     return INGOT_OK;
 }
-
-ingot_status duckdb_define_function(ingot_connection *connection, const ingot_function *function)
-{
-    ingot_scope *scope = connection->scope;
-    const ingot_names arguments = ingot_column_names(scope, &function->arguments);
-    const duckdb_type result = duckdb_read_type(scope, function->returns);
-    /* A cast to a bare NUMERIC would round. COALESCE gives a type that holds both of its sides. */
-    const char *form = result.family == INGOT_FAMILY_DECIMAL && result.size == 0
-                           ? "COALESCE(%Q, CAST(NULL AS %s))"
-                           : "CAST(%Q AS %s)";
-
-    ingot_queue(connection,
-                ingot_sql(scope, "CREATE OR REPLACE MACRO %s(%N) AS %s", function->name->sql,
-                          &arguments,
-                          ingot_sql(scope, form, function->expression, function->returns)));
-    return INGOT_OK;
-}

@@ -12,7 +12,7 @@ from ingot import _values
 from ingot._errors import IngotError
 
 # As INGOT_FAMILY_* numbers them.
-INTEGER, FLOAT, DECIMAL, TEXT = 2, 3, 4, 5
+OTHER, INTEGER, FLOAT, DECIMAL, TEXT, TIME, TIMESTAMP = 0, 2, 3, 4, 5, 8, 9
 
 _SPARE_SCALE = 9  # so that later loads with more decimals still fit
 _MOST_DIGITS = 38

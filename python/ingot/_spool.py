@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from ingot import _values
 from ingot._adapter import quote_name
-from ingot._column import FLOAT, TEXT, Column, is_missing, is_nan
+from ingot._column import FLOAT, OTHER, TEXT, TIME, TIMESTAMP, Column, is_missing, is_nan
 from ingot._context import MaterializationContext
 
 _BATCH_ROWS = 1000
@@ -102,10 +102,15 @@ class Spool:
             self._ctx.on_progress(f"{self.row_count} rows")
         self._batch, self._batch_characters = [], 0
 
+    def _is_checked_by_staging(self, type_name: str) -> bool:
+        spelling, family = self._resolve(type_name)
+        return family in (TIME, TIMESTAMP) or (family == OTHER and "(" in spelling)
+
     def query(self, present: Mapping[str, str | None]) -> str:
         """The rows, typed. `present` has the types of the table's columns.
 
-        A declared text type is left to staging, where a value that is too long is not cut.
+        Some declared types are left to staging, which refuses what a cast would lose in silence:
+        the end of a long text, an offset from UTC, or a fraction in a struct's integer.
         """
         self._flush()
         items = []
@@ -117,5 +122,7 @@ class Spool:
                 value = f"CASE WHEN {value} = {self._nan} THEN {instead} ELSE {value} END"
             if column.declared is not None and self._resolve(type_name)[1] == TEXT:
                 type_name = "TEXT[]" if type_name.endswith("]") else "TEXT"
+            elif column.declared is not None and self._is_checked_by_staging(type_name):
+                type_name = "TEXT"
             items.append(f"CAST({value} AS {type_name}) AS {quote_name(column.name)}")
         return "SELECT " + ",\n       ".join(items) + f"\nFROM {self._table}"

@@ -254,8 +254,9 @@ static ingot_status bind_contract(job *self, stage_work *work, bool as_view)
     }
     ingot_scope *scope = self->ctx.scope;
     work->staging.columns = contract_conversions(scope, &self->node->columns, &actual);
-    work->staging.query =
-        conversion_guard_query(scope, work->staging.query, &actual, &work->columns);
+    work->staging.query = conversion_guard_query(
+        scope, work->staging.query, &actual,
+        work->source == self->ctx.adapter ? &work->staging.columns : NULL, &work->columns);
     return size_decimals(self, work, &actual);
 }
 

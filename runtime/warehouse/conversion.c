@@ -1,6 +1,12 @@
 #include "warehouse/conversion.h"
 
+#include <float.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "sql/fields.h"
 #include "sql/loss.h"
+#include "warehouse/sizing.h"
 
 typedef struct conversion {
     ingot_scope *scope;
@@ -75,6 +81,51 @@ static const char *has_fraction(const conversion *self)
                      text, number, number);
 }
 
+/* The other fields are converted alike on both sides, so they may round as they are declared to. */
+static const char *has_fraction_in_field(const conversion *self)
+{
+    const char *type = ingot_base_type(self->wanted);
+    const char *loose = fields_retype_integers(self->scope, type, "DOUBLE PRECISION");
+    if (loose == type || strchr(type, '(') == NULL || ingot_equal(self->given->type, type)) {
+        return NULL;
+    }
+    return differ(self, cast(self, converted(self), loose), cast(self, self->value, loose));
+}
+
+static const char *time_has_offset(const conversion *self)
+{
+    const char *text = ingot_sql(self->scope, "rtrim(CAST(%s AS VARCHAR), '0: \"}]')", self->value);
+    return ingot_sql(self->scope, "%s LIKE '%%:%%+_%%' OR %s LIKE '%%:%%-_%%'", text, text);
+}
+
+/* An engine reads a timestamp without a zone from any text, and passes over its offset. Nothing is
+ * lost if that is UTC's, or the project's own. Most text is let through by a look at its end. */
+static const char *timestamp_has_offset(const conversion *self)
+{
+    static const char zoned[] = "TIMESTAMP WITH TIME ZONE";
+    const char *local = cast_like(self, self->value, "TIMESTAMP");
+    const char *instant = cast_like(self, self->value, zoned);
+    const char *differs = differ(self, instant, cast_like(self, local, zoned));
+    if (self->wanted->family == INGOT_FAMILY_LIST) {
+        return differs;
+    }
+    return ingot_sql(self->scope,
+                     "CASE WHEN ltrim(substr(CAST(%s AS VARCHAR), 12), '0123456789:. ')\n"
+                     "    NOT IN ('', 'Z', '+00', '+00:00')\n"
+                     "    THEN %s AND %s <> (%s AT TIME ZONE 'UTC') END",
+                     self->value, differs, instant, local);
+}
+
+static const char *drops_offset(const conversion *self)
+{
+    const int32_t from = ingot_scalar_family(self->given);
+    const int32_t to = ingot_scalar_family(self->wanted);
+    if (to == INGOT_FAMILY_TIME && (is_written(from) || from == INGOT_FAMILY_OTHER)) {
+        return time_has_offset(self);
+    }
+    return to == INGOT_FAMILY_TIMESTAMP && is_written(from) ? timestamp_has_offset(self) : NULL;
+}
+
 /* An engine cuts spaces off in silence. Those that a type of fixed length pads with are no loss. */
 static const char *is_cut(const conversion *self)
 {
@@ -109,6 +160,9 @@ static const char *is_parsed_coarsely(const conversion *self)
     const char *stored = cast_like(self, converted(self), "VARCHAR");
     const char *differs = differ(self, cast_like(self, stored, precise[to]),
                                  cast_like(self, self->value, precise[to]));
+    if (to == INGOT_FAMILY_TIME) {
+        return ingot_sql(self->scope, "%s OR %s", differs, time_has_offset(self));
+    }
     if (self->wanted->family != INGOT_FAMILY_DECIMAL) {
         return differs;
     }
@@ -189,12 +243,66 @@ static const char *guard(const conversion *self, const char *violation)
                              : loss_guard(self->scope, self->value, violation, self->wanted);
 }
 
+/* An engine may keep only the digits that every float has, where its text has them all. That shows
+ * in a decimal with no scale, and in any other once the value is large enough. */
+static const char *keep_float_digits(const conversion *self, bool names_type)
+{
+    const char *type = ingot_base_type(self->wanted);
+    const char *text = cast_like(self, self->value, "VARCHAR");
+    if (strchr(type, '(') == NULL) {
+        return text;
+    }
+    if (!names_type || self->wanted->family == INGOT_FAMILY_LIST) {
+        return self->value;
+    }
+    const int64_t scale = strchr(type, ',') != NULL ? strtoll(strchr(type, ',') + 1, NULL, 10) : 0;
+    const int64_t digits =
+        strcasecmp(ingot_base_type(self->given), "real") == 0 ? FLT_DIG : DBL_DIG;
+    return ingot_format(self->scope, "CASE WHEN abs(%s) >= 1e%lld THEN %s ELSE %s END", self->value,
+                        (long long)(digits - scale), cast(self, text, type), converted(self));
+}
+
+/* `names_type`: the SQL may name the wanted type, since it is this engine's and is final. */
+static const char *to_declared(const conversion *self, bool names_type)
+{
+    const int32_t to = ingot_scalar_family(self->wanted);
+    if (to == INGOT_FAMILY_DECIMAL && ingot_scalar_family(self->given) == INGOT_FAMILY_FLOAT) {
+        return keep_float_digits(self, names_type);
+    }
+    return guard(self, to == INGOT_FAMILY_INTEGER               ? has_fraction(self)
+                       : to == INGOT_FAMILY_OTHER && names_type ? has_fraction_in_field(self)
+                                                                : drops_offset(self));
+}
+
 const char *conversion_to_declared(ingot_scope *scope, const ingot_column *given,
                                    const ingot_column *wanted, const char *value)
 {
-    const conversion self = {scope, given, wanted, value};
-    return guard(&self,
-                 ingot_scalar_family(wanted) == INGOT_FAMILY_INTEGER ? has_fraction(&self) : NULL);
+    return to_declared(&(conversion){scope, given, wanted, value}, true);
+}
+
+/* CHAR(3) pads with spaces, so those are no loss. */
+static const char *is_too_long(const conversion *self, const char *written)
+{
+    const char *length = strchr(written, '(');
+    if (length == NULL || self->wanted->family != INGOT_FAMILY_TEXT) {
+        return NULL;
+    }
+    const bool pads = strcasestr(written, "var") == NULL;
+    return ingot_sql(self->scope, "length(%s(CAST(%s AS VARCHAR))) > %D", pads ? "rtrim" : "",
+                     self->value, (int64_t)strtoll(length + 1, NULL, 10));
+}
+
+const char *conversion_to_result(ingot_scope *scope, const ingot_column *given,
+                                 const ingot_column *written, const ingot_column *wanted,
+                                 const char *value)
+{
+    ingot_column *named = INGOT_CLONE(scope, ingot_column, wanted);
+    named->base_type = ingot_base_type(wanted);
+    named->type = written->type;
+    const conversion self = {scope, given, named, value};
+    return wanted->family == INGOT_FAMILY_TEXT
+               ? guard(&self, is_too_long(&self, written->type))
+               : to_declared(&self, !sizing_applies(written, wanted));
 }
 
 const char *conversion_to_undeclared(ingot_connection *connection, const ingot_column *given,
@@ -217,16 +325,18 @@ static const char *loses_spaces(const conversion *self)
 }
 
 const char *conversion_guard_query(ingot_scope *scope, const char *query,
-                                   const ingot_columns *given, const ingot_columns *declared)
+                                   const ingot_columns *given, const ingot_columns *written,
+                                   const ingot_columns *declared)
 {
     ingot_buffer outputs = ingot_new_buffer(scope);
     bool guards = false;
     for (size_t i = 0; i < given->count; i++) {
         const char *name = ingot_sql(scope, "%I", given->items[i]->name);
         const conversion self = {scope, given->items[i], declared->items[i], name};
+        const bool names_type = written != NULL && !sizing_applies(written->items[i], self.wanted);
         const char *value = self.wanted->family == INGOT_FAMILY_TEXT
                                 ? guard(&self, loses_spaces(&self))
-                                : conversion_to_declared(scope, self.given, self.wanted, name);
+                                : to_declared(&self, names_type);
         guards |= value != name;
         ingot_separate(&outputs, ", ");
         ingot_append_sql(&outputs, value != name ? "%s AS %s" : "%s", value, name);

@@ -279,6 +279,59 @@ def test_a_loaders_declared_numbers_keep_their_values(any_project):
     assert_refused(load(any_project, "[dict(n=2.6)]", columns, expect=1), "raw", "n", "2.6")
 
 
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin"])
+def test_a_declared_type_without_a_zone_drops_no_offset(any_project, zone):
+    any_project.configure(f'settings.timezone = "{zone}"')
+    cases = [
+        ("TIMESTAMP", "2024-07-01T10:00:00Z", "2024-07-01T10:00:00-05:00"),
+        ("TIMESTAMP", "2024-07-01 10:00:00-00:00", "2024-07-01 10:00:00.5+0530"),
+        ("TIME", "10:00:00+00", "10:00:00-05"),
+    ]
+    for which, expect in [(1, 0), (2, 1)]:
+        for n, case in enumerate(cases):
+            query = f"SELECT CAST('{case[which]}' AS text) AS t"
+            any_project.model(f"m{n}", query, f"columns (t (type {case[0]}))")
+        result = any_project.build(expect=expect)
+    for n, case in enumerate(cases):
+        assert_refused(result, f"m{n}", "t", case[2])
+        assert any_project.sql(f"SELECT right(CAST(t AS text), 8) FROM m{n}") == [("10:00:00",)]
+
+
+def test_a_loaders_declared_timestamp_drops_no_offset(any_project):
+    columns = "[{name: t, type: TIMESTAMP}]"
+    rows = "[dict(t=__import__('datetime').datetime.fromisoformat('2024-07-01T10:00:00{}'))]"
+    load(any_project, rows.format("+00:00"), columns)
+    result = load(any_project, rows.format("-05:00"), columns, expect=1)
+    assert_refused(result, "raw", "t", "2024-07-01 10:00:00-05:00")
+    assert any_project.sql("SELECT CAST(t AS text) FROM raw") == [("2024-07-01 10:00:00",)]
+
+
+def test_a_declared_struct_s_integer_takes_no_fraction(duckdb_project):
+    type = "STRUCT(n INTEGER, price DECIMAL(9,1))[]"
+    header = f'columns (v (type "{type}"))'
+    duckdb_project.model("m", "SELECT [{n: 2.0, price: 1.26}] AS v", header)
+    load(duckdb_project, "[dict(v=dict(n=2.0))]", "[{name: v, type: STRUCT(n INTEGER)}]")
+    duckdb_project.build("--select", "m")
+    duckdb_project.model("m", "SELECT [{n: 2.6, price: 1.26}] AS v", header)
+    assert_refused(duckdb_project.build("--select", "m", expect=1), "m", "v", "[{")
+    assert duckdb_project.sql("SELECT v[1].n, v[1].price FROM m") == [(2, Decimal("1.3"))]
+    rows, columns = "[dict(v=dict(n=2.6))]", "[{name: v, type: STRUCT(n INTEGER)}]"
+    assert_refused(load(duckdb_project, rows, columns, expect=1), "raw", "v", "{")
+
+
+def test_a_declared_decimal_takes_all_of_a_float_s_digits(any_project):
+    big = "CAST(1234567890123456 AS float8)"
+    any_project.model(
+        "m",
+        f"SELECT {big} AS a, {big} AS b, CAST(0.1 AS float8) AS c, CAST(1.126 AS float8) AS d",
+        "columns (a (type NUMERIC), b (type DEC(20,2)), c (type NUMERIC), d (type DEC(9,2)))",
+    )
+    any_project.build()
+    assert any_project.sql("SELECT * FROM m") == [
+        (1234567890123456, 1234567890123456, Decimal("0.1"), Decimal("1.13"))
+    ]
+
+
 def test_a_loaders_float_takes_no_digits_from_other_rows(any_project):
     result = load(any_project, "[dict(n=2**53 + 1), dict(n=0.5)]", expect=1)
     assert_refused(result, "raw", "n", 2**53 + 1)

@@ -116,3 +116,11 @@ def test_a_bare_numeric_result_keeps_its_digits(any_project):
     any_project.model("stored", 'SELECT __udf("gross")(1) AS v')
     any_project.build()
     assert any_project.sql("SELECT v FROM stored") == [(Decimal("0.00042"),)]
+
+
+@pytest.mark.parametrize("type", ["BIGINT", "NUMERIC", "DOUBLE PRECISION"])
+def test_an_argument_has_the_room_of_its_type(any_project, type):
+    define(any_project, "net * 100000", f'net "{type}"', "BIGINT")
+    any_project.model("stored", 'SELECT __udf("gross")(100000) AS v')
+    any_project.build()
+    assert any_project.sql("SELECT v FROM stored") == [(10**10,)]
