@@ -26,6 +26,7 @@ typedef struct scan {
     ingot_values columns;
     ingot_values folders;
     const char *copy;
+    const char *live_pattern; /* matches the judged files and no others; may be NULL */
     bool is_live;
 } scan;
 
@@ -47,7 +48,7 @@ static const char *name_of(const ingot_value *column)
 static const char *fits_type(ingot_scope *scope, const char *text, const char *type)
 {
     static const char *const patterns[] = {
-        [INGOT_FAMILY_BOOLEAN] = "(?i)true|false",
+        [INGOT_FAMILY_BOOLEAN] = "(?i)true|false|yes|no|t|f",
         [INGOT_FAMILY_INTEGER] = "-?(0|[1-9]\\d*)",
         [INGOT_FAMILY_DATE] = DAY,
         [INGOT_FAMILY_TIME] = "\\d\\d:\\d\\d:\\d\\d(\\.\\d{1,6})?",
@@ -75,7 +76,10 @@ static const char *fits_type(ingot_scope *scope, const char *text, const char *t
 const char *duckdb_text_survives(ingot_scope *scope, const char *text, const char *type)
 {
     const char *cast = ingot_sql(scope, "TRY_CAST(%s AS %s)", text, type);
-    const char *fits = fits_type(scope, text, type);
+    /* A boolean would not give back `yes`. */
+    const char *fits = duckdb_read_type(scope, type).family == INGOT_FAMILY_BOOLEAN
+                           ? ingot_sql(scope, "lower(%s) IN ('true', 'false')", text)
+                           : fits_type(scope, text, type);
     return ingot_sql(scope, "CAST(%s AS VARCHAR) = %s OR (%s IS NOT NULL AND (%s))", cast, text,
                      cast, fits != NULL ? fits : "false");
 }
@@ -115,7 +119,10 @@ static const char *convert_text(const scan *self, const ingot_value *column, con
     if (type == NULL) {
         return text;
     }
+    const bool is_zoned = ingot_get_boolean(column, "zoned", false);
+    type = is_zoned ? "TIMESTAMP WITH TIME ZONE" : type;
     const char *cast = ingot_sql(scope, "CAST(%s AS %s)", text, type);
+    cast = is_zoned ? ingot_sql(scope, "make_timestamp(epoch_us(%s))", cast) : cast;
     const char *fits = self->is_live ? fits_type(scope, text, type) : NULL;
     return fits == NULL
                ? cast
@@ -268,8 +275,9 @@ static const char *csv_options(const scan *self)
     return ingot_sql(scope,
                      ",\n    %s,\n"
                      "    header = true, skip = 0, delim = %L, quote = %L, escape = %L,\n"
-                     "    comment = '', strict_mode = true, allow_quoted_nulls = false%s%s",
+                     "    comment = '', strict_mode = true, allow_quoted_nulls = %s%s%s",
                      columns, ingot_get_text(self->layout, "delimiter", ","), quote, quote,
+                     ingot_get_boolean(self->layout, "quoted_nulls", false) ? "true" : "false",
                      raise_limit(self, "max_line_size", LONGEST_LINE),
                      has_breaks ? ", parallel = false" : "");
 }
@@ -306,7 +314,7 @@ static const char *list_paths(const scan *self)
     ingot_scope *scope = self->scope;
     if (self->copy != NULL || self->is_live) {
         return ingot_sql(scope, "%L",
-                         self->is_live ? self->files->pattern
+                         self->is_live ? self->live_pattern
                                        : duckdb_pattern_under(scope, self->copy, ""));
     }
     const ingot_values files = items_of(self->layout, "files");
@@ -319,13 +327,28 @@ static const char *list_paths(const scan *self)
     return ingot_sql(scope, "[%s]", paths.text);
 }
 
+/* What editors, archivers and Spark leave beside data. It counts only where the path itself does
+ * not name it. */
+static const char *count_leftovers(ingot_scope *scope, const char *path)
+{
+    return ingot_sql(scope, "len(regexp_extract_all(replace(%s, '/', '//'), %L))", path,
+                     "/(\\.\\.?[^./]|~\\$|(_temporary|_delta_log|_spark_metadata|__MACOSX)/)");
+}
+
+const char *duckdb_is_data_file(ingot_scope *scope, const duckdb_files *files, const char *file)
+{
+    return ingot_sql(scope, "regexp_matches(%s, %L) AND %s <= %s", file,
+                     files->endings != NULL ? files->endings : "", count_leftovers(scope, file),
+                     count_leftovers(scope, ingot_sql(scope, "%L", files->pattern)));
+}
+
 const char *duckdb_files_version(ingot_scope *scope, const duckdb_files *files)
 {
     return ingot_sql(
         scope,
         "SELECT md5(string_agg(concat_ws(' ', filename, size, epoch_us(last_modified)),"
-        " ' ' ORDER BY filename))\nFROM read_blob(%L)",
-        files->pattern);
+        " ' ' ORDER BY filename))\nFROM read_blob(%L) WHERE %s",
+        files->pattern, duckdb_is_data_file(scope, files, "filename"));
 }
 
 static const char *require_same_files(const scan *self)
@@ -336,15 +359,29 @@ static const char *require_same_files(const scan *self)
         "the files of a source have changed" REMEDY);
 }
 
-/* The host takes a row of nothing but delimiters for blank, and so must a live query. */
-static const char *skip_blank_rows(const scan *self)
+/* A pattern can neither leave a file out, nor take in one with another ending. */
+static const char *require_right_files(const scan *self)
+{
+    ingot_scope *scope = self->scope;
+    return ingot_sql(
+        scope,
+        "\nWHERE (SELECT CASE WHEN count(*) = 0 THEN true ELSE error(%L) END FROM glob(%L)\n"
+        "       WHERE (%s) <> (file IN (FROM glob(%L))))",
+        "a source has a new kind of file" REMEDY, self->files->pattern,
+        duckdb_is_data_file(scope, self->files, "file"), self->live_pattern);
+}
+
+/* Only the host can tell whether a row of nothing but delimiters is the last of its file. */
+static const char *require_values(const scan *self)
 {
     ingot_buffer values = ingot_new_buffer(self->scope);
     for (size_t i = 0; i < self->columns.count; i++) {
         ingot_separate(&values, ", ");
         ingot_append_sql(&values, "files.%I", name_of(self->columns.items[i]));
     }
-    return ingot_sql(self->scope, "\nWHERE coalesce(%s) IS NOT NULL", values.text);
+    return ingot_sql(self->scope,
+                     "\n  AND CASE WHEN coalesce(%s) IS NULL THEN error(%L) ELSE true END",
+                     values.text, "a source now has a row with no value" REMEDY);
 }
 
 const char *duckdb_scan(ingot_scope *scope, const duckdb_files *files, const ingot_value *layout,
@@ -352,20 +389,23 @@ const char *duckdb_scan(ingot_scope *scope, const duckdb_files *files, const ing
 {
     const bool is_csv = ingot_equal(files->format, "csv");
     const bool is_json = ingot_equal(files->format, "json");
+    const char *live_pattern = ingot_get_text(ingot_get(layout, "listing"), "pattern", NULL);
     const scan self = {.scope = scope,
+                       .live_pattern = live_pattern,
                        .files = files,
                        .layout = layout,
                        .columns = items_of(layout, "columns"),
                        .folders = items_of(layout, "folders"),
                        .copy = ingot_get_text(layout, "copy", NULL),
-                       .is_live =
-                           stored && ingot_get_boolean(layout, "by_name", !is_csv && !is_json)};
+                       .is_live = stored && live_pattern != NULL &&
+                                  ingot_get_boolean(layout, "by_name", !is_csv && !is_json)};
     const char *options = is_csv    ? csv_options(&self)
                           : is_json ? json_options(&self)
                                     : ", union_by_name = true";
-    const char *filter = stored && !self.is_live  ? require_same_files(&self)
-                         : is_csv && self.is_live ? skip_blank_rows(&self)
-                                                  : "";
+    const char *filter = self.is_live ? ingot_format(scope, "%s%s", require_right_files(&self),
+                                                     is_csv ? require_values(&self) : "")
+                         : stored     ? require_same_files(&self)
+                                      : "";
     const bool names_files = self.folders.count > 0 && self.copy == NULL;
     return ingot_sql(scope, "SELECT %s\nFROM read_%s(%s, hive_partitioning = false%s%s) AS files%s",
                      select_values(&self), files->format, list_paths(&self),

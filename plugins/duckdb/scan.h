@@ -9,6 +9,7 @@ typedef struct duckdb_files {
     const char *format;
     const char *root; /* what precedes the path that the source writes; it may be empty */
     const char *pattern;
+    const char *endings; /* for a folder, a regular expression that its data files match */
 } duckdb_files;
 
 /* See `scan` in <ingot/files.h>. */
@@ -18,6 +19,9 @@ const char *duckdb_scan(ingot_scope *scope, const duckdb_files *files, const ing
 /* A condition on the expression `text`: that it is a value of the type, and loses nothing as one.
  */
 const char *duckdb_text_survives(ingot_scope *scope, const char *text, const char *type);
+
+/* A condition on the path `file`, which `pattern` matches: that it holds rows of the source. */
+const char *duckdb_is_data_file(ingot_scope *scope, const duckdb_files *files, const char *file);
 
 /* A query for one text that changes when a file does, or when another matches. */
 const char *duckdb_files_version(ingot_scope *scope, const duckdb_files *files);

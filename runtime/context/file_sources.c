@@ -1,6 +1,7 @@
 #include "context/file_sources.h"
 
 #include <ingot/files.h>
+#include <strings.h>
 
 #include "base/file.h"
 #include "context/seeding.h"
@@ -13,14 +14,15 @@ bool file_sources_judges(const node *source, const ingot_connection *connection)
 }
 
 /* The caller holds the verdict's lock. A refusal is a verdict too, but an interruption is not. */
-static ingot_status judge(job *self, const data_files *given, const char *version,
+static ingot_status judge(job *self, const data_files *given, const ingot_value *listing,
                           file_verdict *verdict)
 {
     ingot_scope *scratch = ingot_open_scope(self->ctx.scope);
     ingot_value *layout = NULL;
     diagnostics remarks = {0};
     const ingot_status status = data_files_judge(scratch, given, &layout, &remarks);
-    ingot_put_text(scratch, layout, "version", version);
+    ingot_put_text(scratch, layout, "version", ingot_get_text(listing, "version", NULL));
+    ingot_put(scratch, layout, "listing", ingot_copy_value(scratch, listing));
     verdict->layout = status == INGOT_OK ? ingot_copy_value(verdict->scope, layout) : NULL;
     verdict->error = status == INGOT_FAILED ? error_copy(verdict->scope, scratch->error) : NULL;
     if (status == INGOT_OK) {
@@ -36,9 +38,12 @@ static ingot_status find_layout(job *self, const node *source, const ingot_value
                                 const ingot_value **layout)
 {
     ingot_scope *scope = self->ctx.scope;
-    const data_files given = {
-        self->ctx.settings->project_directory, ingot_get_text(listing, "format", ""),
-        ingot_get_names(scope, listing, "files"), source->header, &source->columns};
+    const data_files given = {self->ctx.settings->project_directory,
+                              ingot_get_text(listing, "format", ""),
+                              ingot_get_names(scope, listing, "files"),
+                              source->header,
+                              &source->columns,
+                              strcasecmp(self->ctx.settings->timezone, "UTC") == 0};
     if (given.files.count == 0) {
         ingot_fail_at(scope, ingot_place_of(source->header, "path"), "missing_relation",
                       "no file matches \"%s\", the path of source \"%s\"",
@@ -52,7 +57,7 @@ static ingot_status find_layout(job *self, const node *source, const ingot_value
     pthread_mutex_lock(&verdict->lock);
     if (stamp != verdict->stamp || (verdict->layout == NULL && verdict->error == NULL)) {
         verdict->stamp = stamp;
-        status = judge(self, &given, ingot_get_text(listing, "version", NULL), verdict);
+        status = judge(self, &given, listing, verdict);
     } else if (verdict->error != NULL) {
         ingot_copy_error(scope, verdict->error);
         status = INGOT_FAILED;

@@ -17,6 +17,7 @@ typedef struct data_files {
     ingot_names files;         /* paths from `root`; at least one */
     const ingot_value *source; /* its declaration */
     const ingot_columns *declared;
+    bool in_utc; /* the project's time zone */
 } data_files;
 
 ingot_status data_files_judge(ingot_scope *scope, const data_files *given, ingot_value **layout,

@@ -178,7 +178,7 @@ ingot_status seed_open(ingot_scope *scope, const char *root, const char *file,
                        const ingot_value *settings, const ingot_columns *declared,
                        seed_contents *contents)
 {
-    csv_table *table = table_new(scope, settings, declared);
+    csv_table *table = table_new(scope, csv_settings_from(scope, settings, false), declared);
     sheet *source = INGOT_NEW(scope, sheet);
     ingot_names names = {0};
     INGOT_TRY(sheet_open(scope, table, root, file, source));

@@ -50,7 +50,11 @@ static ingot_status plan_widening(ingot_ctx *ctx, const ingot_column *present,
                    "column \"%s\" of \"%s\" is %s, and the query now gives %s", present->name,
                    ingot_display(scope, alteration->table), present->type, incoming->type);
         ingot_detail(scope, "no type holds all values of both");
-        return ingot_hint(scope, "cast it to %s in the query, or rebuild the table", present->type);
+        return ingot_hint(scope,
+                          "cast it to %s in the query, or rebuild the table; if it is read from a "
+                          "file, add {name: %s, type: %s} to the `columns` of that seed or source",
+                          present->type, ingot_to_json(scope, ingot_new_text(scope, present->name)),
+                          ingot_to_json(scope, ingot_new_text(scope, present->type)));
     }
     if (!ingot_equal(type, present->type)) {
         const bool like_incoming = ingot_equal(type, ingot_base_type(incoming)) ||

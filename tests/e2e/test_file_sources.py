@@ -48,13 +48,13 @@ FILES = {
     "ids": "n,sim,zip\n1,89000000000000000011,01067\n2,89000000000000000012,10115\n",
     "hash": "id,street\n1,Mill Lane\n2,Flat #4\n#3,Oak Row\n",
     "year": "region,2022\nnorth,1.5\nsouth,2.5E-03\n",
-    "words": "a,b,c,d\nyes,01/02/2026,10:30,'x'\nno,03/04/2026,11:00,'y'\n",
-    "nulls": 'a,b,c\n"",NA,""\n,null,7\n\\N,\\,"8"\n',
+    "words": "a,b,c,d\nNO,01/02/2026,10:30,'x'\nno,03/04/2026,11:00,'y'\n",
+    "nulls": 'a,b,c\nx,NA,\n,null,7\n\\N,\\,"8"\n',
     "breaks": 'a,"b\nc"\r\n"x\ny",1\r\n"""q""\r,\r\n",2\r\n\r\n',
     "windows": 'a,b\r\n"x\ny",1\r\nz,2\r\n',
     "returns": "a,b\r1,x\r2,y\r",
     "mixed_ends": "a,b\n1,x\r\n2,y\n",
-    "blanks": "id,name\n1,a\n  \n,\n\n2,b\n",
+    "blanks": "id,name\n1,a\n  \n\n2,b\n,\n",
     "stray_quote": 'a,b\n5" pipe, "x"\n',
     "marked": '\ufeff"a",b\n1,é',
     "wide": "\ufeffa\tb\r\n1\té\r\n".encode("utf-16-le"),
@@ -62,7 +62,7 @@ FILES = {
     "padded": 'a, b\n1, "x"\n',
     "spaced": "a ,b\n 1,true \n",
     "unnamed": '"","name"\n"1","a"\n"2","b"\n',
-    "one_column": 'a\nx\n""\ny\n\n',
+    "one_column": 'a\nx\n" "\ny\n\n',
     "no_rows": "a,b\n",
     "odd_names": 'it\'s,"a""b",files,1x,{a}: b\n1,2,3,4,5\n',
     "long_row": f"a,b\n1,{'x' * 2_100_000}\n",
@@ -115,11 +115,8 @@ def test_the_files_of_a_pattern_are_judged_together(duck):
     duck.write("data/1.csv", "id;day;cost\n1;03/04/2024;1,234\n")
     duck.write("data/2.csv", "cost;ID;note;day\n0,5;3000000000;x;03/24/2024\n")
     declare(duck, "data/*.csv")
-    assert 'column "day" is loaded as text' in duck.build().model("loaded")["warnings"][0]
-    assert columns(duck) == ["id BIGINT", "day VARCHAR", "cost DECIMAL(18,3)", "note VARCHAR"]
-
-    declare(duck, "data/*.csv", csv_settings={"date_format": "%m/%d/%Y"})
     duck.build()
+    assert columns(duck) == ["id BIGINT", "day DATE", "cost DECIMAL(18,3)", "note VARCHAR"]
     assert texts(duck) == [
         ("1", "2024-03-04", "1.234", None),
         ("3000000000", "2024-03-24", "0.500", "x"),
@@ -201,7 +198,7 @@ def test_a_view_follows_new_files_but_never_rounds_them(duck):
     duck.write("data/1.csv", "id,cost\n1,2.50\n")
     declare(duck, "data/*.csv", "view")
     duck.build()
-    duck.write("data/2.csv", "cost,id\n3,2\n,\n")
+    duck.write("data/2.csv", "cost,id\n3,2\n")
     assert texts(duck) == [("1", "2.50"), ("2", "3.00")]
 
     duck.write("data/3.csv", "id,cost\n3,0.125\n")
@@ -209,6 +206,110 @@ def test_a_view_follows_new_files_but_never_rounds_them(duck):
         texts(duck)
     duck.build()
     assert texts(duck)[2] == ("3", "0.125")
+
+
+def test_a_view_does_not_guess_what_a_new_row_of_delimiters_is(duck):
+    duck.write("raw.csv", "id,v\n1,a\n")
+    declare(duck, "raw.csv", "view")
+    duck.build()
+    duck.write("raw.csv", "id,v\n1,a\n,\n2,b\n,\n")
+    with pytest.raises(Exception, match="a row with no value"):
+        texts(duck)
+    duck.build()
+    assert texts(duck) == [("1", "a"), ("2", "b"), (None, None)]
+
+    duck.write("raw.csv", 'id,v\n1,a\n"",""\n')
+    duck.build()
+    assert texts(duck) == [("1", "a"), (None, None)]
+
+
+LEFTOVERS = [".ipynb_checkpoints/a", "_temporary/0/a", "__MACOSX/._a", "~$a", "b/.a"]
+
+
+@pytest.mark.parametrize("kind", ["table", "view"])
+@pytest.mark.parametrize(
+    ("format", "names"),
+    [
+        ("csv", ["a.csv", "B.CSV", "c.csv.gz", "_d/_e.tsv", "f.CSV.GZ"]),
+        ("json", ["a.json", "b.jsonl", "c.NDJSON", "d.jsonl.gz"]),
+        ("parquet", ["a.parquet", "B.PARQUET", "c.pq"]),
+    ],
+)
+def test_a_folder_stands_for_its_data_files_and_no_leftovers(tmp_path, format, names, kind):
+    with closing(DuckDBProject(tmp_path / ".hidden" / "shop")) as duck:
+        for n, name in enumerate(names):
+            text = (f"n\n{n}\n" if format == "csv" else f'{{"n": {n}}}').encode()
+            file = duck.write(f"data/{name}", gzip.compress(text) if "gz" in name.lower() else text)
+            if format == "parquet":
+                duck.sql(f"COPY (SELECT {n} AS n) TO '{file}' (FORMAT parquet)")
+        for name in [*(f"{name}.{format}" for name in LEFTOVERS), "notes.txt"]:
+            duck.write(f"data/{name}", b"\0")
+        declare(duck, "data/", kind, format=format)
+        duck.build()
+        assert texts(duck) == [(str(n),) for n in range(len(names))]
+
+
+def test_a_pattern_takes_a_hidden_file_only_by_name(duck):
+    duck.write("data/a.csv", "n\n1\n")
+    duck.write("data/.old/b.csv", "n\n2\n")
+    for path, n in [("./data/**/*.csv", "1"), ("data/.old/*.csv", "2")]:
+        declare(duck, path)
+        duck.build()
+        assert texts(duck) == [(n,)]
+
+
+@pytest.mark.parametrize(("name", "rows"), [("C.JSON", 3), (".old/c.jsonl", 2)])
+def test_a_view_of_a_folder_neither_misses_a_file_nor_reads_a_leftover(duck, name, rows):
+    duck.write("data/a.jsonl", '{"n": 1}')
+    declare(duck, "data", "view", format="json")
+    duck.build()
+    duck.write("data/b.jsonl", '{"n": 2}')
+    assert texts(duck) == [("1",), ("2",)]
+    duck.write(f"data/{name}", '{"n": 3}')
+    with pytest.raises(Exception, match="a new kind of file"):
+        texts(duck)
+    duck.build()
+    assert len(texts(duck)) == rows
+
+
+def test_a_file_that_is_also_there_packed_is_not_read_twice(duck):
+    duck.write("data/a.csv", "n\n1\n")
+    duck.write("data/a.csv.gz", gzip.compress(b"n\n1\n"))
+    declare(duck, "data", format="csv")
+    assert "may hold the same rows" in refusal(duck)
+
+
+def test_a_source_s_spaces_and_empty_texts_follow_its_settings(duck):
+    duck.write("raw.csv", 'a, b, c\n"", x, "y, ""z"", "\n')
+    declare(duck, "raw.csv")
+    assert "skip_initial_space" in duck.build().model("loaded")["warnings"][0]
+    assert texts(duck) == [(None, " x", 'y, "z", ')]
+    declare(duck, "raw.csv", csv_settings={"skip_initial_space": True, "na_values": []})
+    duck.build()
+    assert texts(duck) == [("", "x", 'y, "z", ')]
+
+
+@pytest.mark.parametrize("kind", ["table", "view"])
+def test_json_s_instants_keep_their_zone_outside_utc(duck, kind):
+    duck.write("raw.json", '{"t": "2024-07-01T10:00:00-05:00"}')
+    declare(duck, "raw.json", kind)
+    duck.build()
+    assert duck.sql("SET TimeZone = 'Asia/Tokyo'; SELECT t::VARCHAR FROM loaded") == [
+        ("2024-07-01 15:00:00",)
+    ]
+    duck.configure('settings.timezone = "Europe/Berlin"')
+    duck.build()
+    assert columns(duck) == ["t TIMESTAMP WITH TIME ZONE"]
+
+
+@pytest.mark.parametrize("type", ["STRUCT(n INTEGER, x DOUBLE)", "MAP(TEXT, INTEGER)"])
+def test_json_s_fraction_is_not_rounded_into_a_declared_field(duck, type):
+    duck.write("raw.json", '{"v": {"n": 2.0, "x": 1.0}}')
+    declare(duck, "raw.json", columns=typed(v=type))
+    duck.build()
+    duck.write("raw.json", '{"v": {"n": 2.6, "x": 1.0}}')
+    assert "2.6" in refusal(duck)
+    assert duck.sql("SELECT v['n'] FROM loaded") == [(2,)]
 
 
 def test_a_view_of_copied_rows_is_never_out_of_date(duck):
@@ -282,7 +383,7 @@ def test_json_takes_types_that_lose_nothing(duck, text, kind):
         "day DATE",
         "cost DECIMAL(18,3)",
         "any JSON",
-        "in STRUCT(tags STRUCT(n DECIMAL(18,1))[])",
+        "in STRUCT(tags STRUCT(n DOUBLE)[])",
     ]
     assert texts(duck) == [
         ("2", "01-02-03", None, "0.125", '"x"', "{'tags': [{'n': 1.5}, NULL]}"),

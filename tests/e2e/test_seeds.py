@@ -52,7 +52,7 @@ def test_a_short_row_names_its_line_and_leaves_the_old_table(any_project):
 def test_a_european_spreadsheet_needs_only_its_encoding(any_project):
     sheet = (
         "Preisliste;;;\r\n;;;\r\nteil;preis;seit;aktiv\r\n"
-        "Tür;1.234,50;2024-03-04;TRUE\r\n;;;\r\nÖse;-0,5;;FALSE\r\n"
+        "Tür;1.234,50;2024-03-04;TRUE\r\nÖse;-0,5;;FALSE\r\n;;;\r\n"
     )
     any_project.write("seeds/parts.csv", sheet.encode("cp1252"))
     error = any_project.build(expect=1).model("parts")["error"]

@@ -94,11 +94,18 @@ TEST(a_type_is_guessed_only_when_it_loses_nothing)
         {"1.5E+03\n2e-3", "DECIMAL(18,3)"},
         {"true\nFALSE", "BOOLEAN"},
         {"2024-02-29", "DATE"},
-        {"2024/02/29", "DATE"},
+        {"2024/02/29", "TEXT"},
+        {"yes\nno", "TEXT"},
+        {"09:30:00", "TEXT"},
+        {"31/12/2024", "TEXT"},
         {"2024-02-29\n2024-03-01T10:00:00.5", "TIMESTAMP"},
         {"2024-03-01 10:00:00+02:00", "TIMESTAMP WITH TIME ZONE"},
         {"123456789012345678901234567890123456789", "TEXT"},
         {"3.1\n3.9\n3.10", "TEXT"},
+        {"3.9\n3.10\n3.11", "TEXT"},
+        {"1.20\n1.21\n2.0", "TEXT"},
+        {"3.10\n3.11", "DECIMAL(18,2)"},
+        {"1.5\n1.20\n1.99", "DECIMAL(18,2)"},
         {"3.1\n3.10\n3.05", "DECIMAL(18,2)"},
         {"2.5\n2.50\n3.10", "DECIMAL(18,2)"},
         {"0042", "TEXT"},
@@ -274,12 +281,61 @@ TEST(a_null_is_neither_dropped_nor_taken_for_text)
     ASSERT_TEXT(LOAD("v\n1\n\n2\n", .settings = "{\"na_values\": [\"\"]}"),
                 "v INTEGER / 1 / <null> / 2");
     ASSERT_TEXT(LOAD("v\n1\n\n"), "v INTEGER / 1");
-    ASSERT_TEXT(LOAD("v,t\n\"1\",\"\"\n\"\",\"x\"\n"), "v INTEGER|t TEXT / 1| / <null>|x");
+    ASSERT_TEXT(LOAD("v,t\n\"1\",\"\"\n\"\",\"x\"\n", .type = "INTEGER"),
+                "v INTEGER|t TEXT / 1| / <null>|x");
+    ASSERT_TEXT(LOAD("v,t\n1,a\n\"\",b\n"), "v TEXT|t TEXT / 1|a / |b (line 3: column \"v\" is "
+                                            "loaded as text because of \"\")");
     ASSERT_TEXT(LOAD("v,t\n\"\",x\n", .type = "DATE"), "v DATE|t TEXT / <null>|x");
+}
+
+TEST(a_row_of_delimiters_is_a_gap_only_at_the_end)
+{
+    const char *file = "a,b\n1,x\n,\n\n,\n2,y\n,\n";
+    ASSERT_REFUSED(LOAD(file), "line 3: this row of nothing but delimiters", ".empty_rows");
+    ASSERT_TEXT(LOAD(file, .settings = "{\"empty_rows\": \"skip\"}"),
+                "a INTEGER|b TEXT / 1|x / 2|y");
+    ASSERT_TEXT(LOAD(file, .settings = "{\"empty_rows\": \"keep\"}"),
+                "a INTEGER|b TEXT / 1|x / <null>|<null> / <null>|<null> / 2|y / <null>|<null>");
+}
+
+TEST(a_row_of_data_does_not_become_the_header)
+{
+    static const char *const headless[] = {
+        "2024-01-01,alice,30\n2024-01-02,bob,25\n",
+        "1,alice\n2,bob\n",
+        "alice,30\nbob,25\n",
+        "2020,a\n2021,b\n",
+        "a,a@b.example\nb,c@d.example\n",
+        "a,true\nb,false\n",
+    };
+    static const char *const headed[] = {
+        "region,2022\nnorth,1.5\n",
+        "item,1,2,3\na,5,6,7\n",
+        "item,2024-01-01\na,5\n",
+    };
+    for (size_t i = 0; i < INGOT_COUNT(headless); i++) {
+        ASSERT_REFUSED(LOAD(headless[i]), "line 1: the first row holds values", ".names");
+    }
+    for (size_t i = 0; i < INGOT_COUNT(headed); i++) {
+        CU_ASSERT(strstr(LOAD(headed[i]), " / ") != NULL);
+    }
+    ASSERT_TEXT(LOAD("1,a\n2,b\n", .settings = "{\"names\": [\"n\", \"v\"]}"),
+                "n INTEGER|v TEXT / 1|a / 2|b");
+    ASSERT_REFUSED(LOAD("1,a\n", .settings = "{\"names\": [\"n\"]}"), "line 1: the row has 2",
+                   "csv_settings.names has 1");
+    ASSERT_TEXT(LOAD("v,30\nb,25\n", .settings = "{\"skip_rows\": 0}"), "v TEXT|30 INTEGER / b|25");
+
+    const char *sparse = "name,,\nalice,x,y\nbob,3,z\n";
+    ASSERT_REFUSED(LOAD(sparse), "line 1: this line could be a title", "skip_rows to 0");
+    ASSERT_TEXT(LOAD(sparse, .settings = "{\"skip_rows\": 0}"),
+                "name TEXT|column2 TEXT|column3 TEXT / alice|x|y / bob|3|z");
 }
 
 TEST(a_declared_timestamp_does_not_drop_an_offset)
 {
+    ASSERT_REFUSED(LOAD("v\n10:00:00-05\n", .type = "TIME"), "line 2: cannot read", "TIME WITH");
+    ASSERT_REFUSED(LOAD("v\n2024-03-01T10:00+0530\n", .type = "TIMESTAMP"), "line 2: cannot read",
+                   "WITH TIME ZONE");
     ASSERT_REFUSED(LOAD("v\n2024-03-01 10:00:00+02:00\n", .type = "TIMESTAMP"),
                    "line 2: cannot read", "WITH TIME ZONE");
     ASSERT_TEXT(LOAD("v\n2024-03-01T10:00:00Z\n2024-03-01 10:00:00+00:00\n", .type = "TIMESTAMP"),

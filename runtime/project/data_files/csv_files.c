@@ -10,6 +10,7 @@ typedef struct csv_files {
     row_habits habits;    /* of them all */
     bool needs_copy;
     bool has_verbatim_names;
+    ingot_place padded; /* the header of a file that has a space after each delimiter */
 
     row_copy *copy;
     ingot_buffer spelled;
@@ -52,7 +53,11 @@ static ingot_status observe_file(void *argument, ingot_scope *scope, const char 
                         (self->has_begun && width != self->table->columns.count) ||
                         file.settings.delimiter != self->dialect.delimiter ||
                         (all->has_line_feeds && all->has_return_pairs);
+    if (file.settings.padded) {
+        self->padded = (ingot_place){.file = path, .line = (int)file.header_line};
+    }
     self->has_verbatim_names &= file.has_verbatim_names;
+    self->needs_copy |= file.has_quoted_blanks;
     self->has_begun = true;
     return INGOT_OK;
 }
@@ -127,7 +132,7 @@ static ingot_value *describe_column(const csv_files *self, size_t index)
     judgement_put_flag(self->judged, entry, "declared", seed_column_is_declared(judge));
 
     ingot_value *nulls = ingot_new_names(scope, &self->table->stated.na_values);
-    if (seed_column_has_empty_nulls(judge)) {
+    if (seed_column_has_empty_nulls(judge) && !self->table->stated.empty_is_null) {
         INGOT_PUSH(scope, nulls->items, ingot_new_text(scope, ""));
     }
     ingot_put(scope, entry, "nulls", self->needs_copy ? NULL : nulls);
@@ -147,21 +152,41 @@ static void describe(const csv_files *self)
     ingot_put_text(scope, layout, "delimiter",
                    ingot_copy_bytes(scope, &self->dialect.delimiter, 1));
     ingot_put_text(scope, layout, "quote", ingot_copy_bytes(scope, &self->dialect.quote, 1));
+    judgement_put_flag(judged, layout, "quoted_nulls",
+                       self->table->stated.empty_is_null && !self->needs_copy);
     judgement_put_flag(judged, layout, "has_breaks", self->habits.has_inner_breaks);
     judgement_put_flag(judged, layout, "by_name", self->has_verbatim_names && !self->needs_copy);
+}
+
+static void explain_spaces(const csv_files *self)
+{
+    ingot_scope *scope = self->judged->scope;
+    for (size_t i = 1; i < self->table->kept.count; i++) {
+        const table_column *column = self->table->kept.items[i];
+        if (seed_column_keeps_spaces(column->judge)) {
+            ingot_fail_at(scope, self->padded, "source_keeps_spaces",
+                          "column \"%s\" keeps the space after each delimiter", column->name);
+            ingot_hint(scope, "set csv_settings.skip_initial_space to true, or to false");
+            diagnostics_warn(self->judged->remarks, scope);
+        }
+    }
 }
 
 ingot_status csv_files_judge(judgement *self)
 {
     ingot_scope *scope = self->scope;
+    const ingot_value *settings = ingot_get(self->given->source, "csv_settings");
     csv_table *table =
-        table_new(scope, ingot_get(self->given->source, "csv_settings"), self->given->declared);
+        table_new(scope, csv_settings_from(scope, settings, true), self->given->declared);
     csv_files files = {self, table, .has_verbatim_names = true, .spelled = ingot_new_buffer(scope)};
     INGOT_TRY(judgement_visit_files(self, observe_file, &files));
     INGOT_TRY(table_settle(table));
     *self->remarks = table->remarks;
+    if (files.padded.file != NULL && ingot_get(settings, "skip_initial_space") == NULL) {
+        explain_spaces(&files);
+    }
 
-    files.needs_copy |= table->kept.count < table->columns.count;
+    files.needs_copy |= table->kept.count < table->columns.count || judgement_has_odd_packing(self);
     for (size_t i = 0; i < table->kept.count; i++) {
         files.needs_copy |= !seed_column_is_standard(table->kept.items[i]->judge);
     }

@@ -113,6 +113,7 @@ static ingot_value *describe(const json_files *self, const json_shape *shape)
     ingot_put_text(scope, entry, "name", shape->name);
     ingot_put_text(scope, entry, "type", shape->type);
     judgement_put_flag(self->judged, entry, "declared", shape->declared != NULL);
+    judgement_put_flag(self->judged, entry, "zoned", shape->drops_zone);
     judgement_put_flag(self->judged, entry, "native",
                        shape->form == FORM_NESTED ||
                            (shape->form == FORM_JSON && self->copy == NULL));
@@ -127,7 +128,7 @@ static ingot_value *describe(const json_files *self, const json_shape *shape)
 ingot_status json_files_judge(judgement *self)
 {
     ingot_scope *scope = self->scope;
-    json_files files = {self, json_survey_new(scope, self->given->declared),
+    json_files files = {self, json_survey_new(scope, self->given->declared, self->given->in_utc),
                         .spelled = ingot_new_buffer(scope)};
     const json_habits *habits = &files.habits;
     INGOT_TRY(judgement_visit_files(self, read_file, &files));
@@ -142,7 +143,7 @@ ingot_status json_files_judge(judgement *self)
     const char *records = habits->has_arrays     ? "array"
                           : habits->shares_lines ? "sequence"
                                                  : "lines";
-    if (files.survey->needs_copy || habits->is_irregular ||
+    if (files.survey->needs_copy || habits->is_irregular || judgement_has_odd_packing(self) ||
         (habits->has_arrays && habits->has_sequence)) {
         INGOT_TRY(copy_open(self, &files.copy));
         INGOT_TRY(judgement_visit_files(self, read_file, &files));

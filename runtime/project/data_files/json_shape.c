@@ -3,29 +3,28 @@
 #include <ctype.h>
 #include <errno.h>
 #include <float.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "project/seed/spelling.h"
 #include "project/seed/table.h"
+#include "sql/fields.h"
 
 /* An inner object with more keys than this is a dictionary, whose keys are data. */
 enum { MOST_FIELDS = 200, MOST_COLUMNS = 10000, BIGINT_DIGITS = 18 };
 
-/* Strings that these types print again just so. A digit stands for any up to it, and x for a hex.
- */
-static const struct {
-    const char *type;
-    const char *mask;
-} string_types[] = {
-    {"UUID", "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"},
-    {"TIME", "29:59:59"},
-};
+/* Strings that these types hold whole. */
+enum { AS_UUID = 1, AS_TIME = 2 };
 
-json_survey *json_survey_new(ingot_scope *scope, const ingot_columns *declared)
+json_survey *json_survey_new(ingot_scope *scope, const ingot_columns *declared, bool in_utc)
 {
     json_survey *self = INGOT_NEW(scope, json_survey);
-    *self = (json_survey){scope, declared, {.decimal = '.'}, .scratch = ingot_new_buffer(scope)};
+    *self = (json_survey){scope,
+                          declared,
+                          in_utc,
+                          {.is_source = true, .decimal = '.'},
+                          .scratch = ingot_new_buffer(scope)};
     return self;
 }
 
@@ -83,13 +82,37 @@ static json_shape *add_field(json_survey *self, json_shape *object, const char *
 
 /* Observing */
 
-static int64_t count_significant(csv_field text)
+/* Copies the digits from the first that is not 0, and counts up to the last that is not. */
+static int take_significant(const char *text, char digits[DBL_DECIMAL_DIG])
 {
-    int64_t count = 0;
-    for (size_t i = 0; i < text.length && text.text[i] != 'e' && text.text[i] != 'E'; i++) {
-        count += isdigit((unsigned char)text.text[i]) && (count > 0 || text.text[i] != '0');
+    int count = 0;
+    int significant = 0;
+    for (; *text != '\0' && *text != 'e' && *text != 'E' && significant <= DBL_DECIMAL_DIG;
+         text++) {
+        if (isdigit((unsigned char)*text) && (count > 0 || *text != '0')) {
+            if (count < DBL_DECIMAL_DIG) {
+                digits[count] = *text;
+            }
+            count++;
+            significant = *text != '0' ? count : significant;
+        }
     }
-    return count;
+    return significant;
+}
+
+/* Whether its double, printed with as many digits, has the same ones. */
+static bool survives_double(const char *text)
+{
+    char written[DBL_DECIMAL_DIG] = {0};
+    char printed[DBL_DECIMAL_DIG] = {0};
+    char spelled[2 * DBL_DECIMAL_DIG];
+    const int count = take_significant(text, written);
+    if (count <= DBL_DIG || count > DBL_DECIMAL_DIG) {
+        return count <= DBL_DIG;
+    }
+    snprintf(spelled, sizeof spelled, "%.*e", count - 1, strtod(text, NULL));
+    take_significant(spelled, printed);
+    return memcmp(written, printed, (size_t)count) == 0;
 }
 
 static void observe_number(json_numbers *self, csv_field text)
@@ -103,8 +126,7 @@ static void observe_number(json_numbers *self, csv_field text)
         number.whole_digits > self->whole_digits ? number.whole_digits : self->whole_digits;
     self->scale = number.scale > self->scale ? number.scale : self->scale;
     if (number.whole_digits + number.scale > DBL_DIG) {
-        self->outgrows_double |=
-            count_significant(text) > (number.integral ? DBL_DIG : DBL_DECIMAL_DIG);
+        self->outgrows_double |= !survives_double(text.text);
     }
     if (!number.integral) {
         /* A double that is this small would come back with an exponent. */
@@ -119,17 +141,15 @@ static void observe_number(json_numbers *self, csv_field text)
     }
 }
 
-static bool fits_mask(csv_field text, const char *mask)
+static bool is_uuid(csv_field text)
 {
+    static const char mask[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
     bool fits = text.length == strlen(mask);
     for (size_t i = 0; fits && i < text.length; i++) {
-        const char byte = text.text[i];
-        fits = mask[i] == 'x' ? isxdigit((unsigned char)byte) && !isupper((unsigned char)byte)
-               : isdigit((unsigned char)mask[i]) ? byte >= '0' && byte <= mask[i]
-                                                 : byte == mask[i];
+        const unsigned char byte = (unsigned char)text.text[i];
+        fits = mask[i] == 'x' ? isxdigit(byte) && !isupper(byte) : byte == '-';
     }
-    /* An hour of 24 or more makes a duration. */
-    return fits && (mask[0] != '2' || strcmp(text.text, "24") < 0);
+    return fits;
 }
 
 static void observe_string(json_shape *shape, csv_field text)
@@ -137,11 +157,7 @@ static void observe_string(json_shape *shape, csv_field text)
     if ((shape->moments & 1U << MOMENT_NONE) == 0) {
         shape->moments |= 1U << moment_read(text);
     }
-    for (size_t i = 0; i < INGOT_COUNT(string_types); i++) {
-        if ((shape->misfits & 1U << i) == 0 && !fits_mask(text, string_types[i].mask)) {
-            shape->misfits |= 1U << i;
-        }
-    }
+    shape->misfits |= (is_uuid(text) ? 0 : AS_UUID) | (moment_is_time(text) ? 0 : AS_TIME);
 }
 
 static ingot_status observe_declared(json_survey *self, json_shape *shape, const json_token *value)
@@ -235,25 +251,27 @@ ingot_status json_survey_observe(json_survey *self, const json_token *record)
 
 /* Settling */
 
-static const char *number_type(ingot_scope *scope, const json_numbers *numbers)
+/* No struct widens as a column does, so an inner number takes a type that new rows seldom change.
+ */
+static const char *number_type(ingot_scope *scope, const json_numbers *numbers, bool is_inner)
 {
     if (!numbers->has_fractions && !numbers->past_bigint) {
         return "BIGINT";
     }
-    const char *decimal = numbers->is_unbounded
+    const char *decimal = numbers->is_unbounded || (is_inner && !numbers->outgrows_double)
                               ? NULL
                               : numeral_decimal_type(scope, numbers->whole_digits, numbers->scale);
     return decimal != NULL || numbers->outgrows_double ? decimal : "DOUBLE PRECISION";
 }
 
-static const char *string_type(const json_shape *shape)
+/* In UTC, a timestamp without a zone tells the instant too. */
+static const char *string_type(const json_survey *self, json_shape *shape)
 {
-    for (size_t i = 0; i < INGOT_COUNT(string_types); i++) {
-        if ((shape->misfits & 1U << i) == 0) {
-            return string_types[i].type;
-        }
+    if (shape->misfits != (AS_UUID | AS_TIME)) {
+        return shape->misfits == AS_TIME ? "UUID" : "TIME";
     }
-    return moment_type(shape->moments);
+    shape->drops_zone = self->in_utc && shape->moments == 1U << MOMENT_ZONED;
+    return shape->drops_zone ? "TIMESTAMP" : moment_type(shape->moments);
 }
 
 static ingot_status settle_declared(json_survey *self, json_shape *shape)
@@ -265,13 +283,17 @@ static ingot_status settle_declared(json_survey *self, json_shape *shape)
         self->needs_copy |= !seed_column_is_standard(judge) || seed_column_has_empty_nulls(judge);
     }
     shape->type = judge == NULL || seed_column_is_checked(judge) ? shape->declared->type : NULL;
+    /* The engine's reader would round a fraction. From text, the host casts with a check. */
+    if (shape->form == FORM_NESTED && shape->numbers.has_fractions) {
+        shape->type = fields_retype_integers(self->scope, shape->type, "VARCHAR");
+    }
     /* Only as a number is 1.10 the same as 1.1. */
     self->needs_copy |=
         shape->numbers.has_fractions && (judge == NULL || !seed_column_is_numeric(judge));
     return INGOT_OK;
 }
 
-static ingot_status settle(json_survey *self, json_shape *shape)
+static ingot_status settle(json_survey *self, json_shape *shape, bool is_inner)
 {
     const unsigned kinds = shape->kinds & ~(1U << JSON_NULL);
     self->needs_copy |= shape->numbers.may_change || (shape->key != NULL && *shape->key == '\0');
@@ -280,20 +302,20 @@ static ingot_status settle(json_survey *self, json_shape *shape)
     }
     if (kinds == 1U << JSON_LIST) {
         shape->form = FORM_LIST;
-        return settle(self, shape->element);
+        return settle(self, shape->element, true);
     }
     if (kinds == 1U << JSON_OBJECT && !shape->is_loose && shape->fields.count > 0) {
         shape->form = FORM_OBJECT;
         for (size_t i = 0; i < shape->fields.count; i++) {
-            INGOT_TRY(settle(self, shape->fields.items[i]));
+            INGOT_TRY(settle(self, shape->fields.items[i], true));
         }
     } else if (kinds == 1U << JSON_NUMBER) {
-        shape->type = number_type(self->scope, &shape->numbers);
+        shape->type = number_type(self->scope, &shape->numbers, is_inner);
     } else if (kinds == 1U << JSON_STRING) {
-        shape->type = string_type(shape);
+        shape->type = string_type(self, shape);
     } else if (kinds == 1U << JSON_BOOLEAN) {
         shape->type = "BOOLEAN";
-    } else if (kinds != 0) {
+    } else {
         shape->form = FORM_JSON;
         shape->type = "JSON";
     }
@@ -308,7 +330,7 @@ ingot_status json_survey_settle(json_survey *self)
     }
     self->root.form = FORM_OBJECT;
     for (size_t i = 0; i < self->root.fields.count; i++) {
-        INGOT_TRY(settle(self, self->root.fields.items[i]));
+        INGOT_TRY(settle(self, self->root.fields.items[i], false));
     }
     return INGOT_OK;
 }

@@ -23,7 +23,7 @@ typedef struct json_numbers {
     bool past_bigint;
     bool is_unbounded;    /* NaN or an infinity */
     bool may_change;      /* one might not come back from a double as it is written */
-    bool outgrows_double; /* one has more digits than any double prints */
+    bool outgrows_double; /* one has digits that its double does not print */
 } json_numbers;
 
 typedef struct json_shape json_shape;
@@ -38,6 +38,8 @@ struct json_shape {
     json_form form;   /* once settled, or if declared */
     const char *type; /* likewise; NULL for text, and for a declared scalar that is unchecked */
 
+    bool drops_zone; /* once settled: its instants are read as timestamps in UTC */
+
     ingot_map *by_key; /* in lower case */
     unsigned kinds;    /* a bit for each json_kind */
     unsigned moments;  /* a bit for each moment_kind */
@@ -50,6 +52,7 @@ struct json_shape {
 typedef struct json_survey {
     ingot_scope *scope;
     const ingot_columns *declared;
+    bool in_utc;
     csv_settings settings;
     json_shape root;
     size_t objects;
@@ -57,7 +60,7 @@ typedef struct json_survey {
     bool needs_copy; /* once settled: a reader that goes through doubles would change a value */
 } json_survey;
 
-json_survey *json_survey_new(ingot_scope *scope, const ingot_columns *declared);
+json_survey *json_survey_new(ingot_scope *scope, const ingot_columns *declared, bool in_utc);
 ingot_status json_survey_observe(json_survey *self, const json_token *record);
 ingot_status json_survey_settle(json_survey *self);
 

@@ -1,5 +1,22 @@
 #include "project/data_files/judgement.h"
 
+#include "base/text.h"
+
+static bool is_packed(const char *file)
+{
+    return text_ends_with(file, ".gz") || text_ends_with(file, ".zst");
+}
+
+bool judgement_has_odd_packing(const judgement *self)
+{
+    bool found = false;
+    for (size_t i = 0; i < self->given->files.count; i++) {
+        const char *file = self->given->files.items[i];
+        found |= !is_packed(file) && is_packed(text_lower(self->scope, file));
+    }
+    return found;
+}
+
 ingot_status judgement_visit_files(const judgement *self, file_visitor visit, void *argument)
 {
     ingot_status status = INGOT_OK;

@@ -17,6 +17,9 @@ ingot_status json_files_judge(judgement *self);
 typedef ingot_status (*file_visitor)(void *argument, ingot_scope *scope, const char *file);
 ingot_status judgement_visit_files(const judgement *self, file_visitor visit, void *argument);
 
+/* Whether a file ends as .GZ does, which an engine may not know to unpack. */
+bool judgement_has_odd_packing(const judgement *self);
+
 static inline void judgement_put_flag(const judgement *self, ingot_value *entry, const char *key,
                                       bool flag)
 {

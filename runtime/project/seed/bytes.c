@@ -58,12 +58,12 @@ ingot_status bytes_open(ingot_scope *scope, const char *root, const char *file,
     if (fstat(self->descriptor, &self->opened_as) != 0 || !S_ISREG(self->opened_as.st_mode)) {
         return fail_to_read(self, "it is not a regular file");
     }
-    if (text_ends_with(file, ".gz")) {
+    if (text_ends_with(text_lower(scope, file), ".gz")) {
         self->gzip = INGOT_NEW(scope, z_stream);
         if (inflateInit2(self->gzip, GZIP_WINDOW) != Z_OK) {
             return fail_to_read(self, "zlib cannot start");
         }
-    } else if (text_ends_with(file, ".zst")) {
+    } else if (text_ends_with(text_lower(scope, file), ".zst")) {
         self->zstd = must_have(ZSTD_createDCtx());
     } else {
         return INGOT_OK;

@@ -1,7 +1,11 @@
 #include "project/seed/column.h"
 
+#include <float.h>
+
 #include "base/text.h"
+#include "project/seed/date_order.h"
 #include "project/seed/spelling.h"
+#include "project/seed/versions.h"
 
 enum { LONGEST_QUOTED = 60, SAMPLED_VALUES = 100 };
 
@@ -10,9 +14,18 @@ enum { SMALL_INTEGER = 9 };
 
 /* What the values may still be. A number is read with either decimal mark until one fails. */
 enum { AS_BOOLEAN = 1, AS_MOMENT = 2, AS_POINTED = 4, AS_COMMAED = 8 };
+enum { AS_TIME = 16, AS_ORDERED_DATE = 32 }; /* in a source alone */
 enum { AS_NUMBER = AS_POINTED | AS_COMMAED };
 
-typedef enum type_class { UNDECLARED, OTHER, WHOLE, FRACTIONAL, TEMPORAL, LOGICAL } type_class;
+typedef enum type_class {
+    UNDECLARED,
+    OTHER,
+    WHOLE,
+    FRACTIONAL,
+    TEMPORAL,
+    CLOCK,
+    LOGICAL,
+} type_class;
 
 /* All the values, as read with one decimal mark. */
 typedef struct number_range {
@@ -25,6 +38,7 @@ typedef struct number_range {
     bool spaced;     /* or by plain spaces, as those of a telephone number are */
     bool past_integer;
     bool past_bigint;
+    bool past_double; /* one has more digits than a double prints */
 } number_range;
 
 typedef struct example {
@@ -33,13 +47,6 @@ typedef struct example {
     bool is_code; /* such as 0042, which nobody expects to be a number */
 } example;
 
-/* Values such as 3.1 and 3.10, which are one number but two versions. */
-typedef struct version_signs {
-    bool ruled_out;
-    uint64_t seen[2][2]; /* a bit for each whole part: before .1 and .2, without and with a zero */
-    example clash;
-} version_signs;
-
 struct seed_column {
     ingot_scope *scope;
     const csv_settings *settings;
@@ -47,18 +54,24 @@ struct seed_column {
     type_class declared;
     unsigned candidates; /* once settled, one or none */
     bool has_values;
-    bool has_empties;       /* quoted, or of spaces alone */
+    bool has_empties; /* quoted, or of spaces alone */
+    bool has_nans;
     bool has_spaces;        /* around a value */
     bool has_other_moments; /* than those of ISO 8601 */
-    bool drops_zones;       /* it is declared as a timestamp without a time zone */
+    bool drops_zones;       /* it is declared as a time or a timestamp without a zone */
     bool respelled;         /* some value is not in the standard spelling, whichever the mark */
     number_range pointed;
     number_range commaed;
-    unsigned moments; /* a bit for each moment_kind */
+    unsigned moments;        /* a bit for each moment_kind */
+    const char *date_format; /* the stated one, or else the one that its values show */
+    date_order order;
+    unsigned truths; /* a bit for each of truth_words */
     version_signs versions;
-    example marked; /* the first value with a point, a comma or groups */
-    example misfit; /* the first that left no candidate */
-    int sampled;    /* of the first values; and how many of them resemble each kind */
+    example version; /* the first value that a number would take for another version */
+    example undated; /* the first that needs a date_format */
+    example marked;  /* the first value with a point, a comma or groups */
+    example misfit;  /* the first that left no candidate */
+    int sampled;     /* of the first values; and how many of them resemble each kind */
     int like_numbers;
     int like_moments;
     ingot_buffer scratch;
@@ -73,6 +86,7 @@ static type_class classify(ingot_scope *scope, const char *type)
         {" tinyint smallint int integer bigint hugeint int2 int4 int8 ", WHOLE},
         {" decimal numeric real float float4 float8 double ", FRACTIONAL},
         {" date timestamp timestamptz datetime ", TEMPORAL},
+        {" time ", CLOCK},
         {" bool boolean ", LOGICAL},
     };
     if (type == NULL) {
@@ -102,6 +116,7 @@ seed_column *seed_column_new(ingot_scope *scope, const char *name, const ingot_c
     seed_column *self = INGOT_NEW(scope, seed_column);
     *self = (seed_column){.scope = scope,
                           .settings = settings,
+                          .date_format = settings->date_format,
                           .column = INGOT_NEW(scope, ingot_column),
                           .scratch = ingot_new_buffer(scope)};
     *self->column = *declared;
@@ -109,17 +124,21 @@ seed_column *seed_column_new(ingot_scope *scope, const char *name, const ingot_c
     const unsigned numbers = settings->decimal == '.'   ? AS_POINTED
                              : settings->decimal == ',' ? AS_COMMAED
                                                         : AS_NUMBER;
+    const unsigned moments =
+        AS_MOMENT | (settings->is_source && settings->date_format == NULL ? AS_ORDERED_DATE : 0);
     const unsigned candidates[] = {
-        [UNDECLARED] = AS_BOOLEAN | AS_MOMENT | numbers,
+        [UNDECLARED] = AS_BOOLEAN | moments | numbers | (settings->is_source ? AS_TIME : 0),
         [OTHER] = 0,
         [WHOLE] = numbers,
         [FRACTIONAL] = numbers,
-        [TEMPORAL] = AS_MOMENT,
+        [TEMPORAL] = moments,
+        [CLOCK] = 0,
         [LOGICAL] = 0,
     };
     self->declared = classify(scope, self->column->type);
     self->candidates = candidates[self->declared];
-    self->drops_zones = self->declared == TEMPORAL && is_local_timestamp(scope, declared->type);
+    self->drops_zones = (self->declared == TEMPORAL || self->declared == CLOCK) &&
+                        is_local_timestamp(scope, declared->type);
     return self;
 }
 
@@ -139,6 +158,19 @@ static bool exceeds(csv_field field, const numeral *number, const char *limit)
     return number->grouped || memcmp(field.text + field.length - width, limit, (size_t)width) > 0;
 }
 
+static bool exceeds_double(csv_field field, const numeral *number)
+{
+    int digits = 0;
+    for (size_t i = 0; field.length > DBL_DIG && i < field.length; i++) {
+        const char byte = field.text[i];
+        if (byte == 'e' || byte == 'E') {
+            break;
+        }
+        digits += byte <= '9' && byte >= (digits > 0 ? '0' : '1');
+    }
+    return digits > (number->integral ? DBL_DIG : DBL_DECIMAL_DIG);
+}
+
 static void widen(number_range *range, csv_field field, const numeral *number)
 {
     if (number->whole_digits >= range->whole_digits) {
@@ -148,6 +180,7 @@ static void widen(number_range *range, csv_field field, const numeral *number)
     }
     range->scale = number->scale > range->scale ? number->scale : range->scale;
     range->fractional |= !number->integral;
+    range->past_double |= exceeds_double(field, number);
     range->has_mark |= number->has_mark;
     range->grouped |= number->grouped;
     range->punctuated |= number->group_mark != 0;
@@ -162,27 +195,6 @@ static bool fits(const seed_column *self, const numeral *number)
     return self->declared == FRACTIONAL || !number->like_code;
 }
 
-static void observe_version(seed_column *self, csv_field field, const numeral *number,
-                            ingot_place place)
-{
-    version_signs *signs = &self->versions;
-    const char *minor = field.text + field.length - number->scale;
-    signs->ruled_out = number->scale > 2 || number->whole_digits > 2 || number->has_exponent ||
-                       field.text[0] < '0' || field.text[0] > '9' ||
-                       (number->scale == 2 && minor[0] == '0');
-    if (signs->ruled_out || number->scale == 0 || (minor[0] != '1' && minor[0] != '2') ||
-        (number->scale == 2 && minor[1] != '0')) {
-        return;
-    }
-    const int major = number->whole_digits == 1 ? field.text[0] - '0'
-                                                : 10 * (field.text[0] - '0') + field.text[1] - '0';
-    uint64_t *seen = signs->seen[minor[0] - '1'];
-    seen[number->scale - 1] |= major < 64 ? UINT64_C(1) << major : 0;
-    if ((seen[0] & seen[1]) != 0 && signs->clash.text == NULL) {
-        signs->clash = (example){excerpt(self->scope, field), place};
-    }
-}
-
 static void observe_number(seed_column *self, csv_field field, ingot_place place)
 {
     numeral number = {0};
@@ -191,8 +203,9 @@ static void observe_number(seed_column *self, csv_field field, ingot_place place
         read = numeral_read(field, '.', &number) && fits(self, &number);
         self->candidates &= read ? ~0U : ~(unsigned)AS_POINTED;
         widen(&self->pointed, field, &number);
-        if (read && !self->versions.ruled_out) {
-            observe_version(self, field, &number, place);
+        if (read && versions_observe(&self->versions, field, &number) &&
+            self->version.text == NULL) {
+            self->version = (example){excerpt(self->scope, field), place};
         }
     }
     const bool is_plain = read && !number.has_mark && !number.grouped;
@@ -210,10 +223,12 @@ static void observe_number(seed_column *self, csv_field field, ingot_place place
 /* Leaves the standard spelling in `field`. */
 static moment_kind read_moment(seed_column *self, csv_field *field)
 {
-    const char *format = self->settings->date_format;
+    const char *format = self->date_format;
     moment_kind kind =
         format != NULL ? moment_convert(*field, format, &self->scratch) : MOMENT_NONE;
-    kind = kind != MOMENT_NONE ? kind : moment_convert_slashed(*field, &self->scratch);
+    if (kind == MOMENT_NONE && (self->settings->is_source || self->declared != UNDECLARED)) {
+        kind = moment_convert_slashed(*field, &self->scratch);
+    }
     if (kind == MOMENT_NONE) {
         return moment_read(*field);
     }
@@ -276,30 +291,67 @@ static bool observe_small_integer(seed_column *self, csv_field field)
     return true;
 }
 
+/* A seed takes only the first two. */
+static const char *const truth_words[] = {"true", "false", "yes", "no", "t", "f"};
+enum { PLAIN_TRUTHS = 0x7, LETTER_TRUTHS = 0x30 };
+
+static void observe_boolean(seed_column *self, csv_field field)
+{
+    const size_t count = self->settings->is_source ? INGOT_COUNT(truth_words) : 2;
+    for (size_t i = 0; i < count; i++) {
+        if (csv_field_is(field, truth_words[i])) {
+            self->truths |= 1U << i;
+            return;
+        }
+    }
+    self->candidates &= ~(unsigned)AS_BOOLEAN;
+}
+
+static ingot_status refuse_offset(const seed_column *self, csv_field field, ingot_place place)
+{
+    seed_column_refuse(self, field, place);
+    return ingot_hint(self->scope,
+                      "that type would lose the offset: declare %s WITH TIME ZONE, or TEXT",
+                      self->declared == CLOCK ? "TIME" : "TIMESTAMP");
+}
+
+static ingot_status observe_moment(seed_column *self, csv_field field, ingot_place place)
+{
+    csv_field standard = field;
+    const moment_kind kind = read_moment(self, &standard);
+    self->moments |= 1U << kind;
+    if (self->drops_zones && moment_has_offset(standard)) {
+        return refuse_offset(self, field, place);
+    }
+    /* The engine may read other spellings of a declared date, but not guess at its month. */
+    const bool is_for_engine = self->declared == TEMPORAL && !moment_needs_format(field);
+    if (kind == MOMENT_NONE && !is_for_engine) {
+        self->candidates &= ~(unsigned)AS_MOMENT;
+        self->undated = (example){excerpt(self->scope, field), place};
+    }
+    return INGOT_OK;
+}
+
 static ingot_status observe_closely(seed_column *self, csv_field field, ingot_place place)
 {
-    if ((self->candidates & AS_BOOLEAN) && !csv_field_is(field, "true") &&
-        !csv_field_is(field, "false")) {
-        self->candidates &= ~(unsigned)AS_BOOLEAN;
+    if (self->candidates & AS_BOOLEAN) {
+        observe_boolean(self, field);
     }
-    if ((self->candidates & AS_NUMBER) && !is_special_float(self, field)) {
+    const bool is_nan =
+        self->settings->is_source && self->declared == UNDECLARED && csv_field_is(field, "nan");
+    self->has_nans |= is_nan;
+    if ((self->candidates & AS_NUMBER) && !is_nan && !is_special_float(self, field)) {
         observe_number(self, field, place);
     }
+    if ((self->candidates & AS_TIME) && !moment_is_time(field)) {
+        self->candidates &= ~(unsigned)AS_TIME;
+    }
+    if ((self->candidates & AS_ORDERED_DATE) &&
+        !date_order_observe(&self->order, field, &self->scratch)) {
+        self->candidates &= ~(unsigned)AS_ORDERED_DATE;
+    }
     if (self->candidates & AS_MOMENT) {
-        csv_field standard = field;
-        const moment_kind kind = read_moment(self, &standard);
-        self->moments |= 1U << kind;
-        if (kind == MOMENT_ZONED && self->drops_zones && !moment_is_utc(standard)) {
-            seed_column_refuse(self, field, place);
-            return ingot_hint(
-                self->scope,
-                "that type would lose the offset: declare TIMESTAMP WITH TIME ZONE, or TEXT");
-        }
-        /* The engine may read other spellings of a declared date, but not guess at its month. */
-        const bool is_for_engine = self->declared == TEMPORAL && !moment_needs_format(field);
-        if (kind == MOMENT_NONE && !is_for_engine) {
-            self->candidates &= ~(unsigned)AS_MOMENT;
-        }
+        INGOT_TRY(observe_moment(self, field, place));
     }
     if (self->candidates != 0) {
         return INGOT_OK;
@@ -317,13 +369,19 @@ ingot_status seed_column_observe(seed_column *self, csv_field field, ingot_place
     self->has_spaces |= field.length < written;
     if (field.length == 0) {
         self->has_empties = true;
+        /* A seed's undeclared column keeps the empty text apart from NULL. */
+        if (!self->settings->is_source && self->declared == UNDECLARED && self->candidates != 0) {
+            self->candidates = 0;
+            self->misfit = (example){"", place};
+        }
         return INGOT_OK;
     }
     if (self->sampled < SAMPLED_VALUES) {
         sample(self, field);
     }
     if (self->candidates == 0) {
-        return INGOT_OK;
+        return self->drops_zones && moment_has_offset(field) ? refuse_offset(self, field, place)
+                                                             : INGOT_OK;
     }
     self->has_values = true;
     return observe_small_integer(self, field) ? INGOT_OK : observe_closely(self, field, place);
@@ -403,23 +461,52 @@ static ingot_status settle_mark(seed_column *self, mark_evidence evidence)
     return INGOT_OK;
 }
 
-static const char *number_type(ingot_scope *scope, const number_range *range)
+static const char *number_type(const seed_column *self)
 {
-    if (!range->fractional && !range->past_bigint) {
+    const number_range *range = range_of(self);
+    if (!range->fractional && !range->past_bigint && !self->has_nans) {
         return range->past_integer ? "BIGINT" : "INTEGER";
     }
-    return numeral_decimal_type(scope, range->whole_digits, range->scale);
+    const char *decimal =
+        self->has_nans ? NULL
+                       : numeral_decimal_type(self->scope, range->whole_digits, range->scale);
+    const bool has_doubles =
+        self->settings->is_source && !range->past_double && range->whole_digits + range->scale > 0;
+    return decimal == NULL && has_doubles ? "DOUBLE PRECISION" : decimal;
 }
 
 static const char *guess_type(const seed_column *self)
 {
     if (self->candidates & AS_NUMBER) {
-        return number_type(self->scope, range_of(self));
+        return number_type(self);
+    }
+    if (self->candidates == AS_BOOLEAN) {
+        /* On their own, NO may be Norway, and F a grade. */
+        const bool is_plain =
+            (self->truths & PLAIN_TRUTHS) != 0 || (self->truths & LETTER_TRUTHS) == LETTER_TRUTHS;
+        return is_plain ? "BOOLEAN" : NULL;
     }
     if (self->candidates != AS_MOMENT) {
-        return self->candidates == AS_BOOLEAN ? "BOOLEAN" : NULL;
+        return self->candidates == AS_TIME ? "TIME" : NULL;
     }
     return moment_type(self->moments);
+}
+
+/* The column is then read as if its format had been stated. */
+static ingot_status settle_order(seed_column *self)
+{
+    self->date_format = date_order_format(&self->order);
+    if (self->date_format != NULL) {
+        self->candidates = AS_MOMENT;
+        self->moments = 1U << (strchr(self->date_format, ':') ? MOMENT_LOCAL : MOMENT_DATE);
+        self->has_other_moments = true;
+        return INGOT_OK;
+    }
+    self->candidates = 0;
+    self->misfit = self->undated;
+    const csv_field first = {self->undated.text, strlen(self->undated.text)};
+    return self->declared != UNDECLARED ? seed_column_refuse(self, first, self->undated.place)
+                                        : INGOT_OK;
 }
 
 ingot_status seed_column_settle(seed_column *self, mark_evidence evidence,
@@ -432,10 +519,13 @@ ingot_status seed_column_settle(seed_column *self, mark_evidence evidence,
     if (self->candidates & AS_MOMENT) {
         self->candidates = AS_MOMENT;
     }
+    if (self->candidates == AS_ORDERED_DATE) {
+        INGOT_TRY(settle_order(self));
+    }
     if (self->declared == UNDECLARED && (self->candidates & AS_NUMBER) &&
-        !self->versions.ruled_out && self->versions.clash.text != NULL) {
+        versions_are_likely(&self->versions)) {
         self->candidates = 0;
-        self->misfit = self->versions.clash;
+        self->misfit = self->version;
     }
     if (self->candidates & AS_NUMBER) {
         INGOT_TRY(settle_mark(self, evidence));
@@ -489,6 +579,11 @@ bool seed_column_has_empty_nulls(const seed_column *self)
 {
     return self->has_empties &&
            (self->candidates != 0 || (self->declared != UNDECLARED && self->declared != OTHER));
+}
+
+bool seed_column_keeps_spaces(const seed_column *self)
+{
+    return self->has_spaces && self->candidates == 0 && self->declared <= OTHER;
 }
 
 bool seed_column_spell(seed_column *self, csv_field field, ingot_buffer *out)

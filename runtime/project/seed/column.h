@@ -50,5 +50,8 @@ bool seed_column_is_standard(const seed_column *self);
 /* Once settled: whether it holds a `""` that stands for NULL, since its type has no such value. */
 bool seed_column_has_empty_nulls(const seed_column *self);
 
+/* Once settled: whether it is text, and a value has spaces around it. */
+bool seed_column_keeps_spaces(const seed_column *self);
+
 /* Appends the standard spelling of the field, and returns false instead if it is NULL. */
 bool seed_column_spell(seed_column *self, csv_field field, ingot_buffer *out);

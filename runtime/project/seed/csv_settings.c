@@ -12,6 +12,11 @@ static const ingot_option csv_options[] = {
     INGOT_OPTION("decimal", INGOT_OPTION_TEXT, .help = "The decimal mark.", .choices = ". ,"),
     INGOT_OPTION("date_format", INGOT_OPTION_TEXT, .help = "How dates are written: %d/%m/%Y."),
     INGOT_OPTION("skip_rows", INGOT_OPTION_INTEGER, .help = "How many lines precede the header."),
+    INGOT_OPTION("names", INGOT_OPTION_NAMES, .help = "The columns of a file with no header."),
+    INGOT_OPTION("empty_rows", INGOT_OPTION_TEXT,
+                 .help = "What to do with rows of only delimiters.", .choices = "keep skip"),
+    INGOT_OPTION("skip_initial_space", INGOT_OPTION_BOOLEAN,
+                 .help = "Whether the spaces around a field are left out."),
     INGOT_END_OF_OPTIONS,
 };
 
@@ -27,14 +32,23 @@ static char character_of(const ingot_value *mapping, const char *key)
     return (char)(usable ? text[0] : 0);
 }
 
-csv_settings csv_settings_from(ingot_scope *scope, const ingot_value *mapping)
+csv_settings csv_settings_from(ingot_scope *scope, const ingot_value *mapping, bool is_source)
 {
     const char quote = character_of(mapping, "quotechar");
+    const ingot_names names = ingot_get_names(scope, mapping, "names");
     return (csv_settings){
+        .is_source = is_source,
+        .padded = ingot_get_boolean(mapping, "skip_initial_space", false),
+        .keeps_spaces = !ingot_get_boolean(mapping, "skip_initial_space", !is_source),
+        .empty_is_null = is_source && ingot_get(mapping, "na_values") == NULL,
+        .empty_rows = ingot_is(mapping, "empty_rows", "keep")   ? EMPTY_ROWS_KEEP
+                      : ingot_is(mapping, "empty_rows", "skip") ? EMPTY_ROWS_SKIP
+                                                                : EMPTY_ROWS_UNSTATED,
+        .names = names,
         .delimiter = character_of(mapping, "delimiter"),
         .quote = (char)(quote != 0 ? quote : '"'),
         .decimal = character_of(mapping, "decimal"),
-        .skip_given = ingot_get(mapping, "skip_rows") != NULL,
+        .skip_given = ingot_get(mapping, "skip_rows") != NULL || names.count > 0,
         .skip_rows = ingot_get_integer(mapping, "skip_rows", 0),
         .encoding = ingot_get_text(mapping, "encoding", NULL),
         .date_format = ingot_get_text(mapping, "date_format", NULL),
@@ -73,7 +87,7 @@ static ingot_status check_values(ingot_scope *scope, const ingot_value *mapping)
 {
     INGOT_TRY(check_character(scope, mapping, "delimiter"));
     INGOT_TRY(check_character(scope, mapping, "quotechar"));
-    const csv_settings settings = csv_settings_from(scope, mapping);
+    const csv_settings settings = csv_settings_from(scope, mapping, false);
     if (settings.delimiter == settings.quote) {
         return ingot_fail_at(scope, ingot_place_of(mapping, "delimiter"), "invalid_value",
                              "delimiter and quotechar are the same character");

@@ -71,7 +71,9 @@ static size_t find_header(const reading *self)
         rows[fullest + 1].width != rows[fullest].width) {
         return 0;
     }
-    const bool heads_data = fullest_above <= 1 && rows[fullest + 1].data > 0;
+    /* A first line that is as wide as the table may just as well be its header. */
+    const bool heads_data =
+        fullest_above <= 1 && rows[fullest + 1].data > 0 && rows[0].width != rows[fullest].width;
     return rows[fullest].follows_blank || heads_data ? fullest : 0;
 }
 
@@ -113,8 +115,11 @@ static ingot_status read_with(ingot_scope *scope, row_reader *rows, const csv_se
     *self = (reading){.settings = *settings};
     self->settings.delimiter = delimiter;
     INGOT_TRY(sample(scope, rows, self));
-    self->settings.padded = header_of(self).padded;
-    return self->settings.padded ? sample(scope, rows, self) : INGOT_OK;
+    if (self->settings.padded || !header_of(self).padded) {
+        return INGOT_OK;
+    }
+    self->settings.padded = true;
+    return sample(scope, rows, self);
 }
 
 /* Above zero if `left` is the better reading, and zero if nothing tells them apart. */

@@ -50,6 +50,11 @@ static void *reallocate(void *memory, size_t size)
     return must_have(realloc(memory, size));
 }
 
+static bool trims(const row_reader *self)
+{
+    return self->settings.padded && !self->settings.keeps_spaces;
+}
+
 ingot_status rows_restart(row_reader *self, const csv_settings *settings)
 {
     self->settings = *settings;
@@ -59,7 +64,7 @@ ingot_status rows_restart(row_reader *self, const csv_settings *settings)
     csv_init(&self->parser, STRICT);
     csv_set_delim(&self->parser, (unsigned char)settings->delimiter);
     csv_set_quote(&self->parser, (unsigned char)settings->quote);
-    csv_set_space_func(&self->parser, settings->padded ? NULL : is_never_space);
+    csv_set_space_func(&self->parser, trims(self) ? NULL : is_never_space);
     csv_set_realloc_func(&self->parser, reallocate);
     csv_set_blk_size(&self->parser, FIELD_BLOCK);
 
@@ -99,7 +104,7 @@ static void split_plain(row_reader *self, const text_line *line)
         const char *stop = memchr(start, self->settings.delimiter, (size_t)(end - start));
         stop = stop != NULL ? stop : end;
         csv_field field = {start, (size_t)(stop - start)};
-        field = self->settings.padded ? csv_field_trim(field) : field;
+        field = trims(self) ? csv_field_trim(field) : field;
         INGOT_PUSH(self->scope, self->row.fields, field.length > 0 ? field : (csv_field){0});
         start = stop + 1;
     }
@@ -179,12 +184,28 @@ static ingot_status parse(row_reader *self, const char *bytes, size_t length)
     }
 }
 
+/* Spaces between a delimiter and an opening quote cannot be a part of the value. */
+static ingot_status parse_line(row_reader *self, const char *bytes, size_t length)
+{
+    const char *const end = bytes + length;
+    const bool skips = self->settings.padded && !trims(self);
+    for (const char *stop = NULL; skips && (stop = memchr(bytes, self->settings.delimiter,
+                                                          (size_t)(end - bytes))) != NULL;) {
+        INGOT_TRY(parse(self, bytes, (size_t)(++stop - bytes)));
+        for (bytes = stop; stop < end && *stop == ' ';) {
+            stop++;
+        }
+        bytes = !self->parser.quoted && stop < end && *stop == self->settings.quote ? stop : bytes;
+    }
+    return parse(self, bytes, (size_t)(end - bytes));
+}
+
 static ingot_status split_quoted(row_reader *self, text_line line)
 {
     self->complete = false;
     self->unquoted.length = 0;
     for (size_t size = 0; line.text != NULL && size <= LONGEST_ROW;) {
-        INGOT_TRY(parse(self, line.text, line.length + line.end_length));
+        INGOT_TRY(parse_line(self, line.text, line.length + line.end_length));
         if (line.end_length == 0) {
             INGOT_TRY(parse(self, "\n", 1));
         }
@@ -215,6 +236,7 @@ ingot_status rows_next(row_reader *self, const csv_row **row)
     *row = &self->row;
     self->row.fields.count = 0;
     self->row.follows_blank = false;
+    self->row.empty_rows = 0;
 
     text_line line;
     INGOT_TRY(decoder_next(self->source, &line));
@@ -228,6 +250,10 @@ ingot_status rows_next(row_reader *self, const csv_row **row)
             return INGOT_OK;
         }
         self->row.follows_blank = true;
+        if (memchr(line.text, self->settings.delimiter, line.length) != NULL &&
+            self->row.empty_rows++ == 0) {
+            self->row.empty_line = line.number;
+        }
         INGOT_TRY(decoder_next(self->source, &line));
     }
     self->row.line = line.number;

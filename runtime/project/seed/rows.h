@@ -17,6 +17,8 @@ typedef struct csv_row {
     INGOT_LIST(csv_field) fields; /* none at the end of the file */
     int64_t line;                 /* where it starts */
     bool follows_blank;
+    int64_t empty_rows; /* how many of the blank rows just above it have delimiters */
+    int64_t empty_line; /* that of the first */
 } csv_row;
 
 typedef struct row_reader row_reader;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "project/seed/dialect.h"
+#include "project/seed/heading.h"
 
 static const char skip_hint[] =
     "if the header is further down, set csv_settings.skip_rows to the number of lines above it";
@@ -11,12 +12,24 @@ static ingot_place header_place(const sheet *self)
     return decoder_place(self->source, self->header_line);
 }
 
+static const csv_row *stated_header(const sheet *self)
+{
+    csv_row *header = INGOT_NEW(self->scope, csv_row);
+    for (size_t i = 0; i < self->settings.names.count; i++) {
+        const char *name = self->settings.names.items[i];
+        INGOT_PUSH(self->scope, header->fields, (csv_field){name, name != NULL ? strlen(name) : 0});
+    }
+    return header;
+}
+
 static ingot_status read_header(sheet *self, const csv_row **header)
 {
     INGOT_TRY(rows_restart(self->rows, &self->settings));
     INGOT_TRY(rows_next(self->rows, header));
     self->header_line = (*header)->line;
     self->row_width = 0;
+    self->waiting = NULL;
+    self->null_rows = 0;
     if ((*header)->fields.count == 0) {
         ingot_fail_at(self->scope, decoder_place(self->source, 0), "invalid_seed", "%s",
                       self->settings.skip_given && self->settings.skip_rows > 0
@@ -24,10 +37,31 @@ static ingot_status read_header(sheet *self, const csv_row **header)
                           : "the file is empty");
         return ingot_hint(self->scope, "it needs at least a line that names its columns");
     }
+    if (self->settings.names.count > 0) {
+        *header = stated_header(self);
+        self->header_line = 0;
+        INGOT_TRY(rows_restart(self->rows, &self->settings));
+    }
     if ((*header)->fields.count == 1 && ingot_contains(&self->settings.na_values, "")) {
         rows_keep_blanks(self->rows);
     }
     return INGOT_OK;
+}
+
+static ingot_status fail_headless(const sheet *self, size_t width)
+{
+    ingot_buffer names = ingot_new_buffer(self->scope);
+    for (size_t i = 0; i < width; i++) {
+        ingot_separate(&names, ", ");
+        ingot_append_format(&names, "column%zu", i);
+    }
+    ingot_fail_at(self->scope, header_place(self), "ambiguous_seed",
+                  "the first row holds values, not the names of columns");
+    return ingot_hint(
+        self->scope,
+        "add a header, or set csv_settings.names, as in [%s]; if these are the names, "
+        "set csv_settings.skip_rows to %lld",
+        names.text, (long long)self->header_line - 1);
 }
 
 /* A column with no name is called after its position, and is left out unless it holds a value. */
@@ -58,10 +92,7 @@ static ingot_status read_names(sheet *self, const csv_row *header, ingot_names *
         }
     }
     if (self->least_width == 0 || (!has_words && !self->settings.skip_given)) {
-        ingot_fail_at(scope, header_place(self), "ambiguous_seed",
-                      "the first row holds values, not the names of columns");
-        return ingot_hint(scope, "add a header; if these are the names, set csv_settings.skip_rows "
-                                 "to the number of lines above them, even if that is 0");
+        return fail_headless(self, names->count);
     }
     return INGOT_OK;
 }
@@ -88,6 +119,17 @@ static ingot_status match_columns(sheet *self, const csv_row *header, const ingo
     return INGOT_OK;
 }
 
+/* Stands before the first row again, unless the header is like it. */
+static ingot_status require_header(sheet *self, const ingot_names *names)
+{
+    const csv_row *first = NULL;
+    if (self->settings.skip_given) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(rows_next(self->rows, &first));
+    return heading_is_data(names, first) ? fail_headless(self, names->count) : sheet_rewind(self);
+}
+
 ingot_status sheet_open(ingot_scope *scope, csv_table *table, const char *root, const char *file,
                         sheet *self)
 {
@@ -103,7 +145,8 @@ ingot_status sheet_open(ingot_scope *scope, csv_table *table, const char *root, 
     INGOT_TRY(read_header(self, &header));
     INGOT_TRY(read_names(self, header, &names));
     self->values = ingot_allocate(scope, names.count * sizeof *self->values);
-    return match_columns(self, header, &names);
+    INGOT_TRY(match_columns(self, header, &names));
+    return require_header(self, &names);
 }
 
 ingot_status sheet_rewind(sheet *self)
@@ -117,8 +160,10 @@ static ingot_status fail_width(const sheet *self, int64_t line, size_t width)
     ingot_scope *scope = self->scope;
     const bool is_short = width < self->columns.count;
     ingot_fail_at(scope, decoder_place(self->source, line), "invalid_seed",
-                  "the row has %s, but the header on line %lld has %zu",
-                  text_plural(scope, (int64_t)width, "field"), (long long)self->header_line,
+                  "the row has %s, but %s has %zu", text_plural(scope, (int64_t)width, "field"),
+                  self->header_line == 0 ? "csv_settings.names"
+                                         : ingot_format(scope, "the header on line %lld",
+                                                        (long long)self->header_line),
                   self->columns.count);
     const char *remedy = is_short ? "give the row a field for each column, even an empty one"
                                   : "put quotes around a value that holds the delimiter";
@@ -151,13 +196,16 @@ static ingot_status check_width(sheet *self, const csv_row *row)
 static bool stands_for_null(const sheet *self, csv_field field)
 {
     const ingot_names *texts = &self->settings.na_values;
+    field = self->settings.padded && self->settings.keeps_spaces && texts->count > 0
+                ? csv_field_trim(field)
+                : field;
     for (size_t i = 0; i < texts->count && field.text != NULL; i++) {
         if (texts->items[i] != NULL && strlen(texts->items[i]) == field.length &&
             memcmp(texts->items[i], field.text, field.length) == 0) {
             return true;
         }
     }
-    return false;
+    return field.length == 0 && self->settings.empty_is_null;
 }
 
 /* In a file of one column, that is also how most programs write a NULL. */
@@ -169,26 +217,58 @@ static ingot_status fail_blank(const sheet *self, int64_t line)
                       "delete it; if it is a NULL, list \"\" in csv_settings.na_values");
 }
 
+/* Spreadsheets leave rows of delimiters at the end. Elsewhere, a program means NULLs by one, and a
+ * person may mean a gap. */
+static ingot_status count_null_rows(sheet *self, const csv_row *row)
+{
+    const empty_rows stated = self->settings.empty_rows;
+    const bool is_doubtful = stated == EMPTY_ROWS_UNSTATED && row->fields.count > 0;
+    self->null_rows = stated == EMPTY_ROWS_KEEP || is_doubtful ? row->empty_rows : 0;
+    if (self->null_rows == 0 || !is_doubtful || self->settings.is_source) {
+        return INGOT_OK;
+    }
+    ingot_fail_at(self->scope, decoder_place(self->source, row->empty_line), "ambiguous_seed",
+                  "this row of nothing but delimiters could be a gap, or a row of NULLs");
+    return ingot_hint(self->scope, "set csv_settings.empty_rows to skip for a gap, or to keep");
+}
+
+static ingot_status read_row(sheet *self)
+{
+    INGOT_TRY(rows_next(self->rows, &self->waiting));
+    const csv_row *row = self->waiting;
+    if (row->follows_blank && row->fields.count > 0 && self->columns.count == 1) {
+        return fail_blank(self, row->line);
+    }
+    return count_null_rows(self, row);
+}
+
 ingot_status sheet_next(sheet *self, int64_t *line)
 {
-    const csv_row *row = NULL;
-    INGOT_TRY(rows_next(self->rows, &row));
+    INGOT_TRY(self->waiting == NULL ? read_row(self) : INGOT_OK);
+    const csv_row *row = self->waiting;
+    if (self->null_rows > 0) {
+        self->null_rows--;
+        *line = row->empty_line;
+        memset(self->values, 0, self->columns.count * sizeof *self->values);
+        return INGOT_OK;
+    }
+    self->waiting = NULL;
     *line = row->fields.count > 0 ? row->line : 0;
     if (*line == 0) {
         return INGOT_OK;
     }
-    if (row->follows_blank && self->columns.count == 1) {
-        return fail_blank(self, row->line);
-    }
     INGOT_TRY(check_width(self, row));
+    size_t length = 0;
     for (size_t i = 0; i < row->fields.count; i++) {
         const csv_field field = row->fields.items[i];
+        length += field.length;
         if (i < self->columns.count) {
             self->values[i] = stands_for_null(self, field) ? (csv_field){0} : field;
         } else if (csv_field_trim(field).length > 0) {
             return fail_width(self, row->line, row->fields.count);
         }
     }
+    self->has_quoted_blanks |= length == 0;
     return INGOT_OK;
 }
 

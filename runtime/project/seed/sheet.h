@@ -10,14 +10,17 @@ typedef struct sheet {
     decoder *source;
     row_reader *rows;
 
-    int64_t header_line;
+    int64_t header_line;                /* 0 if the settings give the names */
     INGOT_LIST(table_column *) columns; /* one for each field of the header */
     size_t first_named;
     size_t least_width;
     bool has_verbatim_names; /* none was trimmed or made up */
     size_t row_width;        /* the first row's, which all must have; 0 before it */
     int64_t first_line;
-    csv_field *values; /* the current row's, one for each of `columns` */
+    const csv_row *waiting; /* has been read, and comes after `null_rows` rows of NULLs */
+    int64_t null_rows;
+    bool has_quoted_blanks; /* a row has nothing but empty fields, of which some have quotes */
+    csv_field *values;      /* the current row's, one for each of `columns` */
 } sheet;
 
 /* Settles the file's dialect, adds its new columns to the table, and stands before its first row.

@@ -214,13 +214,20 @@ moment_kind moment_read(csv_field field)
     return take_zone(&text) && text.at == text.end ? MOMENT_ZONED : MOMENT_NONE;
 }
 
-bool moment_is_utc(csv_field field)
+bool moment_has_offset(csv_field field)
 {
-    const char *last = field.text + field.length - 1;
-    while (*last == '0' || *last == ':') {
-        last--;
+    const char *const end = field.text + field.length;
+    const char *at = memchr(field.text, ':', field.length);
+    while (at != NULL && at < end && *at != '+' && *at != '-') {
+        at++;
     }
-    return !is_digit(*last);
+    if (at == NULL || at == end) {
+        return false;
+    }
+    do {
+        at++;
+    } while (at < end && (*at == '0' || *at == ':'));
+    return at < end && is_digit(*at);
 }
 
 const char *moment_type(unsigned kinds)
@@ -255,9 +262,21 @@ moment_kind moment_convert(csv_field field, const char *format, ingot_buffer *is
     return moment_read((csv_field){iso->text, iso->length});
 }
 
+bool moment_is_time(csv_field field)
+{
+    cursor text = {field.text, field.text + field.length};
+    return field.length >= strlen("09:30:00") && take_time(&text) && text.at == text.end;
+}
+
+bool moment_is_slashed(csv_field field)
+{
+    return field.length >= strlen("2024/01/31") && is_digit(field.text[0]) &&
+           field.text[4] == '/' && field.text[7] == '/';
+}
+
 moment_kind moment_convert_slashed(csv_field field, ingot_buffer *iso)
 {
-    if (field.length < strlen("2024/01/31") || field.text[4] != '/' || field.text[7] != '/') {
+    if (!moment_is_slashed(field)) {
         return MOMENT_NONE;
     }
     iso->length = 0;

@@ -27,14 +27,17 @@ typedef enum moment_kind { MOMENT_NONE, MOMENT_DATE, MOMENT_LOCAL, MOMENT_ZONED 
 
 /* Recognises ISO 8601 dates and timestamps that exist, down to microseconds. */
 moment_kind moment_read(csv_field field);
-/* Whether a timestamp that moment_read found zoned has no offset from UTC. */
-bool moment_is_utc(csv_field field);
+/* Whether its time of day is followed by an offset from UTC that is not zero. */
+bool moment_has_offset(csv_field field);
 /* The type that holds values of these kinds, a bit for each, or NULL if there is none. */
 const char *moment_type(unsigned kinds);
 /* Reads the field by a strptime format, and replaces `iso` with its standard spelling. */
 moment_kind moment_convert(csv_field field, const char *format, ingot_buffer *iso);
 /* Likewise for 2024/01/31, with or without a time: no custom puts the day after the year. */
 moment_kind moment_convert_slashed(csv_field field, ingot_buffer *iso);
+bool moment_is_slashed(csv_field field);
+/* Whether it is a time of day with seconds, such as 09:30:00.25. */
+bool moment_is_time(csv_field field);
 /* Whether it starts as 03/04/2024 does, where either number could be the month. */
 bool moment_needs_format(csv_field field);
 

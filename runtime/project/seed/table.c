@@ -2,11 +2,11 @@
 
 #include "base/text.h"
 
-csv_table *table_new(ingot_scope *scope, const ingot_value *settings, const ingot_columns *declared)
+csv_table *table_new(ingot_scope *scope, csv_settings settings, const ingot_columns *declared)
 {
     csv_table *self = INGOT_NEW(scope, csv_table);
     *self = (csv_table){.scope = scope,
-                        .stated = csv_settings_from(scope, settings),
+                        .stated = settings,
                         .declared = declared != NULL ? *declared : (ingot_columns){0},
                         .by_name = ingot_new_map(scope)};
     return self;

@@ -29,9 +29,8 @@ typedef struct csv_table {
     diagnostics remarks;   /* warnings alone */
 } csv_table;
 
-/* `settings` has passed seed_check_settings. It and `declared` may be NULL. */
-csv_table *table_new(ingot_scope *scope, const ingot_value *settings,
-                     const ingot_columns *declared);
+/* `declared` may be NULL. */
+csv_table *table_new(ingot_scope *scope, csv_settings settings, const ingot_columns *declared);
 
 /* The column of this name in any letter case, or NULL. */
 table_column *table_find(const csv_table *self, ingot_scope *scratch, const char *name);

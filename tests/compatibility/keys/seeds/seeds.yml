@@ -11,3 +11,6 @@ seeds:
       decimal: ","
       date_format: "%d.%m.%Y"
       skip_rows: 0
+      names: []
+      empty_rows: skip
+      skip_initial_space: true
