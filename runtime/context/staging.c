@@ -451,7 +451,7 @@ static void drop_copy(const copied_input *copied)
     retry waiting = retry_start(connection);
     ingot_status status = INGOT_OK;
     do {
-        status = ingot_connection_begin(connection, INGOT_TRANSIENT);
+        status = ingot_connection_begin(connection, INGOT_TRANSIENT | INGOT_IMPATIENT);
         if (status == INGOT_OK) {
             status = ingot_connection_end(connection,
                                           connection->engine->drop(connection, copied->copy));
