@@ -2,8 +2,8 @@
  * sink: the query's rows, written to a table of any connection by one of seven strategies. Staging
  * carries the rows across engines, so each strategy is the same SQL wherever they came from.
  */
+#include "new_rows.h"
 #include "strategy.h"
-#include "watermark.h"
 
 static const ingot_option options[] = {
     INGOT_OPTION("catalog", INGOT_OPTION_TEXT, .flags = INGOT_NOT_LOGIC,
@@ -47,9 +47,8 @@ static ingot_status shape_sink(ingot_ctx *ctx, ingot_columns *columns)
 /* What one run writes. */
 typedef struct delivery {
     strategy chosen;
-    ingot_plan plan;                 /* `replaces` means a new table */
-    const ingot_column *watermarked; /* NULL but for incremental_append */
-    const char *watermark;
+    ingot_plan plan;    /* `replaces` means a new table */
+    watermark mark;     /* of an incremental_append */
     ingot_value *state; /* entries to commit with the rows */
 } delivery;
 
@@ -78,22 +77,20 @@ static ingot_status decide(ingot_ctx *ctx, delivery *next)
     if (next->chosen.mode != MODE_INCREMENTAL_APPEND) {
         return INGOT_OK;
     }
-    next->watermarked = ingot_find_column(&columns, next->chosen.columns.items[0]);
-    return watermark_read(ctx, next->watermarked, next->state, &next->watermark);
+    const ingot_column *column = ingot_find_column(&columns, next->chosen.columns.items[0]);
+    return watermark_read(ctx, column, next->state, &next->mark);
 }
 
 static ingot_status stage_rows(ingot_ctx *ctx, const delivery *next, uint32_t flags,
                                const ingot_relation **staged)
 {
-    const ingot_column *column = next->watermarked;
-    if (column == NULL) {
+    if (next->chosen.mode != MODE_INCREMENTAL_APPEND) {
         return ingot_stage_as(ctx, ctx->sql, flags, staged);
     }
-    const char *sql = NULL;
-    INGOT_TRY(watermark_filter(ctx, column, next->watermark, &sql));
-    INGOT_TRY(ingot_stage_as(ctx, sql, flags, staged));
-    INGOT_TRY(ingot_remove_null_cursors(ctx, column->name, staged));
-    return watermark_advance(ctx, column, next->watermark, *staged, next->state);
+    watermark mark = next->mark;
+    INGOT_TRY(new_rows_stage(ctx, &mark, flags, staged));
+    watermark_store(ctx, &mark, next->state);
+    return INGOT_OK;
 }
 
 static ingot_status create_table(ingot_ctx *ctx, const delivery *next)
@@ -128,7 +125,8 @@ static ingot_status write_into_table(ingot_ctx *ctx, const delivery *next)
         INGOT_TRY(ingot_source_to_append(ctx, ctx->sql, true, &write.source));
     } else {
         INGOT_TRY(stage_rows(ctx, next, INGOT_DELTA, &write.source));
-        write.source_is_delta = true;
+        write.source_is_delta = write.source->kind != INGOT_QUERY;
+        INGOT_TRY(write.source_is_delta ? INGOT_OK : ingot_audit_delta(ctx, write.source));
     }
     return ingot_publish_write(ctx, &write, next->state);
 }
@@ -166,7 +164,7 @@ static ingot_status plan_sink(ingot_ctx *ctx, ingot_plan *plan)
     plan->action = next.plan.action;
     plan->reason = next.plan.reason;
     plan->replaces = next.plan.replaces;
-    ingot_report_text(ctx, "watermark", next.watermark);
+    ingot_report_text(ctx, "watermark", next.mark.value);
     /* Between connections, the columns' types are known only once the rows have crossed. */
     if (plan->replaces || next.chosen.mode == MODE_TRUNCATE_INSERT ||
         ctx->query_adapter != ctx->adapter) {

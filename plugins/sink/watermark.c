@@ -1,7 +1,5 @@
 #include "watermark.h"
 
-#include <strings.h>
-
 const ingot_value *watermarks_standing(ingot_ctx *ctx, bool new_table)
 {
     const ingot_value *stored = ingot_get(ingot_state(ctx), "watermarks");
@@ -15,21 +13,61 @@ const ingot_value *watermarks_standing(ingot_ctx *ctx, bool new_table)
     return standing;
 }
 
-/* Rows that no sink wrote may be the very ones that the query gives, as when another tool wrote
- * them. */
-static ingot_status refuse_unknown_rows(ingot_ctx *ctx)
+static bool has_table(ingot_ctx *ctx)
+{
+    return ingot_reason_to_create(ctx, "sink") == NULL;
+}
+
+/* Whether all of the table's rows are this sink's. The one entry that the state may have under
+ * another name is from before the sink was renamed. */
+static bool wrote_table_alone(ingot_ctx *ctx, const ingot_value *all)
+{
+    return ingot_get_boolean(ingot_state(ctx), "created", false) && !ingot_is_shared(ctx) &&
+           all->items.count <= 1;
+}
+
+static ingot_status find_greatest(ingot_ctx *ctx, const ingot_column *column, const char **value)
+{
+    const ingot_column *stored = ingot_find_column(&ctx->existing->columns, column->name);
+    *value = NULL;
+    return stored == NULL ? INGOT_OK : ingot_read_mark(ctx, ctx->existing, stored, value);
+}
+
+static ingot_status read_from_table(ingot_ctx *ctx, watermark *mark)
+{
+    *mark = (watermark){.column = mark->column, .from_table = true};
+    INGOT_TRY(find_greatest(ctx, mark->column, &mark->value));
+    ingot_log(ctx, INGOT_LOG_INFO, "the watermark was read from the table: %s",
+              mark->value != NULL ? mark->value : "it has none");
+    return INGOT_OK;
+}
+
+static ingot_status has_row(ingot_ctx *ctx, const char *condition, bool *found)
 {
     const ingot_rows *held = NULL;
-    if (ingot_reason_to_create(ctx, "sink") != NULL ||
-        ingot_equal(ctx->previous_materialization, "sink")) {
+    INGOT_TRY(ingot_query(
+        ctx->adapter,
+        ingot_sql(ctx->scope, "SELECT 1 FROM %s WHERE %s LIMIT 1", ctx->existing->sql, condition),
+        &held));
+    *found = held->count > 0;
+    return INGOT_OK;
+}
+
+static ingot_status start_without_entry(ingot_ctx *ctx, const ingot_value *all, watermark *mark)
+{
+    bool has_rows = false;
+    if (ingot_is_shared(ctx) && ingot_equal(ctx->previous_materialization, "sink")) {
         return INGOT_OK;
     }
-    INGOT_TRY(ingot_query(ctx->adapter,
-                          ingot_sql(ctx->scope, "SELECT 1 FROM %s LIMIT 1", ctx->existing->sql),
-                          &held));
-    if (held->count == 0) {
+    INGOT_TRY(has_row(ctx, "TRUE", &has_rows));
+    if (!has_rows) {
         return INGOT_OK;
     }
+    if (wrote_table_alone(ctx, all) &&
+        ingot_find_column(&ctx->existing->columns, mark->column->name) != NULL) {
+        return read_from_table(ctx, mark);
+    }
+    /* The rows may be the very ones that the query gives, as when another tool wrote them. */
     ingot_fail_at(ctx->scope, ingot_place_of(ctx->options, "write_strategy"), "missing_watermark",
                   "\"%s\" has no watermark, and could add the rows of \"%s\" to it again",
                   ctx->model, ingot_display(ctx->scope, ctx->existing));
@@ -39,13 +77,53 @@ static ingot_status refuse_unknown_rows(ingot_ctx *ctx)
                       ctx->model, ctx->model);
 }
 
-ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const ingot_value *state,
-                            const char **value)
+/* Rows that are missing from the same table were drained, and are not written again. Only a table
+ * that was made anew may be a restored one, or any where the engine cannot tell. */
+static ingot_status follow_restore(ingot_ctx *ctx, const ingot_value *all, watermark *mark)
 {
-    const ingot_value *entry = ingot_get(ingot_get(state, "watermarks"), ctx->model);
+    const ingot_relation *table = ctx->existing;
+    const bool is_remade =
+        ingot_was_remade(ctx) && !ingot_is(ingot_get(all, ctx->model), "identity", table->identity);
+    /* A folder of files holds its own state, which is restored with it. */
+    const bool cannot_tell =
+        table->identity == NULL && (ctx->adapter->engine->capabilities & INGOT_CAN_QUERY) != 0;
+    const char *greatest = NULL;
+    bool reaches = false;
+    INGOT_TRY(is_remade || cannot_tell ? find_greatest(ctx, mark->column, &greatest) : INGOT_OK);
+    if (greatest != NULL && is_remade && wrote_table_alone(ctx, all)) {
+        return read_from_table(ctx, mark);
+    }
+    if (greatest == NULL && is_remade) {
+        ingot_log(ctx, INGOT_LOG_WARNING,
+                  "\"%s\" was made again, without the rows up to the watermark; to write them "
+                  "again, run: ingot watermark reset %s",
+                  ingot_display(ctx->scope, table), ctx->model);
+    }
+    if (greatest == NULL || ingot_equal(greatest, mark->value)) {
+        return INGOT_OK;
+    }
+    const ingot_column *stored = ingot_find_column(&table->columns, mark->column->name);
+    INGOT_TRY(has_row(ctx, ingot_sql(ctx->scope, "%I >= %L", stored->name, mark->value), &reaches));
+    if (!reaches) {
+        ingot_log(ctx, INGOT_LOG_WARNING,
+                  "\"%s\" ends at %s, before the watermark %s; if it was restored, run: "
+                  "ingot watermark set %s \"%s\"",
+                  ingot_display(ctx->scope, table), greatest, mark->value, ctx->model, greatest);
+    }
+    return INGOT_OK;
+}
+
+ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const ingot_value *state,
+                            watermark *mark)
+{
+    const ingot_value *all = ingot_get(state, "watermarks");
+    const ingot_value *entry = ingot_get(all, ctx->model);
     const char *read_from = ingot_get_text(entry, "column", NULL);
-    *value = ingot_get_text(entry, "value", NULL);
-    if (*value != NULL && read_from != NULL && !ingot_equal(read_from, column->name)) {
+    *mark = (watermark){.column = column,
+                        .value = ingot_get_text(entry, "value", NULL),
+                        .ties = ingot_get(entry, "ties"),
+                        .strays = ingot_get(entry, "strays")};
+    if (mark->value != NULL && read_from != NULL && !ingot_equal(read_from, column->name)) {
         ingot_fail_at(ctx->scope, ingot_place_of(ctx->options, "write_strategy"),
                       "watermark_mismatch",
                       "the watermark of \"%s\" is a value of \"%s\", not \"%s\"", ctx->model,
@@ -53,55 +131,34 @@ ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const in
         return ingot_hint(ctx->scope, "say where to go on with: ingot watermark set %s VALUE",
                           ctx->model);
     }
-    return entry == NULL ? refuse_unknown_rows(ctx) : INGOT_OK;
-}
-
-ingot_status watermark_filter(ingot_ctx *ctx, const ingot_column *column, const char *value,
-                              const char **sql)
-{
-    const char *stored = NULL;
-    *sql = ctx->sql;
-    if (value == NULL) {
+    if (!has_table(ctx) || (mark->value == NULL && read_from == NULL)) {
+        mark->strays = ingot_new_value(ctx->scope, INGOT_MAPPING);
+    }
+    if (!has_table(ctx)) {
         return INGOT_OK;
     }
-    INGOT_TRY(ingot_stored_value(ctx, ctx->sql, column, &stored));
-    /* The literal has no type, so the engine reads it as the column's, without rounding it. */
-    *sql = ingot_sql(ctx->scope, "SELECT * FROM %Q AS model_rows\nWHERE %s > %L OR %I IS NULL",
-                     ctx->sql, stored, value, column->name);
-    return INGOT_OK;
+    if (entry == NULL) {
+        return start_without_entry(ctx, all, mark);
+    }
+    /* A hand-set watermark may lie anywhere, until rows have been written at it. */
+    const bool was_written = mark->value != NULL && (mark->ties != NULL || ingot_was_remade(ctx));
+    return read_from != NULL && was_written ? follow_restore(ctx, all, mark) : INGOT_OK;
 }
 
-static bool is_unsurpassable(const ingot_column *column, const char *value)
-{
-    return column->family != INGOT_FAMILY_TEXT && value != NULL &&
-           (strcasecmp(value, "infinity") == 0 || strcasecmp(value, "inf") == 0 ||
-            strcasecmp(value, "nan") == 0);
-}
-
-ingot_status watermark_advance(ingot_ctx *ctx, const ingot_column *column, const char *value,
-                               const ingot_relation *staged, ingot_value *state)
+void watermark_store(ingot_ctx *ctx, const watermark *mark, ingot_value *state)
 {
     ingot_scope *scope = ctx->scope;
-    const ingot_rows *greatest = NULL;
-    /* Sorted, because some types that have an order have no MAX. */
-    INGOT_TRY(ingot_query(ctx->adapter,
-                          ingot_sql(scope, "SELECT %I FROM %s ORDER BY %I DESC LIMIT 1",
-                                    column->name, staged->sql, column->name),
-                          &greatest));
-    const char *reached = greatest->count > 0 ? ingot_cell(greatest, 0, 0) : value;
-    if (greatest->count > 0 && is_unsurpassable(column, reached)) {
-        ingot_fail_at(scope, ingot_place_of(ctx->options, "write_strategy"), "invalid_watermark",
-                      "watermark column \"%s\" holds %s, which no later row could pass",
-                      column->name, reached);
-        return ingot_hint(scope, "leave such rows out of the query, or give them a real value");
-    }
     ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
-    ingot_put_text(scope, entry, "column", column->name);
-    ingot_put_text(scope, entry, "value", reached);
+    ingot_put_text(scope, entry, "column", mark->column->name);
+    ingot_put_text(scope, entry, "value", mark->value);
+    ingot_put(scope, entry, "ties", mark->ties);
+    ingot_put(scope, entry, "strays", mark->strays);
+    ingot_put_text(scope, entry, "identity", has_table(ctx) ? ctx->existing->identity : NULL);
 
-    ingot_value *all = ingot_copy_value(scope, ingot_get(state, "watermarks"));
-    ingot_put(scope, all, ctx->model, reached != NULL ? entry : NULL);
+    /* The entry under an earlier name would be out of date if the sink got that name back. */
+    ingot_value *all = mark->from_table ? ingot_new_value(scope, INGOT_MAPPING)
+                                        : ingot_copy_value(scope, ingot_get(state, "watermarks"));
+    ingot_put(scope, all, ctx->model, entry);
     ingot_put(scope, state, "watermarks", all);
-    ingot_report_text(ctx, "watermark", reached);
-    return INGOT_OK;
+    ingot_report_text(ctx, "watermark", mark->value);
 }

@@ -1,23 +1,32 @@
 /*
  * How far an incremental_append has read.
  *
- * The state's `watermarks` has an entry for each sink of the destination, with its `value` and
- * either the `column` that it was read from or, after `ingot watermark set`, none.
+ * The state's `watermarks` has an entry for each sink of the destination:
+ *
+ *   value     the watermark; missing if there is none yet, or after `ingot watermark reset`
+ *   column    that it was read from; missing after `ingot watermark set` or `reset`
+ *   ties      hashes of the rows that were written at it; without them, none there is read again
+ *   strays    hashes of those whose value is NULL or infinite; without them, the table tells
+ *   identity  of the table as the sink last found it
  */
 #pragma once
 
 #include <ingot/plugin.h>
 
+typedef struct watermark {
+    const ingot_column *column; /* of the query */
+    const char *value;          /* NULL if there is none */
+    const ingot_value *ties;
+    const ingot_value *strays;
+    bool from_table; /* the value was read from the table, whose rows at it are the ties */
+} watermark;
+
 /* The stored `watermarks`. For a `new_table`, only those set by hand: the others stood for rows
  * that are gone. */
 const ingot_value *watermarks_standing(ingot_ctx *ctx, bool new_table);
 
-/* The value in `state` that rows must be past; NULL if there is none. */
+/* Where the sink goes on, by `state` or else by its table. */
 ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const ingot_value *state,
-                            const char **value);
-/* The model's query, limited to rows past `value`. Those with a NULL remain, to be counted. */
-ingot_status watermark_filter(ingot_ctx *ctx, const ingot_column *column, const char *value,
-                              const char **sql);
-/* Puts into `state` the entry that moves the watermark from `value` past the staged rows. */
-ingot_status watermark_advance(ingot_ctx *ctx, const ingot_column *column, const char *value,
-                               const ingot_relation *staged, ingot_value *state);
+                            watermark *mark);
+/* Makes it the sink's entry in `state`. */
+void watermark_store(ingot_ctx *ctx, const watermark *mark, ingot_value *state);

@@ -1,7 +1,9 @@
 #include "cursor/marks.h"
 
+#include "context/job.h"
 #include "cursor/binding.h"
 #include "warehouse/calendar.h"
+#include "warehouse/ownership.h"
 
 /* SQL for what lies beyond the finite values on one side; NULL if the type has no such value. NaN
  * sorts above every number. */
@@ -73,8 +75,10 @@ ingot_status marks_read(ingot_ctx *ctx, const ingot_relation *relation, const in
                         const char **mark)
 {
     const ingot_rows *rows = NULL;
+    ingot_connection *connection =
+        relation->kind == INGOT_QUERY ? ctx->query_adapter : ctx->adapter;
     INGOT_TRY(
-        ingot_query(ctx->adapter, marks_greatest(ctx->scope, relation->sql, column, NULL), &rows));
+        ingot_query(connection, marks_greatest(ctx->scope, relation->sql, column, NULL), &rows));
     *mark = ingot_cell(rows, 0, 0);
     return INGOT_OK;
 }
@@ -98,4 +102,15 @@ ingot_status marks_rows_past(ingot_ctx *ctx, const ingot_column *column, const c
                      stored, inclusive ? ">=" : ">", mark,
                      marks_stray(ctx->scope, column, stored, true, true));
     return INGOT_OK;
+}
+
+bool marks_is_shared(ingot_ctx *ctx)
+{
+    const job *self = job_of(ctx);
+    return ownership_list_writers(ctx->scope, self->run->compiled, self->node).count > 1;
+}
+
+bool marks_was_remade(ingot_ctx *ctx)
+{
+    return ingot_get_boolean(job_of(ctx)->ledger->record, "remade", false);
 }

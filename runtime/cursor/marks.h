@@ -24,9 +24,11 @@ const char *marks_between(ingot_scope *scope, const ingot_column *column, const 
 const char *marks_greatest(ingot_scope *scope, const char *from, const ingot_column *column,
                            const char *limit);
 
-/* The services of ingot_read_mark, ingot_is_stray and ingot_rows_past. */
+/* The services that cursors.h lists under "Marks". */
 ingot_status marks_read(ingot_ctx *ctx, const ingot_relation *relation, const ingot_column *column,
                         const char **mark);
 const char *marks_is_stray(ingot_ctx *ctx, const ingot_column *column);
 ingot_status marks_rows_past(ingot_ctx *ctx, const ingot_column *column, const char *mark,
                              bool inclusive, const char **sql);
+bool marks_is_shared(ingot_ctx *ctx);
+bool marks_was_remade(ingot_ctx *ctx);

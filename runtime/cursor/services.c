@@ -42,4 +42,6 @@ const ingot_cursor_services cursor_services = {
     .read_mark = marks_read,
     .is_stray = marks_is_stray,
     .rows_past = marks_rows_past,
+    .is_shared = marks_is_shared,
+    .was_remade = marks_was_remade,
 };

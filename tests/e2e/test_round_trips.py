@@ -13,8 +13,8 @@ BOUNDS = {
     f"materialized incremental, incremental_strategy delete_insert, {CURSOR}": (10, 11),
     f"materialized snapshot, {KEYED}, snapshot_strategy check, check_columns [*]": (8, 10),
     "materialized sink, write_strategy append": (4, 5),
-    "materialized sink, write_strategy (mode incremental_append, watermark_column id)": (7, 9),
-    "materialized materialized_view, refresh_policy incremental": (17, 13),
+    "materialized sink, write_strategy (mode incremental_append, watermark_column id)": (9, 11),
+    "materialized materialized_view, refresh_policy incremental": (24, 14),
 }
 
 
@@ -31,4 +31,7 @@ def test_round_trips_stay_within_their_bounds(project):
 
     for number, (header, bounds) in enumerate(BOUNDS.items()):
         counts = [build.model(f"measured_{number}")["round_trips"] for build in (first, later)]
-        assert all(0 < count <= most for count, most in zip(counts, bounds, strict=True)), header
+        assert all(0 < count <= most for count, most in zip(counts, bounds, strict=True)), (
+            header,
+            counts,
+        )

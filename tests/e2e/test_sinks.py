@@ -126,14 +126,13 @@ def test_sinks_of_one_table_keep_their_own_watermarks_until_it_is_dropped(any_pr
     for part in "ab":
         query = f"{ALL} WHERE part = '{part}'"
         any_project.model(part, query, sink("incremental_append", "table events"))
-    result = any_project.run("build")
-    assert "1 row" in result.stdout + result.stderr
+    any_project.build()
     raw.add((3, "a", day(2), 0), (4, "b", day(2), 0))
     any_project.build()
-    assert values(any_project, "events") == [1, 2, 3]
+    assert values(any_project, "events") == [0, 1, 2, 3]
     any_project.sql("DROP TABLE events")
     any_project.build()
-    assert values(any_project, "events") == [1, 2, 3, 4]
+    assert values(any_project, "events") == [0, 1, 2, 3, 4]
 
 
 def test_a_watermark_follows_the_declared_type_of_its_column(any_project):

@@ -188,7 +188,7 @@ const command watermark_command = {
     .name = "watermark",
     .operands = "list | reset NAME | set NAME VALUE",
     .summary = "Show or move the watermarks of incremental_append sinks.",
-    .details = "A sink adds the rows that are strictly past its watermark.\n\n"
+    .details = "A sink adds the rows past its watermark, and those that arrive late at it.\n\n"
                "  list   show each sink's watermark\n"
                "  reset  forget it, so that the next build adds every row again\n"
                "  set    make the next build add the rows past VALUE",

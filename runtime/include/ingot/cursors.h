@@ -190,6 +190,8 @@ struct ingot_cursor_services {
     const char *(*is_stray)(ingot_ctx *ctx, const ingot_column *column);
     ingot_status (*rows_past)(ingot_ctx *ctx, const ingot_column *column, const char *mark,
                               bool inclusive, const char **sql);
+    bool (*is_shared)(ingot_ctx *ctx);
+    bool (*was_remade)(ingot_ctx *ctx);
 };
 
 /* Fails unless the query's `columns` have one that can be this cursor. */
@@ -272,7 +274,8 @@ static inline ingot_status ingot_stored_value(ingot_ctx *ctx, const char *sql,
 
 /* Marks, for a column of any type that has an order */
 
-/* The column's greatest value that is not infinite; NULL if it has none. */
+/* The column's greatest value that is not infinite; NULL if it has none. An INGOT_QUERY is read
+ * where the model's query runs. */
 static inline ingot_status ingot_read_mark(ingot_ctx *ctx, const ingot_relation *relation,
                                            const ingot_column *column, const char **mark)
 {
@@ -291,6 +294,19 @@ static inline ingot_status ingot_rows_past(ingot_ctx *ctx, const ingot_column *c
                                            const char *mark, bool inclusive, const char **sql)
 {
     return ctx->cursors->rows_past(ctx, column, mark, inclusive, sql);
+}
+
+/* Whether other models of the project write the destination too, so that its mark may be theirs. */
+static inline bool ingot_is_shared(ingot_ctx *ctx)
+{
+    return ctx->cursors->is_shared(ctx);
+}
+
+/* Whether another table has ever taken the place of the one that Ingot wrote, as in a restore. A
+ * stored mark may then be out of date. False where the engine cannot tell. */
+static inline bool ingot_was_remade(ingot_ctx *ctx)
+{
+    return ctx->cursors->was_remade(ctx);
 }
 
 #endif

@@ -1,0 +1,24 @@
+/* Pairs the rows that a query gives with those that were written before. Sends nothing. */
+#pragma once
+
+#include "hashes.h"
+
+/* The two sides have the same parts. */
+typedef struct pairing {
+    ingot_scope *scope;
+    const hashed_rows *known;
+    const hashed_rows *given;
+    bool *known_paired; /* by row */
+    bool *given_paired;
+    size_t pairs;
+} pairing;
+
+pairing pairing_start(ingot_scope *scope, const hashed_rows *known, const hashed_rows *given);
+
+/* Pairs the rows that are alike in all parts but those `ignored`, which may be NULL. */
+void pairing_add_alike(pairing *self, const bool *ignored);
+/* Pairs the rows that were updated, where the parts in which no value changed tell them apart. */
+void pairing_add_updated(pairing *self);
+
+/* How many of the known rows' values of a part are still given, counting duplicates. */
+size_t pairing_count_kept(const pairing *self, size_t part);
