@@ -211,6 +211,25 @@ static ingot_status names_destination(request *call)
     return INGOT_OK;
 }
 
+/* Answers with the cursor's `mark` in the relation, and SQL for whether a row `is_stray`. */
+static ingot_status read_mark(request *call)
+{
+    ingot_ctx *ctx = call->ctx;
+    const ingot_relation *relation = NULL;
+    const ingot_column *column = NULL;
+    const char *mark = NULL;
+    INGOT_TRY(inspect_present(call, "relation", &relation));
+    INGOT_TRY(ingot_require_column(ctx->scope, &relation->columns,
+                                   ingot_get_text(call->arguments, "cursor", ""), "cursor",
+                                   INGOT_NOWHERE, &column));
+    INGOT_TRY(ingot_read_mark(ctx, relation, column, &mark));
+    ingot_value *answer = ingot_new_value(ctx->scope, INGOT_MAPPING);
+    ingot_put_text(ctx->scope, answer, "mark", mark);
+    ingot_put_text(ctx->scope, answer, "is_stray", ingot_is_stray(ctx, column));
+    call->value = answer;
+    return INGOT_OK;
+}
+
 static ingot_status write_rows(request *call)
 {
     ingot_scope *scope = call->ctx->scope;
@@ -227,6 +246,7 @@ static ingot_status write_rows(request *call)
         .keys = ingot_get_names(scope, arguments, "keys"),
         .exclude_columns = ingot_get_names(scope, arguments, "exclude_columns"),
         .window = ingot_get_text(arguments, "window", NULL),
+        .reread = ingot_get_text(arguments, "reread", NULL),
     };
     int64_t rows = 0;
     call->staged->edited = true;
@@ -273,6 +293,7 @@ const request_handler relation_handlers[] = {
     {"drop", drop, .lasting = true},
     {"rename", rename_relation},
     {"publish", publish},
+    {"read_mark", read_mark},
     {"write", write_rows},
     {"check_unique", check_unique},
     {"alter", alter},

@@ -140,13 +140,15 @@ class _Load:
         if self._cursor not in names and len(alike) != 1:
             problem = f'has no column "{self._cursor}" for its cursor_column'
             raise self._refuse(problem, f"choose from: {', '.join(names)}")
-        return quote_name(str(self._cursor) if self._cursor in names else alike[0])
+        return str(self._cursor) if self._cursor in names else alike[0]
 
     def _current_cursor_value(self) -> object:
         if self._cursor is None or not self._present:
             return None
-        sql = f"SELECT max({self._cursor_in(self._present)}) FROM {self._ctx.destination}"
-        return self._ctx.execute_sql(sql).fetchall()[0][0]
+        ctx, name = self._ctx, self._cursor_in(self._present)
+        found = ctx._host.request("read_mark", relation=ctx.destination, cursor=name)
+        mark = ctx.adapter.render_literal(found.get("mark"))
+        return ctx.execute_sql(f"SELECT CAST({mark} AS {self._present[name]})").fetchall()[0][0]
 
     def _spool(self, rows: Any) -> Spool:
         hint = "return or yield a dict for each row"
@@ -173,14 +175,21 @@ class _Load:
             ctx.promote(staged)
         return MaterializationResult(ctx.destination, audit_results=audits)
 
-    def _window(self, staged: str, names: list[str]) -> str | None:
-        """The cursor's range among the new rows, which they replace."""
-        if self._strategy != "delete_insert" or self._cursor is None:
-            return None
-        column = self._cursor_in(names)
-        sql = f"SELECT CAST(min({column}) AS VARCHAR), CAST(max({column}) AS VARCHAR) FROM {staged}"
-        least, greatest = map(self._ctx.adapter.render_literal, *self._ctx.execute_sql(sql))
-        return f"{column} BETWEEN {least} AND {greatest}"
+    def _bounds(self, staged: str, names: list[str]) -> tuple[str | None, str | None]:
+        """Conditions for the stored rows that the new ones replace, and for the rows whose cursor
+        is NULL or infinite. A loader cannot tell whether it has given those before.
+        """
+        if self._strategy == "merge" or self._cursor is None:
+            return None, None
+        ctx, name = self._ctx, self._cursor_in(names)
+        found = ctx._host.request("read_mark", relation=staged, cursor=name)
+        column, is_stray = quote_name(name), found["is_stray"]
+        if self._strategy == "append":
+            return None, is_stray
+        first = f"SELECT {column} FROM {staged} WHERE NOT ({is_stray}) ORDER BY 1 LIMIT 1"
+        least = ctx.execute_sql(f"SELECT CAST(({first}) AS VARCHAR)").fetchall()[0][0]
+        start, end = map(ctx.adapter.render_literal, (least, found.get("mark")))
+        return f"{column} BETWEEN {start} AND {end}", is_stray
 
     def _was_guessed_wrong(self, column: ColumnInfo) -> bool:
         """Whether earlier loads gave too little to go by: no values, or only whole numbers that
@@ -198,7 +207,7 @@ class _Load:
 
     def _add(self, staged: str, names: list[str]) -> MaterializationResult:
         ctx = self._ctx
-        window = self._window(staged, names)
+        window, reread = self._bounds(staged, names)
         outgrown = list(filter(self._was_guessed_wrong, ctx.adapter.describe_relation(staged)))
         with ctx.transaction():
             if outgrown:
@@ -210,6 +219,7 @@ class _Load:
                 source=staged,
                 keys=self._keys if self._strategy != "append" else [],
                 window=window,
+                reread=reread,
                 publish=True,
             )
         return MaterializationResult(ctx.destination)

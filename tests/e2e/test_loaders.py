@@ -140,3 +140,15 @@ def test_a_loader_that_cannot_run_is_refused_at_once(bare_project, decorator, co
     loaded_source(bare_project, "return []", "", decorator)
     stderr = bare_project.run("compile", expect=2).stderr
     assert complaint in stderr and where in stderr
+
+
+@pytest.mark.parametrize("strategy", ["append", "delete_insert"])
+def test_rows_without_a_finite_cursor_are_added_once_and_never_deleted(any_project, strategy):
+    body = """at = (ctx.current_cursor_value or 0.0) + 1
+    strays = [(-1, None), (-1, None), (-2, 1e999), (-3, -1e999), (-10 * int(at), None)]
+    return [{"id": id, "at": value} for id, value in [(int(at), at), *strays]]"""
+    loaded_source(any_project, body, f"write_strategy: {strategy}, cursor_column: at")
+    for _ in range(3):
+        any_project.build()
+    ids = [number for (number,) in any_project.sql("SELECT id FROM reader ORDER BY id")]
+    assert ids == [-30, -20, -10, -3, -2, -1, -1, 1, 2, 3]
