@@ -1,6 +1,9 @@
 /* Checks the input, stages the changes, and then closes and opens versions in one transaction. */
 #include "warehouse/history.h"
 
+#include <stdlib.h>
+
+#include "base/text.h"
 #include "warehouse/evolution.h"
 #include "warehouse/history_changes.h"
 #include "warehouse/write_plan.h"
@@ -206,14 +209,55 @@ static ingot_status stage_replayed_changes(ingot_ctx *ctx, bound_history *histor
     return keys_find_nulls(ctx, *changes, &history->keys);
 }
 
-static ingot_status extend(ingot_ctx *ctx, bound_history *history, const ingot_columns *own,
-                           write_plan *plan)
+/* `rows` is a SELECT of their keys. The answer is one of those, and then their number. */
+static const ingot_rows *queue_passed_over(ingot_ctx *ctx, const bound_history *history,
+                                           const char *rows)
+{
+    const char *sql = ingot_sql(ctx->scope, "SELECT %s, COUNT(*) OVER () FROM %Q AS passed LIMIT 1",
+                                columns_list(ctx->scope, &history->keys.columns, "passed"), rows);
+    return ingot_queue_query(ctx->adapter, sql, NULL, 0);
+}
+
+static void report_passed_over(ingot_ctx *ctx, const bound_history *history,
+                               const ingot_rows *found)
 {
     ingot_scope *scope = ctx->scope;
-    const ingot_relation *changes = NULL;
-    INGOT_TRY(history->request->input == INGOT_HISTORY_CURRENT
-                  ? stage_present_changes(ctx, history, &changes)
-                  : stage_replayed_changes(ctx, history, &changes));
+    if (found == NULL || found->count == 0) {
+        return;
+    }
+    const int64_t count = strtoll(ingot_cell(found, 0, history->keys.columns.count), NULL, 10);
+    const char *why =
+        history->updated_at != NULL
+            ? ingot_format(scope, "out of order, or behind a stored \"%s\" in the future",
+                           history->updated_at->name)
+            : ingot_format(scope, "out of order by \"%s\"", history->observed_at->name);
+    ingot_report(ctx, "rows_passed_over", ingot_new_integer(scope, count));
+    ingot_log(ctx, INGOT_LOG_WARNING, "passed over %s of the input, such as key (%s): %s",
+              text_plural(scope, count, "row"), keys_display(scope, &history->keys.columns, found),
+              why);
+}
+
+/* Input that holds history may repeat what is loaded, so its rows are sought in the history as it
+ * now stands. `all_unseen` says that none was left out as too early. */
+static ingot_status report_unrecorded(ingot_ctx *ctx, bound_history history, bool all_unseen)
+{
+    /* Only pictures have two orders, by which a new row can still be behind. */
+    if (all_unseen && (history.request->input != INGOT_HISTORY_PICTURES || !history.updated_at)) {
+        return INGOT_OK;
+    }
+    history.target = ctx->destination;
+    const ingot_rows *found =
+        queue_passed_over(ctx, &history, history_unrecorded_rows(ctx, &history));
+    INGOT_TRY(ingot_flush(ctx->adapter));
+    report_passed_over(ctx, &history, found);
+    return INGOT_OK;
+}
+
+static ingot_status write_changes(ingot_ctx *ctx, const bound_history *history,
+                                  const ingot_columns *own, const ingot_relation *changes,
+                                  write_plan *plan)
+{
+    ingot_scope *scope = ctx->scope;
     plan->delta = changes;
     if (changes->rows != 0) {
         plan_closing(ctx, history, own, changes, plan);
@@ -223,6 +267,35 @@ static ingot_status extend(ingot_ctx *ctx, bound_history *history, const ingot_c
             ->columns = ingot_column_names(scope, &inserted);
     }
     return write_plan_publish(ctx, plan);
+}
+
+static ingot_status extend_by_present(ingot_ctx *ctx, bound_history *history,
+                                      const ingot_columns *own, write_plan *plan)
+{
+    const ingot_relation *changes = NULL;
+    const ingot_rows *behind = NULL;
+    INGOT_TRY(stage_present_changes(ctx, history, &changes));
+    if (history->updated_at != NULL && changes->rows != 0) {
+        behind = queue_passed_over(
+            ctx, history,
+            ingot_sql(ctx->scope,
+                      "SELECT * FROM %s WHERE COALESCE(_ingot_from, _ingot_closes) IS NULL",
+                      changes->sql));
+    }
+    INGOT_TRY(write_changes(ctx, history, own, changes, plan));
+    report_passed_over(ctx, history, behind);
+    return INGOT_OK;
+}
+
+static ingot_status extend_by_replay(ingot_ctx *ctx, const bound_history *history,
+                                     const ingot_columns *own, write_plan *plan)
+{
+    bound_history unseen = *history;
+    const ingot_relation *changes = NULL;
+    INGOT_TRY(stage_replayed_changes(ctx, &unseen, &changes));
+    INGOT_TRY(write_changes(ctx, &unseen, own, changes, plan));
+    return report_unrecorded(
+        ctx, *history, unseen.source->rows >= 0 && unseen.source->rows == history->source->rows);
 }
 
 /* What the audits are to see of a table that holds the history. */
@@ -248,7 +321,8 @@ static ingot_status start(ingot_ctx *ctx, const bound_history *history, const in
         ingot_stage_as(ctx, opened_versions(scope, history, own, changes), INGOT_RAW, &staged));
     INGOT_TRY(ctx->run_audits(ctx, audited_part(scope, history, staged), NULL));
     write_plan_set_state(ctx, plan);
-    return ingot_promote(ctx, staged);
+    INGOT_TRY(ingot_promote(ctx, staged));
+    return report_unrecorded(ctx, *history, true);
 }
 
 /* An audit may name the history's own columns, so the input is shown as current versions. Input
@@ -270,12 +344,17 @@ ingot_status history_publish(ingot_ctx *ctx, const ingot_history *request, const
     bound_history history;
     ingot_columns own = {0};
     write_plan plan = {0};
-    INGOT_TRY(history_bind(ctx, request, &history, &own, &plan.alteration));
+    const ingot_value *stored = ingot_get(ingot_state(ctx), STATE_KEY);
+    const ingot_names checked_before = ingot_get_names(scope, stored, "checked");
+    INGOT_TRY(history_bind(ctx, request, &checked_before, &history, &own, &plan.alteration));
     INGOT_TRY(check_input(ctx, &history));
 
-    const ingot_value *stored = ingot_get(ingot_state(ctx), STATE_KEY);
     ingot_value *kept = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put_text(scope, kept, "layout", layout_of(scope, &history));
+    if (history.updated_at == NULL) {
+        const ingot_names checked = ingot_column_names(scope, &history.checked);
+        ingot_put(scope, kept, "checked", ingot_new_names(scope, &checked));
+    }
     if (request->input == INGOT_HISTORY_PICTURES) {
         INGOT_TRY(track_pictures(ctx, &history, stored, kept));
     }
@@ -292,5 +371,6 @@ ingot_status history_publish(ingot_ctx *ctx, const ingot_history *request, const
     }
     INGOT_TRY(audit_input(ctx, &history, &own));
     plan.audited = audited_part(scope, &history, ctx->destination);
-    return extend(ctx, &history, &own, &plan);
+    return request->input == INGOT_HISTORY_CURRENT ? extend_by_present(ctx, &history, &own, &plan)
+                                                   : extend_by_replay(ctx, &history, &own, &plan);
 }

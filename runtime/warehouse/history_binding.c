@@ -135,7 +135,22 @@ static ingot_status find_source(ingot_ctx *ctx, const ingot_history *request,
                : ingot_stage_as(ctx, ctx->sql, INGOT_DELTA, source);
 }
 
-ingot_status history_bind(ingot_ctx *ctx, const ingot_history *request, bound_history *history,
+/* The table may have other columns that the query lacks, such as those of another tool. */
+static ingot_columns find_left(ingot_scope *scope, const ingot_names *checked_before,
+                               const ingot_columns *table, const ingot_columns *given)
+{
+    ingot_columns left = {0};
+    for (size_t i = 0; i < table->count; i++) {
+        const char *name = table->items[i]->name;
+        if (ingot_contains(checked_before, name) && ingot_find_column(given, name) == NULL) {
+            INGOT_PUSH(scope, left, table->items[i]);
+        }
+    }
+    return left;
+}
+
+ingot_status history_bind(ingot_ctx *ctx, const ingot_history *request,
+                          const ingot_names *checked_before, bound_history *history,
                           ingot_columns *own, ingot_alteration *alteration)
 {
     ingot_scope *scope = ctx->scope;
@@ -153,10 +168,15 @@ ingot_status history_bind(ingot_ctx *ctx, const ingot_history *request, bound_hi
         INGOT_TRY(evolution_plan(ctx, target, &incoming, request->schema_policy, alteration));
         const ingot_columns result = evolution_result(scope, alteration);
         const ingot_columns shared = evolution_shared(scope, &result, &source->columns);
-        const ingot_columns stored = columns_join(scope, &shared, own);
         INGOT_TRY(alignment_require_room(ctx, source, &shared, target));
         INGOT_TRY(bind_columns(ctx, request, &shared, history));
         history->checked = differences_columns(scope, &history->checked, &source->columns);
+        if (request->updated_at == NULL) {
+            history->left = find_left(scope, checked_before, &result, &incoming);
+            history->columns = columns_join(scope, &history->columns, &history->left);
+            history->checked = columns_join(scope, &history->checked, &history->left);
+        }
+        const ingot_columns stored = columns_join(scope, &history->columns, own);
         history->target = alignment_of_table(scope, target, &stored);
     }
     INGOT_TRY(alignment_of_source(ctx, source, &history->columns, &history->source));

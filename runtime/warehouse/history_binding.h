@@ -10,7 +10,8 @@ typedef struct bound_history {
     const ingot_history *request;
     const ingot_relation *source; /* aligned to `columns` */
     const ingot_relation *target; /* aligned too; NULL for a new history */
-    ingot_columns columns;        /* the source's */
+    ingot_columns columns;        /* the source's, and those that have `left` it */
+    ingot_columns left;           /* were checked when the query last had them, and are NULL now */
     keyset keys;
     ingot_columns checked;          /* unused when there is an `updated_at` */
     const ingot_column *updated_at; /* each of these three may be NULL */
@@ -24,7 +25,8 @@ typedef struct bound_history {
 
 /* Stages the source if need be, and plans how an existing table follows its columns. `own` are the
  * columns that the history keeps itself: its two bounds, and then any `is_current`. */
-ingot_status history_bind(ingot_ctx *ctx, const ingot_history *request, bound_history *history,
+ingot_status history_bind(ingot_ctx *ctx, const ingot_history *request,
+                          const ingot_names *checked_before, bound_history *history,
                           ingot_columns *own, ingot_alteration *alteration);
 
 /* Behind ingot_shape_history. */

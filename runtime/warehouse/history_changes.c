@@ -118,22 +118,26 @@ const char *history_first_versions(ingot_scope *scope, const bound_history *hist
                      no_time(scope, history), history->source->sql);
 }
 
-/* Source rows that are new or changed, with `_ingot_since`: when the current version started. */
+/* Source rows that are new or changed, with `_ingot_since`: when the current version started; and
+ * `_ingot_behind`: whether the row is older than that version. */
 static const char *changed_rows(ingot_ctx *ctx, const bound_history *history)
 {
     ingot_scope *scope = ctx->scope;
-    const char *changed = history->updated_at != NULL
-                              ? ingot_sql(scope, "%s > %s", change_time(scope, history, "source"),
-                                          stored_time(scope, history))
-                              : differences_between(ctx, &history->checked, "target", "source");
+    const char *given = change_time(scope, history, "source");
+    const char *stored = stored_time(scope, history);
+    const bool is_timed = history->updated_at != NULL;
+    /* A version from before its column existed starts later than the row that it stands for. */
+    const char *behind = ingot_sql(scope, "%s < %s", given, change_time(scope, history, "target"));
     return ingot_sql(scope,
-                     "SELECT %s, target.%I AS _ingot_since\n"
+                     "SELECT %s, target.%I AS _ingot_since, %s AS _ingot_behind\n"
                      "FROM %s AS source\n"
                      "%s\n"
                      "WHERE target.%I IS NULL OR %s",
                      columns_list(scope, &history->columns, "source"), history->valid_from->name,
-                     history->source->sql, join_current(ctx, history), history->valid_from->name,
-                     changed);
+                     is_timed ? behind : "FALSE", history->source->sql, join_current(ctx, history),
+                     history->valid_from->name,
+                     is_timed ? ingot_sql(scope, "%s > %s OR %s", given, stored, behind)
+                              : differences_between(ctx, &history->checked, "target", "source"));
 }
 
 static const char *deletions(ingot_ctx *ctx, const bound_history *history)
@@ -159,11 +163,13 @@ static const char *present_changes(ingot_ctx *ctx, const bound_history *history)
         scope,
         "WITH changed AS %Q\n"
         "SELECT %s,\n"
-        "    CASE WHEN _ingot_since IS NOT NULL THEN %s\n"
+        "    CASE WHEN _ingot_behind THEN NULL\n"
+        "        WHEN _ingot_since IS NOT NULL THEN %s\n"
         "        WHEN _ingot_ended IS NOT NULL THEN %s\n"
         "        ELSE %s END AS _ingot_from,\n"
         "    %s AS _ingot_to,\n"
-        "    CASE WHEN _ingot_since IS NOT NULL THEN %s END AS _ingot_closes\n"
+        "    CASE WHEN _ingot_behind THEN NULL\n"
+        "        WHEN _ingot_since IS NOT NULL THEN %s END AS _ingot_closes\n"
         "FROM changed AS source\n"
         "LEFT JOIN %Q AS closed ON %s%s",
         changed_rows(ctx, history), columns_list(scope, &history->columns, "source"), succeeds,
@@ -210,6 +216,61 @@ const char *history_unseen_rows(ingot_ctx *ctx, const bound_history *history)
                          history->last_picture);
     }
     return sql.text;
+}
+
+/* The source's rows with `_ingot_at`, the time of the last version of their key that is not later.
+ * Sorting finds that, where a join would try every version of a key for each of its rows. */
+static const char *rows_with_versions(ingot_scope *scope, const bound_history *history)
+{
+    return ingot_sql(
+        scope,
+        "SELECT * FROM (\n"
+        "    SELECT event.*, MAX(CASE WHEN _ingot_step = 0 THEN _ingot_seen END) OVER (\n"
+        "        PARTITION BY %s ORDER BY _ingot_seen, _ingot_step) AS _ingot_at\n"
+        "    FROM (\n"
+        "        SELECT %s, 1 AS _ingot_step, %s AS _ingot_seen FROM %s AS source\n"
+        "        UNION ALL\n"
+        "        SELECT %s, 0, %s FROM %s AS target\n"
+        "    ) AS event\n"
+        ") AS placed WHERE _ingot_step > 0",
+        keys_list(scope, &history->keys.columns, "event"),
+        columns_list(scope, &history->columns, "source"), change_time(scope, history, "source"),
+        history->source->sql, key_alone(scope, history, "target"), stored_time(scope, history),
+        history->target->sql);
+}
+
+/* A version holds NULL in a column that came later, and a row in one that has left. */
+static const char *shows_same_values(ingot_ctx *ctx, const bound_history *history)
+{
+    ingot_buffer sql = ingot_new_buffer(ctx->scope);
+    for (size_t i = 0; i < history->checked.count; i++) {
+        const ingot_columns column = {&history->checked.items[i], 1, 0};
+        if (ingot_find_column(&history->left, column.items[0]->name) == NULL) {
+            ingot_append_sql(&sql, "\n    AND (target.%I IS NULL OR NOT %s)", column.items[0]->name,
+                             differences_between(ctx, &column, "target", "source"));
+        }
+    }
+    return sql.text;
+}
+
+const char *history_unrecorded_rows(ingot_ctx *ctx, const bound_history *history)
+{
+    ingot_scope *scope = ctx->scope;
+    const char *rows = history->source->sql;
+    const char *stands_for = change_time(scope, history, "source");
+    if (history->updated_at == NULL) {
+        const char *to = history->valid_to->name;
+        rows = ingot_sql(scope, "%Q", rows_with_versions(scope, history));
+        stands_for =
+            ingot_sql(scope, "_ingot_at AND (target.%I IS NULL OR target.%I > _ingot_seen)%s", to,
+                      to, shows_same_values(ctx, history));
+    }
+    return ingot_sql(scope,
+                     "SELECT %s FROM %s AS source\n"
+                     "WHERE NOT EXISTS (SELECT 1 FROM %s AS target WHERE %s AND %s = %s)",
+                     columns_list(scope, &history->keys.columns, "source"), rows,
+                     history->target->sql, keys_match(ctx, &history->keys, "target", "source"),
+                     stored_time(scope, history), stands_for);
 }
 
 static const char *fresh_rows(ingot_scope *scope, const bound_history *history)

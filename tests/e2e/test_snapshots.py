@@ -248,3 +248,62 @@ def test_wrong_combinations_of_keys_are_compile_errors(bare_project):
     }
     for (case, words), error in zip(cases.items(), refusals(bare_project, cases), strict=True):
         assert error and words in error["message"] and error["line"] == 1, case
+
+
+def passed_over(project):
+    models = project.build().json["models"]
+    assert all(("rows_passed_over" in model) == ("warnings" in model) for model in models)
+    return {model["name"]: model.get("rows_passed_over", 0) for model in models}
+
+
+def test_rows_behind_a_time_in_the_future_are_counted(any_project):
+    future = datetime(2204, 1, 1)
+    raw = Source(any_project, COLUMNS, [(1, "a", future), (None, "a", future), (3, "a", day(1))])
+    any_project.model("s", ALL, f"{STAMPED}, invalidate_hard_deletes true")
+    assert passed_over(any_project) == passed_over(any_project) == {"s": 0}
+    raw.hold((1, "b", day(2)), (None, "b", day(2)), (3, "b", day(2)))
+    assert passed_over(any_project) == passed_over(any_project) == {"s": 2}
+    current = bag(any_project, "s WHERE valid_to IS NULL", "id, v")
+    assert current == {(1, "a"): 1, (None, "a"): 1, (3, "b"): 1}
+
+
+def test_history_that_comes_out_of_order_is_counted_and_history_that_is_repeated_is_not(
+    any_project,
+):
+    rows = [(1, "a", 1), (None, "a", 1), (1, "a", 3), (1, "b", 5), (None, "b", 5)]
+    raw = Source(any_project, COLUMNS, [(key, v, day(number)) for key, v, number in rows])
+    headers = {
+        "pictures": f"{CHECKED}, observed_at ts, invalidate_hard_deletes true",
+        "stamped_pictures": f"{STAMPED}, observed_at ts",
+        "changes": f"{CHECKED}, observed_at ts, historical_input changes",
+        "stamped_changes": f"{STAMPED}, historical_input changes",
+    }
+    for name, header in headers.items():
+        any_project.model(name, ALL, header)
+    assert passed_over(any_project) == passed_over(any_project) == dict.fromkeys(headers, 0)
+    raw.add((1, "c", day(2)), (None, "a", day(3)), (3, "a", day(5)), (1, "d", day(6)))
+    assert passed_over(any_project) == {
+        "pictures": 3,
+        "stamped_pictures": 3,
+        "changes": 1,
+        "stamped_changes": 2,
+    }
+
+
+def test_a_checked_column_that_leaves_the_query_opens_one_version(any_project):
+    Source(any_project, COLUMNS, [(1, "a", day(1)), (2, None, day(1))])
+    headers = {
+        "every": CHECKED,
+        "named": CHECKED.replace("*", "ts, v"),
+        "sunk": "materialized sink, write_strategy (mode scd2, key_columns [id])",
+        "unchecked": CHECKED.replace("*", "ts"),
+        "stamped": STAMPED,
+    }
+    for columns in ("*", "id, ts", "id, ts"):
+        for name, header in headers.items():
+            header = header if columns == "*" else header.replace("ts, v", "ts")
+            any_project.model(name, f"SELECT {columns} FROM {RAW}", header)
+        any_project.build()
+    for name in headers:
+        opened = [] if name in ("unchecked", "stamped") else [(1, None)]
+        assert versions(any_project, name, "id, v") == [(1, "a"), *opened, (2, None)], name
