@@ -19,6 +19,21 @@ static ingot_status check_steady(ingot_ctx *ctx, const ingot_binding *binding, c
                         subject, binding->unsteady);
 }
 
+static void note_definitions(ingot_scope *scope, const ingot_binding *binding, analysis *self)
+{
+    if (binding->definitions != NULL) {
+        self->definitions = ingot_format(scope, "%s%s", self->definitions, binding->definitions);
+    }
+    if (binding->opaque != NULL) {
+        self->is_opaque = true;
+        self->obstacle = ingot_format(scope,
+                                      "the body of %s cannot be followed, so a change to what it "
+                                      "uses would go unseen; write it with RETURN or BEGIN ATOMIC, "
+                                      "or as a function of the project",
+                                      binding->opaque);
+    }
+}
+
 /* A rule that only warns decides nothing, so it may be as unsteady as it likes. */
 static ingot_status check_rules(ingot_ctx *ctx, const ingot_columns *columns, analysis *self)
 {
@@ -50,6 +65,7 @@ static ingot_status check_rules(ingot_ctx *ctx, const ingot_columns *columns, an
                       ingot_display(scope, binding.dependencies.items[0]->relation));
     }
     self->signature = ingot_format(scope, "%s %s", self->signature, binding.signature);
+    note_definitions(scope, &binding, self);
     return check_steady(ctx, &binding, "an expectation");
 }
 
@@ -188,6 +204,8 @@ static ingot_status analyse(ingot_ctx *ctx, const ingot_names *earlier_key, anal
         return refuse(ctx, "the query reads no table");
     }
     self->signature = binding.signature;
+    self->definitions = "";
+    note_definitions(ctx->scope, &binding, self);
 
     ingot_columns stored = binding.columns;
     if (declares_types(ctx)) {
@@ -197,6 +215,9 @@ static ingot_status analyse(ingot_ctx *ctx, const ingot_names *earlier_key, anal
     INGOT_TRY(choose_key(ctx, &binding, &stored, earlier_key, self));
     INGOT_TRY(check_rules(ctx, &stored, self));
     INGOT_TRY(check_tables(ctx, &self->lineage));
+    if (self->is_opaque) {
+        return INGOT_OK;
+    }
 
     const field_list key = analysis_key_fields(ctx->scope, self);
     self->logs = touched_logs(ctx->scope, &self->lineage, &key, ctx->destination);

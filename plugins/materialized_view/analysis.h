@@ -14,9 +14,11 @@ typedef struct analysis {
     const char *obstacle; /* why it cannot be, and what to change; if set, the rest is not */
     lineage lineage;
     INGOT_LIST(key_column) key;
-    ingot_change_logs logs; /* not yet inspected */
-    const char *signature;  /* of all that the engine resolved the query and its rules to */
-    const char *view_epoch; /* NULL if the view does not exist */
+    ingot_change_logs logs;  /* not yet inspected */
+    const char *signature;   /* of all that the engine resolved the query and its rules to */
+    const char *definitions; /* of the objects that those depend on in their turn */
+    bool is_opaque;          /* the obstacle is only a function whose body cannot be followed */
+    const char *view_epoch;  /* NULL if the view does not exist */
 } analysis;
 
 /* Keeps to `earlier_key` if it still serves, so that a new index or new statistics do not call for

@@ -5,10 +5,10 @@
  */
 #include "full.h"
 
-#include "verify.h"
+#include <stdlib.h>
 
-/* How often a view that can do without capture tries for the lock that starting it takes. */
-enum { INSTALL_ATTEMPTS = 3, PAUSE_MS = 100 };
+#include "capturing.h"
+#include "verify.h"
 
 typedef struct rebuild {
     refresh *refresh;
@@ -16,49 +16,6 @@ typedef struct rebuild {
     const ingot_relation *staged;
 } rebuild;
 
-typedef ingot_status (*log_operation)(ingot_connection *, const ingot_change_log *);
-
-static ingot_status attempt(ingot_ctx *ctx, log_operation operation, const ingot_change_log *log)
-{
-    INGOT_TRY(ingot_connection_begin(ctx->adapter, INGOT_IMPATIENT));
-    return ingot_connection_end(ctx->adapter, operation(ctx->adapter, log));
-}
-
-static ingot_status install_step(ingot_ctx *ctx, void *log)
-{
-    return ctx->adapter->engine->capture->install(ctx->adapter, log);
-}
-
-/* The host would name those who lock the view, but it is the table that is busy. */
-static ingot_status install_patiently(ingot_ctx *ctx, ingot_change_log *log)
-{
-    const char *blockers = NULL;
-    const ingot_status status = ingot_transact(ctx, 0, install_step, log);
-    if (status != INGOT_FAILED || !ingot_equal(ctx->scope->error->code, "lock_timeout")) {
-        return status;
-    }
-    INGOT_TRY(ctx->adapter->engine->find_blockers(ctx->adapter, log->table, &blockers));
-    ingot_fail(ctx->scope, "lock_timeout", "could not lock \"%s\" to capture its changes%s%s",
-               ingot_display(ctx->scope, log->table), blockers != NULL ? ": blocked by " : "",
-               blockers != NULL ? blockers : "");
-    return ingot_hint(ctx->scope, "end that transaction, or raise settings.lock_wait");
-}
-
-static ingot_status install(ingot_ctx *ctx, ingot_change_log *log)
-{
-    if (!refresh_policy_is(ctx, "auto")) {
-        return install_patiently(ctx, log);
-    }
-    ingot_status status = attempt(ctx, ctx->adapter->engine->capture->install, log);
-    for (int i = 1; status == INGOT_RETRY && i < INSTALL_ATTEMPTS; i++) {
-        ctx->scope->error = NULL;
-        INGOT_TRY(ingot_pause(ctx->adapter, PAUSE_MS));
-        status = attempt(ctx, ctx->adapter->engine->capture->install, log);
-    }
-    return status;
-}
-
-/* Only the strict policy fails for want of capture; the others try again at the next refresh. */
 static ingot_status start_capture(ingot_ctx *ctx, rebuild *self)
 {
     const ingot_capture *capture = ctx->adapter->engine->capture;
@@ -67,53 +24,16 @@ static ingot_status start_capture(ingot_ctx *ctx, rebuild *self)
     INGOT_TRY(capture->inspect(ctx->adapter, &analysed->logs));
     for (size_t i = 0; i < analysed->logs.count; i++) {
         ingot_change_log *log = analysed->logs.items[i];
-        const ingot_status status = log->intact ? INGOT_OK : install(ctx, log);
-        if ((status == INGOT_FAILED || status == INGOT_RETRY) &&
-            !refresh_policy_is(ctx, "incremental_strict")) {
-            analysed->obstacle = ctx->scope->error->message;
-            ctx->scope->error = NULL;
-            ingot_log(ctx, INGOT_LOG_WARNING,
-                      "capture on \"%s\" could not be started, so the next refresh is full too: %s",
-                      ingot_display(ctx->scope, log->table), analysed->obstacle);
+        INGOT_TRY(log->intact ? INGOT_OK : capturing_start(ctx, log, &analysed->obstacle));
+        if (analysed->obstacle != NULL) {
             return INGOT_OK;
         }
-        INGOT_TRY(status);
         installed |= !log->intact;
     }
     if (installed) {
         INGOT_TRY(capture->inspect(ctx->adapter, &analysed->logs));
     }
     return capture->mark(ctx->adapter, &self->mark);
-}
-
-static bool is_listed(const ingot_change_logs *logs, const ingot_change_log *sought)
-{
-    for (size_t i = 0; i < logs->count; i++) {
-        if (ingot_equal(logs->items[i]->table->sql, sought->table->sql)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A log that nothing drains would grow for ever. One that is busy now is left to the next full
- * refresh, or to `ingot prune`; nothing here changes how the model ends. */
-static void stop_capture(ingot_ctx *ctx, const ingot_change_logs *kept)
-{
-    const ingot_capture *capture = ctx->adapter->engine->capture;
-    ingot_error *error = ctx->scope->error;
-    ingot_change_logs logs = {0};
-    if (capture != NULL && capture->list(ctx->adapter, ctx->destination, &logs) == INGOT_OK) {
-        for (size_t i = 0; i < logs.count; i++) {
-            if (!is_listed(kept, logs.items[i]) &&
-                attempt(ctx, capture->remove, logs.items[i]) != INGOT_OK) {
-                ingot_log(ctx, INGOT_LOG_WARNING, "unused capture on \"%s\" was not removed: %s",
-                          ingot_display(ctx->scope, logs.items[i]->table),
-                          ctx->scope->error->message);
-            }
-        }
-    }
-    ctx->scope->error = error;
 }
 
 static ingot_status stage_rows(ingot_ctx *ctx, void *argument)
@@ -124,18 +44,41 @@ static ingot_status stage_rows(ingot_ctx *ctx, void *argument)
     return verify_if_asked(ctx, self->staged);
 }
 
+/* A new table has no triggers, so its capture starts only now. */
+static ingot_status watch_view(ingot_ctx *ctx, edit_watch *edits)
+{
+    const ingot_capture *capture = ctx->adapter->engine->capture;
+    const ingot_change_logs own = {&edits->log, 1, 0};
+    const char *failure = NULL;
+    INGOT_TRY(capture->inspect(ctx->adapter, &own));
+    if (edits->log->intact) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(capturing_start(ctx, edits->log, &failure));
+    return capture->inspect(ctx->adapter, &own);
+}
+
 /* Nothing here needs to commit with the rows: without it, the next refresh only does more. */
 static ingot_status settle(ingot_ctx *ctx, void *argument)
 {
     const rebuild *self = argument;
     const ingot_capture *capture = ctx->adapter->engine->capture;
     analysis *analysed = &self->refresh->analysis;
+    edit_watch *edits = &self->refresh->edits;
     const char *obstacle = NULL;
+    INGOT_TRY(edits->log->intact ? capture->forget(ctx->adapter, edits->log, NULL) : INGOT_OK);
+    edits_probe(ctx, edits);
+    /* A writer may have come between the publication and the start of capture. */
+    const ingot_rows *held = ingot_queue_query(
+        ctx->adapter, ingot_sql(ctx->scope, "SELECT COUNT(*) FROM %s", ctx->destination->sql), NULL,
+        0);
     for (size_t i = 0; i < analysed->logs.count; i++) {
         INGOT_TRY(capture->forget(ctx->adapter, analysed->logs.items[i], self->mark));
     }
     INGOT_TRY(capture->inspect_view(ctx->adapter, ctx->destination, ctx->options, &obstacle,
                                     &analysed->view_epoch));
+    edits->is_sound =
+        edits->log->intact && strtoll(ingot_cell(held, 0, 0), NULL, 10) == self->staged->rows;
     refresh_remember(ctx, self->refresh);
     return INGOT_OK;
 }
@@ -152,7 +95,11 @@ static ingot_status replace_view(ingot_ctx *ctx, refresh *refreshing)
     analysed->view_epoch = NULL;
     refresh_remember(ctx, refreshing);
     INGOT_TRY(ingot_audit_and_promote(ctx, self.staged));
-    return analysed->obstacle == NULL ? ingot_transact(ctx, 0, settle, &self) : INGOT_OK;
+    if (analysed->obstacle != NULL) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(watch_view(ctx, &refreshing->edits));
+    return ingot_transact(ctx, 0, settle, &self);
 }
 
 /* The stored query has the drop rules in it. Counting rows, and failing, take a pass of their own.
@@ -193,9 +140,10 @@ ingot_status full_refresh(ingot_ctx *ctx, refresh *self)
     }
     const ingot_status status = replace_view(ctx, self);
     if (status == INGOT_OK) {
-        stop_capture(ctx, &self->analysis.logs);
+        const ingot_change_logs kept = refresh_list_logs(ctx, self);
+        capturing_stop(ctx, &kept);
     } else if (status == INGOT_FAILED && ctx->existing == NULL) {
-        stop_capture(ctx, &(ingot_change_logs){0});
+        capturing_stop(ctx, &(ingot_change_logs){0});
     }
     return status;
 }

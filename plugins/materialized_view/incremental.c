@@ -7,6 +7,7 @@
 
 #include <ingot/writes.h>
 
+#include "capturing.h"
 #include "verify.h"
 
 /* The filter may be evaluated on rows that the query's own conditions would have kept from it, and
@@ -33,7 +34,11 @@ static ingot_status replace_rows(ingot_ctx *ctx, refresh *self)
                          .window = keys_stored_condition(ctx, &self->analysis, &self->keys)};
     INGOT_TRY(stage_delta(ctx, self, &write.source));
     INGOT_TRY(ingot_audit_delta(ctx, write.source));
-    return ingot_write_rows(ctx, &write, NULL);
+    INGOT_TRY(ingot_write_rows(ctx, &write, NULL));
+    edits_probe(ctx, &self->edits);
+    return self->edits.log->intact
+               ? ctx->adapter->engine->capture->forget(ctx->adapter, self->edits.log, NULL)
+               : INGOT_OK;
 }
 
 static ingot_status apply_changes(ingot_ctx *ctx, void *argument)
@@ -55,12 +60,17 @@ static ingot_status apply_changes(ingot_ctx *ctx, void *argument)
     }
     INGOT_TRY(verify_if_asked(ctx, ctx->destination));
     INGOT_TRY(ctx->run_audits(ctx, ctx->existing, NULL));
+    INGOT_TRY(ingot_flush(ctx->adapter));
+    self->edits.is_sound = self->edits.log->intact;
     refresh_remember(ctx, self);
     return INGOT_OK;
 }
 
 ingot_status incremental_refresh(ingot_ctx *ctx, refresh *self)
 {
+    if (edits_were_unwatched(self->state)) {
+        INGOT_TRY(capturing_start(ctx, self->edits.log, &(const char *){NULL}));
+    }
     const ingot_status status =
         ingot_transact(ctx, INGOT_PUBLISH | INGOT_SNAPSHOT, apply_changes, self);
     if (status != INGOT_FAILED || self->kind != REFRESH_FULL) {

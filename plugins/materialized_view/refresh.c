@@ -56,7 +56,8 @@ static ingot_status analyse_under_policy(ingot_ctx *ctx, refresh *self)
     const ingot_names earlier_key =
         ingot_get_names(ctx->scope, self->afresh ? NULL : self->state, "key");
     INGOT_TRY(analysis_run(ctx, &earlier_key, analysed));
-    if (analysed->obstacle == NULL || refresh_policy_is(ctx, "auto")) {
+    if (analysed->obstacle == NULL || refresh_policy_is(ctx, "auto") ||
+        (analysed->is_opaque && refresh_policy_is(ctx, "incremental"))) {
         return INGOT_OK;
     }
     ingot_fail_at(ctx->scope, ingot_place_of(ctx->options, "refresh_policy"), "not_incremental",
@@ -64,12 +65,21 @@ static ingot_status analyse_under_policy(ingot_ctx *ctx, refresh *self)
     return ingot_hint(ctx->scope, "`refresh_policy auto` refreshes such a view in full");
 }
 
+/* The state of the first release has no `definitions`, and takes the present ones. */
+static bool has_same_definition(const refresh *self)
+{
+    const char *definitions = self->analysis.definitions;
+    return ingot_is(self->state, "signature", self->analysis.signature) &&
+           ingot_equal(ingot_get_text(self->state, "definitions", definitions), definitions);
+}
+
 ingot_status refresh_begin(ingot_ctx *ctx, refresh *self)
 {
     const analysis *analysed = &self->analysis;
     *self = (refresh){.kind = REFRESH_FULL,
                       .native = ingot_is(ctx->options, "storage", "native"),
-                      .state = ingot_state(ctx)};
+                      .state = ingot_state(ctx),
+                      .edits = edits_new_watch(ctx)};
     INGOT_TRY(find_fresh_start(ctx, self, &self->reason));
     self->afresh = self->reason != NULL;
     INGOT_TRY(analyse_under_policy(ctx, self));
@@ -80,7 +90,7 @@ ingot_status refresh_begin(ingot_ctx *ctx, refresh *self)
                            : analysed->obstacle;
     } else if (self->afresh) {
         return INGOT_OK;
-    } else if (!ingot_is(self->state, "signature", analysed->signature)) {
+    } else if (!has_same_definition(self)) {
         self->afresh = true;
         self->reason = ingot_get(self->state, "signature") == NULL
                            ? "changes were not being captured yet"
@@ -183,13 +193,32 @@ static ingot_status find_keys(ingot_ctx *ctx, refresh *self)
     return INGOT_OK;
 }
 
+ingot_change_logs refresh_list_logs(ingot_ctx *ctx, const refresh *self)
+{
+    ingot_change_logs logs = {0};
+    for (size_t i = 0; i < self->analysis.logs.count; i++) {
+        INGOT_PUSH(ctx->scope, logs, self->analysis.logs.items[i]);
+    }
+    if (logs.count > 0) {
+        INGOT_PUSH(ctx->scope, logs, self->edits.log);
+    }
+    return logs;
+}
+
 ingot_status refresh_assess(ingot_ctx *ctx, refresh *self)
 {
     const ingot_capture *capture = ctx->adapter->engine->capture;
     const ingot_change_logs *logs = &self->analysis.logs;
     bool changed = false;
-    INGOT_TRY(capture->hold(ctx->adapter, logs));
-    INGOT_TRY(capture->inspect(ctx->adapter, logs));
+    const ingot_change_logs all = refresh_list_logs(ctx, self);
+    INGOT_TRY(capture->hold(ctx->adapter, &all));
+    edits_probe(ctx, &self->edits);
+    INGOT_TRY(capture->inspect(ctx->adapter, &all));
+    const char *edit = edits_find(&self->edits, self->state);
+    if (edit != NULL) {
+        refresh_give_up(self, edit);
+        return INGOT_OK;
+    }
     for (size_t i = 0; i < logs->count; i++) {
         const char *reason = judge_log(ctx, self, logs->items[i]);
         if (reason != NULL) {
@@ -218,6 +247,8 @@ void refresh_remember(ingot_ctx *ctx, const refresh *self)
             ingot_put_text(scope, tables, log->table->sql, log->epoch);
         }
         ingot_put_text(scope, state, "signature", analysed->signature);
+        ingot_put_text(scope, state, "definitions", analysed->definitions);
+        edits_remember(ctx, &self->edits, state);
         ingot_put_text(scope, state, "view", analysed->view_epoch);
         ingot_put(scope, state, "key", ingot_new_names(scope, &key));
         ingot_put(scope, state, "tables", tables);

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "edits.h"
 #include "keys.h"
 
 typedef enum refresh_kind { REFRESH_NONE, REFRESH_INCREMENTAL, REFRESH_FULL } refresh_kind;
@@ -18,12 +19,16 @@ typedef struct refresh {
     const ingot_value *state; /* as the last refresh left it */
     analysis analysis;
     touched_keys keys;
+    edit_watch edits;
 } refresh;
 
 /* Leaves `kind` at REFRESH_INCREMENTAL unless it must be full. Fails where the policy says so. */
 ingot_status refresh_begin(ingot_ctx *ctx, refresh *self);
 /* Settles `kind`, and finds the keys. After it has turned to full, roll the transaction back. */
 ingot_status refresh_assess(ingot_ctx *ctx, refresh *self);
+
+/* The logs of the tables, and then the view's own; none if changes are not captured. */
+ingot_change_logs refresh_list_logs(ingot_ctx *ctx, const refresh *self);
 
 /* Turns an incremental refresh into a full one. */
 void refresh_give_up(refresh *self, const char *reason);

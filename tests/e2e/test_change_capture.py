@@ -222,6 +222,7 @@ def test_prune_removes_the_capture_of_a_view_that_is_gone(captured):
     assert capture_triggers(captured) == 6
     captured.run("prune", "--yes")
     assert (capture_triggers(captured), len(change_logs(captured))) == (3, 1)
+    assert len(change_logs(captured, own=True)) == 1
     captured.sql(WRITE)
     assert refresh(captured)["refresh"] == "incremental"
 

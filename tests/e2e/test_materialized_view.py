@@ -5,7 +5,15 @@ import time
 
 import pytest
 from support import wait_until
-from support.views import VIEW, add_totals, create_orders, declare_sources, refresh, totals
+from support.views import (
+    VIEW,
+    add_totals,
+    change_logs,
+    create_orders,
+    declare_sources,
+    refresh,
+    totals,
+)
 
 STORAGES = ["table", "native"]
 
@@ -297,12 +305,13 @@ def test_a_foreign_key_to_the_view_is_never_cascaded(project):
     assert (totals(project)[1], project.sql("TABLE notes")) == (2, [(1,)])
 
 
-def test_verify_finds_rows_edited_by_hand_and_a_truncate_is_noticed_anyway(project):
+def test_verify_finds_edits_that_left_no_trace_and_a_truncate_is_noticed_anyway(project):
     create_orders(project)
     add_totals(project)
     project.build()
     assert refresh(project, "--verify")["verified"] is True
     project.sql("DELETE FROM totals WHERE customer = 1; INSERT INTO totals TABLE totals")
+    project.sql(f"DELETE FROM {change_logs(project, own=True)[0]}")
     assert "1 missing, 2 extra" in refresh(project, "--verify", expect=1)["error"]["message"]
 
     project.sql("TRUNCATE totals")

@@ -4,7 +4,7 @@
  */
 #include "capture/binding.h"
 
-#include "capture/steadiness.h"
+#include "capture/definitions.h"
 #include "execute.h"
 #include "formats.h"
 #include "result.h"
@@ -25,11 +25,21 @@ static const char relations_sql[] =
     "SELECT c.oid, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname,\n"
     "       CASE WHEN c.relkind = 'v' THEN pg_get_viewdef(c.oid) END,\n"
     "       (SELECT ev_action FROM pg_rewrite\n"
-    "        WHERE ev_class = c.oid AND rulename = '_RETURN' AND c.relkind = 'v')\n"
+    "        WHERE ev_class = c.oid AND rulename = '_RETURN' AND c.relkind = 'v'),\n"
+    "       (SELECT bool_or(refclassid <> 'pg_class'::regclass) FROM pg_depend\n"
+    "        WHERE classid = 'pg_rewrite'::regclass AND objid = (\n"
+    "            SELECT oid FROM pg_rewrite WHERE ev_class = c.oid AND rulename = '_RETURN'))\n"
     "FROM pg_class AS c\n"
     "WHERE c.oid = ANY (ARRAY(SELECT oid FROM reached))\n"
     "ORDER BY c.oid <> 'pg_temp.ingot_bound'::regclass, 2, 3";
-enum { RELATION_OID, RELATION_SCHEMA, RELATION_NAME, RELATION_QUERY, RELATION_TREE };
+enum {
+    RELATION_OID,
+    RELATION_SCHEMA,
+    RELATION_NAME,
+    RELATION_QUERY,
+    RELATION_TREE,
+    RELATION_NAMES_OBJECTS
+};
 
 /* A column has equality here when `=` against a literal is sure to mean what GROUP BY means. For
  * an extension's type, that would depend on the search path. */
@@ -108,6 +118,7 @@ static ingot_dependency *add_relation(survey *self, const ingot_rows *rows, size
     relation->kind = relation->query != NULL ? INGOT_VIEW : INGOT_TABLE;
     if (relation->kind == INGOT_VIEW) {
         postgres_read_usage(&self->usage, relation->query, ingot_cell(rows, row, RELATION_TREE));
+        self->usage.names_objects |= postgres_boolean(rows, row, RELATION_NAMES_OBJECTS);
         ingot_append_sql(&self->signature, "%L", relation->query);
     } else {
         INGOT_PUSH(scope, self->table_oids, oid);
@@ -162,6 +173,7 @@ static ingot_status bind_in_transaction(ingot_connection *connection, const char
 
     POSTGRES_QUEUE(connection, "CREATE TEMPORARY VIEW ingot_bound AS %Q", query);
     self.usage.formats = postgres_queue_formats(connection);
+    self.usage.search_path = ingot_queue_query(connection, "SHOW search_path", NULL, 0);
     postgres_queue_own(connection, postgres_use_own_formats);
     /* With no other schema in sight, definitions are printed with every name qualified. */
     ingot_queue(connection, "SET LOCAL search_path = pg_catalog, pg_temp");
@@ -174,8 +186,10 @@ static ingot_status bind_in_transaction(ingot_connection *connection, const char
     const ingot_rows *columns = postgres_queue_for_oids(connection, columns_sql, &self.oids);
     const ingot_rows *tables = postgres_queue_for_oids(
         connection, ingot_sql(scope, tables_sql, managed_by_citus(connection)), &self.table_oids);
+    const ingot_rows *objects = postgres_queue_definitions(connection, &self.usage);
     binding->query = bound->query;
     INGOT_TRY(postgres_judge_usage(connection, &self.usage, query, binding, &self.signature));
+    INGOT_TRY(postgres_judge_definitions(connection, &self.usage, objects, binding));
     add_columns(&self, columns);
     add_tables(&self, tables);
 
@@ -200,6 +214,10 @@ static const char stored_view_sql[] =
     "       WHEN m.relhastriggers AND\n"
     "            (SELECT count(*) FROM pg_catalog.pg_constraint WHERE confrelid = m.oid) > 0\n"
     "           THEN 'is referenced by a foreign key'\n"
+    "       WHEN m.relkind = 'p' AND\n"
+    "            (SELECT bool_or(relpersistence = 'u') FROM pg_catalog.pg_class\n"
+    "             WHERE oid = ANY (ARRAY(SELECT relid FROM pg_partition_tree(m.oid))))\n"
+    "           THEN 'has an unlogged partition, which a crash would empty unseen'\n"
     "       END,\n"
     "       concat_ws(' ', m.oid, pg_relation_filenode(m.oid), ARRAY(\n"
     "           SELECT hashtext(concat_ws(' ', attname, atttypid, atttypmod, attcollation))\n"

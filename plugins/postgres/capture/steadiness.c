@@ -159,6 +159,8 @@ void postgres_read_usage(postgres_usage *usage, const char *query, const char *t
             if (value >= FIRST_INSTALLED_OID) {
                 add_oid(usage->scope, &usage->collations, value);
             }
+        } else if (is_field(at, ":vartype", &value)) {
+            usage->names_objects |= value >= FIRST_INSTALLED_OID;
         } else if (is_field(at, ":varattno", &value)) {
             usage->reads_system_column |= value < 0 && value != TABLEOID_ATTRIBUTE;
         } else if (is_field(at, ":resulttype", &value)) {
@@ -168,6 +170,8 @@ void postgres_read_usage(postgres_usage *usage, const char *query, const char *t
     usage->converts_to_text |= strstr(tree, "{COERCEVIAIO :") != NULL;
     usage->has_intervals |=
         strstr(tree, "type 1186 ") != NULL || strstr(tree, "type 1187 ") != NULL;
+    usage->searches_text |= strstr(tree, "type 3614 ") != NULL ||
+                            strstr(tree, "type 3615 ") != NULL || strstr(query, "@@") != NULL;
     usage->reads_session |= strstr(tree, "{SQLVALUEFUNCTION :") != NULL;
     if (usage->clock_word == NULL) {
         usage->clock_word = find_clock_word(usage->scope, query, "");

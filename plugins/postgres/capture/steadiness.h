@@ -16,7 +16,10 @@ typedef struct postgres_usage {
     ingot_names collations; /* OIDs of those that are not built in */
     bool converts_to_text;
     bool has_intervals;
-    const ingot_rows *formats; /* from postgres_queue_formats */
+    bool names_objects;            /* other than relations and what is built in */
+    bool searches_text;            /* it has a tsvector or a tsquery, or matches with @@ */
+    const ingot_rows *formats;     /* from postgres_queue_formats */
+    const ingot_rows *search_path; /* that the query runs under */
 } postgres_usage;
 
 /* Queues the reading of the session's formats. */

@@ -46,6 +46,14 @@ typedef struct ingot_binding {
     bool groups_loosely;
     /* Changes with the query, its views, its functions and the settings that they depend on. */
     const char *signature;
+
+    /* Since ABI 1.1 */
+
+    /* Changes with any other object that the engine records it as depending on, at any depth, such
+     * as a function that a function calls; NULL if there is none. */
+    const char *definitions;
+    /* A function whose body cannot be followed, as "name()"; NULL if there is none. */
+    const char *opaque;
 } ingot_binding;
 
 typedef struct ingot_change_log {

@@ -34,10 +34,15 @@ def totals(project, name="totals"):
 
 
 def capture_triggers(project):
-    query = r"SELECT count(*) FROM pg_trigger WHERE tgname LIKE 'ingot\_capture\_%'"
+    """How many are on the tables that views read, leaving out those on the views."""
+    query = r"""SELECT count(*)
+        FROM pg_trigger, CAST(obj_description(tgfoid, 'pg_proc') AS jsonb) AS label
+        WHERE tgname LIKE 'ingot\_capture\_%' AND label->'view' <> label->'table' """
     return project.sql(query)[0][0]
 
 
-def change_logs(project):
-    query = r"SELECT oid::regclass::text FROM pg_class WHERE relname LIKE 'capture\_%'"
-    return [name for (name,) in project.sql(query + " AND relkind = 'r'")]
+def change_logs(project, own=False):
+    """The logs of the tables that views read, or else the views' `own`."""
+    query = r"""SELECT oid::regclass::text, obj_description(oid, 'pg_class')::jsonb FROM pg_class
+        WHERE relname LIKE 'capture\_%' AND relkind = 'r' """
+    return [name for name, label in project.sql(query) if (label["view"] == label["table"]) == own]
