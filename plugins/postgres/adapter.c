@@ -15,6 +15,7 @@
 #include "locks.h"
 #include "method.h"
 #include "objects.h"
+#include "privileges.h"
 #include "publish.h"
 #include "server/server.h"
 #include "stage.h"
@@ -77,6 +78,7 @@ static const ingot_adapter postgres = {
     .capture = &postgres_capture,
     .has_key = postgres_has_key,
     .foresee = postgres_foresee,
+    .foresee_usage = postgres_foresee_usage,
     .foresee_method = postgres_foresee_method,
     .may_discard = postgres_may_discard,
     .distinguish = postgres_distinguish,

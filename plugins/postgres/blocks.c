@@ -3,6 +3,7 @@
 #include "cluster.h"
 #include "error.h"
 #include "execute.h"
+#include "leftovers.h"
 #include "settings.h"
 #include "transaction.h"
 
@@ -14,7 +15,9 @@ typedef enum script_kind {
     ORDINARY,
     ONLY_BEGINS,
     ONLY_COMMITS,
-    MAY_END_BLOCK, /* and so may hand the backend to another client in mid-script */
+    /* These may hand the backend to another client in mid-script. */
+    MAY_COMMIT,
+    MAY_ROLL_BACK,
 } script_kind;
 
 static script_kind classify(ingot_scope *scope, const char *sql)
@@ -22,19 +25,21 @@ static script_kind classify(ingot_scope *scope, const char *sql)
     ingot_token token = ingot_first_token(scope, sql);
     const bool begins = ingot_token_in(token, "begin start");
     bool only_commits = true;
-    bool ends = false;
+    bool commits = false;
+    bool rolls_back = false;
     size_t statements = 0;
     for (bool starts = true; token.kind != INGOT_TOKEN_END;
          token = ingot_token_after(scope, token)) {
         statements += starts;
-        ends |= starts && ingot_token_in(token, "commit end rollback abort");
+        commits |= starts && ingot_token_in(token, "commit end");
+        rolls_back |= starts && ingot_token_in(token, "rollback abort");
         only_commits &= ingot_token_in(token, "commit end work transaction ;");
         starts = ingot_token_in(token, ";");
     }
-    if (statements == 1 && (begins || (ends && only_commits))) {
+    if (statements == 1 && (begins || (commits && only_commits))) {
         return begins ? ONLY_BEGINS : ONLY_COMMITS;
     }
-    return ends ? MAY_END_BLOCK : ORDINARY;
+    return commits ? MAY_COMMIT : rolls_back ? MAY_ROLL_BACK : ORDINARY;
 }
 
 static bool is_idle(const ingot_connection *connection)
@@ -45,6 +50,9 @@ static bool is_idle(const ingot_connection *connection)
 void postgres_add_opening(ingot_connection *connection, ingot_statements *statements, bool lasting)
 {
     const postgres_session *session = postgres_session_of(connection);
+    if (session->pooled && lasting) {
+        postgres_add_leftover_baseline(connection->scope, statements);
+    }
     if (session->pooled) {
         postgres_add_settings(connection, statements, lasting);
     }
@@ -68,7 +76,7 @@ ingot_status postgres_run_pipeline_in_block(ingot_connection *connection,
         INGOT_PUSH(scope, all, statements->items[i]);
     }
     if (opens_block) {
-        postgres_add_own(scope, &all, postgres_session_of(connection)->lease_check);
+        postgres_add_lease_check(connection, &all);
         postgres_add_clean_up(connection, &all);
         postgres_add_own(scope, &all, "COMMIT");
     }
@@ -87,21 +95,46 @@ static ingot_status open_block(ingot_connection *connection, const char *first, 
  * outlived the script on a direct connection. */
 static ingot_status close_block(ingot_connection *connection, const char *script, bool lasting)
 {
-    postgres_session *session = postgres_session_of(connection);
     ingot_scope *scope = connection->scope;
     const ingot_statement *reading = postgres_read_settings(connection, script);
+    const ingot_rows *swept = NULL;
     ingot_statements closing = {0};
 
-    postgres_add_own(scope, &closing, session->lease_check);
+    postgres_add_lease_check(connection, &closing);
     if (lasting) {
         postgres_add_own(scope, &closing, "COMMIT AND CHAIN");
         INGOT_PUSH(scope, closing, reading);
+        swept = postgres_add_leftover_sweep(scope, &closing);
+        /* Ingot's own settings are on the backend, whatever the script was. */
+        postgres_session_of(connection)->settings_changed = true;
     }
     postgres_add_clean_up(connection, &closing);
     postgres_add_own(scope, &closing, "COMMIT");
     INGOT_TRY(postgres_run_pipeline(connection, &closing));
-    if (lasting) {
-        postgres_keep_settings(session, reading->rows);
+    if (!lasting) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(postgres_refuse_leftovers(scope, swept));
+    return postgres_keep_settings(connection, reading->rows);
+}
+
+static ingot_status run_in_open_block(ingot_connection *connection, const ingot_statement *script,
+                                      script_kind kind)
+{
+    const bool pooled = postgres_session_of(connection)->pooled;
+    if (kind == ONLY_COMMITS) {
+        return close_block(connection, postgres_session_of(connection)->block_text, pooled);
+    }
+    if (pooled && kind == MAY_COMMIT) {
+        ingot_statements unsetting = {0};
+        postgres_add_unsetting(connection, &unsetting);
+        INGOT_TRY(postgres_run_pipeline(connection, &unsetting));
+    }
+    INGOT_TRY(postgres_run_script(connection, script));
+    if (pooled && kind == ORDINARY) {
+        postgres_session *session = postgres_session_of(connection);
+        session->block_text =
+            ingot_format(session->scope, "%s;\n%s", session->block_text, script->sql);
     }
     return INGOT_OK;
 }
@@ -132,12 +165,12 @@ ingot_status postgres_run_script_in_block(ingot_connection *connection,
     const script_kind kind = classify(connection->scope, script->sql);
     const bool pooled = postgres_session_of(connection)->pooled;
     if (!is_idle(connection)) {
-        return kind == ONLY_COMMITS ? close_block(connection, script->sql, pooled)
-                                    : postgres_run_script(connection, script);
+        return run_in_open_block(connection, script, kind);
     }
     if (kind != ONLY_BEGINS) {
         return run_in_own_block(connection, script, pooled && kind == ORDINARY);
     }
+    postgres_session_of(connection)->block_text = "BEGIN";
     const bool names_level = strcasestr(script->sql, "isolation") != NULL;
     INGOT_TRY(postgres_run_script(connection, script));
     return open_block(connection,

@@ -11,6 +11,7 @@
 #include "blocks.h"
 #include "error.h"
 #include "formats.h"
+#include "leftovers.h"
 #include "result.h"
 #include "settings.h"
 #include "transaction.h"
@@ -228,6 +229,7 @@ static ingot_status run_script_and_restore(ingot_connection *connection,
                                            const ingot_statement *script, bool wrap)
 {
     postgres_session *session = postgres_session_of(connection);
+    INGOT_TRY(session->pooled ? postgres_check_poolable(connection, script->sql) : INGOT_OK);
     INGOT_TRY((wrap ? postgres_run_script_in_block : postgres_run_script)(connection, script));
     if (!session->settings_reset || (wrap && session->pooled)) {
         return INGOT_OK;

@@ -76,6 +76,10 @@ void postgres_mark_schema(ingot_connection *connection, const char *schema)
     POSTGRES_QUEUE(connection, "COMMENT ON SCHEMA %I IS '" OUR_SCHEMA "'", schema);
 }
 
+#define MAY_GRANT_USAGE                                                                            \
+    "obj_description(home.oid, 'pg_namespace') = '" OUR_SCHEMA "'\n"                               \
+    "          AND pg_has_role(home.nspowner, 'USAGE')"
+
 /* Two grants on one schema would collide, so the workers take turns. */
 static const char usage_block[] =
     "DECLARE\n"
@@ -86,8 +90,7 @@ static const char usage_block[] =
     "    SELECT * INTO home FROM pg_namespace WHERE nspname = %L;\n"
     "    IF has_schema_privilege(grantee, home.oid, 'USAGE') THEN\n"
     "        RETURN;\n"
-    "    ELSIF obj_description(home.oid, 'pg_namespace') = '" OUR_SCHEMA "'\n"
-    "          AND pg_has_role(home.nspowner, 'USAGE') THEN\n"
+    "    ELSIF " MAY_GRANT_USAGE " THEN\n"
     "        PERFORM pg_advisory_xact_lock('pg_namespace'::regclass::integer, home.oid::integer);\n"
     "        EXECUTE remedy;\n"
     "    ELSE\n"
@@ -109,6 +112,24 @@ static void ensure_usage(ingot_connection *connection, const char *schema, const
         ingot_sql(scope, "GRANT USAGE ON SCHEMA %I TO %s", schema, spell_role(scope, role));
     POSTGRES_QUEUE(connection, "DO %L",
                    ingot_sql(scope, usage_block, role != NULL ? role : "public", grant, schema));
+}
+
+/* The build may be what makes the schema, or the role. */
+ingot_status postgres_foresee_usage(ingot_connection *connection, const char *schema,
+                                    const char *role, bool *granted)
+{
+    static const char sql[] =
+        "SELECT CASE WHEN $2 <> 'public' AND to_regrole(quote_ident($2)) IS NULL\n"
+        "            THEN home.oid IS NULL OR " MAY_GRANT_USAGE "\n"
+        "            WHEN home.oid IS NULL THEN $2 <> current_user\n"
+        "            ELSE NOT has_schema_privilege($2, home.oid, 'USAGE')\n"
+        "                 AND " MAY_GRANT_USAGE " END IS TRUE\n"
+        "FROM (SELECT) AS one LEFT JOIN pg_namespace AS home ON nspname = $1";
+    const ingot_rows *answer =
+        POSTGRES_ASK(connection, sql, schema, role != NULL ? role : "public");
+    INGOT_TRY(ingot_flush(connection));
+    *granted = postgres_boolean(answer, 0, 0);
+    return INGOT_OK;
 }
 
 /* A privilege is a keyword and cannot be quoted, so only those that exist get through. */

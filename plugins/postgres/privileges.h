@@ -27,4 +27,7 @@ void postgres_mark_schema(ingot_connection *connection, const char *schema);
 ingot_status postgres_fit_grants(ingot_connection *connection, const ingot_relation *relation,
                                  const ingot_fittings *fittings);
 
+ingot_status postgres_foresee_usage(ingot_connection *connection, const char *schema,
+                                    const char *role, bool *granted);
+
 #endif

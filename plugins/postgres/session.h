@@ -48,6 +48,7 @@ typedef struct postgres_session {
      */
     const char *pool_settings;
     const char *model_settings;
+    const char *block_text; /* the scripts since one began a block, to look for settings in */
 
     bool in_transaction;
     bool impatient;

@@ -2,6 +2,10 @@
 
 #include "database.h"
 #include "execute.h"
+#include "leftovers.h"
+#include "result.h"
+
+#define CLIENT_CHECK "client_connection_check_interval"
 
 const char *postgres_settings_query(ingot_scope *scope, const ingot_settings *settings,
                                     const char *local, bool checks_client)
@@ -22,7 +26,7 @@ const char *postgres_settings_query(ingot_scope *scope, const ingot_settings *se
     }
     /* Without the check a killed client's query runs on, and keeps its claim. */
     if (checks_client) {
-        ingot_append(&sql, "             ('client_connection_check_interval', '500'),\n");
+        ingot_append(&sql, "             ('" CLIENT_CHECK "', '500'),\n");
     }
     /* Without the probes a client whose machine has vanished keeps its claim for two hours.
      * Citus refuses much DDL in a transaction that has used a shard without a connection. */
@@ -39,28 +43,43 @@ const char *postgres_settings_query(ingot_scope *scope, const ingot_settings *se
     return sql.text;
 }
 
-/* The server does not list settings such as app.tenant, so their names are looked for in the script
- * $1 and in the functions that it calls, and among those already known, $2. The role comes last,
- * because it may take away the right to set the others. */
+/*
+ * The server does not list settings such as app.tenant. Their names are looked for among those that
+ * are known, $2, in the script $1, and in every user's function, since a trigger or an operator may
+ * lead to any. The role comes last, because it may take away the right to set the others.
+ *
+ * The second column says whether the script, or a function that it leads to, computes such a name.
+ */
+enum { PRESENT_SETTINGS, COMPUTES_A_NAME };
 static const char present_settings_query[] =
-    "WITH code (text) AS (\n"
-    "    SELECT $1::text\n"
-    "    UNION ALL\n"
-    "    SELECT concat(prosrc, pg_get_function_sqlbody(oid)) FROM pg_proc\n"
-    "    WHERE oid >= 16384 AND proname = ANY (ARRAY(\n"
-    "        SELECT DISTINCT lower(word[1])::name FROM regexp_matches($1, '(\\w+)\"?\\s*\\(', 'g') "
-    "AS word))\n"
+    "WITH RECURSIVE body (name, text) AS NOT MATERIALIZED (\n"
+    "    SELECT proname, concat(prosrc, pg_get_function_sqlbody(oid)) FROM pg_proc\n"
+    "    WHERE oid >= 16384 AND pronamespace <> 'pg_catalog'::regnamespace AND $1::text <> ''\n"
+    "), reached (text) AS (\n"
+    "    SELECT $1::text COLLATE \"C\"\n"
+    "    UNION SELECT body.text FROM reached, body WHERE body.name = ANY (ARRAY(\n"
+    "        SELECT DISTINCT lower(word[1])::name\n"
+    "        FROM regexp_matches(reached.text, '(\\w+)\"?\\s*\\(', 'g') AS word))\n"
     "), named (name) AS (\n"
     "    SELECT name FROM pg_settings\n"
     "    WHERE source = 'session' AND NOT starts_with(name, 'transaction_')\n"
-    "    UNION SELECT found[1] FROM code, regexp_matches(text,\n"
-    "        '\\mset(?:_config\\s*\\(|\\s+session|\\s)\\s*[''\"]*(\\w+\\.[\\w.]+)', 'gi') AS "
-    "found\n"
-    "    UNION SELECT 'session_authorization' FROM code WHERE text ~* 'session.authorization'\n"
+    "    UNION SELECT replace(found[1], '\"', '')\n"
+    "    FROM (SELECT $1 UNION ALL SELECT text FROM body WHERE text ILIKE '%set%') AS code "
+    "(text),\n"
+    "         regexp_matches(text, '\\mset(?:_config\\s*\\(|\\s+session|\\s)\\s*[''\"]*"
+    "(\\w+\"?\\.[\\w.\"]+)', 'gi') AS found\n"
+    "    WHERE coalesce(pg_settings_get_flags(replace(found[1], '\"', '')) @> '{NO_SHOW_ALL}', "
+    "true)\n"
+    "    UNION SELECT 'session_authorization' FROM reached WHERE text ~* 'session.authorization'\n"
     "    UNION SELECT 'role'\n"
     "    UNION SELECT json_object_keys($2::json)\n"
     ")\n"
-    "SELECT json_object_agg(name, value ORDER BY name = 'role', name = 'session_authorization')\n"
+    "SELECT json_object_agg(name, value ORDER BY name = 'role', name = 'session_authorization'),\n"
+    "       EXISTS (SELECT FROM reached\n"
+    "               WHERE text ~* '\\mset_config\\s*\\((?!\\s*''+[\\w.]+''+(::text)?\\s*,)"
+    "(?![^;]*,\\s*true\\s*\\))'\n"
+    "                  OR text ~* '\\mexecute\\s+(format\\s*\\(\\s*)?''set\\s+(session\\s+)?"
+    "[\\w.]*[%'']')\n"
     "FROM named, current_setting(name, true) AS value WHERE value IS NOT NULL";
 
 const ingot_statement *postgres_read_settings(ingot_connection *connection, const char *script)
@@ -81,12 +100,19 @@ static bool names_a_format(const char *text)
            strcasestr(text, "bytea_output") != NULL;
 }
 
-void postgres_keep_settings(postgres_session *session, const ingot_rows *rows)
+ingot_status postgres_keep_settings(ingot_connection *connection, const ingot_rows *rows)
 {
-    if (!ingot_equal(session->model_settings, ingot_cell(rows, 0, 0))) {
-        session->model_settings = ingot_copy(session->scope, ingot_cell(rows, 0, 0));
-        session->formats_changed |= names_a_format(session->model_settings);
+    postgres_session *session = postgres_session_of(connection);
+    const char *present = ingot_cell(rows, 0, PRESENT_SETTINGS);
+    if (postgres_boolean(rows, 0, COMPUTES_A_NAME)) {
+        return postgres_refuse_for_pooler(connection->scope, "a setting whose name is computed",
+                                          "name it in the hook, as in SET app.tenant = 'acme'");
     }
+    if (!ingot_equal(session->model_settings, present)) {
+        session->model_settings = ingot_copy(session->scope, present);
+        session->formats_changed |= names_a_format(present);
+    }
+    return INGOT_OK;
 }
 
 /* It is sent past the host, which would put Ingot's own settings before it. */
@@ -95,7 +121,8 @@ ingot_status postgres_learn_pool_settings(ingot_connection *connection)
     postgres_session *session = postgres_session_of(connection);
     const ingot_statement *query = postgres_read_settings(connection, "");
     INGOT_TRY(postgres_run_pipeline(connection, &(ingot_statements){&query, 1, 0}));
-    session->pool_settings = ingot_copy(session->scope, ingot_cell(query->rows, 0, 0));
+    session->pool_settings =
+        ingot_copy(session->scope, ingot_cell(query->rows, 0, PRESENT_SETTINGS));
     return INGOT_OK;
 }
 
@@ -145,30 +172,64 @@ static void add_assignments(ingot_scope *scope, ingot_statements *statements, co
     }
 }
 
+/* Ingot's own settings last as long as the model's. Otherwise the backend's would show through
+ * when they are read back, and be taken for the model's. */
 void postgres_add_settings(ingot_connection *connection, ingot_statements *statements, bool lasting)
 {
+    ingot_scope *scope = connection->scope;
     const postgres_session *session = postgres_session_of(connection);
-    postgres_add_own(connection->scope, statements, session->settings);
-    add_assignments(connection->scope, statements, session->model_settings, !lasting);
+    postgres_add_own(scope, statements,
+                     lasting
+                         ? postgres_settings_query(scope, connection->settings, "false",
+                                                   strstr(session->settings, CLIENT_CHECK) != NULL)
+                         : session->settings);
+    add_assignments(scope, statements, session->model_settings, !lasting);
+}
+
+/* Deferred triggers have yet to run, so the transaction gets its role back. */
+void postgres_add_lease_check(ingot_connection *connection, ingot_statements *statements)
+{
+    ingot_scope *scope = connection->scope;
+    const postgres_session *session = postgres_session_of(connection);
+    const bool may_differ = session->settings_changed || session->model_settings != NULL;
+    if (session->lease_check == NULL || !may_differ) {
+        postgres_add_own(scope, statements, session->lease_check);
+        return;
+    }
+    postgres_add_own(scope, statements,
+                     "SELECT set_config('ingot.user', session_user, true),\n"
+                     "       set_config('ingot.role', current_setting('role'), true),\n"
+                     "       set_config('session_authorization', NULL, true),\n"
+                     "       set_config('role', NULL, true)");
+    postgres_add_own(scope, statements, session->lease_check);
+    postgres_add_own(
+        scope, statements,
+        "SELECT set_config('session_authorization', current_setting('ingot.user'), true),\n"
+        "       set_config('role', current_setting('ingot.role'), true)");
 }
 
 /* RESET ALL spares the first two. */
 static const char *const resets[] = {"RESET SESSION AUTHORIZATION", "RESET ROLE", "RESET ALL"};
 
+void postgres_add_unsetting(ingot_connection *connection, ingot_statements *statements)
+{
+    for (size_t i = 0; i < INGOT_COUNT(resets); i++) {
+        postgres_add_own(connection->scope, statements, resets[i]);
+    }
+    add_assignments(connection->scope, statements, postgres_session_of(connection)->pool_settings,
+                    false);
+    postgres_add_settings(connection, statements, false);
+}
+
 /* Deferred triggers have yet to run, so the transaction gets its settings back. */
 void postgres_add_clean_up(ingot_connection *connection, ingot_statements *statements)
 {
     postgres_session *session = postgres_session_of(connection);
-    if (!session->pooled || !session->settings_changed) {
-        return;
+    if (session->pooled && session->settings_changed) {
+        session->settings_changed = false;
+        postgres_add_own(connection->scope, statements, "DISCARD TEMP");
+        postgres_add_unsetting(connection, statements);
     }
-    session->settings_changed = false;
-    for (size_t i = 0; i < INGOT_COUNT(resets); i++) {
-        postgres_add_own(connection->scope, statements, resets[i]);
-    }
-    postgres_add_own(connection->scope, statements, "DISCARD TEMP");
-    add_assignments(connection->scope, statements, session->pool_settings, false);
-    postgres_add_settings(connection, statements, false);
 }
 
 /* Left in the queue, a reset would be undone with whatever failed after it. */

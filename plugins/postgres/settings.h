@@ -30,11 +30,16 @@ ingot_status postgres_check_quoting(ingot_connection *connection);
 void postgres_add_settings(ingot_connection *connection, ingot_statements *statements,
                            bool lasting);
 void postgres_add_clean_up(ingot_connection *connection, ingot_statements *statements);
+/* The part of the clean-up that makes every setting end with the transaction. */
+void postgres_add_unsetting(ingot_connection *connection, ingot_statements *statements);
+
+/* Adds the check of a lease, if one is held. It runs as Ingot's own role, whatever a hook set. */
+void postgres_add_lease_check(ingot_connection *connection, ingot_statements *statements);
 
 /* Behind a pooler: a statement that reads what `script` has set, and the call that keeps its rows
  * for the model's later transactions. */
 const ingot_statement *postgres_read_settings(ingot_connection *connection, const char *script);
-void postgres_keep_settings(postgres_session *session, const ingot_rows *rows);
+ingot_status postgres_keep_settings(ingot_connection *connection, const ingot_rows *rows);
 
 /* Ends all that the model's statements have set. */
 ingot_status postgres_reset_settings(ingot_connection *connection);

@@ -2,6 +2,7 @@
 
 #include "catalog.h"
 #include "error.h"
+#include "reader_checks.h"
 #include "result.h"
 #include "survey_query.h"
 
@@ -147,7 +148,8 @@ ingot_status postgres_take_survey(ingot_connection *connection, const ingot_rela
 {
     const ingot_rows *rows = postgres_queue_survey(connection, relation);
     INGOT_TRY(ingot_flush(connection));
-    return postgres_read_survey(connection->scope, relation, rows, survey);
+    INGOT_TRY(postgres_read_survey(connection->scope, relation, rows, survey));
+    return postgres_find_reader_check(connection, survey);
 }
 
 static postgres_survey_parts likely_parts(const ingot_relation *inspected)
@@ -182,7 +184,7 @@ ingot_status postgres_finish_brief_survey(ingot_connection *connection,
     }
     INGOT_TRY(postgres_read_survey(connection->scope, inspected, rows, survey));
     survey->parts = likely_parts(inspected);
-    return INGOT_OK;
+    return postgres_find_reader_check(connection, survey);
 }
 
 const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey, bool broad_too)
@@ -227,15 +229,29 @@ ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_surve
 
 ingot_status postgres_check_storable(ingot_scope *scope, const postgres_survey *survey)
 {
-    if (!survey->checks_reader || survey->grants.count == 0) {
+    const ingot_relation *view = survey->relation;
+    if (survey->grants.count == 0) {
         return INGOT_OK;
     }
-    ingot_fail(scope, "cannot_replace", "%s is a security_invoker view with grants",
-               ingot_display(scope, survey->relation));
-    ingot_detail(scope, "It shows each role only what that role may read. Stored rows would show "
-                        "them all that the building role may.");
-    return ingot_hint(scope, "keep it a view, or first run: ALTER VIEW %s RESET (security_invoker)",
-                      survey->relation->sql);
+    if (survey->checks_reader) {
+        ingot_fail(scope, "cannot_replace", "%s is a security_invoker view with grants",
+                   ingot_display(scope, view));
+        ingot_detail(scope, "It shows each role only what that role may read. Stored rows would "
+                            "show them all that the building role may.");
+        return ingot_hint(scope,
+                          "keep it a view, or first run: ALTER VIEW %s RESET (security_invoker)",
+                          view->sql);
+    }
+    if (survey->reader_check == NULL) {
+        return INGOT_OK;
+    }
+    ingot_fail(scope, "cannot_replace", "%s is a view with grants that depends on %s",
+               ingot_display(scope, view), survey->reader_check);
+    ingot_detail(scope, "It may show each reader other rows. Stored rows would show all readers "
+                        "those of the building role.");
+    return ingot_hint(scope,
+                      "keep it a view; or, if its readers may see the stored rows, first revoke "
+                      "its grants, and the build gives back those that the model declares");
 }
 
 const char *postgres_lost_column(const ingot_value *fact, const ingot_names *columns)

@@ -34,6 +34,7 @@ typedef struct postgres_survey {
     const char *owner;        /* NULL if that is our role */
     bool hides_rows;          /* row security applies to our role */
     bool checks_reader;       /* a view that reads with its reader's rights */
+    const char *reader_check; /* what makes a granted view depend on its reader, as current_user */
     const char *digest;
     postgres_survey_parts parts; /* those that were read; the others are empty */
 
@@ -84,7 +85,7 @@ bool postgres_must_stay(const postgres_survey *survey);
 /* Fails if another relation cannot take this one's place without a loss. */
 ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_survey *survey);
 
-/* Fails if stored rows in this relation's place would show its grantees more than it does. */
+/* Fails if stored rows in this relation's place would show its grantees what it does not. */
 ingot_status postgres_check_storable(ingot_scope *scope, const postgres_survey *survey);
 
 /* The first of the fact's columns that is not among `columns`; NULL if all are. */

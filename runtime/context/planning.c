@@ -70,6 +70,16 @@ static void add_findings(forecast *self)
     report_items(self, "schema_findings", items);
 }
 
+static ingot_value *new_grant_change(ingot_scope *scope, const char *action, const char *privilege,
+                                     const char *role)
+{
+    ingot_value *item = ingot_new_value(scope, INGOT_MAPPING);
+    ingot_put_text(scope, item, "action", action);
+    ingot_put_text(scope, item, "privilege", privilege);
+    ingot_put_text(scope, item, "role", role);
+    return item;
+}
+
 static void add_grants(forecast *self, const ingot_grants *grants, bool revoked, ingot_value *items)
 {
     ingot_scope *scope = self->scope;
@@ -77,16 +87,38 @@ static void add_grants(forecast *self, const ingot_grants *grants, bool revoked,
         const ingot_grant *grant = grants->items[i];
         const char *role = grant->role != NULL ? grant->role : "public";
         const char *action = revoked ? "revoke" : "grant";
-        ingot_value *item = ingot_new_value(scope, INGOT_MAPPING);
-        ingot_put_text(scope, item, "action", action);
-        ingot_put_text(scope, item, "privilege", grant->privilege);
-        ingot_put_text(scope, item, "role", role);
+        ingot_value *item = new_grant_change(scope, action, grant->privilege, role);
         ingot_put_text(scope, item, "column", grant->column);
         INGOT_PUSH(scope, items->items, item);
         INGOT_PUSH(scope, self->changes,
                    ingot_format(scope, "%s %s %s %s", action, grant->privilege,
                                 revoked ? "from" : "to", role));
     }
+}
+
+static ingot_status add_usage(forecast *self, const ingot_grants *strangers, ingot_value *items)
+{
+    ingot_scope *scope = self->scope;
+    const ingot_ctx *ctx = &self->job->ctx;
+    const ingot_adapter *engine = ctx->adapter->engine;
+    const char *schema = ctx->destination->schema;
+    if (!INGOT_HAS(engine, foresee_usage) || engine->foresee_usage == NULL) {
+        return INGOT_OK;
+    }
+    for (size_t i = 0; i < strangers->count; i++) {
+        const char *role = strangers->items[i]->role;
+        bool granted = false;
+        INGOT_TRY(engine->foresee_usage(ctx->adapter, schema, role, &granted));
+        if (granted) {
+            role = role != NULL ? role : "public";
+            ingot_value *item = new_grant_change(scope, "grant", "usage", role);
+            ingot_put_text(scope, item, "schema", schema);
+            INGOT_PUSH(scope, items->items, item);
+            INGOT_PUSH(scope, self->changes,
+                       ingot_format(scope, "grant usage on schema \"%s\" to %s", schema, role));
+        }
+    }
+    return INGOT_OK;
 }
 
 static ingot_status add_fittings(forecast *self)
@@ -111,6 +143,7 @@ static ingot_status add_fittings(forecast *self)
 
     add_grants(self, &changes.revoke, true, grants);
     add_grants(self, &changes.grant, false, grants);
+    INGOT_TRY(add_usage(self, &changes.usage, grants));
     report_items(self, "grant_changes", grants);
     for (size_t i = 0; i < changes.drop_indexes.count; i++) {
         INGOT_PUSH(scope, self->changes,

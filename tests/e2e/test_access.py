@@ -194,3 +194,63 @@ def test_a_view_that_checks_its_reader_is_not_turned_into_rows(project, kind):
 
     project.sql(error["hint"].partition("run: ")[2])
     project.build()
+
+
+FUNCTIONS = """
+    CREATE FUNCTION me() RETURNS text LANGUAGE plpgsql AS $$BEGIN RETURN session_user; END$$;
+    CREATE FUNCTION is_me(who text) RETURNS boolean LANGUAGE sql AS $$SELECT who = me()$$;
+    CREATE VIEW mine AS SELECT current_role AS who;
+    CREATE FUNCTION twice(n int) RETURNS int LANGUAGE sql RETURN n * 2
+"""
+READER_CHECKS = {
+    "current_user <> 'x'": "current_user",
+    "pg_has_role('pg_monitor', 'USAGE')": "pg_has_role",
+    "has_table_privilege('pg_class', 'SELECT')": "has_table_privilege",
+    "current_setting('app.tenant', true) IS NULL": "current_setting",
+    "NOT is_me('x')": "session_user",
+    "EXISTS (TABLE mine)": "current_role",
+    "twice(\"user\") > 0 AND 'a user' <> ''": None,
+}
+
+
+def test_a_view_that_asks_who_reads_it_is_not_turned_into_rows(project):
+    clerk = project.role("clerk")
+    project.sql(FUNCTIONS)
+
+    def declare(kind):
+        for i, check in enumerate(READER_CHECKS):
+            query = f'SELECT * FROM generate_series(1, 3) AS "user" WHERE {check}'
+            project.model(f"t{i}", query, f"materialized {kind}, grants (select [{clerk}])")
+
+    declare("view")
+    project.build()
+    declare("table")
+    assert "depends on current_user" in project.run("plan", expect=1).stderr
+    result = project.build(expect=1)
+    for i, cause in enumerate(READER_CHECKS.values()):
+        kind = project.sql(f"SELECT relkind FROM pg_class WHERE relname = 't{i}'")
+        assert kind == [("v" if cause else "r",)]
+        assert not cause or result.model(f"t{i}")["error"]["message"].endswith(cause)
+
+    project.sql(f"REVOKE ALL ON ALL TABLES IN SCHEMA public FROM {clerk}")
+    project.build()
+    assert count_as(project, clerk, "t0") == 3
+
+
+def test_a_plan_lists_the_usage_that_the_build_will_grant(project):
+    clerk = project.role("clerk")
+    project.sql("CREATE SCHEMA theirs")
+    for schema in "made", "theirs":
+        project.model(schema, ROWS, f"schema {schema}, grants (select [{clerk}])")
+
+    def planned():
+        models = project.run("plan", "--json").json["models"]
+        return [c for model in models for c in model.get("grant_changes", []) if "schema" in c]
+
+    usage = {"action": "grant", "privilege": "usage", "role": clerk, "schema": "made"}
+    for _ in range(2):
+        assert planned() == [usage]
+        project.build()
+        assert planned() == []
+        assert count_as(project, clerk, "made.made") == 3
+        project.sql(f"REVOKE USAGE ON SCHEMA made FROM {clerk}")

@@ -165,12 +165,6 @@ def test_a_hook_s_transaction_fails_as_a_whole(route):
     assert routed.sql("TABLE kept") == [(1,)]
 
 
-def test_a_hook_leaves_no_temporary_table_in_a_pool(project, pgbouncer):
-    project.model("m", "SELECT 1 AS n", 'pre_hooks ["CREATE TEMP TABLE scratch (n int)"]')
-    project.build()
-    assert project.sql("SELECT FROM pg_class WHERE relname = 'scratch'") == []
-
-
 @pytest.mark.parametrize(
     "setting", ["standard_conforming_strings = off", "client_encoding = LATIN1"]
 )

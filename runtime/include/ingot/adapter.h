@@ -370,6 +370,9 @@ struct ingot_adapter {
     /* A query as its engine's parser reads it (syntax.h). `*tree` is NULL if it cannot be parsed,
      * which is no failure. The query may name tables that do not exist. */
     ingot_status (*parse)(ingot_connection *connection, const char *query, ingot_value **tree);
+    /* Whether `fit` would let the role, NULL for PUBLIC, use the schema, as it cannot now. */
+    ingot_status (*foresee_usage)(ingot_connection *connection, const char *schema,
+                                  const char *role, bool *granted);
 };
 
 #endif
