@@ -208,6 +208,14 @@ static void add_partition(ingot_ctx *ctx, const ingot_relation *parent, const pa
                                         added->table->sql, bounds));
 }
 
+/* The adapter knows how to delete from a table that is published for replication. */
+static ingot_status delete_rows(ingot_ctx *ctx, const ingot_relation *table)
+{
+    const ingot_dml deletion = {.size = sizeof deletion, .kind = INGOT_DELETE, .target = table};
+    const ingot_rows *deleted = NULL;
+    return ctx->adapter->engine->write(ctx->adapter, &deletion, &deleted);
+}
+
 /* Fills the changed partitions in one pass, emptying those in `present` and adding the others. */
 static ingot_status refill(ingot_ctx *ctx, const build *self, const ingot_relation *parent,
                            const ingot_names *present, int64_t *written)
@@ -222,7 +230,7 @@ static ingot_status refill(ingot_ctx *ctx, const build *self, const ingot_relati
             continue;
         }
         if (ingot_contains(present, next->table->sql)) {
-            ingot_queue(ctx->adapter, ingot_sql(scope, "DELETE FROM %s", next->table->sql));
+            INGOT_TRY(delete_rows(ctx, next->table));
         } else {
             add_partition(ctx, parent, next);
         }
@@ -277,8 +285,10 @@ static ingot_status create_table(ingot_ctx *ctx, void *argument)
 static void drop_partitions(ingot_ctx *ctx, const ingot_names *tables)
 {
     if (tables->count > 0) {
-        ingot_queue(ctx->adapter,
-                    ingot_sql(ctx->scope, "DROP TABLE %s", ingot_join(ctx->scope, tables, ", ")));
+        const char *names = ingot_join(ctx->scope, tables, ", ");
+        /* Subscribers learn of a TRUNCATE, but not of a DROP. */
+        ingot_queue(ctx->adapter, ingot_sql(ctx->scope, "TRUNCATE %s", names));
+        ingot_queue(ctx->adapter, ingot_sql(ctx->scope, "DROP TABLE %s", names));
         ingot_mark_written(ctx);
     }
 }
@@ -291,7 +301,7 @@ static ingot_status update_table(ingot_ctx *ctx, void *argument)
     ingot_names present = self->present;
     if (changes_columns(self)) {
         /* Emptied first, so that no old value has to fit a new type. */
-        ingot_queue(ctx->adapter, ingot_sql(scope, "DELETE FROM %s", table));
+        INGOT_TRY(delete_rows(ctx, ctx->existing));
         INGOT_TRY(ingot_alter(ctx, &self->alteration));
     }
     if (self->regroups) {

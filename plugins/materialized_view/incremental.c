@@ -26,6 +26,16 @@ static ingot_status stage_delta(ingot_ctx *ctx, refresh *self, const ingot_relat
     return status;
 }
 
+/* The next refresh must not take a TRUNCATE of the adapter's for someone else's. */
+static ingot_status renew_epochs(ingot_ctx *ctx, refresh *self)
+{
+    const ingot_capture *capture = ctx->adapter->engine->capture;
+    const char *obstacle = NULL;
+    INGOT_TRY(capture->inspect(ctx->adapter, &(ingot_change_logs){&self->edits.log, 1, 1}));
+    return capture->inspect_view(ctx->adapter, ctx->destination, ctx->options, &obstacle,
+                                 &self->analysis.view_epoch);
+}
+
 static ingot_status replace_rows(ingot_ctx *ctx, refresh *self)
 {
     ingot_write write = {.size = sizeof write,
@@ -35,6 +45,7 @@ static ingot_status replace_rows(ingot_ctx *ctx, refresh *self)
     INGOT_TRY(stage_delta(ctx, self, &write.source));
     INGOT_TRY(ingot_audit_delta(ctx, write.source));
     INGOT_TRY(ingot_write_rows(ctx, &write, NULL));
+    INGOT_TRY(ctx->existing->may_be_replicated ? renew_epochs(ctx, self) : INGOT_OK);
     edits_probe(ctx, &self->edits);
     return self->edits.log->intact
                ? ctx->adapter->engine->capture->forget(ctx->adapter, self->edits.log, NULL)

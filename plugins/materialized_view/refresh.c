@@ -140,7 +140,8 @@ static const char *judge_log(ingot_ctx *ctx, const refresh *self, const ingot_ch
                             name);
     }
     if (!ingot_is(ingot_get(self->state, "tables"), log->table->sql, log->epoch)) {
-        return ingot_format(scope, "\"%s\" was truncated, rewritten or altered", name);
+        return ingot_format(
+            scope, "\"%s\" was truncated, rewritten or altered, or a crash emptied its log", name);
     }
     /* An update logs a row twice. */
     if (full_is_cheaper(ctx, log->count / 2, log->table->rows)) {

@@ -8,7 +8,6 @@
 #include "database.h"
 #include "describe.h"
 #include "dumps.h"
-#include "execute.h"
 #include "foresee.h"
 #include "functions.h"
 #include "keys.h"
@@ -17,13 +16,14 @@
 #include "objects.h"
 #include "privileges.h"
 #include "publish.h"
+#include "replication/keyless.h"
+#include "replication/watch.h"
 #include "server/server.h"
 #include "stage.h"
 #include "state.h"
 #include "syntax/parse.h"
 #include "transaction.h"
 #include "types.h"
-#include "write.h"
 #include "writers.h"
 
 static const ingot_adapter postgres = {
@@ -45,7 +45,7 @@ static const ingot_adapter postgres = {
     .connect = postgres_connect,
     .disconnect = postgres_disconnect,
     .cancel = postgres_cancel,
-    .execute = postgres_execute,
+    .execute = postgres_execute_watched,
     .begin = postgres_begin,
     .commit = postgres_commit,
     .rollback = postgres_rollback,
@@ -67,9 +67,9 @@ static const ingot_adapter postgres = {
     .publish = postgres_publish,
     .fit = postgres_fit,
     .alter = postgres_alter,
-    .write = postgres_write,
-    .drop = postgres_drop,
-    .rename = postgres_rename,
+    .write = postgres_write_published,
+    .drop = postgres_drop_watched,
+    .rename = postgres_rename_watched,
     .define_function = postgres_define_function,
     .export_rows = postgres_export_rows,
     .import_rows = postgres_import_rows,
@@ -85,6 +85,7 @@ static const ingot_adapter postgres = {
     .list_transactions = postgres_list_transactions,
     .written_since = postgres_written_since,
     .parse = postgres_parse,
+    .ready_replication = postgres_ready_replication,
 };
 
 static const ingot_adapter *const adapters[] = {&postgres, NULL};

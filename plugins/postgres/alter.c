@@ -5,6 +5,7 @@
 #include "freeze.h"
 #include "legacy.h"
 #include "locks.h"
+#include "replication/ddl.h"
 #include "result.h"
 #include "shape.h"
 #include "transaction.h"
@@ -75,8 +76,15 @@ ingot_status postgres_alter_surveyed(ingot_connection *connection, const postgre
     ingot_scope *scope = connection->scope;
     const ingot_names changed =
         postgres_changed_columns(scope, &alteration->drop, &alteration->retype);
-    const bool empty = replacing_rows && alteration->retype.count > 0;
     postgres_rebinding *rebinding = NULL;
+    postgres_coverage coverage;
+    INGOT_TRY(postgres_admit_alteration(connection, alteration, &coverage));
+
+    /* A subscriber keeps a dropped column, and could not find a row that has a value there. */
+    const bool resends = coverage.keyless && coverage.subscribed && alteration->drop.count > 0;
+    const bool truncates = coverage.may_truncate && (coverage.keyless || coverage.plain);
+    const bool empty = replacing_rows && (alteration->retype.count > 0 || resends) &&
+                       (truncates || !coverage.keyless);
 
     INGOT_TRY(postgres_check_distribution_stays(scope, alteration->table, &changed));
     if (changed.count > 0) {
@@ -86,10 +94,12 @@ ingot_status postgres_alter_surveyed(ingot_connection *connection, const postgre
     INGOT_TRY(
         postgres_start_rebinding(connection, survey, &changed, alteration->dependents, &rebinding));
     if (empty) {
-        POSTGRES_QUEUE(connection, "DELETE FROM %s", alteration->table->sql);
+        POSTGRES_QUEUE(connection, truncates ? "TRUNCATE %s" : "DELETE FROM %s",
+                       alteration->table->sql);
     }
     queue_changes(connection, alteration, empty);
     INGOT_TRY(postgres_finish_rebinding(rebinding, warnings));
+    INGOT_TRY(resends && !empty ? postgres_freeze(connection, alteration->table) : INGOT_OK);
     warn_of_lost_indexes(scope, survey, &alteration->drop, warnings);
     return ingot_flush(connection);
 }
@@ -120,6 +130,7 @@ ingot_status postgres_alter(ingot_connection *connection, const ingot_alteration
     /* No view minds a new column, and a temporary table has no readers. */
     if ((alteration->drop.count == 0 && alteration->retype.count == 0) ||
         alteration->table->schema == NULL) {
+        INGOT_TRY(postgres_admit_alteration(connection, alteration, &(postgres_coverage){0}));
         postgres_outwait_vacuum(connection, alteration->table);
         queue_changes(connection, alteration, false);
     } else {

@@ -1,10 +1,12 @@
 #include "catalog.h"
 
+#include "replication/unlogged.h"
 #include "result.h"
 #include "types.h"
 
 /* clang-format off */
-enum { IDENTITY, RELKIND, ROW_ESTIMATE, COMMENT, UNLOGGED, HAS_READERS, STORAGE };
+enum { IDENTITY, RELKIND, ROW_ESTIMATE, COMMENT, UNLOGGED, HAS_READERS, STORAGE, ANY_PUBLICATION };
+/* A working table that a crash has emptied counts as absent, so that nothing resumes from it. */
 static const char summary_query[] =
     "SELECT c.oid, c.relkind,\n"
     "       CASE WHEN c.relpages = 0 THEN -1 ELSE c.reltuples::bigint END,\n"
@@ -14,9 +16,10 @@ static const char summary_query[] =
     "       concat((SELECT ' USING ' || quote_ident(amname) FROM pg_am WHERE oid = c.relam),\n"
     "              ' WITH (' || " POSTGRES_OPTIONS("c") " || ')',\n"
     "              (SELECT ' TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace\n"
-    "               WHERE oid = c.reltablespace))\n"
+    "               WHERE oid = c.reltablespace)),\n"
+    "       EXISTS (SELECT FROM pg_publication)\n"
     "FROM pg_class AS c\n"
-    "WHERE c.oid = " POSTGRES_RELATION_OID;
+    "WHERE c.oid = " POSTGRES_RELATION_OID " AND " POSTGRES_WAS_EMPTIED("c") " IS NOT TRUE";
 
 enum { COLUMN_NAME, COLUMN_NOT_NULL, COLUMN_COMMENT, COLUMN_TYPE };
 static const char columns_query[] =
@@ -221,6 +224,10 @@ void postgres_read_inspection(ingot_scope *scope, const postgres_inspection *ins
     relation->rows = exists ? postgres_integer(summary, 0, ROW_ESTIMATE) : -1;
     relation->comment = exists ? ingot_cell(summary, 0, COMMENT) : NULL;
     relation->adapter_data = exists ? read_details(scope, inspection) : NULL;
+    if (INGOT_HAS(relation, may_be_replicated)) {
+        relation->may_be_replicated =
+            relation->kind == INGOT_TABLE && postgres_boolean(summary, 0, ANY_PUBLICATION);
+    }
     relation->columns = postgres_read_columns(scope, inspection->columns);
     relation->grants = read_grants(scope, inspection->grants);
     relation->indexes = postgres_first_column(scope, inspection->indexes);

@@ -15,6 +15,7 @@
 #include "error.h"
 #include "execute.h"
 #include "privileges.h"
+#include "replication/coverage.h"
 #include "result.h"
 #include "settings.h"
 #include "state.h"
@@ -187,8 +188,10 @@ ingot_status postgres_claim(ingot_connection *connection, ingot_claim *claim)
     const ingot_rows *records = postgres_queue_records(connection, destination);
     const ingot_rows *defaults = postgres_queue_default_privileges(connection);
     const ingot_rows *look = postgres_queue_look(connection);
+    const ingot_rows *publications = postgres_queue_publications(connection, destination);
     const postgres_inspection inspection = postgres_queue_inspection(connection, destination);
     INGOT_TRY(ingot_flush(connection));
+    postgres_read_publications(connection, publications);
     INGOT_TRY(postgres_note_earlier_dumps(connection, look));
 
     if (!postgres_boolean(attempt, 0, 0)) {

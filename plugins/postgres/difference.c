@@ -37,8 +37,8 @@ static const char side_sql[] =
     "            FROM (SELECT tableoid AS part, ctid AS place, %s AS form\n"
     "                  FROM %s OFFSET 0) AS whole) AS brief)";
 
-/* The counts in the INSERT's condition make the deletions come first, which frees unique values. */
-static const char difference_sql[] =
+/* The rows that find no partner, and whether most of the new ones are among them. */
+static const char odd_sql[] =
     "WITH ingot_odd AS MATERIALIZED (\n"
     "    SELECT old.part AS old_part, old.place AS old_place,\n"
     "           new.part AS new_part, new.place AS new_place\n"
@@ -47,7 +47,11 @@ static const char difference_sql[] =
     "    WHERE old.place IS NULL OR new.place IS NULL\n"
     "), ingot_most AS MATERIALIZED (\n"
     "    SELECT count(new_place) * 2 > (SELECT count(*) FROM %s) FROM ingot_odd\n"
-    "), ingot_emptied AS (\n"
+    ")";
+
+/* The counts in the INSERT's condition make the deletions come first, which frees unique values. */
+static const char difference_sql[] =
+    "%s, ingot_emptied AS (\n"
     "    DELETE FROM %s WHERE (TABLE ingot_most) RETURNING 1\n"
     "), ingot_deleted AS (\n"
     "    DELETE FROM %s AS target USING ingot_odd AS odd\n"
@@ -68,6 +72,13 @@ static const char difference_sql[] =
     ")\n"
     "SELECT (SELECT count(*) FROM ingot_deleted) + (SELECT count(*) FROM ingot_inserted)";
 /* clang-format on */
+
+struct postgres_difference {
+    const char *table;
+    const char *staged;
+    ingot_names written;
+    const char *odd_rows; /* a WITH clause */
+};
 
 const ingot_rows *postgres_queue_comparison(ingot_connection *connection,
                                             const ingot_relation *table)
@@ -112,11 +123,11 @@ static const char *side(ingot_scope *scope, const ingot_relation *relation, cons
     return ingot_sql(scope, side_sql, form, relation->sql);
 }
 
-const ingot_rows *postgres_write_difference(ingot_connection *connection,
-                                            const ingot_relation *table,
-                                            const ingot_relation *staged,
-                                            const ingot_names *written,
-                                            const ingot_rows *comparison)
+const postgres_difference *postgres_plan_difference(ingot_connection *connection,
+                                                    const ingot_relation *table,
+                                                    const ingot_relation *staged,
+                                                    const ingot_names *written,
+                                                    const ingot_rows *comparison)
 {
     ingot_scope *scope = connection->scope;
     ingot_buffer old = ingot_new_buffer(scope);
@@ -130,10 +141,32 @@ const ingot_rows *postgres_write_difference(ingot_connection *connection,
     if (!binary && postgres_has_unusual_formats(postgres_session_of(connection))) {
         return NULL;
     }
+    postgres_difference *difference = INGOT_NEW(scope, postgres_difference);
+    *difference =
+        (postgres_difference){table->sql, staged->sql, *written,
+                              ingot_sql(scope, odd_sql, side(scope, table, old.text, binary),
+                                        side(scope, staged, new.text, binary), staged->sql)};
+    return difference;
+}
+
+const char *postgres_count_difference(ingot_scope *scope, const postgres_difference *difference,
+                                      bool insertions_too)
+{
+    return ingot_sql(scope,
+                     "%s\nSELECT CASE WHEN (TABLE ingot_most) THEN (SELECT count(*) FROM %s)\n"
+                     "            ELSE count(old_place) END + %s FROM ingot_odd",
+                     difference->odd_rows, difference->table,
+                     insertions_too ? "count(new_place)" : "0");
+}
+
+const ingot_rows *postgres_write_difference(ingot_connection *connection,
+                                            const postgres_difference *difference)
+{
+    const char *table = difference->table;
+    const ingot_names *written = &difference->written;
     const char *sql =
-        ingot_sql(scope, difference_sql, side(scope, table, old.text, binary),
-                  side(scope, staged, new.text, binary), staged->sql, table->sql, table->sql,
-                  table->sql, written, written, staged->sql, written, staged->sql);
+        ingot_sql(connection->scope, difference_sql, difference->odd_rows, table, table, table,
+                  written, written, difference->staged, written, difference->staged);
     /* Compiling so many steps takes longer than it saves. */
     ingot_queue(connection, "SET LOCAL jit = off");
     const ingot_rows *count = ingot_queue_query(connection, sql, NULL, 0);

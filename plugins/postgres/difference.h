@@ -8,15 +8,22 @@
 const ingot_rows *postgres_queue_comparison(ingot_connection *connection,
                                             const ingot_relation *table);
 
-/*
- * Queues the writing of the `written` columns, and returns rows whose one cell will count what was
- * deleted and inserted. Returns NULL, and queues nothing, if this table's rows cannot be compared.
- * No other session may write to either table.
- */
+typedef struct postgres_difference postgres_difference;
+
+/* For the `written` columns. Returns NULL if this table's rows cannot be compared. */
+const postgres_difference *postgres_plan_difference(ingot_connection *connection,
+                                                    const ingot_relation *table,
+                                                    const ingot_relation *staged,
+                                                    const ingot_names *written,
+                                                    const ingot_rows *comparison);
+
+/* A query that counts the rows which writing it would delete. */
+const char *postgres_count_difference(ingot_scope *scope, const postgres_difference *difference,
+                                      bool insertions_too);
+
+/* Queues the writing, and returns rows whose one cell will count what was deleted and inserted. No
+ * other session may write to either table. */
 const ingot_rows *postgres_write_difference(ingot_connection *connection,
-                                            const ingot_relation *table,
-                                            const ingot_relation *staged,
-                                            const ingot_names *written,
-                                            const ingot_rows *comparison);
+                                            const postgres_difference *difference);
 
 #endif

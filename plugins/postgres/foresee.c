@@ -5,6 +5,7 @@
 #include "execute.h"
 #include "meaning.h"
 #include "refill.h"
+#include "replication/ddl.h"
 #include "result.h"
 #include "shape.h"
 #include "views.h"
@@ -194,6 +195,7 @@ ingot_status postgres_foresee(ingot_connection *connection, const ingot_forecast
 {
     outlook self = {connection, forecast, .stand_ins = ingot_new_buffer(connection->scope)};
     INGOT_TRY(check_rights(connection, forecast));
+    INGOT_TRY(postgres_foresee_ddl(connection, forecast));
     if (forecast->destination->kind == INGOT_ABSENT || forecast->columns.count == 0) {
         return INGOT_OK;
     }

@@ -93,6 +93,7 @@ typedef struct reload {
     ingot_connection *connection;
     const char *table;
     const char *spare; /* holds the rows meanwhile */
+    const char *columns;
     bool binary;
     ingot_buffer range; /* the rows of one range, if they came to at most MOST_BYTES */
 } reload;
@@ -109,8 +110,9 @@ static ingot_status read_range(reload *self, int64_t start, int64_t slots, size_
     ingot_scope *scope = connection->scope;
     const postgres_session *session = postgres_session_of(connection);
     const bool switches_formats = !self->binary && postgres_has_unusual_formats(session);
-    const char *query = ingot_sql(scope, "SELECT * FROM %s WHERE ctid >= %L AND ctid < %L",
-                                  self->spare, tid_at(scope, start), tid_at(scope, start + slots));
+    const char *query =
+        ingot_sql(scope, "SELECT %s FROM %s WHERE ctid >= %L AND ctid < %L", self->columns,
+                  self->spare, tid_at(scope, start), tid_at(scope, start + slots));
     const char *sql =
         ingot_sql(scope, "COPY (%s) TO STDOUT (FORMAT %s)",
                   switches_formats ? postgres_start_own_formats(connection, query) : query,
@@ -161,40 +163,47 @@ static ingot_status copy_back(reload *self, int64_t pages)
     return INGOT_OK;
 }
 
-static ingot_status reload_part(reload *self, const char *columns)
+static ingot_status load_spare(reload *self)
 {
     ingot_connection *connection = self->connection;
-    /* A scan that joined another in mid-table would change the order of the rows. */
-    ingot_queue(connection, "SET LOCAL synchronize_seqscans = off");
-    POSTGRES_QUEUE(connection, "CREATE UNLOGGED TABLE %s USING heap AS SELECT %s FROM ONLY %s",
-                   self->spare, columns, self->table);
-    ingot_queue(connection, "SET LOCAL synchronize_seqscans TO DEFAULT");
     POSTGRES_QUEUE(connection, "TRUNCATE ONLY %s", self->table);
     const ingot_rows *pages = POSTGRES_ASK(
         connection, "SELECT pg_relation_size($1) / current_setting('block_size')::bigint",
         self->spare);
     INGOT_TRY(ingot_flush(connection));
-    INGOT_TRY(copy_back(self, postgres_integer(pages, 0, 0)));
-    POSTGRES_QUEUE(connection, "DROP TABLE %s", self->spare);
-    return INGOT_OK;
+
+    ingot_scope *buffers = ingot_open_scope(connection->scope);
+    self->range = ingot_new_buffer(buffers);
+    const ingot_status status = copy_back(self, postgres_integer(pages, 0, 0));
+    ingot_close_scope(buffers);
+    return status;
+}
+
+static reload plan_reload(ingot_connection *connection, const ingot_rows *parts, size_t row,
+                          const char *spare)
+{
+    return (reload){connection, ingot_cell(parts, row, PART_NAME), spare,
+                    ingot_cell(parts, row, PART_COLUMNS),
+                    postgres_boolean(parts, row, PART_IS_BINARY)};
 }
 
 static ingot_status reload_parts(ingot_connection *connection, const ingot_relation *table,
                                  const ingot_rows *parts)
 {
     ingot_scope *scope = connection->scope;
-    ingot_scope *buffers = ingot_open_scope(scope);
-    reload work = {connection, .range = ingot_new_buffer(buffers)};
-    work.spare = ingot_sql(scope, "%I.%I", table->schema,
-                           postgres_passing_name(scope, table->name, "freezing"));
-    ingot_status status = INGOT_OK;
-    for (size_t row = 0; status == INGOT_OK && row < parts->count; row++) {
-        work.table = ingot_cell(parts, row, PART_NAME);
-        work.binary = postgres_boolean(parts, row, PART_IS_BINARY);
-        status = reload_part(&work, ingot_cell(parts, row, PART_COLUMNS));
+    const char *spare = ingot_sql(scope, "%I.%I", table->schema,
+                                  postgres_passing_name(scope, table->name, "freezing"));
+    for (size_t row = 0; row < parts->count; row++) {
+        reload work = plan_reload(connection, parts, row, spare);
+        /* A scan that joined another in mid-table would change the order of the rows. */
+        ingot_queue(connection, "SET LOCAL synchronize_seqscans = off");
+        POSTGRES_QUEUE(connection, "CREATE UNLOGGED TABLE %s USING heap AS SELECT %s FROM ONLY %s",
+                       spare, work.columns, work.table);
+        ingot_queue(connection, "SET LOCAL synchronize_seqscans TO DEFAULT");
+        INGOT_TRY(load_spare(&work));
+        POSTGRES_QUEUE(connection, "DROP TABLE %s", spare);
     }
-    ingot_close_scope(buffers);
-    return status;
+    return INGOT_OK;
 }
 
 static void queue_if_any(ingot_connection *connection, const char *sql)
@@ -224,6 +233,26 @@ ingot_status postgres_freeze(ingot_connection *connection, const ingot_relation 
         queue_if_any(connection, ingot_cell(steps, row, RESTORE));
     }
     return INGOT_OK;
+}
+
+ingot_status postgres_load_frozen(ingot_connection *connection, const ingot_relation *table,
+                                  const ingot_relation *source, const ingot_names *columns)
+{
+    static const char are_simple[] =
+        "SELECT bool_and(relkind = 'r' AND NOT relhassubclass) FROM pg_class\n"
+        "WHERE oid IN ($1::regclass, $2::regclass)";
+    ingot_queue(connection, "SET LOCAL jit = off");
+    const ingot_rows *parts = POSTGRES_ASK(connection, parts_query, table->sql);
+    const ingot_rows *simple = POSTGRES_ASK(connection, are_simple, table->sql, source->sql);
+    INGOT_TRY(ingot_execute(connection, "SET LOCAL jit TO DEFAULT"));
+    if (postgres_boolean(simple, 0, 0) && postgres_boolean(parts, 0, PART_IS_FREE)) {
+        reload work = plan_reload(connection, parts, 0, source->sql);
+        return load_spare(&work);
+    }
+    POSTGRES_QUEUE(connection, "TRUNCATE %s", table->sql);
+    POSTGRES_QUEUE(connection, "INSERT INTO %s (%N) SELECT %N FROM %s", table->sql, columns,
+                   columns, source->sql);
+    return postgres_freeze(connection, table);
 }
 
 const ingot_rows *postgres_queue_files(ingot_connection *connection, const ingot_relation *table)

@@ -13,6 +13,12 @@
  * this role cannot truncate without harm is left as it is. */
 ingot_status postgres_freeze(ingot_connection *connection, const ingot_relation *table);
 
+/* Truncates the table, and gives it the source's rows, frozen. `columns` are all that it stores,
+ * and the source has them with the same types. Nothing may stand against a plain TRUNCATE and COPY.
+ */
+ingot_status postgres_load_frozen(ingot_connection *connection, const ingot_relation *table,
+                                  const ingot_relation *source, const ingot_names *columns);
+
 /* Queues a query whose one cell changes if the table, or a partition of it, is written anew. */
 const ingot_rows *postgres_queue_files(ingot_connection *connection, const ingot_relation *table);
 

@@ -39,7 +39,8 @@ const char *postgres_method_name(postgres_method method)
 {
     static const char *const names[] = {[POSTGRES_SWAP] = "swap",
                                         [POSTGRES_FROZEN_SWAP] = "frozen_swap",
-                                        [POSTGRES_REFILL] = "refill"};
+                                        [POSTGRES_REFILL] = "refill",
+                                        [POSTGRES_FIRST_FILL] = "refill"};
     return names[method];
 }
 
@@ -155,6 +156,13 @@ postgres_choice postgres_choose_method(ingot_scope *scope, const postgres_situat
     if (stays != NULL) {
         return (postgres_choice){POSTGRES_REFILL, stays};
     }
+    if (situation->coverage.publication != NULL) {
+        return (postgres_choice){
+            POSTGRES_FIRST_FILL,
+            ingot_format(scope, "a swap would not send the rows, under publication %s",
+                         situation->coverage.publication),
+            .waits = onlookers->dump != NULL && !is_new};
+    }
     if (onlookers->dump != NULL && !is_new) {
         const char *dump =
             ingot_format(scope, "pg_dump is running, as process %s", onlookers->dump);
@@ -224,6 +232,12 @@ ingot_status postgres_complete_situation(ingot_connection *connection, const ing
     if (why_table_stays(scope, situation) != NULL) {
         return INGOT_OK;
     }
+    situation->coverage = (postgres_coverage){0};
+    if (situation->kind == INGOT_TABLE && situation->survey.relation->kind != INGOT_TABLE &&
+        !is_on_workers(situation)) {
+        INGOT_TRY(
+            postgres_find_coverage(connection, situation->survey.relation, &situation->coverage));
+    }
     INGOT_TRY(settle_older(connection, situation));
     const postgres_choice choice = postgres_choose_method(scope, situation);
     const bool is_plain = choice.method == POSTGRES_SWAP && !situation->enclosed;
@@ -248,7 +262,9 @@ ingot_status postgres_foresee_method(ingot_connection *connection, const ingot_f
         situation.old_distribution = situation.new_distribution = details->distribution;
     }
     const ingot_rows *look = postgres_queue_look(connection);
+    const ingot_rows *publications = postgres_queue_publications(connection, destination);
     INGOT_TRY(postgres_take_survey(connection, destination, &situation.survey));
+    postgres_read_publications(connection, publications);
     situation.onlookers = postgres_read_look(connection, look);
     INGOT_TRY(postgres_complete_situation(connection, NULL, &situation));
 

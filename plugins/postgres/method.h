@@ -4,6 +4,7 @@
 
 #include "citus.h"
 #include "onlookers.h"
+#include "replication/coverage.h"
 #include "shape.h"
 #include "survey.h"
 
@@ -15,8 +16,9 @@ typedef struct postgres_situation {
     postgres_distribution old_distribution;
     postgres_distribution new_distribution;
     postgres_onlookers onlookers;
-    const char *older; /* a process whose older snapshot outlasted the short wait */
-    bool keep_object;  /* the caller asks for a refill */
+    postgres_coverage coverage; /* of a table that is new at the destination */
+    const char *older;          /* a process whose older snapshot outlasted the short wait */
+    bool keep_object;           /* the caller asks for a refill */
     bool has_more;    /* the new table has partitions, indexes or the like that the old one lacks */
     bool enclosed;    /* in a transaction of the materialization's */
     bool uncommitted; /* that transaction wrote the new rows, so every snapshot is older */
@@ -34,6 +36,7 @@ typedef enum postgres_method {
     POSTGRES_SWAP,
     POSTGRES_FROZEN_SWAP,
     POSTGRES_REFILL,
+    POSTGRES_FIRST_FILL, /* a new table takes its place, and is then refilled with its own rows */
 } postgres_method;
 
 typedef struct postgres_choice {

@@ -3,6 +3,7 @@
 #include "catalog.h"
 #include "dumps.h"
 #include "error.h"
+#include "execute.h"
 #include "privileges.h"
 #include "result.h"
 #include "transaction.h"
@@ -60,8 +61,10 @@ ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *r
     }
     postgres_spare_dumps(connection, relation);
     /* Unqualified, the name of a temporary table that is gone could find another. */
-    POSTGRES_QUEUE(connection, "DROP %s IF EXISTS %I.%I", postgres_keyword(relation->kind),
-                   relation->schema != NULL ? relation->schema : "pg_temp", relation->name);
+    postgres_queue_own(
+        connection,
+        ingot_sql(connection->scope, "DROP %s IF EXISTS %I.%I", postgres_keyword(relation->kind),
+                  relation->schema != NULL ? relation->schema : "pg_temp", relation->name));
     return INGOT_OK;
 }
 
@@ -74,12 +77,16 @@ ingot_status postgres_rename(ingot_connection *connection, const ingot_relation 
     if (!ingot_equal(relation->schema, to->schema)) {
         /* Either name may be taken in the other schema. */
         name = postgres_passing_name(connection->scope, name, "moving");
-        POSTGRES_QUEUE(connection, "ALTER TABLE %s RENAME TO %I", relation->sql, name);
-        POSTGRES_QUEUE(connection, "ALTER TABLE %I.%I SET SCHEMA %I",
-                       relation->schema != NULL ? relation->schema : "pg_temp", name, to->schema);
+        postgres_queue_own(connection, ingot_sql(connection->scope, "ALTER TABLE %s RENAME TO %I",
+                                                 relation->sql, name));
+        postgres_queue_own(connection,
+                           ingot_sql(connection->scope, "ALTER TABLE %I.%I SET SCHEMA %I",
+                                     relation->schema != NULL ? relation->schema : "pg_temp", name,
+                                     to->schema));
     }
-    POSTGRES_QUEUE(connection, "ALTER TABLE %I.%I RENAME TO %I",
-                   to->schema != NULL ? to->schema : "pg_temp", name, to->name);
+    postgres_queue_own(connection,
+                       ingot_sql(connection->scope, "ALTER TABLE %I.%I RENAME TO %I",
+                                 to->schema != NULL ? to->schema : "pg_temp", name, to->name));
     return INGOT_OK;
 }
 

@@ -17,6 +17,7 @@
 #include "cluster.h"
 #include "dumps.h"
 #include "error.h"
+#include "execute.h"
 #include "freeze.h"
 #include "legacy.h"
 #include "locks.h"
@@ -25,6 +26,9 @@
 #include "privileges.h"
 #include "publish_view.h"
 #include "refill.h"
+#include "replication/ddl.h"
+#include "replication/keyless.h"
+#include "replication/unlogged.h"
 #include "result.h"
 #include "shape.h"
 #include "stage.h"
@@ -42,6 +46,7 @@ typedef struct promotion {
     bool is_current; /* a view that needs no replacing */
     bool surveyed;   /* since the last attempt */
     bool unseen;     /* the choice rests on the claim's look for onlookers */
+    bool hidden;     /* the staged table is unlogged only to keep it from a publication */
     postgres_situation facts;
     postgres_choice choice;
     int64_t first_attempt_ms;
@@ -118,7 +123,8 @@ static ingot_status choose_first(ingot_connection *connection, const ingot_publi
     const postgres_session *session = postgres_session_of(connection);
     const ingot_relation *destination = publication->destination;
     /* On Citus the survey also tells how the staged table is spread. */
-    if (is_known_to_be_new(connection, destination) && !session->citus && !session->saw_onlookers) {
+    if (is_known_to_be_new(connection, destination) && !session->citus && !session->saw_onlookers &&
+        !session->publications.any) {
         plan->facts.survey.relation =
             ingot_new_relation(connection->scope, destination->schema, destination->name);
         plan->choice = postgres_choose_method(connection->scope, &plan->facts);
@@ -256,6 +262,21 @@ static ingot_status swap(ingot_connection *connection, const ingot_publication *
     return postgres_drop(connection, aside);
 }
 
+/* The new table is in its place. A reader that waits for it has a snapshot older than its rows. */
+static ingot_status send_first_rows(ingot_connection *connection, const promotion *plan)
+{
+    const postgres_situation *facts = &plan->facts;
+    const ingot_relation *table = facts->survey.relation;
+    if (!plan->hidden && plan->choice.method != POSTGRES_FIRST_FILL) {
+        return INGOT_OK;
+    }
+    postgres_queue_own(connection, postgres_reveal_statement(connection->scope, table));
+    INGOT_TRY(postgres_give_identity(connection, table));
+    return table->kind != INGOT_ABSENT || facts->older != NULL || facts->onlookers.standby != NULL
+               ? postgres_freeze(connection, table)
+               : INGOT_OK;
+}
+
 static ingot_status replace(ingot_connection *connection, const ingot_publication *publication,
                             const promotion *plan, ingot_names *warnings)
 {
@@ -265,6 +286,9 @@ static ingot_status replace(ingot_connection *connection, const ingot_publicatio
     const postgres_legacy legacy = draw_up_legacy(scope, publication, plan);
     INGOT_TRY(postgres_check_replaceable(scope, &plan->facts.survey));
     INGOT_TRY(postgres_check_storable(scope, &plan->facts.survey));
+    INGOT_TRY(postgres_admit_table(connection, destination, staged, &plan->facts.coverage));
+    INGOT_TRY(staged->kind != INGOT_TABLE ? postgres_warn_of_copies(connection, destination)
+                                          : INGOT_OK);
     if (plan->choice.waits) {
         return postgres_wait_for_dump(connection);
     }
@@ -288,6 +312,7 @@ static ingot_status replace(ingot_connection *connection, const ingot_publicatio
     } else {
         INGOT_TRY(swap(connection, publication, plan, warnings));
     }
+    INGOT_TRY(send_first_rows(connection, plan));
     postgres_queue_all(connection, &legacy.afterwards);
     if (destination->kind == INGOT_ABSENT || !publication->copy_grants) {
         postgres_grant_defaults(connection, destination);
@@ -311,6 +336,7 @@ static ingot_status publish_stored(ingot_connection *connection, ingot_publicati
                                    promotion *plan, ingot_names *warnings)
 {
     learn_from_attempts(connection, plan);
+    INGOT_TRY(postgres_is_hidden(connection, publication->staged, &plan->hidden));
     if (!plan->surveyed) {
         INGOT_TRY(choose(connection, publication, plan));
     }

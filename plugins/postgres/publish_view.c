@@ -6,6 +6,7 @@
 #include "locks.h"
 #include "objects.h"
 #include "privileges.h"
+#include "replication/ddl.h"
 #include "result.h"
 #include "shape.h"
 #include "views.h"
@@ -94,6 +95,7 @@ static ingot_status replace_by_view(ingot_connection *connection,
 {
     postgres_rebinding *rebinding = NULL;
     INGOT_TRY(postgres_check_replaceable(connection->scope, survey));
+    INGOT_TRY(postgres_warn_of_copies(connection, survey->relation));
     postgres_spare_dumps(connection, NULL);
     postgres_lock_surveyed(connection, survey, true);
     INGOT_TRY(

@@ -19,6 +19,7 @@
 #include "objects.h"
 #include "privileges.h"
 #include "references.h"
+#include "replication/keyless.h"
 #include "result.h"
 #include "shape.h"
 #include "stage.h"
@@ -35,7 +36,7 @@ typedef struct refill {
     ingot_names written;         /* the staged columns, without the generated ones */
     ingot_names updatable;       /* those, without identities that take no UPDATE */
     ingot_names interferers;     /* triggers and rules */
-    bool may_delete;
+    postgres_coverage coverage;
     bool spread;
     const ingot_rows *comparison; /* see difference.h; NULL for a table that is spread */
     const ingot_rows *files;      /* see freeze.h; NULL unless the table may be written anew */
@@ -57,15 +58,6 @@ static const char interferers_query[] =
     "  AND NOT tgisinternal AND tgenabled <> 'D' AND NOT starts_with(tgname, $2)\n"
     "UNION ALL\n"
     "SELECT format('rule %I', rulename) FROM pg_rewrite WHERE ev_class = $1::regclass";
-
-/* A table that publishes its deletes refuses them, unless it has a replica identity. */
-static const char may_delete_query[] =
-    "SELECT c.relreplident = 'f' OR c.relkind = 'p' OR pg_get_replica_identity_index(c.oid) IS NOT "
-    "NULL\n"
-    "       OR NOT EXISTS (SELECT FROM pg_publication AS p, pg_get_publication_tables(p.pubname) "
-    "AS t\n"
-    "                      WHERE p.pubdelete AND t.relid = c.oid)\n"
-    "FROM pg_class AS c WHERE c.oid = $1::regclass";
 
 static void sort_columns(refill *job)
 {
@@ -97,7 +89,7 @@ static ingot_status study(refill *job)
     const ingot_rows *references = postgres_queue_references(connection, table);
     const ingot_rows *interferers =
         POSTGRES_ASK(connection, interferers_query, table->sql, POSTGRES_CAPTURE_TRIGGER);
-    const ingot_rows *may_delete = POSTGRES_ASK(connection, may_delete_query, table->sql);
+    const ingot_rows *publications = postgres_queue_publications(connection, table);
     job->automatic = POSTGRES_ASK(connection, automatic_query, table->sql);
     /* A ctid means nothing across shards. */
     job->comparison = job->spread ? NULL : postgres_queue_comparison(connection, table);
@@ -107,7 +99,7 @@ static ingot_status study(refill *job)
     INGOT_TRY(postgres_read_references(scope, references, &job->references));
     job->shape = postgres_read_shape(scope, shape);
     job->interferers = postgres_first_column(scope, interferers);
-    job->may_delete = postgres_boolean(may_delete, 0, 0);
+    postgres_read_publications(connection, publications);
     sort_columns(job);
 
     if (job->survey.hides_rows) {
@@ -201,53 +193,69 @@ static ingot_status change_columns(refill *job, ingot_names *warnings)
     ingot_status status = check_removal(job, &alteration.drop);
     if (status == INGOT_OK) {
         status = postgres_alter_surveyed(job->connection, &job->survey, &alteration,
-                                         job->references.count == 0 && job->may_delete, warnings);
+                                         job->references.count == 0, warnings);
     }
-    if (status == INGOT_FAILED && !ingot_equal(scope->error->code, "dependent_views")) {
+    if (status == INGOT_FAILED && !ingot_equal(scope->error->code, "dependent_views") &&
+        !ingot_equal(scope->error->code, "published_ddl")) {
         return explain_refill(job, "cannot change the columns of");
     }
     return status;
 }
 
-static void replace_all_rows(refill *job, ingot_names *warnings)
+static void replace_all_rows(refill *job, postgres_removal removal)
 {
-    ingot_scope *scope = job->connection->scope;
-    if (!job->may_delete) {
-        INGOT_PUSH(scope, *warnings,
-                   ingot_format(scope,
-                                "readers waited while %s was truncated and filled, because it is "
-                                "published without a replica identity: give it a primary key, or "
-                                "REPLICA IDENTITY FULL",
-                                ingot_display(scope, job->table)));
-    }
-    if (!job->may_delete && !job->spread && job->files == NULL) {
+    if (removal == POSTGRES_BY_TRUNCATE && !job->spread && job->files == NULL) {
         job->files = postgres_queue_files(job->connection, job->table);
     }
-    POSTGRES_QUEUE(job->connection, job->may_delete ? "DELETE FROM %s" : "TRUNCATE %s",
-                   job->table->sql);
+    if (removal != POSTGRES_NO_REMOVAL) {
+        POSTGRES_QUEUE(job->connection,
+                       removal == POSTGRES_BY_ROW ? "DELETE FROM %s" : "TRUNCATE %s",
+                       job->table->sql);
+    }
     POSTGRES_QUEUE(job->connection,
                    "INSERT INTO %s (%N) OVERRIDING SYSTEM VALUE\nSELECT %N FROM %s",
                    job->table->sql, &job->written, &job->written, job->publication->staged->sql);
 }
 
-static ingot_status write_rows(refill *job, int64_t *count, ingot_names *warnings)
+/* Where the server refuses every DELETE, a difference can be written only if there is none. */
+static ingot_status choose_removal(refill *job, const postgres_difference *difference,
+                                   postgres_removal *removal)
+{
+    INGOT_TRY(postgres_find_coverage(job->connection, job->table, &job->coverage));
+    const char *going =
+        job->coverage.keyless && difference != NULL
+            ? postgres_count_difference(job->connection->scope, difference, !job->coverage.full)
+            : NULL;
+    return postgres_choose_removal(job->connection, job->table, &job->coverage, going, removal);
+}
+
+static ingot_status write_rows(refill *job, int64_t *count)
 {
     ingot_connection *connection = job->connection;
     const ingot_relation *staged = job->publication->staged;
-    if (job->references.count > 0) {
+    const postgres_difference *difference =
+        job->comparison != NULL ? postgres_plan_difference(connection, job->table, staged,
+                                                           &job->written, job->comparison)
+                                : NULL;
+    postgres_removal removal = POSTGRES_BY_ROW;
+    INGOT_TRY(choose_removal(job, difference, &removal));
+    if (removal == POSTGRES_BY_ROW && job->references.count > 0) {
         return postgres_refill_by_key(connection, job->table, staged, &job->references,
                                       &job->written, &job->updatable, count);
     }
-    const ingot_rows *written = job->comparison != NULL && job->may_delete
-                                    ? postgres_write_difference(connection, job->table, staged,
-                                                                &job->written, job->comparison)
-                                    : NULL;
-    if (written == NULL) {
-        replace_all_rows(job, warnings);
+    /* Freezing the rows afterwards would send them to subscribers a second time. */
+    if (removal == POSTGRES_BY_TRUNCATE && job->coverage.plain && difference != NULL &&
+        job->shape.removed.count + job->shape.retyped.count == 0) {
+        return postgres_load_frozen(connection, job->table, staged, &job->written);
+    }
+    if (difference == NULL || removal == POSTGRES_BY_TRUNCATE) {
+        replace_all_rows(job, removal);
         return INGOT_OK;
     }
+    const ingot_rows *written =
+        removal == POSTGRES_BY_ROW ? postgres_write_difference(connection, difference) : NULL;
     INGOT_TRY(ingot_flush(connection));
-    *count = postgres_integer(written, 0, 0);
+    *count = written != NULL ? postgres_integer(written, 0, 0) : 0;
     return INGOT_OK;
 }
 
@@ -340,7 +348,7 @@ ingot_status postgres_refill(ingot_connection *connection, ingot_publication *pu
     INGOT_TRY(change_columns(&job, warnings));
     INGOT_TRY(postgres_fit(connection, table, &drops));
 
-    INGOT_TRY(write_rows(&job, &publication->rows, warnings));
+    INGOT_TRY(write_rows(&job, &publication->rows));
     if (job.references.count > 0 || job.interferers.count > 0) {
         INGOT_TRY(check_result(&job));
     }

@@ -4,6 +4,7 @@
 #include "database.h"
 #include "error.h"
 #include "formats.h"
+#include "replication/watch.h"
 #include "result.h"
 #include "settings.h"
 
@@ -144,6 +145,7 @@ void postgres_disconnect(ingot_connection *connection)
     if (session == NULL) {
         return;
     }
+    postgres_end_watch(session);
     PQfreeCancel(session->canceller);
     PQfinish(session->link);
     connection->session = NULL;

@@ -27,6 +27,15 @@ typedef enum postgres_dump_risk {
     POSTGRES_BREAKS_ANY_DUMP,
 } postgres_dump_risk;
 
+/* What the last claim found of the database's publications for logical replication. */
+typedef struct postgres_publications {
+    bool any;
+    bool cover_destination; /* every logged table in its schema */
+    bool cover_state;       /* likewise */
+} postgres_publications;
+
+typedef struct postgres_watch postgres_watch; /* replication/watch.h */
+
 typedef struct postgres_session {
     ingot_scope *scope; /* lives until the disconnect */
     PGconn *link;
@@ -74,6 +83,10 @@ typedef struct postgres_session {
     /* The claimed destination was absent, and nothing has run since that could have made it. */
     bool destination_is_new;
     bool views_resist; /* an attempt at the present promotion has found that: see views.h */
+
+    postgres_publications publications;
+    postgres_watch *watch; /* NULL unless the open transaction may have run DDL under one */
+    uint64_t reloaded;     /* the hash of a table that a write has reloaded in it, or 0 */
 
     ingot_map *prepared; /* by statement text */
     int64_t prepared_count;

@@ -3,6 +3,7 @@
 #include "catalog.h"
 #include "objects.h"
 #include "privileges.h"
+#include "replication/unlogged.h"
 #include "result.h"
 #include "transaction.h"
 #include "types.h"
@@ -42,7 +43,9 @@ static const char *create_clause(ingot_connection *connection, ingot_staging *st
     ingot_relation *relation = staging->relation;
     const postgres_details *like =
         staging->destination != NULL ? staging->destination->adapter_data : NULL;
-    const char *kind = like != NULL && like->unlogged ? "UNLOGGED TABLE" : "TABLE";
+    const bool unlogged =
+        (like != NULL && like->unlogged) || postgres_hides_staging(connection, staging, spread);
+    const char *kind = unlogged ? "UNLOGGED TABLE" : "TABLE";
 
     if (spread) {
         relation->name = postgres_passing_name(scope, relation->name, "spread");
@@ -76,8 +79,13 @@ static const char *storage_clause(const ingot_staging *staging)
     return ((const postgres_details *)destination->adapter_data)->storage;
 }
 
-static void close_working_relation(ingot_connection *connection, const ingot_relation *relation)
+static void close_working_relation(ingot_connection *connection, const ingot_staging *staging,
+                                   bool spread)
 {
+    const ingot_relation *relation = staging->relation;
+    if (postgres_hides_staging(connection, staging, spread)) {
+        postgres_mark_hidden(connection, relation);
+    }
     /* Nobody else can read a temporary table. */
     if (relation->schema != NULL) {
         postgres_close_relation(connection, relation);
@@ -98,7 +106,7 @@ ingot_status postgres_create_working_table(ingot_connection *connection, ingot_s
     }
     const char *create = create_clause(connection, staging, postgres_is_spread(&distribution));
     POSTGRES_QUEUE(connection, "%s (%s)%s", create, list.text, storage_clause(staging));
-    close_working_relation(connection, staging->relation);
+    close_working_relation(connection, staging, postgres_is_spread(&distribution));
     postgres_spread(connection, staging->relation, &distribution);
     return INGOT_OK;
 }
@@ -219,7 +227,7 @@ ingot_status postgres_stage(ingot_connection *connection, ingot_staging *staging
                           ingot_sql(scope, "%s%s AS\n%s%s", create, storage_clause(staging),
                                     converted.cast, inserts || native ? "\nWITH NO DATA" : ""),
                           NULL, 0);
-    close_working_relation(connection, staging->relation);
+    close_working_relation(connection, staging, spread);
     postgres_distribution distribution = {0};
     if (spread) {
         INGOT_TRY(postgres_spread_staged(connection, staging, &distribution));

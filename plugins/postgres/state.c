@@ -4,6 +4,7 @@
 #include "database.h"
 #include "error.h"
 #include "objects.h"
+#include "replication/ddl.h"
 #include "result.h"
 
 #define STATE_TABLE "ingot_state"
@@ -11,16 +12,25 @@
 enum { RECORD_KIND, RECORD_SCHEMA, RECORD_NAME, RECORD_DOCUMENT, RECORD_IDENTITY };
 #define SELECT_RECORDS "SELECT kind, schema_name, relation_name, document, identity FROM %s\n"
 
-enum { STATE_EXISTS, STATE_READABLE, STATE_WRITABLE, STATE_SCHEMA_EXISTS, STATE_ROLE };
+enum {
+    STATE_EXISTS,
+    STATE_READABLE,
+    STATE_WRITABLE,
+    STATE_SCHEMA_EXISTS,
+    STATE_ROLE,
+    STATE_PUBLISHED
+};
+/* clang-format off */
 static const char access_query[] =
     "SELECT state.oid IS NOT NULL,\n"
     "       has_schema_privilege(namespace, 'USAGE') AND has_table_privilege(state.oid, "
     "'SELECT'),\n"
     "       has_table_privilege(state.oid, 'INSERT') AND has_table_privilege(state.oid, 'UPDATE')\n"
     "       AND has_table_privilege(state.oid, 'DELETE'),\n"
-    "       namespace IS NOT NULL, current_user\n"
+    "       namespace IS NOT NULL, current_user, " POSTGRES_IS_SCHEMA_PUBLISHED("namespace") "\n"
     "FROM to_regnamespace(quote_ident($1)) AS namespace,\n"
     "     (SELECT " POSTGRES_RELATION_OID ") AS state (oid)";
+/* clang-format on */
 
 static const char *table_name(const ingot_connection *connection)
 {
@@ -56,6 +66,27 @@ static ingot_status refuse_state(ingot_connection *connection, const ingot_rows 
                       grant);
 }
 
+static const char *definition(const ingot_connection *connection)
+{
+    return ingot_sql(connection->scope,
+                     "CREATE TABLE IF NOT EXISTS %s (\n"
+                     "    schema_name text COLLATE \"C\",\n"
+                     "    relation_name text COLLATE \"C\",\n"
+                     "    kind text COLLATE \"C\",\n"
+                     "    document text NOT NULL,\n"
+                     "    identity oid,\n"
+                     "    PRIMARY KEY (schema_name, relation_name, kind)\n"
+                     ")",
+                     table_name(connection));
+}
+
+ingot_status postgres_admit_new_state(ingot_connection *connection)
+{
+    const ingot_relation *table =
+        ingot_new_relation(connection->scope, connection->settings->state_schema, STATE_TABLE);
+    return postgres_admit_definition(connection, table, definition(connection));
+}
+
 /* IF NOT EXISTS does not see a table that is not committed yet, so first runs take turns. */
 static ingot_status create_state(ingot_connection *connection)
 {
@@ -63,16 +94,7 @@ static ingot_status create_state(ingot_connection *connection)
     POSTGRES_QUEUE(connection, "SELECT pg_advisory_xact_lock(%D)",
                    (int64_t)ingot_hash(connection->scope, table));
     INGOT_TRY(postgres_ensure_schema(connection, connection->settings->state_schema));
-    POSTGRES_QUEUE(connection,
-                   "CREATE TABLE IF NOT EXISTS %s (\n"
-                   "    schema_name text COLLATE \"C\",\n"
-                   "    relation_name text COLLATE \"C\",\n"
-                   "    kind text COLLATE \"C\",\n"
-                   "    document text NOT NULL,\n"
-                   "    identity oid,\n"
-                   "    PRIMARY KEY (schema_name, relation_name, kind)\n"
-                   ")",
-                   table);
+    ingot_queue(connection, definition(connection));
     POSTGRES_QUEUE(connection, "SELECT FROM %s LIMIT 0", table);
     return INGOT_OK;
 }
@@ -91,6 +113,9 @@ ingot_status postgres_open_state(ingot_connection *connection, bool create)
         return refuse_state(connection, access, NULL);
     }
     if (!exists && create) {
+        INGOT_TRY(postgres_boolean(access, 0, STATE_PUBLISHED)
+                      ? postgres_admit_new_state(connection)
+                      : INGOT_OK);
         INGOT_TRY(ingot_connection_begin(connection, 0));
         const ingot_status status = ingot_connection_end(connection, create_state(connection));
         if (status == INGOT_FAILED && postgres_failed_with(scope, "42501")) {

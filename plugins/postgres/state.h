@@ -12,6 +12,9 @@ const ingot_rows *postgres_queue_records(ingot_connection *connection,
                                          const ingot_relation *destination);
 ingot_records postgres_collect_records(ingot_scope *scope, const ingot_rows *rows);
 
+/* Fails if making the table now would halt a subscriber. */
+ingot_status postgres_admit_new_state(ingot_connection *connection);
+
 ingot_status postgres_open_state(ingot_connection *connection, bool create);
 ingot_status postgres_read_records(ingot_connection *connection, const char *kind,
                                    const ingot_relation *destination, ingot_records *records);

@@ -6,6 +6,7 @@
 #include "dumps.h"
 #include "error.h"
 #include "execute.h"
+#include "replication/watch.h"
 #include "result.h"
 
 #include <stdio.h>
@@ -50,6 +51,7 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
         INGOT_TRY(ingot_flush(connection));
     }
     session->in_transaction = true;
+    session->reloaded = 0;
     session->dump_risk = POSTGRES_BREAKS_NO_DUMP;
     session->spent_delta[0] = '\0';
     session->impatient = (flags & INGOT_IMPATIENT) != 0;
@@ -124,6 +126,7 @@ ingot_status postgres_rollback(ingot_connection *connection)
 {
     postgres_session *session = postgres_session_of(connection);
     session->in_transaction = false;
+    postgres_end_watch(session);
     while (PQtransactionStatus(session->link) != PQTRANS_IDLE) {
         PGresult *result = PQexec(session->link, "ROLLBACK");
         const bool broken = PQresultStatus(result) != PGRES_COMMAND_OK &&

@@ -47,15 +47,28 @@ static const char *deleting_source(ingot_scope *scope, const ingot_dml *dml)
                      dml->source->sql);
 }
 
-static const char *delete_statement(ingot_scope *scope, const ingot_dml *dml)
+/* FROM and WHERE for the rows that pass the filter and, given a source, meet the condition. */
+static const char *touched_rows(ingot_scope *scope, const ingot_dml *dml, const char *condition)
 {
     const char *matched = NULL;
     if (dml->source != NULL) {
         matched = ingot_sql(scope, "EXISTS (SELECT FROM %s AS source WHERE %s)",
-                            deleting_source(scope, dml), both(scope, dml->match, NULL));
+                            deleting_source(scope, dml), condition);
     }
-    return ingot_sql(scope, "DELETE FROM %s AS target\nWHERE %s", dml->target->sql,
+    return ingot_sql(scope, "FROM %s AS target\nWHERE %s", dml->target->sql,
                      both(scope, dml->filter, matched));
+}
+
+static const char *delete_statement(ingot_scope *scope, const ingot_dml *dml)
+{
+    return ingot_sql(scope, "DELETE %s", touched_rows(scope, dml, both(scope, dml->match, NULL)));
+}
+
+const char *postgres_count_touched(ingot_scope *scope, const ingot_dml *dml)
+{
+    const char *differs = dml->kind == INGOT_DELETE ? NULL : dml->differs;
+    return ingot_sql(scope, "SELECT count(*) %s",
+                     touched_rows(scope, dml, both(scope, dml->match, differs)));
 }
 
 static const char *update_statement(ingot_scope *scope, const ingot_dml *dml)

@@ -7,4 +7,7 @@
 ingot_status postgres_write(ingot_connection *connection, const ingot_dml *dml,
                             const ingot_rows **result);
 
+/* A query that counts the rows which the statement would delete or update. */
+const char *postgres_count_touched(ingot_scope *scope, const ingot_dml *dml);
+
 #endif

@@ -29,6 +29,7 @@ static const flag flags[] = {
     {"retry", 0, FLAG_SWITCH, NULL, "only what failed or was skipped in the last build"},
     {"drop-dependents", 0, FLAG_SWITCH, NULL, "drop views that no longer fit a model"},
     {"adopt", 0, FLAG_SWITCH, NULL, "take over what this project and target did not build"},
+    {"allow-published-ddl", 0, FLAG_SWITCH, NULL, "confirm that subscribers have the new DDL"},
     {"keep-staging", 0, FLAG_SWITCH, NULL, "keep a failed model's staging tables"},
     {"start-cursor-ts", 0, FLAG_TIME, "TIME", "start of the window for timestamp cursors"},
     {"end-cursor-ts", 0, FLAG_TIME, "TIME", "its end, inclusive"},

@@ -26,7 +26,7 @@ typedef struct flag {
     SELECTION_FLAGS                                                                                \
     " full-refresh concurrency fail-fast no-audits retry drop-dependents adopt keep-staging"       \
     " start-cursor-ts end-cursor-ts start-cursor-int end-cursor-int max-microbatches"              \
-    " allow-snapshot-full-refresh allow-snapshot-schema-change"
+    " allow-snapshot-full-refresh allow-snapshot-schema-change allow-published-ddl"
 
 const flag *flag_find(const char *name);
 

@@ -2,6 +2,7 @@
 
 #include "context/gate.h"
 #include "context/guarding.h"
+#include "context/replication.h"
 #include "context/services.h"
 #include "context/transaction.h"
 #include "sql/lexer.h"
@@ -125,7 +126,8 @@ ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_r
                              !ingot_is(record, "model", ctx->model);
     ctx->query_changed = !is_anothers && !ingot_equal(fingerprint, ctx->fingerprint);
     ctx->inherits_rows = protection_keeps_rows(record, self->node);
-    return guarding_destination(self, INTENT_BUILD);
+    INGOT_TRY(guarding_destination(self, INTENT_BUILD));
+    return self->claimed ? replication_ready(self) : INGOT_OK;
 }
 
 /* The offset in `text` of the statement's faulty byte, if the statement holds `text` there. */

@@ -48,6 +48,8 @@ static const ingot_option settings_options[] = {
     INGOT_OPTION("timezone", INGOT_OPTION_TEXT, .fallback = "UTC"),
     INGOT_OPTION("lock_wait", INGOT_OPTION_DURATION, .fallback = "60s"),
     INGOT_OPTION("standby_readers", INGOT_OPTION_BOOLEAN, .fallback = "true"),
+    INGOT_OPTION("published_ddl", INGOT_OPTION_TEXT, .fallback = "refuse",
+                 .choices = "refuse allow"),
     INGOT_OPTION("statement_timeout", INGOT_OPTION_DURATION, .fallback = "0s"),
     INGOT_OPTION("state_schema", INGOT_OPTION_TEXT, .fallback = "_ingot"),
     INGOT_OPTION("secrets_dir", INGOT_OPTION_TEXT),
@@ -285,6 +287,9 @@ static void read_settings_table(reader *self)
                                           &made->settings.timezone));
     made->settings.lock_wait_ms = get_milliseconds(settings, "lock_wait");
     made->settings.standby_readers = ingot_get_boolean(settings, "standby_readers", true);
+    made->settings.allow_published_ddl =
+        ingot_is(settings, "published_ddl", "allow") ||
+        ingot_get_boolean(self->request->arguments, "allow_published_ddl", false);
     made->settings.statement_timeout_ms = get_milliseconds(settings, "statement_timeout");
 }
 

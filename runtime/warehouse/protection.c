@@ -325,6 +325,11 @@ void protection_note_published(ingot_scope *scope, ingot_value *record, const no
               ingot_new_boolean(scope, has_trait(model, INGOT_ACCUMULATES)));
 }
 
+bool protection_is_own_table(const ingot_value *record, const node *model)
+{
+    return says(record, "created") || (was_published(record) && !adds_rows(model));
+}
+
 bool protection_keeps_rows(const ingot_value *record, const node *model)
 {
     return changes_kind(record, model) && is_accumulated(record) && !says(record, "history") &&

@@ -52,5 +52,8 @@ void protection_note_created(ingot_scope *scope, ingot_value *record);
 /* Records what the rule must know of `model` once its header has changed or is gone. */
 void protection_note_published(ingot_scope *scope, ingot_value *record, const node *model);
 
+/* Whether the table is Ingot's own, and not one of someone else's to which `model` adds rows. */
+bool protection_is_own_table(const ingot_value *record, const node *model);
+
 /* Whether `model` goes on from the rows that another materialization gathered. */
 bool protection_keeps_rows(const ingot_value *record, const node *model);

@@ -50,7 +50,9 @@ def track(ctx: MaterializationContext, tracking: str, days: list[date]) -> None:
 
 def materialize(ctx: MaterializationContext) -> MaterializationResult:
     tracking = ctx.qualify_in_destination_schema(ctx.config["tracking_table"])
-    ctx.execute_sql(f"CREATE TABLE IF NOT EXISTS {tracking} (model TEXT, day DATE, run_id TEXT)")
+    # Without a key, a table that is published for replication refuses DELETE.
+    columns = "model TEXT, day DATE, run_id TEXT, PRIMARY KEY (model, day)"
+    ctx.execute_sql(f"CREATE TABLE IF NOT EXISTS {tracking} ({columns})")
 
     # The state is empty unless this materialization made what is at the destination.
     starts_over = (

@@ -1,5 +1,7 @@
 #include "capture/log.h"
 
+#include "replication/coverage.h"
+#include "replication/unlogged.h"
 #include "result.h"
 
 /*
@@ -8,8 +10,12 @@
  * back, and a partition that was away for a while.
  *
  * The storage part catches TRUNCATE and rewrites. It asks pg_relation_filenode, which sees the
- * present file even under an older snapshot, as a scan of the table would.
+ * present file even under an older snapshot, as a scan of the table would. It also catches a crash
+ * that has emptied an unlogged log.
+ *
+ * A log that a publication of its schema has come to cover must be made again, unlogged.
  */
+/* clang-format off */
 static const char wiring_sql[] =
     "SELECT concat_ws(' ', s.members, s.log,\n"
     "         ARRAY(SELECT xmin FROM pg_catalog.pg_inherits\n"
@@ -29,15 +35,19 @@ static const char wiring_sql[] =
     "                           FROM pg_catalog.pg_type WHERE oid = atttypid)\n"
     "                   FROM pg_catalog.pg_attribute\n"
     "                   WHERE attrelid = s.members[1] AND atttypid >= 10000))\n"
-    "               ORDER BY oid)),\n"
+    "               ORDER BY oid),\n"
+    "         (SELECT " POSTGRES_LAST_CRASH " FROM pg_catalog.pg_class\n"
+    "          WHERE oid = s.log AND relpersistence = 'u')),\n"
     "       (SELECT description FROM pg_catalog.pg_description\n"
-    "        WHERE objoid = s.log AND classoid = 'pg_catalog.pg_class'::regclass AND objsubid = "
-    "0)\n"
+    "        WHERE objoid = s.log AND classoid = 'pg_catalog.pg_class'::regclass AND objsubid = 0),\n"
+    "       (SELECT relpersistence = 'p' AND " POSTGRES_IS_SCHEMA_PUBLISHED("relnamespace") "\n"
+    "        FROM pg_catalog.pg_class WHERE oid = s.log)\n"
     "FROM (SELECT to_regclass($1)::oid || ARRAY(\n"
     "                 SELECT relid::oid FROM pg_partition_tree(to_regclass($1)) ORDER BY 1),\n"
     "             to_regclass($2)::oid, to_regprocedure($2 || '()')::oid\n"
     "      OFFSET 0) AS s (members, log, filler)";
-enum { WIRING, STORAGE, LABEL };
+/* clang-format on */
+enum { WIRING, STORAGE, LABEL, IS_PUBLISHED };
 
 static const char labels_sql[] =
     "  SELECT obj_description(oid, 'pg_class') FROM pg_catalog.pg_class\n"
@@ -99,7 +109,8 @@ ingot_status postgres_inspect_logs(ingot_connection *connection, const ingot_cha
         ingot_change_log *log = logs->items[i];
         const ingot_rows *wiring = answers[i];
         log->entries = postgres_name_log(connection, log);
-        log->intact = ingot_equal(ingot_cell(wiring, 0, LABEL), make_label(scope, log, wiring));
+        log->intact = !postgres_boolean(wiring, 0, IS_PUBLISHED) &&
+                      ingot_equal(ingot_cell(wiring, 0, LABEL), make_label(scope, log, wiring));
         log->epoch = ingot_digest(scope, ingot_format(scope, "%s %s", ingot_cell(wiring, 0, WIRING),
                                                       ingot_cell(wiring, 0, STORAGE)));
         if (log->intact) {

@@ -82,9 +82,12 @@ static void queue_log(ingot_connection *connection, const ingot_change_log *log,
         ingot_append_sql(&columns, ", CASE WHEN true THEN %I END AS %I", column, column);
     }
     POSTGRES_QUEUE(connection, "DROP TABLE IF EXISTS %s", name);
-    POSTGRES_QUEUE(connection, "CREATE TABLE %s AS SELECT NULL::xid8 AS %I%s FROM %s WITH NO DATA",
-                   name, POSTGRES_LOG_WRITER, columns.text, log->table->sql);
-    /* Without an identity, a publication of all tables would forbid deleting from it. */
+    /* A subscriber would halt on a log that it lacks, and no publication covers an unlogged one. */
+    const bool hidden = postgres_session_of(connection)->publications.cover_state;
+    POSTGRES_QUEUE(
+        connection, "CREATE %sTABLE %s AS SELECT NULL::xid8 AS %I%s FROM %s WITH NO DATA",
+        hidden ? "UNLOGGED " : "", name, POSTGRES_LOG_WRITER, columns.text, log->table->sql);
+    /* Without an identity, a publication that came to cover it would forbid deleting from it. */
     POSTGRES_QUEUE(connection, "ALTER TABLE %s REPLICA IDENTITY FULL", name);
 }
 

@@ -110,6 +110,15 @@ static int show_orphans(const pruner *self)
     return command_answer(call, document, failed ? EXIT_MODEL_FAILED : EXIT_DONE);
 }
 
+static void show_warning(void *argument, int32_t level, const char *message)
+{
+    const invocation *call = argument;
+    if (level == INGOT_LOG_WARNING || level == INGOT_LOG_NOTICE) {
+        console_warning(call->console,
+                        &(ingot_error){.size = sizeof(ingot_error), .message = message});
+    }
+}
+
 static int run_prune(invocation *call)
 {
     ingot_scope *scope = call->scope;
@@ -118,7 +127,8 @@ static int run_prune(invocation *call)
         return command_refuse(call);
     }
     pruner self = {.call = call, .connections = pool_add_set(pool_new(scope, here.compiled))};
-    connection_set_lend(self.connections, &(borrower){.scope = scope});
+    connection_set_lend(self.connections,
+                        &(borrower){.scope = scope, .log = show_warning, .argument = call});
     if (find_orphans(&self, here.compiled) != INGOT_OK) {
         return command_refuse(call);
     }

@@ -159,7 +159,8 @@ const command refresh_command = {
     .details = "Builds nothing else. --due and --watch follow each view's refresh_schedule, and "
                "pass over a view\nthat has none. --verify compares each view with its query, as "
                "part of the refresh.",
-    .flags = SELECTION_FLAGS " due watch verify full-refresh concurrency fail-fast no-audits"
-                             " drop-dependents adopt allow-snapshot-full-refresh",
+    .flags =
+        SELECTION_FLAGS " due watch verify full-refresh concurrency fail-fast no-audits"
+                        " drop-dependents adopt allow-snapshot-full-refresh allow-published-ddl",
     .run = run_refresh,
 };

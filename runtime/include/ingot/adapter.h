@@ -373,6 +373,9 @@ struct ingot_adapter {
     /* Whether `fit` would let the role, NULL for PUBLIC, use the schema, as it cannot now. */
     ingot_status (*foresee_usage)(ingot_connection *connection, const char *schema,
                                   const char *role, bool *granted);
+    /* Sees to it that rows can be deleted from a table of Ingot's own that `may_be_replicated`. It
+     * is called outside a transaction, before the model runs, and again after INGOT_RETRY. */
+    ingot_status (*ready_replication)(ingot_connection *connection, const ingot_relation *table);
 };
 
 #endif

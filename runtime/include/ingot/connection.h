@@ -72,7 +72,8 @@ typedef struct ingot_settings {
     int64_t statement_timeout_ms; /* 0 for none */
 
     /* Since ABI 1.1 */
-    bool standby_readers; /* a replica that is attached may have readers */
+    bool standby_readers;     /* a replica that is attached may have readers */
+    bool allow_published_ddl; /* those who follow the database's changes are ready for its DDL */
 } ingot_settings;
 
 typedef struct ingot_adapter ingot_adapter;

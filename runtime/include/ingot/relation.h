@@ -119,6 +119,10 @@ typedef struct ingot_relation {
     /* Changes when the relation is dropped and made again; NULL if the engine cannot tell. */
     const char *identity;
     void *adapter_data; /* whatever else the adapter learned; it lives as long as the relation */
+
+    /* Since ABI 1.1: other databases may follow this table's changes. For their sake, a `write` may
+     * empty the table and fill it again. */
+    bool may_be_replicated;
 } ingot_relation;
 
 typedef INGOT_LIST(ingot_relation *) ingot_relations;
