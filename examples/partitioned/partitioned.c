@@ -282,15 +282,29 @@ static ingot_status create_table(ingot_ctx *ctx, void *argument)
     return INGOT_OK;
 }
 
-static void drop_partitions(ingot_ctx *ctx, const ingot_names *tables)
+/* Unlike a DROP of our own, the adapter's waits for a running pg_dump. */
+static ingot_status drop_partitions(ingot_ctx *ctx, const ingot_names *tables)
 {
-    if (tables->count > 0) {
-        const char *names = ingot_join(ctx->scope, tables, ", ");
-        /* Subscribers learn of a TRUNCATE, but not of a DROP. */
-        ingot_queue(ctx->adapter, ingot_sql(ctx->scope, "TRUNCATE %s", names));
-        ingot_queue(ctx->adapter, ingot_sql(ctx->scope, "DROP TABLE %s", names));
+    for (size_t i = 0; i < tables->count; i++) {
+        const ingot_relation *table =
+            INGOT_MAKE(ctx->scope, ingot_relation, .sql = tables->items[i]);
+        INGOT_TRY(ingot_inspect(ctx, table, &table));
+        INGOT_TRY(ctx->adapter->engine->drop(ctx->adapter, table));
         ingot_mark_written(ctx);
     }
+    return INGOT_OK;
+}
+
+static bool only_widens(ingot_ctx *ctx, const ingot_columns *retyped)
+{
+    bool widens = true;
+    for (size_t i = 0; i < retyped->count; i++) {
+        const ingot_column *column = retyped->items[i];
+        const ingot_column *present = ingot_find_column(&ctx->existing->columns, column->name);
+        widens &=
+            ingot_equal(ctx->adapter->engine->widen(ctx->scope, present, column), column->type);
+    }
+    return widens;
 }
 
 static ingot_status update_table(ingot_ctx *ctx, void *argument)
@@ -300,12 +314,14 @@ static ingot_status update_table(ingot_ctx *ctx, void *argument)
     const char *table = ctx->destination->sql;
     ingot_names present = self->present;
     if (changes_columns(self)) {
-        /* Emptied first, so that no old value has to fit a new type. */
-        INGOT_TRY(delete_rows(ctx, ctx->existing));
+        /* Old values may not fit a new type. Where they do, they stay for older snapshots. */
+        if (!only_widens(ctx, &self->alteration.retype)) {
+            INGOT_TRY(delete_rows(ctx, ctx->existing));
+        }
         INGOT_TRY(ingot_alter(ctx, &self->alteration));
     }
     if (self->regroups) {
-        drop_partitions(ctx, &present);
+        INGOT_TRY(drop_partitions(ctx, &present));
         present.count = 0;
     }
     int64_t written = 0;
@@ -326,7 +342,7 @@ static ingot_status update_table(ingot_ctx *ctx, void *argument)
         /* A query planned for the old partitions must not run against the new rows. */
         ingot_queue(ctx->adapter, ingot_sql(scope, "LOCK TABLE ONLY %s", table));
     }
-    drop_partitions(ctx, &vanished);
+    INGOT_TRY(drop_partitions(ctx, &vanished));
     ingot_report_text(ctx, "action", "update");
     return INGOT_OK;
 }

@@ -29,11 +29,12 @@ static const char comparison_query[] =
     "FROM pg_attribute\n"
     "WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped";
 
-/* One side's rows. A long form is replaced by its SHA-256, to keep the sort narrow. */
+/* One side's rows. A long form is replaced by its SHA-256, to keep the sort narrow. A short
+ * one is sorted sooner than it is hashed. */
 static const char side_sql[] =
     "(SELECT part, place, form, row_number() OVER (PARTITION BY form) AS copy\n"
     "      FROM (SELECT part, place,\n"
-    "                   CASE WHEN length(form) < 32 THEN form ELSE sha256(form) END AS form\n"
+    "                   CASE WHEN length(form) < 256 THEN form ELSE sha256(form) END AS form\n"
     "            FROM (SELECT tableoid AS part, ctid AS place, %s AS form\n"
     "                  FROM %s OFFSET 0) AS whole) AS brief)";
 

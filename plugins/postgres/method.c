@@ -147,7 +147,10 @@ postgres_choice postgres_choose_method(ingot_scope *scope, const postgres_situat
 {
     const postgres_onlookers *onlookers = &situation->onlookers;
     const bool is_new = situation->survey.relation->kind == INGOT_ABSENT;
-    const bool may_refill = refill_would_do(situation) && situation->shape.added.count == 0;
+    /* A reader could see a refill in some shards and not in others, so a swap is worth a wait. */
+    const bool may_extend =
+        refill_would_do(situation) && (!is_on_workers(situation) || situation->views_resist);
+    const bool may_refill = may_extend && situation->shape.added.count == 0;
     const char *stays = why_table_stays(scope, situation);
     const char *too_new = why_rows_are_too_new(scope, situation);
     const char *stalls = why_swap_stalls(scope, situation);
@@ -166,7 +169,7 @@ postgres_choice postgres_choose_method(ingot_scope *scope, const postgres_situat
     if (onlookers->dump != NULL && !is_new) {
         const char *dump =
             ingot_format(scope, "pg_dump is running, as process %s", onlookers->dump);
-        return refill_would_do(situation) && !situation->shape.adds_inside
+        return may_extend && !situation->shape.adds_inside
                    ? (postgres_choice){POSTGRES_REFILL, dump}
                    : (postgres_choice){swap,
                                        ingot_format(scope, "%s, and the swap must wait", dump),

@@ -1,4 +1,4 @@
-/* The choice of how a relation is published. docs/promise.md has the same rules as a table. */
+/* The choice of how a relation is published. docs/readers.md has the same rules as a table. */
 #ifndef POSTGRES_METHOD_H
 #define POSTGRES_METHOD_H
 

@@ -91,8 +91,10 @@ static ingot_status study(refill *job)
         POSTGRES_ASK(connection, interferers_query, table->sql, POSTGRES_CAPTURE_TRIGGER);
     const ingot_rows *publications = postgres_queue_publications(connection, table);
     job->automatic = POSTGRES_ASK(connection, automatic_query, table->sql);
-    /* A ctid means nothing across shards. */
-    job->comparison = job->spread ? NULL : postgres_queue_comparison(connection, table);
+    /* A ctid means nothing across shards, and Citus may keep even a local table in one. */
+    job->comparison = postgres_session_of(connection)->citus
+                          ? NULL
+                          : postgres_queue_comparison(connection, table);
     INGOT_TRY(ingot_flush(connection));
 
     INGOT_TRY(postgres_read_survey(scope, table, facts, &job->survey));

@@ -63,6 +63,18 @@ def test_partitions_come_and_go_with_their_rows(shop):
     assert shop.sql(SAME_ROWS) == [] and build(shop)["partitions_replaced"] == 0
 
 
+def test_an_old_snapshot_keeps_its_rows_when_a_column_is_widened(shop):
+    build(shop)
+    shop.sql("ALTER TABLE raw ALTER amount TYPE bigint; UPDATE raw SET amount = 1")
+    session = shop.connect()
+    session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+
+    build(shop)
+
+    assert session.execute("SELECT count(*), max(amount) FROM made").fetchall() == [(90, 178)]
+    assert shop.sql(SAME_ROWS) == []
+
+
 def test_a_table_becomes_partitioned_and_changes_shape_under_its_view_and_grant(shop):
     role = shop.role()
     shop.sql(

@@ -54,6 +54,7 @@ def test_after_lock_wait_the_blocker_is_named_and_left_alone(crates, statement):
     assert versions(holder) == [(1,)]
 
 
+@pytest.mark.on_citus(skip="a distributed table is swapped")
 def test_a_reader_that_keeps_a_swap_from_its_locks_gets_a_refill(crates):
     holder = crates.connect(autocommit=False)
     versions(holder)
@@ -65,6 +66,7 @@ def test_a_reader_that_keeps_a_swap_from_its_locks_gets_a_refill(crates):
     assert versions(holder) == [(2,)]
 
 
+@pytest.mark.on_citus(skip="a distributed table is swapped")
 def test_a_table_under_very_many_views_is_refilled(crates):
     crates.sql(";".join(f"CREATE VIEW shown_{n} AS TABLE crates" for n in range(50)))
 
