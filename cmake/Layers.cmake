@@ -2,7 +2,13 @@
 
 add_library(ingot_headers INTERFACE)
 add_library(Ingot::headers ALIAS ingot_headers)
-target_include_directories(ingot_headers INTERFACE "${PROJECT_SOURCE_DIR}/runtime/include")
+if(INGOT_SANITIZE MATCHES address)
+  include(Padding)
+  ingot_pad_headers("${PROJECT_SOURCE_DIR}/runtime/include" "${PROJECT_BINARY_DIR}/padded")
+  target_include_directories(ingot_headers INTERFACE "${PROJECT_BINARY_DIR}/padded")
+else()
+  target_include_directories(ingot_headers INTERFACE "${PROJECT_SOURCE_DIR}/runtime/include")
+endif()
 
 # Makes the current folder the next layer. Its headers are included as "<folder>/<name>.h", through
 # a link in a directory of its own, which is what keeps the layers above it out of reach.

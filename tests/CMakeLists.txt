@@ -1,3 +1,4 @@
+add_subdirectory(abi)
 add_subdirectory(unit)
 
 # Each plugin gets a folder of its own, so that a test can load one without the others.

@@ -1,6 +1,8 @@
 #include "connection/guarded.h"
 
+#include "base/full_size.h"
 #include "connection/link.h"
+#include "connection/sized_operations.h"
 
 static const ingot_adapter *adapter_of(const ingot_connection *connection)
 {
@@ -17,13 +19,17 @@ static ingot_status ask(ingot_connection *connection, const ingot_relation *rela
 
 static ingot_status publish(ingot_connection *connection, ingot_publication *publication)
 {
-    INGOT_TRY(ask(connection, publication->destination, publication->keep_object));
-    INGOT_TRY(ask(connection, publication->staged, false));
-    return adapter_of(connection)->publish(connection, publication);
+    ingot_publication *full = FULL_SIZE(connection->scope, publication);
+    INGOT_TRY(ask(connection, full->destination, full->keep_object));
+    INGOT_TRY(ask(connection, full->staged, false));
+    const ingot_status status = adapter_of(connection)->publish(connection, full);
+    TAKE_ANSWER(connection->scope, publication, full);
+    return status;
 }
 
 static ingot_status drop(ingot_connection *connection, const ingot_relation *relation)
 {
+    relation = FULL_SIZE(connection->scope, relation);
     INGOT_TRY(ask(connection, relation, false));
     return adapter_of(connection)->drop(connection, relation);
 }
@@ -31,6 +37,8 @@ static ingot_status drop(ingot_connection *connection, const ingot_relation *rel
 static ingot_status rename_relation(ingot_connection *connection, const ingot_relation *relation,
                                     const ingot_relation *to)
 {
+    relation = FULL_SIZE(connection->scope, relation);
+    to = FULL_SIZE(connection->scope, to);
     INGOT_TRY(ask(connection, relation, false));
     INGOT_TRY(ask(connection, to, false));
     return adapter_of(connection)->rename(connection, relation, to);
@@ -39,6 +47,7 @@ static ingot_status rename_relation(ingot_connection *connection, const ingot_re
 const ingot_adapter *guarded_adapter(ingot_scope *scope, const ingot_adapter *adapter)
 {
     ingot_adapter *guarded = INGOT_CLONE(scope, ingot_adapter, adapter);
+    sized_operations_install(scope, guarded);
     guarded->publish = publish;
     guarded->drop = drop;
     guarded->rename = rename_relation;

@@ -1,5 +1,6 @@
 #include "context/describing.h"
 
+#include "base/full_size.h"
 #include "base/text.h"
 #include "context/render.h"
 #include "warehouse/contract.h"
@@ -221,6 +222,7 @@ ingot_status describing_shape(job *self, ingot_columns *columns)
     const ingot_materialization *policy = self->node->materialization;
     const ingot_status status =
         policy != NULL && policy->shape != NULL ? policy->shape(&self->ctx, columns) : INGOT_OK;
+    FULL_SIZE_ITEMS(self->ctx.scope, columns);
     if (status != INGOT_OK && self->ctx.scope->error == NULL) {
         return ingot_fail(self->ctx.scope, "plugin_error",
                           "materialization \"%s\" refused the columns without saying why",

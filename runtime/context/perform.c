@@ -4,6 +4,7 @@
 #include "context/building.h"
 #include "context/checking.h"
 #include "context/planning.h"
+#include "context/sized_services.h"
 #include "context/staging.h"
 
 bool perform_is_needed(const node *candidate, task what)
@@ -98,6 +99,7 @@ void perform_task(shared_run *run, connection_set *connections, ingot_scope *res
                   outcome *result)
 {
     job *self = job_open(run, connections, results, result);
+    sized_services_install(&self->ctx);
     const ingot_status status = do_task(self);
     if (status == INGOT_FAILED) {
         say_if_rows_are_live(self);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/full_size.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "host/descriptors.h"
@@ -98,7 +99,11 @@ static ingot_status offer_all(registry *self, offer_kind kind, const char *path,
             ingot_detail(scope, "%s %s", copy->name != NULL ? copy->name : "it", flaw);
             return ingot_hint(scope, "correct its descriptor, and build the plugin again");
         }
-        INGOT_TRY(registry_offer(self, kind, copy->name, path, copy));
+        const void *descriptor = copy;
+        if (kind == OFFER_ADAPTER) {
+            descriptor = FULL_SIZE(scope, (const ingot_adapter *)descriptor);
+        }
+        INGOT_TRY(registry_offer(self, kind, copy->name, path, descriptor));
         registry_find(self, kind, copy->name)->version = plugin->version;
     }
     return INGOT_OK;
