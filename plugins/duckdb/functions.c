@@ -26,6 +26,10 @@ static const char *write_result(ingot_scope *scope, const ingot_function *functi
 {
     const duckdb_type result = duckdb_read_type(scope, function->returns);
     const char *value = function->expression;
+    if (INGOT_HAS(function, check) && function->check != NULL) {
+        value = ingot_sql(scope, "list_transform([%Q], lambda " INGOT_RESULT ": %s)[1]", value,
+                          function->check);
+    }
     /* A cast to a bare NUMERIC would round. */
     return ingot_sql(scope,
                      result.family == INGOT_FAMILY_DECIMAL && result.size == 0

@@ -71,6 +71,29 @@ static const char *function_type(const char *type)
     return strcasecmp(type, "string") == 0 ? "text" : type;
 }
 
+/* The planner can put a plain expression in the place of a call. A volatile one must be worked out
+ * only once, which takes a subquery. */
+static const char *checked_result(ingot_scope *scope, const ingot_function *function,
+                                  bool is_volatile)
+{
+    const char *expression = ingot_sql(scope, "%Q", function->expression);
+    if (!INGOT_HAS(function, check) || function->check == NULL) {
+        return expression;
+    }
+    if (is_volatile) {
+        return ingot_sql(scope, "(SELECT %s FROM (SELECT %s AS " INGOT_RESULT ") AS given)",
+                         function->check, expression);
+    }
+    ingot_buffer checked = ingot_new_buffer(scope);
+    for (ingot_token token = ingot_next_token(scope, function->check);
+         token.kind != INGOT_TOKEN_END;
+         token = ingot_next_token(scope, token.start + token.length)) {
+        const char *text = ingot_copy_bytes(scope, token.start, token.length);
+        ingot_append(&checked, ingot_equal(text, INGOT_RESULT) ? expression : text);
+    }
+    return checked.text;
+}
+
 /* The mark differs whenever the function may give other results, even through one that it calls. */
 static ingot_status write_statement(definition *self)
 {
@@ -90,6 +113,9 @@ static ingot_status write_statement(definition *self)
     INGOT_TRY(postgres_find_function_traits(self->connection, function->name, signature, result,
                                             &traits));
 
+    const bool is_volatile = strstr(traits.clauses, "VOLATILE") != NULL;
+    result =
+        ingot_sql(scope, "CAST(%s AS %s)", checked_result(scope, function, is_volatile), returns);
     const uint64_t hash = ingot_hash(
         scope, ingot_format(scope, "%s %s %s", signature, traits.clauses, traits.callees));
     self->body =

@@ -2,6 +2,7 @@
 
 #include "context/describing.h"
 #include "context/file_sources.h"
+#include "context/function_results.h"
 #include "context/staging.h"
 #include "warehouse/contract.h"
 #include "warehouse/conversion.h"
@@ -302,7 +303,9 @@ ingot_status render_function(job *self, const node *function, ingot_connection *
 {
     const render_request request = {connection, function->catalog, .binding = self->ctx.planning};
     *rendered = *function->function;
-    return render_template(self, function->query, &request, &rendered->expression);
+    INGOT_TRY(render_template(self, function->query, &request, &rendered->expression));
+    /* One that is rendered for another node's query to bind to is never called. */
+    return function == self->node ? function_results_check(self, rendered) : INGOT_OK;
 }
 
 ingot_status render_ctx(job *self)

@@ -118,6 +118,41 @@ def test_a_bare_numeric_result_keeps_its_digits(any_project):
     assert any_project.sql("SELECT v FROM stored") == [(Decimal("0.00042"),)]
 
 
+@pytest.mark.parametrize(
+    ("argument", "returns", "fits", "result", "lost"),
+    [
+        ("TEXT", "VARCHAR(3)", "'abc'", "abc", "'abcdef'"),
+        ("NUMERIC", "INTEGER", "2.0", "2", "2.6"),
+        ("TEXT", "TIMESTAMP", "'2024-07-01'", "2024-07-01 00:00:00", "'2024-07-01 10:00:00-05'"),
+    ],
+)
+def test_a_result_is_not_cut_to_its_type(any_project, argument, returns, fits, result, lost):
+    define(any_project, "net", f"net {argument}", returns)
+    any_project.model("stored", f'SELECT __udf("gross")({fits}) AS v')
+    any_project.build()
+    any_project.model("stored", f'SELECT __udf("gross")({lost}) AS v')
+    error = any_project.build(expect=1).model("stored")["error"]
+    assert (error["code"], lost.strip("'") in error["message"]) == ("lossy_conversion", True)
+    assert any_project.sql("SELECT CAST(v AS text) FROM stored") == [(result,)]
+
+
+def test_a_checked_result_is_worked_out_once(any_project):
+    any_project.sql("CREATE SEQUENCE serial")
+    define(any_project, "concat(net, nextval('serial'))", "net TEXT", "VARCHAR(3)")
+    any_project.model("stored", """SELECT __udf("gross")('A') AS v FROM generate_series(1, 2)""")
+    any_project.build()
+    assert any_project.sql("SELECT v FROM stored ORDER BY v") == [("A1",), ("A2",)]
+
+
+def test_a_checked_result_stays_immutable(project):
+    define(project, "extract(year FROM net)", "net DATE", "INTEGER")
+    project.build()
+    project.sql(
+        "CREATE TABLE days AS SELECT date '2024-01-01' AS d; CREATE INDEX ON days (gross(d))"
+    )
+    assert project.sql("SELECT gross(d) FROM days") == [(2024,)]
+
+
 @pytest.mark.parametrize("type", ["BIGINT", "NUMERIC", "DOUBLE PRECISION"])
 def test_an_argument_has_the_room_of_its_type(any_project, type):
     define(any_project, "net * 100000", f'net "{type}"', "BIGINT")

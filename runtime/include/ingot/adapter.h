@@ -191,7 +191,12 @@ typedef struct ingot_function {
     const char *expression;
     /* Since ABI 1.1: it is made only for a query to bind to, and will be rolled back. */
     bool is_trial;
+    /* Since ABI 1.1; may be NULL. An expression to cast to `returns` instead, in which the word
+     * INGOT_RESULT stands for the value of `expression`. It fails where the cast would lose it. */
+    const char *check;
 } ingot_function;
+
+#define INGOT_RESULT "__ingot_result"
 
 /* A constraint or an index that a user's statement would add. Each text is as the user wrote it. */
 typedef struct ingot_key {
