@@ -157,6 +157,21 @@ static ingot_status materialize_sink(ingot_ctx *ctx)
                                                     : write_into_table(ctx, &next);
 }
 
+/* The host asks for the method only where a table is replaced. */
+static ingot_status plan_refill(ingot_ctx *ctx)
+{
+    const ingot_adapter *engine = ctx->adapter->engine;
+    const ingot_forecast forecast = {
+        .size = sizeof forecast, .destination = ctx->existing, .kind = INGOT_TABLE};
+    ingot_method method = {0};
+    if (INGOT_HAS(engine, foresee_method) && engine->foresee_method != NULL) {
+        INGOT_TRY(engine->foresee_method(ctx->adapter, &forecast, &method));
+    }
+    ingot_report_text(ctx, "promotion_method", method.name);
+    ingot_report_text(ctx, "promotion_reason", method.reason);
+    return INGOT_OK;
+}
+
 static ingot_status plan_sink(ingot_ctx *ctx, ingot_plan *plan)
 {
     delivery next;
@@ -165,9 +180,11 @@ static ingot_status plan_sink(ingot_ctx *ctx, ingot_plan *plan)
     plan->reason = next.plan.reason;
     plan->replaces = next.plan.replaces;
     ingot_report_text(ctx, "watermark", next.mark.value);
+    if (!plan->replaces && next.chosen.mode == MODE_TRUNCATE_INSERT) {
+        return plan_refill(ctx);
+    }
     /* Between connections, the columns' types are known only once the rows have crossed. */
-    if (plan->replaces || next.chosen.mode == MODE_TRUNCATE_INSERT ||
-        ctx->query_adapter != ctx->adapter) {
+    if (plan->replaces || ctx->query_adapter != ctx->adapter) {
         return INGOT_OK;
     }
     ingot_columns columns = {0};

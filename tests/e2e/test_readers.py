@@ -91,7 +91,7 @@ def test_plan_and_build_name_the_same_method(any_project):
     project.model("crates", "SELECT 1 AS id", "materialized sink, write_strategy truncate_insert")
     project.sql("DROP TABLE crates")
     assert methods() == ["swap", "swap"]
-    assert project.build().model("crates")["promotion_method"] == "refill"
+    assert methods() == ["refill", "refill"]
 
 
 def test_what_is_attached_while_the_promotion_waits_is_kept(crates):
