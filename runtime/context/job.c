@@ -118,6 +118,7 @@ ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_r
         return INGOT_OK;
     }
     protection_note_found(book->scope, book->record, records, inspected);
+    protection_note_started(book->scope, book->record, self->node, inspected);
     const char *fingerprint = ingot_get_text(record, "fingerprint", ctx->fingerprint);
     ctx->existing = inspected;
     ctx->previous_materialization = ingot_get_text(record, "materialization", NULL);

@@ -60,9 +60,7 @@ static ingot_status publish(ingot_ctx *ctx, void *argument)
         book->record_changed = true; /* it must come to name the new table */
         return INGOT_OK;
     }
-    if (!work->publication.keep_object) {
-        protection_note_created(book->scope, book->record);
-    }
+    protection_note_promoted(book->scope, book->record, work->publication.keep_object);
     ingot_mark_written(ctx);
     if (staged->kind != INGOT_QUERY && work->publication.rows >= 0) {
         ingot_count_rows(ctx, work->publication.rows);

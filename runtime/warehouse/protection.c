@@ -41,6 +41,16 @@ static bool is_accumulated(const ingot_value *record)
                                  ingot_is(record, "materialization", "sink"));
 }
 
+/* Whether the model would start again without rows that earlier runs gathered. */
+static bool discards_gathered_rows(const ingot_value *record, const node *model)
+{
+    if (says(record, "history")) {
+        return false;
+    }
+    return changes_kind(record, model) ? is_accumulated(record) || says(record, "written_in_place")
+                                       : says(record, "accumulated") && !adds_rows(model);
+}
+
 static bool is_own(const attempt *what)
 {
     return what->catalog == what->asker->catalog && ownership_is_at(what->asker, what->relation);
@@ -83,7 +93,7 @@ static obstacle decide_for_destination(const attempt *what)
     if (is_foreign(what)) {
         return OBSTACLE_FOREIGN;
     }
-    return is_table && other_kind && is_accumulated(record) && !says(record, "history") &&
+    return is_table && discards_gathered_rows(record, model) &&
                    !says(what->arguments, "full_refresh")
                ? OBSTACLE_ACCUMULATED
                : OBSTACLE_NONE;
@@ -114,7 +124,10 @@ static obstacle decide_for_pruning(const attempt *what)
     if (says(record, "history") && !says(what->arguments, "allow_snapshot_full_refresh")) {
         return OBSTACLE_HISTORY;
     }
-    return says(record, "never_rebuilt") ? OBSTACLE_NEVER_REBUILT : OBSTACLE_NONE;
+    if (says(record, "never_rebuilt")) {
+        return OBSTACLE_NEVER_REBUILT;
+    }
+    return is_accumulated(record) && what->model_has_moved ? OBSTACLE_LEFT_BEHIND : OBSTACLE_NONE;
 }
 
 /* Starting again elsewhere takes what starting again in place does. */
@@ -220,6 +233,29 @@ static ingot_status refuse_rebuild(ingot_scope *scope, const attempt *what, cons
     return ingot_hint(scope, "restore the model's header; to discard the rows, drop the table");
 }
 
+static ingot_status refuse_discarding(ingot_scope *scope, const attempt *what, const char *name,
+                                      const char *held)
+{
+    const node *model = what->asker;
+    const char *key = "materialized";
+    if (changes_kind(what->record, model)) {
+        ingot_fail_at(scope, ingot_place_of(model->header, key), "rows_at_risk",
+                      "building \"%s\" as %s would discard %s that it gathered as %s", name,
+                      model->materialized, held,
+                      ingot_get_text(what->record, "materialization", ""));
+    } else {
+        key =
+            ingot_get(model->header, "write_strategy") != NULL ? "write_strategy" : "full_refresh";
+        ingot_fail_at(scope, ingot_place_of(model->header, key), "rows_at_risk",
+                      "replacing the rows of \"%s\" would discard %s that earlier runs gathered",
+                      name, held);
+    }
+    return ingot_hint(scope,
+                      "the query may no longer give them all: restore `%s`, or add --full-refresh "
+                      "to start again",
+                      key);
+}
+
 static ingot_status refuse_leaving(ingot_scope *scope, const attempt *what, const char *name,
                                    const char *held)
 {
@@ -261,11 +297,7 @@ static ingot_status refuse(ingot_scope *scope, const attempt *what, obstacle fou
         return ingot_hint(scope, "copy the history elsewhere first if it is needed, then add "
                                  "--allow-snapshot-full-refresh");
     case OBSTACLE_ACCUMULATED:
-        ingot_fail_at(scope, kind_place, "rows_at_risk",
-                      "building \"%s\" as %s would discard %s that it gathered as %s", name,
-                      model->materialized, held, ingot_get_text(record, "materialization", ""));
-        return ingot_hint(scope, "the query may no longer give them all: restore `materialized`, "
-                                 "or add --full-refresh to start again");
+        return refuse_discarding(scope, what, name, held);
     case OBSTACLE_LEFT_BEHIND:
         return refuse_leaving(scope, what, name, held);
     case OBSTACLE_NEVER_REBUILT:
@@ -305,6 +337,7 @@ void protection_note_created(ingot_scope *scope, ingot_value *record)
     put_flag(scope, record, "foreign", false);
     put_flag(scope, record, "history", false);
     put_flag(scope, record, "never_rebuilt", false);
+    put_flag(scope, record, "written_in_place", false);
     ingot_put(scope, record, "accumulated", ingot_new_boolean(scope, false));
 }
 
@@ -314,6 +347,29 @@ void protection_note_found(ingot_scope *scope, ingot_value *record, const ingot_
     if (found->kind != INGOT_ABSENT && was_published(record) && !state_describes(stored, found)) {
         put_flag(scope, record, "remade", true);
     }
+    /* A restore gives a relation another identity, but it never makes a table of a view. */
+    if (found->kind == INGOT_TABLE && ingot_is(record, "materialization", "view")) {
+        put_flag(scope, record, "created", false);
+        put_flag(scope, record, "foreign", true);
+    }
+}
+
+/* A table that change capture serves equals its query, however it is written. */
+void protection_note_started(ingot_scope *scope, ingot_value *record, const node *model,
+                             const ingot_relation *found)
+{
+    if (found->kind == INGOT_TABLE && !changes_kind(record, model)) {
+        put_flag(scope, record, "written_in_place",
+                 !adds_rows(model) && !has_trait(model, INGOT_USES_CAPTURE));
+    }
+}
+
+void protection_note_promoted(ingot_scope *scope, ingot_value *record, bool kept_table)
+{
+    if (!kept_table) {
+        protection_note_created(scope, record);
+    }
+    put_flag(scope, record, "written_in_place", false);
 }
 
 void protection_note_published(ingot_scope *scope, ingot_value *record, const node *model)

@@ -24,6 +24,7 @@ typedef struct attempt {
     const ingot_value *arguments;   /* the command's flags */
     const ingot_relation *relation; /* inspected */
     const ingot_value *record;      /* its "destination" record, which may be empty */
+    bool model_has_moved;           /* for `prune`: the project builds that model elsewhere now */
 } attempt;
 
 typedef enum obstacle {
@@ -33,7 +34,7 @@ typedef enum obstacle {
     OBSTACLE_FOREIGN,      /* Ingot did not build it */
     OBSTACLE_REMADE,       /* it was dropped and made again since Ingot built it */
     OBSTACLE_HISTORY,
-    OBSTACLE_ACCUMULATED, /* another materialization gathered its rows over several runs */
+    OBSTACLE_ACCUMULATED, /* its rows were gathered over several runs */
     OBSTACLE_NEVER_REBUILT,
     OBSTACLE_LEFT_BEHIND, /* the model would go on without the rows that it gathered there */
 } obstacle;
@@ -47,6 +48,12 @@ ingot_status protection_require(ingot_connection *connection, const attempt *wha
 /* Brings the record up to date with what the run found at the destination. */
 void protection_note_found(ingot_scope *scope, ingot_value *record, const ingot_records *stored,
                            const ingot_relation *found);
+/* A materialization that finds a table and promotes nothing works on the rows that are there, so
+ * they may be all that is left of earlier runs. The first call assumes that, and the second takes
+ * it back. */
+void protection_note_started(ingot_scope *scope, ingot_value *record, const node *model,
+                             const ingot_relation *found);
+void protection_note_promoted(ingot_scope *scope, ingot_value *record, bool kept_table);
 /* Records that Ingot has made the relation, so that nothing of an earlier one holds any more. */
 void protection_note_created(ingot_scope *scope, ingot_value *record);
 /* Records what the rule must know of `model` once its header has changed or is gone. */

@@ -87,12 +87,16 @@ static bool is_disabled(const search *self, const char *model)
 static const char *reason_to_keep(const search *self, const ingot_value *record,
                                   const ingot_relation *relation)
 {
+    const node *model =
+        ingot_map_get(self->scope, self->compiled->by_name, ingot_get_text(record, "model", ""));
+    const bool has_moved = model != NULL && (model->traits & INGOT_ACCUMULATES) != 0;
     switch (protection_decide(&(attempt){.compiled = self->compiled,
                                          .catalog = self->where,
                                          .intent = INTENT_REPLACE,
                                          .arguments = self->arguments,
                                          .relation = relation,
-                                         .record = record})) {
+                                         .record = record,
+                                         .model_has_moved = has_moved})) {
     case OBSTACLE_NONE:
         return NULL;
     case OBSTACLE_REMADE:
@@ -103,6 +107,9 @@ static const char *reason_to_keep(const search *self, const ingot_value *record,
         return "it holds history; add --allow-snapshot-full-refresh to drop it";
     case OBSTACLE_NEVER_REBUILT:
         return "its model said `full_refresh false`; drop it by hand if its rows are not needed";
+    case OBSTACLE_LEFT_BEHIND:
+        return "its model gathered these rows, and is now built elsewhere; drop it by hand if they "
+               "are not needed";
     default:
         return "Ingot wrote to it, but did not create it";
     }

@@ -6,6 +6,7 @@
  *     `indexes` and `comments` that Ingot applied, and under `state` the mapping that each
  *     materialization keeps. protection.c keeps these flags: `created` (Ingot made the relation),
  *     `remade` (someone made it again since), `foreign` (Ingot only adds to another's rows),
+ *     `written_in_place` (its last run neither replaced nor refilled the table),
  *     `history`, `accumulated` and `never_rebuilt` (the model's traits when it last published).
  *     `awaits_hooks` and `withheld` are there while access waits for post-hooks: see access.h.
  *     context/lineage.h lists the fields that say what it was built from.

@@ -205,6 +205,57 @@ def test_gathered_rows_are_discarded_only_under_full_refresh(gathered, first, se
     assert ids(project) == [9]
 
 
+@pytest.mark.parametrize("strategy", ["replace", "truncate_insert"])
+def test_a_sink_that_stops_adding_discards_its_rows_only_under_full_refresh(gathered, strategy):
+    project = gathered(MERGING_SINK)
+    project.model("t", QUERY, f"materialized sink, write_strategy {strategy}")
+    assert "`write_strategy`" in refusal(project)["hint"]
+    assert ids(project) == [1, 2]
+    project.build("--full-refresh")
+    project.build()
+    assert ids(project) == [9]
+
+
+def test_rows_that_a_custom_materialization_gathered_are_guarded(any_project, gathered):
+    own_materialization(
+        any_project,
+        "write = ctx.adapter.append if ctx.existing_relation else ctx.adapter.create_table_as",
+        "write(ctx.destination, ctx.sql)",
+    )
+    project = gathered("materialized own")
+    project.model("t", QUERY)
+    assert refusal(project)["code"] == "rows_at_risk"
+    project.build("--full-refresh")
+    assert ids(project) == [9]
+
+
+def test_a_custom_materialization_that_replaces_gathers_nothing(any_project):
+    own_materialization(any_project, PUBLISH)
+    any_project.model("t", "SELECT 1 AS id", "materialized own")
+    any_project.build()
+    any_project.build()
+    any_project.model("t", QUERY)
+    any_project.build()
+    assert ids(any_project) == [9]
+
+
+def test_a_table_in_the_place_of_a_view_of_ingots_is_not_ingots(any_project):
+    any_project.model("t", QUERY, "materialized view")
+    any_project.build()
+    any_project.sql("DROP VIEW t; CREATE TABLE t AS SELECT 1 AS id")
+    assert refusal(any_project)["code"] == "not_ours"
+    (any_project.path / "models/t.sql").unlink()
+    assert list(pruned(any_project).values()) == ["kept"]
+    assert ids(any_project) == [1]
+
+
+def test_prune_keeps_the_gathered_rows_of_a_model_that_has_moved(gathered):
+    project = gathered(INCREMENTAL)
+    project.model("t", QUERY, f"{INCREMENTAL}, alias moved")
+    assert list(pruned(project).values()) == ["kept"]
+    assert ids(project) == [1, 2]
+
+
 def test_rows_that_the_first_release_gathered_are_guarded_too(gathered):
     project = gathered(INCREMENTAL)
     forget(project, "accumulated", "target_schema")
