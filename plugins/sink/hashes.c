@@ -24,9 +24,14 @@ static row_part describe_part(ingot_scope *scope, const ingot_names *names,
     return part;
 }
 
+bool hashes_are_few(const ingot_columns *columns, size_t rows)
+{
+    return rows * columns->count <= MOST_SINGLE_VALUES;
+}
+
 hashed_rows hashes_lay_out(ingot_scope *scope, const ingot_columns *columns, size_t rows)
 {
-    const bool is_small = rows * columns->count <= MOST_SINGLE_VALUES;
+    const bool is_small = hashes_are_few(columns, rows);
     hashed_rows layout = {0};
     ingot_names rest = {0};
     for (size_t i = 0; i < columns->count; i++) {
@@ -117,24 +122,27 @@ static const char *with_ids(ingot_scope *scope, const row_set *set)
                      hash_of(scope, set, &names), set->relation->sql, set->condition);
 }
 
-/* The rows are sorted so that the same ones give the same state. */
 ingot_status hashes_read(ingot_ctx *ctx, const row_set *set, const hashed_rows *layout,
                          hashed_rows *rows)
 {
     ingot_scope *scope = ctx->scope;
     ingot_buffer sql = ingot_new_buffer(scope);
     const ingot_rows *found = NULL;
-    ingot_append(&sql, "SELECT _ingot_id");
+    ingot_append(&sql, set->needs_ids ? "SELECT _ingot_id" : "SELECT NULL");
     for (size_t i = 0; i < layout->parts.count; i++) {
         ingot_append_sql(&sql, ",\n    left(%s, %D)",
                          hash_of(scope, set, &layout->parts.items[i].columns),
                          (int64_t)HASH_LENGTH);
     }
-    ingot_append_sql(&sql, "\nFROM %Q AS numbered\nORDER BY _ingot_hash", with_ids(scope, set));
+    if (set->needs_ids) {
+        ingot_append_sql(&sql, "\nFROM %Q AS numbered", with_ids(scope, set));
+    } else {
+        ingot_append_sql(&sql, "\nFROM %s AS source WHERE %s", set->relation->sql, set->condition);
+    }
     INGOT_TRY(ingot_query(ctx->adapter, sql.text, &found));
 
     hashed_rows read = {.count = found->count};
-    for (size_t row = 0; row < found->count; row++) {
+    for (size_t row = 0; set->needs_ids && row < found->count; row++) {
         INGOT_PUSH(scope, read.ids, ingot_cell(found, row, 0));
     }
     for (size_t i = 0; i < layout->parts.count; i++) {

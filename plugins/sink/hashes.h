@@ -21,7 +21,7 @@ typedef struct row_part {
 typedef struct hashed_rows {
     size_t count;
     INGOT_LIST(row_part) parts;
-    ingot_names ids; /* for hashes_select; they are not stored */
+    ingot_names ids; /* for hashes_select, if the set needs them; they are not stored */
 } hashed_rows;
 
 /* Some rows of a relation. */
@@ -29,6 +29,7 @@ typedef struct row_set {
     const ingot_relation *relation; /* with its columns */
     const char *condition;
     ingot_columns columns; /* to hash, each as the type that it has here */
+    bool needs_ids;
 } row_set;
 
 static inline const char *hash_at(const row_part *part, size_t row)
@@ -36,6 +37,8 @@ static inline const char *hash_at(const row_part *part, size_t row)
     return part->hashes + row * HASH_LENGTH;
 }
 
+/* Whether so many rows are cheap to hash, and to store column by column. */
+bool hashes_are_few(const ingot_columns *columns, size_t rows);
 /* The parts, without hashes, for so many rows. The first column always has a part to itself. */
 hashed_rows hashes_lay_out(ingot_scope *scope, const ingot_columns *columns, size_t rows);
 /* Leaves out the parts that have a column which `columns` lack. */

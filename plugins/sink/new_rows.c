@@ -168,7 +168,7 @@ static ingot_status take_unknown(reading *self, const subset *rows, bool are_tie
                                  const ingot_value **state)
 {
     ingot_scope *scope = self->ctx->scope;
-    const row_set set = staged_set(self, rows);
+    const row_set set = {self->staged, rows->condition, self->hashed, .needs_ids = true};
     const hashed_rows stored = hashes_from_state(scope, *state);
     const hashed_rows fitting = hashes_lay_out(scope, &self->hashed, rows->count);
     const hashed_rows known =
@@ -211,8 +211,8 @@ static ingot_status remember_ties(const reading *self, const subset *ties, water
     return INGOT_OK;
 }
 
-/* Unless there are more than were written, none is new. If there are as many, they are hashed
- * again, so that one which has changed is still known when another arrives. */
+/* Unless there are more than were written, none is new. A few are hashed again, so that one which
+ * has changed is still known when another arrives. */
 static ingot_status take_ties(reading *self, const subset *ties, bool moves_on, watermark *mark)
 {
     if (mark->from_table && mark->value != NULL) {
@@ -223,8 +223,9 @@ static ingot_status take_ties(reading *self, const subset *ties, bool moves_on, 
         return take_unknown(self, ties, true, &mark->ties);
     }
     self->repeated += ties->count;
-    return ties->count > 0 && ties->count == written && !moves_on ? remember_ties(self, ties, mark)
-                                                                  : INGOT_OK;
+    const bool are_same = ties->count > 0 && ties->count == written && !moves_on;
+    return are_same && hashes_are_few(&self->hashed, written) ? remember_ties(self, ties, mark)
+                                                              : INGOT_OK;
 }
 
 static const ingot_relation *query_of(ingot_scope *scope, const char *sql, int64_t rows)
