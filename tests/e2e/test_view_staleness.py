@@ -123,7 +123,7 @@ def test_rows_that_are_changed_by_hand_are_repaired(project):
         assert project.run("plan", "--json").model("totals")["refresh"] == "full"
         assert "outside a refresh" in refresh(project)["reason"]
         assert totals(project) == RIGHT
-    project.sql("UPDATE orders SET qty = qty")
+    project.sql("UPDATE orders SET qty = qty; GRANT SELECT (qty) ON totals TO PUBLIC")
     project.sql("DELETE FROM totals WHERE false")
     assert [refresh(project)["refresh"] for _ in range(2)] == ["incremental", "none"]
 

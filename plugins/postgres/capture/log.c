@@ -21,7 +21,7 @@ static const char wiring_sql[] =
     "         ARRAY(SELECT xmin FROM pg_catalog.pg_inherits\n"
     "               WHERE inhrelid = ANY (s.members) ORDER BY inhrelid),\n"
     "         ARRAY(SELECT xmin FROM pg_catalog.pg_attribute\n"
-    "               WHERE attrelid = ANY (s.members || s.log) AND attnum > 0\n"
+    "               WHERE attrelid = ANY (s.members || s.log) AND attnum > 0 AND $3::boolean\n"
     "               ORDER BY attrelid, attnum),\n"
     "         ARRAY(SELECT xmin FROM pg_catalog.pg_trigger\n"
     "               WHERE tgrelid = ANY (s.members) AND tgfoid = s.filler ORDER BY oid),\n"
@@ -68,10 +68,12 @@ const ingot_relation *postgres_name_log(const ingot_connection *connection,
                               ingot_format(scope, "capture_%s", ingot_digest(scope, pair)));
 }
 
+/* A view's own log names no column, so it does not mind a grant on one. */
 static const ingot_rows *queue_wiring(ingot_connection *connection, const ingot_change_log *log)
 {
     return POSTGRES_ASK(connection, wiring_sql, log->table->sql,
-                        postgres_name_log(connection, log)->sql);
+                        postgres_name_log(connection, log)->sql,
+                        postgres_is_own_log(log) ? "f" : "t");
 }
 
 static const char *make_label(ingot_scope *scope, const ingot_change_log *log,
@@ -177,6 +179,10 @@ ingot_status postgres_hold_logs(ingot_connection *connection, const ingot_change
     for (size_t i = 0; i < logs->count; i++) {
         POSTGRES_QUEUE(connection, "LOCK TABLE %s IN ACCESS SHARE MODE",
                        logs->items[i]->table->sql);
+        if (postgres_is_own_log(logs->items[i])) {
+            POSTGRES_QUEUE(connection, "SET LOCAL " POSTGRES_REFRESHED_LOG " = %L",
+                           postgres_name_log(connection, logs->items[i])->name);
+        }
     }
     /* Compiling a plan takes longer than recomputing a few keys does. */
     ingot_queue(connection, "SET LOCAL jit = off");

@@ -10,6 +10,16 @@
 /* The log's one column of its own: the transaction that wrote the entry. */
 #define POSTGRES_LOG_WRITER "_ingot_writer"
 
+/* A setting that names the own log of the view that the transaction refreshes. Its triggers then
+ * stay idle, since the refresh would only forget their entries. */
+#define POSTGRES_REFRESHED_LOG "ingot.refreshed_log"
+
+/* Whether it holds the changes to the very view that it serves. */
+static inline bool postgres_is_own_log(const ingot_change_log *log)
+{
+    return ingot_equal(log->table->sql, log->view->sql);
+}
+
 /* Names the log's table, and its function. */
 const ingot_relation *postgres_name_log(const ingot_connection *connection,
                                         const ingot_change_log *log);

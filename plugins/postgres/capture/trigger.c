@@ -128,16 +128,21 @@ static ingot_status queue_function(ingot_connection *connection, const ingot_cha
 /* Replacing a trigger leaves readers alone, which dropping one does not. ALWAYS makes it fire
  * under session_replication_role = replica too. */
 static void queue_triggers(ingot_connection *connection, const char *table,
-                           const ingot_relation *function)
+                           const ingot_relation *function, bool is_own)
 {
     ingot_scope *scope = connection->scope;
+    const char *condition =
+        is_own ? ingot_sql(scope, "WHEN (current_setting(%L, true) IS DISTINCT FROM %L) ",
+                           POSTGRES_REFRESHED_LOG, function->name)
+               : "";
     for (size_t i = 0; i < INGOT_COUNT(triggers); i++) {
         const char *name = ingot_format(scope, POSTGRES_CAPTURE_TRIGGER "%s_%s",
                                         strchr(function->name, '_') + 1, triggers[i].event);
         POSTGRES_QUEUE(connection,
                        "CREATE OR REPLACE TRIGGER %I AFTER %s ON %s REFERENCING %s\n"
-                       "FOR EACH STATEMENT EXECUTE FUNCTION %s()",
-                       name, triggers[i].event, table, triggers[i].transition, function->sql);
+                       "FOR EACH STATEMENT %sEXECUTE FUNCTION %s()",
+                       name, triggers[i].event, table, triggers[i].transition, condition,
+                       function->sql);
         POSTGRES_QUEUE(connection, "ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %I", table, name);
     }
 }
@@ -162,7 +167,7 @@ ingot_status postgres_install_capture(ingot_connection *connection, const ingot_
     }
     INGOT_TRY(ingot_query(connection, members_query, &members));
     for (size_t i = 0; i < members->count; i++) {
-        queue_triggers(connection, ingot_cell(members, i, 0), named);
+        queue_triggers(connection, ingot_cell(members, i, 0), named, postgres_is_own_log(log));
     }
     postgres_queue_generated(connection, ingot_sql(scope, revocations_sql, name, name));
 
