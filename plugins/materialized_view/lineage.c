@@ -224,7 +224,7 @@ ingot_status lineage_trace(ingot_scope *scope, const ingot_capture *capture,
                            const ingot_binding *binding, lineage *traced)
 {
     tracer self = {.scope = scope, .capture = capture, .binding = binding, .result = traced};
-    if (!INGOT_HAS(capture, parse) || capture->parse == NULL) {
+    if (capture->parse == NULL) {
         return tracer_refuse(&self, "the query could not be analysed: the adapter has no parser");
     }
     stage *root = NULL;

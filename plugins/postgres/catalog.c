@@ -224,10 +224,8 @@ void postgres_read_inspection(ingot_scope *scope, const postgres_inspection *ins
     relation->rows = exists ? postgres_integer(summary, 0, ROW_ESTIMATE) : -1;
     relation->comment = exists ? ingot_cell(summary, 0, COMMENT) : NULL;
     relation->adapter_data = exists ? read_details(scope, inspection) : NULL;
-    if (INGOT_HAS(relation, may_be_replicated)) {
-        relation->may_be_replicated =
-            relation->kind == INGOT_TABLE && postgres_boolean(summary, 0, ANY_PUBLICATION);
-    }
+    relation->may_be_replicated =
+        relation->kind == INGOT_TABLE && postgres_boolean(summary, 0, ANY_PUBLICATION);
     relation->columns = postgres_read_columns(scope, inspection->columns);
     relation->grants = read_grants(scope, inspection->grants);
     relation->indexes = postgres_first_column(scope, inspection->indexes);

@@ -176,7 +176,7 @@ ingot_status postgres_fit_grants(ingot_connection *connection, const ingot_relat
 {
     INGOT_TRY(queue_grants(connection, relation, &fittings->revoke, true));
     INGOT_TRY(queue_grants(connection, relation, &fittings->grant, false));
-    for (size_t i = 0; INGOT_HAS(fittings, usage) && i < fittings->usage.count; i++) {
+    for (size_t i = 0; i < fittings->usage.count; i++) {
         ensure_usage(connection, relation->schema, fittings->usage.items[i]->role);
     }
     return INGOT_OK;

@@ -9,8 +9,7 @@
 
 bool file_sources_judges(const node *source, const ingot_connection *connection)
 {
-    return ingot_get(source->header, "path") != NULL && INGOT_HAS(connection->engine, files) &&
-           connection->engine->files != NULL;
+    return ingot_get(source->header, "path") != NULL && connection->engine->files != NULL;
 }
 
 /* The caller holds the verdict's lock. A refusal is a verdict too, but an interruption is not. */

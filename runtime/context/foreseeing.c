@@ -73,8 +73,7 @@ static ingot_status refuse_views(job *self, const ingot_relations *unfit)
 ingot_status foreseeing_method(ingot_ctx *ctx, const ingot_columns *columns, bool replaces)
 {
     const ingot_adapter *engine = ctx->adapter->engine;
-    if (!INGOT_HAS(engine, foresee_method) || engine->foresee_method == NULL ||
-        (job_of(ctx)->node->traits & INGOT_MAKES_VIEW) != 0) {
+    if (engine->foresee_method == NULL || (job_of(ctx)->node->traits & INGOT_MAKES_VIEW) != 0) {
         return INGOT_OK;
     }
     const ingot_forecast forecast = {
@@ -101,7 +100,7 @@ ingot_status foreseeing_run(job *self, const ingot_columns *columns, bool replac
     const ingot_adapter *engine = ctx->adapter->engine;
     INGOT_TRY(replaces ? foreseeing_method(ctx, columns, true) : INGOT_OK);
     /* The model's own pre-hooks may change anything. */
-    if (!INGOT_HAS(engine, foresee) || engine->foresee == NULL || self->node->pre_hooks.count > 0) {
+    if (engine->foresee == NULL || self->node->pre_hooks.count > 0) {
         return INGOT_OK;
     }
     ingot_dependents dependents = {.size = sizeof dependents,

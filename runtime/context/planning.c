@@ -102,7 +102,7 @@ static ingot_status add_usage(forecast *self, const ingot_grants *strangers, ing
     const ingot_ctx *ctx = &self->job->ctx;
     const ingot_adapter *engine = ctx->adapter->engine;
     const char *schema = ctx->destination->schema;
-    if (!INGOT_HAS(engine, foresee_usage) || engine->foresee_usage == NULL) {
+    if (engine->foresee_usage == NULL) {
         return INGOT_OK;
     }
     for (size_t i = 0; i < strangers->count; i++) {

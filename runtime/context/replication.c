@@ -8,7 +8,7 @@ ingot_status replication_ready(job *self)
     ingot_ctx *ctx = &self->ctx;
     const ingot_adapter *engine = ctx->adapter->engine;
     if (ctx->existing == NULL || !ctx->existing->may_be_replicated ||
-        !INGOT_HAS(engine, ready_replication) || engine->ready_replication == NULL ||
+        engine->ready_replication == NULL ||
         !protection_is_own_table(self->ledger->record, self->node)) {
         return INGOT_OK;
     }

@@ -129,7 +129,7 @@ ingot_status hook_keys_omit_present(ingot_connection *connection, const char *sq
 {
     reader self = {connection->scope, ingot_first_token(connection->scope, sql)};
     *rest = sql;
-    if (!INGOT_HAS(connection->engine, has_key) || connection->engine->has_key == NULL) {
+    if (connection->engine->has_key == NULL) {
         return INGOT_OK;
     }
     if (accept(&self, "create")) {

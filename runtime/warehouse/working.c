@@ -97,9 +97,8 @@ ingot_status working_may_drop(ingot_connection *connection, const ingot_relation
 {
     const ingot_adapter *engine = connection->engine;
     *allowed = true;
-    return INGOT_HAS(engine, may_discard) && engine->may_discard != NULL
-               ? engine->may_discard(connection, relation, allowed)
-               : INGOT_OK;
+    return engine->may_discard != NULL ? engine->may_discard(connection, relation, allowed)
+                                       : INGOT_OK;
 }
 
 static ingot_status clear_once(ingot_connection *connection, const ingot_relation *destination,

@@ -131,8 +131,7 @@ static void judge_function(ingot_scope *scope, const ingot_rows *functions, size
     if (binding->unsteady == NULL && postgres_boolean(functions, row, READS_TABLE)) {
         binding->unsteady = ingot_format(scope, "%s() (which reads a table)", name);
     }
-    if (INGOT_HAS(binding, opaque) && postgres_boolean(functions, row, IS_OPAQUE) &&
-        ingot_cell(functions, row, DRAFT) == NULL) {
+    if (postgres_boolean(functions, row, IS_OPAQUE) && ingot_cell(functions, row, DRAFT) == NULL) {
         binding->opaque = ingot_format(scope, "%s()", name);
     }
 }
@@ -149,9 +148,7 @@ static ingot_status judge_objects(search *self, const ingot_rows *objects, ingot
     const ingot_rows *contents = POSTGRES_ASK(connection, contents_sql, classes, ids);
     const ingot_rows *functions = POSTGRES_ASK(connection, functions_sql, classes, ids);
     INGOT_TRY(ingot_flush(connection));
-    if (INGOT_HAS(binding, definitions)) {
-        binding->definitions = ingot_cell(contents, 0, 0);
-    }
+    binding->definitions = ingot_cell(contents, 0, 0);
     for (size_t i = 0; i < functions->count; i++) {
         judge_function(connection->scope, functions, i, binding);
         queue_draft(self, ingot_cell(functions, i, OID), ingot_cell(functions, i, DRAFT));

@@ -148,7 +148,7 @@ ingot_status proof_find(ingot_connection *connection, const char *query, const i
     ingot_value *tree = NULL;
     found->complete = false;
     found->grain = INGOT_GRAIN_NONE;
-    if (!INGOT_HAS(engine, parse) || engine->parse == NULL) {
+    if (engine->parse == NULL) {
         obstruct_all(found, NULL, "the adapter does not parse queries");
         return INGOT_OK;
     }

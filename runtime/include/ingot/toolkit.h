@@ -12,7 +12,9 @@
  * field means what its absence did. So the other side's may be longer or shorter than yours:
  *   - Set `size` in each one that you make, also in one that you lend for an answer.
  *   - Keep pointers to the other side's. Copy one with INGOT_CLONE, never with `=`.
- *   - Before you touch a field that came after ABI 1.0 in a plugin's struct, ask INGOT_HAS.
+ *   - The host lengthens what an older plugin passes to a service or an operation, and what that
+ *     gives back. It leaves the columns of `ingot_rows`, and those for an operation that takes no
+ *     connection: ask INGOT_HAS before you touch a field of theirs that came after ABI 1.0.
  * The small structs without `size` (lists, places, buffers, tokens, durations) never change.
  *
  * A set of constants may grow too: take an unknown status for INGOT_FAILED, and an unknown kind or
