@@ -224,6 +224,11 @@ static ingot_status choose_removal(refill *job, const postgres_difference *diffe
                                    postgres_removal *removal)
 {
     INGOT_TRY(postgres_find_coverage(job->connection, job->table, &job->coverage));
+    /* A plugin's side table has no identity yet. A table that we may replace is ours to change. */
+    if (job->coverage.undecided && !job->publication->keep_object) {
+        INGOT_TRY(postgres_give_identity(job->connection, job->table));
+        INGOT_TRY(postgres_find_coverage(job->connection, job->table, &job->coverage));
+    }
     const char *going =
         job->coverage.keyless && difference != NULL
             ? postgres_count_difference(job->connection->scope, difference, !job->coverage.full)

@@ -16,6 +16,7 @@ enum {
     MAY_USE_TEMPORARY,
     HAS_CITUS,
     DATABASE_NAME,
+    HAS_PUBLICATIONS,
     UNUSUAL_FORMATS
 };
 
@@ -24,7 +25,8 @@ static const char server_facts[] =
     "       (extract(epoch FROM current_setting('deadlock_timeout')::interval) * 1000)::bigint,\n"
     "       has_database_privilege(current_database(), 'TEMPORARY'),\n"
     "       to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL,\n"
-    "       current_database(), " POSTGRES_HAS_UNUSUAL_FORMATS;
+    "       current_database(), EXISTS (SELECT FROM pg_publication),\n      "
+    " " POSTGRES_HAS_UNUSUAL_FORMATS;
 
 int32_t postgres_notice_level(const ingot_connection *connection, const PGresult *notice)
 {
@@ -80,6 +82,7 @@ static ingot_status introduce(ingot_connection *connection, postgres_session *se
     session->citus = postgres_boolean(&facts, 0, HAS_CITUS);
     session->settings = postgres_settings_query(session->scope, connection->settings,
                                                 session->pooled ? "true" : "false", checks_client);
+    session->publications.any = postgres_boolean(&facts, 0, HAS_PUBLICATIONS);
     session->unusual_formats = postgres_boolean(&facts, 0, UNUSUAL_FORMATS);
     connection->database_name = ingot_copy(session->scope, ingot_cell(&facts, 0, DATABASE_NAME));
     return session->pooled ? postgres_learn_pool_settings(connection) : INGOT_OK;

@@ -27,7 +27,7 @@ typedef enum postgres_dump_risk {
     POSTGRES_BREAKS_ANY_DUMP,
 } postgres_dump_risk;
 
-/* What the last claim found of the database's publications for logical replication. */
+/* What the last claim found of the database's publications. Connecting finds only `any`. */
 typedef struct postgres_publications {
     bool any;
     bool cover_destination; /* every logged table in its schema */

@@ -412,6 +412,34 @@ def test_a_plugin_that_replaces_its_table_by_hand_leaves_no_stale_rows(published
     assert_mirrors(published, "t")
 
 
+def test_a_plugins_side_tables_are_replicated_like_its_own(published):
+    python(
+        published,
+        "with_sides",
+        "left, right = (ctx.qualify_in_destination_schema(n) for n in ('Left side', 'right'))",
+        "ctx.adapter.create_table_as(left, ctx.sql)",
+        "ctx.adapter.create_table_as(right, f'SELECT id, -v AS v FROM {left}')",
+        "ctx.adapter.swap(left, right)",
+        "ctx.adapter.merge(left, 'SELECT 1 AS id, 7 AS v', ['id'])",
+        "ctx.promote(ctx.stage(f'TABLE {right}'))",
+    )
+    published.model("t", ALL, "materialized with_sides")
+    published.build()
+    published.subscribe()
+    change(published)
+    published.build()
+    assert_mirrors(published, "t", "right")
+
+
+def test_the_conformance_kit_halts_no_subscriber(published):
+    published.model("t", ALL)
+    published.build()
+    published.subscribe()
+    result = published.run("plugin", "test", "table", expect=(1, 2))
+    assert "a subscriber would halt" in result.stdout + result.stderr
+    published.check_subscriber()
+
+
 def test_the_python_example_and_its_side_table(published):
     file = "materializations/partition_tracked.py"
     published.write(file, (REPOSITORY / "examples" / "shop" / file).read_text())

@@ -196,9 +196,11 @@ ingot_status postgres_admit_table(ingot_connection *connection, const ingot_rela
     INGOT_TRY(ingot_query(connection, postgres_outlines_query(scope, is_staged), &rows));
 
     ingot_names ddl = {0};
-    postgres_outline *outline = postgres_read_outlines(scope, rows).items[0];
-    outline->table = destination;
-    add_table(scope, outline, &ddl);
+    const postgres_outlines outlines = postgres_read_outlines(scope, rows);
+    if (outlines.count > 0) {
+        outlines.items[0]->table = destination;
+        add_table(scope, outlines.items[0], &ddl);
+    }
     return postgres_require_ddl(connection, destination, coverage->publication, &ddl);
 }
 

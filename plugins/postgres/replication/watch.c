@@ -30,19 +30,41 @@ typedef struct reading {
     bool has_blocks; /* it begins or ends transactions itself */
 } reading;
 
-/* `verb` is the first word of the statement in which `token` follows `previous`. A table that is
- * dropped must be noted first, since another may take its name. */
-static bool defines(ingot_token verb, ingot_token previous, ingot_token token)
+static bool is_working_name(ingot_token name)
+{
+    return strncmp(name.start + (name.start[0] == '"' ? 1 : 0), "_ingot_", strlen("_ingot_")) == 0;
+}
+
+/* Whether CREATE, ALTER or DROP is followed by a table that a publication could cover. */
+static bool names_table(ingot_scope *scope, ingot_token verb)
+{
+    ingot_token token = ingot_token_after(scope, verb);
+    if (!ingot_token_in(token, "table")) {
+        return false;
+    }
+    while (ingot_token_in(token, "table if not exists only")) {
+        token = ingot_token_after(scope, token);
+    }
+    const ingot_token name = ingot_token_after(scope, ingot_token_after(scope, token));
+    return !ingot_token_in(token, "pg_temp") &&
+           (ingot_token_in(verb, "alter") || !is_working_name(name));
+}
+
+/* `token` follows `previous` in a statement that starts with `verb`. A table that is dropped must
+ * be noted first, since another may take its name. */
+static bool defines(ingot_scope *scope, ingot_token verb, ingot_token previous, ingot_token token)
 {
     if (ingot_token_in(verb, "alter")) {
-        return ingot_token_in(token, "rename type schema logged attach detach") ||
-               (ingot_token_in(previous, "add") &&
-                !ingot_token_in(token, "constraint primary unique check foreign exclude"));
+        const bool adds_column =
+            ingot_token_in(previous, "add") &&
+            !ingot_token_in(token, "constraint primary unique check foreign exclude");
+        return (adds_column || ingot_token_in(token, "rename type schema logged attach detach")) &&
+               names_table(scope, verb);
     }
-    if (ingot_token_in(previous, "into") && ingot_token_in(verb, "select with")) {
-        return true;
+    if (ingot_token_in(token, "into")) {
+        return ingot_token_in(verb, "select with") && !ingot_token_in(previous, "insert merge");
     }
-    return ingot_token_in(previous, "create drop") && ingot_token_in(token, "table");
+    return ingot_token_in(previous, "create drop") && names_table(scope, previous);
 }
 
 /* What a block of code does is unknown, but the adapter's own blocks are no scripts. */
@@ -57,13 +79,8 @@ static reading read_statement(ingot_scope *scope, const ingot_statement *stateme
     for (ingot_token previous = verb; previous.kind != INGOT_TOKEN_END;) {
         const ingot_token token = ingot_token_after(scope, previous);
         found.has_blocks |= ingot_token_in(verb, "begin start commit end rollback abort");
-        found.may_define |= is_script && ingot_token_in(verb, "do call");
-        /* In a WITH query, INTO may also follow INSERT and MERGE. */
-        if (ingot_token_in(previous, "insert merge") && ingot_token_in(token, "into")) {
-            previous = ingot_token_after(scope, token);
-            continue;
-        }
-        found.may_define |= defines(verb, previous, token);
+        found.may_define |=
+            (is_script && ingot_token_in(verb, "do call")) || defines(scope, verb, previous, token);
         verb = ingot_token_in(previous, ";") ? token : verb;
         previous = token;
     }
