@@ -39,7 +39,8 @@ static const char publications_query[] =
     "                                  ELSE indisprimary END)"
 
 enum {
-    PUBLICATION, SUBSCRIBED, ALL_COLUMNS, KEYLESS, UNDECIDED, FULL, COMPARABLE, MAY_TRUNCATE, PLAIN
+    PUBLICATION, SUBSCRIBED, ALL_COLUMNS, KEYLESS, UNDECIDED, FULL, COMPARABLE, MAY_TRUNCATE, PLAIN,
+    PARTITION
 };
 static const char coverage_query[] =
     "WITH RECURSIVE target (oid) AS (SELECT " POSTGRES_RELATION_OID "),\n"
@@ -77,7 +78,8 @@ static const char coverage_query[] =
     "              OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = m.oid AND NOT convalidated)\n"
     "              OR EXISTS (SELECT FROM pg_trigger\n"
     "                         WHERE tgrelid = m.oid AND NOT tgisinternal AND tgenabled <> 'D'\n"
-    "                           AND NOT starts_with(tgname, '" POSTGRES_CAPTURE_TRIGGER "')))\n"
+    "                           AND NOT starts_with(tgname, '" POSTGRES_CAPTURE_TRIGGER "'))),\n"
+    "       (SELECT relispartition FROM family WHERE oid = (TABLE target))\n"
     "FROM sent HAVING count(*) > 0";
 
 /* clang-format on */
@@ -114,6 +116,7 @@ postgres_coverage postgres_read_coverage(const ingot_rows *rows)
     return (postgres_coverage){
         .publication = ingot_cell(rows, 0, PUBLICATION),
         .subscribed = postgres_boolean(rows, 0, SUBSCRIBED),
+        .partition = postgres_boolean(rows, 0, PARTITION),
         .all_columns = postgres_boolean(rows, 0, ALL_COLUMNS),
         .keyless = postgres_boolean(rows, 0, KEYLESS),
         .undecided = postgres_boolean(rows, 0, UNDECIDED),

@@ -40,6 +40,7 @@
 typedef struct postgres_coverage {
     const char *publication; /* one that covers it; if NULL, so is all the rest false */
     bool subscribed;         /* the database has a logical slot */
+    bool partition;          /* it is one */
     bool all_columns;        /* some publication has no column list, and so sends new columns */
     bool keyless;            /* its deletes or updates are published, and no key finds their rows */
     bool undecided;          /* it has no key, and nobody has chosen another replica identity */

@@ -328,7 +328,7 @@ ingot_status postgres_warn_of_copies(ingot_connection *connection, const ingot_r
     if (table->kind == INGOT_TABLE) {
         INGOT_TRY(postgres_find_coverage(connection, table, &coverage));
     }
-    if (coverage.subscribed) {
+    if (coverage.subscribed && !coverage.partition) {
         ingot_connection_log(
             connection, INGOT_LOG_NOTICE,
             "subscribers of publication \"%s\" keep their copy of the table \"%s\": "

@@ -4,6 +4,7 @@
 #include "execute.h"
 #include "objects.h"
 #include "replication/ddl.h"
+#include "replication/keyless.h"
 #include "replication/unlogged.h"
 #include "result.h"
 #include "transaction.h"
@@ -294,11 +295,28 @@ ingot_status postgres_rename_watched(ingot_connection *connection, const ingot_r
     return postgres_rename(connection, relation, to);
 }
 
+/* A partition's rows leave its parent with it, and subscribers do not learn of a DROP. */
+static ingot_status empty_partition(ingot_connection *connection, const ingot_relation *table)
+{
+    postgres_coverage coverage;
+    INGOT_TRY(postgres_find_coverage(connection, table, &coverage));
+    if (!coverage.subscribed || !coverage.partition) {
+        return INGOT_OK;
+    }
+    if (coverage.may_truncate) {
+        POSTGRES_QUEUE(connection, "TRUNCATE %s", table->sql);
+        return INGOT_OK;
+    }
+    const ingot_dml deletion = {.size = sizeof deletion, .kind = INGOT_DELETE, .target = table};
+    return postgres_write_published(connection, &deletion, &(const ingot_rows *){NULL});
+}
+
 /* Only a working table comes without its identity. */
 ingot_status postgres_drop_watched(ingot_connection *connection, const ingot_relation *relation)
 {
     if (relation->identity != NULL) {
         INGOT_TRY(postgres_warn_of_copies(connection, relation));
+        INGOT_TRY(empty_partition(connection, relation));
         INGOT_TRY(watch_from_here(connection));
     }
     return postgres_drop(connection, relation);
