@@ -216,7 +216,11 @@ void postgres_confirm_claim(ingot_connection *connection)
 {
     const postgres_session *session = postgres_session_of(connection);
     if (session->lease_check != NULL) {
-        ingot_queue(connection, session->lease_check);
+        ingot_statements check = {0};
+        postgres_add_lease_check(connection, &check);
+        for (size_t i = 0; i < check.count; i++) {
+            postgres_queue_own(connection, check.items[i]->sql);
+        }
     } else if (session->claim_key != 0 && session->claim_in_doubt) {
         POSTGRES_ASK(connection,
                      "SELECT " POSTGRES_ASSERT(
