@@ -1,7 +1,7 @@
 #include "cli/describe.h"
 
 #include "base/text.h"
-#include "host/options.h"
+#include "plugin/options.h"
 
 static const char *summary_of(const offer *offered)
 {

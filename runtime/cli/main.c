@@ -4,7 +4,7 @@
 #include "base/signals.h"
 #include "cli/flags.h"
 #include "cli/help.h"
-#include "host/toolkit.h"
+#include "plugin/toolkit.h"
 
 /* Under --json, the text is the field `key` of a document. */
 static int show(const invocation *call, const char *key, const char *text)

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "host/registry.h"
+#include "plugin/registry.h"
 
 enum { LONGEST_NAME = 63 };
 

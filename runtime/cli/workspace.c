@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/signals.h"
-#include "cli/retrying.h"
+#include "cli/retry.h"
 #include "formats/formats.h"
 #include "report/progress.h"
 #include "report/results.h"

@@ -1,8 +1,8 @@
 /* A compiled project: every node checked, expanded and linked. Read-only, so threads share it. */
 #pragma once
 
-#include "host/functions.h"
-#include "host/python.h"
+#include "plugin/functions.h"
+#include "plugin/python.h"
 #include "project/project.h"
 #include "sql/template.h"
 

@@ -1,8 +1,8 @@
 /* The state of one compilation, shared by the steps that compile.c runs in turn. */
 #pragma once
 
-#include "compile/expander.h"
-#include "host/options.h"
+#include "compile/expand/expander.h"
+#include "plugin/options.h"
 
 /* An audit that reads other nodes, until it is known whether that closes a cycle. */
 typedef struct reaching_audit {

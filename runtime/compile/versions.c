@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "compile/defaults.h"
+#include "compile/expand/python_source.h"
 #include "compile/logic.h"
-#include "compile/model_keys.h"
-#include "compile/python_source.h"
+#include "compile/nodes/defaults.h"
+#include "compile/nodes/model_keys.h"
 
 typedef struct hasher {
     const compiler *compiler;

@@ -3,7 +3,7 @@
  *
  * Compiling gives each node its own logic, which logic.h hashes. Its version adds the versions of
  * what it reads and, for a seed, the columns of its file. Those come from the database and from the
- * file, so a run works the version out: see context/lineage.h.
+ * file, so a run works the version out: see execute/versions/lineage.h.
  *
  * No schema, connection or secret goes into a hash. The hashes are stored, so a release that
  * changed what goes into them would make every model look edited.

@@ -2,7 +2,7 @@
  * write, so each check holds it to what the promise says of any. */
 #pragma once
 
-#include "conform/lab.h"
+#include "conform/harness.h"
 
 typedef struct scenario {
     const char *name;

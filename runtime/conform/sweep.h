@@ -5,6 +5,6 @@
  */
 #pragma once
 
-#include "conform/lab.h"
+#include "conform/harness.h"
 
 ingot_status sweep_run(lab *self);

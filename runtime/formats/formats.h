@@ -1,7 +1,7 @@
 /* Finds a project's root, and reads it with the reader for the tool that it was written for. */
 #pragma once
 
-#include "host/python.h"
+#include "plugin/python.h"
 #include "project/project.h"
 
 /* `given` is --project-dir; with NULL, the nearest root at or above the working directory. */

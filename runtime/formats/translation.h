@@ -2,8 +2,8 @@
 #pragma once
 
 #include "formats/tree.h"
-#include "host/options.h"
-#include "host/python.h"
+#include "plugin/options.h"
+#include "plugin/python.h"
 #include "project/project.h"
 #include "sql/template.h"
 

@@ -1,6 +1,6 @@
 #include "formats/tree.h"
 
-#include "host/options.h"
+#include "plugin/options.h"
 
 ingot_value *tree_new(ingot_scope *scope, int32_t type, ingot_place place)
 {

@@ -1,6 +1,6 @@
 #include "project/connections.h"
 
-#include "host/options.h"
+#include "plugin/options.h"
 #include "project/credentials.h"
 #include "sql/literal.h"
 

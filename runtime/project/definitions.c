@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "host/options.h"
+#include "plugin/options.h"
 #include "project/text_file.h"
 #include "project/unread.h"
 #include "project/yaml.h"

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "host/options.h"
+#include "plugin/options.h"
 #include "project/yaml.h"
 #include "sql/literal.h"
 #include "sql/place.h"

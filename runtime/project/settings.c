@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "host/options.h"
+#include "plugin/options.h"
 #include "project/connections.h"
 #include "project/credentials.h"
 #include "project/time_zone.h"

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "report/account.h"
+#include "report/summary.h"
 
 enum { BAR_WIDTH = 20, MOST_NAMES_IN_SUMMARY = 10 };
 

@@ -2,14 +2,15 @@
 
 #include "base/clock.h"
 #include "base/signals.h"
-#include "changes/services.h"
-#include "context/ancestry.h"
-#include "context/building.h"
-#include "context/perform.h"
-#include "cursor/services.h"
-#include "run/crew.h"
-#include "warehouse/state.h"
-#include "warehouse/working.h"
+#include "execute/versions/ancestry.h"
+#include "run/workers.h"
+#include "services/changes/services.h"
+#include "services/cursor/services.h"
+#include "services/write/writes.h"
+#include "state/records.h"
+#include "state/working.h"
+#include "tasks/build.h"
+#include "tasks/perform.h"
 
 typedef enum catalog_use { UNUSED, READ, WRITTEN } catalog_use;
 
@@ -295,6 +296,7 @@ ingot_status run_project(ingot_scope *scope, const run_request *request, run_res
         .arguments = request->arguments,
         .started_at = result->started_at,
         .pool = request->pool != NULL ? request->pool : pool_new(connected, request->compiled),
+        .writes = &write_services,
         .cursors = &cursor_services,
         .changes = &change_services,
         .ancestry = ancestry_new(scope, request->compiled),

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "connection/pool.h"
-#include "context/outcome.h"
-#include "context/task.h"
+#include "execute/outcome.h"
+#include "execute/task.h"
 
 /* Called on the thread that called run_project. Each may be NULL. */
 typedef struct run_observer {

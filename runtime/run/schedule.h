@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "context/outcome.h"
+#include "execute/outcome.h"
 
 typedef struct schedule schedule;
 

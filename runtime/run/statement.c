@@ -1,8 +1,8 @@
 #include "run/statement.h"
 
 #include "base/signals.h"
-#include "context/perform.h"
-#include "run/crew.h"
+#include "run/workers.h"
+#include "tasks/perform.h"
 
 ingot_status run_statement(ingot_scope *scope, const compiled_project *compiled,
                            const ingot_value *arguments, const sql_template *sql, bool *sent,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "compile/compiled.h"
-#include "host/toolkit.h"
+#include "plugin/toolkit.h"
 #include "sql/header.h"
 #include "sql/place.h"
 

@@ -1,6 +1,6 @@
 /* Rows in COPY's binary format, as a server might send them, into Arrow and out again. */
 #include "arrow/binary.h"
-#include "host/toolkit.h"
+#include "plugin/toolkit.h"
 
 enum { COLUMNS = 3 };
 

@@ -1,7 +1,7 @@
 /* Any bytes, read as TOML or YAML and then substituted, give a value or an error. */
 #include <stdlib.h>
 
-#include "host/toolkit.h"
+#include "plugin/toolkit.h"
 #include "project/expectations.h"
 #include "project/project.h"
 #include "project/text_file.h"

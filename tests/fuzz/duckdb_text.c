@@ -1,11 +1,11 @@
 /* Any text as a statement for DuckDB, as the name of a type, and as one of its errors. */
 #include <stdlib.h>
 
-#include "error.h"
-#include "host/toolkit.h"
-#include "rewrite.h"
-#include "tokens.h"
-#include "types.h"
+#include "catalog/types.h"
+#include "plugin/toolkit.h"
+#include "session/error.h"
+#include "session/rewrite.h"
+#include "session/tokens.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "host/toolkit.h"
+#include "plugin/toolkit.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

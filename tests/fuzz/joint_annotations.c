@@ -3,7 +3,7 @@
 
 #include "formats/mentions.h"
 #include "formats/rivet/annotations.h"
-#include "host/toolkit.h"
+#include "plugin/toolkit.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

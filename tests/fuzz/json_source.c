@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "host/toolkit.h"
-#include "project/data_files.h"
+#include "plugin/toolkit.h"
+#include "seed/sources/data_files.h"
 
 /* Where the copy of the rows goes, when the judge makes one. */
 static const char *scratch_root(void)

@@ -1,7 +1,7 @@
 /* The tokens of any text follow each other without a gap, and end where it does. */
 #include <stdlib.h>
 
-#include "host/toolkit.h"
+#include "plugin/toolkit.h"
 #include "sql/lexer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

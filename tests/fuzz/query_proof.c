@@ -1,11 +1,11 @@
 /* Any text as a query for PostgreSQL's parser or as DuckDB's parse tree, and the proof over it. */
 #include <stdlib.h>
 
-#include "cursor/proof/proof.h"
-#include "duckdb/syntax/converter.h"
-#include "host/toolkit.h"
-#include "postgres/syntax/converter.h"
-#include "postgres/syntax/parse.h"
+#include "adapters/duckdb/syntax/converter.h"
+#include "adapters/postgres/syntax/converter.h"
+#include "adapters/postgres/syntax/parse.h"
+#include "plugin/toolkit.h"
+#include "services/cursor/proof/proof.h"
 
 static ingot_status parse(ingot_connection *connection, const char *query, ingot_value **tree)
 {

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 /* NOLINTNEXTLINE(bugprone-suspicious-include): a plugin exports nothing to link with. */
-#include "../../plugins/materialized_view/schedule.c"
-#include "host/toolkit.h"
+#include "../../plugins/materializations/materialized_view/schedule.c"
+#include "plugin/toolkit.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "host/toolkit.h"
-#include "project/seed.h"
+#include "plugin/toolkit.h"
+#include "seed/seed.h"
 
 static void check_integers(const struct ArrowArray *column)
 {

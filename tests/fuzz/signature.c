@@ -1,6 +1,6 @@
 /* The signatures of native functions. */
-#include "host/functions_signature.h"
-#include "host/toolkit.h"
+#include "plugin/functions_signature.h"
+#include "plugin/toolkit.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

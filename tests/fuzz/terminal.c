@@ -1,7 +1,7 @@
 /* Whatever the bytes, cleaned text holds no control character and needs no second cleaning. */
 #include <stdlib.h>
 
-#include "host/toolkit.h"
+#include "plugin/toolkit.h"
 #include "report/terminal.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "host/options.h"
+#include "plugin/options.h"
 #include "project/substitution.h"
 #include "project/toml.h"
 #include "project/yaml.h"

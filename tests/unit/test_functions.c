@@ -1,5 +1,5 @@
-#include "host/functions.h"
-#include "host/functions_signature.h"
+#include "plugin/functions.h"
+#include "plugin/functions_signature.h"
 #include "unit.h"
 
 static const char declarations[] =

@@ -1,5 +1,5 @@
 /* NOLINTNEXTLINE(bugprone-suspicious-include): a plugin exports nothing to link with. */
-#include "../../plugins/materialized_view/schedule.c"
+#include "../../plugins/materializations/materialized_view/schedule.c"
 #include "base/clock.h"
 #include "unit.h"
 

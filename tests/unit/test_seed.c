@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "project/seed.h"
+#include "seed/seed.h"
 
 typedef struct seed_case {
     const char *bytes;

@@ -3,7 +3,7 @@
 #include <CUnit/Basic.h>
 #include <stdio.h>
 
-#include "host/toolkit.h"
+#include "plugin/toolkit.h"
 
 void unit_register(const char *file, const char *name, CU_TestFunc run)
 {

@@ -1,6 +1,6 @@
 #include "cli/flags.h"
 #include "cli/last_build.h"
-#include "cli/retrying.h"
+#include "cli/retry.h"
 #include "report/results.h"
 
 static void note_refusal(invocation *call, const ingot_value *document)

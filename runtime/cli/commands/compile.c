@@ -1,8 +1,8 @@
 #include "base/text.h"
 #include "cli/flags.h"
 #include "cli/workspace.h"
-#include "compile/listing.h"
 #include "compile/output.h"
+#include "compile/select/listing.h"
 
 static int run_compile(invocation *call)
 {

@@ -1,6 +1,6 @@
 #include "cli/flags.h"
 #include "cli/workspace.h"
-#include "compile/listing.h"
+#include "compile/select/listing.h"
 
 typedef struct matches {
     ingot_scope *scope;

@@ -1,5 +1,5 @@
 #include "cli/flags.h"
-#include "cli/retrying.h"
+#include "cli/retry.h"
 
 static int run_plan(invocation *call)
 {

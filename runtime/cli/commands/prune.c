@@ -1,5 +1,5 @@
+#include "state/prune.h"
 #include "cli/workspace.h"
-#include "warehouse/pruning.h"
 
 typedef struct pruner {
     invocation *call;

@@ -1,5 +1,5 @@
 #include "base/file.h"
-#include "cli/retrying.h"
+#include "cli/retry.h"
 #include "report/html.h"
 #include "report/results.h"
 

@@ -3,7 +3,7 @@
 #include "cli/workspace.h"
 #include "connection/pool.h"
 #include "report/rows.h"
-#include "warehouse/state.h"
+#include "state/records.h"
 
 #define SINK "sink"
 

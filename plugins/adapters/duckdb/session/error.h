@@ -1,0 +1,11 @@
+/* DuckDB's errors, which a session asks to have as JSON, as Ingot's. */
+#pragma once
+
+#include <ingot/toolkit.h>
+
+/* Rewrites the driver's words on the scope, and returns the status that fits their cause. The
+ * error gets the SQLSTATE that PostgreSQL would give. `statement` may be NULL. */
+ingot_status duckdb_explain(ingot_scope *scope, const char *statement);
+
+/* Whether a statement failed for its syntax or names. That leaves a transaction usable. */
+bool duckdb_failed_to_bind(const ingot_scope *scope, ingot_status status);

@@ -1,0 +1,70 @@
+#include "session/rewrite.h"
+
+#include <stdlib.h>
+
+#include "session/tokens.h"
+
+typedef struct rewriter {
+    duckdb_rewriting result;
+    ingot_buffer text;
+    const char *copied; /* how far into the original */
+} rewriter;
+
+static void replace(rewriter *self, const char *start, const char *end, const char *replacement)
+{
+    ingot_append_bytes(&self->text, self->copied, (size_t)(start - self->copied));
+    INGOT_PUSH(self->text.scope, self->result.edits,
+               (duckdb_edit){self->text.length, strlen(replacement), (size_t)(end - start)});
+    ingot_append(&self->text, replacement);
+    self->copied = end;
+}
+
+static void fill_parameter(rewriter *self, ingot_token dollar, const ingot_names *parameters)
+{
+    const ingot_token digits = ingot_next_token(self->text.scope, dollar.start + 1);
+    const bool plain = strspn(digits.start, "0123456789") == digits.length;
+    const size_t number = plain ? strtoul(digits.start, NULL, 10) : 0;
+
+    if (number >= 1 && number <= parameters->count) {
+        replace(self, dollar.start, digits.start + digits.length,
+                ingot_sql(self->text.scope, " %L ", parameters->items[number - 1]));
+    }
+}
+
+duckdb_rewriting duckdb_rewrite(ingot_scope *scope, const char *sql, const ingot_names *parameters,
+                                const char *namesake)
+{
+    rewriter self = {.result.sql = sql, .text = ingot_new_buffer(scope), .copied = sql};
+    if (parameters->count == 0 && namesake == NULL) {
+        return self.result;
+    }
+    for (ingot_token token = duckdb_first_token(scope, sql); token.kind != INGOT_TOKEN_END;) {
+        const ingot_token first = token;
+        const ingot_names parts = duckdb_read_name(scope, &token);
+        if (parts.count == 2 && duckdb_same_name(parts.items[0], namesake)) {
+            replace(&self, first.start, first.start, ingot_sql(scope, " %I.", namesake));
+        } else if (parts.count == 0) {
+            if (duckdb_token_in(token, "$")) {
+                fill_parameter(&self, token, parameters);
+            }
+            token = duckdb_token_after(scope, token);
+        }
+    }
+    ingot_append(&self.text, self.copied);
+    self.result.sql = self.text.text;
+    return self.result;
+}
+
+size_t duckdb_original_offset(const duckdb_rewriting *rewriting, size_t offset)
+{
+    size_t original = offset;
+    for (size_t i = 0; i < rewriting->edits.count; i++) {
+        const duckdb_edit edit = rewriting->edits.items[i];
+        if (offset >= edit.start + edit.inserted) {
+            original = original + edit.removed - edit.inserted;
+        } else if (offset > edit.start) {
+            original -= offset - edit.start;
+        }
+    }
+    return original;
+}

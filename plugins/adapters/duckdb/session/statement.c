@@ -1,0 +1,360 @@
+#include "session/statement.h"
+
+#include <stdlib.h>
+
+#include "adbc/rows.h"
+#include "session/error.h"
+#include "session/settings.h"
+#include "session/tokens.h"
+
+enum { CONFLICT_PAUSE_MS = 10 };
+
+/* Work */
+
+ingot_status duckdb_start_work(duckdb_work *work, const char *sql, const ingot_names *parameters)
+{
+    ingot_connection *connection = work->connection;
+    duckdb_session *session = duckdb_session_of(connection);
+    const ingot_token verb = duckdb_first_token(connection->scope, sql);
+
+    work->text = duckdb_rewrite(connection->scope, sql, parameters,
+                                session->database->shares_name ? session->database->name : NULL);
+    INGOT_TRY(duckdb_take_turn(connection));
+    if (duckdb_token_in(verb, "begin start commit end rollback abort")) {
+        /* Unwatched: an interrupt would leave it in doubt whether they took effect. */
+        session->has_failed = session->has_changed_rows = false;
+        session->new_table = 0;
+        session->remembered = NULL;
+        session->in_transaction = duckdb_token_in(verb, "begin start");
+        return INGOT_OK;
+    }
+
+    adbc_watch(&session->link.watchdog, connection->settings->statement_timeout_ms);
+    return ingot_pause(connection, 0);
+}
+
+ingot_status duckdb_end_work(duckdb_work *work, ingot_status status)
+{
+    ingot_scope *scope = work->connection->scope;
+    duckdb_session *session = duckdb_session_of(work->connection);
+    const adbc_ending ending = adbc_unwatch(&session->link.watchdog);
+
+    duckdb_end_turn(work->connection);
+    if (status == INGOT_OK) {
+        duckdb_note_statement(work->connection, work->text.sql);
+        return INGOT_OK;
+    }
+    session->has_failed = true;
+    if (ending == ADBC_CANCELLED || status == INGOT_CANCELLED) {
+        ingot_fail(scope, "cancelled", "the run was cancelled");
+        return INGOT_CANCELLED;
+    }
+    if (ending == ADBC_TIMED_OUT) {
+        ingot_fail(scope, "statement_timeout", "the statement reached the statement timeout");
+        scope->error->sqlstate = "57014";
+        return ingot_hint(scope, "raise settings.statement_timeout");
+    }
+    status = duckdb_explain(scope, work->text.sql);
+    scope->error->statement = work->statement;
+    if (strstr(scope->error->message, "not supported in storage versions") != NULL) {
+        ingot_hint(scope, "give the connection storage_version = \"" DUCKDB_STORAGE_VERSION
+                          "\"; an older DuckDB then cannot open the file");
+    }
+    if (scope->error->position > 0) {
+        const size_t offset =
+            duckdb_original_offset(&work->text, (size_t)scope->error->position - 1);
+        scope->error->position = (int64_t)(work->offset + offset + 1);
+    }
+    return status;
+}
+
+/* Results */
+
+/* Arrow has no plain form for structs, enums and the like, and gives an instant without the
+ * session's zone. DuckDB can write those as text itself. */
+static bool needs_engine_text(const arrow_field *field)
+{
+    if (field->family == INGOT_FAMILY_TIMESTAMP_TZ) {
+        return strcmp(field->format, "tsu:UTC") != 0;
+    }
+    return arrow_innermost(field)->family == INGOT_FAMILY_OTHER;
+}
+
+/* The query with such columns cast; NULL if it has none. */
+static const char *cast_to_text(ingot_scope *scope, const char *query, const arrow_fields *fields)
+{
+    ingot_buffer selected = ingot_new_buffer(scope);
+    bool needed = false;
+
+    for (size_t i = 0; i < fields->count; i++) {
+        const bool cast = needs_engine_text(fields->items[i]);
+        ingot_separate(&selected, ", ");
+        ingot_append_sql(&selected, cast ? "CAST(#%D AS VARCHAR)" : "#%D", (int64_t)i + 1);
+        needed |= cast;
+    }
+    return needed ? ingot_sql(scope, "SELECT %s FROM %Q", selected.text, query) : NULL;
+}
+
+static ingot_status read_as_text(ingot_scope *scope, adbc_result *result, const char *query,
+                                 const arrow_fields *fields, ingot_rows *rows)
+{
+    adbc_connection *link = result->connection;
+    arrow_fields cast = {0};
+
+    adbc_close_result(result);
+    INGOT_TRY(adbc_query(scope, link, query, result));
+    INGOT_TRY(adbc_read_fields(scope, result, &cast));
+    INGOT_TRY(adbc_read_rows(scope, result, &cast, rows));
+    for (size_t i = 0; i < fields->count; i++) {
+        ingot_column *column = (ingot_column *)rows->columns.items[i];
+        column->name = fields->items[i]->name;
+        if (fields->items[i]->family == INGOT_FAMILY_TIMESTAMP_TZ) {
+            column->family = INGOT_FAMILY_TIMESTAMP_TZ;
+        }
+    }
+    return INGOT_OK;
+}
+
+/* A statement that returns no rows answers with one column, "Count" or "Success". */
+static void unwrap_count(const arrow_fields *fields, ingot_rows *rows)
+{
+    const bool counts = fields->count == 1 && ingot_equal(fields->items[0]->name, "Count");
+    if (counts || (fields->count == 1 && ingot_equal(fields->items[0]->name, "Success"))) {
+        const char *count = counts && rows->count == 1 ? ingot_cell(rows, 0, 0) : NULL;
+        *rows = (ingot_rows){.size = rows->size,
+                             .affected = count != NULL ? strtoll(count, NULL, 10) : -1};
+    }
+}
+
+static ingot_status collect(ingot_scope *scope, adbc_result *result, const char *sql,
+                            ingot_rows *rows);
+
+/* DuckDB gives a VARIANT no Arrow form at all, and so no fields for a result that has one. */
+static ingot_status read_variants(ingot_scope *scope, adbc_result *result, const char *query,
+                                  ingot_rows *rows)
+{
+    adbc_connection *link = result->connection;
+    ingot_buffer selected = ingot_new_buffer(scope);
+    ingot_rows columns = {0};
+    bool has_variant = false;
+
+    adbc_close_result(result);
+    INGOT_TRY(duckdb_run_unseen(scope, link, ingot_sql(scope, "DESCRIBE %Q", query), &columns));
+    for (size_t i = 0; i < columns.count; i++) {
+        const bool cast = strstr(ingot_cell(&columns, i, 1), "VARIANT") != NULL;
+        ingot_separate(&selected, ", ");
+        ingot_append_sql(&selected, cast ? "CAST(#%D AS VARCHAR) AS %I" : "#%D AS %I",
+                         (int64_t)i + 1, ingot_cell(&columns, i, 0));
+        has_variant |= cast;
+    }
+    if (!has_variant) {
+        return INGOT_FAILED;
+    }
+    scope->error = NULL;
+    query = ingot_sql(scope, "SELECT %s FROM %Q", selected.text, query);
+    INGOT_TRY(adbc_query(scope, link, query, result));
+    return collect(scope, result, query, rows);
+}
+
+static ingot_status collect(ingot_scope *scope, adbc_result *result, const char *sql,
+                            ingot_rows *rows)
+{
+    arrow_fields fields = {0};
+    if (rows == NULL) {
+        return adbc_read_rows(scope, result, &fields, NULL);
+    }
+    const bool is_query = result->affected <= 0 &&
+                          duckdb_token_in(duckdb_first_token(scope, sql), DUCKDB_QUERY_VERBS);
+
+    if (adbc_read_fields(scope, result, &fields) != INGOT_OK) {
+        return is_query ? read_variants(scope, result, sql, rows) : INGOT_FAILED;
+    }
+    const char *as_text = is_query ? cast_to_text(scope, sql, &fields) : NULL;
+    if (as_text != NULL) {
+        return read_as_text(scope, result, as_text, &fields, rows);
+    }
+    INGOT_TRY(adbc_read_rows(scope, result, &fields, rows));
+    if (!is_query) {
+        unwrap_count(&fields, rows);
+    }
+    return INGOT_OK;
+}
+
+static ingot_status run(ingot_scope *scope, adbc_connection *link, const char *sql,
+                        ingot_rows *rows, bool *changed_rows)
+{
+    adbc_result result;
+    ingot_status status = adbc_query(scope, link, sql, &result);
+    if (status == INGOT_OK) {
+        *changed_rows |= result.affected > 0;
+        status = collect(scope, &result, sql, rows);
+    }
+    adbc_close_result(&result);
+    return status;
+}
+
+ingot_status duckdb_run_unseen(ingot_scope *scope, adbc_connection *link, const char *sql,
+                               ingot_rows *rows)
+{
+    return run(scope, link, sql, rows, &(bool){false}) == INGOT_OK ? INGOT_OK
+                                                                   : duckdb_explain(scope, NULL);
+}
+
+ingot_status duckdb_run_aside(ingot_connection *connection, const char *sql, ingot_rows *rows)
+{
+    ingot_scope *scope = connection->scope;
+    duckdb_session *session = duckdb_session_of(connection);
+
+    if (session->aside.handle.private_data == NULL) {
+        INGOT_TRY(adbc_connect(scope, &session->database->adbc, &session->aside));
+        INGOT_TRY(
+            duckdb_run_unseen(scope, &session->aside, "SET SESSION errors_as_json = true", NULL));
+    }
+    return duckdb_run_unseen(scope, &session->aside, sql, rows);
+}
+
+/* Statements */
+
+static ingot_status refuse_download(ingot_scope *scope, const char *sql)
+{
+    const ingot_token verb = duckdb_first_token(scope, sql);
+    const ingot_token second = duckdb_token_after(scope, verb);
+    const bool updates = duckdb_token_in(verb, "update") && duckdb_token_in(second, "extensions") &&
+                         !duckdb_token_in(duckdb_token_after(scope, second), "set as .");
+
+    if (updates || duckdb_token_in(duckdb_token_in(verb, "force") ? second : verb, "install")) {
+        ingot_fail(scope, "not_supported", "Ingot does not download DuckDB extensions");
+        return ingot_hint(scope, "install it with DuckDB's own client; LOAD then finds it");
+    }
+    return INGOT_OK;
+}
+
+static ingot_status attempt(duckdb_work work, const char *sql, const ingot_names *parameters,
+                            ingot_rows *rows)
+{
+    duckdb_session *session = duckdb_session_of(work.connection);
+
+    ingot_status status = duckdb_start_work(&work, sql, parameters);
+    if (status == INGOT_OK) {
+        status = run(work.connection->scope, &session->link, work.text.sql, rows,
+                     &session->has_changed_rows);
+    }
+    return duckdb_end_work(&work, status);
+}
+
+/* Where PostgreSQL would wait for another worker's lock, DuckDB fails. The host repeats its own
+ * transactions, and a statement that stands alone, as in a hook, is repeated here. */
+static ingot_status run_piece(ingot_connection *connection, const ingot_statement *statement,
+                              ingot_token piece, ingot_rows *rows)
+{
+    ingot_scope *scope = connection->scope;
+    const char *sql = ingot_copy_bytes(scope, piece.start, piece.length);
+    duckdb_work work = {connection, statement->sql, (size_t)(piece.start - statement->sql)};
+    const bool stands_alone = !duckdb_session_of(connection)->in_transaction;
+    ingot_error *earlier = scope->error;
+
+    INGOT_TRY(refuse_download(scope, sql));
+    INGOT_TRY(duckdb_confine_setting(connection, &sql));
+    work.offset += piece.length - strlen(sql); /* a SET is given a new start, and keeps its end */
+    for (int64_t waited = 0;; waited += CONFLICT_PAUSE_MS) {
+        const ingot_status status = attempt(work, sql, &statement->parameters, rows);
+        if (status != INGOT_RETRY || !stands_alone ||
+            waited >= connection->settings->lock_wait_ms) {
+            return status;
+        }
+        scope->error = earlier;
+        INGOT_TRY(ingot_pause(connection, CONFLICT_PAUSE_MS));
+    }
+}
+
+static ingot_status run_statement(ingot_connection *connection, const ingot_statement *statement)
+{
+    ingot_scope *scope = connection->scope;
+    const duckdb_pieces pieces = duckdb_split(scope, statement->sql);
+
+    if (pieces.count > 1 && (statement->flags & INGOT_SCRIPT) == 0) {
+        ingot_fail(scope, "database_error", "only one statement may stand here");
+        scope->error->statement = statement->sql;
+        scope->error->position = pieces.items[1].start - statement->sql;
+        return INGOT_FAILED;
+    }
+    if ((statement->flags & INGOT_SCRIPT) == 0) {
+        INGOT_TRY(duckdb_return_to_database(connection));
+    }
+    for (size_t i = 0; i < pieces.count; i++) {
+        INGOT_TRY(run_piece(connection, statement, pieces.items[i],
+                            i + 1 == pieces.count ? statement->rows : NULL));
+    }
+    return INGOT_OK;
+}
+
+ingot_status duckdb_execute(ingot_connection *connection, const ingot_statements *statements)
+{
+    for (size_t i = 0; i < statements->count; i++) {
+        const ingot_status status = run_statement(connection, statements->items[i]);
+        if (status != INGOT_OK) {
+            duckdb_session_of(connection)->has_failed = true;
+            return status;
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_status duckdb_probe(ingot_connection *connection, const char *sql, const ingot_rows **rows)
+{
+    duckdb_session *session = duckdb_session_of(connection);
+
+    INGOT_TRY(ingot_flush(connection));
+    const bool had_failed = session->has_failed;
+    ingot_error *earlier = connection->scope->error;
+    const ingot_status status = ingot_query(connection, sql, rows);
+    if (!duckdb_failed_to_bind(connection->scope, status)) {
+        return status;
+    }
+    session->has_failed = had_failed;
+    connection->scope->error = earlier;
+    *rows = NULL;
+    return INGOT_OK;
+}
+
+/* Transactions. Each is a snapshot, and none waits for a lock: a conflict fails at once. */
+
+ingot_status duckdb_begin(ingot_connection *connection, uint32_t flags)
+{
+    ingot_queue(connection, (flags & INGOT_READ_ONLY) != 0 ? "BEGIN READ ONLY" : "BEGIN");
+    return INGOT_OK;
+}
+
+ingot_status duckdb_commit(ingot_connection *connection)
+{
+    ingot_scope *scope = connection->scope;
+    const duckdb_session *session = duckdb_session_of(connection);
+
+    INGOT_TRY(ingot_flush(connection));
+    /* DuckDB would roll back, and report success. */
+    if (session->has_failed) {
+        return ingot_fail(scope, "transaction_failed",
+                          "the transaction cannot commit, because one of its statements failed");
+    }
+    const duckdb_recollection *remembered = session->remembered;
+    ingot_error *earlier = scope->error;
+    const ingot_status status = ingot_execute(connection, "COMMIT");
+    /* A commit is in the log before it may start a checkpoint, which a full disk can fail. */
+    if (status == INGOT_FAILED &&
+        strstr(scope->error->message, "succeeded and is durable") != NULL) {
+        ingot_connection_log(connection, INGOT_LOG_WARNING, "%s", scope->error->message);
+        scope->error = earlier;
+    } else if (status != INGOT_OK) {
+        return status;
+    }
+    duckdb_share(session->database->memory, remembered);
+    return INGOT_OK;
+}
+
+ingot_status duckdb_rollback(ingot_connection *connection)
+{
+    const ingot_status status = ingot_execute(connection, "ROLLBACK");
+    const bool none_open = status == INGOT_FAILED &&
+                           strstr(connection->scope->error->message, "no transaction") != NULL;
+    return none_open ? INGOT_OK : status;
+}

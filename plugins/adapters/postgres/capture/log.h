@@ -1,0 +1,36 @@
+/*
+ * Change logs. Each is a table in the state schema, and a trigger function of the same name fills
+ * it. Both carry a label as their comment, which says whom they serve and how they were wired.
+ */
+#pragma once
+
+#include <ingot/capture.h>
+
+/* The log's one column of its own: the transaction that wrote the entry. */
+#define POSTGRES_LOG_WRITER "_ingot_writer"
+
+/* A setting that names the own log of the view that the transaction refreshes. Its triggers then
+ * stay idle, since the refresh would only forget their entries. */
+#define POSTGRES_REFRESHED_LOG "ingot.refreshed_log"
+
+/* Whether it holds the changes to the very view that it serves. */
+static inline bool postgres_is_own_log(const ingot_change_log *log)
+{
+    return ingot_equal(log->table->sql, log->view->sql);
+}
+
+/* Names the log's table, and its function. */
+const ingot_relation *postgres_name_log(const ingot_connection *connection,
+                                        const ingot_change_log *log);
+/* The label that fits the log as it is wired now. */
+ingot_status postgres_label_log(ingot_connection *connection, const ingot_change_log *log,
+                                const char **label);
+
+ingot_status postgres_inspect_logs(ingot_connection *connection, const ingot_change_logs *logs);
+ingot_status postgres_mark_logs(ingot_connection *connection, const char **mark);
+ingot_status postgres_list_logs(ingot_connection *connection, const ingot_relation *view,
+                                ingot_change_logs *logs);
+ingot_status postgres_hold_logs(ingot_connection *connection, const ingot_change_logs *logs);
+ingot_status postgres_analyze_log(ingot_connection *connection, const ingot_change_log *log);
+ingot_status postgres_forget_entries(ingot_connection *connection, const ingot_change_log *log,
+                                     const char *mark);

@@ -1,0 +1,94 @@
+/*
+ * A survey: everything that is attached to a relation, and so must survive its replacement.
+ *
+ * It is taken without a lock, so that the slow work can be done from it while readers go on. Its
+ * digest then lets the server confirm, under the lock and without a round trip, that it still
+ * holds.
+ */
+#pragma once
+
+#include "wire/session.h"
+
+/* A view that reads the relation, directly or through others. */
+typedef struct postgres_view {
+    ingot_relation *relation; /* with its `kind` and `identity` */
+    ingot_names sources;      /* the identities of the surveyed relations that it reads */
+    bool direct;
+    ingot_names columns; /* of the surveyed relation, that it names */
+    bool replaceable;    /* a plain view, that our role may define anew */
+    int64_t height;      /* of the longest chain of views that read this one */
+} postgres_view;
+
+typedef INGOT_LIST(postgres_view *) postgres_views;
+
+/* Most of a survey's cost is in finding nothing, so a part that is likely empty can be left out. */
+typedef struct postgres_survey_parts {
+    bool attachments; /* every list below but `views` */
+    bool views;
+} postgres_survey_parts;
+
+/* Each fact is a mapping. Its `columns` are those without which it cannot exist. */
+typedef struct postgres_survey {
+    ingot_relation *relation; /* with its `kind`, `identity` and `comment`; it may be absent */
+    const char *owner;        /* NULL if that is our role */
+    bool hides_rows;          /* row security applies to our role */
+    bool checks_reader;       /* a view that reads with its reader's rights */
+    const char *reader_check; /* what makes a granted view depend on its reader, as current_user */
+    const char *digest;
+    postgres_survey_parts parts; /* those that were read; the others are empty */
+
+    /* `name`, `unique`, `definition` (from USING on), `constraint`, `options`, `tablespace` */
+    ingot_values indexes;
+    /* A `clause` of ALTER TABLE, the one to `undo` it, and the `name` of what it makes. One for
+     * a `column` also has its `action`, from SET on. */
+    ingot_values settings;
+    /* `sql` that gives a privilege back, and its `grantor` if that is not the owner. */
+    ingot_values grants;
+    /* `sql` that restores a comment or a mark; some belong to an `index`, or need a `table`. */
+    ingot_values remarks;
+    /* What only this very object can keep: its `name` for a message, and its `catalog`. One that is
+     * `broad` would cover any table here, and so does not stand against a change of kind. */
+    ingot_values pins;
+    /* Readers before what they read, in an order that all promotions agree on. */
+    postgres_views views;
+} postgres_survey;
+
+/* A survey in two halves around a flush. */
+const ingot_rows *postgres_queue_survey(ingot_connection *connection,
+                                        const ingot_relation *relation);
+ingot_status postgres_read_survey(ingot_scope *scope, const ingot_relation *relation,
+                                  const ingot_rows *rows, postgres_survey *survey);
+
+ingot_status postgres_take_survey(ingot_connection *connection, const ingot_relation *relation,
+                                  postgres_survey *survey);
+
+/* The same, starting from the parts that an earlier inspection suggests. The second half goes back
+ * to the server if that has left anything out. */
+const ingot_rows *postgres_queue_brief_survey(ingot_connection *connection,
+                                              const ingot_relation *inspected);
+ingot_status postgres_finish_brief_survey(ingot_connection *connection,
+                                          const ingot_relation *inspected, const ingot_rows *rows,
+                                          postgres_survey *survey);
+
+/* Queues a statement that ends in INGOT_RETRY if the survey no longer holds. */
+void postgres_confirm_survey(ingot_connection *connection, const postgres_survey *survey);
+/* Likewise, if the destination exists. */
+void postgres_confirm_absence(ingot_connection *connection, const ingot_relation *destination);
+
+/* The names of the survey's pins, with commas; NULL if it has none. */
+const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey, bool broad_too);
+
+/* Whether a table must be refilled, because no other could take its place. */
+bool postgres_must_stay(const postgres_survey *survey);
+
+/* Fails if another relation cannot take this one's place without a loss. */
+ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_survey *survey);
+
+/* Fails if stored rows in this relation's place would show its grantees what it does not. */
+ingot_status postgres_check_storable(ingot_scope *scope, const postgres_survey *survey);
+
+/* The first of the fact's columns that is not among `columns`; NULL if all are. */
+const char *postgres_lost_column(const ingot_value *fact, const ingot_names *columns);
+
+ingot_status postgres_list_dependents(ingot_connection *connection, const ingot_relation *relation,
+                                      ingot_relations *views);

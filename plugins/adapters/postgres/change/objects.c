@@ -1,0 +1,156 @@
+#include "change/objects.h"
+
+#include "catalog/catalog.h"
+#include "change/privileges.h"
+#include "readers/dumps.h"
+#include "wire/error.h"
+#include "wire/execute.h"
+#include "wire/result.h"
+#include "wire/transaction.h"
+
+#include <ctype.h>
+
+/* Citus adds a shard's number to a name, and can deadlock with itself if it must then shorten it.
+ */
+enum { PASSING_NAME_LIMIT = 48 };
+
+const char *postgres_passing_name(ingot_scope *scope, const char *stem, const char *purpose)
+{
+    const uint64_t hash = ingot_hash(scope, ingot_sql(scope, "%I %s", stem, purpose));
+    return ingot_fit_name(scope, stem, ingot_format(scope, "_%016llx", (unsigned long long)hash),
+                          PASSING_NAME_LIMIT);
+}
+
+/* CREATE SCHEMA IF NOT EXISTS asks for the right to create before it looks, and still collides
+ * with a creation that has not been committed. */
+ingot_status postgres_ensure_schema(ingot_connection *connection, const char *schema)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_rows *found =
+        POSTGRES_ASK(connection, "SELECT to_regnamespace(quote_ident($1)) IS NOT NULL", schema);
+    INGOT_TRY(ingot_flush(connection));
+    if (postgres_boolean(found, 0, 0)) {
+        return INGOT_OK;
+    }
+
+    INGOT_TRY(ingot_connection_begin(connection, 0));
+    POSTGRES_QUEUE(connection, "CREATE SCHEMA %I", schema);
+    postgres_mark_schema(connection, schema);
+    const ingot_status status = ingot_connection_end(connection, ingot_flush(connection));
+    if (status != INGOT_FAILED) {
+        return status;
+    }
+    if (postgres_failed_with(scope, "23505") || postgres_failed_with(scope, "42P06")) {
+        scope->error = NULL;
+        /* Taking any new lock makes the server forget that it has just missed the schema. */
+        return ingot_execute(connection, "SELECT FROM pg_namespace LIMIT 0");
+    }
+    if (postgres_failed_with(scope, "42501")) {
+        ingot_detail(scope, "%s", scope->error->message);
+        scope->error->message = ingot_format(scope, "cannot create schema \"%s\"", schema);
+        ingot_hint(scope,
+                   "have it created for this role, or grant the role CREATE on the database");
+    }
+    return status;
+}
+
+ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *relation)
+{
+    if (postgres_drop_at_commit(connection, relation)) {
+        return INGOT_OK;
+    }
+    postgres_spare_dumps(connection, relation);
+    /* Unqualified, the name of a temporary table that is gone could find another. */
+    postgres_queue_own(
+        connection,
+        ingot_sql(connection->scope, "DROP %s IF EXISTS %I.%I", postgres_keyword(relation->kind),
+                  relation->schema != NULL ? relation->schema : "pg_temp", relation->name));
+    return INGOT_OK;
+}
+
+/* ALTER TABLE renames and moves every kind of relation. */
+ingot_status postgres_rename(ingot_connection *connection, const ingot_relation *relation,
+                             const ingot_relation *to)
+{
+    const char *name = relation->name;
+    postgres_spare_dumps(connection, relation);
+    if (!ingot_equal(relation->schema, to->schema)) {
+        /* Either name may be taken in the other schema. */
+        name = postgres_passing_name(connection->scope, name, "moving");
+        postgres_queue_own(connection, ingot_sql(connection->scope, "ALTER TABLE %s RENAME TO %I",
+                                                 relation->sql, name));
+        postgres_queue_own(connection,
+                           ingot_sql(connection->scope, "ALTER TABLE %I.%I SET SCHEMA %I",
+                                     relation->schema != NULL ? relation->schema : "pg_temp", name,
+                                     to->schema));
+    }
+    postgres_queue_own(connection,
+                       ingot_sql(connection->scope, "ALTER TABLE %I.%I RENAME TO %I",
+                                 to->schema != NULL ? to->schema : "pg_temp", name, to->name));
+    return INGOT_OK;
+}
+
+const char *postgres_index_statement(ingot_scope *scope, const ingot_relation *relation,
+                                     const ingot_index *index, const char *name)
+{
+    ingot_buffer sql = ingot_new_buffer(scope);
+    ingot_append_sql(&sql, "CREATE %sINDEX %I ON %s", index->unique ? "UNIQUE " : "", name,
+                     relation->sql);
+    if (index->method != NULL) {
+        char *method = ingot_copy(scope, index->method);
+        for (char *letter = method; *letter != '\0'; letter++) {
+            *letter = (char)tolower((unsigned char)*letter);
+        }
+        ingot_append_sql(&sql, " USING %I", method);
+    }
+    ingot_append_sql(&sql, " (%N)", &index->columns);
+    if (index->predicate != NULL) {
+        ingot_append_sql(&sql, " WHERE %Q", index->predicate);
+    }
+    return sql.text;
+}
+
+const char *postgres_free_index_name(ingot_scope *scope, const char *schema, const char *name,
+                                     const char *occasion)
+{
+    return ingot_sql(scope, "ALTER INDEX IF EXISTS %I.%I RENAME TO %I", schema, name,
+                     postgres_passing_name(scope, name, occasion));
+}
+
+ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *relation,
+                          const ingot_fittings *fittings)
+{
+    if (fittings->drop_indexes.count > 0) {
+        postgres_spare_dumps(connection, relation);
+    }
+    for (size_t i = 0; i < fittings->drop_indexes.count; i++) {
+        POSTGRES_QUEUE(connection, "DROP INDEX IF EXISTS %I.%I",
+                       relation->schema != NULL ? relation->schema : "pg_temp",
+                       fittings->drop_indexes.items[i]);
+    }
+    INGOT_TRY(postgres_fit_grants(connection, relation, fittings));
+    for (size_t i = 0; i < fittings->create_indexes.count; i++) {
+        const ingot_index *index = fittings->create_indexes.items[i];
+        if (index->name_is_generated && relation->schema != NULL) {
+            const char *occasion =
+                ingot_format(connection->scope, "%s %s", connection->settings->run_id,
+                             relation->identity != NULL ? relation->identity : "");
+            ingot_queue(connection, postgres_free_index_name(connection->scope, relation->schema,
+                                                             index->name, occasion));
+        }
+        ingot_queue(connection,
+                    postgres_index_statement(connection->scope, relation, index, index->name));
+    }
+    if (fittings->comment != NULL) {
+        POSTGRES_QUEUE(connection, "COMMENT ON %s %s IS %L", postgres_keyword(relation->kind),
+                       relation->sql, fittings->comment);
+    }
+    for (size_t i = 0; i < fittings->column_comments.count; i++) {
+        const ingot_column *column = fittings->column_comments.items[i];
+        if (column->comment != NULL) {
+            POSTGRES_QUEUE(connection, "COMMENT ON COLUMN %s.%I IS %L", relation->sql, column->name,
+                           column->comment);
+        }
+    }
+    return INGOT_OK;
+}

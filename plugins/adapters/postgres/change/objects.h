@@ -1,0 +1,23 @@
+/* The small DDL operations: schemas, and dropping, renaming and fitting a relation. */
+#pragma once
+
+#include "wire/session.h"
+
+ingot_status postgres_ensure_schema(ingot_connection *connection, const char *schema);
+ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *relation);
+ingot_status postgres_rename(ingot_connection *connection, const ingot_relation *relation,
+                             const ingot_relation *to);
+ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *relation,
+                          const ingot_fittings *fittings);
+
+/* The statement that creates a declared index on `relation`, under `name`. */
+const char *postgres_index_statement(ingot_scope *scope, const ingot_relation *relation,
+                                     const ingot_index *index, const char *name);
+
+/* A table that is renamed by hand takes its indexes along. This statement frees a generated name
+ * for the table that lacks that index. `occasion` differs between two uses of it. */
+const char *postgres_free_index_name(ingot_scope *scope, const char *schema, const char *name,
+                                     const char *occasion);
+
+/* A name for a passing object: it starts like `stem`, and differs for each `purpose`. */
+const char *postgres_passing_name(ingot_scope *scope, const char *stem, const char *purpose);

@@ -1,0 +1,474 @@
+#include "citus/distribution.h"
+
+#include "catalog/catalog.h"
+#include "catalog/types.h"
+#include "citus/session.h"
+#include "publish/locks.h"
+#include "wire/error.h"
+#include "wire/result.h"
+
+const ingot_option postgres_header_options[] = {
+    INGOT_OPTION("distributed_by", INGOT_OPTION_TEXT,
+                 .help = "On Citus, the column whose hash spreads the rows over the workers."),
+    INGOT_OPTION("colocate_with", INGOT_OPTION_TEXT,
+                 .help = "On Citus, a distributed model whose shards this one's lie beside."),
+    INGOT_OPTION("reference_table", INGOT_OPTION_BOOLEAN,
+                 .help = "On Citus, keep a whole copy on every node."),
+    INGOT_END_OF_OPTIONS,
+};
+
+static postgres_distribution declared_in(const ingot_value *header)
+{
+    return (postgres_distribution){ingot_get_boolean(header, "reference_table", false),
+                                   ingot_get_text(header, "distributed_by", NULL)};
+}
+
+/* Each worker sees only its own rows, so a key is unique only if it decides the worker. */
+static ingot_status check_key(ingot_scope *scope, const ingot_value *mapping, const char *key,
+                              const char *column)
+{
+    const ingot_names names = ingot_get_names(scope, mapping, key);
+    for (size_t i = 0; i < names.count; i++) {
+        if (names.items[i] == NULL || strcasecmp(names.items[i], column) == 0) {
+            return INGOT_OK;
+        }
+    }
+    if (names.count == 0) {
+        return INGOT_OK;
+    }
+    ingot_fail_at(scope, ingot_place_of(mapping, key), "invalid_distribution",
+                  "the unique key (%s) leaves out the distribution column \"%s\"",
+                  ingot_join(scope, &names, ", "), column);
+    return ingot_hint(scope, "add \"%s\" to the key, or distribute by one of the key's columns",
+                      column);
+}
+
+static ingot_status check_keys(ingot_scope *scope, const ingot_value *header, const char *column)
+{
+    const ingot_value *indexes = ingot_get(header, "indexes");
+    INGOT_TRY(check_key(scope, header, "unique_key", column));
+    INGOT_TRY(check_key(scope, ingot_get(header, "write_strategy"), "key_columns", column));
+    for (size_t i = 0; indexes != NULL && i < indexes->items.count; i++) {
+        if (ingot_get_boolean(indexes->items.items[i], "unique", false)) {
+            INGOT_TRY(check_key(scope, indexes->items.items[i], "columns", column));
+        }
+    }
+    return INGOT_OK;
+}
+
+static ingot_status refuse_key(ingot_scope *scope, const ingot_value *header, const char *key,
+                               const char *problem, const char *remedy)
+{
+    ingot_fail_at(scope, ingot_place_of(header, key), "invalid_distribution", "%s %s", key,
+                  problem);
+    return ingot_set_hint(scope, remedy);
+}
+
+ingot_status postgres_check_header(ingot_scope *scope, const ingot_value *header)
+{
+    const postgres_distribution declared = declared_in(header);
+    if (declared.replicated && declared.column != NULL) {
+        return refuse_key(scope, header, "reference_table",
+                          "cannot be combined with distributed_by", "keep one of the two");
+    }
+    if (declared.column == NULL && ingot_get(header, "colocate_with") != NULL) {
+        return refuse_key(scope, header, "colocate_with", "needs distributed_by",
+                          "name the column that the two models are joined on");
+    }
+    if (postgres_is_spread(&declared) && ingot_is(header, "storage", "native")) {
+        return refuse_key(scope, header, declared.replicated ? "reference_table" : "distributed_by",
+                          "cannot apply to a native materialized view", "remove `storage native`");
+    }
+    return declared.column == NULL ? INGOT_OK : check_keys(scope, header, declared.column);
+}
+
+enum { REPLICATED, COLUMN, GROUP, COLUMN_TYPE };
+
+const ingot_rows *postgres_queue_distribution(ingot_connection *connection,
+                                              const ingot_relation *relation)
+{
+    static const char sql[] =
+        "SELECT p.repmodel = 't', a.attname, p.colocationid, format_type(a.atttypid, NULL)\n"
+        "FROM pg_dist_partition AS p\n"
+        "LEFT JOIN pg_attribute AS a ON a.attrelid = p.logicalrelid\n"
+        "     AND a.attname = column_to_column_name(p.logicalrelid, p.partkey)\n"
+        "WHERE p.logicalrelid = " POSTGRES_RELATION_OID;
+    return postgres_session_of(connection)->citus
+               ? POSTGRES_ASK(connection, sql, relation->schema, relation->name)
+               : NULL;
+}
+
+postgres_distribution postgres_read_distribution(const ingot_rows *rows)
+{
+    if (rows == NULL || rows->count == 0) {
+        return (postgres_distribution){0};
+    }
+    return (postgres_distribution){postgres_boolean(rows, 0, REPLICATED),
+                                   ingot_cell(rows, 0, COLUMN), ingot_cell(rows, 0, GROUP)};
+}
+
+static void note_missing_citus(ingot_connection *connection, const ingot_value *header)
+{
+    const postgres_distribution declared = declared_in(header);
+    if (postgres_is_spread(&declared)) {
+        connection->services->log(
+            connection, INGOT_LOG_NOTICE,
+            "distributed_by, colocate_with and reference_table have no effect, "
+            "because this database does not have Citus");
+    }
+}
+
+bool postgres_may_spread(ingot_connection *connection, const ingot_staging *staging)
+{
+    const postgres_distribution declared = declared_in(staging->header);
+    const postgres_details *present =
+        staging->destination != NULL ? staging->destination->adapter_data : NULL;
+    if (!postgres_session_of(connection)->citus) {
+        note_missing_citus(connection, staging->header);
+        return false;
+    }
+    return postgres_is_spread(&declared) ||
+           (staging->purpose == INGOT_STAGE_DELTA && present != NULL &&
+            postgres_is_spread(&present->distribution));
+}
+
+/* The relation that `colocate_with` names; NULL without the key. */
+static const ingot_relation *named_partner(ingot_scope *scope, const ingot_staging *staging)
+{
+    const char *model = ingot_get_text(staging->header, "colocate_with", NULL);
+    const ingot_value *named = model == NULL ? NULL : ingot_get(staging->named_models, model);
+    return named == NULL ? NULL
+                         : ingot_new_relation(scope, ingot_get_text(named, "schema", NULL),
+                                              ingot_get_text(named, "name", ""));
+}
+
+/* Types lie together if they are the same but for their lengths. */
+static ingot_status has_type(ingot_connection *connection, const ingot_rows *distribution,
+                             const ingot_column *column, bool *same)
+{
+    *same = false;
+    if (postgres_read_distribution(distribution).column == NULL) {
+        return INGOT_OK;
+    }
+    const ingot_rows *rows = POSTGRES_ASK(connection, "SELECT $1::regtype = $2::regtype",
+                                          ingot_cell(distribution, 0, COLUMN_TYPE), column->type);
+    INGOT_TRY(ingot_flush(connection));
+    *same = postgres_boolean(rows, 0, 0);
+    return INGOT_OK;
+}
+
+static ingot_status join_partner(ingot_connection *connection, const ingot_staging *staging,
+                                 const ingot_relation *partner, const ingot_column *column,
+                                 postgres_distribution *chosen)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_place place = ingot_place_of(staging->header, "colocate_with");
+    const ingot_rows *rows = postgres_queue_distribution(connection, partner);
+    bool same = false;
+    INGOT_TRY(ingot_flush(connection));
+    INGOT_TRY(has_type(connection, rows, column, &same));
+
+    if (postgres_read_distribution(rows).column == NULL) {
+        ingot_fail_at(scope, place, "invalid_distribution",
+                      "cannot co-locate with %s, which is not a distributed table",
+                      ingot_display(scope, partner));
+        return ingot_hint(scope, "give that model `distributed_by`, and build it first");
+    }
+    if (!same) {
+        ingot_fail_at(scope, place, "invalid_distribution",
+                      "cannot co-locate with %s: its column \"%s\" is %s, and \"%s\" here is %s",
+                      ingot_display(scope, partner), ingot_cell(rows, 0, COLUMN),
+                      ingot_cell(rows, 0, COLUMN_TYPE), column->name, column->type);
+        return ingot_hint(scope, "give both distribution columns one type");
+    }
+    chosen->beside = partner->sql;
+    return INGOT_OK;
+}
+
+/* Citus reads the table that it places another beside, and would wait for it without a limit. */
+static ingot_status await_destination(ingot_connection *connection, const ingot_relation *table)
+{
+    ingot_scope *scope = connection->scope;
+    const int64_t wait_ms = connection->settings->lock_wait_ms;
+    INGOT_TRY(ingot_connection_begin(connection, 0));
+    POSTGRES_ASK(connection, "SELECT set_config('lock_timeout', $1, true)",
+                 ingot_sql(scope, "%D",
+                           wait_ms < 1           ? 1
+                           : wait_ms < INT32_MAX ? wait_ms
+                                                 : INT32_MAX));
+    POSTGRES_ASK(connection, "SELECT pg_relation_size($1)", table->sql);
+    const ingot_status status = ingot_flush(connection);
+    ingot_connection_rollback(connection);
+    if (status != INGOT_RETRY) {
+        return status;
+    }
+    const char *blockers = NULL;
+    INGOT_TRY(postgres_find_blockers(connection, table, &blockers));
+    ingot_fail(scope, "lock_timeout", "could not read \"%s\" within %g s: blocked by %s",
+               ingot_display(scope, table), (double)wait_ms / 1000,
+               blockers != NULL ? blockers : "a session that has gone since");
+    return ingot_hint(scope, "end that transaction, or raise settings.lock_wait");
+}
+
+static ingot_status stay_beside_destination(ingot_connection *connection,
+                                            const ingot_staging *staging, const ingot_rows *present,
+                                            const ingot_column *column,
+                                            postgres_distribution *chosen)
+{
+    bool same = false;
+    INGOT_TRY(has_type(connection, present, column, &same));
+    chosen->beside = same ? staging->destination->sql : NULL;
+    return same ? await_destination(connection, staging->destination) : INGOT_OK;
+}
+
+static ingot_status follow_header(ingot_connection *connection, const ingot_staging *staging,
+                                  const ingot_columns *columns, const ingot_rows *present,
+                                  postgres_distribution *chosen)
+{
+    ingot_scope *scope = connection->scope;
+    *chosen = declared_in(staging->header);
+    if (chosen->column == NULL) {
+        return INGOT_OK;
+    }
+    const ingot_column *column = ingot_find_column(columns, chosen->column);
+    if (column == NULL && staging->purpose == INGOT_STAGE_DELTA) {
+        chosen->column = NULL;
+        return INGOT_OK;
+    }
+    if (column == NULL) {
+        const ingot_names names = ingot_column_names(scope, columns);
+        ingot_fail_at(
+            scope, ingot_place_of(staging->header, "distributed_by"), "invalid_distribution",
+            "the distribution column \"%s\" is not among the model's columns", chosen->column);
+        return ingot_suggest(scope, chosen->column, &names);
+    }
+    chosen->column = column->name;
+
+    const ingot_relation *partner = named_partner(scope, staging);
+    if (partner != NULL) {
+        return join_partner(connection, staging, partner, column, chosen);
+    }
+    return stay_beside_destination(connection, staging, present, column, chosen);
+}
+
+static ingot_status follow_destination(ingot_connection *connection, const ingot_staging *staging,
+                                       const ingot_columns *columns, const ingot_rows *present,
+                                       postgres_distribution *chosen)
+{
+    *chosen = postgres_read_distribution(present);
+    const ingot_column *column =
+        chosen->column == NULL ? NULL : ingot_find_column(columns, chosen->column);
+    chosen->column = column == NULL ? NULL : column->name;
+    return column == NULL ? INGOT_OK
+                          : stay_beside_destination(connection, staging, present, column, chosen);
+}
+
+ingot_status postgres_choose_distribution(ingot_connection *connection,
+                                          const ingot_staging *staging,
+                                          const ingot_columns *columns,
+                                          postgres_distribution *chosen)
+{
+    const ingot_rows *present = postgres_queue_distribution(connection, staging->destination);
+    INGOT_TRY(ingot_flush(connection));
+    const postgres_distribution stored = postgres_read_distribution(present);
+    return staging->purpose == INGOT_STAGE_DELTA && postgres_is_spread(&stored)
+               ? follow_destination(connection, staging, columns, present, chosen)
+               : follow_header(connection, staging, columns, present, chosen);
+}
+
+void postgres_spread(ingot_connection *connection, const ingot_relation *table,
+                     const postgres_distribution *distribution)
+{
+    /* The caller's own transaction may go on to promote the table. */
+    if (connection->depth > 1 && postgres_is_spread(distribution)) {
+        postgres_use_one_connection_a_node(connection);
+    }
+    if (distribution->replicated) {
+        POSTGRES_QUEUE(connection, "SELECT create_reference_table(%L)", table->sql);
+    } else if (distribution->column != NULL) {
+        POSTGRES_QUEUE(connection, "SELECT create_distributed_table(%L, %L, colocate_with => %L)",
+                       table->sql, distribution->column,
+                       distribution->beside != NULL ? distribution->beside : "default");
+    }
+}
+
+static void widen_like_destination(ingot_connection *connection, const ingot_staging *staging,
+                                   ingot_columns *columns)
+{
+    const postgres_details *details = staging->destination->adapter_data;
+    const char *name = details != NULL ? details->distribution.column : NULL;
+    if (staging->purpose != INGOT_STAGE_DELTA || name == NULL) {
+        return;
+    }
+    const ingot_column *stored = ingot_find_column(&staging->destination->columns, name);
+    ingot_column *column = (ingot_column *)ingot_find_column(columns, name);
+    if (column != NULL && !ingot_equal(column->type, stored->type) &&
+        ingot_equal(postgres_widen(connection->scope, stored, column), stored->type)) {
+        column->type = stored->type;
+        POSTGRES_QUEUE(connection, "ALTER TABLE %s ALTER COLUMN %I TYPE %s", staging->relation->sql,
+                       column->name, column->type);
+    }
+}
+
+ingot_status postgres_spread_staged(ingot_connection *connection, const ingot_staging *staging,
+                                    postgres_distribution *chosen)
+{
+    const ingot_rows *rows = postgres_queue_columns(connection, staging->relation);
+    INGOT_TRY(ingot_flush(connection));
+    ingot_columns columns = postgres_read_columns(connection->scope, rows);
+    widen_like_destination(connection, staging, &columns);
+    INGOT_TRY(postgres_choose_distribution(connection, staging, &columns, chosen));
+    postgres_spread(connection, staging->relation, chosen);
+    if (staging->purpose == INGOT_STAGE_DELTA && chosen->column != NULL && connection->depth == 1) {
+        postgres_keep_worker_connections(connection);
+    }
+    return INGOT_OK;
+}
+
+static ingot_status refuse_null(ingot_scope *scope, const char *column)
+{
+    ingot_fail(scope, "invalid_distribution", "a row has NULL in the distribution column \"%s\"",
+               column);
+    return ingot_hint(
+        scope,
+        "filter such rows out, give them a value with COALESCE, or distribute by another column");
+}
+
+/* Whether any line of the statement's plan holds one of the words, which end with NULL. */
+static ingot_status plan_mentions(ingot_connection *connection, const char *sql,
+                                  const char *const *words, bool *found)
+{
+    const ingot_rows *plan = NULL;
+    INGOT_TRY(ingot_query(connection, ingot_sql(connection->scope, "EXPLAIN (COSTS OFF) %s", sql),
+                          &plan));
+    *found = false;
+    for (size_t row = 0; row < plan->count; row++) {
+        for (const char *const *word = words; *word != NULL; word++) {
+            *found |= strstr(ingot_cell(plan, row, 0), *word) != NULL;
+        }
+    }
+    return INGOT_OK;
+}
+
+/* Citus raises an error for such a row, except when the whole statement runs on the workers: it
+ * then leaves the row out without a word. The column is then a distribution column of the source's
+ * too, so only an outer join, a grouping set or a union can have made it NULL. */
+static ingot_status check_unseen_nulls(ingot_connection *connection, const char *column,
+                                       const char *insert, const char *source)
+{
+    static const char *const checked_by_citus[] = {"INSERT/SELECT method", NULL};
+    static const char *const null_makers[] = {"Left",      "Right",  "Full", "Anti",
+                                              "Aggregate", "Append", NULL};
+    ingot_scope *scope = connection->scope;
+    const char *query = ingot_sql(scope, "SELECT %I FROM %s AS source", column, source);
+    bool found = false;
+
+    INGOT_TRY(plan_mentions(connection, insert, checked_by_citus, &found));
+    if (found) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(plan_mentions(connection, query, null_makers, &found));
+    if (!found) {
+        return INGOT_OK;
+    }
+    const ingot_rows *rows = NULL;
+    INGOT_TRY(ingot_query(connection,
+                          ingot_sql(scope, "%s WHERE %I IS NULL LIMIT 1", query, column), &rows));
+    return rows->count > 0 ? refuse_null(scope, column) : INGOT_OK;
+}
+
+ingot_status postgres_insert(ingot_connection *connection,
+                             const postgres_distribution *distribution, const char *insert,
+                             const char *source, const ingot_rows **result)
+{
+    ingot_scope *scope = connection->scope;
+    if (distribution->column == NULL) {
+        *result = ingot_queue_query(connection, insert, NULL, 0);
+        return INGOT_OK;
+    }
+    INGOT_TRY(check_unseen_nulls(connection, distribution->column, insert, source));
+    const ingot_status status = ingot_query(connection, insert, result);
+    if (status == INGOT_FAILED && postgres_failed_with(scope, "22004") &&
+        strstr(scope->error->message, "partition column") != NULL) {
+        return refuse_null(scope, distribution->column);
+    }
+    return status;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool postgres_takes_action(const postgres_distribution *distribution, const char *column,
+                           const char *action)
+{
+    if (!postgres_is_spread(distribution)) {
+        return true;
+    }
+    if (column == NULL) {
+        return !starts_with(action, "SET TABLESPACE");
+    }
+    if (starts_with(action, "SET DEFAULT")) {
+        return !ingot_equal(column, distribution->column);
+    }
+    return starts_with(action, "SET NOT NULL") || starts_with(action, "SET COMPRESSION");
+}
+
+ingot_status postgres_check_distribution_stays(ingot_scope *scope, const ingot_relation *table,
+                                               const ingot_names *changed_columns)
+{
+    const postgres_details *details = table->adapter_data;
+    const char *column = details != NULL ? details->distribution.column : NULL;
+    if (column == NULL || !ingot_contains(changed_columns, column)) {
+        return INGOT_OK;
+    }
+    ingot_fail(scope, "invalid_distribution",
+               "the distribution column \"%s\" of %s cannot be changed in place", column,
+               ingot_display(scope, table));
+    return ingot_hint(scope, "cast it to its old type, or use --full-refresh; to keep the rows, "
+                             "build once without `distributed_by`");
+}
+
+static const char *describe_distribution(ingot_scope *scope,
+                                         const postgres_distribution *distribution)
+{
+    if (distribution->column != NULL) {
+        return ingot_format(scope, "distributed by \"%s\"", distribution->column);
+    }
+    return distribution->replicated ? "a reference table" : "a local table";
+}
+
+ingot_status postgres_needs_rebuild(ingot_connection *connection, const ingot_staging *staging,
+                                    const char **reason)
+{
+    ingot_scope *scope = connection->scope;
+    const postgres_details *details = staging->destination->adapter_data;
+    *reason = NULL;
+    if (!postgres_session_of(connection)->citus || details == NULL) {
+        return INGOT_OK;
+    }
+    const postgres_distribution *present = &details->distribution;
+    postgres_distribution wanted = declared_in(staging->header);
+    const ingot_column *column =
+        wanted.column == NULL ? NULL
+                              : ingot_find_column(&staging->destination->columns, wanted.column);
+    wanted.column = column != NULL ? column->name : wanted.column;
+
+    if (present->replicated != wanted.replicated || !ingot_equal(present->column, wanted.column)) {
+        *reason =
+            ingot_format(scope, "it is %s, and should be %s", describe_distribution(scope, present),
+                         describe_distribution(scope, &wanted));
+        return INGOT_OK;
+    }
+    const ingot_relation *partner = named_partner(scope, staging);
+    if (partner != NULL) {
+        const ingot_rows *rows = postgres_queue_distribution(connection, partner);
+        INGOT_TRY(ingot_flush(connection));
+        if (!ingot_equal(postgres_read_distribution(rows).group, present->group)) {
+            *reason =
+                ingot_format(scope, "it is not co-located with %s", ingot_display(scope, partner));
+        }
+    }
+    return INGOT_OK;
+}

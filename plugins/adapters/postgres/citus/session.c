@@ -1,0 +1,78 @@
+/* The session has Citus repeat each SET LOCAL on the workers. It does not repeat a set_config. */
+#include "citus/session.h"
+
+#include "wire/execute.h"
+#include "wire/result.h"
+
+const char *postgres_workers_time_zone(const ingot_connection *connection)
+{
+    return postgres_session_of(connection)->citus
+               ? ingot_sql(connection->scope, "SET LOCAL TimeZone = %L",
+                           connection->settings->timezone)
+               : NULL;
+}
+
+/* Shards cannot be locked ahead of time, so every wait is long enough for an autovacuum of one to
+ * give way. */
+void postgres_limit_workers_lock_waits(ingot_connection *connection)
+{
+    const postgres_session *session = postgres_session_of(connection);
+    if (session->citus && session->in_transaction) {
+        POSTGRES_QUEUE(connection, "SET LOCAL lock_timeout = %D",
+                       session->deadlock_timeout_ms * 5 / 4);
+    }
+}
+
+void postgres_use_one_connection_a_node(ingot_connection *connection)
+{
+    if (postgres_session_of(connection)->citus) {
+        ingot_queue(connection, "SET LOCAL citus.multi_shard_modify_mode = sequential");
+    }
+}
+
+/* If a name leaves no room for a shard's number, Citus insists on renaming the coordinator's own
+ * shards without a connection, which the session otherwise forbids. */
+void postgres_allow_long_name(ingot_connection *connection, const char *name)
+{
+    if (postgres_session_of(connection)->citus &&
+        strlen(name) + strlen("_1234567890") >= POSTGRES_NAME_LIMIT) {
+        postgres_queue_own(connection,
+                           "SELECT set_config('citus.enable_local_execution', 'on', true)");
+    }
+}
+
+static bool may_keep_connections(const ingot_connection *connection)
+{
+    return postgres_session_of(connection)->citus && !postgres_session_of(connection)->pooled;
+}
+
+void postgres_keep_worker_connections(ingot_connection *connection)
+{
+    if (may_keep_connections(connection)) {
+        postgres_queue_own(
+            connection,
+            "SELECT set_config('citus.max_cached_conns_per_worker',\n"
+            "                  current_setting('citus.max_adaptive_executor_pool_size'), false)");
+    }
+}
+
+void postgres_close_worker_connections(ingot_connection *connection)
+{
+    if (may_keep_connections(connection)) {
+        postgres_queue_own(connection, "SET citus.max_cached_conns_per_worker TO DEFAULT");
+    }
+}
+
+/* Citus would do it within a minute. Only a block can skip a function that the role may not run. */
+void postgres_finish_commits(ingot_connection *connection)
+{
+    if (postgres_session_of(connection)->citus) {
+        ingot_queue(connection,
+                    "DO $$ BEGIN\n"
+                    "    IF has_function_privilege('recover_prepared_transactions()', 'EXECUTE')\n"
+                    "       AND EXISTS (SELECT FROM pg_dist_transaction) THEN\n"
+                    "        PERFORM recover_prepared_transactions();\n"
+                    "    END IF;\n"
+                    "END $$");
+    }
+}

@@ -1,0 +1,51 @@
+/*
+ * A legacy: what a new relation takes over from the one that it replaces.
+ *
+ * Indexes and constraints read every row, so they are built beforehand, under passing names. The
+ * rest only touches the catalog, and is done under the lock, once the old relation is gone.
+ */
+#pragma once
+
+#include "catalog/attachments.h"
+#include "citus/distribution.h"
+
+typedef struct postgres_step {
+    const char *sql;
+    const char *undo; /* harmless if `sql` never ran; may be NULL */
+    bool repeatable;  /* running it twice is no error */
+} postgres_step;
+
+typedef INGOT_LIST(postgres_step) postgres_steps;
+
+typedef struct postgres_legacy {
+    postgres_steps beforehand; /* on the heir, under its present name */
+    ingot_names afterwards;    /* on the heir, under the destination's name */
+    ingot_names losses;        /* warnings, for what cannot be carried over */
+    ingot_names passing_names; /* of indexes, and at the same places their real ones */
+    ingot_names real_names;
+} postgres_legacy;
+
+typedef struct postgres_heir {
+    const ingot_relation *relation; /* with its `kind` */
+    ingot_names columns;
+    bool copy_grants;
+    ingot_names drop_indexes;
+    ingot_indexes indexes; /* declared ones */
+    postgres_distribution distribution;
+} postgres_heir;
+
+postgres_legacy postgres_draw_up_legacy(ingot_scope *scope, const postgres_survey *survey,
+                                        const postgres_heir *heir);
+
+/* Brings the heir from having had the steps in `done` to having had those of the legacy. */
+ingot_status postgres_equip_heir(ingot_connection *connection, const postgres_legacy *legacy,
+                                 const postgres_steps *done);
+
+void postgres_queue_all(ingot_connection *connection, const ingot_names *statements);
+
+/* Whether the surveyed relation has an index of this name that is not to be dropped. */
+bool postgres_keeps_index(const postgres_survey *survey, const ingot_names *drop_indexes,
+                          const char *name);
+
+/* The warning that something goes with a column. */
+const char *postgres_describe_loss(ingot_scope *scope, const char *what, const char *column);

@@ -1,0 +1,277 @@
+#include "publish/method.h"
+
+#include "catalog/catalog.h"
+#include "wire/result.h"
+#include "wire/transaction.h"
+
+/* A swap holds readers while it defines each view anew, which takes under half a millisecond. */
+enum { MOST_VIEWS_IN_A_SWAP = 50 };
+
+/* clang-format off */
+
+/* What has been attached to a table, in words that do not depend on its name. */
+#define ATTACHMENTS(table) \
+    "(SELECT concat(indisunique, substring(pg_get_indexdef(indexrelid) FROM ' USING .*'))\n" \
+    " FROM pg_index WHERE indrelid = " table "\n" \
+    " UNION ALL SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = " table "\n" \
+    " UNION ALL SELECT tgname FROM pg_trigger WHERE tgrelid = " table " AND NOT tgisinternal\n" \
+    " UNION ALL SELECT polname FROM pg_policy WHERE polrelid = " table "\n" \
+    " UNION ALL SELECT 'row security' FROM pg_class WHERE oid = " table " AND relrowsecurity\n" \
+    " UNION ALL SELECT concat(attname, ' ', mark)\n" \
+    " FROM pg_attribute, unnest(ARRAY[CASE WHEN attnotnull THEN 'NOT NULL' END,\n" \
+    "                                 CASE WHEN atthasdef THEN 'DEFAULT' END]) AS mark\n" \
+    " WHERE attrelid = " table " AND attnum > 0 AND mark IS NOT NULL)"
+
+/* A refill costs time and dead rows, which only a small table is asked to bear for an old snapshot.
+ * A plan has no staged table, and passes the old one twice. */
+enum { IS_SMALL, HAS_MORE, IS_WRITTEN_HERE };
+static const char staged_query[] =
+    "SELECT pg_table_size($1::regclass) + pg_table_size($2::regclass) <= pg_size_bytes('64MB'),\n"
+    "       (SELECT relkind = 'p' FROM pg_class WHERE oid = $1)\n"
+    "       OR EXISTS (" ATTACHMENTS("$1") " EXCEPT " ATTACHMENTS("$2") "),\n"
+    "       EXISTS (SELECT FROM pg_lock_status() AS l\n"
+    "               WHERE l.pid = pg_backend_pid() AND l.relation = $1\n"
+    "                 AND l.mode IN ('RowExclusiveLock', 'AccessExclusiveLock'))";
+
+/* clang-format on */
+
+const char *postgres_method_name(postgres_method method)
+{
+    static const char *const names[] = {[POSTGRES_SWAP] = "swap",
+                                        [POSTGRES_FROZEN_SWAP] = "frozen_swap",
+                                        [POSTGRES_REFILL] = "refill",
+                                        [POSTGRES_FIRST_FILL] = "refill"};
+    return names[method];
+}
+
+bool postgres_keeps_distribution(const postgres_situation *situation)
+{
+    const postgres_distribution *old = &situation->old_distribution;
+    const postgres_distribution *new = &situation->new_distribution;
+    return old->replicated == new->replicated &&ingot_equal(old->column, new->column) &&
+           (old->column == NULL || ingot_equal(old->group, new->group));
+}
+
+static bool replaces_table_by_table(const postgres_situation *situation)
+{
+    return situation->kind == INGOT_TABLE && situation->survey.relation->kind == INGOT_TABLE;
+}
+
+/* No snapshot spans the nodes of a cluster, and a standby of the coordinator has no shards. */
+static bool is_on_workers(const postgres_situation *situation)
+{
+    return postgres_is_spread(&situation->old_distribution) ||
+           postgres_is_spread(&situation->new_distribution);
+}
+
+/* Whether a refill would leave what a swap would, once it had added any new columns. */
+static bool refill_would_do(const postgres_situation *situation)
+{
+    const postgres_shape *shape = &situation->shape;
+    return replaces_table_by_table(situation) && !situation->has_more && shape->columns.count > 0 &&
+           postgres_keeps_distribution(situation) && !shape->reordered &&
+           shape->removed.count + shape->retyped.count == 0;
+}
+
+static const char *find_publication(const postgres_survey *survey)
+{
+    for (size_t i = 0; i < survey->pins.count; i++) {
+        if (ingot_is(survey->pins.items[i], "catalog", "pg_publication_rel")) {
+            return ingot_get_text(survey->pins.items[i], "name", NULL);
+        }
+    }
+    return NULL;
+}
+
+/* Why no other table may take this one's place, whatever its columns; NULL if one may. */
+static const char *why_table_stays(ingot_scope *scope, const postgres_situation *situation)
+{
+    const postgres_survey *survey = &situation->survey;
+    const char *publication = find_publication(survey);
+    if (!replaces_table_by_table(situation)) {
+        return NULL;
+    }
+    if (publication != NULL) {
+        return ingot_format(scope, "a swap would leave subscribers with the old rows, under %s",
+                            publication);
+    }
+    if (situation->keep_object) {
+        return "the materialization keeps its table";
+    }
+    if (survey->pins.count > 0) {
+        return ingot_format(scope, "a swap would shed %s", postgres_name_pins(scope, survey, true));
+    }
+    return postgres_must_stay(survey) ? "a view that reads it could not follow a swap" : NULL;
+}
+
+/* Why a swap, frozen or not, would hold readers up or never happen; NULL if it would do well. */
+static const char *why_swap_stalls(ingot_scope *scope, const postgres_situation *situation)
+{
+    size_t views = 0;
+    for (size_t i = 0; i < situation->survey.views.count; i++) {
+        views += situation->survey.views.items[i]->direct;
+    }
+    if (situation->locks_elude) {
+        return "readers kept a swap from its locks";
+    }
+    if (situation->enclosed && situation->small) {
+        return "a swap would hold readers until the materialization's transaction ends";
+    }
+    if (situation->views_resist) {
+        return "a view that reads it could not simply be pointed at a new table";
+    }
+    return views > MOST_VIEWS_IN_A_SWAP
+               ? ingot_format(scope, "a swap would hold readers while it defined %zu views", views)
+               : NULL;
+}
+
+/* Who would find the staged rows missing; NULL if nobody would. */
+static const char *why_rows_are_too_new(ingot_scope *scope, const postgres_situation *situation)
+{
+    if (is_on_workers(situation)) {
+        return NULL;
+    }
+    if (situation->onlookers.standby != NULL) {
+        return "a standby is attached";
+    }
+    if (situation->uncommitted) {
+        return "the rows were staged in the transaction that publishes them";
+    }
+    return situation->older != NULL
+               ? ingot_format(scope, "process %s has a snapshot older than the new rows",
+                              situation->older)
+               : NULL;
+}
+
+postgres_choice postgres_choose_method(ingot_scope *scope, const postgres_situation *situation)
+{
+    const postgres_onlookers *onlookers = &situation->onlookers;
+    const bool is_new = situation->survey.relation->kind == INGOT_ABSENT;
+    /* A reader could see a refill in some shards and not in others, so a swap is worth a wait. */
+    const bool may_extend =
+        refill_would_do(situation) && (!is_on_workers(situation) || situation->views_resist);
+    const bool may_refill = may_extend && situation->shape.added.count == 0;
+    const char *stays = why_table_stays(scope, situation);
+    const char *too_new = why_rows_are_too_new(scope, situation);
+    const char *stalls = why_swap_stalls(scope, situation);
+    const postgres_method swap = too_new != NULL ? POSTGRES_FROZEN_SWAP : POSTGRES_SWAP;
+
+    if (stays != NULL) {
+        return (postgres_choice){POSTGRES_REFILL, stays};
+    }
+    if (situation->coverage.publication != NULL) {
+        return (postgres_choice){
+            POSTGRES_FIRST_FILL,
+            ingot_format(scope, "a swap would not send the rows, under publication %s",
+                         situation->coverage.publication),
+            .waits = onlookers->dump != NULL && !is_new};
+    }
+    if (onlookers->dump != NULL && !is_new) {
+        const char *dump =
+            ingot_format(scope, "pg_dump is running, as process %s", onlookers->dump);
+        return may_extend && !situation->shape.adds_inside
+                   ? (postgres_choice){POSTGRES_REFILL, dump}
+                   : (postgres_choice){swap,
+                                       ingot_format(scope, "%s, and the swap must wait", dump),
+                                       .waits = true};
+    }
+    if (onlookers->dump_is_due && may_refill) {
+        return (postgres_choice){POSTGRES_REFILL, "pg_dump has just ended, and may run again"};
+    }
+    if (too_new != NULL && may_refill && (onlookers->standby != NULL || situation->small)) {
+        return (postgres_choice){POSTGRES_REFILL, too_new};
+    }
+    if (stalls != NULL && may_refill) {
+        return (postgres_choice){POSTGRES_REFILL, stalls};
+    }
+    if (too_new != NULL) {
+        return (postgres_choice){swap, too_new};
+    }
+    return (postgres_choice){swap, is_new ? "the table is new" : "nothing stands against it"};
+}
+
+static ingot_status measure(ingot_connection *connection, const ingot_relation *staged,
+                            postgres_situation *situation)
+{
+    const char *old = situation->survey.relation->identity;
+    /* The setting ends with the pipeline, which is a transaction of its own. */
+    if (connection->depth == 0) {
+        postgres_limit_lock_waits(connection);
+    }
+    const ingot_rows *rows =
+        POSTGRES_ASK(connection, staged_query, staged != NULL ? staged->sql : old, old);
+    INGOT_TRY(ingot_flush(connection));
+    situation->small = postgres_boolean(rows, 0, IS_SMALL);
+    /* Once it has been equipped for a swap, the staged table has more than its maker gave it. */
+    if (!situation->equipped) {
+        situation->has_more = postgres_boolean(rows, 0, HAS_MORE);
+    }
+    if (situation->enclosed && !situation->measured) {
+        situation->uncommitted = postgres_boolean(rows, 0, IS_WRITTEN_HERE);
+    }
+    situation->measured = true;
+    return INGOT_OK;
+}
+
+/* A snapshot that is taken after the first look sees the staged rows, so one verdict lasts. */
+static ingot_status settle_older(ingot_connection *connection, postgres_situation *situation)
+{
+    postgres_onlookers *onlookers = &situation->onlookers;
+    if (!situation->waited && onlookers->older != NULL && onlookers->standby == NULL &&
+        situation->kind == INGOT_TABLE && !is_on_workers(situation)) {
+        INGOT_TRY(postgres_outwait_snapshots(connection, &onlookers->older));
+    }
+    if (!situation->waited) {
+        situation->older = onlookers->older;
+    }
+    situation->waited = true;
+    return INGOT_OK;
+}
+
+ingot_status postgres_complete_situation(ingot_connection *connection, const ingot_relation *staged,
+                                         postgres_situation *situation)
+{
+    ingot_scope *scope = connection->scope;
+    if (why_table_stays(scope, situation) != NULL) {
+        return INGOT_OK;
+    }
+    situation->coverage = (postgres_coverage){0};
+    if (situation->kind == INGOT_TABLE && situation->survey.relation->kind != INGOT_TABLE &&
+        !is_on_workers(situation)) {
+        INGOT_TRY(
+            postgres_find_coverage(connection, situation->survey.relation, &situation->coverage));
+    }
+    INGOT_TRY(settle_older(connection, situation));
+    const postgres_choice choice = postgres_choose_method(scope, situation);
+    const bool is_plain = choice.method == POSTGRES_SWAP && !situation->enclosed;
+    return is_plain || situation->survey.relation->kind == INGOT_ABSENT
+               ? INGOT_OK
+               : measure(connection, staged, situation);
+}
+
+ingot_status postgres_foresee_method(ingot_connection *connection, const ingot_forecast *forecast,
+                                     ingot_method *method)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_relation *destination = forecast->destination;
+    const postgres_details *details = destination->adapter_data;
+    postgres_situation situation = {
+        .kind = destination->kind == INGOT_NATIVE_VIEW ? INGOT_NATIVE_VIEW : INGOT_TABLE,
+        .keep_object = !forecast->replaces,
+        .shape = postgres_compare_columns(scope, &destination->columns,
+                                          forecast->columns.count > 0 ? &forecast->columns
+                                                                      : &destination->columns)};
+    if (details != NULL) {
+        situation.old_distribution = situation.new_distribution = details->distribution;
+    }
+    const ingot_rows *look = postgres_queue_look(connection);
+    const ingot_rows *publications = postgres_queue_publications(connection, destination);
+    INGOT_TRY(postgres_take_survey(connection, destination, &situation.survey));
+    postgres_read_publications(connection, publications);
+    situation.onlookers = postgres_read_look(connection, look);
+    INGOT_TRY(postgres_complete_situation(connection, NULL, &situation));
+
+    const postgres_choice choice = postgres_choose_method(scope, &situation);
+    *method = (ingot_method){postgres_method_name(choice.method), choice.reason};
+    return INGOT_OK;
+}

@@ -1,0 +1,396 @@
+/*
+ * `prepare` surveys the destination, has a method chosen (method.h), and does all that reads rows.
+ * A swap then only touches the catalog:
+ *
+ *   1. Lock the views, then the destination, and confirm that the survey still holds.
+ *   2. Rename the old relation away, and the staged one into its place.
+ *   3. Define the views anew, so that they read the new relation.
+ *   4. Drop the old one, and give the new one its index names, owner, grants and comments.
+ *
+ * When no view needs care, all four travel with the host's COMMIT, so readers wait for the server
+ * and never for the network. A failed attempt is followed by a new survey, and a new choice.
+ */
+#include "publish/publish.h"
+
+#include "catalog/catalog.h"
+#include "catalog/shape.h"
+#include "change/alter.h"
+#include "change/objects.h"
+#include "change/privileges.h"
+#include "change/stage.h"
+#include "citus/session.h"
+#include "publish/carry_over.h"
+#include "publish/freeze.h"
+#include "publish/locks.h"
+#include "publish/method.h"
+#include "publish/publish_view.h"
+#include "publish/refill.h"
+#include "publish/views.h"
+#include "readers/dumps.h"
+#include "replication/ddl.h"
+#include "replication/keyless.h"
+#include "replication/unlogged.h"
+#include "wire/error.h"
+#include "wire/execute.h"
+#include "wire/result.h"
+#include "wire/transaction.h"
+
+/* Up to this many rows, a table is analyzed in the publishing transaction, to save a round trip. */
+enum { FEW_ROWS = 10000 };
+
+/* Readers that keep a swap from its locks for this long may do so for ever. */
+enum { LONGEST_SWAP_WAIT_MS = 2000 };
+
+/* The publication's `adapter_data`. */
+typedef struct promotion {
+    bool is_current; /* a view that needs no replacing */
+    bool surveyed;   /* since the last attempt */
+    bool unseen;     /* the choice rests on the claim's look for onlookers */
+    bool hidden;     /* the staged table is unlogged only to keep it from a publication */
+    postgres_situation facts;
+    postgres_choice choice;
+    int64_t first_attempt_ms;
+    int64_t lock_failures; /* the session's, at that attempt */
+    /* What the staged relation has had, and keeps after a rollback. */
+    postgres_steps equipped;
+    bool frozen;
+    bool analyzed;
+    ingot_names logged;
+} promotion;
+
+static promotion *promotion_of(ingot_scope *scope, ingot_publication *publication)
+{
+    if (publication->adapter_data == NULL) {
+        publication->adapter_data = INGOT_NEW(scope, promotion);
+    }
+    return publication->adapter_data;
+}
+
+static ingot_status choose(ingot_connection *connection, const ingot_publication *publication,
+                           promotion *plan)
+{
+    const ingot_relation *destination = publication->destination;
+    postgres_situation *facts = &plan->facts;
+    const ingot_rows *look = postgres_queue_look(connection);
+    const ingot_rows *survey = postgres_queue_brief_survey(connection, destination);
+    const ingot_rows *shape = postgres_queue_shape(connection, publication->staged, destination);
+    const ingot_rows *old = postgres_queue_distribution(connection, destination);
+    const ingot_rows *new = postgres_queue_distribution(connection, publication->staged);
+    INGOT_TRY(ingot_flush(connection));
+    facts->kind = publication->staged->kind;
+    facts->keep_object = publication->keep_object;
+    facts->onlookers = postgres_read_look(connection, look);
+    facts->old_distribution = postgres_read_distribution(old);
+    facts->new_distribution = postgres_read_distribution(new);
+    facts->shape = postgres_read_shape(connection->scope, shape);
+    INGOT_TRY(postgres_finish_brief_survey(connection, destination, survey, &facts->survey));
+    INGOT_TRY(postgres_complete_situation(connection, publication->staged, facts));
+    plan->choice = postgres_choose_method(connection->scope, facts);
+    plan->surveyed = true;
+    plan->unseen = false;
+    return INGOT_OK;
+}
+
+static postgres_legacy draw_up_legacy(ingot_scope *scope, const ingot_publication *publication,
+                                      const promotion *plan)
+{
+    const postgres_heir heir = {publication->staged,      plan->facts.shape.columns,
+                                publication->copy_grants, publication->drop_indexes,
+                                publication->indexes,     plan->facts.new_distribution};
+    return postgres_draw_up_legacy(scope, &plan->facts.survey, &heir);
+}
+
+static bool is_known_to_be_new(const ingot_connection *connection,
+                               const ingot_relation *destination)
+{
+    return destination->kind == INGOT_ABSENT && postgres_session_of(connection)->destination_is_new;
+}
+
+/* What a lock keeps `prepare` from doing is left to `publish`, which the host tries again. */
+static ingot_status leave_if_locked(ingot_connection *connection, ingot_status status)
+{
+    if (status != INGOT_RETRY) {
+        return status;
+    }
+    connection->scope->error = NULL;
+    return INGOT_OK;
+}
+
+/* Reading an index's definition waits for whoever has the table locked, and must not wait long. */
+static ingot_status choose_first(ingot_connection *connection, const ingot_publication *publication,
+                                 promotion *plan)
+{
+    const postgres_session *session = postgres_session_of(connection);
+    const ingot_relation *destination = publication->destination;
+    /* On Citus the survey also tells how the staged table is spread. */
+    if (is_known_to_be_new(connection, destination) && !session->citus && !session->saw_onlookers &&
+        !session->publications.any) {
+        plan->facts.survey.relation =
+            ingot_new_relation(connection->scope, destination->schema, destination->name);
+        plan->choice = postgres_choose_method(connection->scope, &plan->facts);
+        plan->surveyed = plan->unseen = true;
+        return INGOT_OK;
+    }
+    if (connection->depth > 0) {
+        return choose(connection, publication, plan);
+    }
+    /* The setting ends with the pipeline, which is a transaction of its own. */
+    postgres_limit_lock_waits(connection);
+    return leave_if_locked(connection, choose(connection, publication, plan));
+}
+
+/* A native view's rows are frozen as they are staged. */
+static bool awaits_freezing(const ingot_publication *publication, const promotion *plan)
+{
+    return plan->choice.method == POSTGRES_FROZEN_SWAP && !plan->frozen &&
+           publication->staged->kind == INGOT_TABLE;
+}
+
+static ingot_status freeze_beforehand(ingot_connection *connection, const ingot_relation *staged,
+                                      promotion *plan)
+{
+    INGOT_TRY(ingot_connection_begin(connection, 0));
+    postgres_lock_staged(connection, staged);
+    const ingot_status status =
+        ingot_connection_end(connection, postgres_freeze(connection, staged));
+    plan->frozen = status == INGOT_OK;
+    return leave_if_locked(connection, status);
+}
+
+static ingot_status equip_beforehand(ingot_connection *connection,
+                                     const ingot_publication *publication, promotion *plan)
+{
+    const ingot_relation *staged = publication->staged;
+    const postgres_legacy legacy = draw_up_legacy(connection->scope, publication, plan);
+    const bool few_rows = staged->rows >= 0 && staged->rows <= FEW_ROWS;
+    /* On Citus, work on shards in parallel rules out a later change to a view in its transaction.
+     */
+    if (few_rows && legacy.beforehand.count == 0 && !postgres_session_of(connection)->citus) {
+        return INGOT_OK;
+    }
+
+    /* This commit flushes a large table's log, which the swap's would otherwise do under its locks.
+     */
+    INGOT_TRY(ingot_connection_begin(connection, few_rows ? INGOT_TRANSIENT : 0));
+    /* A key or a check needs the lock, and a dump that holds the table would keep it for long. */
+    if (legacy.beforehand.count > 0) {
+        postgres_lock_staged(connection, staged);
+    }
+    ingot_status status = postgres_equip_heir(connection, &legacy, &plan->equipped);
+    if (status == INGOT_OK) {
+        postgres_analyze(connection, staged, staged->rows, &plan->facts.new_distribution);
+    }
+    status = ingot_connection_end(connection, status);
+    if (status == INGOT_OK) {
+        plan->equipped = legacy.beforehand;
+        plan->facts.equipped = legacy.beforehand.count > 0;
+        plan->analyzed = true;
+    }
+    return leave_if_locked(connection, status);
+}
+
+ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *publication)
+{
+    promotion *plan = promotion_of(connection->scope, publication);
+    postgres_session_of(connection)->views_resist = false;
+    if (publication->staged->kind == INGOT_QUERY) {
+        return postgres_view_is_current(connection, publication, &plan->is_current);
+    }
+    plan->facts.enclosed = connection->depth > 0;
+    INGOT_TRY(choose_first(connection, publication, plan));
+    if (!plan->surveyed || plan->choice.method == POSTGRES_REFILL) {
+        return INGOT_OK;
+    }
+    if (awaits_freezing(publication, plan)) {
+        INGOT_TRY(freeze_beforehand(connection, publication->staged, plan));
+    }
+    return equip_beforehand(connection, publication, plan);
+}
+
+/* A refill keeps the table where it lies. */
+static ingot_status check_same_distribution(ingot_scope *scope, const promotion *plan)
+{
+    if (postgres_keeps_distribution(&plan->facts)) {
+        return INGOT_OK;
+    }
+    const char *pins = postgres_name_pins(scope, &plan->facts.survey, true);
+    ingot_fail(scope, "cannot_replace",
+               "a new distribution needs a new table, and %s must stay to keep %s",
+               ingot_display(scope, plan->facts.survey.relation),
+               pins != NULL ? pins : "what reads it");
+    return ingot_hint(scope,
+                      "keep its distribution as it was, or change it with Citus's own functions");
+}
+
+static ingot_status swap(ingot_connection *connection, const ingot_publication *publication,
+                         const promotion *plan, ingot_names *warnings)
+{
+    const postgres_survey *survey = &plan->facts.survey;
+    const ingot_relation *old = survey->relation;
+    const ingot_names changed = postgres_changed_columns(
+        connection->scope, &plan->facts.shape.removed, &plan->facts.shape.retyped);
+    /* Citus copies a view to the workers if they have all that it reads. */
+    const bool leaves_workers =
+        (postgres_is_spread(&plan->facts.old_distribution) ||
+         (old->kind == INGOT_VIEW && postgres_session_of(connection)->citus)) &&
+        !postgres_is_spread(&plan->facts.new_distribution);
+    const bool careful = leaves_workers || plan->facts.views_resist ||
+                         postgres_views_need_care(survey, &changed, publication->dependents);
+    postgres_rebinding *rebinding = NULL;
+
+    if (!careful) {
+        postgres_warm_up_views(connection, survey);
+    }
+    postgres_lock_surveyed(connection, survey, careful);
+    if (survey->views.count == 0) {
+        postgres_drop(connection, old);
+        return postgres_rename(connection, publication->staged, old);
+    }
+    if (careful) {
+        INGOT_TRY(postgres_start_rebinding(connection, survey, NULL, publication->dependents,
+                                           &rebinding));
+    } else {
+        postgres_remember_views(connection, survey);
+    }
+    const ingot_relation *aside = postgres_set_aside(connection, old);
+    postgres_rename(connection, publication->staged, old);
+    if (careful) {
+        INGOT_TRY(postgres_finish_rebinding(rebinding, warnings));
+    } else {
+        postgres_repoint_views(connection, survey);
+    }
+    return postgres_drop(connection, aside);
+}
+
+/* The new table is in its place. A reader that waits for it has a snapshot older than its rows. */
+static ingot_status send_first_rows(ingot_connection *connection, const promotion *plan)
+{
+    const postgres_situation *facts = &plan->facts;
+    const ingot_relation *table = facts->survey.relation;
+    if (!plan->hidden && plan->choice.method != POSTGRES_FIRST_FILL) {
+        return INGOT_OK;
+    }
+    postgres_queue_own(connection, postgres_reveal_statement(connection->scope, table));
+    INGOT_TRY(postgres_give_identity(connection, table));
+    return table->kind != INGOT_ABSENT || facts->older != NULL || facts->onlookers.standby != NULL
+               ? postgres_freeze(connection, table)
+               : INGOT_OK;
+}
+
+static ingot_status replace(ingot_connection *connection, const ingot_publication *publication,
+                            const promotion *plan, ingot_names *warnings)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_relation *staged = publication->staged;
+    const ingot_relation *destination = plan->facts.survey.relation;
+    const postgres_legacy legacy = draw_up_legacy(scope, publication, plan);
+    INGOT_TRY(postgres_check_replaceable(scope, &plan->facts.survey));
+    INGOT_TRY(postgres_check_storable(scope, &plan->facts.survey));
+    INGOT_TRY(postgres_admit_table(connection, destination, staged, &plan->facts.coverage));
+    INGOT_TRY(staged->kind != INGOT_TABLE ? postgres_warn_of_copies(connection, destination)
+                                          : INGOT_OK);
+    if (plan->choice.waits) {
+        return postgres_wait_for_dump(connection);
+    }
+    if (plan->unseen) {
+        postgres_confirm_no_onlookers(connection);
+    }
+    postgres_spare_dumps(connection, destination->kind == INGOT_ABSENT ? staged : NULL);
+    postgres_allow_long_name(connection, destination->name);
+    postgres_outwait_vacuum(connection, staged);
+    if (awaits_freezing(publication, plan)) {
+        INGOT_TRY(postgres_freeze(connection, staged));
+    }
+    INGOT_TRY(postgres_equip_heir(connection, &legacy, &plan->equipped));
+    if (!plan->analyzed) {
+        postgres_analyze(connection, staged, staged->rows, &plan->facts.new_distribution);
+    }
+    *warnings = legacy.losses;
+    if (destination->kind == INGOT_ABSENT) {
+        postgres_confirm_absence(connection, destination);
+        postgres_rename(connection, staged, destination);
+    } else {
+        INGOT_TRY(swap(connection, publication, plan, warnings));
+    }
+    INGOT_TRY(send_first_rows(connection, plan));
+    postgres_queue_all(connection, &legacy.afterwards);
+    if (destination->kind == INGOT_ABSENT || !publication->copy_grants) {
+        postgres_grant_defaults(connection, destination);
+    }
+    return INGOT_OK;
+}
+
+static void learn_from_attempts(const ingot_connection *connection, promotion *plan)
+{
+    const postgres_session *session = postgres_session_of(connection);
+    if (plan->first_attempt_ms == 0) {
+        plan->first_attempt_ms = postgres_now_ms();
+        plan->lock_failures = session->lock_failures;
+    }
+    plan->facts.views_resist = session->views_resist;
+    plan->facts.locks_elude = session->lock_failures > plan->lock_failures &&
+                              postgres_now_ms() - plan->first_attempt_ms >= LONGEST_SWAP_WAIT_MS;
+}
+
+static ingot_status publish_stored(ingot_connection *connection, ingot_publication *publication,
+                                   promotion *plan, ingot_names *warnings)
+{
+    learn_from_attempts(connection, plan);
+    INGOT_TRY(postgres_is_hidden(connection, publication->staged, &plan->hidden));
+    if (!plan->surveyed) {
+        INGOT_TRY(choose(connection, publication, plan));
+    }
+    plan->surveyed = false;
+    publication->method =
+        (ingot_method){postgres_method_name(plan->choice.method), plan->choice.reason};
+    publication->rows = publication->staged->rows;
+    publication->leaves_staged = false;
+    if (plan->choice.method != POSTGRES_REFILL) {
+        return replace(connection, publication, plan, warnings);
+    }
+    INGOT_TRY(check_same_distribution(connection->scope, plan));
+    return postgres_refill(connection, publication, &plan->facts.new_distribution, warnings);
+}
+
+ingot_status postgres_publish(ingot_connection *connection, ingot_publication *publication)
+{
+    ingot_scope *scope = connection->scope;
+    promotion *plan = promotion_of(scope, publication);
+    ingot_names warnings = {0};
+    const bool is_new = is_known_to_be_new(connection, publication->destination);
+    postgres_session_of(connection)->destination_is_new = false;
+    if (plan->is_current) {
+        return INGOT_OK;
+    }
+
+    postgres_start_impatience(connection);
+    INGOT_TRY(publication->staged->kind == INGOT_QUERY
+                  ? postgres_publish_view(connection, publication, is_new, &warnings)
+                  : publish_stored(connection, publication, plan, &warnings));
+    postgres_end_impatience(connection);
+
+    /* A warning tells of something done, so it waits until the server has done it. */
+    warnings = postgres_names_without(scope, &warnings, &plan->logged);
+    if (warnings.count > 0) {
+        INGOT_TRY(ingot_flush(connection));
+        postgres_log_warnings(connection, &warnings);
+    }
+    for (size_t i = 0; i < warnings.count; i++) {
+        INGOT_PUSH(scope, plan->logged, warnings.items[i]);
+    }
+    return INGOT_OK;
+}
+
+ingot_status postgres_refresh_native_view(ingot_connection *connection, const ingot_relation *view)
+{
+    static const char may_go_concurrently[] =
+        "SELECT FROM pg_index AS i JOIN pg_class AS c ON c.oid = i.indrelid\n"
+        "WHERE c.oid = $1::regclass AND c.relispopulated AND i.indisunique AND i.indisvalid\n"
+        "  AND i.indpred IS NULL AND i.indexprs IS NULL";
+    const ingot_rows *keys = POSTGRES_ASK(connection, may_go_concurrently, view->sql);
+    INGOT_TRY(ingot_flush(connection));
+    postgres_outwait_vacuum(connection, view);
+    POSTGRES_QUEUE(connection, "REFRESH MATERIALIZED VIEW %s%s",
+                   keys->count > 0 ? "CONCURRENTLY " : "", view->sql);
+    return INGOT_OK;
+}

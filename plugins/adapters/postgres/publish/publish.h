@@ -1,0 +1,8 @@
+/* Promotion: a staged relation, or a query as a view, takes its destination's place. */
+#pragma once
+
+#include "wire/session.h"
+
+ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *publication);
+ingot_status postgres_publish(ingot_connection *connection, ingot_publication *publication);
+ingot_status postgres_refresh_native_view(ingot_connection *connection, const ingot_relation *view);

@@ -1,0 +1,204 @@
+#include "publish/references.h"
+
+#include "catalog/catalog.h"
+#include "catalog/shape.h"
+#include "catalog/types.h"
+#include "change/write.h"
+#include "wire/result.h"
+
+/* clang-format off */
+#define NAMES_IN_ORDER(relation, numbers) \
+    "ARRAY(SELECT attname FROM pg_attribute\n" \
+    "      WHERE attrelid = " relation " AND attnum = ANY (" numbers ")\n" \
+    "      ORDER BY array_position(" numbers ", attnum))"
+
+/* A key to a partition is listed once for the partition too, and then counts. */
+static const char references_query[] =
+    "SELECT json_build_object(\n"
+    "    'name', k.conname, 'child', k.conrelid::regclass, 'from_itself', k.conrelid = k.confrelid,\n"
+    "    'child_columns', " NAMES_IN_ORDER("k.conrelid", "k.conkey") ",\n"
+    "    'key', " NAMES_IN_ORDER("k.confrelid", "k.confkey") ",\n"
+    "    'readable', has_table_privilege(k.conrelid, 'SELECT') AND NOT row_security_active(k.conrelid)\n"
+    "        AND has_schema_privilege(k.connamespace, 'USAGE'),\n"
+    "    'acts', k.confdeltype NOT IN ('a', 'r') OR k.confupdtype NOT IN ('a', 'r'))\n"
+    "FROM pg_constraint AS k\n"
+    "WHERE k.contype = 'f'\n"
+    "  AND k.confrelid = ANY (ARRAY(SELECT relid FROM pg_partition_tree($1)) || $1::regclass)\n"
+    "ORDER BY (SELECT indisprimary FROM pg_index WHERE indexrelid = k.conindid) DESC, k.oid";
+/* clang-format on */
+
+const ingot_rows *postgres_queue_references(ingot_connection *connection,
+                                            const ingot_relation *table)
+{
+    return POSTGRES_ASK(connection, references_query, table->sql);
+}
+
+ingot_status postgres_read_references(ingot_scope *scope, const ingot_rows *rows,
+                                      postgres_references *references)
+{
+    *references = (postgres_references){0};
+    for (size_t row = 0; row < rows->count; row++) {
+        ingot_value *fact = NULL;
+        INGOT_TRY(ingot_from_json(scope, ingot_cell(rows, row, 0), &fact));
+        INGOT_PUSH(
+            scope, *references,
+            (postgres_reference){.name = ingot_get_text(fact, "name", ""),
+                                 .child = ingot_get_text(fact, "child", ""),
+                                 .child_columns = ingot_get_names(scope, fact, "child_columns"),
+                                 .key = ingot_get_names(scope, fact, "key"),
+                                 .from_itself = ingot_get_boolean(fact, "from_itself", false),
+                                 .readable = ingot_get_boolean(fact, "readable", false),
+                                 .acts = ingot_get_boolean(fact, "acts", false)});
+    }
+    return INGOT_OK;
+}
+
+/* Pairs each of the target's columns with the like one of `alias`. */
+static const char *equalities(ingot_scope *scope, const ingot_relation *target,
+                              const ingot_names *target_columns, const char *alias,
+                              const ingot_names *columns)
+{
+    ingot_buffer sql = ingot_new_buffer(scope);
+    for (size_t i = 0; i < columns->count; i++) {
+        ingot_separate(&sql, " AND ");
+        ingot_append_sql(&sql, "target.%I %s %s.%I", target_columns->items[i],
+                         postgres_equality_of(target, target_columns->items[i]), alias,
+                         columns->items[i]);
+    }
+    return sql.text;
+}
+
+static const char *row_text(ingot_scope *scope, const char *alias, const ingot_names *columns)
+{
+    ingot_buffer sql = ingot_new_buffer(scope);
+    for (size_t i = 0; i < columns->count; i++) {
+        ingot_separate(&sql, ", ");
+        ingot_append_sql(&sql, "%s.%I", alias, columns->items[i]);
+    }
+    return ingot_sql(scope, "ROW(%s)::text", sql.text);
+}
+
+/*
+ * Fails if a row that is referred to would be deleted, or would change the columns referred to.
+ * Where the child cannot be read, a key that refuses is left to do so itself, and for one that acts
+ * every row counts as referred to.
+ */
+static ingot_status check_reference(ingot_connection *connection, const ingot_relation *table,
+                                    const ingot_relation *staged, const char *match,
+                                    const postgres_reference *reference)
+{
+    ingot_scope *scope = connection->scope;
+    if (reference->from_itself || (!reference->readable && !reference->acts)) {
+        return INGOT_OK;
+    }
+    const char *referred = ingot_sql(scope, "ROW(%N) IS NOT NULL", &reference->key);
+    if (reference->readable) {
+        referred = ingot_sql(
+            scope, "EXISTS (SELECT FROM %s AS child WHERE %s)", reference->child,
+            equalities(scope, table, &reference->key, "child", &reference->child_columns));
+    }
+    const ingot_rows *rows = NULL;
+    INGOT_TRY(ingot_query(
+        connection,
+        ingot_sql(scope,
+                  "SELECT %s FROM %s AS target\n"
+                  "WHERE NOT EXISTS (SELECT FROM %s AS source WHERE %s AND %s)\n"
+                  "  AND %s\n"
+                  "LIMIT 1",
+                  row_text(scope, "target", &reference->key), table->sql, staged->sql, match,
+                  equalities(scope, table, &reference->key, "source", &reference->key), referred),
+        &rows));
+    if (rows->count == 0) {
+        return INGOT_OK;
+    }
+    ingot_fail(scope, "refill_refused",
+               "the new rows of %s lack the key (%s)=%s, which foreign key \"%s\" of %s %s to",
+               ingot_display(scope, table), ingot_join(scope, &reference->key, ", "),
+               ingot_cell(rows, 0, 0), reference->name, reference->child,
+               reference->readable ? "refers" : "may refer");
+    return ingot_hint(scope,
+                      "keep that row in the model, or first delete the rows that refer to it");
+}
+
+static ingot_status check_references(ingot_connection *connection, const ingot_relation *table,
+                                     const ingot_relation *staged, const char *match,
+                                     const postgres_references *references,
+                                     const ingot_names *columns)
+{
+    ingot_scope *scope = connection->scope;
+    for (size_t i = 0; i < references->count; i++) {
+        const postgres_reference *reference = &references->items[i];
+        const ingot_names missing = postgres_names_without(scope, &reference->key, columns);
+        if (missing.count > 0) {
+            ingot_fail(
+                scope, "refill_refused",
+                "foreign key \"%s\" of %s refers to column \"%s\" of %s, which the model does "
+                "not write",
+                reference->name, reference->child, missing.items[0], ingot_display(scope, table));
+            return ingot_hint(scope, "add the column to the query, or drop the foreign key");
+        }
+        INGOT_TRY(check_reference(connection, table, staged, match, reference));
+    }
+    return INGOT_OK;
+}
+
+ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_relation *table,
+                                    const ingot_relation *staged,
+                                    const postgres_references *references,
+                                    const ingot_names *columns, const ingot_names *updatable,
+                                    int64_t *count)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_names *key = &references->items[0].key;
+    const char *match = equalities(scope, table, key, "source", key);
+    INGOT_TRY(check_references(connection, table, staged, match, references, columns));
+
+    /* Citus takes no conversion of a row to text in a MERGE, so on shards all rows are written. */
+    const postgres_details *details = table->adapter_data;
+    const bool spread = details != NULL && postgres_is_spread(&details->distribution);
+    const char *differs = spread
+                              ? NULL
+                              : ingot_sql(scope, "%s <> %s", row_text(scope, "target", updatable),
+                                          row_text(scope, "source", updatable));
+    const ingot_dml merge = {.size = sizeof merge,
+                             .kind = INGOT_MERGE,
+                             .target = table,
+                             .source = staged,
+                             .columns = *columns,
+                             .update_columns = postgres_names_without(scope, updatable, key),
+                             .keys = *key,
+                             .match = match,
+                             .differs = differs};
+    const char *remove = ingot_sql(
+        scope, "DELETE FROM %s AS target WHERE NOT EXISTS (SELECT FROM %s AS source WHERE %s)",
+        table->sql, staged->sql, match);
+
+    /* Deleting first frees unique values for other rows. But where rows refer to rows of the same
+     * table, they must first come to refer to their new parents. */
+    bool from_itself = false;
+    for (size_t i = 0; i < references->count; i++) {
+        from_itself |= references->items[i].from_itself;
+    }
+    const char *keyless =
+        ingot_sql(scope, "DELETE FROM %s WHERE NOT ROW(%N) IS NOT NULL", table->sql, key);
+    enum { FIRST_DELETION, INSERTION, MERGE, LAST_DELETION, STEPS };
+    const ingot_rows *results[STEPS] = {
+        ingot_queue_query(connection, from_itself ? keyless : remove, NULL, 0)};
+    /* A merge into a reference table updates before it inserts, and so ahead of new parents. */
+    if (from_itself && spread && details->distribution.replicated) {
+        ingot_dml insertion = merge;
+        insertion.update_columns.count = 0;
+        INGOT_TRY(postgres_write(connection, &insertion, &results[INSERTION]));
+    }
+    INGOT_TRY(postgres_write(connection, &merge, &results[MERGE]));
+    if (from_itself) {
+        results[LAST_DELETION] = ingot_queue_query(
+            connection, ingot_sql(scope, "%s AND ROW(%N) IS NOT NULL", remove, key), NULL, 0);
+    }
+    INGOT_TRY(ingot_flush(connection));
+    *count = 0;
+    for (size_t i = 0; i < STEPS; i++) {
+        *count += results[i] != NULL ? results[i]->affected : 0;
+    }
+    return INGOT_OK;
+}

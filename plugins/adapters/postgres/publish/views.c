@@ -1,0 +1,440 @@
+#include "publish/views.h"
+
+#include "catalog/catalog.h"
+#include "catalog/shape.h"
+#include "change/objects.h"
+#include "change/privileges.h"
+#include "publish/carry_over.h"
+#include "publish/meaning.h"
+#include "wire/error.h"
+#include "wire/execute.h"
+#include "wire/result.h"
+
+typedef enum fate {
+    UNTOUCHED, /* it is still the same object, whether or not it was defined anew */
+    RECREATED, /* its columns changed: the old object is set aside until its readers have left it */
+    DROPPED,
+    UNFIT,
+} fate;
+
+typedef struct bound_view {
+    const postgres_view *view;
+    const char *definition;
+    const char *options; /* a WITH clause, or "" */
+    const char *path;    /* the search path for `definition`; NULL if that is a replacement */
+    const char *meaning;
+    const char *blank; /* a query with the same columns that reads nothing */
+    bool affected;     /* by the change itself, and not only through another view */
+    fate fate;
+    const ingot_relation *old;
+} bound_view;
+
+struct postgres_rebinding {
+    ingot_connection *connection;
+    const postgres_survey *survey;
+    ingot_dependents *dependents;
+    INGOT_LIST(bound_view *) views; /* in the survey's order */
+    ingot_map *by_identity;
+    ingot_relations unfit;
+    ingot_names reasons;
+    ingot_names warnings;
+};
+
+/* clang-format off */
+#define WITH_OPTIONS(c) "coalesce(' WITH (' || " POSTGRES_OPTIONS(c) " || ')', '')"
+
+static const char remember_query[] =
+    "SELECT FROM (\n"
+    "    SELECT json_agg(json_build_object(\n"
+    "        'identity', c.oid, 'path', " POSTGRES_VIEW_PATH("c.oid") ",\n"
+    "        'meaning', " POSTGRES_MEANING("c.oid") ",\n"
+    "        'sql', format('CREATE OR REPLACE VIEW %s%s AS %s', c.oid::regclass,\n"
+    "                      " WITH_OPTIONS("c") ", pg_get_viewdef(c.oid))))::text\n"
+    "    FROM pg_class AS c WHERE c.oid = ANY ($1)\n"
+    ") AS views (list), set_config('ingot.views', list, true)";
+
+static const char repoint_block[] =
+    "DO $$\n"
+    "DECLARE\n"
+    "    path text := current_setting('search_path');\n"
+    "    view json;\n"
+    "BEGIN\n"
+    "    FOR view IN SELECT json_array_elements(current_setting('ingot.views')::json) LOOP\n"
+    "        PERFORM set_config('search_path', view ->> 'path', true);\n"
+    "        EXECUTE view ->> 'sql';\n"
+    "    END LOOP;\n"
+    "    PERFORM set_config('search_path', path, true);\n"
+    "EXCEPTION WHEN syntax_error_or_access_rule_violation THEN\n"
+    "    RAISE invalid_text_representation USING MESSAGE = '" POSTGRES_VIEW_RESISTS "';\n"
+    "END $$";
+
+static const char confirm_meanings_query[] =
+    "SELECT " POSTGRES_ASSERT("(" POSTGRES_LOST_MEANING("v.identity", "v.meaning") ") IS NULL",
+                              POSTGRES_VIEW_RESISTS) "\n"
+    "FROM json_to_recordset(current_setting('ingot.views')::json) AS v (identity oid, meaning json)";
+
+static const char lost_meaning_query[] = "SELECT " POSTGRES_LOST_MEANING("$1::regclass", "$2::json");
+
+enum { VIEW_IDENTITY, VIEW_DEFINITION, VIEW_OPTIONS, VIEW_PATH, VIEW_MEANING, VIEW_BLANK };
+static const char definitions_query[] =
+    "SELECT c.oid, rtrim(pg_get_viewdef(c.oid), ';'), " WITH_OPTIONS("c") ",\n"
+    "       " POSTGRES_VIEW_PATH("c.oid") ", " POSTGRES_MEANING("c.oid") ",\n"
+    "       (SELECT concat('SELECT ', string_agg(format('NULL::%s AS %I', " POSTGRES_FULL_TYPE("a") ",\n"
+    "                                                   a.attname), ', ' ORDER BY a.attnum))\n"
+    "        FROM pg_attribute AS a WHERE a.attrelid = c.oid)\n"
+    "FROM pg_class AS c WHERE c.oid = ANY ($1)";
+/* clang-format on */
+
+const ingot_relation *postgres_find_replacement(const ingot_dependents *dependents,
+                                                const ingot_relation *view)
+{
+    for (size_t i = 0; dependents != NULL && i < dependents->replacements.count; i++) {
+        const ingot_relation *replacement = dependents->replacements.items[i];
+        if (ingot_equal(replacement->schema, view->schema) &&
+            ingot_equal(replacement->name, view->name)) {
+            return replacement;
+        }
+    }
+    return NULL;
+}
+
+static bool names_any(const postgres_view *view, const ingot_names *columns)
+{
+    return postgres_first_shared(&view->columns, columns) != NULL;
+}
+
+bool postgres_views_need_care(const postgres_survey *survey, const ingot_names *changed_columns,
+                              const ingot_dependents *dependents)
+{
+    for (size_t i = 0; i < survey->views.count; i++) {
+        const postgres_view *view = survey->views.items[i];
+        if ((view->direct && !view->replaceable) || names_any(view, changed_columns) ||
+            postgres_find_replacement(dependents, view->relation) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An array of the replaceable views' identifiers. */
+static const char *identities(ingot_scope *scope, const postgres_survey *survey, bool direct_only)
+{
+    ingot_buffer list = ingot_new_buffer(scope);
+    for (size_t i = 0; i < survey->views.count; i++) {
+        const postgres_view *view = survey->views.items[i];
+        if (view->replaceable && (view->direct || !direct_only)) {
+            ingot_separate(&list, ",");
+            ingot_append(&list, view->relation->identity);
+        }
+    }
+    return ingot_format(scope, "{%s}", list.text);
+}
+
+/* The first DO of a session loads a library, which readers should not have to wait for. */
+void postgres_warm_up_views(ingot_connection *connection, const postgres_survey *survey)
+{
+    if (survey->views.count > 0) {
+        ingot_queue(connection, "DO $$ BEGIN END $$");
+    }
+}
+
+/* The definitions wait on the server, in a setting that ends with the transaction. They are read
+ * only under the lock, since before it another promotion may take a table from under them. */
+void postgres_remember_views(ingot_connection *connection, const postgres_survey *survey)
+{
+    if (survey->views.count > 0) {
+        POSTGRES_ASK(connection, remember_query, identities(connection->scope, survey, true));
+    }
+}
+
+void postgres_repoint_views(ingot_connection *connection, const postgres_survey *survey)
+{
+    if (survey->views.count > 0) {
+        postgres_queue_own(connection, repoint_block);
+        postgres_ask(connection, confirm_meanings_query, NULL, 0);
+    }
+}
+
+const ingot_relation *postgres_set_aside(ingot_connection *connection,
+                                         const ingot_relation *relation)
+{
+    ingot_scope *scope = connection->scope;
+    ingot_relation *aside = ingot_new_relation(
+        scope, relation->schema, postgres_passing_name(scope, relation->name, relation->identity));
+    aside->kind = relation->kind;
+    POSTGRES_QUEUE(connection, "ALTER %s %s RENAME TO %I", postgres_keyword(relation->kind),
+                   relation->sql, aside->name);
+    return aside;
+}
+
+ingot_status postgres_succeed_by_view(ingot_connection *connection, const postgres_survey *survey,
+                                      const char *query, bool copy_grants, ingot_names *warnings)
+{
+    ingot_scope *scope = connection->scope;
+    ingot_relation *view = INGOT_CLONE(scope, ingot_relation, survey->relation);
+    view->kind = INGOT_VIEW;
+
+    POSTGRES_QUEUE(connection, "CREATE VIEW %s AS %Q", view->sql, query);
+    if (copy_grants) {
+        postgres_close_relation(connection, view);
+    }
+    const ingot_rows *rows = postgres_queue_columns(connection, view);
+    INGOT_TRY(ingot_flush(connection));
+
+    const postgres_heir heir = {view, postgres_first_column(scope, rows), copy_grants};
+    const postgres_legacy legacy = postgres_draw_up_legacy(scope, survey, &heir);
+    INGOT_TRY(postgres_equip_heir(connection, &legacy, &(postgres_steps){0}));
+    postgres_queue_all(connection, &legacy.afterwards);
+    for (size_t i = 0; i < legacy.losses.count; i++) {
+        INGOT_PUSH(scope, *warnings, legacy.losses.items[i]);
+    }
+    return INGOT_OK;
+}
+
+static bool reads_a_view_that_is(const postgres_rebinding *rebinding, const bound_view *reader,
+                                 fate wanted)
+{
+    for (size_t i = 0; i < reader->view->sources.count; i++) {
+        const bound_view *source = ingot_map_get(
+            rebinding->connection->scope, rebinding->by_identity, reader->view->sources.items[i]);
+        if (source != NULL && source->fate == wanted) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Drops a view and all that read it, each by name, so that nothing else goes with them. */
+static void drop_with_readers(postgres_rebinding *rebinding, bound_view *doomed, const char *reason)
+{
+    ingot_scope *scope = rebinding->connection->scope;
+    INGOT_LIST(const ingot_relation *) victims = {0};
+    for (size_t i = rebinding->views.count; i-- > 0;) {
+        bound_view *bound = rebinding->views.items[i];
+        if (bound == doomed ||
+            (bound->fate != DROPPED && reads_a_view_that_is(rebinding, bound, DROPPED))) {
+            bound->fate = DROPPED;
+            INGOT_PUSH(scope, victims, bound->view->relation);
+            INGOT_PUSH(scope, rebinding->warnings,
+                       ingot_format(scope, "dropped view %s: %s",
+                                    ingot_display(scope, bound->view->relation),
+                                    bound == doomed ? reason : "it read a view that was dropped"));
+        }
+    }
+    for (size_t i = victims.count; i-- > 0;) {
+        postgres_drop(rebinding->connection, victims.items[i]);
+    }
+}
+
+static void reject(postgres_rebinding *rebinding, bound_view *bound, const char *reason)
+{
+    ingot_scope *scope = rebinding->connection->scope;
+    if (rebinding->dependents != NULL && rebinding->dependents->drop) {
+        drop_with_readers(rebinding, bound, reason);
+        return;
+    }
+    bound->fate = UNFIT;
+    INGOT_PUSH(scope, rebinding->unfit, bound->view->relation);
+    INGOT_PUSH(scope, rebinding->reasons,
+               ingot_format(scope, "%s: %s", ingot_display(scope, bound->view->relation), reason));
+}
+
+const char *postgres_why_irreplaceable(const postgres_view *view)
+{
+    return view->relation->kind == INGOT_NATIVE_VIEW
+               ? "a materialized view cannot follow the change"
+               : "this role may not replace it";
+}
+
+static ingot_status report_unfit(const postgres_rebinding *rebinding)
+{
+    ingot_scope *scope = rebinding->connection->scope;
+    if (rebinding->unfit.count == 0) {
+        return INGOT_OK;
+    }
+    if (rebinding->dependents != NULL) {
+        rebinding->dependents->unfit = rebinding->unfit;
+    }
+    return ingot_fail(scope, "dependent_views", "%s", ingot_join(scope, &rebinding->reasons, "; "));
+}
+
+static ingot_status read_definitions(postgres_rebinding *rebinding)
+{
+    ingot_connection *connection = rebinding->connection;
+    const ingot_rows *rows = POSTGRES_ASK(connection, definitions_query,
+                                          identities(connection->scope, rebinding->survey, false));
+    INGOT_TRY(ingot_flush(connection));
+    for (size_t row = 0; row < rows->count; row++) {
+        bound_view *bound = ingot_map_get(connection->scope, rebinding->by_identity,
+                                          ingot_cell(rows, row, VIEW_IDENTITY));
+        const ingot_relation *replacement =
+            postgres_find_replacement(rebinding->dependents, bound->view->relation);
+        bound->definition =
+            replacement != NULL ? replacement->query : ingot_cell(rows, row, VIEW_DEFINITION);
+        bound->options = ingot_cell(rows, row, VIEW_OPTIONS);
+        bound->path = replacement != NULL ? NULL : ingot_cell(rows, row, VIEW_PATH);
+        bound->meaning = ingot_cell(rows, row, VIEW_MEANING);
+        bound->blank = ingot_cell(rows, row, VIEW_BLANK);
+    }
+    return INGOT_OK;
+}
+
+/* The server refuses to change a column that a view names. */
+static ingot_status detach_affected(postgres_rebinding *rebinding)
+{
+    for (size_t i = rebinding->views.count; i-- > 0;) {
+        bound_view *bound = rebinding->views.items[i];
+        if (!bound->affected || bound->fate == DROPPED) {
+            continue;
+        }
+        if (bound->view->replaceable) {
+            POSTGRES_QUEUE(rebinding->connection, "CREATE OR REPLACE VIEW %s AS %s",
+                           bound->view->relation->sql, bound->blank);
+        } else {
+            reject(rebinding, bound, postgres_why_irreplaceable(bound->view));
+        }
+    }
+    return report_unfit(rebinding);
+}
+
+ingot_status postgres_start_rebinding(ingot_connection *connection, const postgres_survey *survey,
+                                      const ingot_names *changed_columns,
+                                      ingot_dependents *dependents, postgres_rebinding **rebinding)
+{
+    ingot_scope *scope = connection->scope;
+    postgres_rebinding *started = INGOT_NEW(scope, postgres_rebinding);
+    *started = (postgres_rebinding){connection, survey, dependents};
+    started->by_identity = ingot_new_map(scope);
+    *rebinding = started;
+
+    for (size_t i = 0; i < survey->views.count; i++) {
+        bound_view *bound = INGOT_NEW(scope, bound_view);
+        bound->view = survey->views.items[i];
+        bound->affected =
+            changed_columns == NULL ? bound->view->direct : names_any(bound->view, changed_columns);
+        INGOT_PUSH(scope, started->views, bound);
+        ingot_map_put(scope, started->by_identity, bound->view->relation->identity, bound);
+    }
+    if (survey->views.count == 0) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(read_definitions(started));
+    return changed_columns == NULL ? INGOT_OK : detach_affected(started);
+}
+
+/* The server refuses other columns. Citus refuses to turn a view that it has copied to the workers
+ * into one that reads a table of the coordinator's. */
+bool postgres_view_must_be_recreated(const ingot_connection *connection)
+{
+    return postgres_failed_with(connection->scope, "42P16") ||
+           (postgres_failed_with(connection->scope, "0A000") &&
+            postgres_session_of(connection)->citus);
+}
+
+static ingot_status redefine(postgres_rebinding *rebinding, bound_view *bound)
+{
+    POSTGRES_QUEUE(rebinding->connection, "CREATE OR REPLACE VIEW %s%s AS %Q",
+                   bound->view->relation->sql, bound->options, bound->definition);
+    return ingot_flush(rebinding->connection);
+}
+
+static ingot_status recreate(postgres_rebinding *rebinding, bound_view *bound)
+{
+    ingot_connection *connection = rebinding->connection;
+    postgres_survey survey;
+    INGOT_TRY(postgres_take_survey(connection, bound->view->relation, &survey));
+    const char *pins = postgres_name_pins(connection->scope, &survey, false);
+    if (pins != NULL) {
+        return ingot_fail(connection->scope, "dependent_views",
+                          "its columns would change, which would shed %s", pins);
+    }
+    bound->old = postgres_set_aside(connection, survey.relation);
+    INGOT_TRY(postgres_succeed_by_view(connection, &survey, bound->definition, true,
+                                       &rebinding->warnings));
+    /* Detaching a view takes its options away. */
+    return bound->options[0] == '\0' ? ingot_flush(connection) : redefine(rebinding, bound);
+}
+
+typedef ingot_status (*view_definer)(postgres_rebinding *, bound_view *);
+
+static ingot_status define_with_meaning(postgres_rebinding *rebinding, bound_view *bound,
+                                        view_definer define)
+{
+    ingot_connection *connection = rebinding->connection;
+    const ingot_rows *before = POSTGRES_ASK(
+        connection, "SELECT current_setting('search_path'), set_config('search_path', $1, true)",
+        bound->path);
+    INGOT_TRY(define(rebinding, bound));
+    POSTGRES_ASK(connection, "SELECT set_config('search_path', $1, true)",
+                 ingot_cell(before, 0, 0));
+    const ingot_rows *lost =
+        POSTGRES_ASK(connection, lost_meaning_query, bound->view->relation->sql, bound->meaning);
+    INGOT_TRY(ingot_flush(connection));
+    const char *reason = ingot_cell(lost, 0, 0);
+    return reason == NULL ? INGOT_OK
+                          : ingot_fail(connection->scope, "dependent_views", "%s", reason);
+}
+
+static ingot_status try_in_savepoint(postgres_rebinding *rebinding, bound_view *bound,
+                                     view_definer define)
+{
+    ingot_connection *connection = rebinding->connection;
+    INGOT_TRY(ingot_connection_begin(connection, 0));
+    return ingot_connection_end(connection, bound->path == NULL
+                                                ? define(rebinding, bound)
+                                                : define_with_meaning(rebinding, bound, define));
+}
+
+static ingot_status rebind(postgres_rebinding *rebinding, bound_view *bound)
+{
+    ingot_scope *scope = rebinding->connection->scope;
+    INGOT_TRY(ingot_flush(rebinding->connection));
+
+    ingot_status status = try_in_savepoint(rebinding, bound, redefine);
+    if (status == INGOT_FAILED && postgres_view_must_be_recreated(rebinding->connection)) {
+        status = try_in_savepoint(rebinding, bound, recreate);
+        bound->fate = status == INGOT_OK ? RECREATED : UNTOUCHED;
+    }
+    /* Classes 42, 22, 0A and 3F are the ways in which a query fails to bind. */
+    if (status == INGOT_FAILED &&
+        (ingot_equal(scope->error->code, "dependent_views") || postgres_failed_with(scope, "42") ||
+         postgres_failed_with(scope, "22") || postgres_failed_with(scope, "0A") ||
+         postgres_failed_with(scope, "3F"))) {
+        reject(rebinding, bound, scope->error->message);
+        status = INGOT_OK;
+    }
+    if (status == INGOT_OK) {
+        scope->error = NULL;
+    }
+    return status;
+}
+
+ingot_status postgres_finish_rebinding(postgres_rebinding *rebinding, ingot_names *warnings)
+{
+    for (size_t i = rebinding->views.count; i-- > 0;) {
+        bound_view *bound = rebinding->views.items[i];
+        if (bound->fate == DROPPED) {
+            continue;
+        }
+        if (reads_a_view_that_is(rebinding, bound, UNFIT)) {
+            bound->fate = UNFIT; /* not reported: it may fit once its source does */
+        } else if (bound->affected || reads_a_view_that_is(rebinding, bound, RECREATED)) {
+            if (bound->view->replaceable) {
+                INGOT_TRY(rebind(rebinding, bound));
+            } else {
+                reject(rebinding, bound, postgres_why_irreplaceable(bound->view));
+            }
+        }
+    }
+    INGOT_TRY(report_unfit(rebinding));
+
+    for (size_t i = 0; i < rebinding->views.count; i++) {
+        if (rebinding->views.items[i]->fate == RECREATED) {
+            postgres_drop(rebinding->connection, rebinding->views.items[i]->old);
+        }
+    }
+    for (size_t i = 0; i < rebinding->warnings.count; i++) {
+        INGOT_PUSH(rebinding->connection->scope, *warnings, rebinding->warnings.items[i]);
+    }
+    return INGOT_OK;
+}

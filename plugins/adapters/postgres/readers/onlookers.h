@@ -1,0 +1,53 @@
+/*
+ * Onlookers: the other sessions that a plain swap would harm. A role with no special rights sees
+ * all of them.
+ *
+ * A transaction under REPEATABLE READ finds a table by the present catalog but reads its rows by an
+ * old snapshot, so it sees a table that was filled since as empty. A standby may have such
+ * transactions, and does not show them. For pg_dump, see dumps.h.
+ */
+#pragma once
+
+#include "wire/session.h"
+
+/* A process of each kind, or NULL. */
+typedef struct postgres_onlookers {
+    const char *dump;
+    const char *standby;
+    const char *older;  /* it may not see all that is committed now */
+    bool dump_is_due;   /* one has only just ended */
+    ingot_names listed; /* the transactions of the dumps that have listed their tables */
+} postgres_onlookers;
+
+/* A look in two halves around a flush. The session remembers whether it found anyone. */
+const ingot_rows *postgres_queue_look(ingot_connection *connection);
+postgres_onlookers postgres_read_look(ingot_connection *connection, const ingot_rows *rows);
+
+ingot_status postgres_look(ingot_connection *connection, postgres_onlookers *onlookers);
+
+/* A script often runs several dumps in a row, and no look can find one that begins during the
+ * commit itself. So for a moment after a dump, whatever can do without dropping a table does. */
+bool postgres_expects_dump(const postgres_session *session);
+
+/* Queues a statement that ends in INGOT_RETRY if a look would find anyone. */
+void postgres_confirm_no_onlookers(ingot_connection *connection);
+
+/* Waits briefly for the older snapshots to end. `process` is one that remains, or NULL. */
+ingot_status postgres_outwait_snapshots(ingot_connection *connection, const char **process);
+
+/* SQL for the server's sessions, as `a`. The server would show a whole transaction what it first
+ * showed it, so the argument, which is always NULL, has it forget that. */
+#define POSTGRES_SESSIONS                                                                          \
+    "pg_stat_get_activity(nullif(length(pg_stat_clear_snapshot()::text), 0)) AS a"
+
+#define POSTGRES_IS_HERE                                                                           \
+    "a.datid = (SELECT oid FROM pg_database WHERE datname = current_database())\n"                 \
+    "  AND a.pid <> pg_backend_pid()"
+
+#define POSTGRES_IS_DUMP "a.application_name = 'pg_dump'"
+
+/* SQL for a dump's transaction once it has listed the tables, and NULL until then. Objects from
+ * 16384 on are not the server's own. */
+#define POSTGRES_DUMP_TRANSACTION                                                                  \
+    "(SELECT virtualtransaction FROM pg_lock_status() AS l\n"                                      \
+    " WHERE l.pid = a.pid AND l.relation >= 16384 LIMIT 1)"

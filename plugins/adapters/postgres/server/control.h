@@ -1,0 +1,22 @@
+/* Creates, starts and stops the server of a site. The caller holds the site's control lock. */
+#pragma once
+
+#include "server/paths.h"
+
+typedef struct postmaster {
+    pid_t pid; /* 0 if no server is running */
+    const char *socket_folder;
+} postmaster;
+
+/* The running server, if any. Waits for one that is starting, stopping or recovering. */
+ingot_status cluster_find(const site *place, postmaster *found);
+/* None may be running. */
+ingot_status cluster_start(const site *place, postmaster *started);
+ingot_status cluster_stop(const site *place, const postmaster *running);
+
+/* False if the socket was deleted from under the server, as by a cleaner of /tmp. */
+bool cluster_is_reachable(const site *place, const postmaster *running);
+/* For any client. */
+const char *cluster_url(ingot_scope *scope, const char *socket_folder);
+/* For libpq, which would otherwise let PGHOSTADDR lead it to another server. */
+const char *cluster_libpq_url(ingot_scope *scope, const char *socket_folder);

@@ -1,0 +1,27 @@
+/* Finds PostgreSQL's programs, and runs them as the site's runner. */
+#pragma once
+
+#include "server/paths.h"
+
+/* The major version that made the site's data; NULL if there is none yet. */
+const char *programs_version_needed(const site *place);
+
+/* The folder of `postgres`, `initdb` and `psql`, of the version that made the data if there is any.
+ */
+ingot_status programs_find(const site *place, const char **folder);
+
+/* One run of a program on a data folder. */
+typedef struct launch {
+    const site *place;
+    const char *program;
+    const char *data;
+    int data_lock;       /* that folder, open and locked: the program's processes inherit it */
+    ingot_names options; /* after -D and the folder */
+} launch;
+
+/* Runs it to its end, with its output in the site's log. */
+ingot_status programs_run(const launch *request, bool *succeeded);
+
+/* Starts the server under a keeper: a process that stops it, and removes `socket_folder`, if its
+ * last user is killed before it can do so itself. */
+ingot_status programs_start_server(const launch *request, const char *socket_folder);

@@ -1,0 +1,9 @@
+/* Claims: the right to build one destination, held by one session at a time. */
+#pragma once
+
+#include "wire/session.h"
+
+ingot_status postgres_claim(ingot_connection *connection, ingot_claim *claim);
+/* Queues what fails the open transaction if the claim has ended, where it could have. */
+void postgres_confirm_claim(ingot_connection *connection);
+ingot_status postgres_release(ingot_connection *connection);

@@ -1,9 +1,0 @@
-/* A node's life cycle in a build: claim, hooks, materialize, finish, clean up. */
-#pragma once
-
-#include "context/job.h"
-
-ingot_status building_run(job *self);
-
-/* Whether the node's relation or function is Ingot's to make. */
-bool building_writes(const node *candidate);

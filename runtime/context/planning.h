@@ -1,6 +1,0 @@
-/* `ingot plan`: what a build would do to a node and why, from the code that the build runs. */
-#pragma once
-
-#include "context/job.h"
-
-ingot_status planning_run(job *owner);

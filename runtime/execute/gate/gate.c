@@ -1,0 +1,371 @@
+#include "execute/gate/gate.h"
+
+#include "execute/gate/audit.h"
+#include "execute/gate/conformance.h"
+#include "execute/gate/guard.h"
+#include "execute/gate/secrecy.h"
+#include "execute/gate/tracking.h"
+#include "execute/publish/promote.h"
+#include "execute/publish/stage.h"
+
+typedef struct gate {
+    tracking known;
+    int quiet;         /* above 0 while the statements are the host's own */
+    bool self_audited; /* the materialization has run the audits */
+    bool vouched;      /* or has said that the host need not */
+    bool staged_delta; /* the rows that it writes were held to the contract on their way */
+} gate;
+
+static const ingot_error *watch(void *argument, const char *sql, uint32_t flags)
+{
+    job *self = argument;
+    gate *state = self->gate;
+    if (state->quiet > 0) {
+        return NULL;
+    }
+    const ingot_error *refusal = secrecy_check_statement(self, sql);
+    const bool in_transaction = self->ctx.adapter->depth > 0;
+    if (refusal != NULL) {
+        return refusal;
+    }
+    tracking_note_statement(&state->known, sql, in_transaction);
+    /* It may call a function that writes, and nobody has promised to audit after that. */
+    if ((flags & INGOT_SCRIPT) != 0 && !state->self_audited) {
+        tracking_note_effect(&state->known, &state->known.destination, EFFECT_MAY_CHANGE,
+                             in_transaction);
+    }
+    return NULL;
+}
+
+void gate_open(job *self)
+{
+    const ingot_ctx *ctx = &self->ctx;
+    self->gate = INGOT_NEW(self->lasting, gate);
+    self->gate->known = tracking_start(self->lasting, ctx->destination, ctx->existing != NULL);
+    connection_watch(ctx->adapter, watch, self);
+}
+
+void gate_close(job *self)
+{
+    connection_watch(self->ctx.adapter, NULL, NULL);
+    self->gate = NULL;
+}
+
+/* Audits */
+
+static bool has_error(const ingot_audit_results *results)
+{
+    for (size_t i = 0; i < results->count; i++) {
+        if (results->items[i]->outcome == INGOT_AUDIT_ERROR) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Fails while any audit's failure stands. */
+static ingot_status judge(const job *self)
+{
+    return audits_judge(self->ctx.scope, self->node->name, &self->outcome->audits);
+}
+
+/* Whether rows that pass can be a mended form of those that failed earlier. The destination's old
+ * rows cannot. Nor can rows that the host audits unasked, while the failed ones lie untouched. */
+static bool may_be_mended(const gate *state, const tracked *subject, bool is_asked)
+{
+    const tracking *known = &state->known;
+    if (subject == &known->destination && !known->changed && known->pending == EFFECT_NONE) {
+        return false;
+    }
+    return is_asked || !tracking_has_abandoned_rows(known);
+}
+
+static ingot_status audit_rows(job *self, audit_moment moment, const char *rows, bool mends,
+                               ingot_audit_results *results)
+{
+    self->gate->quiet++;
+    const ingot_status status = auditing_collect(self, moment, rows, results);
+    self->gate->quiet--;
+    if (status == INGOT_OK && mends) {
+        auditing_clear_failures(self, results);
+    }
+    return status;
+}
+
+static ingot_status audit_tracked(job *self, tracked *subject, bool is_asked,
+                                  ingot_audit_results *results)
+{
+    const bool mends = may_be_mended(self->gate, subject, is_asked);
+    INGOT_TRY(audit_rows(self, AUDITS_FINAL, subject->sql, mends, results));
+    subject->verdict = has_error(results) ? VERDICT_FAILED : VERDICT_PASSED;
+    subject->uncommitted |= self->ctx.adapter->depth > 0;
+    return INGOT_OK;
+}
+
+ingot_status gate_run_audits(ingot_ctx *ctx, const ingot_relation *relation,
+                             ingot_audit_results *results)
+{
+    job *self = job_of(ctx);
+    gate *state = self->gate;
+    ingot_audit_results own;
+    ingot_audit_results *found = results != NULL ? results : &own;
+    if (state == NULL) {
+        INGOT_TRY(auditing_collect(self, AUDITS_FINAL, relation->sql, found));
+    } else {
+        tracked *subject = tracking_find(&state->known, relation);
+        state->self_audited = true;
+        INGOT_TRY(audit_tracked(self, subject, true, found));
+        /* The materialization knows which part is to be judged, such as a history's current rows.
+         */
+        if (subject->is_query && subject->verdict == VERDICT_PASSED) {
+            tracking_pass_parts(&state->known, subject->sql);
+        }
+    }
+    return results != NULL ? INGOT_OK : audits_judge(ctx->scope, ctx->model, found);
+}
+
+ingot_status gate_audit_delta(ingot_ctx *ctx, const ingot_relation *delta)
+{
+    job *self = job_of(ctx);
+    ingot_audit_results results;
+    INGOT_TRY(self->gate != NULL ? audit_rows(self, AUDITS_DELTA, delta->sql, true, &results)
+                                 : auditing_collect(self, AUDITS_DELTA, delta->sql, &results));
+    return audits_judge(ctx->scope, ctx->model, &results);
+}
+
+void gate_set_audited(ingot_ctx *ctx, bool audited)
+{
+    gate *state = job_of(ctx)->gate;
+    if (state == NULL) {
+        return;
+    }
+    state->vouched = audited;
+    if (!audited) {
+        state->self_audited = false;
+        state->known.destination.verdict = VERDICT_NONE;
+    }
+}
+
+/* Whether the host must audit the relation. `is_due` says that it would if nothing had failed. */
+static bool needs_audit(const job *self, const tracked *subject, bool is_due)
+{
+    return subject->verdict != VERDICT_PASSED &&
+           ((is_due && !self->gate->vouched) || subject->verdict == VERDICT_FAILED ||
+            has_error(&self->outcome->audits));
+}
+
+/* Staging and promoting */
+
+ingot_status gate_stage(ingot_ctx *ctx, const char *sql, uint32_t flags,
+                        const ingot_relation **staged)
+{
+    job *self = job_of(ctx);
+    const bool as_view = (flags & (INGOT_AS_VIEW | INGOT_AS_NATIVE_VIEW)) != 0;
+    const ingot_error *refusal = as_view ? secrecy_check_view(self, sql) : NULL;
+    if (refusal != NULL) {
+        ingot_copy_error(ctx->scope, refusal);
+        return INGOT_FAILED;
+    }
+    INGOT_TRY(staging_stage(ctx, sql, flags, staged));
+    if (self->gate != NULL && (flags & INGOT_RAW) == 0) {
+        tracked *made = tracking_find(&self->gate->known, *staged);
+        made->meets_contract = true;
+        made->has_model_rows = (*staged)->rows != 0 && (flags & INGOT_SHADOW) == 0;
+        self->gate->staged_delta |= (flags & INGOT_DELTA) != 0;
+    }
+    return INGOT_OK;
+}
+
+ingot_status gate_discard(ingot_ctx *ctx, const ingot_relation *relation)
+{
+    gate *state = job_of(ctx)->gate;
+    if (state != NULL) {
+        tracking_forget(&state->known, relation);
+    }
+    return staging_discard(ctx, relation);
+}
+
+/* A table of other types than those declared is copied, with casts, to `*copy`. */
+static ingot_status hold_to_contract(job *self, const ingot_relation *given,
+                                     const ingot_relation **copy)
+{
+    ingot_ctx *ctx = &self->ctx;
+    const bool may_cast = given->kind == INGOT_TABLE && ctx->query_adapter == ctx->adapter;
+    bool needs_casts = false;
+    INGOT_TRY(conforming_check_columns(self, given->sql, may_cast ? &needs_casts : NULL));
+    if (!needs_casts) {
+        return conforming_check_nulls(self, given->sql);
+    }
+    INGOT_TRY(guarding_relation(self, self->node, ctx->adapter, given, INTENT_REPLACE));
+    return gate_stage(ctx, ingot_sql(ctx->scope, "SELECT * FROM %s", given->sql), 0, copy);
+}
+
+static ingot_status check_and_promote(job *self, const ingot_relation *given, uint32_t flags)
+{
+    ingot_ctx *ctx = &self->ctx;
+    tracking *known = &self->gate->known;
+    const ingot_relation *promoted = given;
+    ingot_audit_results results;
+    tracked *subject = tracking_find(known, given);
+    subject->used = true;
+    /* A seed is read into the types of its contract. */
+    if (!subject->meets_contract && self->node->kind != NODE_SEED) {
+        INGOT_TRY(hold_to_contract(self, given, &promoted));
+        subject = tracking_find(known, promoted);
+        subject->used = true;
+    }
+    /* Inside a transaction more rows may follow, so the audits wait for its commit. */
+    const bool in_transaction = ctx->adapter->depth > 0;
+    if (needs_audit(self, subject, !ctx->immediate && !in_transaction)) {
+        INGOT_TRY(audit_tracked(self, subject, false, &results));
+    }
+    INGOT_TRY(judge(self));
+    INGOT_TRY(promotion_promote(ctx, promoted, flags));
+
+    tracking_note_effect(known, &known->destination, EFFECT_REPLACES, in_transaction);
+    known->destination.verdict = subject->verdict;
+    known->destination.meets_contract = true;
+    known->is_new = known->is_partial = false;
+    return promoted != given ? staging_discard(ctx, given) : INGOT_OK;
+}
+
+ingot_status gate_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t flags)
+{
+    job *self = job_of(ctx);
+    if (self->gate != NULL && staged->kind == INGOT_ABSENT) {
+        INGOT_TRY(ingot_inspect(ctx, staged, &staged));
+    }
+    if (self->gate == NULL || staged->kind == INGOT_ABSENT) {
+        return promotion_promote(ctx, staged, flags);
+    }
+    const ingot_error *refusal = secrecy_check_view(self, staged->query);
+    if (refusal != NULL) {
+        ingot_copy_error(ctx->scope, refusal);
+        return INGOT_FAILED;
+    }
+    self->gate->quiet++;
+    const ingot_status status = (flags & INGOT_SAME_ROWS) != 0
+                                    ? promotion_promote(ctx, staged, flags)
+                                    : check_and_promote(self, staged, flags);
+    self->gate->quiet--;
+    return status;
+}
+
+/* An adapter may alter a table by writing it anew, which is no change of its rows. */
+ingot_status gate_alter(ingot_ctx *ctx, const ingot_alteration *alteration)
+{
+    gate *state = job_of(ctx)->gate;
+    if (state == NULL) {
+        return promotion_alter(ctx, alteration);
+    }
+    tracking_note_effect(&state->known, tracking_find(&state->known, alteration->table),
+                         EFFECT_MAY_CHANGE, ctx->adapter->depth > 0);
+    state->quiet++;
+    const ingot_status status = promotion_alter(ctx, alteration);
+    state->quiet--;
+    return status;
+}
+
+/* The destination */
+
+static bool needs_contract_check(const job *self)
+{
+    const gate *state = self->gate;
+    /* A loader's write is of rows that it has staged. */
+    const bool wrote_staged_rows =
+        state->staged_delta || (self->node->kind == NODE_SOURCE && self->ledger->published);
+    return self->node->columns.count > 0 && !state->known.destination.meets_contract &&
+           (state->known.is_new || !wrote_staged_rows);
+}
+
+/* Unless `is_whole`, more may follow, and only what holds for any part of the rows is checked. */
+static ingot_status check_present(job *self, bool audits, bool is_whole)
+{
+    tracking *known = &self->gate->known;
+    tracked *destination = &known->destination;
+    ingot_audit_results results;
+    if (needs_contract_check(self)) {
+        if (known->is_new && is_whole) {
+            INGOT_TRY(conforming_check_columns(self, destination->sql, NULL));
+            known->is_new = false;
+        }
+        INGOT_TRY(conforming_check_nulls(self, destination->sql));
+        destination->meets_contract = !known->is_new;
+    }
+    if (!audits) {
+        return INGOT_OK;
+    }
+    /* What `run_scope delta` is about has been audited, and the older rows are none of its. */
+    self->audited_delta |= self->gate->self_audited;
+    self->columns = (ingot_columns){0};
+    return is_whole ? audit_tracked(self, destination, false, &results)
+                    : audit_rows(self, AUDITS_DELTA, destination->sql,
+                                 may_be_mended(self->gate, destination, false), &results);
+}
+
+/* For a destination that the materialization has changed, and may have dropped. */
+static ingot_status check_destination(job *self, bool audits_are_due, bool is_whole)
+{
+    ingot_ctx *ctx = &self->ctx;
+    gate *state = self->gate;
+    const bool audits =
+        ctx->audited && needs_audit(self, &state->known.destination, audits_are_due);
+    const ingot_relation *present = NULL;
+    if (!audits && !needs_contract_check(self)) {
+        return judge(self);
+    }
+    state->quiet++;
+    ingot_status status = ingot_inspect(ctx, ctx->destination, &present);
+    if (status == INGOT_OK && present->kind != INGOT_ABSENT) {
+        status = check_present(self, audits, is_whole);
+    }
+    state->quiet--;
+    return status == INGOT_OK ? judge(self) : status;
+}
+
+ingot_status gate_before_commit(job *self)
+{
+    const gate *state = self->gate;
+    if (state == NULL || state->quiet > 0 || state->known.pending == EFFECT_NONE) {
+        return INGOT_OK;
+    }
+    const bool is_whole = !state->known.is_partial || state->known.pending == EFFECT_REPLACES ||
+                          self->ledger->publishes;
+    const ingot_status status = check_destination(self, !self->ctx.immediate, is_whole);
+    if (status == INGOT_FAILED && ingot_equal(self->ctx.scope->error->code, "audit_failed")) {
+        return ingot_hint(self->ctx.scope,
+                          "mend the rows, or give the audit `severity warn`; a materialization "
+                          "whose later statements mend them must send all in one transaction");
+    }
+    return status;
+}
+
+void gate_after_level(job *self, bool committed)
+{
+    if (self->gate != NULL) {
+        tracking_note_level_end(&self->gate->known, committed, self->ledger->outer == NULL);
+    }
+}
+
+ingot_status gate_finish(job *self)
+{
+    ingot_ctx *ctx = &self->ctx;
+    const gate *state = self->gate;
+    if (state->known.changed) {
+        return check_destination(self, true, true);
+    }
+    INGOT_TRY(judge(self));
+    if (tracking_has_unused_rows(&state->known)) {
+        ingot_fail(ctx->scope, "plugin_error",
+                   "materialization \"%s\" staged the rows of \"%s\", and neither read nor "
+                   "published them",
+                   self->node->materialized, ctx->model);
+        return ingot_hint(ctx->scope, "promote what was staged, or write it to the destination");
+    }
+    if (state->self_audited || state->vouched) {
+        return state->known.doubted ? check_destination(self, true, true) : INGOT_OK;
+    }
+    /* It may have written where no statement shows it, as to a partition or through a function. */
+    self->columns = (ingot_columns){0};
+    return auditing_require(self, AUDITS_FINAL, ctx->destination->sql);
+}

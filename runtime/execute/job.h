@@ -1,0 +1,85 @@
+/* One node's work: the ctx that its materialization sees, and the host's side of it. */
+#pragma once
+
+#include "execute/shared.h"
+
+/* All that commits or rolls back with a transaction. Each open level has a copy of its own. */
+typedef struct ledger {
+    struct ledger *outer;
+    ingot_scope *scope;     /* owns this struct and all that it points to */
+    ingot_value *record;    /* the "destination" record */
+    ingot_value *working;   /* the entries of the "working" record */
+    uint64_t stored_digest; /* of that record as it is stored */
+    bool record_changed;
+    bool state_changed; /* the materialization has set some of its own, in this job */
+    bool working_changed;
+    bool publishes;  /* the level was begun with INGOT_PUBLISH */
+    bool transient;  /* and with INGOT_TRANSIENT */
+    bool published;  /* the fittings and the fingerprint have been applied */
+    bool written;    /* the destination's data has changed */
+    int64_t rows;    /* -1 until some are counted */
+    int64_t *broken; /* the rows that broke each expectation; NULL until they are counted */
+} ledger;
+
+/* A relation copied to an engine whose queries cannot reach it where it is. */
+typedef struct copied_input {
+    const node *node;
+    ingot_connection *connection;
+    const ingot_relation *copy;
+} copied_input;
+
+/* Something more for a publication to write into its record, whose scope is given. */
+typedef struct record_amendment {
+    void (*apply)(void *argument, ingot_scope *scope, ingot_value *record);
+    void *argument;
+} record_amendment;
+
+typedef struct job {
+    ingot_ctx ctx; /* first, so that a ctx is its job */
+    const node *node;
+    shared_run *run;
+    connection_set *connections;
+    outcome *outcome;
+    ingot_scope *results; /* the outcome's; it outlives the job */
+    ingot_scope *lasting; /* the job's own: `ctx.scope` may be a shorter one */
+
+    ledger *ledger;    /* the innermost */
+    struct gate *gate; /* NULL but while the materialization runs */
+    int64_t serial;    /* numbers working relations and commits */
+    bool claimed;
+    bool found_absent; /* whatever is at the destination later on, this job has made */
+    bool audited_delta;
+    bool retrying;         /* inside ingot_transact */
+    bool has_functions;    /* the project's are being defined, for the moment of a description */
+    ingot_columns columns; /* of the model's rows, once known; their types may be missing */
+    INGOT_LIST(const sql_template *) rendered; /* to place an engine's errors; newest last */
+    INGOT_LIST(copied_input) copies;
+    ingot_value *lineage; /* what a publication will record; see lineage.h */
+    bool rebuilds;        /* its publications count as a rebuild there */
+    record_amendment amendment;
+} job;
+
+static inline job *job_of(const ingot_ctx *ctx)
+{
+    return (job *)ctx;
+}
+
+/* A job for `result->node`, with no connection yet. It borrows `connections` until job_close. */
+job *job_open(shared_run *run, connection_set *connections, ingot_scope *results, outcome *result);
+/* Records `status`, and the scope's error with it, in the outcome. */
+void job_close(job *self, ingot_status status);
+
+ingot_status job_connect(job *self);
+/* The connection to a catalog. That to the destination is the one which holds its claim. */
+ingot_status job_connection_to(job *self, const catalog *where, ingot_connection **connection);
+/* Tells the ctx what is known of the destination. Refuses one that this run may not replace. */
+ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_records *records);
+/* Tells the ctx that the destination does not exist, or no longer does. */
+void job_find_absent(job *self);
+
+/* Gives the scope's error its place in the user's file if it came from there. Returns `status`. */
+ingot_status job_locate(job *self, ingot_status status);
+/* Moves errors to the outcome, placed. Returns INGOT_FAILED if there are any. */
+ingot_status job_take_errors(job *self, const diagnostics *found);
+/* Makes the first of them the scope's error, and counts the rest in its detail. */
+ingot_status job_fail_with(job *self, const diagnostics *found);

@@ -1,0 +1,11 @@
+/* Replacing and altering the destination, with the project's own views that must change with it. */
+#pragma once
+
+#include "execute/job.h"
+
+/* The services of ingot_promote_as and ingot_alter. */
+ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t flags);
+ingot_status promotion_alter(ingot_ctx *ctx, const ingot_alteration *alteration);
+
+/* Sets the result's `promotion_method` and `promotion_reason`, if the adapter has named one. */
+void promotion_report_method(ingot_ctx *ctx, const ingot_method *method);

@@ -1,0 +1,31 @@
+/* A model's transactions, and the ledger that is kept in step with them. */
+#pragma once
+
+#include "execute/job.h"
+
+void ledger_open(job *self);
+/* Rolls back what is open, and moves what was committed to the outcome. */
+void ledger_close(job *self);
+/* Of all that a "destination" record says but its `commit`, in whatever order. */
+uint64_t ledger_digest(ingot_scope *scope, const ingot_value *record);
+/* Notes that the working relations have changed, so that the next commit records them. */
+void ledger_add_working(job *self, const ingot_relation *relation, const char *keep);
+void ledger_remove_working(job *self, const ingot_relation *relation);
+
+/* The services of the same names. */
+ingot_status transaction_begin(ingot_ctx *ctx, uint32_t flags);
+ingot_status transaction_commit(ingot_ctx *ctx);
+void transaction_rollback(ingot_ctx *ctx);
+ingot_status transaction_run(ingot_ctx *ctx, uint32_t flags, ingot_step step, void *argument);
+const ingot_value *transaction_state(ingot_ctx *ctx);
+void transaction_set_state(ingot_ctx *ctx, const char *key, const ingot_value *value);
+
+/* Commits if `status` is INGOT_OK, and otherwise rolls back and returns it. */
+ingot_status transaction_end(ingot_ctx *ctx, ingot_status status);
+
+/* Inside a transaction: brings the destination's grants, indexes and comments up to date. */
+ingot_status transaction_apply_fittings(job *self);
+
+/* What publishing would change on an inspected relation; `record` is updated to match. */
+ingot_status transaction_diff_fittings(job *self, const ingot_relation *relation,
+                                       ingot_value *record, ingot_fittings *changes);

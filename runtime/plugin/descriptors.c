@@ -1,0 +1,114 @@
+#include "plugin/descriptors.h"
+
+typedef struct requirement {
+    const char *field;
+    bool met;
+} requirement;
+
+#define REQUIRE_IF(condition, field) ((requirement){#field, !(condition) || self->field})
+#define REQUIRE(field) REQUIRE_IF(true, field)
+
+static const char *find_unmet(ingot_scope *scope, const requirement *requirements, size_t count)
+{
+    ingot_names unmet = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!requirements[i].met) {
+            INGOT_PUSH(scope, unmet, requirements[i].field);
+        }
+    }
+    return unmet.count == 0 ? NULL
+                            : ingot_format(scope, "lacks: %s", ingot_join(scope, &unmet, ", "));
+}
+
+/* An entry's `size` leads to the next, since the plugin's entries may be shorter than the host's.
+ */
+static const char *find_flawed_option(ingot_scope *scope, const ingot_option *table)
+{
+    for (const ingot_option *entry = table; entry != NULL && entry->name != NULL;
+         entry = (const ingot_option *)((const char *)entry + entry->size)) {
+        if (!INGOT_HAS(entry, required) || entry->type < 0 || entry->type > INGOT_OPTION_ANY) {
+            return ingot_format(scope, "has an option \"%s\" that INGOT_OPTION did not make",
+                                entry->name);
+        }
+    }
+    return NULL;
+}
+
+static const char *check_materialization(ingot_scope *scope, const ingot_materialization *self)
+{
+    const char *flaw = find_unmet(scope, &REQUIRE(materialize), 1);
+    return flaw != NULL ? flaw : find_flawed_option(scope, self->options);
+}
+
+static const char *check_adapter(ingot_scope *scope, const ingot_adapter *self)
+{
+    const requirement requirements[] = {
+        REQUIRE(dialect),
+        REQUIRE(default_schema),
+        REQUIRE(name_limit),
+        REQUIRE(open),
+        REQUIRE(close),
+        REQUIRE(connect),
+        REQUIRE(disconnect),
+        REQUIRE(cancel),
+        REQUIRE(execute),
+        REQUIRE(begin),
+        REQUIRE(commit),
+        REQUIRE(rollback),
+        REQUIRE(open_state),
+        REQUIRE(read_records),
+        REQUIRE(write_record),
+        REQUIRE(claim),
+        REQUIRE(release),
+        REQUIRE(find_blockers),
+        REQUIRE(describe),
+        REQUIRE(inspect),
+        REQUIRE(resolve),
+        REQUIRE(list_dependents),
+        REQUIRE(widen),
+        REQUIRE(match_nulls),
+        REQUIRE(ensure_schema),
+        REQUIRE(stage),
+        REQUIRE(publish),
+        REQUIRE(fit),
+        REQUIRE(write),
+        REQUIRE(drop),
+        REQUIRE(rename),
+        REQUIRE(export_rows),
+        REQUIRE(import_rows),
+        REQUIRE_IF(self->capabilities & INGOT_CAN_READ_FILES, read_files),
+        REQUIRE_IF(self->capabilities & INGOT_CAN_NATIVE_VIEW, refresh_native_view),
+        REQUIRE_IF(self->capabilities & INGOT_CAN_CAPTURE, capture),
+    };
+    const char *flaw = find_unmet(scope, requirements, INGOT_COUNT(requirements));
+    flaw = flaw != NULL ? flaw : find_flawed_option(scope, self->connection_options);
+    return flaw != NULL ? flaw : find_flawed_option(scope, self->header_options);
+}
+
+static const char *check_language(ingot_scope *scope, const ingot_language *self)
+{
+    const requirement requirements[] = {REQUIRE(start), REQUIRE(stop),
+                                        REQUIRE(load_materialization), REQUIRE(call)};
+    return find_unmet(scope, requirements, INGOT_COUNT(requirements));
+}
+
+static const char *check_function(ingot_scope *scope, const ingot_native_function *self)
+{
+    const requirement requirements[] = {REQUIRE(signature), REQUIRE(address)};
+    return find_unmet(scope, requirements, INGOT_COUNT(requirements));
+}
+
+const char *descriptor_find_flaw(ingot_scope *scope, offer_kind kind, const void *descriptor)
+{
+    switch (kind) {
+    case OFFER_MATERIALIZATION:
+        return check_materialization(scope, descriptor);
+    case OFFER_ADAPTER:
+        return check_adapter(scope, descriptor);
+    case OFFER_LANGUAGE:
+        return check_language(scope, descriptor);
+    case OFFER_FUNCTION:
+        break;
+    }
+    return check_function(scope, descriptor);
+}

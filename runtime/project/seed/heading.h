@@ -1,7 +1,0 @@
-/* Tells the first row of a file that has no header from the names of columns. */
-#pragma once
-
-#include "project/seed/rows.h"
-
-/* Whether one of `names` is plainly a value, of the same kind as the one in the row `below`. */
-bool heading_is_data(const ingot_names *names, const csv_row *below);

@@ -1,0 +1,147 @@
+/* The least and greatest values of the target and the tracks, in one round trip. Each has a
+ * statement of its own, so that an index on the column can answer it. */
+#include "services/calendar.h"
+#include "services/cursor/axis.h"
+#include "services/cursor/marks.h"
+#include "services/cursor/search.h"
+
+typedef struct track_answers {
+    const ingot_rows *extremes;
+    const ingot_rows *present; /* may be NULL */
+    const ingot_rows *strays;  /* likewise */
+} track_answers;
+
+bool extremes_wait_for_slowest(const cursor_binding *binding)
+{
+    const ingot_cursor *cursor = binding->cursor;
+    size_t watermarks = 0;
+    for (size_t i = 0; i < cursor->inputs.count; i++) {
+        watermarks += cursor->inputs.items[i]->watermark;
+    }
+    return watermarks > 1 && !cursor->follows_fastest && !cursor->follows_clock;
+}
+
+/* A reading of the clock as a value of the column; NULL for a number, which has no relation to it.
+ */
+static const char *clock_value(ingot_scope *scope, const ingot_column *column, int64_t clock)
+{
+    if (!calendar_holds(column)) {
+        return NULL;
+    }
+    return calendar_instant(scope, clock,
+                            column->family == INGOT_FAMILY_DATE ? "DATE" : calendar_type(column));
+}
+
+static const ingot_rows *queue_greatest(const window_search *self, const cursor_track *track,
+                                        int64_t clock)
+{
+    ingot_scope *scope = self->ctx->scope;
+    const char *greatest = marks_greatest(scope, track->relation->sql, track->column,
+                                          clock_value(scope, track->column, clock));
+    return ingot_queue_query(
+        self->ctx->adapter,
+        ingot_sql(scope, "SELECT %s, found.greatest FROM %Q AS found",
+                  cursor_of_track(scope, self->binding, track, "found.greatest"), greatest),
+        NULL, 0);
+}
+
+/* A row dated in the future settles nothing past the present. Nor is a local time settled while the
+ * clocks are about to go back over it: a later instant then shows how far they will. */
+static const char *settled_value(const window_search *self, const cursor_track *track)
+{
+    ingot_scope *scope = self->ctx->scope;
+    const cursor_binding *binding = self->binding;
+    const char *now = clock_value(scope, track->column, self->ctx->started_at);
+    const char *last = now == NULL ? "high" : ingot_sql(scope, "LEAST(high, %s)", now);
+    const char *value = cursor_of_track(scope, binding, track, last);
+    if (binding->column->family != INGOT_FAMILY_TIMESTAMP ||
+        cursor_coarser(binding->grain, INGOT_GRAIN_HOUR) != INGOT_GRAIN_HOUR) {
+        return value;
+    }
+    const char *later = NULL;
+    if (track->proved != NULL && track->column->family == INGOT_FAMILY_TIMESTAMP_TZ) {
+        later = cursor_of_track(scope, binding, track,
+                                ingot_sql(scope, "(%s + " CALENDAR_SHIFT ")", last));
+    } else if (binding->clocks_change) {
+        later = ingot_sql(scope,
+                          "CAST(CAST(%s - " CALENDAR_SHIFT " AS " CALENDAR_ZONED
+                          ") + 2 * " CALENDAR_SHIFT " AS " CALENDAR_LOCAL ")",
+                          value);
+    }
+    return later == NULL ? value
+                         : ingot_sql(scope, "LEAST(%s, %s - " CALENDAR_SHIFT ")", value, later);
+}
+
+static track_answers queue_track(const window_search *self, const cursor_track *track)
+{
+    ingot_ctx *ctx = self->ctx;
+    ingot_scope *scope = ctx->scope;
+    const cursor_binding *binding = self->binding;
+    const char *from = track->relation->sql;
+    const char *value = ingot_sql(scope, "%I", track->column->name);
+    const char *extremes = ingot_sql(
+        scope,
+        "SELECT %s, %s, %s\n"
+        "FROM (SELECT MIN(%s) AS low, MAX(%s) AS high FROM %s AS track WHERE %s) AS extremes",
+        cursor_of_track(scope, binding, track, "low"),
+        cursor_of_track(scope, binding, track, "high"), settled_value(self, track), value, value,
+        from, marks_finite(scope, track->column, value));
+    track_answers answers = {.extremes = ingot_queue_query(ctx->adapter, extremes, NULL, 0)};
+    if (track->watermark && extremes_wait_for_slowest(binding)) {
+        answers.present = queue_greatest(self, track, ctx->started_at);
+    }
+    if (track->proved != NULL || track->ordered) {
+        answers.strays =
+            ingot_queue_query(ctx->adapter,
+                              ingot_sql(scope, "SELECT COUNT(*) FROM %s AS track WHERE %s", from,
+                                        marks_stray(scope, track->column, value, true, true)),
+                              NULL, 0);
+    }
+    return answers;
+}
+
+static void take_answers(const track_answers *answers, cursor_track *track, track_extremes *found)
+{
+    track->has_strays =
+        answers->strays != NULL && !ingot_equal(ingot_cell(answers->strays, 0, 0), "0");
+    if (answers->extremes == NULL || ingot_cell(answers->extremes, 0, 1) == NULL) {
+        return;
+    }
+    *found = (track_extremes){
+        .least = ingot_cell(answers->extremes, 0, 0),
+        .greatest = ingot_cell(answers->extremes, 0, 1),
+        .present = answers->present != NULL ? ingot_cell(answers->present, 0, 0) : NULL,
+        .settled = ingot_cell(answers->extremes, 0, 2),
+    };
+}
+
+ingot_status extremes_read(window_search *self, bool of_target)
+{
+    ingot_ctx *ctx = self->ctx;
+    const ingot_position *position = self->position;
+    cursor_binding *binding = self->binding;
+    const size_t count = binding->tracks.count;
+    const ingot_rows *stored = NULL;
+    if (of_target) {
+        const cursor_track target = {.relation = position->target, .column = binding->column};
+        stored =
+            queue_greatest(self, &target, position->clock != 0 ? position->clock : ctx->started_at);
+    }
+    track_answers *answers = ingot_allocate(ctx->scope, (count + 1) * sizeof *answers);
+    for (size_t i = 0; i < count; i++) {
+        if (binding->tracks.items[i].relation != NULL) {
+            answers[i] = queue_track(self, &binding->tracks.items[i]);
+        }
+    }
+    INGOT_TRY(ingot_flush(ctx->adapter));
+
+    if (stored != NULL) {
+        self->stored = ingot_cell(stored, 0, 0);
+        self->stored_exactly = ingot_cell(stored, 0, 1);
+    }
+    self->extremes = ingot_allocate(ctx->scope, (count + 1) * sizeof *self->extremes);
+    for (size_t i = 0; i < count; i++) {
+        take_answers(&answers[i], &binding->tracks.items[i], &self->extremes[i]);
+    }
+    return INGOT_OK;
+}
