@@ -187,7 +187,7 @@ void access_note_hooks(ingot_scope *scope, const compiled_project *compiled, con
 {
     const ingot_names awaited = ingot_get_names(scope, record, "awaits_hooks");
     if ((!is_new && awaited.count == 0) ||
-        (model->catalog->adapter->capabilities & INGOT_CAN_GRANT) == 0) {
+        (model->endpoint->adapter->capabilities & INGOT_CAN_GRANT) == 0) {
         return;
     }
     const node_list writers = list_writers(scope, compiled, model);

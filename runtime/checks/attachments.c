@@ -3,7 +3,7 @@
 #include "checks/contract.h"
 #include "state/ownership.h"
 
-bool fittings_matter(const node *model, const ingot_value *record)
+bool attachments_matter(const node *model, const ingot_value *record)
 {
     bool matter = model->grants.count > 0 || model->grants_mode == GRANTS_EXACT ||
                   model->indexes.count > 0 || model->description != NULL;
@@ -25,15 +25,16 @@ static bool can_index(const ingot_columns *columns, const ingot_index *index)
     return true;
 }
 
-const node *fittings_declarer(ingot_scope *scope, const compiled_project *compiled,
-                              const node *model, const ingot_columns *columns)
+const node *attachments_declarer(ingot_scope *scope, const compiled_project *compiled,
+                                 const node *model, const ingot_columns *columns)
 {
     if ((model->traits & INGOT_SHARES_DESTINATION) == 0) {
         return model;
     }
     node *all = INGOT_NEW(scope, node);
-    *all = (node){
-        .catalog = model->catalog, .relation = model->relation, .grants_mode = model->grants_mode};
+    *all = (node){.endpoint = model->endpoint,
+                  .relation = model->relation,
+                  .grants_mode = model->grants_mode};
     const node_list writers = ownership_list_writers(scope, compiled, model);
     for (size_t i = 0; i < writers.count; i++) {
         const node *writer = writers.items[i];
@@ -56,7 +57,7 @@ const node *fittings_declarer(ingot_scope *scope, const compiled_project *compil
     return all;
 }
 
-bool fittings_are_empty(const ingot_fittings *changes)
+bool attachments_are_empty(const ingot_fittings *changes)
 {
     return changes->drop_indexes.count == 0 && changes->create_indexes.count == 0 &&
            changes->revoke.count == 0 && changes->grant.count == 0 && changes->comment == NULL &&
@@ -80,8 +81,9 @@ static const char *diff_comment(ingot_scope *scope, const char *key, const char 
     return ingot_equal(declared, present) ? NULL : declared;
 }
 
-void fittings_diff_comments(ingot_scope *scope, const node *model, const ingot_relation *relation,
-                            ingot_value *record, ingot_fittings *changes)
+void attachments_diff_comments(ingot_scope *scope, const node *model,
+                               const ingot_relation *relation, ingot_value *record,
+                               ingot_fittings *changes)
 {
     const ingot_value *before = ingot_get(record, "comments");
     ingot_value *after = ingot_new_value(scope, INGOT_MAPPING);
@@ -125,14 +127,14 @@ static ingot_status resolve_index(ingot_scope *scope, const node *model,
         const char *stem = ingot_format(scope, "%s_%s", model->relation->name,
                                         ingot_join(scope, &index->columns, "_"));
         index->name = ingot_fit_name(scope, stem, ingot_format(scope, "_%.8s_idx", *signature),
-                                     model->catalog->adapter->name_limit);
+                                     model->endpoint->adapter->name_limit);
     }
     return INGOT_OK;
 }
 
-ingot_status fittings_diff_indexes(ingot_scope *scope, const node *model,
-                                   const ingot_names *present, const ingot_columns *columns,
-                                   ingot_value *record, ingot_fittings *changes)
+ingot_status attachments_diff_indexes(ingot_scope *scope, const node *model,
+                                      const ingot_names *present, const ingot_columns *columns,
+                                      ingot_value *record, ingot_fittings *changes)
 {
     const ingot_value *before = ingot_get(record, "indexes");
     ingot_value *after = ingot_new_value(scope, INGOT_MAPPING);

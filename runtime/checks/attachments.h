@@ -8,19 +8,20 @@
 #include "compile/compiled.h"
 
 /* Whether the model declares any, or an earlier build applied any. */
-bool fittings_matter(const node *model, const ingot_value *record);
+bool attachments_matter(const node *model, const ingot_value *record);
 
 /* The model as far as fittings go. Where several share a table, what any of them declares holds
  * for all, or each would take the others' away. `columns` are the table's. */
-const node *fittings_declarer(ingot_scope *scope, const compiled_project *compiled,
-                              const node *model, const ingot_columns *columns);
+const node *attachments_declarer(ingot_scope *scope, const compiled_project *compiled,
+                                 const node *model, const ingot_columns *columns);
 
 /* Each adds its changes for an inspected relation to `changes`, and updates `record` to match. */
-void fittings_diff_comments(ingot_scope *scope, const node *model, const ingot_relation *relation,
-                            ingot_value *record, ingot_fittings *changes);
+void attachments_diff_comments(ingot_scope *scope, const node *model,
+                               const ingot_relation *relation, ingot_value *record,
+                               ingot_fittings *changes);
 /* `present` names the indexes that exist, and `columns` are those that new ones may use. */
-ingot_status fittings_diff_indexes(ingot_scope *scope, const node *model,
-                                   const ingot_names *present, const ingot_columns *columns,
-                                   ingot_value *record, ingot_fittings *changes);
+ingot_status attachments_diff_indexes(ingot_scope *scope, const node *model,
+                                      const ingot_names *present, const ingot_columns *columns,
+                                      ingot_value *record, ingot_fittings *changes);
 
-bool fittings_are_empty(const ingot_fittings *changes);
+bool attachments_are_empty(const ingot_fittings *changes);

@@ -39,7 +39,7 @@ static bool holds_secret(ingot_scope *scope, const ingot_value *flag)
 }
 
 /* A masked value would be repeated as its mask, so only the name of its flag is kept. */
-void retrying_remember(const invocation *call, ingot_value *document)
+void retry_remember(const invocation *call, ingot_value *document)
 {
     ingot_scope *scope = call->scope;
     ingot_value *flags = ingot_new_value(scope, INGOT_MAPPING);
@@ -74,7 +74,7 @@ static void merge_vars(invocation *call, const char *earlier)
     scope->error = NULL;
 }
 
-void retrying_repeat_flags(invocation *call, const ingot_value *results)
+void retry_repeat_flags(invocation *call, const ingot_value *results)
 {
     const ingot_value *flags = ingot_get(results, "flags");
     for (size_t i = 0; i < INGOT_COUNT(remembered); i++) {
@@ -132,7 +132,7 @@ static void add_undone(undone *self, workspace *here, const ingot_value *results
     }
 }
 
-void retrying_carry_over(ingot_scope *scope, const workspace *here)
+void retry_carry_over(ingot_scope *scope, const workspace *here)
 {
     const node_list *nodes = &here->compiled->nodes;
     ingot_map *passed_over = ingot_new_map(scope);
@@ -174,7 +174,7 @@ static ingot_status find_undone(invocation *call, workspace *here, const char *r
     return INGOT_OK;
 }
 
-bool retrying_apply(invocation *call, workspace *here)
+bool retry_apply(invocation *call, workspace *here)
 {
     ingot_scope *scope = call->scope;
     const char *root = NULL;
@@ -194,7 +194,7 @@ bool retrying_apply(invocation *call, workspace *here)
     if (require_withheld_flags(call, last) != INGOT_OK) {
         return false;
     }
-    retrying_repeat_flags(call, last);
+    retry_repeat_flags(call, last);
     here->compilation.keep = is_undone;
     here->compilation.argument = names;
     return true;

@@ -143,8 +143,8 @@ int workspace_run(invocation *call, workspace *self, task what, run_result *resu
     }
     progress_finish(&request.observer, result);
     self->document = results_document(call->scope, result);
-    retrying_remember(call, self->document);
-    retrying_carry_over(call->scope, self);
+    retry_remember(call, self->document);
+    retry_carry_over(call->scope, self);
     if (command_has(call, "json")) {
         console_json(call->console, self->document);
     }

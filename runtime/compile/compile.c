@@ -105,8 +105,8 @@ static void declare(compiler *self, const definition *source, node_kind kind)
                         .place = source->place,
                         .header = header,
                         .materialized = node_kind_name(kind),
-                        .catalog = compiled->catalog,
-                        .engine = compiled->catalog,
+                        .endpoint = compiled->endpoint,
+                        .engine = compiled->endpoint,
                         .notes = source->notes};
     read_header(self, made, &layers);
     draft_place(self, made, NULL, NULL);
@@ -138,11 +138,11 @@ static void link_node(compiler *self, draft *made)
     } else if (made->node.kind == NODE_FUNCTION) {
         sql_functions_link(self, made);
     }
-    fittings_read(self, made);
+    attachments_read(self, made);
     audits_read(self, made);
     if (made->valid) {
-        catalogs_link_named_models(self, made);
-        catalogs_check_node(self, made);
+        endpoints_link_named_models(self, made);
+        endpoints_check_node(self, made);
     }
 }
 
@@ -187,7 +187,7 @@ static void compile_nodes(compiler *self)
         }
     }
     audits_check_unused(self);
-    const bool is_sorted = ordering_sort(self);
+    const bool is_sorted = order_nodes(self);
     if (self->found->errors.count == 0) {
         versions_hash(self);
     }
@@ -201,9 +201,9 @@ static void compile_nodes(compiler *self)
         } else if (made->node.selected && made->node.kind == NODE_SOURCE) {
             sources_load(self, made);
         }
-        reach_check(self, made);
+        inherited_check(self, made);
     }
-    catalogs_check_destinations(self);
+    endpoints_check_destinations(self);
     if (self->found->errors.count == 0) {
         versions_link(self);
     }
@@ -230,7 +230,7 @@ const compiled_project *compile_project(ingot_scope *scope, const compile_reques
                                               request->plugins, &compiled->functions))) {
         compiled->functions = NULL;
     }
-    if (catalogs_bind(&self)) {
+    if (endpoints_bind(&self)) {
         compile_nodes(&self);
     }
     /* A bad default has been met by every model under it. */

@@ -10,13 +10,13 @@ typedef struct node node;
 typedef INGOT_LIST(const node *) node_list;
 
 /* A named connection, bound to its adapter. */
-typedef struct catalog {
-    size_t index; /* in compiled_project.catalogs */
+typedef struct endpoint {
+    size_t index; /* in compiled_project.endpoints */
     const char *name;
     const ingot_adapter *adapter;
     const ingot_value *options; /* checked; NULL for the private server */
     ingot_place place;
-} catalog;
+} endpoint;
 
 typedef enum audit_kind {
     AUDIT_NOT_NULL,
@@ -84,8 +84,8 @@ struct node {
     uint32_t traits;
     bool immediate;
 
-    const catalog *catalog; /* where its relation is */
-    const catalog *engine;  /* where its query runs */
+    const endpoint *endpoint; /* where its relation is */
+    const endpoint *engine;   /* where its query runs */
     /* Named. A source with a `query` has none stored, and this only gives its alias. */
     const ingot_relation *relation;
     /* A model's query, a function's expression, or the SELECT of a source's expression or files. */
@@ -120,9 +120,9 @@ static inline bool node_is_inlined(const node *self)
 typedef struct compiled_project {
     const project *project;
     const native_functions *functions;
-    INGOT_LIST(const catalog *) catalogs;
-    const catalog *catalog; /* the target's */
-    node_list nodes;        /* the enabled ones, parents before children */
+    INGOT_LIST(const endpoint *) endpoints;
+    const endpoint *endpoint; /* the target's */
+    node_list nodes;          /* the enabled ones, parents before children */
     ingot_map *by_name; /* to their nodes; functions have names of their own, and are not here */
     ingot_map *functions_by_name;
     ingot_map *disabled; /* from the name of each that says `enabled false` to its definition */
@@ -153,8 +153,8 @@ ingot_status compile_statement(ingot_scope *scope, const compile_request *reques
                                const sql_template **sql);
 
 /* Fails if the engine cannot hold the name whole. `what` is its kind, such as "column". */
-ingot_status catalog_check_name(ingot_scope *scope, const catalog *engine, const char *what,
-                                const char *name, ingot_place place);
+ingot_status endpoint_check_name(ingot_scope *scope, const endpoint *engine, const char *what,
+                                 const char *name, ingot_place place);
 
 /* "model", "seed", "source" or "function". */
 const char *node_kind_name(node_kind kind);

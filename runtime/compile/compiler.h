@@ -66,7 +66,7 @@ const char *draft_title(const compiler *self, const draft *made);
 /* A header's entry if it has this type. One of another type has been reported. */
 ingot_value *draft_entry(const draft *made, const char *key, int32_t type);
 
-/* Names the node's relation in its catalog. A NULL is taken from the header, or the defaults. */
+/* Names the node's relation in its endpoint. A NULL is taken from the header, or the defaults. */
 void draft_place(const compiler *self, draft *made, const char *schema, const char *name);
 
 /* Makes the nodes that `piece` mentions, other than `made` itself, its parents. */

@@ -17,8 +17,8 @@ static const struct {
     {INGOT_CAN_READ_FILES, "read files"},
 };
 
-ingot_status catalog_check_name(ingot_scope *scope, const catalog *engine, const char *what,
-                                const char *name, ingot_place place)
+ingot_status endpoint_check_name(ingot_scope *scope, const endpoint *engine, const char *what,
+                                 const char *name, ingot_place place)
 {
     const size_t limit = engine->adapter->name_limit;
     if (name[0] == '\0') {
@@ -34,15 +34,15 @@ ingot_status catalog_check_name(ingot_scope *scope, const catalog *engine, const
     return INGOT_OK;
 }
 
-static void check_name(const compiler *self, const catalog *engine, const char *what,
+static void check_name(const compiler *self, const endpoint *engine, const char *what,
                        const char *name, ingot_place place)
 {
     if (name != NULL) {
-        compiler_check(self, catalog_check_name(self->scope, engine, what, name, place));
+        compiler_check(self, endpoint_check_name(self->scope, engine, what, name, place));
     }
 }
 
-static const catalog *bind(const compiler *self, const connection_definition *connection)
+static const endpoint *bind(const compiler *self, const connection_definition *connection)
 {
     ingot_scope *scope = self->scope;
     offer *found = NULL;
@@ -50,10 +50,10 @@ static const catalog *bind(const compiler *self, const connection_definition *co
                                                connection->adapter, connection->place, &found))) {
         return NULL;
     }
-    catalog *made = INGOT_NEW(scope, catalog);
+    endpoint *made = INGOT_NEW(scope, endpoint);
     ingot_value *options = ingot_copy_value(scope, connection->options);
-    *made = (catalog){self->compiled->catalogs.count, connection->name, found->descriptor, options,
-                      connection->place};
+    *made = (endpoint){self->compiled->endpoints.count, connection->name, found->descriptor,
+                       options, connection->place};
     if (options != NULL && made->adapter->connection_options != NULL) {
         option_list declared = {0};
         options_add(scope, &declared, made->adapter->connection_options);
@@ -63,34 +63,34 @@ static const catalog *bind(const compiler *self, const connection_definition *co
     return made;
 }
 
-bool catalogs_bind(compiler *self)
+bool endpoints_bind(compiler *self)
 {
     for (size_t i = 0; i < self->project->connections.count; i++) {
         const connection_definition *connection = self->project->connections.items[i];
-        const catalog *made = connection->unusable.count > 0 ? NULL : bind(self, connection);
+        const endpoint *made = connection->unusable.count > 0 ? NULL : bind(self, connection);
         if (made != NULL) {
-            INGOT_PUSH(self->scope, self->compiled->catalogs, made);
+            INGOT_PUSH(self->scope, self->compiled->endpoints, made);
         }
         if (connection == self->project->connection) {
-            self->compiled->catalog = made;
+            self->compiled->endpoint = made;
         }
     }
-    if (self->compiled->catalog != NULL) {
-        check_name(self, self->compiled->catalog, "schema", self->project->settings.state_schema,
+    if (self->compiled->endpoint != NULL) {
+        check_name(self, self->compiled->endpoint, "schema", self->project->settings.state_schema,
                    ingot_place_of(ingot_get(self->project->document, "settings"), "state_schema"));
     }
-    return self->compiled->catalog != NULL;
+    return self->compiled->endpoint != NULL;
 }
 
-const catalog *catalogs_find(const compiler *self, const char *name, ingot_place place)
+const endpoint *endpoints_find(const compiler *self, const char *name, ingot_place place)
 {
     ingot_scope *scope = self->scope;
     if (name == NULL) {
-        return self->compiled->catalog;
+        return self->compiled->endpoint;
     }
-    for (size_t i = 0; i < self->compiled->catalogs.count; i++) {
-        if (strcmp(self->compiled->catalogs.items[i]->name, name) == 0) {
-            return self->compiled->catalogs.items[i];
+    for (size_t i = 0; i < self->compiled->endpoints.count; i++) {
+        if (strcmp(self->compiled->endpoints.items[i]->name, name) == 0) {
+            return self->compiled->endpoints.items[i];
         }
     }
     ingot_names names = {0};
@@ -100,34 +100,34 @@ const catalog *catalogs_find(const compiler *self, const char *name, ingot_place
             for (size_t j = 0; j < connection->unusable.count; j++) {
                 INGOT_PUSH(scope, self->found->errors, connection->unusable.items[j]);
             }
-            return self->compiled->catalog;
+            return self->compiled->endpoint;
         }
         INGOT_PUSH(scope, names, connection->name);
     }
     ingot_fail_at(scope, place, "unknown_connection", "unknown connection \"%s\"", name);
     compiler_check(self, ingot_suggest(scope, name, &names));
-    return self->compiled->catalog;
+    return self->compiled->endpoint;
 }
 
-void catalogs_assign(const compiler *self, draft *made, const char *key)
+void endpoints_assign(const compiler *self, draft *made, const char *key)
 {
-    made->node.engine = made->node.catalog = catalogs_find(
+    made->node.engine = made->node.endpoint = endpoints_find(
         self, ingot_get_text(made->header, key, NULL), ingot_place_of(made->header, key));
 }
 
-void catalogs_check_header(const compiler *self, const draft *made)
+void endpoints_check_header(const compiler *self, const draft *made)
 {
-    const ingot_adapter *adapter = made->node.catalog->adapter;
+    const ingot_adapter *adapter = made->node.endpoint->adapter;
     if (made->valid && adapter->check_header != NULL) {
         const ingot_status status = adapter->check_header(self->scope, made->header);
         compiler_check(self, error_locate(self->scope, status, made->node.place));
     }
 }
 
-void catalogs_link_named_models(compiler *self, draft *made)
+void endpoints_link_named_models(compiler *self, draft *made)
 {
     ingot_scope *scope = self->scope;
-    const ingot_names keys = text_split(scope, made->node.catalog->adapter->model_options, ' ');
+    const ingot_names keys = text_split(scope, made->node.endpoint->adapter->model_options, ' ');
     ingot_value *named_models = NULL;
     for (size_t i = 0; i < keys.count; i++) {
         const ingot_names names = ingot_get_names(scope, made->header, keys.items[i]);
@@ -152,7 +152,7 @@ void catalogs_link_named_models(compiler *self, draft *made)
     made->node.named_models = named_models;
 }
 
-static void require(const compiler *self, const draft *made, const catalog *engine, uint64_t needs,
+static void require(const compiler *self, const draft *made, const endpoint *engine, uint64_t needs,
                     ingot_place place)
 {
     const uint64_t missing = needs & ~engine->adapter->capabilities;
@@ -172,7 +172,7 @@ static void require(const compiler *self, const draft *made, const catalog *engi
 static void check_names(const compiler *self, const draft *made)
 {
     const node *checked = &made->node;
-    const catalog *engine = checked->catalog;
+    const endpoint *engine = checked->endpoint;
     const bool has_alias = ingot_get(made->header, "alias") != NULL;
     if (ingot_equal(checked->relation->schema, self->project->schema)) {
         const ingot_value *target = ingot_get(ingot_get(self->project->document, "targets"),
@@ -201,21 +201,21 @@ static void check_names(const compiler *self, const draft *made)
     }
 }
 
-void catalogs_check_node(const compiler *self, const draft *made)
+void endpoints_check_node(const compiler *self, const draft *made)
 {
     const node *checked = &made->node;
     const ingot_place place = ingot_place_of(made->header, "materialized");
     require(self, made, checked->engine, INGOT_CAN_QUERY, place);
-    if (checked->catalog != checked->engine ||
+    if (checked->endpoint != checked->engine ||
         (checked->engine->adapter->capabilities & INGOT_CAN_QUERY) != 0) {
-        require(self, made, checked->catalog, made->needs, place);
+        require(self, made, checked->endpoint, made->needs, place);
     }
-    require(self, made, checked->catalog, checked->grants.count > 0 ? INGOT_CAN_GRANT : 0,
+    require(self, made, checked->endpoint, checked->grants.count > 0 ? INGOT_CAN_GRANT : 0,
             ingot_place_of(made->header, "grants"));
     for (size_t i = 0; i < checked->indexes.count; i++) {
         const ingot_index *index = checked->indexes.items[i];
         const bool partly = index->predicate != NULL || index->method != NULL;
-        require(self, made, checked->catalog,
+        require(self, made, checked->endpoint,
                 INGOT_CAN_INDEX | (partly ? INGOT_CAN_INDEX_PARTLY : 0), index->place);
     }
     check_names(self, made);
@@ -230,12 +230,13 @@ static bool may_share(const compiler *self, const node *first, const node *secon
            (self->project->model_schemas != SCHEMAS_REPLACE || ingot_equal(schemas[0], schemas[1]));
 }
 
-void catalogs_check_destinations(const compiler *self)
+void endpoints_check_destinations(const compiler *self)
 {
     ingot_scope *scope = self->scope;
     ingot_scope *scratch = ingot_open_scope(scope);
-    ingot_map **writers = ingot_allocate(scratch, self->compiled->catalogs.count * sizeof *writers);
-    for (size_t i = 0; i < self->compiled->catalogs.count; i++) {
+    ingot_map **writers =
+        ingot_allocate(scratch, self->compiled->endpoints.count * sizeof *writers);
+    for (size_t i = 0; i < self->compiled->endpoints.count; i++) {
         writers[i] = ingot_new_map(scratch);
     }
     for (size_t i = 0; i < self->drafts.count; i++) {
@@ -245,8 +246,8 @@ void catalogs_check_destinations(const compiler *self)
             (writer->kind == NODE_SOURCE && !ingot_get_boolean(made->header, "managed", false))) {
             continue;
         }
-        ingot_map *taken = writers[writer->catalog->index];
-        const char *key = (writer->catalog->adapter->capabilities & INGOT_IGNORES_CASE) != 0
+        ingot_map *taken = writers[writer->endpoint->index];
+        const char *key = (writer->endpoint->adapter->capabilities & INGOT_IGNORES_CASE) != 0
                               ? text_lower(scratch, writer->relation->sql)
                               : writer->relation->sql;
         const draft *first = ingot_map_get(scratch, taken, key);

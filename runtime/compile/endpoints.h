@@ -4,19 +4,19 @@
 #include "compile/compiler.h"
 
 /* False if the target's own connection is unusable, so that nothing can be placed. */
-bool catalogs_bind(compiler *self);
+bool endpoints_bind(compiler *self);
 
-/* The catalog of this name, or the target's for NULL. After reporting an error, the target's. */
-const catalog *catalogs_find(const compiler *self, const char *name, ingot_place place);
-/* Puts the node on the catalog that this key of its header names. */
-void catalogs_assign(const compiler *self, draft *made, const char *key);
+/* The endpoint of this name, or the target's for NULL. After reporting an error, the target's. */
+const endpoint *endpoints_find(const compiler *self, const char *name, ingot_place place);
+/* Puts the node on the endpoint that this key of its header names. */
+void endpoints_assign(const compiler *self, draft *made, const char *key);
 
 /* Lets the destination's adapter check its own keys in a valid header. */
-void catalogs_check_header(const compiler *self, const draft *made);
+void endpoints_check_header(const compiler *self, const draft *made);
 /* Makes the models that those keys name parents, and fills `named_models`. */
-void catalogs_link_named_models(compiler *self, draft *made);
+void endpoints_link_named_models(compiler *self, draft *made);
 
 /* Reports what the node needs and its adapters lack, and names that are too long for them. */
-void catalogs_check_node(const compiler *self, const draft *made);
+void endpoints_check_node(const compiler *self, const draft *made);
 /* Reports nodes that would write the same relation. */
-void catalogs_check_destinations(const compiler *self);
+void endpoints_check_destinations(const compiler *self);

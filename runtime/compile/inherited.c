@@ -8,13 +8,13 @@ static ingot_status check_connection(const compiler *self, const draft *made, co
                                      bool is_stored)
 {
     const node *named = read->named;
-    if (named->catalog == made->node.engine || (!is_stored && named->kind != NODE_FUNCTION)) {
+    if (named->endpoint == made->node.engine || (!is_stored && named->kind != NODE_FUNCTION)) {
         return INGOT_OK;
     }
     ingot_fail_at(self->scope, read->place, "unsupported",
                   "%s on connection \"%s\" cannot use %s on connection \"%s\"",
                   draft_title(self, made), made->node.engine->name,
-                  draft_title(self, draft_of(named)), named->catalog->name);
+                  draft_title(self, draft_of(named)), named->endpoint->name);
     return named->kind == NODE_FUNCTION
                ? ingot_hint(self->scope, "give both the same `connection`")
                : ingot_hint(self->scope, "a view reads one engine; a table can read across them");
@@ -76,7 +76,7 @@ static void list_secrets(const compiler *self, draft *made)
     }
 }
 
-void reach_check(const compiler *self, draft *made)
+void inherited_check(const compiler *self, draft *made)
 {
     if (!made->valid) {
         return;

@@ -4,4 +4,4 @@
 #include "compile/compiler.h"
 
 /* Call it for parents first: a source's expression is written into all SQL that reads it. */
-void reach_check(const compiler *self, draft *made);
+void inherited_check(const compiler *self, draft *made);

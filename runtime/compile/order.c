@@ -91,7 +91,7 @@ static void install(compiler *self, const graph_order *order)
     }
 }
 
-bool ordering_sort(compiler *self)
+bool order_nodes(compiler *self)
 {
     ingot_scope *scratch = ingot_open_scope(self->scope);
     graph edges = graph_of_parents(self, scratch);

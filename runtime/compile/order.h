@@ -5,4 +5,4 @@
 
 /* Attaches singular audits, defers those audits that would close a cycle, and fills `parents`,
  * `children` and `index`. False if the nodes themselves form a cycle. */
-bool ordering_sort(compiler *self);
+bool order_nodes(compiler *self);

@@ -4,7 +4,7 @@ static const char *schema_under(ingot_scope *scope, const project *loaded, const
                                 const char *own, model_schemas rule)
 {
     const char *shared =
-        loaded->schema != NULL ? loaded->schema : placed->catalog->adapter->default_schema;
+        loaded->schema != NULL ? loaded->schema : placed->endpoint->adapter->default_schema;
     if (own == NULL) {
         return shared;
     }

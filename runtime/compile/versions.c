@@ -94,7 +94,7 @@ static void add_python(hasher *self, const draft *made)
     option_list common = {0};
     options_add(scope, &common, model_options);
     options_add(scope, &common, expectation_options);
-    options_add(scope, &common, made->node.catalog->adapter->header_options);
+    options_add(scope, &common, made->node.endpoint->adapter->header_options);
     const ingot_values layers = defaults_layers(self->compiler, made->definition);
     ingot_value *own = ingot_new_value(scope, INGOT_MAPPING);
     for (size_t i = 0; i < layers.count; i++) {

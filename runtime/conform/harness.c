@@ -10,7 +10,7 @@
 /* The builds run on one worker, which has the pool's first set. */
 enum { OWN_SET = 1 };
 
-void lab_use_scope(lab *self, ingot_scope *scope)
+void harness_use_scope(harness *self, ingot_scope *scope)
 {
     self->scope = scope;
     if (self->pool != NULL) {
@@ -18,7 +18,7 @@ void lab_use_scope(lab *self, ingot_scope *scope)
     }
 }
 
-static ingot_status run_once(lab *self, const compiled_project *compiled, build_options options,
+static ingot_status run_once(harness *self, const compiled_project *compiled, build_options options,
                              const ingot_error **failure)
 {
     ingot_scope *scope = ingot_open_scope(self->scope);
@@ -26,7 +26,7 @@ static ingot_status run_once(lab *self, const compiled_project *compiled, build_
     ingot_put(scope, arguments, "concurrency", ingot_new_integer(scope, 1));
     ingot_put(scope, arguments, "full_refresh", ingot_new_boolean(scope, options.full_refresh));
     ingot_put(scope, arguments, "adopt", ingot_new_boolean(scope, self->adopts));
-    self->specimen.project.settings.run_id =
+    self->sample.project.settings.run_id =
         ingot_format(self->lasting, "%s-%lld", self->run_id, (long long)++self->builds);
     const run_request request = {.compiled = compiled,
                                  .task = TASK_BUILD,
@@ -51,28 +51,29 @@ static ingot_status run_once(lab *self, const compiled_project *compiled, build_
     return status;
 }
 
-ingot_status lab_try_build(lab *self, build_options options, const ingot_error **failure)
+ingot_status harness_try_build(harness *self, build_options options, const ingot_error **failure)
 {
     return run_once(self, self->compiled, options, failure);
 }
 
-ingot_status lab_build(lab *self, const char *which)
+ingot_status harness_build(harness *self, const char *which)
 {
     const ingot_error *failure = NULL;
-    INGOT_TRY(lab_try_build(self, (build_options){0}, &failure));
-    return failure == NULL ? INGOT_OK : lab_object(self, "%s failed: %s", which, failure->message);
+    INGOT_TRY(harness_try_build(self, (build_options){0}, &failure));
+    return failure == NULL ? INGOT_OK
+                           : harness_object(self, "%s failed: %s", which, failure->message);
 }
 
-static const char *input_table(const lab *self, const char *name)
+static const char *input_table(const harness *self, const char *name)
 {
-    return ingot_sql(self->scope, "%I.%I", self->specimen.input_schema, name);
+    return ingot_sql(self->scope, "%I.%I", self->sample.input_schema, name);
 }
 
-static ingot_status prepare_inputs(lab *self, const compiled_project *inputs)
+static ingot_status prepare_inputs(harness *self, const compiled_project *inputs)
 {
     const ingot_error *failure = NULL;
     INGOT_TRY(
-        connection_set_get(pool_set(self->pool, OWN_SET), inputs->catalog, &self->connection));
+        connection_set_get(pool_set(self->pool, OWN_SET), inputs->endpoint, &self->connection));
     INGOT_TRY(run_once(self, inputs, (build_options){0}, &failure));
     if (failure != NULL) {
         ingot_copy_error(self->scope, failure);
@@ -90,59 +91,59 @@ static ingot_status prepare_inputs(lab *self, const compiled_project *inputs)
     return INGOT_OK;
 }
 
-ingot_status lab_open(ingot_scope *scope, const kit_request *request, lab *self, diagnostics *found)
+ingot_status harness_open(ingot_scope *scope, const kit_request *request, harness *self,
+                          diagnostics *found)
 {
-    *self = (lab){
+    *self = (harness){
         .scope = scope, .lasting = scope, .run_id = request->compilation->project->settings.run_id};
-    INGOT_TRY(specimen_open(scope, request, &self->specimen, found));
-    const compiled_project *inputs = specimen_compile_inputs(scope, &self->specimen, found);
+    INGOT_TRY(sample_open(scope, request, &self->sample, found));
+    const compiled_project *inputs = sample_compile_inputs(scope, &self->sample, found);
     if (inputs == NULL) {
         return INGOT_FAILED;
     }
     self->pool = pool_new(scope, inputs);
-    lab_use_scope(self, scope);
+    harness_use_scope(self, scope);
     INGOT_TRY(prepare_inputs(self, inputs));
-    self->plain = specimen_compile(scope, &self->specimen, (variation){0}, found);
+    self->plain = sample_compile(scope, &self->sample, (variation){0}, found);
     return self->plain != NULL ? INGOT_OK : INGOT_FAILED;
 }
 
-static ingot_status drop_schema(const lab *self, const char *schema)
+static ingot_status drop_schema(const harness *self, const char *schema)
 {
     return ingot_execute(self->connection,
                          ingot_sql(self->scope, "DROP SCHEMA IF EXISTS %I CASCADE", schema));
 }
 
-void lab_close(lab *self)
+void harness_close(harness *self)
 {
-    lab_use_scope(self, self->lasting);
+    harness_use_scope(self, self->lasting);
     ingot_error *cause = self->scope->error;
     if (self->connection != NULL && !connection_is_lost(self->connection)) {
         connection_shield(self->connection, true);
-        drop_schema(self, self->specimen.schema);
-        drop_schema(self, self->specimen.input_schema);
+        drop_schema(self, self->sample.schema);
+        drop_schema(self, self->sample.input_schema);
     }
     self->scope->error = cause;
 }
 
-static void choose(lab *self, const compiled_project *compiled)
+static void choose(harness *self, const compiled_project *compiled)
 {
     self->compiled = compiled;
-    self->model = ingot_map_get(self->scope, compiled->by_name, self->specimen.model->name);
+    self->model = ingot_map_get(self->scope, compiled->by_name, self->sample.model->name);
 }
 
-ingot_status lab_reset(lab *self)
+ingot_status harness_reset(harness *self)
 {
     self->adopts = false;
     choose(self, self->plain);
-    INGOT_TRY(drop_schema(self, self->specimen.schema));
-    return lab_feed(self, ROWS_FIRST);
+    INGOT_TRY(drop_schema(self, self->sample.schema));
+    return harness_feed(self, ROWS_FIRST);
 }
 
-ingot_status lab_vary(lab *self, variation how)
+ingot_status harness_vary(harness *self, variation how)
 {
     diagnostics found = {0};
-    const compiled_project *compiled =
-        specimen_compile(self->lasting, &self->specimen, how, &found);
+    const compiled_project *compiled = sample_compile(self->lasting, &self->sample, how, &found);
     if (compiled == NULL) {
         ingot_copy_error(self->scope, found.errors.items[0]);
         return INGOT_FAILED;
@@ -152,7 +153,7 @@ ingot_status lab_vary(lab *self, variation how)
 }
 
 /* One of the input's rows with its key made NULL; all of it NULL if it has no such column. */
-static const char *null_key_row(const lab *self, const char *all)
+static const char *null_key_row(const harness *self, const char *all)
 {
     const ingot_names *keys = &self->model->unique_key;
     const ingot_column *key =
@@ -166,7 +167,7 @@ static const char *null_key_row(const lab *self, const char *all)
     return ingot_sql(self->scope, "SELECT %s FROM %s LIMIT 1", outputs.text, all);
 }
 
-ingot_status lab_feed(lab *self, input_rows which)
+ingot_status harness_feed(harness *self, input_rows which)
 {
     ingot_scope *scope = self->scope;
     const char *all = input_table(self, SPECIMEN_ALL_ROWS);
@@ -191,7 +192,7 @@ static int compare_texts(const void *left, const void *right)
 }
 
 /* The rows as sorted lines. Of an unsteady column, or one other than `only`, only NULLs show. */
-static const char *digest(const lab *self, const ingot_rows *rows, const char *only)
+static const char *digest(const harness *self, const ingot_rows *rows, const char *only)
 {
     ingot_scope *scope = self->scope;
     const ingot_names columns = ingot_column_names(scope, &rows->columns);
@@ -212,7 +213,7 @@ static const char *digest(const lab *self, const ingot_rows *rows, const char *o
 }
 
 /* `*rows` is NULL if there is no destination. */
-static ingot_status read_destination(lab *self, const ingot_rows **rows)
+static ingot_status read_destination(harness *self, const ingot_rows **rows)
 {
     const ingot_relation *named = self->model->relation;
     ingot_relation *relation = ingot_new_relation(self->scope, named->schema, named->name);
@@ -225,7 +226,7 @@ static ingot_status read_destination(lab *self, const ingot_rows **rows)
                              ingot_sql(self->scope, "SELECT * FROM %s", relation->sql), rows);
 }
 
-ingot_status lab_observe(lab *self, observation *seen)
+ingot_status harness_observe(harness *self, observation *seen)
 {
     const ingot_rows *rows = NULL;
     const ingot_rows *relations = NULL;
@@ -235,7 +236,7 @@ ingot_status lab_observe(lab *self, observation *seen)
                           ingot_sql(self->scope,
                                     "SELECT table_name FROM information_schema.tables\n"
                                     "WHERE table_schema = %L",
-                                    self->specimen.schema),
+                                    self->sample.schema),
                           &relations));
     if (relations->count > 0) {
         INGOT_TRY(state_open(self->connection, false));
@@ -250,16 +251,16 @@ ingot_status lab_observe(lab *self, observation *seen)
     return INGOT_OK;
 }
 
-static ingot_status build_twice(lab *self, const ingot_rows **rows)
+static ingot_status build_twice(harness *self, const ingot_rows **rows)
 {
-    INGOT_TRY(lab_reset(self));
-    INGOT_TRY(lab_build(self, "the first build"));
-    INGOT_TRY(lab_feed(self, ROWS_SECOND));
-    INGOT_TRY(lab_build(self, "the second build"));
+    INGOT_TRY(harness_reset(self));
+    INGOT_TRY(harness_build(self, "the first build"));
+    INGOT_TRY(harness_feed(self, ROWS_SECOND));
+    INGOT_TRY(harness_build(self, "the second build"));
     return read_destination(self, rows);
 }
 
-ingot_status lab_calibrate(lab *self)
+ingot_status harness_calibrate(harness *self)
 {
     const ingot_rows *once = NULL;
     const ingot_rows *again = NULL;

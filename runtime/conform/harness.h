@@ -1,4 +1,4 @@
-/* Where the kit's checks are carried out: it builds the specimen and looks at what is left. */
+/* Where the kit's checks are carried out: it builds the sample and looks at what is left. */
 #pragma once
 
 #include "conform/sample.h"
@@ -6,14 +6,14 @@
 
 typedef enum input_rows { ROWS_FIRST, ROWS_SECOND, ROWS_NONE, ROWS_WITH_NULL_KEY } input_rows;
 
-typedef struct lab {
+typedef struct harness {
     ingot_scope *scope; /* of the check at hand */
     ingot_scope *lasting;
-    specimen specimen;
+    sample sample;
     pool *pool;
-    ingot_connection *connection; /* the lab's own */
+    ingot_connection *connection; /* the harness's own */
     const compiled_project *plain;
-    const compiled_project *compiled; /* what lab_build builds */
+    const compiled_project *compiled; /* what harness_build builds */
     const node *model;                /* in `compiled` */
     const char *run_id;
     int64_t builds;
@@ -22,7 +22,7 @@ typedef struct lab {
     int64_t input_count;
     ingot_names unsteady; /* columns that differ between two equal builds, such as a clock's */
     const char *remark;   /* what the check at hand has to say although it passes */
-} lab;
+} harness;
 
 typedef struct build_options {
     bool full_refresh;
@@ -38,27 +38,27 @@ typedef struct observation {
     bool has_working;  /* working relations are still recorded */
 } observation;
 
-ingot_status lab_open(ingot_scope *scope, const kit_request *request, lab *self,
-                      diagnostics *found);
-/* Removes the scratch schemas. Call it even if lab_open failed. */
-void lab_close(lab *self);
+ingot_status harness_open(ingot_scope *scope, const kit_request *request, harness *self,
+                          diagnostics *found);
+/* Removes the scratch schemas. Call it even if harness_open failed. */
+void harness_close(harness *self);
 
-/* Makes the lab allocate in `scope` from now on. */
-void lab_use_scope(lab *self, ingot_scope *scope);
+/* Makes the harness allocate in `scope` from now on. */
+void harness_use_scope(harness *self, ingot_scope *scope);
 
 /* Empties the scratch schema, and goes back to the plain model and the first rows. */
-ingot_status lab_reset(lab *self);
-ingot_status lab_vary(lab *self, variation how);
-ingot_status lab_feed(lab *self, input_rows which);
+ingot_status harness_reset(harness *self);
+ingot_status harness_vary(harness *self, variation how);
+ingot_status harness_feed(harness *self, input_rows which);
 
 /* `*failure` is NULL if the model was built. The call fails only if the kit cannot go on. */
-ingot_status lab_try_build(lab *self, build_options options, const ingot_error **failure);
+ingot_status harness_try_build(harness *self, build_options options, const ingot_error **failure);
 /* A build that has to succeed. `which` names it in the error, as in "the first build". */
-ingot_status lab_build(lab *self, const char *which);
+ingot_status harness_build(harness *self, const char *which);
 
-ingot_status lab_observe(lab *self, observation *seen);
+ingot_status harness_observe(harness *self, observation *seen);
 /* Finds the unsteady columns, by making the same two builds twice. */
-ingot_status lab_calibrate(lab *self);
+ingot_status harness_calibrate(harness *self);
 
 /* The error of a check that did not hold. */
-#define lab_object(self, ...) ingot_fail((self)->scope, "check_failed", __VA_ARGS__)
+#define harness_object(self, ...) ingot_fail((self)->scope, "check_failed", __VA_ARGS__)

@@ -3,10 +3,10 @@
 #include "base/signals.h"
 #include "conform/scenarios.h"
 
-static ingot_status run_scenario(lab *self, const scenario *which, const kit_request *request)
+static ingot_status run_scenario(harness *self, const scenario *which, const kit_request *request)
 {
     self->remark = NULL;
-    ingot_status status = lab_reset(self);
+    ingot_status status = harness_reset(self);
     if (status == INGOT_OK) {
         status = which->run(self);
     }
@@ -20,10 +20,10 @@ static ingot_status run_scenario(lab *self, const scenario *which, const kit_req
     return status;
 }
 
-static ingot_status run_scenarios(lab *self, const kit_request *request)
+static ingot_status run_scenarios(harness *self, const kit_request *request)
 {
     /* Builds that fail here fail again in the scenarios, which say why. */
-    const ingot_status calibrated = lab_calibrate(self);
+    const ingot_status calibrated = harness_calibrate(self);
     INGOT_TRY(calibrated == INGOT_FAILED ? INGOT_OK : calibrated);
     for (const scenario *which = scenarios; which->name != NULL; which++) {
         INGOT_TRY(run_scenario(self, which, request));
@@ -33,14 +33,14 @@ static ingot_status run_scenarios(lab *self, const kit_request *request)
 
 ingot_status kit_run(ingot_scope *scope, const kit_request *request, diagnostics *found)
 {
-    /* The pool looks into the lab until the scope closes. */
-    lab *self = INGOT_NEW(scope, lab);
+    /* The pool looks into the harness until the scope closes. */
+    harness *self = INGOT_NEW(scope, harness);
     signals_defer(true);
-    ingot_status status = lab_open(scope, request, self, found);
+    ingot_status status = harness_open(scope, request, self, found);
     if (status == INGOT_OK) {
         status = run_scenarios(self, request);
     }
-    lab_close(self);
+    harness_close(self);
     signals_defer(false);
     return status;
 }

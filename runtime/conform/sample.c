@@ -36,7 +36,7 @@ static ingot_status add_model(ingot_scope *scope, definition_list *definitions, 
     return INGOT_OK;
 }
 
-static ingot_status add_sample(ingot_scope *scope, specimen *self)
+static ingot_status add_sample(ingot_scope *scope, sample *self)
 {
     const compile_request *compilation = self->request->compilation;
     const char *name = self->request->materialization;
@@ -75,7 +75,7 @@ static void put_empty(ingot_scope *scope, ingot_value *header, const char *key, 
     ingot_put(scope, header, key, ingot_new_value(scope, type));
 }
 
-/* Hooks and other catalogs would reach beyond the scratch schemas, and the model's own audits may
+/* Hooks and other endpoints would reach beyond the scratch schemas, and the model's own audits may
  * not hold for a part of its input. */
 static definition *isolate(ingot_scope *scope, const definition *original, const char *schema)
 {
@@ -120,7 +120,7 @@ static void isolate_defaults(ingot_scope *scope, ingot_value *defaults)
     }
 }
 
-static const compiled_project *compile(ingot_scope *scope, specimen *self,
+static const compiled_project *compile(ingot_scope *scope, sample *self,
                                        definition_list definitions, const char *select,
                                        const char *exclude, diagnostics *found)
 {
@@ -132,7 +132,7 @@ static const compiled_project *compile(ingot_scope *scope, specimen *self,
     return compile_project(scope, &request, found);
 }
 
-static ingot_status find_model(ingot_scope *scope, specimen *self, const char *name)
+static ingot_status find_model(ingot_scope *scope, sample *self, const char *name)
 {
     const definition_list originals = self->project.definitions;
     ingot_names names = {0};
@@ -157,7 +157,7 @@ static ingot_status find_model(ingot_scope *scope, specimen *self, const char *n
     return INGOT_OK;
 }
 
-static definition_list with_model(ingot_scope *scope, const specimen *self, definition *model)
+static definition_list with_model(ingot_scope *scope, const sample *self, definition *model)
 {
     definition_list all = {0};
     for (size_t i = 0; i < self->definitions.count; i++) {
@@ -167,10 +167,10 @@ static definition_list with_model(ingot_scope *scope, const specimen *self, defi
     return all;
 }
 
-ingot_status specimen_open(ingot_scope *scope, const kit_request *request, specimen *self,
-                           diagnostics *found)
+ingot_status sample_open(ingot_scope *scope, const kit_request *request, sample *self,
+                         diagnostics *found)
 {
-    *self = (specimen){.request = request, .project = *request->compilation->project};
+    *self = (sample){.request = request, .project = *request->compilation->project};
     const uint64_t hash = ingot_hash(scope, self->project.settings.run_id);
     self->schema = ingot_format(scope, "ingot_kit_%08x", (unsigned)hash);
     self->input_schema = ingot_format(scope, "%s_input", self->schema);
@@ -198,8 +198,7 @@ ingot_status specimen_open(ingot_scope *scope, const kit_request *request, speci
     return INGOT_OK;
 }
 
-const compiled_project *specimen_compile_inputs(ingot_scope *scope, specimen *self,
-                                                diagnostics *found)
+const compiled_project *sample_compile_inputs(ingot_scope *scope, sample *self, diagnostics *found)
 {
     static const char *const functions[] = {
         [NODE_MODEL] = "__ref", [NODE_SEED] = "__seed", [NODE_SOURCE] = "__source"};
@@ -222,7 +221,7 @@ const compiled_project *specimen_compile_inputs(ingot_scope *scope, specimen *se
                    self->model->name, found);
 }
 
-static void point_at_live_rows(ingot_scope *scope, const specimen *self, definition *input)
+static void point_at_live_rows(ingot_scope *scope, const sample *self, definition *input)
 {
     input->header = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put_text(scope, input->header, "schema", self->input_schema);
@@ -240,8 +239,8 @@ static void point_at_live_rows(ingot_scope *scope, const specimen *self, definit
     }
 }
 
-const compiled_project *specimen_compile(ingot_scope *scope, specimen *self, variation how,
-                                         diagnostics *found)
+const compiled_project *sample_compile(ingot_scope *scope, sample *self, variation how,
+                                       diagnostics *found)
 {
     definition *model = copy_definition(scope, self->model);
     ingot_value *audits = NULL;

@@ -11,7 +11,7 @@
 #define SPECIMEN_ALL_ROWS "ingot_kit_all_rows"
 #define SPECIMEN_LIVE_ROWS "ingot_kit_live_rows"
 
-typedef struct specimen {
+typedef struct sample {
     const kit_request *request;
     project project; /* shared by every compilation, so that one pool serves them all */
     const char *schema;
@@ -19,7 +19,7 @@ typedef struct specimen {
     definition_list definitions; /* moved to the scratch schemas */
     const definition *model;
     const node *first_input; /* NULL if the query reads nothing */
-} specimen;
+} sample;
 
 /* How one build differs from the plain model. */
 typedef struct variation {
@@ -28,11 +28,10 @@ typedef struct variation {
     bool failing_audit;
 } variation;
 
-ingot_status specimen_open(ingot_scope *scope, const kit_request *request, specimen *self,
-                           diagnostics *found);
+ingot_status sample_open(ingot_scope *scope, const kit_request *request, sample *self,
+                         diagnostics *found);
 
 /* Each returns NULL after reporting to `found`. */
-const compiled_project *specimen_compile_inputs(ingot_scope *scope, specimen *self,
-                                                diagnostics *found);
-const compiled_project *specimen_compile(ingot_scope *scope, specimen *self, variation how,
-                                         diagnostics *found);
+const compiled_project *sample_compile_inputs(ingot_scope *scope, sample *self, diagnostics *found);
+const compiled_project *sample_compile(ingot_scope *scope, sample *self, variation how,
+                                       diagnostics *found);

@@ -6,8 +6,8 @@
 
 typedef struct scenario {
     const char *name;
-    /* Starts from a lab that was just reset. */
-    ingot_status (*run)(lab *self);
+    /* Starts from a harness that was just reset. */
+    ingot_status (*run)(harness *self);
 } scenario;
 
 /* Ends with an entry that has no name. */

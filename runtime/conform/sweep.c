@@ -31,49 +31,49 @@ static fault intercept(void *argument, const char *sql)
     return self->kind;
 }
 
-static ingot_status set_the_scene(lab *self, bool is_later)
+static ingot_status set_the_scene(harness *self, bool is_later)
 {
-    INGOT_TRY(lab_reset(self));
+    INGOT_TRY(harness_reset(self));
     if (!is_later) {
         return INGOT_OK;
     }
-    INGOT_TRY(lab_build(self, "the first build"));
+    INGOT_TRY(harness_build(self, "the first build"));
     /* A view follows its input by itself, so only a new query makes it differ. */
     return (self->model->traits & INGOT_MAKES_VIEW) != 0
-               ? lab_vary(self, (variation){.added_column = true})
-               : lab_feed(self, ROWS_SECOND);
+               ? harness_vary(self, (variation){.added_column = true})
+               : harness_feed(self, ROWS_SECOND);
 }
 
-static ingot_status take_reference(lab *self, reference *clean)
+static ingot_status take_reference(harness *self, reference *clean)
 {
     INGOT_TRY(set_the_scene(self, clean->is_later));
-    INGOT_TRY(lab_observe(self, &clean->old));
-    INGOT_TRY(lab_build(self, "a build without faults"));
-    INGOT_TRY(lab_observe(self, &clean->new));
-    INGOT_TRY(lab_build(self, "a repeated build without faults"));
-    return lab_observe(self, &clean->repeated);
+    INGOT_TRY(harness_observe(self, &clean->old));
+    INGOT_TRY(harness_build(self, "a build without faults"));
+    INGOT_TRY(harness_observe(self, &clean->new));
+    INGOT_TRY(harness_build(self, "a repeated build without faults"));
+    return harness_observe(self, &clean->repeated);
 }
 
-static ingot_status judge(lab *self, const reference *clean, const ingot_error *failure)
+static ingot_status judge(harness *self, const reference *clean, const ingot_error *failure)
 {
     observation seen;
-    INGOT_TRY(lab_observe(self, &seen));
+    INGOT_TRY(harness_observe(self, &seen));
     const bool is_new = ingot_equal(seen.rows, clean->new.rows);
     if (!is_new && !ingot_equal(seen.rows, clean->old.rows)) {
-        return lab_object(self, "the destination was %s",
-                          seen.exists ? "neither wholly old nor wholly new" : "gone");
+        return harness_object(self, "the destination was %s",
+                              seen.exists ? "neither wholly old nor wholly new" : "gone");
     }
     if (!is_new && failure == NULL) {
-        return lab_object(self, "the build reported success, but published nothing");
+        return harness_object(self, "the build reported success, but published nothing");
     }
     const observation *expected = is_new ? &clean->repeated : &clean->new;
-    INGOT_TRY(lab_build(self, "the next build"));
-    INGOT_TRY(lab_observe(self, &seen));
+    INGOT_TRY(harness_build(self, "the next build"));
+    INGOT_TRY(harness_observe(self, &seen));
     if (!ingot_equal(seen.rows, expected->rows)) {
-        return lab_object(self, "the next build left other rows than it does without a fault");
+        return harness_object(self, "the next build left other rows than it does without a fault");
     }
     if (seen.has_working || seen.relations > clean->repeated.relations) {
-        return lab_object(self, "the next build did not clear the debris");
+        return harness_object(self, "the next build did not clear the debris");
     }
     return INGOT_OK;
 }
@@ -87,44 +87,45 @@ static const char *summarize(ingot_scope *scope, const char *sql)
                                             : line;
 }
 
-static ingot_status try_fault(lab *self, const reference *clean, injection *planned)
+static ingot_status try_fault(harness *self, const reference *clean, injection *planned)
 {
     static const char *const names[] = {[FAULT_ERROR] = "an error",
                                         [FAULT_CANCEL] = "a cancel",
                                         [FAULT_LOST] = "a lost connection"};
     const ingot_error *failure = NULL;
     INGOT_TRY(set_the_scene(self, clean->is_later));
-    INGOT_TRY(lab_try_build(self, (build_options){.interceptor = {intercept, planned}}, &failure));
+    INGOT_TRY(
+        harness_try_build(self, (build_options){.interceptor = {intercept, planned}}, &failure));
     if (planned->statement == NULL) {
         return INGOT_OK;
     }
     const ingot_status status = judge(self, clean, failure);
     if (status == INGOT_FAILED) {
-        lab_object(self, "after %s at statement %lld of %s build, %s; the statement: %s",
-                   names[planned->kind], (long long)planned->target,
-                   clean->is_later ? "a later" : "the first", self->scope->error->message,
-                   summarize(self->scope, planned->statement));
+        harness_object(self, "after %s at statement %lld of %s build, %s; the statement: %s",
+                       names[planned->kind], (long long)planned->target,
+                       clean->is_later ? "a later" : "the first", self->scope->error->message,
+                       summarize(self->scope, planned->statement));
     }
     return status;
 }
 
 /* `*reached` says whether the build had a statement of that number. */
-static ingot_status try_fault_in_scope(lab *self, const reference *clean, injection planned,
+static ingot_status try_fault_in_scope(harness *self, const reference *clean, injection planned,
                                        bool *reached)
 {
     ingot_scope *outer = self->scope;
     ingot_scope *inner = ingot_open_scope(outer);
     planned.scope = scope_open_child(inner);
-    lab_use_scope(self, inner);
+    harness_use_scope(self, inner);
     const ingot_status status = try_fault(self, clean, &planned);
     *reached = planned.statement != NULL;
     ingot_copy_error(outer, inner->error);
-    lab_use_scope(self, outer);
+    harness_use_scope(self, outer);
     ingot_close_scope(inner);
     return status;
 }
 
-ingot_status sweep_run(lab *self)
+ingot_status sweep_run(harness *self)
 {
     int64_t faults = 0;
     /* The later build goes first: it has rows to lose, so its failures say the most. */

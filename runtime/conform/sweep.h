@@ -7,4 +7,4 @@
 
 #include "conform/harness.h"
 
-ingot_status sweep_run(lab *self);
+ingot_status sweep_run(harness *self);

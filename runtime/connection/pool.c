@@ -14,7 +14,7 @@ struct connection_set {
     pool *pool;
     ingot_scope *scope;
     borrower borrower;
-    engine_link *links; /* one for each catalog */
+    engine_link *links; /* one for each endpoint */
 };
 
 struct pool {
@@ -22,20 +22,20 @@ struct pool {
     const compiled_project *compiled;
     atomic_bool cancelled;
     INGOT_LIST(connection_set *) sets;
-    const ingot_adapter **engines; /* for each catalog, the guarded copy of its adapter */
+    const ingot_adapter **engines; /* for each endpoint, the guarded copy of its adapter */
     pthread_mutex_t lock;
-    database *databases; /* one for each catalog; guarded by `lock` */
+    database *databases; /* one for each endpoint; guarded by `lock` */
 };
 
-static size_t catalog_count(const pool *self)
+static size_t endpoint_count(const pool *self)
 {
-    return self->compiled->catalogs.count;
+    return self->compiled->endpoints.count;
 }
 
 static void close_set(connection_set *self)
 {
     connection_set_lend(self, &(borrower){.scope = self->scope});
-    for (size_t i = 0; i < catalog_count(self->pool); i++) {
+    for (size_t i = 0; i < endpoint_count(self->pool); i++) {
         link_disconnect(&self->links[i]);
         pthread_mutex_destroy(&self->links[i].lock);
     }
@@ -48,27 +48,28 @@ static void close_pool(void *argument)
     for (size_t i = 0; i < self->sets.count; i++) {
         close_set(self->sets.items[i]);
     }
-    for (size_t i = 0; i < catalog_count(self); i++) {
+    for (size_t i = 0; i < endpoint_count(self); i++) {
         if (self->databases[i].scope != NULL) {
-            self->compiled->catalogs.items[i]->adapter->close(self->databases[i].handle);
+            self->compiled->endpoints.items[i]->adapter->close(self->databases[i].handle);
             ingot_close_scope(self->databases[i].scope);
         }
     }
     pthread_mutex_destroy(&self->lock);
 }
 
-/* Catalogs of one adapter share a copy, so that comparing two connections' `engine` still works. */
+/* Endpoints of one adapter share a copy, so that comparing two connections' `engine` still works.
+ */
 static void guard_adapters(pool *self)
 {
-    const catalog *const *catalogs = self->compiled->catalogs.items;
-    self->engines = ingot_allocate(self->scope, catalog_count(self) * sizeof *self->engines);
-    for (size_t i = 0; i < catalog_count(self); i++) {
+    const endpoint *const *endpoints = self->compiled->endpoints.items;
+    self->engines = ingot_allocate(self->scope, endpoint_count(self) * sizeof *self->engines);
+    for (size_t i = 0; i < endpoint_count(self); i++) {
         size_t first = 0;
-        while (catalogs[first]->adapter != catalogs[i]->adapter) {
+        while (endpoints[first]->adapter != endpoints[i]->adapter) {
             first++;
         }
         self->engines[i] =
-            first < i ? self->engines[first] : guarded_adapter(self->scope, catalogs[i]->adapter);
+            first < i ? self->engines[first] : guarded_adapter(self->scope, endpoints[i]->adapter);
     }
 }
 
@@ -77,7 +78,7 @@ pool *pool_new(ingot_scope *scope, const compiled_project *compiled)
     pool *self = INGOT_NEW(scope, pool);
     self->scope = scope;
     self->compiled = compiled;
-    self->databases = ingot_allocate(scope, catalog_count(self) * sizeof(database));
+    self->databases = ingot_allocate(scope, endpoint_count(self) * sizeof(database));
     guard_adapters(self);
     pthread_mutex_init(&self->lock, NULL);
     ingot_on_close(scope, close_pool, self);
@@ -89,8 +90,8 @@ connection_set *pool_add_set(pool *self)
     connection_set *set = INGOT_NEW(self->scope, connection_set);
     set->pool = self;
     set->scope = ingot_open_scope(self->scope);
-    set->links = ingot_allocate(self->scope, catalog_count(self) * sizeof(engine_link));
-    for (size_t i = 0; i < catalog_count(self); i++) {
+    set->links = ingot_allocate(self->scope, endpoint_count(self) * sizeof(engine_link));
+    for (size_t i = 0; i < endpoint_count(self); i++) {
         engine_link *link = &set->links[i];
         link->public = (ingot_connection){
             .size = sizeof link->public,
@@ -98,7 +99,7 @@ connection_set *pool_add_set(pool *self)
             .settings = &self->compiled->project->settings,
             .engine = self->engines[i],
         };
-        link->adapter = self->compiled->catalogs.items[i]->adapter;
+        link->adapter = self->compiled->endpoints.items[i]->adapter;
         link->borrower = &set->borrower;
         link->cancelled = &self->cancelled;
         link->scope = set->scope;
@@ -125,7 +126,7 @@ void pool_cancel(pool *self)
 {
     self->cancelled = true;
     for (size_t i = 0; i < self->sets.count; i++) {
-        for (size_t j = 0; j < catalog_count(self); j++) {
+        for (size_t j = 0; j < endpoint_count(self); j++) {
             engine_link *link = &self->sets.items[i]->links[j];
             pthread_mutex_lock(&link->lock);
             if (link->connected && link->shields == 0) {
@@ -144,7 +145,7 @@ bool pool_is_cancelled(const pool *self)
 void connection_set_use_scope(connection_set *self, ingot_scope *scope)
 {
     self->borrower.scope = scope;
-    for (size_t i = 0; i < catalog_count(self->pool); i++) {
+    for (size_t i = 0; i < endpoint_count(self->pool); i++) {
         self->links[i].public.scope = scope;
     }
 }
@@ -157,7 +158,7 @@ void connection_set_lend(connection_set *self, const borrower *to)
 
 void connection_set_return(connection_set *self)
 {
-    for (size_t i = 0; i < catalog_count(self->pool); i++) {
+    for (size_t i = 0; i < endpoint_count(self->pool); i++) {
         engine_link *link = &self->links[i];
         while (link->public.depth > 0) {
             ingot_connection_rollback(&link->public);
@@ -175,7 +176,7 @@ void connection_set_return(connection_set *self)
 void connection_set_settle(connection_set *self, ingot_scope *scope)
 {
     connection_set_lend(self, &(borrower){.scope = ingot_open_scope(scope)});
-    for (size_t i = 0; i < catalog_count(self->pool); i++) {
+    for (size_t i = 0; i < endpoint_count(self->pool); i++) {
         engine_link *link = &self->links[i];
         connection_shield(&link->public, true);
         if (ingot_flush(&link->public) != INGOT_OK) {
@@ -187,7 +188,8 @@ void connection_set_settle(connection_set *self, ingot_scope *scope)
     connection_set_lend(self, &(borrower){0});
 }
 
-static ingot_status open_database(pool *self, ingot_scope *caller, const catalog *to, void **handle)
+static ingot_status open_database(pool *self, ingot_scope *caller, const endpoint *to,
+                                  void **handle)
 {
     ingot_status status = INGOT_OK;
     pthread_mutex_lock(&self->lock);
@@ -208,7 +210,7 @@ static ingot_status open_database(pool *self, ingot_scope *caller, const catalog
     return status;
 }
 
-static ingot_status connect_link(connection_set *self, const catalog *to, engine_link *link)
+static ingot_status connect_link(connection_set *self, const endpoint *to, engine_link *link)
 {
     INGOT_TRY(open_database(self->pool, link->public.scope, to, &link->public.database));
     link_disconnect(link);
@@ -231,7 +233,7 @@ static ingot_status connect_link(connection_set *self, const catalog *to, engine
     return status;
 }
 
-ingot_status connection_set_get(connection_set *self, const catalog *to,
+ingot_status connection_set_get(connection_set *self, const endpoint *to,
                                 ingot_connection **connection)
 {
     engine_link *link = &self->links[to->index];

@@ -1,12 +1,12 @@
 /*
  * The connections of a run.
  *
- * A pool opens each catalog once. Each thread takes a `connection_set` from it, and keeps the set's
- * connections for the whole run. Everything closes with the scope that the pool was made in.
+ * A pool opens each endpoint once. Each thread takes a `connection_set` from it, and keeps the
+ * set's connections for the whole run. Everything closes with the scope that the pool was made in.
  *
  *     connection_set *set = pool_add_set(pool_new(scope, compiled));
  *     connection_set_lend(set, &(borrower){.scope = scope});
- *     INGOT_TRY(connection_set_get(set, compiled->catalog, &connection));
+ *     INGOT_TRY(connection_set_get(set, compiled->endpoint, &connection));
  */
 #pragma once
 
@@ -49,8 +49,8 @@ void connection_set_return(connection_set *self);
 /* Sends what was left queued, before the thread waits or ends. */
 void connection_set_settle(connection_set *self, ingot_scope *scope);
 
-/* Connects if the set has no live connection to the catalog. */
-ingot_status connection_set_get(connection_set *self, const catalog *to,
+/* Connects if the set has no live connection to the endpoint. */
+ingot_status connection_set_get(connection_set *self, const endpoint *to,
                                 ingot_connection **connection);
 
 /* Is shown each statement as it is queued. If it returns an error, the next flush sends nothing and

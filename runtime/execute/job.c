@@ -66,7 +66,7 @@ job *job_open(shared_run *run, connection_set *connections, ingot_scope *results
     connection_set_lend(connections, &(borrower){
                                          .scope = lasting,
                                          .log = log_for_connection,
-                                         .guard = guarding_operation,
+                                         .guard = guard_operation,
                                          .argument = &self->ctx,
                                          .logs_statements = shared_has_flag(run, "verbose"),
                                          .round_trips = &result->round_trips,
@@ -77,16 +77,16 @@ job *job_open(shared_run *run, connection_set *connections, ingot_scope *results
 
 ingot_status job_connect(job *self)
 {
-    INGOT_TRY(connection_set_get(self->connections, self->node->catalog, &self->ctx.adapter));
-    const catalog *engine = self->node->engine != NULL ? self->node->engine : self->node->catalog;
+    INGOT_TRY(connection_set_get(self->connections, self->node->endpoint, &self->ctx.adapter));
+    const endpoint *engine = self->node->engine != NULL ? self->node->engine : self->node->endpoint;
     return connection_set_get(self->connections, engine, &self->ctx.query_adapter);
 }
 
-ingot_status job_connection_to(job *self, const catalog *where, ingot_connection **connection)
+ingot_status job_connection_to(job *self, const endpoint *where, ingot_connection **connection)
 {
     *connection = self->ctx.adapter;
-    return where == self->node->catalog ? INGOT_OK
-                                        : connection_set_get(self->connections, where, connection);
+    return where == self->node->endpoint ? INGOT_OK
+                                         : connection_set_get(self->connections, where, connection);
 }
 
 void job_find_absent(job *self)
@@ -111,7 +111,7 @@ ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_r
     book->record = ingot_copy_value(book->scope, record);
     book->working = ingot_copy_value(book->scope, working);
     book->stored_digest = ledger_digest(ctx->scope, record);
-    INGOT_TRY(guarding_move(self, inspected));
+    INGOT_TRY(guard_move(self, inspected));
     if (inspected->kind == INGOT_ABSENT) {
         job_find_absent(self);
         return INGOT_OK;
@@ -126,7 +126,7 @@ ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_r
                              !ingot_is(record, "model", ctx->model);
     ctx->query_changed = !is_anothers && !ingot_equal(fingerprint, ctx->fingerprint);
     ctx->inherits_rows = protection_keeps_rows(record, self->node);
-    INGOT_TRY(guarding_destination(self, INTENT_BUILD));
+    INGOT_TRY(guard_destination(self, INTENT_BUILD));
     return self->claimed ? replication_ready(self) : INGOT_OK;
 }
 

@@ -70,8 +70,8 @@ job *job_open(shared_run *run, connection_set *connections, ingot_scope *results
 void job_close(job *self, ingot_status status);
 
 ingot_status job_connect(job *self);
-/* The connection to a catalog. That to the destination is the one which holds its claim. */
-ingot_status job_connection_to(job *self, const catalog *where, ingot_connection **connection);
+/* The connection to an endpoint. That to the destination is the one which holds its claim. */
+ingot_status job_connection_to(job *self, const endpoint *where, ingot_connection **connection);
 /* Tells the ctx what is known of the destination. Refuses one that this run may not replace. */
 ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_records *records);
 /* Tells the ctx that the destination does not exist, or no longer does. */

@@ -84,7 +84,7 @@ static ingot_status call_function(ingot_ctx *ctx, const char *name, const ingot_
 static bool may_capture(ingot_ctx *ctx, const ingot_relation *table)
 {
     const job *self = job_of(ctx);
-    return ownership_allows_capture(self->run->compiled, self->node->catalog, table);
+    return ownership_allows_capture(self->run->compiled, self->node->endpoint, table);
 }
 
 static bool cancelled(const ingot_ctx *ctx)
@@ -95,17 +95,17 @@ static bool cancelled(const ingot_ctx *ctx)
 const ingot_services context_services = {
     .size = sizeof context_services,
     .render = render_service,
-    .describe = describing_model,
-    .compare = describing_findings,
-    .inspect = describing_inspect,
+    .describe = describe_model,
+    .compare = describe_findings,
+    .inspect = inspect_relation,
     .stage = gate_stage,
-    .find_shadow = staging_find_shadow,
+    .find_shadow = find_shadow,
     .discard = gate_discard,
     .audit_delta = gate_audit_delta,
     .set_audited = gate_set_audited,
     .promote = gate_promote,
     .alter = gate_alter,
-    .needs_rebuild = staging_needs_rebuild,
+    .needs_rebuild = needs_rebuild,
     .begin = transaction_begin,
     .commit = transaction_commit,
     .rollback = transaction_rollback,
@@ -121,5 +121,5 @@ const ingot_services context_services = {
     .call_function = call_function,
     .may_capture = may_capture,
     .cancelled = cancelled,
-    .may_rebuild = guarding_may_rebuild,
+    .may_rebuild = guard_may_rebuild,
 };

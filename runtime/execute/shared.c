@@ -13,7 +13,7 @@ static void close_shared(void *argument)
 void shared_open(shared_run *self, ingot_scope *scope)
 {
     self->open_transactions =
-        ingot_allocate(scope, (self->compiled->catalogs.count + 1) * sizeof(ingot_value *));
+        ingot_allocate(scope, (self->compiled->endpoints.count + 1) * sizeof(ingot_value *));
     self->shapes = ingot_allocate(scope, (self->compiled->nodes.count + 1) * sizeof *self->shapes);
     self->replaced = ingot_allocate(scope, self->compiled->nodes.count + 1);
     self->unchanged = ingot_allocate(scope, self->compiled->nodes.count + 1);

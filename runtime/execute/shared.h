@@ -38,7 +38,7 @@ typedef struct shared_run {
     bool *replaced;  /* likewise: see ingot_input */
     bool *unchanged; /* likewise: the build would leave its rows as they are */
 
-    /* For each catalog, what its adapter's `list_transactions` gave before any node ran, or NULL.
+    /* For each endpoint, what its adapter's `list_transactions` gave before any node ran, or NULL.
      */
     ingot_value **open_transactions;
 

@@ -115,24 +115,24 @@ void transaction_set_state(ingot_ctx *ctx, const char *key, const ingot_value *v
     }
 }
 
-ingot_status transaction_diff_fittings(job *self, const ingot_relation *relation,
-                                       ingot_value *record, ingot_fittings *changes)
+ingot_status transaction_diff_attachments(job *self, const ingot_relation *relation,
+                                          ingot_value *record, ingot_fittings *changes)
 {
     ingot_scope *scope = self->ctx.scope;
     const node *model =
-        fittings_declarer(scope, self->run->compiled, self->node, &relation->columns);
+        attachments_declarer(scope, self->run->compiled, self->node, &relation->columns);
     *changes = (ingot_fittings){.size = sizeof *changes};
     access_diff(scope, model, relation, record, changes);
-    fittings_diff_comments(scope, model, relation, record, changes);
+    attachments_diff_comments(scope, model, relation, record, changes);
     if (relation->kind == INGOT_VIEW) {
         ingot_put(scope, record, "indexes", NULL);
         return INGOT_OK;
     }
-    return fittings_diff_indexes(scope, model, &relation->indexes, &relation->columns, record,
-                                 changes);
+    return attachments_diff_indexes(scope, model, &relation->indexes, &relation->columns, record,
+                                    changes);
 }
 
-static ingot_status apply_fittings(job *self, ingot_value *record)
+static ingot_status apply_attachments(job *self, ingot_value *record)
 {
     ingot_ctx *ctx = &self->ctx;
     const ingot_relation *relation = NULL;
@@ -141,16 +141,16 @@ static ingot_status apply_fittings(job *self, ingot_value *record)
     if (relation->kind == INGOT_ABSENT) {
         return INGOT_OK;
     }
-    INGOT_TRY(transaction_diff_fittings(self, relation, record, &changes));
-    return fittings_are_empty(&changes)
+    INGOT_TRY(transaction_diff_attachments(self, relation, record, &changes));
+    return attachments_are_empty(&changes)
                ? INGOT_OK
                : ctx->adapter->engine->fit(ctx->adapter, relation, &changes);
 }
 
-ingot_status transaction_apply_fittings(job *self)
+ingot_status transaction_apply_attachments(job *self)
 {
     ingot_value *record = ingot_copy_value(self->ctx.scope, self->ledger->record);
-    INGOT_TRY(apply_fittings(self, record));
+    INGOT_TRY(apply_attachments(self, record));
     self->ledger->record = ingot_copy_value(self->ledger->scope, record);
     self->ledger->record_changed = true;
     return INGOT_OK;
@@ -164,8 +164,8 @@ static ingot_status complete_publication(job *self)
     ledger *book = self->ledger;
     ingot_value *record = ingot_copy_value(scope, book->record);
     access_note_hooks(scope, self->run->compiled, model, false, record);
-    if (fittings_matter(model, record)) {
-        INGOT_TRY(apply_fittings(self, record));
+    if (attachments_matter(model, record)) {
+        INGOT_TRY(apply_attachments(self, record));
     }
     const ingot_value *kept = state_get_kept(record, model->materialized);
     ingot_put(scope, record, "state", NULL);

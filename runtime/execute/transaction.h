@@ -24,8 +24,8 @@ void transaction_set_state(ingot_ctx *ctx, const char *key, const ingot_value *v
 ingot_status transaction_end(ingot_ctx *ctx, ingot_status status);
 
 /* Inside a transaction: brings the destination's grants, indexes and comments up to date. */
-ingot_status transaction_apply_fittings(job *self);
+ingot_status transaction_apply_attachments(job *self);
 
 /* What publishing would change on an inspected relation; `record` is updated to match. */
-ingot_status transaction_diff_fittings(job *self, const ingot_relation *relation,
-                                       ingot_value *record, ingot_fittings *changes);
+ingot_status transaction_diff_attachments(job *self, const ingot_relation *relation,
+                                          ingot_value *record, ingot_fittings *changes);

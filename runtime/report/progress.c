@@ -101,7 +101,7 @@ static void on_finished(void *argument, const outcome *finished)
     *told = memcpy(INGOT_NEW(self->scope, outcome), finished, sizeof *finished);
 
     ingot_scope *scope = ingot_open_scope(self->scope);
-    account_give(scope, &self->account, finished);
+    summary_print(scope, &self->account, finished);
     ingot_close_scope(scope);
 }
 
@@ -109,7 +109,7 @@ static const char *describe_activity(ingot_scope *scope, const activity *current
 {
     ingot_buffer line = ingot_new_buffer(scope);
     ingot_append_format(&line, "  %s  %s", current->node->name,
-                        account_duration(scope, now - current->started_us));
+                        summary_duration(scope, now - current->started_us));
     if (current->message.length > 0) {
         ingot_append_format(&line, "  %s", current->message.text);
     }
@@ -122,7 +122,7 @@ static const char *describe_activity(ingot_scope *scope, const activity *current
             (double)(now - current->first_us) / (double)(current->done - current->first_done);
         const double left = each * (double)(current->total - current->done);
         if (left < (double)INT64_MAX) {
-            ingot_append_format(&line, ", %s left", account_duration(scope, (int64_t)left));
+            ingot_append_format(&line, ", %s left", summary_duration(scope, (int64_t)left));
         }
     }
     return line.text;
@@ -138,7 +138,7 @@ static const char *describe_run(ingot_scope *scope, const progress *self, int64_
         ingot_append(&line, i < filled ? "=" : " ");
     }
     ingot_append_format(&line, "] %zu/%zu  %s", run->position, run->total,
-                        account_duration(scope, now - self->begun_us));
+                        summary_duration(scope, now - self->begun_us));
     return line.text;
 }
 
@@ -197,7 +197,7 @@ static const char *summarize(ingot_scope *scope, const run_result *result)
         const bool only_audited = result->task == TASK_BUILD && !each->node->selected;
         succeeded += each->status == OUTCOME_SUCCESS && !only_audited;
         audited += each->status == OUTCOME_SUCCESS && only_audited;
-        warned += each->status == OUTCOME_SUCCESS && account_has_warnings(each);
+        warned += each->status == OUTCOME_SUCCESS && summary_has_warnings(each);
         skipped += each->status == OUTCOME_SKIPPED;
         if (each->status == OUTCOME_FAILED) {
             INGOT_PUSH(scope, failed, each->node->name);
@@ -221,7 +221,7 @@ static const char *summarize(ingot_scope *scope, const run_result *result)
     if (skipped > 0) {
         ingot_append_format(&text, ", %zu skipped", skipped);
     }
-    ingot_append_format(&text, " in %s", account_duration(scope, result->duration_us));
+    ingot_append_format(&text, " in %s", summary_duration(scope, result->duration_us));
     return text.text;
 }
 

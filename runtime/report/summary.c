@@ -12,7 +12,7 @@ enum {
     BAD_CELL_WIDTH = 40
 };
 
-const char *account_duration(ingot_scope *scope, int64_t microseconds)
+const char *summary_duration(ingot_scope *scope, int64_t microseconds)
 {
     const long long seconds = microseconds / 1000000;
     if (seconds < 1) {
@@ -41,7 +41,7 @@ static bool is_warned_of(const expectation_count *count)
     return count->failed_rows > 0 && count->rule->action == INGOT_EXPECT_WARN;
 }
 
-bool account_has_warnings(const outcome *finished)
+bool summary_has_warnings(const outcome *finished)
 {
     bool warned = count_audits(finished, INGOT_AUDIT_WARN) > 0;
     for (size_t i = 0; i < finished->log.count; i++) {
@@ -104,7 +104,7 @@ static const char *describe(ingot_scope *scope, task work, const outcome *finish
     append_count(&facts, count_audits(finished, INGOT_AUDIT_WARN), "audit", " warned");
     append_count(&facts, count_audits(finished, INGOT_AUDIT_ERROR), "audit", " failed");
     ingot_separate(&facts, ", ");
-    ingot_append(&facts, account_duration(scope, finished->duration_us));
+    ingot_append(&facts, summary_duration(scope, finished->duration_us));
     return facts.text;
 }
 
@@ -119,7 +119,7 @@ static const char *verdict(task work, const outcome *finished, style *look)
         return ingot_get_text(finished->fields, "action",
                               finished->node->kind == NODE_SOURCE ? "audit" : "unknown");
     }
-    *look = account_has_warnings(finished) ? STYLE_WARNING : STYLE_GOOD;
+    *look = summary_has_warnings(finished) ? STYLE_WARNING : STYLE_GOOD;
     return *look == STYLE_WARNING ? "warned" : "ok";
 }
 
@@ -337,7 +337,7 @@ static void tell_expectations(ingot_scope *scope, const account *self, const out
     }
 }
 
-void account_give(ingot_scope *scope, const account *self, const outcome *finished)
+void summary_print(ingot_scope *scope, const account *self, const outcome *finished)
 {
     const channel to = self->task == TASK_PLAN ? CHANNEL_RESULT : CHANNEL_COMMENTARY;
     const terminal *stream = console_stream(self->console, to);

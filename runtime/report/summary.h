@@ -16,8 +16,8 @@ typedef struct account {
     ingot_scope *run_scope;
 } account;
 
-void account_give(ingot_scope *scope, const account *self, const outcome *finished);
+void summary_print(ingot_scope *scope, const account *self, const outcome *finished);
 
 /* As "12 ms", "3.4 s" or "2 min 5 s". */
-const char *account_duration(ingot_scope *scope, int64_t microseconds);
-bool account_has_warnings(const outcome *finished);
+const char *summary_duration(ingot_scope *scope, int64_t microseconds);
+bool summary_has_warnings(const outcome *finished);

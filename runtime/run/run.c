@@ -12,19 +12,19 @@
 #include "tasks/build.h"
 #include "tasks/perform.h"
 
-typedef enum catalog_use { UNUSED, READ, WRITTEN } catalog_use;
+typedef enum endpoint_use { UNUSED, READ, WRITTEN } endpoint_use;
 
 typedef struct runner {
     ingot_scope *scope;
     shared_run *shared;
-    crew *crew;
+    worker_pool *worker_pool;
     outcome **outcomes; /* by node index; NULL for a node without work */
-    outcome **builds;  /* the same, without the nodes that have only their deferred audits to run */
-    bool *owes;        /* by node index: an earlier build went without some of its audits */
-    catalog_use *uses; /* by catalog index */
+    outcome **builds; /* the same, without the nodes that have only their deferred audits to run */
+    bool *owes;       /* by node index: an earlier build went without some of its audits */
+    endpoint_use *uses; /* by endpoint index */
 } runner;
 
-static void note_use(runner *self, const catalog *used, catalog_use use)
+static void note_use(runner *self, const endpoint *used, endpoint_use use)
 {
     if (used != NULL && self->uses[used->index] < use) {
         self->uses[used->index] = use;
@@ -35,7 +35,7 @@ static void note_use(runner *self, const catalog *used, catalog_use use)
 static bool names_selected(const audit *which)
 {
     for (size_t i = 0; i < which->inputs.count; i++) {
-        if (which->inputs.items[i]->selected && building_writes(which->inputs.items[i])) {
+        if (which->inputs.items[i]->selected && node_is_written(which->inputs.items[i])) {
             return true;
         }
     }
@@ -60,7 +60,7 @@ static outcome *find_work(runner *self, const run_request *request, const node *
 {
     const bool audits = !ingot_get_boolean(request->arguments, "no_audits", false);
     const bool is_needed = perform_is_needed(candidate, request->task);
-    const bool writes = is_needed && building_writes(candidate);
+    const bool writes = is_needed && node_is_written(candidate);
     const bool owes = audits && ingot_contains(&request->unaudited, candidate->name);
     outcome work = {.node = candidate, .worker = -1, .rows = -1};
     self->owes[candidate->index] = owes;
@@ -75,10 +75,10 @@ static outcome *find_work(runner *self, const run_request *request, const node *
     work.fields = ingot_new_value(self->scope, INGOT_MAPPING);
     ingot_put_text(self->scope, work.fields, "action", is_needed ? NULL : "audit");
 
-    note_use(self, candidate->catalog, writes ? WRITTEN : READ);
+    note_use(self, candidate->endpoint, writes ? WRITTEN : READ);
     note_use(self, candidate->engine, READ);
     for (size_t i = 0; i < candidate->inputs.count; i++) {
-        note_use(self, candidate->inputs.items[i]->catalog, READ);
+        note_use(self, candidate->inputs.items[i]->endpoint, READ);
     }
     return memcpy(INGOT_NEW(self->scope, outcome), &work, sizeof work);
 }
@@ -89,7 +89,8 @@ static void list_work(runner *self, const run_request *request, run_result *resu
     self->outcomes = ingot_allocate(self->scope, (compiled->nodes.count + 1) * sizeof(outcome *));
     self->builds = ingot_allocate(self->scope, (compiled->nodes.count + 1) * sizeof(outcome *));
     self->owes = ingot_allocate(self->scope, compiled->nodes.count + 1);
-    self->uses = ingot_allocate(self->scope, (compiled->catalogs.count + 1) * sizeof(catalog_use));
+    self->uses =
+        ingot_allocate(self->scope, (compiled->endpoints.count + 1) * sizeof(endpoint_use));
     for (size_t i = 0; i < compiled->nodes.count; i++) {
         outcome *work = find_work(self, request, compiled->nodes.items[i]);
         if (work != NULL) {
@@ -127,16 +128,16 @@ static bool has_cursor(const compiled_project *compiled)
 }
 
 /* Reaches every engine and its state before anything runs. */
-static ingot_status open_catalogs(const runner *self, connection_set *connections)
+static ingot_status open_endpoints(const runner *self, connection_set *connections)
 {
     const shared_run *shared = self->shared;
     const bool uses_state = shared->task == TASK_BUILD || shared->task == TASK_PLAN;
     const bool lists_transactions = uses_state && has_cursor(shared->compiled);
-    for (size_t i = 0; i < shared->compiled->catalogs.count; i++) {
+    for (size_t i = 0; i < shared->compiled->endpoints.count; i++) {
         ingot_connection *connection = NULL;
         if (self->uses[i] != UNUSED) {
             INGOT_TRY(
-                connection_set_get(connections, shared->compiled->catalogs.items[i], &connection));
+                connection_set_get(connections, shared->compiled->endpoints.items[i], &connection));
         }
         if (self->uses[i] == WRITTEN && uses_state) {
             INGOT_TRY(state_open(connection, shared->task == TASK_BUILD));
@@ -154,10 +155,11 @@ static ingot_status open_catalogs(const runner *self, connection_set *connection
 static void sweep(const runner *self, connection_set *connections)
 {
     const compiled_project *compiled = self->shared->compiled;
-    for (size_t i = 0; i < compiled->catalogs.count; i++) {
+    for (size_t i = 0; i < compiled->endpoints.count; i++) {
         ingot_connection *connection = NULL;
         if (self->uses[i] == WRITTEN &&
-            connection_set_get(connections, compiled->catalogs.items[i], &connection) == INGOT_OK) {
+            connection_set_get(connections, compiled->endpoints.items[i], &connection) ==
+                INGOT_OK) {
             /* Whatever it cannot clear stays recorded for the next run. */
             working_sweep(connection);
         }
@@ -199,7 +201,7 @@ static void run_deferred_audits(const runner *self)
         }
     }
     if (any && !shared_has_flag(self->shared, "no_audits")) {
-        crew_work(self->crew, perform_deferred_audits, nodes, due);
+        workers_work(self->worker_pool, perform_deferred_audits, nodes, due);
     }
 }
 
@@ -252,17 +254,17 @@ static void warn_of_missed_audits(const runner *self, const run_observer *observ
 
 static ingot_status run_connected(const runner *self, const run_request *request, size_t total)
 {
-    connection_set *connections = crew_connections(self->crew);
+    connection_set *connections = workers_connections(self->worker_pool);
     const borrower supervisor = {.scope = self->scope};
     connection_set_lend(connections, &supervisor);
-    const ingot_status status = open_catalogs(self, connections);
+    const ingot_status status = open_endpoints(self, connections);
     connection_set_return(connections);
     INGOT_TRY(status);
 
     if (request->observer.begun != NULL) {
         request->observer.begun(request->observer.argument, total);
     }
-    crew_work(self->crew, perform_task, &request->compiled->nodes, self->builds);
+    workers_work(self->worker_pool, perform_task, &request->compiled->nodes, self->builds);
     if (request->task == TASK_BUILD && !pool_is_cancelled(self->shared->pool)) {
         run_deferred_audits(self);
         connection_set_lend(connections, &supervisor);
@@ -302,7 +304,7 @@ ingot_status run_project(ingot_scope *scope, const run_request *request, run_res
         .ancestry = ancestry_new(scope, request->compiled),
         .interceptor = request->interceptor};
     shared_open(self.shared, scope);
-    self.crew = crew_new(scope, self.shared, &request->observer, result->workers);
+    self.worker_pool = workers_new(scope, self.shared, &request->observer, result->workers);
 
     signals_defer(true);
     const ingot_status status = run_connected(&self, request, result->outcomes.count);

@@ -27,7 +27,7 @@ typedef struct run_request {
     ingot_names unaudited;
     run_observer observer;
     interceptor interceptor;
-    pool *pool; /* to reuse, with the same catalogs; NULL for connections that end with the run */
+    pool *pool; /* to reuse, with the same endpoints; NULL for connections that end with the run */
 } run_request;
 
 typedef struct run_result {

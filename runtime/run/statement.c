@@ -14,9 +14,9 @@ ingot_status run_statement(ingot_scope *scope, const compiled_project *compiled,
         .name = "query",
         .header = ingot_new_value(scope, INGOT_MAPPING),
         .materialized = "query",
-        .catalog = compiled->catalog,
+        .endpoint = compiled->endpoint,
         .relation = ingot_new_relation(
-            scope, schema != NULL ? schema : compiled->catalog->adapter->default_schema, "query"),
+            scope, schema != NULL ? schema : compiled->endpoint->adapter->default_schema, "query"),
         .query = sql,
     };
     const node *only = &statement;
@@ -30,16 +30,16 @@ ingot_status run_statement(ingot_scope *scope, const compiled_project *compiled,
         .compiled = compiled, .arguments = arguments, .pool = pool_new(connected, compiled)};
     shared_open(shared, scope);
     const run_observer silent = {0};
-    crew *team = crew_new(scope, shared, &silent, 1);
-    connection_set *connections = crew_connections(team);
+    worker_pool *team = workers_new(scope, shared, &silent, 1);
+    connection_set *connections = workers_connections(team);
     ingot_connection *connection = NULL;
 
     signals_defer(true);
     connection_set_lend(connections, &(borrower){.scope = scope});
-    *sent = connection_set_get(connections, compiled->catalog, &connection) == INGOT_OK;
+    *sent = connection_set_get(connections, compiled->endpoint, &connection) == INGOT_OK;
     connection_set_return(connections);
     if (*sent) {
-        crew_work(team, perform_statement, &nodes, &outcomes);
+        workers_work(team, perform_statement, &nodes, &outcomes);
     }
     ingot_close_scope(connected);
     signals_defer(false);

@@ -25,20 +25,20 @@ typedef struct event_batch {
 } event_batch;
 
 typedef struct worker {
-    crew *crew;
+    worker_pool *worker_pool;
     int number;
     pthread_t thread;
     connection_set *connections;
     ingot_scope *results;
 } worker;
 
-struct crew {
+struct worker_pool {
     ingot_scope *scope; /* the calling thread's */
     shared_run *run;
     const run_observer *observer;
     int64_t began;
     INGOT_LIST(worker) workers;
-    crew_job job;
+    worker_job job;
     outcome **outcomes;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -52,7 +52,7 @@ struct crew {
 };
 
 /* With the lock held. */
-static void post(crew *self, event happened)
+static void post(worker_pool *self, event happened)
 {
     if (self->posted.scope == NULL) {
         self->posted.scope = ingot_open_scope(self->shared_scope);
@@ -65,14 +65,14 @@ static void post(crew *self, event happened)
 static void post_progress(void *argument, const node *running, const char *message, int64_t done,
                           int64_t total)
 {
-    crew *self = argument;
+    worker_pool *self = argument;
     pthread_mutex_lock(&self->lock);
     post(self, (event){EVENT_PROGRESSED, running, message, done, total});
     pthread_mutex_unlock(&self->lock);
 }
 
 /* With the lock held. A node that was built, and only misses its deferred audits, stays built. */
-static void skip(crew *self, const node *skipped, const char *reason)
+static void skip(worker_pool *self, const node *skipped, const char *reason)
 {
     outcome *result = self->outcomes[skipped->index];
     if (result->status != OUTCOME_SUCCESS) {
@@ -84,7 +84,7 @@ static void skip(crew *self, const node *skipped, const char *reason)
 
 static void skip_descendant(void *argument, const node *skipped, const node *cause)
 {
-    crew *self = argument;
+    worker_pool *self = argument;
     const bool failed = self->outcomes[cause->index]->status == OUTCOME_FAILED;
     skip(self, skipped,
          failed ? ingot_format(self->shared_scope, "\"%s\" failed", cause->name) : self->ended);
@@ -92,7 +92,7 @@ static void skip_descendant(void *argument, const node *skipped, const node *cau
 }
 
 /* Whether the node's children can still run. Audits and checks go on to find every failure. */
-static bool lets_children_run(const crew *self, const outcome *result)
+static bool lets_children_run(const worker_pool *self, const outcome *result)
 {
     const shared_run *run = self->run;
     return result->status == OUTCOME_SUCCESS || run->task == TASK_AUDIT ||
@@ -100,7 +100,7 @@ static bool lets_children_run(const crew *self, const outcome *result)
 }
 
 /* With the lock held. */
-static void conclude(crew *self, outcome *result)
+static void conclude(worker_pool *self, outcome *result)
 {
     const bool failed = result->status == OUTCOME_FAILED;
     if (failed && self->ended != NULL && signals_interrupt() == 0 && !result->published &&
@@ -119,7 +119,7 @@ static void conclude(crew *self, outcome *result)
 /* Called with the lock held, and lets go of it meanwhile. */
 static void run_node(worker *self, outcome *result)
 {
-    crew *team = self->crew;
+    worker_pool *team = self->worker_pool;
     const bool is_first = result->worker < 0;
     post(team, (event){.kind = EVENT_STARTED, .node = result->node});
     pthread_mutex_unlock(&team->lock);
@@ -131,7 +131,7 @@ static void run_node(worker *self, outcome *result)
     }
     team->job(team->run, self->connections, self->results, result);
     result->duration_us += clock_monotonic() - started;
-    if (team->run->compiled->catalogs.count > 1) {
+    if (team->run->compiled->endpoints.count > 1) {
         /* The next node may not use the connection on which a claim waits to be released. */
         connection_set_settle(self->connections, self->results);
     }
@@ -148,7 +148,7 @@ static void run_node(worker *self, outcome *result)
 static void *work(void *argument)
 {
     worker *self = argument;
-    crew *team = self->crew;
+    worker_pool *team = self->worker_pool;
     bool settled = true;
     signals_guard_thread();
     pthread_mutex_lock(&team->lock);
@@ -182,7 +182,7 @@ static void *work(void *argument)
     return NULL;
 }
 
-static void deliver(const crew *self, const event_batch *batch)
+static void deliver(const worker_pool *self, const event_batch *batch)
 {
     const run_observer *to = self->observer;
     for (size_t i = 0; i < batch->events.count; i++) {
@@ -204,7 +204,7 @@ static void deliver(const crew *self, const event_batch *batch)
     }
 }
 
-static void await_news(crew *self)
+static void await_news(worker_pool *self)
 {
     const int64_t until = clock_monotonic() + TICK_US;
     const struct timespec deadline = {until / 1000000, until % 1000000 * 1000};
@@ -213,7 +213,7 @@ static void await_news(crew *self)
     }
 }
 
-static void supervise(crew *self)
+static void supervise(worker_pool *self)
 {
     for (bool working = true; working;) {
         pthread_mutex_lock(&self->lock);
@@ -231,7 +231,7 @@ static void supervise(crew *self)
     }
 }
 
-void crew_work(crew *self, crew_job job, const node_list *nodes, outcome **outcomes)
+void workers_work(worker_pool *self, worker_job job, const node_list *nodes, outcome **outcomes)
 {
     bool *has_work = ingot_allocate(self->scope, nodes->count + 1);
     for (size_t i = 0; i < nodes->count; i++) {
@@ -263,29 +263,30 @@ void crew_work(crew *self, crew_job job, const node_list *nodes, outcome **outco
     }
 }
 
-static void close_crew(void *argument)
+static void close_workers(void *argument)
 {
-    crew *self = argument;
+    worker_pool *self = argument;
     pthread_cond_destroy(&self->news);
     pthread_cond_destroy(&self->work_changed);
     pthread_mutex_destroy(&self->lock);
 }
 
-crew *crew_new(ingot_scope *scope, shared_run *run, const run_observer *observer, int workers)
+worker_pool *workers_new(ingot_scope *scope, shared_run *run, const run_observer *observer,
+                         int workers)
 {
-    crew *self = INGOT_NEW(scope, crew);
-    *self = (crew){.scope = scope,
-                   .run = run,
-                   .observer = observer,
-                   .began = clock_monotonic(),
-                   .shared_scope = scope_open_child(scope)};
+    worker_pool *self = INGOT_NEW(scope, worker_pool);
+    *self = (worker_pool){.scope = scope,
+                          .run = run,
+                          .observer = observer,
+                          .began = clock_monotonic(),
+                          .shared_scope = scope_open_child(scope)};
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->work_changed, NULL);
     pthread_cond_init(&self->news, NULL);
-    ingot_on_close(scope, close_crew, self);
+    ingot_on_close(scope, close_workers, self);
     for (int i = 0; i < workers; i++) {
         INGOT_PUSH(scope, self->workers,
-                   (worker){.crew = self,
+                   (worker){.worker_pool = self,
                             .number = i,
                             .connections = pool_set(run->pool, (size_t)i),
                             .results = scope_open_child(scope)});
@@ -295,7 +296,7 @@ crew *crew_new(ingot_scope *scope, shared_run *run, const run_observer *observer
     return self;
 }
 
-connection_set *crew_connections(const crew *self)
+connection_set *workers_connections(const worker_pool *self)
 {
     return self->workers.items[0].connections;
 }

@@ -7,18 +7,19 @@
 #include "execute/shared.h"
 #include "run/run.h"
 
-typedef struct crew crew;
+typedef struct worker_pool worker_pool;
 
-typedef void (*crew_job)(shared_run *run, connection_set *connections, ingot_scope *results,
-                         outcome *result);
+typedef void (*worker_job)(shared_run *run, connection_set *connections, ingot_scope *results,
+                           outcome *result);
 
 /* Also makes the crew the receiver of the run's progress. */
-crew *crew_new(ingot_scope *scope, shared_run *run, const run_observer *observer, int workers);
+worker_pool *workers_new(ingot_scope *scope, shared_run *run, const run_observer *observer,
+                         int workers);
 
 /* The first worker's connections, which the calling thread may use while the crew is not at work.
  */
-connection_set *crew_connections(const crew *self);
+connection_set *workers_connections(const worker_pool *self);
 
 /* Does `job` for each of `outcomes`, which go by node index and are NULL for nodes without work.
  * Returns when all have ended or been skipped. */
-void crew_work(crew *self, crew_job job, const node_list *nodes, outcome **outcomes);
+void workers_work(worker_pool *self, worker_job job, const node_list *nodes, outcome **outcomes);

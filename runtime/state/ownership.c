@@ -8,7 +8,7 @@ bool ownership_is_at(const node *candidate, const ingot_relation *relation)
     if (own->schema == NULL || relation->schema == NULL) {
         return false;
     }
-    return (candidate->catalog->adapter->capabilities & INGOT_IGNORES_CASE) != 0
+    return (candidate->endpoint->adapter->capabilities & INGOT_IGNORES_CASE) != 0
                ? strcasecmp(own->name, relation->name) == 0 &&
                      strcasecmp(own->schema, relation->schema) == 0
                : strcmp(own->name, relation->name) == 0 &&
@@ -16,7 +16,7 @@ bool ownership_is_at(const node *candidate, const ingot_relation *relation)
 }
 
 /* `source_key` is the header key that must be true for a source to count; NULL for any. */
-static const node *find(const compiled_project *compiled, const catalog *where,
+static const node *find(const compiled_project *compiled, const endpoint *where,
                         const ingot_relation *relation, const char *source_key)
 {
     for (size_t i = 0; i < compiled->nodes.count; i++) {
@@ -26,14 +26,14 @@ static const node *find(const compiled_project *compiled, const catalog *where,
                 ? (source_key == NULL ? !node_is_inlined(candidate)
                                       : ingot_get_boolean(candidate->header, source_key, false))
                 : candidate->kind != NODE_FUNCTION;
-        if (counts && candidate->catalog == where && ownership_is_at(candidate, relation)) {
+        if (counts && candidate->endpoint == where && ownership_is_at(candidate, relation)) {
             return candidate;
         }
     }
     return NULL;
 }
 
-const node *ownership_find_builder(const compiled_project *compiled, const catalog *where,
+const node *ownership_find_builder(const compiled_project *compiled, const endpoint *where,
                                    const ingot_relation *relation)
 {
     return find(compiled, where, relation, "managed");
@@ -46,7 +46,7 @@ node_list ownership_list_writers(ingot_scope *scope, const compiled_project *com
     for (size_t i = 0; i < compiled->nodes.count; i++) {
         const node *candidate = compiled->nodes.items[i];
         if (candidate == model ||
-            (candidate->kind == NODE_MODEL && candidate->catalog == model->catalog &&
+            (candidate->kind == NODE_MODEL && candidate->endpoint == model->endpoint &&
              ownership_is_at(candidate, model->relation))) {
             INGOT_PUSH(scope, writers, candidate);
         }
@@ -59,24 +59,25 @@ const node *ownership_find_source(const compiled_project *compiled, const node *
     for (size_t i = 0; writer->kind != NODE_SOURCE && i < compiled->nodes.count; i++) {
         const node *candidate = compiled->nodes.items[i];
         if (candidate->kind == NODE_SOURCE && candidate->query == NULL &&
-            candidate->catalog == writer->catalog && ownership_is_at(candidate, writer->relation)) {
+            candidate->endpoint == writer->endpoint &&
+            ownership_is_at(candidate, writer->relation)) {
             return candidate;
         }
     }
     return NULL;
 }
 
-const node *ownership_find_named(const compiled_project *compiled, const catalog *where,
+const node *ownership_find_named(const compiled_project *compiled, const endpoint *where,
                                  const ingot_relation *relation)
 {
     return find(compiled, where, relation, NULL);
 }
 
-bool ownership_is_named_anywhere(const compiled_project *compiled, const catalog *where,
+bool ownership_is_named_anywhere(const compiled_project *compiled, const endpoint *where,
                                  const ingot_relation *relation, bool by_sources_too)
 {
-    for (size_t i = 0; i < compiled->catalogs.count; i++) {
-        const catalog *other = compiled->catalogs.items[i];
+    for (size_t i = 0; i < compiled->endpoints.count; i++) {
+        const endpoint *other = compiled->endpoints.items[i];
         if (other->adapter == where->adapter &&
             find(compiled, other, relation, by_sources_too ? NULL : "managed") != NULL) {
             return true;
@@ -85,7 +86,7 @@ bool ownership_is_named_anywhere(const compiled_project *compiled, const catalog
     return false;
 }
 
-bool ownership_allows_capture(const compiled_project *compiled, const catalog *where,
+bool ownership_allows_capture(const compiled_project *compiled, const endpoint *where,
                               const ingot_relation *table)
 {
     return ownership_find_builder(compiled, where, table) != NULL ||

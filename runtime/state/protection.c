@@ -53,7 +53,7 @@ static bool discards_gathered_rows(const ingot_value *record, const node *model)
 
 static bool is_own(const attempt *what)
 {
-    return what->catalog == what->asker->catalog && ownership_is_at(what->asker, what->relation);
+    return what->endpoint == what->asker->endpoint && ownership_is_at(what->asker, what->relation);
 }
 
 /* A model that was once allowed to overwrite a table may go on doing so, though it never made it
@@ -104,7 +104,7 @@ static obstacle decide_for_side_table(const attempt *what)
 {
     const bool is_built = what->relation->kind != INGOT_ABSENT && was_published(what->record) &&
                           !says(what->record, "remade");
-    return is_built || ownership_find_named(what->compiled, what->catalog, what->relation) != NULL
+    return is_built || ownership_find_named(what->compiled, what->endpoint, what->relation) != NULL
                ? OBSTACLE_OTHER_NODE
                : OBSTACLE_NONE;
 }
@@ -118,7 +118,7 @@ static obstacle decide_for_pruning(const attempt *what)
     if (says(record, "remade")) {
         return OBSTACLE_REMADE;
     }
-    if (ownership_is_named_anywhere(what->compiled, what->catalog, what->relation, true)) {
+    if (ownership_is_named_anywhere(what->compiled, what->endpoint, what->relation, true)) {
         return OBSTACLE_OTHER_NODE;
     }
     if (says(record, "history") && !says(what->arguments, "allow_snapshot_full_refresh")) {
@@ -138,7 +138,7 @@ static obstacle decide_for_leaving(const attempt *what)
     const bool was_its_own =
         state_is_ours(record, &what->compiled->project->settings) &&
         (ingot_is(record, "model", model->name) || has_trait(model, INGOT_SHARES_DESTINATION)) &&
-        ownership_find_builder(what->compiled, what->catalog, what->relation) == NULL;
+        ownership_find_builder(what->compiled, what->endpoint, what->relation) == NULL;
     if (!was_its_own || what->relation->kind != INGOT_TABLE) {
         return OBSTACLE_NONE;
     }
@@ -189,7 +189,7 @@ static ingot_status count_rows(ingot_connection *connection, const ingot_relatio
 
 static ingot_status refuse_other_node(ingot_scope *scope, const attempt *what, const char *name)
 {
-    const node *owner = ownership_find_named(what->compiled, what->catalog, what->relation);
+    const node *owner = ownership_find_named(what->compiled, what->endpoint, what->relation);
     ingot_fail(scope, "not_ours",
                "\"%s\" may not replace or drop \"%s\", which belongs to %s \"%s\"",
                what->asker->name, name, owner != NULL ? node_kind_name(owner->kind) : "model",

@@ -18,7 +18,7 @@ typedef enum intent {
 
 typedef struct attempt {
     const compiled_project *compiled;
-    const catalog *catalog;
+    const endpoint *endpoint;
     const node *asker; /* NULL for `prune` */
     intent intent;
     const ingot_value *arguments;   /* the command's flags */

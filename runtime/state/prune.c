@@ -12,11 +12,11 @@ typedef struct search {
     ingot_connection *connection;
     ingot_scope *scope;
     const compiled_project *compiled;
-    const catalog *where;
+    const endpoint *where;
     const ingot_value *arguments;
     ingot_map *ours; /* from the SQL name of each destination that we built, to its record */
     orphan_list *orphans;
-    size_t earlier; /* how many of them other catalogs gave */
+    size_t earlier; /* how many of them other endpoints gave */
 } search;
 
 static bool is_built(const search *self, const ingot_relation *relation)
@@ -91,7 +91,7 @@ static const char *reason_to_keep(const search *self, const ingot_value *record,
         ingot_map_get(self->scope, self->compiled->by_name, ingot_get_text(record, "model", ""));
     const bool has_moved = model != NULL && (model->traits & INGOT_ACCUMULATES) != 0;
     switch (protection_decide(&(attempt){.compiled = self->compiled,
-                                         .catalog = self->where,
+                                         .endpoint = self->where,
                                          .intent = INTENT_REPLACE,
                                          .arguments = self->arguments,
                                          .relation = relation,
@@ -138,7 +138,7 @@ static ingot_status consider(search *self, const ingot_record *stored)
     protection_note_found(self->scope, record, &(ingot_records){&stored, 1, 0}, relation);
     const char *model = ingot_get_text(record, "model", relation->name);
     INGOT_PUSH(self->scope, *self->orphans,
-               (orphan){.catalog = self->where,
+               (orphan){.endpoint = self->where,
                         .relation = relation,
                         .kind = ingot_get_text(record, "materialization", "table"),
                         .model = model,
@@ -165,7 +165,7 @@ static ingot_status consider_staging(search *self, const ingot_record *stored)
         if (state_is_ours(entries->items.items[i], self->connection->settings) &&
             !is_listed(self, relation, NULL)) {
             INGOT_PUSH(scope, *self->orphans,
-                       (orphan){.catalog = self->where,
+                       (orphan){.endpoint = self->where,
                                 .relation = relation,
                                 .staged_for = destination,
                                 .kind = "staging",
@@ -195,7 +195,7 @@ static ingot_status find_captures(search *self)
         const ingot_value *record = ingot_map_get(self->scope, self->ours, log->view->sql);
         if (record != NULL && !needs_capture(self, log)) {
             INGOT_PUSH(self->scope, *self->orphans,
-                       (orphan){.catalog = self->where,
+                       (orphan){.endpoint = self->where,
                                 .relation = log->table,
                                 .log = log,
                                 .kind = "change_capture",
@@ -205,8 +205,8 @@ static ingot_status find_captures(search *self)
     return INGOT_OK;
 }
 
-ingot_status pruning_find(ingot_connection *connection, const compiled_project *compiled,
-                          const catalog *where, const ingot_value *arguments, orphan_list *orphans)
+ingot_status prune_find(ingot_connection *connection, const compiled_project *compiled,
+                        const endpoint *where, const ingot_value *arguments, orphan_list *orphans)
 {
     ingot_scope *scope = connection->scope;
     search self = {connection,           scope,   compiled,      where, arguments,
@@ -297,7 +297,7 @@ static ingot_status drop_claimed(ingot_connection *connection, const orphan *doo
     return status;
 }
 
-ingot_status pruning_drop(ingot_connection *connection, const orphan *doomed)
+ingot_status prune_drop(ingot_connection *connection, const orphan *doomed)
 {
     const ingot_relation *destination = doomed->log != NULL          ? doomed->log->view
                                         : doomed->staged_for != NULL ? doomed->staged_for

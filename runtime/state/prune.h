@@ -6,7 +6,7 @@
 #include "compile/compiled.h"
 
 typedef struct orphan {
-    const catalog *catalog;
+    const endpoint *endpoint;
     const ingot_relation *relation;   /* inspected; for change capture, the table that it is on */
     const ingot_change_log *log;      /* NULL unless it is change capture */
     const ingot_relation *staged_for; /* NULL unless it is staging that a failed build kept */
@@ -24,9 +24,9 @@ static inline bool orphan_is_gone(const orphan *self)
     return self->log == NULL && self->staged_for == NULL && self->relation->kind == INGOT_ABSENT;
 }
 
-/* Adds the orphans of one catalog, under the command's flags. It changes nothing. */
-ingot_status pruning_find(ingot_connection *connection, const compiled_project *compiled,
-                          const catalog *where, const ingot_value *arguments, orphan_list *orphans);
+/* Adds the orphans of one endpoint, under the command's flags. It changes nothing. */
+ingot_status prune_find(ingot_connection *connection, const compiled_project *compiled,
+                        const endpoint *where, const ingot_value *arguments, orphan_list *orphans);
 
 /* Drops one that is not `kept`, with its records. It never cascades. */
-ingot_status pruning_drop(ingot_connection *connection, const orphan *doomed);
+ingot_status prune_drop(ingot_connection *connection, const orphan *doomed);

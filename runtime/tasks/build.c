@@ -14,14 +14,14 @@
 
 enum { TURN_PAUSE_MS = 5 };
 
-bool building_writes(const node *candidate)
+bool node_is_written(const node *candidate)
 {
     return candidate->kind != NODE_SOURCE || candidate->materialization != NULL;
 }
 
 static const char *key_of(job *self, const char *kind, const char *name)
 {
-    return ingot_format(self->lasting, "%s %zu %s", kind, self->node->catalog->index, name);
+    return ingot_format(self->lasting, "%s %zu %s", kind, self->node->endpoint->index, name);
 }
 
 static ingot_status make_schema(ingot_ctx *ctx, void *argument)
@@ -99,7 +99,7 @@ static ingot_status call_materialization(job *self)
     ingot_ctx *ctx = &self->ctx;
     const node *model = self->node;
     if (model->kind == NODE_SEED) {
-        return seeding_materialize(ctx);
+        return materialize_seed(ctx);
     }
     signals_set_last_words(
         ingot_format(ctx->scope,
@@ -161,7 +161,7 @@ static void release_destination(job *self, bool succeeded)
     ingot_ctx *ctx = &self->ctx;
     ingot_error *cause = ctx->scope->error;
     connection_shield(ctx->adapter, true);
-    staging_clean_up(self, succeeded);
+    drop_staged(self, succeeded);
     if (self->claimed && !connection_is_lost(ctx->adapter) &&
         ctx->adapter->engine->release(ctx->adapter) != INGOT_OK) {
         connection_drop(ctx->adapter);
@@ -203,7 +203,7 @@ static ingot_status define_function(ingot_ctx *ctx, void *argument)
                : state_write(ctx->adapter, ctx->destination, RECORD_FUNCTION, work->record);
 }
 
-ingot_status building_run(job *self)
+ingot_status build_node(job *self)
 {
     if (self->node->kind != NODE_FUNCTION) {
         return build_in_turn(self);

@@ -3,7 +3,7 @@
 
 #include "execute/job.h"
 
-ingot_status building_run(job *self);
+ingot_status build_node(job *self);
 
 /* Whether the node's relation or function is Ingot's to make. */
-bool building_writes(const node *candidate);
+bool node_is_written(const node *candidate);

@@ -23,14 +23,13 @@ static ingot_status describe_source(job *self, ingot_columns *columns)
                        source->name);
             return ingot_hint(ctx->scope, "declare its `columns`, or build it once");
         }
-        return describing_resolve_types(self, ctx->adapter, source->catalog, &source->columns,
-                                        columns);
+        return resolve_types(self, ctx->adapter, source->endpoint, &source->columns, columns);
     }
-    render_request request = auditing_request(self, NULL);
+    render_request request = audit_request(self, NULL);
     const char *from = NULL;
     request.binding = true;
     INGOT_TRY(render_input(self, source, &request, &from));
-    return describing_relation(self, ctx->adapter, from, columns);
+    return describe_relation(self, ctx->adapter, from, columns);
 }
 
 /* Finds the conversions that the engine would refuse whatever the rows, such as a date to a UUID.
@@ -47,7 +46,7 @@ static ingot_status check_conversions(job *self, const ingot_columns *actual, di
         const char *cast = ingot_sql(scope, "SELECT CAST(CAST(NULL AS %s) AS %s) AS value",
                                      column->type, declared[i]->type);
         ingot_columns ignored = {0};
-        const char *key = ingot_format(scope, "cast %zu %s", self->node->catalog->index, cast);
+        const char *key = ingot_format(scope, "cast %zu %s", self->node->endpoint->index, cast);
         if (shared_recall(self->run, key) != NULL) {
             continue;
         }
@@ -67,11 +66,11 @@ static ingot_status check_conversions(job *self, const ingot_columns *actual, di
     return INGOT_OK;
 }
 
-static ingot_status describe_model(job *self, diagnostics *found, ingot_columns *columns)
+static ingot_status find_model_columns(job *self, diagnostics *found, ingot_columns *columns)
 {
     const bool as_view = (self->node->traits & INGOT_MAKES_VIEW) != 0;
     ingot_columns actual = {0};
-    INGOT_TRY(describing_own_query(self, &actual));
+    INGOT_TRY(describe_own_query(self, &actual));
     for (size_t i = 0; i < actual.count; i++) {
         if (ingot_find_column(&actual, actual.items[i]->name) != actual.items[i]) {
             ingot_fail(self->ctx.scope, "duplicate_column", "\"%s\" has two columns named \"%s\"",
@@ -79,27 +78,27 @@ static ingot_status describe_model(job *self, diagnostics *found, ingot_columns 
             return ingot_hint(self->ctx.scope, "give one of them another name with AS");
         }
     }
-    INGOT_TRY(describing_contract(self, &actual, as_view, found, columns));
+    INGOT_TRY(apply_contract(self, &actual, as_view, found, columns));
     if (!as_view) {
         INGOT_TRY(check_conversions(self, &actual, found));
     }
     if (self->ctx.query_adapter->engine != self->ctx.adapter->engine) {
-        INGOT_TRY(describing_relation(self, self->ctx.adapter,
-                                      render_empty(self->ctx.scope, columns, true), columns));
+        INGOT_TRY(describe_relation(self, self->ctx.adapter,
+                                    render_empty(self->ctx.scope, columns, true), columns));
     }
-    diagnostics_collect(found, self->ctx.scope, describing_shape(self, columns));
+    diagnostics_collect(found, self->ctx.scope, describe_shape(self, columns));
     return INGOT_OK;
 }
 
-ingot_status checking_shape(job *self, diagnostics *found, ingot_columns *columns)
+ingot_status check_shape(job *self, diagnostics *found, ingot_columns *columns)
 {
     *columns = (ingot_columns){0};
     switch (self->node->kind) {
     case NODE_MODEL:
-        INGOT_TRY(describe_model(self, found, columns));
+        INGOT_TRY(find_model_columns(self, found, columns));
         break;
     case NODE_SEED:
-        INGOT_TRY(seeding_describe(self, columns));
+        INGOT_TRY(describe_seed(self, columns));
         break;
     case NODE_SOURCE:
         INGOT_TRY(describe_source(self, columns));
@@ -115,18 +114,17 @@ static ingot_status bind_audit(job *self, const audit *which, const render_reque
 {
     audit_probe probe;
     ingot_columns ignored = {0};
-    INGOT_TRY(auditing_prepare(self, self->node, which, request, &probe));
-    return describing_query(self, request->connection, probe.query, &ignored);
+    INGOT_TRY(audit_make_probe(self, self->node, which, request, &probe));
+    return describe_query(self, request->connection, probe.query, &ignored);
 }
 
-void checking_bind_checks(job *self, const ingot_columns *columns, bool with_audits,
-                          diagnostics *found)
+void bind_checks(job *self, const ingot_columns *columns, bool with_audits, diagnostics *found)
 {
     ingot_scope *scope = self->ctx.scope;
     const node *model = self->node;
     const bool names_hold = found->errors.count == 0;
 
-    render_request request = auditing_request(self, render_empty(scope, columns, false));
+    render_request request = audit_request(self, render_empty(scope, columns, false));
     request.binding = true;
     request.columns = columns;
     for (size_t i = 0; with_audits && i < model->audits.count; i++) {
@@ -143,21 +141,21 @@ void checking_bind_checks(job *self, const ingot_columns *columns, bool with_aud
         diagnostics_collect(found, scope, render_expectations(self, model, &request, &rules))) {
         const char *scan = rules_scan(scope, model, &rules, columns, request.subject);
         diagnostics_collect(found, scope,
-                            describing_query(self, request.connection, scan, &(ingot_columns){0}));
+                            describe_query(self, request.connection, scan, &(ingot_columns){0}));
     }
 }
 
-ingot_status checking_run(job *self)
+ingot_status check_node(job *self)
 {
     ingot_scope *scope = self->ctx.scope;
     const node *model = self->node;
     diagnostics found = {0};
     ingot_columns columns = {0};
-    INGOT_TRY(checking_shape(self, &found, &columns));
-    checking_bind_checks(self, &columns, true, &found);
+    INGOT_TRY(check_shape(self, &found, &columns));
+    bind_checks(self, &columns, true, &found);
     diagnostics_collect(&found, scope,
-                        fittings_diff_indexes(scope, model, &(ingot_names){0}, &columns,
-                                              ingot_new_value(scope, INGOT_MAPPING),
-                                              &(ingot_fittings){0}));
+                        attachments_diff_indexes(scope, model, &(ingot_names){0}, &columns,
+                                                 ingot_new_value(scope, INGOT_MAPPING),
+                                                 &(ingot_fittings){0}));
     return job_take_errors(self, &found);
 }

@@ -8,12 +8,11 @@
 
 #include "execute/job.h"
 
-ingot_status checking_run(job *self);
+ingot_status check_node(job *self);
 
 /* Finds the columns that the node would have, and leaves them for its children. Breaches of its
  * contract go to `found`; it fails only if the columns cannot be known. */
-ingot_status checking_shape(job *self, diagnostics *found, ingot_columns *columns);
+ingot_status check_shape(job *self, diagnostics *found, ingot_columns *columns);
 
 /* Binds the model's expectations, and perhaps its audits, to no rows of these columns. */
-void checking_bind_checks(job *self, const ingot_columns *columns, bool with_audits,
-                          diagnostics *found);
+void bind_checks(job *self, const ingot_columns *columns, bool with_audits, diagnostics *found);

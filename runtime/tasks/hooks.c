@@ -21,7 +21,7 @@ static bool starts_with(const sql_template *hook, const char *verbs)
 static ingot_status run_hook(job *self, const sql_template *hook, const char *kind)
 {
     ingot_scope *scope = self->ctx.scope;
-    const render_request request = auditing_request(self, self->ctx.destination->sql);
+    const render_request request = audit_request(self, self->ctx.destination->sql);
     const char *sql = NULL;
     INGOT_TRY(render_template(self, hook, &request, &sql));
     INGOT_TRY(hook_keys_omit_present(self->ctx.adapter, sql, &sql));
@@ -68,7 +68,7 @@ static ingot_status open_access(job *self)
         access_is_withheld(book->scope, self->run->compiled, self->node, book->record);
     access_stop_waiting(book->scope, self->node, book->record);
     book->record_changed = true;
-    return grants ? transaction_apply_fittings(self) : INGOT_OK;
+    return grants ? transaction_apply_attachments(self) : INGOT_OK;
 }
 
 /* These classes of SQLSTATE are a statement's own fault, in or out of a transaction. */

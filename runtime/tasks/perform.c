@@ -16,7 +16,7 @@ bool perform_is_needed(const node *candidate, task what)
     if (what == TASK_AUDIT) {
         return audited;
     }
-    return building_writes(candidate) || (audited && what != TASK_PLAN);
+    return node_is_written(candidate) || (audited && what != TASK_PLAN);
 }
 
 bool perform_has_deferred_audits(const node *candidate)
@@ -32,7 +32,7 @@ bool perform_has_deferred_audits(const node *candidate)
 static ingot_status audit_what_exists(job *self, audit_moment moment)
 {
     ingot_ctx *ctx = &self->ctx;
-    const render_request request = auditing_request(self, NULL);
+    const render_request request = audit_request(self, NULL);
     const char *rows = NULL;
     if (self->node->query == NULL || self->node->kind != NODE_SOURCE) {
         const ingot_relation *relation = NULL;
@@ -44,15 +44,15 @@ static ingot_status audit_what_exists(job *self, audit_moment moment)
             ingot_fail(ctx->scope, "missing_relation", "cannot audit \"%s\": \"%s\" does not exist",
                        ctx->model, ingot_display(ctx->scope, relation));
             return ingot_hint(ctx->scope, "%s",
-                              building_writes(self->node)
+                              node_is_written(self->node)
                                   ? "run \"ingot build\" first"
                                   : "check the source's `schema` and `table`");
         }
         self->columns = relation->columns;
     }
     INGOT_TRY(render_input(self, self->node, &request, &rows));
-    const ingot_status status = auditing_require(self, moment, rows);
-    staging_clean_up(self, true);
+    const ingot_status status = audit_require(self, moment, rows);
+    drop_staged(self, true);
     return status;
 }
 
@@ -64,13 +64,13 @@ static ingot_status do_task(job *self)
     }
     switch (self->run->task) {
     case TASK_CHECK:
-        return checking_run(self);
+        return check_node(self);
     case TASK_PLAN:
-        return planning_run(self);
+        return plan_node(self);
     case TASK_AUDIT:
         return audit_what_exists(self, AUDITS_ALL);
     default:
-        return building_writes(self->node) ? building_run(self)
+        return node_is_written(self->node) ? build_node(self)
                                            : audit_what_exists(self, AUDITS_FINAL);
     }
 }
@@ -128,7 +128,7 @@ void perform_statement(shared_run *run, connection_set *connections, ingot_scope
 {
     job *self = job_open(run, connections, results, result);
     const ingot_status status = ask(self);
-    staging_clean_up(self, true);
+    drop_staged(self, true);
     job_close(self, status);
 }
 

@@ -121,7 +121,7 @@ static ingot_status add_usage(forecast *self, const ingot_grants *strangers, ing
     return INGOT_OK;
 }
 
-static ingot_status add_fittings(forecast *self)
+static ingot_status add_attachments(forecast *self)
 {
     ingot_scope *scope = self->scope;
     const ingot_ctx *ctx = &self->job->ctx;
@@ -138,7 +138,7 @@ static ingot_status add_fittings(forecast *self)
     ingot_value *record = ingot_copy_value(scope, self->job->ledger->record);
     ingot_put(scope, record, "awaits_hooks", NULL);
     ingot_fittings changes;
-    const ingot_status status = transaction_diff_fittings(self->job, &after, record, &changes);
+    const ingot_status status = transaction_diff_attachments(self->job, &after, record, &changes);
     INGOT_TRY(after.columns.count > 0 ? status : INGOT_OK);
 
     add_grants(self, &changes.revoke, true, grants);
@@ -164,7 +164,7 @@ static ingot_status add_outside_views(forecast *self)
     ingot_names outside = {0};
     INGOT_TRY(ctx->adapter->engine->list_dependents(ctx->adapter, ctx->existing, &views));
     for (size_t i = 0; i < views.count; i++) {
-        if (ownership_find_builder(self->job->run->compiled, self->job->node->catalog,
+        if (ownership_find_builder(self->job->run->compiled, self->job->node->endpoint,
                                    views.items[i]) == NULL) {
             const char *name = ingot_display(self->scope, views.items[i]);
             INGOT_PUSH(self->scope, outside, name);
@@ -244,7 +244,7 @@ static bool awaits_unknown_input(const job *self)
 static ingot_status find_columns(forecast *self)
 {
     diagnostics found = {0};
-    const ingot_status status = checking_shape(self->job, &found, &self->columns);
+    const ingot_status status = check_shape(self->job, &found, &self->columns);
     if (status == INGOT_FAILED && awaits_unknown_input(self->job)) {
         INGOT_PUSH(self->scope, self->changes,
                    ingot_format(self->scope, "its columns are not known yet: %s",
@@ -254,7 +254,7 @@ static ingot_status find_columns(forecast *self)
     }
     INGOT_TRY(status);
     if (self->job->node->kind == NODE_MODEL && !awaits_unknown_input(self->job)) {
-        checking_bind_checks(self->job, &self->columns, self->job->ctx.audited, &found);
+        bind_checks(self->job, &self->columns, self->job->ctx.audited, &found);
     }
     return job_take_errors(self->job, &found);
 }
@@ -288,7 +288,7 @@ static bool leaves_rows(const forecast *self)
     return leaves;
 }
 
-ingot_status planning_run(job *owner)
+ingot_status plan_node(job *owner)
 {
     ingot_ctx *ctx = &owner->ctx;
     forecast self = {.job = owner, .scope = ctx->scope, .plan = {.size = sizeof self.plan}};
@@ -303,15 +303,15 @@ ingot_status planning_run(job *owner)
     if (self.plan.replaces) {
         INGOT_TRY(ingot_may_rebuild(ctx));
     }
-    INGOT_TRY(foreseeing_run(owner, self.plan.replaces ? &self.columns : &(ingot_columns){0},
-                             self.plan.replaces));
+    INGOT_TRY(foresee_build(owner, self.plan.replaces ? &self.columns : &(ingot_columns){0},
+                            self.plan.replaces));
     ancestry_foresee(owner, &self.columns, self.plan.replaces);
     owner->run->replaced[owner->node->index] = replaces_rows(&self);
     owner->run->unchanged[owner->node->index] = leaves_rows(&self);
     if (ctx->existing != NULL && self.columns.count > 0) {
         add_findings(&self);
     }
-    INGOT_TRY(add_fittings(&self));
+    INGOT_TRY(add_attachments(&self));
     if (ctx->existing != NULL && (self.plan.replaces || self.changes.count > 0)) {
         INGOT_TRY(add_outside_views(&self));
     }

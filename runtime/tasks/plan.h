@@ -3,4 +3,4 @@
 
 #include "execute/job.h"
 
-ingot_status planning_run(job *owner);
+ingot_status plan_node(job *owner);

@@ -17,7 +17,7 @@ static int run_build(invocation *call)
     workspace here = {0};
     const char *root = NULL;
     run_result result;
-    if (workspace_find_root(call, &root) != INGOT_OK || !retrying_apply(call, &here)) {
+    if (workspace_find_root(call, &root) != INGOT_OK || !retry_apply(call, &here)) {
         return command_refuse(call);
     }
     last_build_begin(scope, root);

@@ -5,7 +5,7 @@ static int run_plan(invocation *call)
 {
     workspace here = {0};
     run_result result;
-    if (!retrying_apply(call, &here)) {
+    if (!retry_apply(call, &here)) {
         return command_refuse(call);
     }
     return workspace_run(call, &here, TASK_PLAN, &result);

@@ -10,19 +10,19 @@ typedef struct pruner {
 
 static ingot_status find_orphans(pruner *self, const compiled_project *compiled)
 {
-    bool *used = ingot_allocate(self->call->scope, compiled->catalogs.count + 1);
-    used[compiled->catalog->index] = true;
+    bool *used = ingot_allocate(self->call->scope, compiled->endpoints.count + 1);
+    used[compiled->endpoint->index] = true;
     for (size_t i = 0; i < compiled->nodes.count; i++) {
-        used[compiled->nodes.items[i]->catalog->index] |=
+        used[compiled->nodes.items[i]->endpoint->index] |=
             compiled->nodes.items[i]->kind == NODE_MODEL;
     }
-    for (size_t i = 0; i < compiled->catalogs.count; i++) {
-        const catalog *where = compiled->catalogs.items[i];
+    for (size_t i = 0; i < compiled->endpoints.count; i++) {
+        const endpoint *where = compiled->endpoints.items[i];
         ingot_connection *connection = NULL;
         if (used[i]) {
             INGOT_TRY(connection_set_get(self->connections, where, &connection));
             INGOT_TRY(
-                pruning_find(connection, compiled, where, self->call->arguments, &self->orphans));
+                prune_find(connection, compiled, where, self->call->arguments, &self->orphans));
         }
     }
     return INGOT_OK;
@@ -32,8 +32,8 @@ static const ingot_error *drop(const pruner *self, const orphan *doomed)
 {
     ingot_connection *connection = NULL;
     const bool dropped =
-        connection_set_get(self->connections, doomed->catalog, &connection) == INGOT_OK &&
-        pruning_drop(connection, doomed) == INGOT_OK;
+        connection_set_get(self->connections, doomed->endpoint, &connection) == INGOT_OK &&
+        prune_drop(connection, doomed) == INGOT_OK;
     return dropped ? NULL : self->call->scope->error;
 }
 
@@ -76,7 +76,7 @@ static ingot_value *show_orphan(const pruner *self, const orphan *found, const i
     ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put_text(scope, entry, "schema", found->relation->schema);
     ingot_put_text(scope, entry, "name", found->relation->name);
-    ingot_put_text(scope, entry, "connection", found->catalog->name);
+    ingot_put_text(scope, entry, "connection", found->endpoint->name);
     ingot_put_text(scope, entry, "kind", found->kind);
     ingot_put_text(scope, entry, "model", found->model);
     ingot_put_text(scope, entry, "status", status);

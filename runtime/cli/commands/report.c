@@ -26,7 +26,7 @@ static int run_report(invocation *call)
     }
     ingot_value *results = read_last_build(call, root);
     /* The relations and SQL should be those of the build that is shown. */
-    retrying_repeat_flags(call, results);
+    retry_repeat_flags(call, results);
     const char *path = path_join(scope, root, REPORT_FILE);
     if (!workspace_compile(call, &here) ||
         file_write(scope, path, html_report(scope, here.compiled, results)) != INGOT_OK) {

@@ -45,7 +45,7 @@ static ingot_status read_watermark(connection_set *set, const node *sink, const 
     ingot_connection *connection = NULL;
     ingot_records records = {0};
     ingot_value *record = NULL;
-    INGOT_TRY(connection_set_get(set, sink->catalog, &connection));
+    INGOT_TRY(connection_set_get(set, sink->endpoint, &connection));
     INGOT_TRY(state_open(connection, false));
     INGOT_TRY(connection->engine->read_records(connection, NULL, sink->relation, &records));
     INGOT_TRY(state_parse(connection->scope, &records, RECORD_DESTINATION, &record));
@@ -112,7 +112,7 @@ static ingot_status write_claimed(ingot_connection *connection, const node *sink
 static ingot_status write_watermark(connection_set *set, const node *sink, const char *value)
 {
     ingot_connection *connection = NULL;
-    INGOT_TRY(connection_set_get(set, sink->catalog, &connection));
+    INGOT_TRY(connection_set_get(set, sink->endpoint, &connection));
     INGOT_TRY(state_open(connection, true));
     ingot_claim claim = state_new_claim(connection->scope, sink->relation);
     INGOT_TRY(state_claim(connection, &claim));

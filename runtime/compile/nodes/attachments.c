@@ -91,7 +91,7 @@ static void read_grants(const compiler *self, draft *made, const ingot_value *gr
     }
 }
 
-void fittings_read(compiler *self, draft *made)
+void attachments_read(compiler *self, draft *made)
 {
     ingot_scope *scope = self->scope;
     const ingot_value *indexes = draft_entry(made, "indexes", INGOT_SEQUENCE);

@@ -3,4 +3,4 @@
 
 #include "compile/compiler.h"
 
-void fittings_read(compiler *self, draft *made);
+void attachments_read(compiler *self, draft *made);

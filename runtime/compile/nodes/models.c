@@ -14,12 +14,12 @@ static const char *layered_text(const ingot_values *layers, const char *key)
     return entry != NULL && literal_is_scalar(entry) ? entry->text : NULL;
 }
 
-static const catalog *layered_catalog(const compiler *self, const ingot_values *layers,
-                                      const char *key)
+static const endpoint *layered_endpoint(const compiler *self, const ingot_values *layers,
+                                        const char *key)
 {
     const char *name = layered_text(layers, key);
-    return catalogs_find(self, name,
-                         name == NULL ? INGOT_NOWHERE : defaults_get(layers, key)->place);
+    return endpoints_find(self, name,
+                          name == NULL ? INGOT_NOWHERE : defaults_get(layers, key)->place);
 }
 
 static offer *find_materialization(const compiler *self, const draft *made,
@@ -51,8 +51,8 @@ static void check_header(compiler *self, draft *made, const ingot_values *layers
     const ingot_materialization *materialization = materialization_of(made);
     const model_keys *keys = model_keys_for(self, materialization, made->node.engine->adapter);
     if (options_find(&keys->all, "catalog") != NULL && layered_text(layers, "catalog") != NULL) {
-        made->node.catalog = layered_catalog(self, layers, "catalog");
-        keys = model_keys_for(self, materialization, made->node.catalog->adapter);
+        made->node.endpoint = layered_endpoint(self, layers, "catalog");
+        keys = model_keys_for(self, materialization, made->node.endpoint->adapter);
     }
     made->header = defaults_merge(self, layers, &keys->inherited, materialization != NULL);
     made->header->place = made->node.place;
@@ -65,7 +65,7 @@ void models_declare(compiler *self, draft *made, const ingot_values *layers)
 {
     node *model = &made->node;
     made->offer = find_materialization(self, made, layers);
-    model->engine = model->catalog = layered_catalog(self, layers, "connection");
+    model->engine = model->endpoint = layered_endpoint(self, layers, "connection");
     check_header(self, made, layers);
     if (made->offer != NULL) {
         model->materialized = made->offer->name;
@@ -217,8 +217,8 @@ static void validate(compiler *self, draft *made)
     model->immediate = is_immediate(self, made, described.traits);
     made->needs = described.needs;
     if (described.catalog != NULL) {
-        model->catalog =
-            catalogs_find(self, described.catalog, ingot_place_of(made->header, "catalog"));
+        model->endpoint =
+            endpoints_find(self, described.catalog, ingot_place_of(made->header, "catalog"));
     }
     if (described.catalog != NULL || described.schema != NULL || described.table != NULL) {
         draft_place(self, made, described.schema, described.table);
@@ -230,7 +230,7 @@ static void settle(compiler *self, draft *made)
 {
     made->valid &= made->node.query != NULL;
     made->node.traits = INGOT_TAKES_PLACEHOLDERS;
-    catalogs_check_header(self, made);
+    endpoints_check_header(self, made);
     if (made->valid && materialization_of(made) != NULL) {
         validate(self, made);
     }
@@ -364,7 +364,7 @@ void models_load(compiler *self, draft *made)
         const ingot_values layers = defaults_layers(self, made->definition);
         check_header(self, made, &layers);
         settle(self, made);
-        catalogs_check_node(self, made);
+        endpoints_check_node(self, made);
     }
     made->node.materialization = offered->descriptor;
 }

@@ -37,7 +37,7 @@ static void check_header(const compiler *self, draft *made, const ingot_option *
     option_list options = {0};
     options_add(scratch, &options, own);
     if (made->node.kind == NODE_SEED) {
-        options_add(scope, &options, made->node.catalog->adapter->header_options);
+        options_add(scope, &options, made->node.endpoint->adapter->header_options);
     }
     for (const ingot_option *option = model_options; option->name != NULL; option++) {
         if (ingot_contains(&names, option->name)) {
@@ -109,7 +109,7 @@ void sources_declare(compiler *self, draft *made)
     check_header(self, made, source_options, "enabled tags description columns audits unique_key");
     made->valid = made->valid && compiler_check(self, check_origin(self, made)) &&
                   compiler_check(self, check_loading(self, made));
-    catalogs_assign(self, made, "catalog");
+    endpoints_assign(self, made, "catalog");
 }
 
 static ingot_status read_files(const compiler *self, draft *made, const ingot_value *path)
@@ -172,9 +172,9 @@ void sources_load(compiler *self, draft *made)
 
 void seeds_declare(compiler *self, draft *made)
 {
-    catalogs_assign(self, made, "connection");
+    endpoints_assign(self, made, "connection");
     check_header(self, made, seed_options,
                  "schema alias connection enabled tags description columns audits contract grants "
                  "grants_mode copy_grants indexes");
-    catalogs_check_header(self, made);
+    endpoints_check_header(self, made);
 }

@@ -18,7 +18,7 @@ void sql_functions_declare(compiler *self, draft *made)
 {
     made->valid = options_check_table(self->scope, function_options, draft_title(self, made),
                                       made->header, self->found);
-    catalogs_assign(self, made, "connection");
+    endpoints_assign(self, made, "connection");
 }
 
 void sql_functions_link(compiler *self, draft *made)
@@ -43,9 +43,9 @@ void sql_functions_link(compiler *self, draft *made)
                               .place = type->key_place));
     }
     made->node.function = function;
-    if (made->node.catalog->adapter->define_function == NULL) {
+    if (made->node.endpoint->adapter->define_function == NULL) {
         compiler_check(self, ingot_fail_at(scope, made->node.place, "unsupported",
                                            "adapter \"%s\" has no SQL functions",
-                                           made->node.catalog->adapter->name));
+                                           made->node.endpoint->adapter->name));
     }
 }

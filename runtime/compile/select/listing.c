@@ -12,7 +12,7 @@ static ingot_value *describe(ingot_scope *scope, const node *listed)
     ingot_put_text(scope, entry, "kind", node_kind_name(listed->kind));
     ingot_put_text(scope, entry, "materialized", listed->materialized);
     ingot_put_text(scope, entry, "file", listed->place.file);
-    ingot_put_text(scope, entry, "connection", listed->catalog->name);
+    ingot_put_text(scope, entry, "connection", listed->endpoint->name);
     ingot_put_text(scope, entry, "schema", is_stored ? listed->relation->schema : NULL);
     ingot_put_text(scope, entry, "table", is_stored ? listed->relation->name : NULL);
     ingot_put_text(scope, entry, "description", listed->description);

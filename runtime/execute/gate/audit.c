@@ -3,10 +3,10 @@
 #include "base/text.h"
 #include "execute/query/describe.h"
 
-render_request auditing_request(const job *self, const char *rows)
+render_request audit_request(const job *self, const char *rows)
 {
     return (render_request){
-        .connection = self->ctx.adapter, .catalog = self->node->catalog, .subject = rows};
+        .connection = self->ctx.adapter, .endpoint = self->node->endpoint, .subject = rows};
 }
 
 static bool is_due(const job *self, const audit *which, audit_moment moment)
@@ -36,7 +36,7 @@ static ingot_status find_inputs(job *self, const audit *which, bool *exist)
         }
         ingot_relation *found =
             ingot_new_relation(self->ctx.scope, input->relation->schema, input->relation->name);
-        INGOT_TRY(job_connection_to(self, input->catalog, &connection));
+        INGOT_TRY(job_connection_to(self, input->endpoint, &connection));
         INGOT_TRY(connection->engine->inspect(connection, &(ingot_relations){&found, 1, 0}));
         *exist = found->kind != INGOT_ABSENT;
     }
@@ -48,7 +48,7 @@ static const char *aliased(ingot_scope *scope, const node *model, const char *ro
     return ingot_sql(scope, "%s AS %I", rows, model->relation->name);
 }
 
-ingot_status auditing_prepare(job *self, const node *model, const audit *which,
+ingot_status audit_make_probe(job *self, const node *model, const audit *which,
                               const render_request *request, audit_probe *probe)
 {
     ingot_scope *scope = self->ctx.scope;
@@ -64,7 +64,7 @@ ingot_status auditing_prepare(job *self, const node *model, const audit *which,
     if (which->kind == AUDIT_RELATIONSHIPS) {
         INGOT_TRY(error_locate(
             scope,
-            describing_relation(self, request->connection, subject.other, &subject.other_columns),
+            describe_relation(self, request->connection, subject.other, &subject.other_columns),
             which->place));
     }
     return audit_prepare(scope, which, &subject, probe);
@@ -81,8 +81,8 @@ static bool has_columns(ingot_scope *scope, const ingot_columns *columns, const 
     return true;
 }
 
-ingot_status auditing_run(job *self, const node *model, audit_moment moment,
-                          const render_request *request, ingot_audit_results *results)
+ingot_status run_audits_at(job *self, const node *model, audit_moment moment,
+                           const render_request *request, ingot_audit_results *results)
 {
     ingot_scope *scope = self->ctx.scope;
     INGOT_LIST(const audit *) due = {0};
@@ -103,7 +103,7 @@ ingot_status auditing_run(job *self, const node *model, audit_moment moment,
         known &= has_columns(scope, &columns, due.items[i]);
     }
     if (!known) {
-        INGOT_TRY(describing_relation(self, request->connection, request->subject, &columns));
+        INGOT_TRY(describe_relation(self, request->connection, request->subject, &columns));
     }
     render_request with_columns = *request;
     with_columns.columns = &columns;
@@ -115,7 +115,7 @@ ingot_status auditing_run(job *self, const node *model, audit_moment moment,
             continue;
         }
         audit_probe probe;
-        INGOT_TRY(auditing_prepare(self, model, due.items[i], &with_columns, &probe));
+        INGOT_TRY(audit_make_probe(self, model, due.items[i], &with_columns, &probe));
         INGOT_PUSH(scope, probes, probe);
     }
     return job_locate(self, audits_run(request->connection, &probes,
@@ -147,7 +147,7 @@ static void keep_worst(job *self, const ingot_audit_results *results)
     }
 }
 
-void auditing_clear_failures(job *self, const ingot_audit_results *results)
+void audit_clear_failures(job *self, const ingot_audit_results *results)
 {
     ingot_audit_results *kept = &self->outcome->audits;
     for (size_t i = 0; i < results->count; i++) {
@@ -164,20 +164,20 @@ void auditing_clear_failures(job *self, const ingot_audit_results *results)
     }
 }
 
-ingot_status auditing_collect(job *self, audit_moment moment, const char *rows,
-                              ingot_audit_results *results)
+ingot_status audit_collect(job *self, audit_moment moment, const char *rows,
+                           ingot_audit_results *results)
 {
-    const render_request request = auditing_request(self, rows);
+    const render_request request = audit_request(self, rows);
     *results = (ingot_audit_results){0};
-    INGOT_TRY(auditing_run(self, self->node, moment, &request, results));
+    INGOT_TRY(run_audits_at(self, self->node, moment, &request, results));
     self->audited_delta |= moment == AUDITS_DELTA;
     keep_worst(self, results);
     return INGOT_OK;
 }
 
-ingot_status auditing_require(job *self, audit_moment moment, const char *rows)
+ingot_status audit_require(job *self, audit_moment moment, const char *rows)
 {
     ingot_audit_results results;
-    INGOT_TRY(auditing_collect(self, moment, rows, &results));
+    INGOT_TRY(audit_collect(self, moment, rows, &results));
     return audits_judge(self->ctx.scope, self->node->name, &results);
 }

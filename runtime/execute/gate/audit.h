@@ -15,21 +15,21 @@ typedef enum audit_moment {
 
 /* Runs the audits of `model`, which need not be the job's own, on the rows of `request->subject`.
  */
-ingot_status auditing_run(job *self, const node *model, audit_moment moment,
-                          const render_request *request, ingot_audit_results *results);
+ingot_status run_audits_at(job *self, const node *model, audit_moment moment,
+                           const render_request *request, ingot_audit_results *results);
 
 /* Audits the job's own rows, and keeps the results for the report. */
-ingot_status auditing_collect(job *self, audit_moment moment, const char *rows,
-                              ingot_audit_results *results);
+ingot_status audit_collect(job *self, audit_moment moment, const char *rows,
+                           ingot_audit_results *results);
 /* The same, but it fails if an audit that blocks does. */
-ingot_status auditing_require(job *self, audit_moment moment, const char *rows);
+ingot_status audit_require(job *self, audit_moment moment, const char *rows);
 
 /* Takes back the kept failure of each audit that has passed in `results`. */
-void auditing_clear_failures(job *self, const ingot_audit_results *results);
+void audit_clear_failures(job *self, const ingot_audit_results *results);
 
 /* The SQL of one audit. `request` has the subject and its columns. */
-ingot_status auditing_prepare(job *self, const node *model, const audit *which,
+ingot_status audit_make_probe(job *self, const node *model, const audit *which,
                               const render_request *request, audit_probe *probe);
 
 /* A request for the destination's engine, about `rows`. */
-render_request auditing_request(const job *self, const char *rows);
+render_request audit_request(const job *self, const char *rows);

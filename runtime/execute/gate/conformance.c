@@ -13,10 +13,10 @@ static ingot_status find_added(job *self, ingot_columns *added)
         return INGOT_OK;
     }
     if (shaped.count == 0) {
-        INGOT_TRY(describing_own_query(self, &shaped));
+        INGOT_TRY(describe_own_query(self, &shaped));
     }
     const size_t own = shaped.count;
-    INGOT_TRY(describing_shape(self, &shaped));
+    INGOT_TRY(describe_shape(self, &shaped));
     *added = (ingot_columns){shaped.items + own, shaped.count - own, 0};
     return INGOT_OK;
 }
@@ -25,8 +25,7 @@ static ingot_status find_added(job *self, ingot_columns *added)
 static ingot_status find_wanted_types(job *self, const ingot_columns *actual, ingot_columns *wanted)
 {
     const node *model = self->node;
-    INGOT_TRY(
-        describing_resolve_types(self, self->ctx.adapter, model->catalog, &model->columns, wanted));
+    INGOT_TRY(resolve_types(self, self->ctx.adapter, model->endpoint, &model->columns, wanted));
     for (size_t i = 0; i < wanted->count; i++) {
         const ingot_column *staged = ingot_find_column(&self->columns, wanted->items[i]->name);
         const ingot_column *present = ingot_find_column(actual, wanted->items[i]->name);
@@ -51,7 +50,7 @@ static bool hides_limits(const ingot_columns *declared, const ingot_columns *res
     return false;
 }
 
-ingot_status conforming_check_columns(job *self, const char *from, bool *needs_casts)
+ingot_status conformance_check_columns(job *self, const char *from, bool *needs_casts)
 {
     ingot_scope *scope = self->ctx.scope;
     const node *model = self->node;
@@ -63,7 +62,7 @@ ingot_status conforming_check_columns(job *self, const char *from, bool *needs_c
     if (model->columns.count == 0) {
         return INGOT_OK;
     }
-    INGOT_TRY(describing_relation(self, self->ctx.adapter, from, &actual));
+    INGOT_TRY(describe_relation(self, self->ctx.adapter, from, &actual));
     INGOT_TRY(find_added(self, &added));
     for (size_t i = 0; i < actual.count; i++) {
         const char *name = actual.items[i]->name;
@@ -88,7 +87,7 @@ ingot_status conforming_check_columns(job *self, const char *from, bool *needs_c
     return ingot_hint(scope, "cast it in the query, or have the materialization stage its rows");
 }
 
-ingot_status conforming_check_nulls(job *self, const char *from)
+ingot_status conformance_check_nulls(job *self, const char *from)
 {
     ingot_scope *scope = self->ctx.scope;
     /* Expectations judge the query's rows as they are staged, and have been counted there. */
@@ -99,7 +98,7 @@ ingot_status conforming_check_nulls(job *self, const char *from)
     if (rules_scan(scope, &model, &model.expectations, &columns, from) == NULL) {
         return INGOT_OK;
     }
-    INGOT_TRY(describing_relation(self, self->ctx.adapter, from, &columns));
+    INGOT_TRY(describe_relation(self, self->ctx.adapter, from, &columns));
     INGOT_TRY(ingot_query(self->ctx.adapter,
                           rules_scan(scope, &model, &model.expectations, &columns, from), &counts));
     return rules_judge(scope, &model, counts);

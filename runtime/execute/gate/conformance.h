@@ -5,7 +5,7 @@
 
 /* Checks the names and the types of its columns. With `needs_casts`, types that differ are only
  * reported there. */
-ingot_status conforming_check_columns(job *self, const char *from, bool *needs_casts);
+ingot_status conformance_check_columns(job *self, const char *from, bool *needs_casts);
 
 /* Checks the columns that say `nullable false`. */
-ingot_status conforming_check_nulls(job *self, const char *from);
+ingot_status conformance_check_nulls(job *self, const char *from);

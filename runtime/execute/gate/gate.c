@@ -84,10 +84,10 @@ static ingot_status audit_rows(job *self, audit_moment moment, const char *rows,
                                ingot_audit_results *results)
 {
     self->gate->quiet++;
-    const ingot_status status = auditing_collect(self, moment, rows, results);
+    const ingot_status status = audit_collect(self, moment, rows, results);
     self->gate->quiet--;
     if (status == INGOT_OK && mends) {
-        auditing_clear_failures(self, results);
+        audit_clear_failures(self, results);
     }
     return status;
 }
@@ -110,7 +110,7 @@ ingot_status gate_run_audits(ingot_ctx *ctx, const ingot_relation *relation,
     ingot_audit_results own;
     ingot_audit_results *found = results != NULL ? results : &own;
     if (state == NULL) {
-        INGOT_TRY(auditing_collect(self, AUDITS_FINAL, relation->sql, found));
+        INGOT_TRY(audit_collect(self, AUDITS_FINAL, relation->sql, found));
     } else {
         tracked *subject = tracking_find(&state->known, relation);
         state->self_audited = true;
@@ -129,7 +129,7 @@ ingot_status gate_audit_delta(ingot_ctx *ctx, const ingot_relation *delta)
     job *self = job_of(ctx);
     ingot_audit_results results;
     INGOT_TRY(self->gate != NULL ? audit_rows(self, AUDITS_DELTA, delta->sql, true, &results)
-                                 : auditing_collect(self, AUDITS_DELTA, delta->sql, &results));
+                                 : audit_collect(self, AUDITS_DELTA, delta->sql, &results));
     return audits_judge(ctx->scope, ctx->model, &results);
 }
 
@@ -166,7 +166,7 @@ ingot_status gate_stage(ingot_ctx *ctx, const char *sql, uint32_t flags,
         ingot_copy_error(ctx->scope, refusal);
         return INGOT_FAILED;
     }
-    INGOT_TRY(staging_stage(ctx, sql, flags, staged));
+    INGOT_TRY(stage_query(ctx, sql, flags, staged));
     if (self->gate != NULL && (flags & INGOT_RAW) == 0) {
         tracked *made = tracking_find(&self->gate->known, *staged);
         made->meets_contract = true;
@@ -182,7 +182,7 @@ ingot_status gate_discard(ingot_ctx *ctx, const ingot_relation *relation)
     if (state != NULL) {
         tracking_forget(&state->known, relation);
     }
-    return staging_discard(ctx, relation);
+    return discard_staged(ctx, relation);
 }
 
 /* A table of other types than those declared is copied, with casts, to `*copy`. */
@@ -192,11 +192,11 @@ static ingot_status hold_to_contract(job *self, const ingot_relation *given,
     ingot_ctx *ctx = &self->ctx;
     const bool may_cast = given->kind == INGOT_TABLE && ctx->query_adapter == ctx->adapter;
     bool needs_casts = false;
-    INGOT_TRY(conforming_check_columns(self, given->sql, may_cast ? &needs_casts : NULL));
+    INGOT_TRY(conformance_check_columns(self, given->sql, may_cast ? &needs_casts : NULL));
     if (!needs_casts) {
-        return conforming_check_nulls(self, given->sql);
+        return conformance_check_nulls(self, given->sql);
     }
-    INGOT_TRY(guarding_relation(self, self->node, ctx->adapter, given, INTENT_REPLACE));
+    INGOT_TRY(guard_relation(self, self->node, ctx->adapter, given, INTENT_REPLACE));
     return gate_stage(ctx, ingot_sql(ctx->scope, "SELECT * FROM %s", given->sql), 0, copy);
 }
 
@@ -220,13 +220,13 @@ static ingot_status check_and_promote(job *self, const ingot_relation *given, ui
         INGOT_TRY(audit_tracked(self, subject, false, &results));
     }
     INGOT_TRY(judge(self));
-    INGOT_TRY(promotion_promote(ctx, promoted, flags));
+    INGOT_TRY(promote_staged(ctx, promoted, flags));
 
     tracking_note_effect(known, &known->destination, EFFECT_REPLACES, in_transaction);
     known->destination.verdict = subject->verdict;
     known->destination.meets_contract = true;
     known->is_new = known->is_partial = false;
-    return promoted != given ? staging_discard(ctx, given) : INGOT_OK;
+    return promoted != given ? discard_staged(ctx, given) : INGOT_OK;
 }
 
 ingot_status gate_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t flags)
@@ -236,7 +236,7 @@ ingot_status gate_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t
         INGOT_TRY(ingot_inspect(ctx, staged, &staged));
     }
     if (self->gate == NULL || staged->kind == INGOT_ABSENT) {
-        return promotion_promote(ctx, staged, flags);
+        return promote_staged(ctx, staged, flags);
     }
     const ingot_error *refusal = secrecy_check_view(self, staged->query);
     if (refusal != NULL) {
@@ -245,7 +245,7 @@ ingot_status gate_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t
     }
     self->gate->quiet++;
     const ingot_status status = (flags & INGOT_SAME_ROWS) != 0
-                                    ? promotion_promote(ctx, staged, flags)
+                                    ? promote_staged(ctx, staged, flags)
                                     : check_and_promote(self, staged, flags);
     self->gate->quiet--;
     return status;
@@ -256,12 +256,12 @@ ingot_status gate_alter(ingot_ctx *ctx, const ingot_alteration *alteration)
 {
     gate *state = job_of(ctx)->gate;
     if (state == NULL) {
-        return promotion_alter(ctx, alteration);
+        return alter_table(ctx, alteration);
     }
     tracking_note_effect(&state->known, tracking_find(&state->known, alteration->table),
                          EFFECT_MAY_CHANGE, ctx->adapter->depth > 0);
     state->quiet++;
-    const ingot_status status = promotion_alter(ctx, alteration);
+    const ingot_status status = alter_table(ctx, alteration);
     state->quiet--;
     return status;
 }
@@ -286,10 +286,10 @@ static ingot_status check_present(job *self, bool audits, bool is_whole)
     ingot_audit_results results;
     if (needs_contract_check(self)) {
         if (known->is_new && is_whole) {
-            INGOT_TRY(conforming_check_columns(self, destination->sql, NULL));
+            INGOT_TRY(conformance_check_columns(self, destination->sql, NULL));
             known->is_new = false;
         }
-        INGOT_TRY(conforming_check_nulls(self, destination->sql));
+        INGOT_TRY(conformance_check_nulls(self, destination->sql));
         destination->meets_contract = !known->is_new;
     }
     if (!audits) {
@@ -367,5 +367,5 @@ ingot_status gate_finish(job *self)
     }
     /* It may have written where no statement shows it, as to a partition or through a function. */
     self->columns = (ingot_columns){0};
-    return auditing_require(self, AUDITS_FINAL, ctx->destination->sql);
+    return audit_require(self, AUDITS_FINAL, ctx->destination->sql);
 }

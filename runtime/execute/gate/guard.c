@@ -8,13 +8,13 @@
 static attempt attempt_of(const job *self, const node *asker, intent wanted)
 {
     return (attempt){.compiled = self->run->compiled,
-                     .catalog = self->node->catalog,
+                     .endpoint = self->node->endpoint,
                      .asker = asker,
                      .intent = wanted,
                      .arguments = self->run->arguments};
 }
 
-ingot_status guarding_destination(job *self, intent wanted)
+ingot_status guard_destination(job *self, intent wanted)
 {
     attempt what = attempt_of(self, self->node, wanted);
     if (self->found_absent || self->ctx.existing == NULL) {
@@ -25,8 +25,8 @@ ingot_status guarding_destination(job *self, intent wanted)
     return protection_require(self->ctx.adapter, &what);
 }
 
-ingot_status guarding_relation(job *self, const node *asker, ingot_connection *connection,
-                               const ingot_relation *named, intent wanted)
+ingot_status guard_relation(job *self, const node *asker, ingot_connection *connection,
+                            const ingot_relation *named, intent wanted)
 {
     ingot_scope *scope = connection->scope;
     attempt what = attempt_of(self, asker, wanted);
@@ -34,9 +34,9 @@ ingot_status guarding_relation(job *self, const node *asker, ingot_connection *c
         return INGOT_OK;
     }
     if (connection != self->ctx.adapter) {
-        what.catalog = self->node->engine;
+        what.endpoint = self->node->engine;
     } else if (asker == self->node && ownership_is_at(asker, named)) {
-        return guarding_destination(self, wanted);
+        return guard_destination(self, wanted);
     }
     ingot_relation *inspected = ingot_new_relation(scope, named->schema, named->name);
     ingot_records records = {0};
@@ -50,7 +50,7 @@ ingot_status guarding_relation(job *self, const node *asker, ingot_connection *c
     return protection_require(connection, &what);
 }
 
-ingot_status guarding_move(job *self, const ingot_relation *inspected)
+ingot_status guard_move(job *self, const ingot_relation *inspected)
 {
     ingot_scope *scope = self->ctx.scope;
     const node *model = self->node;
@@ -65,20 +65,20 @@ ingot_status guarding_move(job *self, const ingot_relation *inspected)
     for (size_t i = 0; i < schemas.count; i++) {
         const ingot_relation *former =
             ingot_new_relation(scope, schemas.items[i], model->relation->name);
-        INGOT_TRY(guarding_relation(self, model, self->ctx.adapter, former, INTENT_LEAVE));
+        INGOT_TRY(guard_relation(self, model, self->ctx.adapter, former, INTENT_LEAVE));
     }
     return INGOT_OK;
 }
 
-ingot_status guarding_operation(void *argument, ingot_connection *connection,
-                                const ingot_relation *named, bool keeps_table)
+ingot_status guard_operation(void *argument, ingot_connection *connection,
+                             const ingot_relation *named, bool keeps_table)
 {
     job *self = job_of(argument);
-    return guarding_relation(self, self->node, connection, named,
-                             keeps_table ? INTENT_REFILL : INTENT_REPLACE);
+    return guard_relation(self, self->node, connection, named,
+                          keeps_table ? INTENT_REFILL : INTENT_REPLACE);
 }
 
-ingot_status guarding_may_rebuild(ingot_ctx *ctx)
+ingot_status guard_may_rebuild(ingot_ctx *ctx)
 {
-    return guarding_destination(job_of(ctx), INTENT_REPLACE);
+    return guard_destination(job_of(ctx), INTENT_REPLACE);
 }

@@ -5,19 +5,19 @@
 #include "state/protection.h"
 
 /* Whether the job may do this to its destination. */
-ingot_status guarding_destination(job *self, intent wanted);
+ingot_status guard_destination(job *self, intent wanted);
 
 /* Whether `asker` may replace a relation that is only named: its destination, or any other. */
-ingot_status guarding_relation(job *self, const node *asker, ingot_connection *connection,
-                               const ingot_relation *named, intent wanted);
+ingot_status guard_relation(job *self, const node *asker, ingot_connection *connection,
+                            const ingot_relation *named, intent wanted);
 
 /* Whether a model that gathers rows may start at its destination, if the target has built it in
  * another schema. `inspected` is the destination. */
-ingot_status guarding_move(job *self, const ingot_relation *inspected);
+ingot_status guard_move(job *self, const ingot_relation *inspected);
 
 /* The `guard` of a job's borrower, whose argument is the ctx. */
-ingot_status guarding_operation(void *argument, ingot_connection *connection,
-                                const ingot_relation *named, bool keeps_table);
+ingot_status guard_operation(void *argument, ingot_connection *connection,
+                             const ingot_relation *named, bool keeps_table);
 
 /* The service ingot_may_rebuild. */
-ingot_status guarding_may_rebuild(ingot_ctx *ctx);
+ingot_status guard_may_rebuild(ingot_ctx *ctx);

@@ -48,7 +48,7 @@ static ingot_relations list_selected_views(const job *self)
     for (size_t i = 0; i < nodes->count; i++) {
         const node *view = nodes->items[i];
         if (view->selected && (view->traits & INGOT_MAKES_VIEW) != 0 &&
-            view->catalog == self->node->catalog) {
+            view->endpoint == self->node->endpoint) {
             INGOT_PUSH(self->ctx.scope, views, (ingot_relation *)view->relation);
         }
     }
@@ -70,7 +70,7 @@ static ingot_status refuse_views(job *self, const ingot_relations *unfit)
     return names.count > 0 ? replacing_refuse(&self->ctx, &names, cause) : INGOT_OK;
 }
 
-ingot_status foreseeing_method(ingot_ctx *ctx, const ingot_columns *columns, bool replaces)
+ingot_status foresee_method(ingot_ctx *ctx, const ingot_columns *columns, bool replaces)
 {
     const ingot_adapter *engine = ctx->adapter->engine;
     if (engine->foresee_method == NULL || (job_of(ctx)->node->traits & INGOT_MAKES_VIEW) != 0) {
@@ -94,11 +94,11 @@ ingot_status foreseeing_method(ingot_ctx *ctx, const ingot_columns *columns, boo
     return status;
 }
 
-ingot_status foreseeing_run(job *self, const ingot_columns *columns, bool replaces)
+ingot_status foresee_build(job *self, const ingot_columns *columns, bool replaces)
 {
     ingot_ctx *ctx = &self->ctx;
     const ingot_adapter *engine = ctx->adapter->engine;
-    INGOT_TRY(replaces ? foreseeing_method(ctx, columns, true) : INGOT_OK);
+    INGOT_TRY(replaces ? foresee_method(ctx, columns, true) : INGOT_OK);
     /* The model's own pre-hooks may change anything. */
     if (engine->foresee == NULL || self->node->pre_hooks.count > 0) {
         return INGOT_OK;
@@ -126,7 +126,7 @@ ingot_status foreseeing_run(job *self, const ingot_columns *columns, bool replac
                : status;
 }
 
-ingot_status foreseeing_alter(job *self, const ingot_alteration *alteration)
+ingot_status foresee_alter(job *self, const ingot_alteration *alteration)
 {
     ingot_scope *scope = self->ctx.scope;
     ingot_columns columns = {0};
@@ -140,5 +140,5 @@ ingot_status foreseeing_alter(job *self, const ingot_alteration *alteration)
     for (size_t i = 0; i < alteration->add.count; i++) {
         INGOT_PUSH(scope, columns, alteration->add.items[i]);
     }
-    return foreseeing_run(self, &columns, false);
+    return foresee_build(self, &columns, false);
 }

@@ -5,10 +5,10 @@
 
 /* The model is to have `columns`, which are empty if they are not known or do not change. With
  * `replaces` they are those of a new relation, and otherwise of the present one, altered. */
-ingot_status foreseeing_run(job *self, const ingot_columns *columns, bool replaces);
+ingot_status foresee_build(job *self, const ingot_columns *columns, bool replaces);
 
 /* The same, for a change to the destination's columns. */
-ingot_status foreseeing_alter(job *self, const ingot_alteration *alteration);
+ingot_status foresee_alter(job *self, const ingot_alteration *alteration);
 
 /* Reports how a table with these columns would be published: as a new one, or else by a refill. */
-ingot_status foreseeing_method(ingot_ctx *ctx, const ingot_columns *columns, bool replaces);
+ingot_status foresee_method(ingot_ctx *ctx, const ingot_columns *columns, bool replaces);

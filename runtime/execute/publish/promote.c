@@ -31,10 +31,10 @@ static ingot_status plan_indexes(job *self, promotion *work)
     if (self->ledger->published) {
         INGOT_TRY(ingot_inspect(ctx, ctx->destination, &present));
     }
-    INGOT_TRY(describing_relation(self, ctx->adapter, staged->sql, &columns));
-    const node *model = fittings_declarer(ctx->scope, self->run->compiled, self->node, &columns);
-    INGOT_TRY(fittings_diff_indexes(ctx->scope, model, &present->indexes, &columns, work->record,
-                                    &changes));
+    INGOT_TRY(describe_relation(self, ctx->adapter, staged->sql, &columns));
+    const node *model = attachments_declarer(ctx->scope, self->run->compiled, self->node, &columns);
+    INGOT_TRY(attachments_diff_indexes(ctx->scope, model, &present->indexes, &columns, work->record,
+                                       &changes));
     work->publication.drop_indexes = changes.drop_indexes;
     work->publication.indexes = changes.create_indexes;
     return INGOT_OK;
@@ -46,13 +46,13 @@ static ingot_status publish(ingot_ctx *ctx, void *argument)
     promotion *work = argument;
     const ingot_relation *staged = work->publication.staged;
     /* The guard has been asked, and only this caller knows whether the rows stay the same. */
-    INGOT_TRY(self->node->catalog->adapter->publish(ctx->adapter, &work->publication));
+    INGOT_TRY(self->node->endpoint->adapter->publish(ctx->adapter, &work->publication));
 
     ledger *book = self->ledger;
     ingot_put(book->scope, book->record, "indexes",
               ingot_copy_value(book->scope, ingot_get(work->record, "indexes")));
     if (work->publication.leaves_staged) {
-        staging_leave(self, staged);
+        leave_staged(self, staged);
     } else {
         ledger_remove_working(self, staged);
     }
@@ -76,7 +76,7 @@ static ingot_status check_refill(job *self, const ingot_relation *staged)
         return INGOT_OK;
     }
     ingot_relation *rows = INGOT_CLONE(ctx->scope, ingot_relation, staged);
-    INGOT_TRY(describing_relation(self, ctx->adapter, staged->sql, &rows->columns));
+    INGOT_TRY(describe_relation(self, ctx->adapter, staged->sql, &rows->columns));
     return alignment_check(ctx, rows, &ctx->existing->columns, false);
 }
 
@@ -88,7 +88,7 @@ void promotion_report_method(ingot_ctx *ctx, const ingot_method *method)
     }
 }
 
-ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t flags)
+ingot_status promote_staged(ingot_ctx *ctx, const ingot_relation *staged, uint32_t flags)
 {
     job *self = job_of(ctx);
     if (staged->kind == INGOT_ABSENT) {
@@ -106,10 +106,9 @@ ingot_status promotion_promote(ingot_ctx *ctx, const ingot_relation *staged, uin
     }
     const bool same_rows = (flags & INGOT_SAME_ROWS) != 0;
     if (!same_rows) {
-        INGOT_TRY(
-            guarding_destination(self, (flags & INGOT_REFILL) ? INTENT_REFILL : INTENT_REPLACE));
+        INGOT_TRY(guard_destination(self, (flags & INGOT_REFILL) ? INTENT_REFILL : INTENT_REPLACE));
     }
-    INGOT_TRY(guarding_relation(self, self->node, ctx->adapter, staged, INTENT_REPLACE));
+    INGOT_TRY(guard_relation(self, self->node, ctx->adapter, staged, INTENT_REPLACE));
     INGOT_TRY((flags & INGOT_REFILL) != 0 ? check_refill(self, staged) : INGOT_OK);
     replacing views = replacing_start(self, staged->sql);
     promotion work = {.same_rows = same_rows,
@@ -164,7 +163,7 @@ static const char *altered_rows(ingot_scope *scope, const ingot_alteration *alte
     return ingot_sql(scope, "(SELECT %s FROM %s)", outputs.text, alteration->table->sql);
 }
 
-ingot_status promotion_alter(ingot_ctx *ctx, const ingot_alteration *alteration)
+ingot_status alter_table(ingot_ctx *ctx, const ingot_alteration *alteration)
 {
     job *self = job_of(ctx);
     ingot_alteration own = {.size = sizeof own,
@@ -177,14 +176,13 @@ ingot_status promotion_alter(ingot_ctx *ctx, const ingot_alteration *alteration)
     }
     const bool is_destination = ingot_equal(own.table->sql, ctx->destination->sql);
     if (!is_destination && own.drop.count + own.retype.count > 0) {
-        INGOT_TRY(guarding_relation(self, self->node, ctx->adapter, own.table, INTENT_REPLACE));
+        INGOT_TRY(guard_relation(self, self->node, ctx->adapter, own.table, INTENT_REPLACE));
     }
     ingot_columns retyped = {0};
-    INGOT_TRY(
-        describing_resolve_types(self, ctx->adapter, self->node->catalog, &own.retype, &retyped));
+    INGOT_TRY(resolve_types(self, ctx->adapter, self->node->endpoint, &own.retype, &retyped));
     INGOT_TRY(alignment_check(ctx, own.table, &retyped, true));
     if (ctx->planning) {
-        return is_destination ? foreseeing_alter(self, &own) : INGOT_OK;
+        return is_destination ? foresee_alter(self, &own) : INGOT_OK;
     }
     replacing views = replacing_start(self, is_destination ? altered_rows(ctx->scope, &own) : NULL);
     own.dependents = &views.dependents;

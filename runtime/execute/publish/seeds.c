@@ -8,13 +8,13 @@
 static ingot_status check_names(ingot_scope *scope, const node *seed, const ingot_columns *columns)
 {
     for (size_t i = 0; i < columns->count; i++) {
-        INGOT_TRY(catalog_check_name(scope, seed->catalog, "column", columns->items[i]->name,
-                                     columns->items[i]->place));
+        INGOT_TRY(endpoint_check_name(scope, seed->endpoint, "column", columns->items[i]->name,
+                                      columns->items[i]->place));
     }
     return INGOT_OK;
 }
 
-void seeding_log_warnings(ingot_ctx *ctx, const error_list *warnings)
+void log_seed_warnings(ingot_ctx *ctx, const error_list *warnings)
 {
     for (size_t i = 0; i < warnings->count; i++) {
         const ingot_error *warning = warnings->items[i];
@@ -37,11 +37,11 @@ static ingot_status open_seed(job *self, ingot_scope **reader, seed_contents *co
         ingot_copy_error(ctx->scope, (*reader)->error);
         return status;
     }
-    seeding_log_warnings(ctx, &contents->warnings);
+    log_seed_warnings(ctx, &contents->warnings);
     return check_names(ctx->scope, seed, &contents->columns);
 }
 
-ingot_status seeding_materialize(ingot_ctx *ctx)
+ingot_status materialize_seed(ingot_ctx *ctx)
 {
     job *self = job_of(ctx);
     ingot_scope *reader = NULL;
@@ -49,8 +49,7 @@ ingot_status seeding_materialize(ingot_ctx *ctx)
     const ingot_relation *staged = NULL;
     INGOT_TRY(open_seed(self, &reader, &contents));
 
-    const ingot_status status =
-        staging_stage_stream(self, &contents.rows, &contents.columns, &staged);
+    const ingot_status status = stage_stream(self, &contents.rows, &contents.columns, &staged);
     if (status == INGOT_FAILED && reader->error != NULL) {
         ingot_copy_error(ctx->scope, reader->error);
     }
@@ -58,12 +57,11 @@ ingot_status seeding_materialize(ingot_ctx *ctx)
     return ingot_audit_and_promote(ctx, staged);
 }
 
-ingot_status seeding_describe(job *self, ingot_columns *columns)
+ingot_status describe_seed(job *self, ingot_columns *columns)
 {
     ingot_scope *reader = NULL;
     seed_contents contents = {0};
     INGOT_TRY(open_seed(self, &reader, &contents));
     contents.rows.release(&contents.rows);
-    return describing_resolve_types(self, self->ctx.adapter, self->node->catalog, &contents.columns,
-                                    columns);
+    return resolve_types(self, self->ctx.adapter, self->node->endpoint, &contents.columns, columns);
 }

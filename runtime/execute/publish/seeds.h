@@ -3,10 +3,10 @@
 
 #include "execute/job.h"
 
-ingot_status seeding_materialize(ingot_ctx *ctx);
+ingot_status materialize_seed(ingot_ctx *ctx);
 
 /* The columns that loading the seed would give. */
-ingot_status seeding_describe(job *self, ingot_columns *columns);
+ingot_status describe_seed(job *self, ingot_columns *columns);
 
 /* Logs what the judge of a data file has to say of it. */
-void seeding_log_warnings(ingot_ctx *ctx, const error_list *warnings);
+void log_seed_warnings(ingot_ctx *ctx, const error_list *warnings);

@@ -112,7 +112,7 @@ static ingot_status drop_rejected_rows(job *self, ingot_relation *relation, int6
     const ingot_rows *result = NULL;
     ingot_columns columns = {0};
     if (rules_qualify_names(ctx->scope, &ctx->expectations)) {
-        INGOT_TRY(describing_relation(self, ctx->adapter, relation->sql, &columns));
+        INGOT_TRY(describe_relation(self, ctx->adapter, relation->sql, &columns));
     }
     const ingot_dml removal = {
         .size = sizeof removal,
@@ -144,10 +144,10 @@ static ingot_status enforce(job *self, stage_work *work)
     ingot_relation *relation = work->staging.relation;
     const bool is_raw = (work->flags & INGOT_RAW) != 0;
     if ((work->flags & INGOT_DELTA) != 0) {
-        INGOT_TRY(describing_relation(self, ctx->adapter, relation->sql, &relation->columns));
+        INGOT_TRY(describe_relation(self, ctx->adapter, relation->sql, &relation->columns));
         work->columns = relation->columns;
     } else if (!is_raw && self->node->audits.count > 0 && has_unknown_type(work)) {
-        INGOT_TRY(describing_relation(self, ctx->adapter, relation->sql, &work->columns));
+        INGOT_TRY(describe_relation(self, ctx->adapter, relation->sql, &work->columns));
     } else if (work->names != NULL) {
         work->columns = work->names->columns;
     }
@@ -155,7 +155,7 @@ static ingot_status enforce(job *self, stage_work *work)
         return INGOT_OK;
     }
     diagnostics found = {0};
-    if (work->columns.count > 0 && !describing_check_names(self, &work->columns, &found)) {
+    if (work->columns.count > 0 && !check_declared_names(self, &work->columns, &found)) {
         return job_fail_with(self, &found);
     }
     if (self->columns.count == 0) {
@@ -177,7 +177,7 @@ static ingot_status store(job *self, stage_work *work)
     if (work->result != NULL) {
         work->staging.relation->rows = work->result->affected;
     }
-    INGOT_TRY(work->landing != NULL ? staging_discard(ctx, work->landing) : INGOT_OK);
+    INGOT_TRY(work->landing != NULL ? discard_staged(ctx, work->landing) : INGOT_OK);
     return enforce(self, work);
 }
 
@@ -244,8 +244,8 @@ static ingot_status bind_contract(job *self, stage_work *work, bool as_view)
 {
     ingot_columns actual = {0};
     diagnostics found = {0};
-    INGOT_TRY(describing_query(self, work->source, work->staging.query, &actual));
-    INGOT_TRY(describing_contract(self, &actual, as_view, &found, &work->columns));
+    INGOT_TRY(describe_query(self, work->source, work->staging.query, &actual));
+    INGOT_TRY(apply_contract(self, &actual, as_view, &found, &work->columns));
     if (found.errors.count > 0) {
         return job_fail_with(self, &found);
     }
@@ -279,7 +279,7 @@ static ingot_status fuse_rules(job *self, stage_work *work)
     return judge_rules(self, work->counts);
 }
 
-static ingot_status stage_query(job *self, stage_work *work)
+static ingot_status fill_from_query(job *self, stage_work *work)
 {
     const bool is_raw = (work->flags & INGOT_RAW) != 0;
     const bool as_view = (work->flags & (INGOT_AS_VIEW | INGOT_AS_NATIVE_VIEW)) != 0;
@@ -303,8 +303,8 @@ static ingot_status stage_query(job *self, stage_work *work)
     return INGOT_OK;
 }
 
-ingot_status staging_stage(ingot_ctx *ctx, const char *sql, uint32_t flags,
-                           const ingot_relation **staged)
+ingot_status stage_query(ingot_ctx *ctx, const char *sql, uint32_t flags,
+                         const ingot_relation **staged)
 {
     job *self = job_of(ctx);
     if (ingot_equal(sql, ctx->sql)) {
@@ -320,11 +320,11 @@ ingot_status staging_stage(ingot_ctx *ctx, const char *sql, uint32_t flags,
     };
     work.staging.query = lexer_strip_semicolon(ctx->scope, sql);
     *staged = work.staging.relation;
-    return job_locate(self, stage_query(self, &work));
+    return job_locate(self, fill_from_query(self, &work));
 }
 
-ingot_status staging_stage_stream(job *self, struct ArrowArrayStream *stream,
-                                  const ingot_columns *columns, const ingot_relation **staged)
+ingot_status stage_stream(job *self, struct ArrowArrayStream *stream, const ingot_columns *columns,
+                          const ingot_relation **staged)
 {
     stage_work work = {.source = self->ctx.adapter,
                        .staging = new_staging(self, self->ctx.adapter, INGOT_STAGE_TABLE),
@@ -339,8 +339,8 @@ ingot_status staging_stage_stream(job *self, struct ArrowArrayStream *stream,
     return status;
 }
 
-ingot_status staging_copy_input(job *self, const node *input, ingot_connection *source,
-                                const char *from, ingot_connection *connection, const char **copy)
+ingot_status copy_input(job *self, const node *input, ingot_connection *source, const char *from,
+                        ingot_connection *connection, const char **copy)
 {
     ingot_ctx *ctx = &self->ctx;
     ingot_staging staging = new_staging(self, connection, INGOT_STAGE_DELTA);
@@ -368,7 +368,7 @@ ingot_status staging_copy_input(job *self, const node *input, ingot_connection *
     return INGOT_OK;
 }
 
-ingot_status staging_find_shadow(ingot_ctx *ctx, const ingot_relation **shadow)
+ingot_status find_shadow(ingot_ctx *ctx, const ingot_relation **shadow)
 {
     const ingot_values entries = job_of(ctx)->ledger->working->items;
     *shadow = NULL;
@@ -381,14 +381,14 @@ ingot_status staging_find_shadow(ingot_ctx *ctx, const ingot_relation **shadow)
     return INGOT_OK;
 }
 
-void staging_leave(job *self, const ingot_relation *relation)
+void leave_staged(job *self, const ingot_relation *relation)
 {
     /* A shadow that kept its mark would be resumed. */
     ledger_remove_working(self, relation);
     ledger_add_working(self, relation, NULL);
 }
 
-ingot_status staging_discard(ingot_ctx *ctx, const ingot_relation *relation)
+ingot_status discard_staged(ingot_ctx *ctx, const ingot_relation *relation)
 {
     job *self = job_of(ctx);
     if (relation->kind == INGOT_QUERY) {
@@ -397,7 +397,7 @@ ingot_status staging_discard(ingot_ctx *ctx, const ingot_relation *relation)
     bool allowed = true;
     INGOT_TRY(working_may_drop(ctx->adapter, relation, &allowed));
     if (!allowed) {
-        staging_leave(self, relation);
+        leave_staged(self, relation);
         return INGOT_OK;
     }
     /* Inside a transaction the statement can wait for the commit, and costs no round trip. */
@@ -413,11 +413,11 @@ ingot_status staging_discard(ingot_ctx *ctx, const ingot_relation *relation)
         return status;
     }
     ctx->scope->error = NULL;
-    staging_leave(self, relation);
+    leave_staged(self, relation);
     return INGOT_OK;
 }
 
-ingot_status staging_needs_rebuild(ingot_ctx *ctx, const char **reason)
+ingot_status needs_rebuild(ingot_ctx *ctx, const char **reason)
 {
     const ingot_staging staging = new_staging(job_of(ctx), ctx->adapter, INGOT_STAGE_TABLE);
     *reason = NULL;
@@ -482,7 +482,7 @@ static void drop_everything(job *self, bool succeeded)
     }
 }
 
-void staging_clean_up(job *self, bool succeeded)
+void drop_staged(job *self, bool succeeded)
 {
     ingot_error *cause = self->ctx.scope->error;
     drop_everything(self, succeeded);

@@ -41,7 +41,7 @@ static ingot_status inline_view(replacing *self, const node *view, ingot_map *st
             INGOT_TRY(inline_view(self, input, stand_ins));
         }
     }
-    render_request request = auditing_request(owner, NULL);
+    render_request request = audit_request(owner, NULL);
     const char *query = NULL;
     request.stand_ins = stand_ins;
     INGOT_TRY(render_template(owner, view->query, &request, &query));
@@ -58,14 +58,13 @@ static ingot_status vet(replacing *self, const node *view)
     ingot_map_put(scope, stand_ins, owner->node->name, self->rows);
     INGOT_TRY(inline_view(self, view, stand_ins));
 
-    render_request request = auditing_request(owner, ingot_map_get(scope, stand_ins, view->name));
+    render_request request = audit_request(owner, ingot_map_get(scope, stand_ins, view->name));
     request.stand_ins = stand_ins;
     ingot_columns columns = {0};
     ingot_columns declared = {0};
     diagnostics found = {0};
-    INGOT_TRY(describing_relation(owner, request.connection, request.subject, &columns));
-    INGOT_TRY(describing_resolve_types(owner, request.connection, view->catalog, &view->columns,
-                                       &declared));
+    INGOT_TRY(describe_relation(owner, request.connection, request.subject, &columns));
+    INGOT_TRY(resolve_types(owner, request.connection, view->endpoint, &view->columns, &declared));
     if (!contract_check_names(scope, view, &columns, &found) ||
         !contract_check_types(scope, view, &declared, &columns, &found)) {
         return job_fail_with(owner, &found);
@@ -79,7 +78,7 @@ static ingot_status vet(replacing *self, const node *view)
         INGOT_TRY(rules_judge(scope, view, counts));
     }
     ingot_audit_results results = {0};
-    INGOT_TRY(auditing_run(owner, view, AUDITS_FINAL, &request, &results));
+    INGOT_TRY(run_audits_at(owner, view, AUDITS_FINAL, &request, &results));
     return audits_judge(scope, view->name, &results);
 }
 
@@ -87,7 +86,7 @@ static ingot_status add_replacement(replacing *self, const node *view)
 {
     job *owner = self->job;
     ingot_ctx *ctx = &owner->ctx;
-    INGOT_TRY(guarding_relation(owner, view, ctx->adapter, view->relation, INTENT_REPLACE));
+    INGOT_TRY(guard_relation(owner, view, ctx->adapter, view->relation, INTENT_REPLACE));
     /* A savepoint, so that SQL that does not bind spoils no transaction around this one. */
     const bool guarded =
         ctx->adapter->depth > 0 && (ctx->adapter->engine->capabilities & INGOT_CAN_SAVEPOINT) != 0;
@@ -97,7 +96,7 @@ static ingot_status add_replacement(replacing *self, const node *view)
     const ingot_status vetted = vet(self, view);
     INGOT_TRY(guarded ? ingot_connection_end(ctx->adapter, vetted) : vetted);
 
-    render_request request = auditing_request(owner, NULL);
+    render_request request = audit_request(owner, NULL);
     request.stored = true;
     ingot_relation *replacement =
         ingot_new_relation(ctx->scope, view->relation->schema, view->relation->name);
@@ -135,7 +134,7 @@ static ingot_status respond(replacing *self)
 
     for (size_t i = 0; i < unfit.count; i++) {
         const node *view =
-            ownership_find_builder(owner->run->compiled, owner->node->catalog, unfit.items[i]);
+            ownership_find_builder(owner->run->compiled, owner->node->endpoint, unfit.items[i]);
         const bool is_candidate = self->rows != NULL && view != NULL && is_selected_view(view) &&
                                   !is_replaced(self, unfit.items[i]);
         const ingot_status status = is_candidate ? add_replacement(self, view) : INGOT_FAILED;

@@ -13,7 +13,7 @@ static ingot_status define_functions(job *self, const node *user, ingot_connecti
         if (parent->kind == NODE_FUNCTION || node_is_inlined(parent)) {
             INGOT_TRY(define_functions(self, parent, connection));
         }
-        if (parent->kind == NODE_FUNCTION && parent->catalog == self->node->engine) {
+        if (parent->kind == NODE_FUNCTION && parent->endpoint == self->node->engine) {
             ingot_function function;
             INGOT_TRY(render_function(self, parent, connection, &function));
             function.is_trial = true;
@@ -35,8 +35,8 @@ static bool calls_functions(const node *user)
     return false;
 }
 
-ingot_status describing_query(job *self, ingot_connection *connection, const char *sql,
-                              ingot_columns *columns)
+ingot_status describe_query(job *self, ingot_connection *connection, const char *sql,
+                            ingot_columns *columns)
 {
     *columns = (ingot_columns){0};
     if (!self->ctx.planning || self->has_functions || connection != self->ctx.query_adapter ||
@@ -55,12 +55,12 @@ ingot_status describing_query(job *self, ingot_connection *connection, const cha
     return job_locate(self, status);
 }
 
-ingot_status describing_relation(job *self, ingot_connection *connection, const char *from,
-                                 ingot_columns *columns)
+ingot_status describe_relation(job *self, ingot_connection *connection, const char *from,
+                               ingot_columns *columns)
 {
-    return describing_query(self, connection,
-                            ingot_sql(self->ctx.scope, "SELECT * FROM %s AS described", from),
-                            columns);
+    return describe_query(self, connection,
+                          ingot_sql(self->ctx.scope, "SELECT * FROM %s AS described", from),
+                          columns);
 }
 
 static bool has_cursor_bounds(const sql_template *query)
@@ -75,7 +75,7 @@ static bool has_cursor_bounds(const sql_template *query)
 }
 
 /* A run gives the bounds the cursor's own type, which is not known before the query binds. */
-ingot_status describing_own_query(job *self, ingot_columns *columns)
+ingot_status describe_own_query(job *self, ingot_columns *columns)
 {
     ingot_scope *scope = self->ctx.scope;
     const node *model = self->node;
@@ -90,7 +90,7 @@ ingot_status describing_own_query(job *self, ingot_columns *columns)
     for (size_t i = 0; i < types.count && status == INGOT_FAILED; i++) {
         const char *sql = NULL;
         INGOT_TRY(render_for_binding(self, types.items[i], &sql));
-        status = describing_query(self, self->ctx.query_adapter, sql, columns);
+        status = describe_query(self, self->ctx.query_adapter, sql, columns);
         first = first != NULL ? first : scope->error;
     }
     if (status == INGOT_OK || status == INGOT_FAILED) {
@@ -99,7 +99,7 @@ ingot_status describing_own_query(job *self, ingot_columns *columns)
     return status;
 }
 
-static ingot_status resolve_type(job *self, ingot_connection *connection, const catalog *where,
+static ingot_status resolve_type(job *self, ingot_connection *connection, const endpoint *where,
                                  ingot_column *column)
 {
     ingot_scope *scope = self->ctx.scope;
@@ -129,8 +129,8 @@ static ingot_status resolve_type(job *self, ingot_connection *connection, const 
     return INGOT_OK;
 }
 
-ingot_status describing_resolve_types(job *self, ingot_connection *connection, const catalog *where,
-                                      const ingot_columns *declared, ingot_columns *resolved)
+ingot_status resolve_types(job *self, ingot_connection *connection, const endpoint *where,
+                           const ingot_columns *declared, ingot_columns *resolved)
 {
     *resolved = (ingot_columns){0};
     for (size_t i = 0; i < declared->count; i++) {
@@ -143,7 +143,7 @@ ingot_status describing_resolve_types(job *self, ingot_connection *connection, c
     return INGOT_OK;
 }
 
-bool describing_check_names(job *self, const ingot_columns *actual, diagnostics *found)
+bool check_declared_names(job *self, const ingot_columns *actual, diagnostics *found)
 {
     ingot_scope *scope = self->ctx.scope;
     const ingot_columns *declared = &self->node->columns;
@@ -153,7 +153,7 @@ bool describing_check_names(job *self, const ingot_columns *actual, diagnostics 
     }
     ingot_columns known = {actual->items, actual->count, 0};
     ingot_columns shaped = known;
-    if (lacks && !diagnostics_collect(found, scope, describing_shape(self, &shaped))) {
+    if (lacks && !diagnostics_collect(found, scope, describe_shape(self, &shaped))) {
         return false;
     }
     for (size_t i = actual->count; i < shaped.count; i++) {
@@ -181,19 +181,18 @@ static void inherit_sizes(ingot_scope *scope, const node *model, const ingot_col
     }
 }
 
-ingot_status describing_contract(job *self, const ingot_columns *actual, bool as_view,
-                                 diagnostics *found, ingot_columns *stored)
+ingot_status apply_contract(job *self, const ingot_columns *actual, bool as_view,
+                            diagnostics *found, ingot_columns *stored)
 {
     ingot_scope *scope = self->ctx.scope;
     const node *model = self->node;
     ingot_columns declared = {0};
-    INGOT_TRY(describing_resolve_types(self, self->ctx.adapter, model->catalog, &model->columns,
-                                       &declared));
+    INGOT_TRY(resolve_types(self, self->ctx.adapter, model->endpoint, &model->columns, &declared));
     const ingot_relation *existing = self->ctx.existing;
     if (as_view || existing != NULL) {
         inherit_sizes(scope, model, as_view ? actual : &existing->columns, &declared);
     }
-    describing_check_names(self, actual, found);
+    check_declared_names(self, actual, found);
     if (as_view) {
         contract_check_types(scope, model, &declared, actual, found);
     }
@@ -201,7 +200,7 @@ ingot_status describing_contract(job *self, const ingot_columns *actual, bool as
     return INGOT_OK;
 }
 
-ingot_status describing_model(ingot_ctx *ctx, const char *sql, ingot_columns *columns)
+ingot_status describe_model(ingot_ctx *ctx, const char *sql, ingot_columns *columns)
 {
     job *self = job_of(ctx);
     ingot_columns actual = {0};
@@ -210,14 +209,14 @@ ingot_status describing_model(ingot_ctx *ctx, const char *sql, ingot_columns *co
         return ingot_fail(ctx->scope, "plugin_error", "\"%s\" has no query", ctx->model);
     }
     INGOT_TRY(sql == NULL || sql == ctx->sql
-                  ? describing_own_query(self, &actual)
-                  : describing_query(self, ctx->query_adapter, sql, &actual));
-    INGOT_TRY(describing_contract(self, &actual, (self->node->traits & INGOT_MAKES_VIEW) != 0,
-                                  &found, columns));
+                  ? describe_own_query(self, &actual)
+                  : describe_query(self, ctx->query_adapter, sql, &actual));
+    INGOT_TRY(apply_contract(self, &actual, (self->node->traits & INGOT_MAKES_VIEW) != 0, &found,
+                             columns));
     return found.errors.count > 0 ? job_fail_with(self, &found) : INGOT_OK;
 }
 
-ingot_status describing_shape(job *self, ingot_columns *columns)
+ingot_status describe_shape(job *self, ingot_columns *columns)
 {
     const ingot_materialization *policy = self->node->materialization;
     const ingot_status status =
@@ -231,25 +230,25 @@ ingot_status describing_shape(job *self, ingot_columns *columns)
     return status;
 }
 
-ingot_status describing_findings(ingot_ctx *ctx, const ingot_relation *table,
-                                 ingot_findings *findings)
+ingot_status describe_findings(ingot_ctx *ctx, const ingot_relation *table,
+                               ingot_findings *findings)
 {
     ingot_columns incoming = {0};
-    INGOT_TRY(describing_model(ctx, NULL, &incoming));
-    INGOT_TRY(describing_shape(job_of(ctx), &incoming));
+    INGOT_TRY(describe_model(ctx, NULL, &incoming));
+    INGOT_TRY(describe_shape(job_of(ctx), &incoming));
     *findings = columns_compare(ctx->scope, &incoming, &table->columns);
     return INGOT_OK;
 }
 
-ingot_status describing_inspect(ingot_ctx *ctx, const ingot_relation *named,
-                                const ingot_relation **inspected)
+ingot_status inspect_relation(ingot_ctx *ctx, const ingot_relation *named,
+                              const ingot_relation **inspected)
 {
     ingot_connection *connection = ctx->adapter;
     ingot_relation *relation = NULL;
     if (named->kind == INGOT_QUERY || (named->schema == NULL && named->name != NULL)) {
         *inspected = relation = INGOT_CLONE(ctx->scope, ingot_relation, named);
         relation->kind = named->kind == INGOT_QUERY ? INGOT_QUERY : INGOT_TABLE;
-        return describing_relation(job_of(ctx), connection, named->sql, &relation->columns);
+        return describe_relation(job_of(ctx), connection, named->sql, &relation->columns);
     }
     if (named->name == NULL) {
         INGOT_TRY(connection->engine->resolve(connection, named->sql, &relation));

@@ -25,7 +25,7 @@ static ingot_status judge(job *self, const data_files *given, const ingot_value 
     verdict->layout = status == INGOT_OK ? ingot_copy_value(verdict->scope, layout) : NULL;
     verdict->error = status == INGOT_FAILED ? error_copy(verdict->scope, scratch->error) : NULL;
     if (status == INGOT_OK) {
-        seeding_log_warnings(&self->ctx, &remarks.warnings);
+        log_seed_warnings(&self->ctx, &remarks.warnings);
     } else {
         ingot_copy_error(self->ctx.scope, scratch->error);
     }

@@ -18,7 +18,7 @@ render_request render_for_query(const job *self)
 {
     const node *model = self->node;
     return (render_request){.connection = self->ctx.query_adapter,
-                            .catalog = model->engine != NULL ? model->engine : model->catalog};
+                            .endpoint = model->engine != NULL ? model->engine : model->endpoint};
 }
 
 static const char *standard_type(int32_t family)
@@ -113,10 +113,9 @@ static ingot_status cast_source(job *self, const node *source, ingot_connection 
     ingot_columns declared = {0};
     ingot_columns actual = {0};
     diagnostics found = {0};
-    INGOT_TRY(
-        describing_resolve_types(self, connection, source->catalog, &source->columns, &declared));
+    INGOT_TRY(resolve_types(self, connection, source->endpoint, &source->columns, &declared));
     if (shared_recall(self->run, key) == NULL) {
-        INGOT_TRY(describing_relation(self, connection, *from, &actual));
+        INGOT_TRY(describe_relation(self, connection, *from, &actual));
         shared_remember(self->run, key, &actual);
     }
     actual = *shared_recall(self->run, key);
@@ -156,7 +155,7 @@ static bool has_typed_column(const node *input)
     return false;
 }
 
-/* As render_input, for a request on the node's own catalog. */
+/* As render_input, for a request on the node's own endpoint. */
 static ingot_status read_at_home(job *self, const node *input, const render_request *request,
                                  const char **from)
 {
@@ -170,7 +169,7 @@ static ingot_status read_at_home(job *self, const node *input, const render_requ
         INGOT_TRY(file_sources_read(self, input, request->connection, stored, from));
         *from = ingot_sql(self->ctx.scope, "%Q", *from);
     } else if (input->query != NULL) {
-        const render_request plain = {request->connection, request->catalog, request->stand_ins,
+        const render_request plain = {request->connection, request->endpoint, request->stand_ins,
                                       request->binding, .stored = request->stored};
         INGOT_TRY(render_template(self, input->query, &plain, from));
         *from = ingot_sql(self->ctx.scope, "%Q", *from);
@@ -188,14 +187,14 @@ static ingot_status read_from_afar(job *self, const node *input, const render_re
             return INGOT_OK;
         }
     }
-    render_request home = {.catalog = input->catalog, .binding = request->binding};
-    INGOT_TRY(job_connection_to(self, input->catalog, &home.connection));
+    render_request home = {.endpoint = input->endpoint, .binding = request->binding};
+    INGOT_TRY(job_connection_to(self, input->endpoint, &home.connection));
     INGOT_TRY(read_at_home(self, input, &home, from));
     if (!self->ctx.planning) {
-        return staging_copy_input(self, input, home.connection, *from, request->connection, from);
+        return copy_input(self, input, home.connection, *from, request->connection, from);
     }
     ingot_columns columns = {0};
-    INGOT_TRY(describing_relation(self, home.connection, *from, &columns));
+    INGOT_TRY(describe_relation(self, home.connection, *from, &columns));
     *from = render_empty(self->ctx.scope, &columns, true);
     return INGOT_OK;
 }
@@ -204,7 +203,7 @@ ingot_status render_input(job *self, const node *input, const render_request *re
                           const char **from)
 {
     ingot_scope *scope = self->ctx.scope;
-    const bool foreign = input->catalog != request->catalog;
+    const bool foreign = input->endpoint != request->endpoint;
     const ingot_columns *shape = &self->run->shapes[input->index];
     *from =
         request->stand_ins == NULL ? NULL : ingot_map_get(scope, request->stand_ins, input->name);
@@ -213,7 +212,7 @@ ingot_status render_input(job *self, const node *input, const render_request *re
     }
     /* A plan reads what exists, but a relation of another engine would have to be copied first. */
     if (shape->count > 0 && (request->binding || foreign)) {
-        *from = render_empty(scope, shape, input->catalog->adapter != request->catalog->adapter);
+        *from = render_empty(scope, shape, input->endpoint->adapter != request->endpoint->adapter);
         return INGOT_OK;
     }
     return foreign ? read_from_afar(self, input, request, from)
@@ -301,7 +300,7 @@ ingot_status render_expectations(job *self, const node *model, const render_requ
 ingot_status render_function(job *self, const node *function, ingot_connection *connection,
                              ingot_function *rendered)
 {
-    const render_request request = {connection, function->catalog, .binding = self->ctx.planning};
+    const render_request request = {connection, function->endpoint, .binding = self->ctx.planning};
     *rendered = *function->function;
     INGOT_TRY(render_template(self, function->query, &request, &rendered->expression));
     /* One that is rendered for another node's query to bind to is never called. */
@@ -335,7 +334,7 @@ ingot_status render_ctx(job *self)
                    INGOT_MAKE(ctx->scope, ingot_input, .name = input->name, .relation = relation,
                               .pending = pending, .replaced = self->run->replaced[input->index]));
     }
-    const render_request on_staged_rows = {ctx->adapter, model->catalog};
+    const render_request on_staged_rows = {ctx->adapter, model->endpoint};
     INGOT_TRY(render_expectations(self, model, &on_staged_rows, &ctx->expectations));
     return render_template(self, model->query, &request, &ctx->sql);
 }

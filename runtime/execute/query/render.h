@@ -5,7 +5,7 @@
 
 typedef struct render_request {
     ingot_connection *connection;
-    const catalog *catalog; /* that connection's */
+    const endpoint *endpoint; /* that connection's */
     /* From a node's name to what is read in its stead: a name, or a query in brackets. */
     const ingot_map *stand_ins;
     /* Reads the run's selected nodes as the build would leave them, and copies no rows. */

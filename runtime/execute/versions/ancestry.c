@@ -21,7 +21,7 @@ struct ancestry {
     pthread_mutex_t lock; /* guards the rest; a lineage never changes once it is here */
     ingot_scope *scope;
     const ingot_value **lineages; /* by node index */
-    store *stores;                /* by catalog index */
+    store *stores;                /* by endpoint index */
 };
 
 static void close_ancestry(void *argument)
@@ -34,13 +34,13 @@ ancestry *ancestry_new(ingot_scope *scope, const compiled_project *compiled)
     ancestry *self = INGOT_NEW(scope, ancestry);
     self->scope = scope_open_child(scope);
     self->lineages = ingot_allocate(scope, (compiled->nodes.count + 1) * sizeof(ingot_value *));
-    self->stores = ingot_allocate(scope, (compiled->catalogs.count + 1) * sizeof(store));
+    self->stores = ingot_allocate(scope, (compiled->endpoints.count + 1) * sizeof(store));
     pthread_mutex_init(&self->lock, NULL);
     ingot_on_close(scope, close_ancestry, self);
     /* The run opens the state of each connection that it writes to. */
     for (size_t i = 0; i < compiled->nodes.count; i++) {
         const node *next = compiled->nodes.items[i];
-        self->stores[next->catalog->index].is_open |= next->selected && next->kind != NODE_SOURCE;
+        self->stores[next->endpoint->index].is_open |= next->selected && next->kind != NODE_SOURCE;
     }
     return self;
 }
@@ -84,13 +84,13 @@ static ingot_status open_store(ingot_connection *connection, store *records)
 static ingot_status read_record(job *self, const node *subject, ingot_value **record)
 {
     ancestry *shared = self->run->ancestry;
-    store *stored = &shared->stores[subject->catalog->index];
+    store *stored = &shared->stores[subject->endpoint->index];
     const bool is_function = subject->kind == NODE_FUNCTION;
     const char *kind = is_function ? RECORD_FUNCTION : RECORD_DESTINATION;
     ingot_map **whole = is_function ? &stored->functions : &stored->destinations;
     ingot_connection *connection = NULL;
     ingot_records records = {0};
-    INGOT_TRY(job_connection_to(self, subject->catalog, &connection));
+    INGOT_TRY(job_connection_to(self, subject->endpoint, &connection));
     INGOT_TRY(open_store(connection, stored));
     if (!stored->is_unreadable && !is_function && stored->single_reads++ < MOST_SINGLE_READS) {
         INGOT_TRY(connection->engine->read_records(connection, NULL, subject->relation, &records));
@@ -137,7 +137,7 @@ static ingot_status assume_from_file(job *self, const node *subject, ingot_value
     INGOT_TRY(trace_file(self, subject, &lineage));
     if (subject->kind == NODE_SEED) {
         ingot_connection *connection = NULL;
-        INGOT_TRY(job_connection_to(self, subject->catalog, &connection));
+        INGOT_TRY(job_connection_to(self, subject->endpoint, &connection));
         INGOT_TRY(connection->engine->inspect(connection, &(ingot_relations){&table, 1, 0}));
     } else if (fingerprint != NULL && subject->query != NULL &&
                !ingot_equal(fingerprint, lexer_fingerprint(scope, subject->query->text))) {

@@ -34,8 +34,8 @@ typedef struct tracing {
 ingot_status descent_read_at_home(job *self, const node *input, ingot_connection **connection,
                                   const char **from)
 {
-    INGOT_TRY(job_connection_to(self, input->catalog, connection));
-    return render_input(self, input, &(render_request){*connection, input->catalog}, from);
+    INGOT_TRY(job_connection_to(self, input->endpoint, connection));
+    return render_input(self, input, &(render_request){*connection, input->endpoint}, from);
 }
 
 static bool comes_from(const node *subject, const ingot_value *lineage, const node *ancestor)
@@ -63,7 +63,7 @@ static ingot_status describe(tracing *self, const node *subject, ingot_columns *
         const char *from = NULL;
         known = INGOT_NEW(scope, ingot_columns);
         INGOT_TRY(descent_read_at_home(self->job, subject, &connection, &from));
-        INGOT_TRY(describing_relation(self->job, connection, from, known));
+        INGOT_TRY(describe_relation(self->job, connection, from, known));
         ingot_map_put(scope, self->columns, subject->name, known);
     }
     *columns = *known;
@@ -192,7 +192,7 @@ static ingot_map *known_columns(const job *self, const cursor_binding *binding)
     for (size_t i = 0; i < binding->proof.mentions.count; i++) {
         const node *input = lineage_node(scope, self->run->compiled, binding->mentioned[i]);
         const ingot_columns *known = &binding->proof.mentions.items[i].columns;
-        if (known->count > 0 && input->catalog == self->node->engine) {
+        if (known->count > 0 && input->endpoint == self->node->engine) {
             ingot_map_put(scope, columns, input->name, known);
         }
     }

@@ -41,7 +41,7 @@ static const char *unfold_parent(unfolding *work, const node *parent, const char
     const bool gives_its_query =
         parent->logic.is_its_query || parent->logic.is_incremental || parent->kind == NODE_FUNCTION;
     const bool is_known = *then != NULL && gives_its_query &&
-                          parent->engine == work->request.catalog && work->parents_left-- > 0;
+                          parent->engine == work->request.endpoint && work->parents_left-- > 0;
     const char *sql = is_known ? unfold(work, parent, *then) : NULL;
     work->found->is_whole &=
         sql != NULL && ingot_is(now, "setup", ingot_get_text(*then, "setup", ""));

@@ -95,7 +95,7 @@ static ingot_status add_candidate(reaching *self, const descent *path)
     const char *least = NULL;
     INGOT_TRY(least_changed(self, path, &least));
     /* Another engine may have other names for its types. */
-    const char *type = path->ancestor->catalog == self->job->node->catalog ? track.column->type
+    const char *type = path->ancestor->endpoint == self->job->node->endpoint ? track.column->type
                        : calendar_holds(track.column) ? calendar_type(track.column)
                                                       : "DECIMAL(38, 9)";
     ingot_separate(&self->candidates, "\n    UNION ALL ");

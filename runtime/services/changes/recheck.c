@@ -131,7 +131,7 @@ static ingot_status judge_with_old_logic(recheck *self, const old_logic *old)
     for (size_t i = 0; i < old->functions.count; i++) {
         INGOT_TRY(ctx->adapter->engine->define_function(ctx->adapter, old->functions.items[i]));
     }
-    INGOT_TRY(describing_query(job_of(ctx), ctx->adapter, old->sql, &self->old_columns));
+    INGOT_TRY(describe_query(job_of(ctx), ctx->adapter, old->sql, &self->old_columns));
     INGOT_TRY(columns_pick(ctx->scope, &self->old_columns, &names, "key", &identity));
     for (size_t side = SIDE_OLD; side <= SIDE_OLD_AGAIN; side++) {
         INGOT_TRY(

@@ -22,7 +22,7 @@ void rereads_add(window_search *self, const char *value)
                        : ingot_sql(self->ctx->scope, "LEAST(%s, %s)", self->reread, value);
 }
 
-static void note_open(window_search *self, const catalog *where, const ingot_value *listed,
+static void note_open(window_search *self, const endpoint *where, const ingot_value *listed,
                       bool peers_too)
 {
     ingot_scope *scope = self->ctx->scope;
@@ -50,14 +50,14 @@ static ingot_status list_open(window_search *self)
     ingot_ctx *ctx = self->ctx;
     const job *owner = job_of(ctx);
     const shared_run *run = owner->run;
-    for (size_t i = 0; i < run->compiled->catalogs.count; i++) {
-        note_open(self, run->compiled->catalogs.items[i], run->open_transactions[i], true);
+    for (size_t i = 0; i < run->compiled->endpoints.count; i++) {
+        note_open(self, run->compiled->endpoints.items[i], run->open_transactions[i], true);
     }
     ingot_value *listed = NULL;
     if (self->binding->integer && ctx->adapter->engine->list_transactions != NULL) {
         INGOT_TRY(ctx->adapter->engine->list_transactions(ctx->adapter, &listed));
     }
-    note_open(self, owner->node->catalog, listed, false);
+    note_open(self, owner->node->endpoint, listed, false);
     return INGOT_OK;
 }
 

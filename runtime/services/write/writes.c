@@ -283,7 +283,7 @@ static ingot_status check_unique(ingot_ctx *ctx, const ingot_relation *relation,
 {
     keyset keys = {0};
     if (relation->columns.count == 0) {
-        /* As a query, it is only described, which costs less than the catalog's whole account. */
+        /* As a query, it is only described, which costs less than reading the catalog. */
         const char *rows = ingot_sql(ctx->scope, "SELECT * FROM %s AS source", relation->sql);
         INGOT_TRY(evolution_inspect(ctx, evolution_query(ctx->scope, rows, -1), &relation));
     }
