@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/secrets.h"
-
 /* Under AddressSanitizer each allocation is a block of its own, so that overruns are seen. */
 #ifdef __has_feature
 #if __has_feature(address_sanitizer)
@@ -62,9 +60,12 @@ static arena *new_arena(const ingot_toolkit *toolkit)
 
 ingot_scope *scope_open_root(const ingot_toolkit *toolkit)
 {
-    arena *self = new_arena(toolkit);
-    self->secrets = secrets_new(&self->public);
-    return &self->public;
+    return &new_arena(toolkit)->public;
+}
+
+void scope_set_secrets(ingot_scope *root, secrets *known)
+{
+    ((arena *)root)->secrets = known;
 }
 
 ingot_scope *scope_open(ingot_scope *parent)

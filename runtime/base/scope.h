@@ -6,8 +6,9 @@
 typedef struct secrets secrets;
 
 /* The first scope. All scopes opened from it share its toolkit and its secrets, and must close
- * before it does. */
+ * before it does. secrets_open_root calls both of these. */
 ingot_scope *scope_open_root(const ingot_toolkit *toolkit);
+void scope_set_secrets(ingot_scope *root, secrets *known);
 
 ingot_scope *scope_open(ingot_scope *parent);
 /* A scope for another thread or another error, which closes with `parent`. */

@@ -31,14 +31,16 @@ static void release(void *argument)
     pthread_mutex_destroy(&self->lock);
 }
 
-secrets *secrets_new(ingot_scope *root)
+ingot_scope *secrets_open_root(const ingot_toolkit *toolkit)
 {
+    ingot_scope *root = scope_open_root(toolkit);
     secrets *self = scope_allocate(root, sizeof *self);
     self->scope = scope_open(root);
     self->known = ingot_new_map(self->scope);
     pthread_mutex_init(&self->lock, NULL);
     scope_on_close(root, release, self);
-    return self;
+    scope_set_secrets(root, self);
+    return root;
 }
 
 static void add(secrets *self, const char *secret)

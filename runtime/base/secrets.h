@@ -6,7 +6,8 @@
 /* What stands for a secret in a redacted text. */
 #define SECRETS_MASK "*****"
 
-secrets *secrets_new(ingot_scope *root);
+/* Opens a root scope that has no secrets yet. */
+ingot_scope *secrets_open_root(const ingot_toolkit *toolkit);
 void secrets_conceal(ingot_scope *scope, const char *secret);
 const char *secrets_redact(ingot_scope *scope, const char *text);
 

@@ -38,10 +38,6 @@ ingot_status command_action(invocation *call, const char *choices, size_t least,
  */
 ingot_status command_format(invocation *call, const char *choices, const char **format);
 
-/* NULL if there is no such command. */
-const command *command_find(const char *name);
-ingot_names command_names(ingot_scope *scope);
-
 /* Prints the warnings found so far, and forgets them. */
 void command_show_warnings(invocation *call);
 

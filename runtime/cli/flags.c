@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "cli/commands.h"
 
 static const flag flags[] = {
     {"project-dir", 0, FLAG_TEXT, "DIR", "the project (default: the nearest one upward)"},

@@ -1,6 +1,7 @@
 #include "cli/help.h"
 
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/flags.h"
 
 static void append_flags(ingot_buffer *text, const char *title, const char *listed)

@@ -41,5 +41,5 @@ static const ingot_toolkit toolkit = {
 
 ingot_scope *toolkit_open_root(void)
 {
-    return scope_open_root(&toolkit);
+    return secrets_open_root(&toolkit);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/scope.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/value.h"
 #include "report/excerpt.h"
@@ -192,7 +193,7 @@ void console_print(console *self, const char *format, ...)
 
 void console_print_names(console *self, const char *text)
 {
-    ingot_scope *unmasked = scope_open_root(self->scope->toolkit);
+    ingot_scope *unmasked = secrets_open_root(self->scope->toolkit);
     console_send(self, CHANNEL_RESULT,
                  terminal_clean(unmasked, ingot_format(unmasked, "%s\n", text)));
     ingot_close_scope(unmasked);
@@ -247,7 +248,7 @@ static void write_rows(console *self, ingot_scope *unmasked, const ingot_rows *r
 void console_rows(console *self, const ingot_rows *rows, const char *format)
 {
     /* Masking would give wrong rows, so they are written in a scope that knows no secret. */
-    ingot_scope *scope = scope_open_root(self->scope->toolkit);
+    ingot_scope *scope = secrets_open_root(self->scope->toolkit);
     ingot_buffer output = ingot_new_buffer(scope);
     if (ingot_equal(format, "json")) {
         terminal_write(self->output, "[\n");

@@ -245,7 +245,7 @@ void interpolate_quoted(scan *self, ingot_token token)
 }
 
 static void write_audit_argument(scan *self, const ingot_value *value, bool quoted,
-                                 ingot_place place)
+                                 ingot_place place, argument_sql *nested)
 {
     ingot_scope *scope = scope_of(self);
     const bool is_expression = ingot_equal(value->key, "expression") && literal_is_scalar(value);
@@ -260,13 +260,13 @@ static void write_audit_argument(scan *self, const ingot_value *value, bool quot
     } else {
         const char *text = render(scope, value, false);
         if (scan_admit(self, text, place)) {
-            scan_nested(self, text, is_expression ? place_inside(value) : value->place,
-                        !is_expression);
+            *nested = (argument_sql){text, is_expression ? place_inside(value) : value->place,
+                                     !is_expression};
         }
     }
 }
 
-const char *interpolate_audit_argument(scan *self, const char *at)
+const char *interpolate_audit_argument(scan *self, const char *at, argument_sql *nested)
 {
     ingot_scope *scope = scope_of(self);
     const node *audited = self->piece->audited;
@@ -283,7 +283,7 @@ const char *interpolate_audit_argument(scan *self, const char *at)
             ? ingot_map_get(scope, self->piece->arguments, text_lower(scope, name))
             : NULL;
     if (value != NULL) {
-        write_audit_argument(self, value, quoted, scan_replace(self, at, end));
+        write_audit_argument(self, value, quoted, scan_replace(self, at, end), nested);
     } else if (!quoted && strcmp(name, "relation") == 0) {
         const sql_hole hole = {.kind = HOLE_SUBJECT,
                                .name = audited->name,

@@ -34,9 +34,9 @@ ingot_place scan_replace(scan *self, const char *start, const char *end);
 void scan_check(scan *self, ingot_status status);
 /* False once there have been too many errors, or too much text. */
 bool scan_goes_on(const scan *self);
-/* Accounts for text that a var or a macro gave. False once there has been too much. */
+/* Each counts text that a var or a macro gave, and is false once there has been too much. The
+ * second also looks for secrets in it. */
+bool scan_count_inserted(scan *self, size_t length, ingot_place place);
 bool scan_admit(scan *self, const char *text, ingot_place place);
 /* Whether an operator with two operands could stand here. */
 bool scan_follows_value(const scan *self);
-/* Expands `text` into the same output. */
-void scan_nested(scan *self, const char *text, ingot_place place, bool generated);
