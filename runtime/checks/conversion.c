@@ -333,7 +333,8 @@ const char *conversion_guard_query(ingot_scope *scope, const char *query,
     for (size_t i = 0; i < given->count; i++) {
         const char *name = ingot_sql(scope, "%I", given->items[i]->name);
         const conversion self = {scope, given->items[i], declared->items[i], name};
-        const bool names_type = written != NULL && !sizing_applies(written->items[i], self.wanted);
+        const bool names_type = written != NULL && i < written->count &&
+                                !sizing_applies(written->items[i], self.wanted);
         const char *value = self.wanted->family == INGOT_FAMILY_TEXT
                                 ? guard(&self, loses_spaces(&self))
                                 : to_declared(&self, names_type);
