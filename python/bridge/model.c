@@ -173,6 +173,17 @@ static ingot_status rollback(request *call)
     return INGOT_OK;
 }
 
+/* Ends the transaction that the host may have opened for the function's changes. */
+static ingot_status conclude(request *call)
+{
+    ingot_ctx *ctx = call->ctx;
+    if (ctx->adapter->depth > 0 && ingot_get_boolean(call->arguments, "commit", false)) {
+        return ingot_commit(ctx);
+    }
+    ingot_rollback(ctx);
+    return INGOT_OK;
+}
+
 static ingot_status read_state(request *call)
 {
     call->value = ingot_state(call->ctx);
@@ -226,6 +237,7 @@ const request_handler model_handlers[] = {
     {"begin", begin, .lasting = true},
     {"commit", commit, .lasting = true},
     {"rollback", rollback, .lasting = true},
+    {"conclude", conclude, .lasting = true},
     {"read_state", read_state},
     {"write_state", write_state},
     {"log", write_log, .lasting = true},

@@ -7,6 +7,7 @@ typedef struct change {
     const ingot_relation *target;
     ingot_publication *publication;
     const char *schema;
+    ingot_step step;
 } change;
 
 ingot_value *columns_to_value(ingot_scope *scope, const ingot_columns *columns)
@@ -125,6 +126,11 @@ static ingot_status ensure_schema(request *call)
     return ingot_transact(call->ctx, 0, ensure_schema_step, &wanted);
 }
 
+static ingot_status transact(ingot_ctx *ctx, void *argument)
+{
+    return ingot_transact(ctx, 0, ((const change *)argument)->step, argument);
+}
+
 static ingot_status drop_step(ingot_ctx *ctx, void *argument)
 {
     const change *wanted = argument;
@@ -154,7 +160,10 @@ static ingot_status drop(request *call)
     if (ingot_get_boolean(call->arguments, "view", false) && wanted.relation->kind == INGOT_TABLE) {
         return ingot_fail(scope, "invalid_argument", "%s is a table, not a view", name);
     }
-    return ingot_transact(call->ctx, 0, drop_step, &wanted);
+    wanted.step = drop_step;
+    return ingot_get_boolean(call->arguments, "at_once", false)
+               ? transact(call->ctx, &wanted)
+               : ingot_change(call->ctx, wanted.relation, transact, &wanted);
 }
 
 static ingot_status rename_step(ingot_ctx *ctx, void *argument)
@@ -177,7 +186,10 @@ static ingot_status rename_relation(request *call)
     if (name[ingot_next_token(scope, name).length] == '\0') {
         wanted.target = ingot_new_relation(scope, wanted.relation->schema, wanted.target->name);
     }
-    return ingot_transact(call->ctx, 0, rename_step, &wanted);
+    wanted.step = rename_step;
+    const ingot_relation *changed =
+        is_destination(call->ctx, wanted.relation) ? wanted.relation : wanted.target;
+    return ingot_change(call->ctx, changed, transact, &wanted);
 }
 
 static ingot_status publish_step(ingot_ctx *ctx, void *argument)
@@ -199,8 +211,8 @@ static ingot_status publish(request *call)
     if (ctx->adapter->engine->prepare != NULL) {
         INGOT_TRY(ctx->adapter->engine->prepare(ctx->adapter, &publication));
     }
-    return ingot_transact(ctx, INGOT_IMPATIENT, publish_step,
-                          &(change){.publication = &publication});
+    return ingot_change(ctx, publication.destination, transact,
+                        &(change){.publication = &publication, .step = publish_step});
 }
 
 static ingot_status names_destination(request *call)

@@ -2,10 +2,9 @@
 #include "request.h"
 
 typedef struct effects {
-    bool writes;    /* what others can see */
-    bool edits;     /* it changes rows somewhere, if only in a staged table */
-    bool publishes; /* it brings rows to the destination */
-    bool counted;   /* its row count is one of the destination's rows */
+    bool writes;  /* what others can see */
+    bool edits;   /* it changes rows somewhere, if only in a staged table */
+    bool counted; /* its row count is one of the destination's rows */
 } effects;
 
 static ingot_token next_meaningful(ingot_scope *scope, const char *sql)
@@ -99,17 +98,11 @@ static ingot_status find_effects(const request *call, const char *sql, effects *
         const ingot_token first = token;
         INGOT_TRY(refuse_transaction_control(scope, first, in_body));
         in_body &= !is_one_of(first, "end");
-        bool names = false; /* it may give a relation the destination's name */
-        bool selects = false;
         bool edits =
             is_one_of(first, changes_rows) || is_one_of(first, "truncate copy call do refresh");
         for (; token.kind != INGOT_TOKEN_END && !is_symbol(token, ';');
              token = following(scope, token)) {
             edits |= is_one_of(first, "with") && is_one_of(token, changes_rows);
-            names |= (is_one_of(first, "alter") && is_one_of(token, "to") &&
-                      spells(scope, following(scope, token), call->ctx->destination->name)) ||
-                     (is_one_of(first, "select") && is_one_of(token, "into"));
-            selects |= is_one_of(token, "as");
             in_body |= is_one_of(first, "create") && is_one_of(token, "atomic");
         }
         bool is_destination = false;
@@ -118,9 +111,6 @@ static ingot_status find_effects(const request *call, const char *sql, effects *
         found->edits |= edits;
         found->writes |=
             (edits && !is_staged) || (is_destination && is_one_of(first, "create alter drop"));
-        found->publishes |= names || (is_one_of(first, "with") && edits) ||
-                            (is_destination && (is_one_of(first, "insert update merge copy") ||
-                                                (is_one_of(first, "create") && selects)));
         found->counted = is_destination && is_one_of(first, changes_rows);
         while (is_symbol(token, ';')) {
             token = following(scope, token);
@@ -129,13 +119,14 @@ static ingot_status find_effects(const request *call, const char *sql, effects *
     return INGOT_OK;
 }
 
-static ingot_status execute(request *call, const char *sql, effects found)
+ingot_status request_execute(request *call)
 {
     ingot_ctx *ctx = call->ctx;
+    const char *sql = ingot_get_text(call->arguments, "sql", "");
     const ingot_names parameters = ingot_get_names(ctx->scope, call->arguments, "parameters");
-    call->rows =
-        ingot_queue_query(ctx->adapter, sql, &parameters, parameters.count == 0 ? INGOT_SCRIPT : 0);
-    INGOT_TRY(ingot_flush(ctx->adapter));
+    effects found = {0};
+    INGOT_TRY(find_effects(call, sql, &found));
+    INGOT_TRY(ingot_run_sql(ctx, sql, &parameters, &call->rows));
     call->staged->edited |= found.edits;
     if (found.writes) {
         ingot_mark_written(ctx);
@@ -144,24 +135,4 @@ static ingot_status execute(request *call, const char *sql, effects found)
         ingot_count_rows(ctx, call->rows->affected);
     }
     return INGOT_OK;
-}
-
-ingot_status request_execute(request *call)
-{
-    ingot_ctx *ctx = call->ctx;
-    const char *sql = ingot_get_text(call->arguments, "sql", "");
-    effects found = {0};
-    INGOT_TRY(find_effects(call, sql, &found));
-    const bool is_checked = ctx->audited || ctx->declared_columns.count > 0;
-    if (!found.publishes || !is_checked || ctx->adapter->depth > 0) {
-        return execute(call, sql, found);
-    }
-    /* The host checks the rows before a commit, so the statement may not commit by itself. */
-    INGOT_TRY(ingot_begin(ctx, 0));
-    const ingot_status status = execute(call, sql, found);
-    if (status != INGOT_OK) {
-        ingot_rollback(ctx);
-        return status;
-    }
-    return ingot_commit(ctx);
 }

@@ -122,7 +122,7 @@ class Context:
         self._host.request("progress", message=str(msg), done=done, total=total)
 
     def execute_sql(self, sql: str, params: Sequence[object] = ()) -> Cursor:
-        """Parameters are $1, $2. Outside `transaction()` the statement commits by itself."""
+        """Parameters are $1, $2. A change of the destination commits once it has been audited."""
         return self.adapter.execute(sql, params)
 
     def transaction(self) -> Transaction:

@@ -118,10 +118,10 @@ def _find_failure(
     )
 
 
-def _clean_up(ctx: MaterializationContext, result: MaterializationResult) -> None:
-    for relation in result.cleanup_relations:
-        if relation_sql(relation) != ctx.destination:
-            ctx.adapter.drop(relation, if_exists=True)
+def _clean_up(host: Host, result: MaterializationResult) -> None:
+    for name in map(relation_sql, result.cleanup_relations):
+        if name != host.facts["destination"]:
+            host.request("drop", relation=name, if_exists=True, at_once=True)
 
 
 def _warn_if_absent(ctx: MaterializationContext) -> None:
@@ -141,15 +141,21 @@ def _run(function: Function, host: Host) -> None:
         message = '"materialize" returned with a transaction open'
         raise at_definition(function, message, hint="use `with ctx.transaction():`")
 
-    failure = _find_failure(function, ctx, result)
-    if failure is not None:
+    # The changes end first, since their rollback would bring back what was cleaned up.
+    try:
+        failure = _find_failure(function, ctx, result)
+        if failure is not None:
+            host.request("conclude", commit=False)
+            raise failure
+        transactions.hand_over_state()
+        host.request("conclude", commit=True)
+    except IngotError:
         with suppress(IngotError):
-            _clean_up(ctx, result)
-        raise failure
-    _clean_up(ctx, result)
+            _clean_up(host, result)
+        raise
+    _clean_up(host, result)
     if ctx.is_first_run and not transactions.promoted:
         _warn_if_absent(ctx)
-    transactions.hand_over_state()
 
 
 def run(key: int, handle: object) -> None:

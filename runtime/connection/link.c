@@ -76,9 +76,11 @@ void connection_watch(ingot_connection *connection, statement_watcher watcher, v
     link_of(connection)->watcher_argument = argument;
 }
 
-static const ingot_error *show_watcher(const engine_link *self, const char *sql, uint32_t flags)
+static const ingot_error *show_watcher(const engine_link *self, const char *sql, uint32_t flags,
+                                       bool *withheld)
 {
-    return self->watcher != NULL ? self->watcher(self->watcher_argument, sql, flags) : NULL;
+    return self->watcher != NULL ? self->watcher(self->watcher_argument, sql, flags, withheld)
+                                 : NULL;
 }
 
 void connection_drop(ingot_connection *connection)
@@ -143,6 +145,11 @@ static ingot_rows *queue_statement(ingot_connection *connection, const char *sql
                                    const ingot_names *parameters, uint32_t flags, bool wants_rows)
 {
     engine_link *self = link_of(connection);
+    bool withheld = false;
+    const ingot_error *refusal = show_watcher(self, sql, flags, &withheld);
+    if (withheld) {
+        return wants_rows ? INGOT_MAKE(connection->scope, ingot_rows, .affected = -1) : NULL;
+    }
     if (self->queue_scope == NULL) {
         self->queue_scope = ingot_open_scope(self->scope);
     }
@@ -156,7 +163,6 @@ static ingot_rows *queue_statement(ingot_connection *connection, const char *sql
         statement->rows = INGOT_MAKE(connection->scope, ingot_rows, .affected = -1);
     }
     INGOT_PUSH(scope, self->queue, statement);
-    const ingot_error *refusal = show_watcher(self, sql, flags);
     self->refusal = refusal != NULL ? error_copy(scope, refusal) : self->refusal;
     self->tainted |= (flags & INGOT_SCRIPT) != 0 && changes_session(sql);
     return statement->rows;
@@ -254,7 +260,7 @@ static ingot_status announce(ingot_connection *connection, const char *sql)
     engine_link *self = link_of(connection);
     INGOT_TRY(flush(connection));
     INGOT_TRY(check_usable(self));
-    const ingot_error *refusal = show_watcher(self, sql, 0);
+    const ingot_error *refusal = show_watcher(self, sql, 0, NULL);
     if (refusal != NULL) {
         ingot_copy_error(connection->scope, refusal);
         return INGOT_FAILED;

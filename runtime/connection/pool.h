@@ -54,8 +54,11 @@ ingot_status connection_set_get(connection_set *self, const endpoint *to,
                                 ingot_connection **connection);
 
 /* Is shown each statement as it is queued. If it returns an error, the next flush sends nothing and
- * fails with that. */
-typedef const ingot_error *(*statement_watcher)(void *argument, const char *sql, uint32_t flags);
+ * fails with that. It may begin or end a transaction first, and may set `*withheld` to keep the
+ * statement out of the queue; unless `withheld` is NULL, as it is for one that is only announced.
+ */
+typedef const ingot_error *(*statement_watcher)(void *argument, const char *sql, uint32_t flags,
+                                                bool *withheld);
 /* A NULL `watcher` ends the watch. */
 void connection_watch(ingot_connection *connection, statement_watcher watcher, void *argument);
 

@@ -15,6 +15,7 @@ typedef struct ledger {
     bool working_changed;
     bool publishes;  /* the level was begun with INGOT_PUBLISH */
     bool transient;  /* and with INGOT_TRANSIENT */
+    bool is_plain;   /* it was begun with no flag */
     bool published;  /* the fittings and the fingerprint have been applied */
     bool written;    /* the destination's data has changed */
     int64_t rows;    /* -1 until some are counted */
@@ -43,9 +44,10 @@ typedef struct job {
     ingot_scope *results; /* the outcome's; it outlives the job */
     ingot_scope *lasting; /* the job's own: `ctx.scope` may be a shorter one */
 
-    ledger *ledger;    /* the innermost */
-    struct gate *gate; /* NULL but while the materialization runs */
-    int64_t serial;    /* numbers working relations and commits */
+    ledger *ledger;            /* the innermost */
+    struct gate *gate;         /* NULL but while the materialization runs */
+    struct implicit *implicit; /* likewise, and NULL for a built-in */
+    int64_t serial;            /* numbers working relations and commits */
     bool claimed;
     bool found_absent; /* whatever is at the destination later on, this job has made */
     bool audited_delta;

@@ -2,6 +2,7 @@
 
 #include "execute/gate/gate.h"
 #include "execute/gate/guard.h"
+#include "execute/gate/implicit.h"
 #include "execute/publish/stage.h"
 #include "execute/query/describe.h"
 #include "execute/query/render.h"
@@ -122,4 +123,6 @@ const ingot_services context_services = {
     .may_capture = may_capture,
     .cancelled = cancelled,
     .may_rebuild = guard_may_rebuild,
+    .change = implicit_change,
+    .run_sql = implicit_run_sql,
 };

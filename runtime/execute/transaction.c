@@ -4,6 +4,7 @@
 #include "checks/attachments.h"
 #include "connection/retry.h"
 #include "execute/gate/gate.h"
+#include "execute/gate/implicit.h"
 #include "execute/gate/secrecy.h"
 #include "execute/versions/ancestry.h"
 #include "state/protection.h"
@@ -48,6 +49,7 @@ static void keep_level(job *self)
     kept->outer = replaced->outer;
     kept->publishes = replaced->publishes;
     kept->transient = replaced->transient;
+    kept->is_plain = replaced->is_plain;
     ingot_close_scope(replaced->scope);
     gate_after_level(self, true);
 }
@@ -293,6 +295,7 @@ ingot_status transaction_begin(ingot_ctx *ctx, uint32_t flags)
     ledger_open(self);
     self->ledger->publishes = (flags & INGOT_PUBLISH) != 0;
     self->ledger->transient = (flags & INGOT_TRANSIENT) != 0;
+    self->ledger->is_plain = flags == 0;
     return INGOT_OK;
 }
 
@@ -313,6 +316,9 @@ ingot_status transaction_commit(ingot_ctx *ctx)
     }
     const char *token = NULL;
     const bool is_outermost = self->ledger->outer->outer == NULL;
+    if (is_outermost && implicit_take_over(self)) {
+        return job_locate(self, ingot_flush(ctx->adapter));
+    }
     ingot_status status = is_outermost ? gate_before_commit(self) : INGOT_OK;
     if (status == INGOT_OK && self->ledger->publishes) {
         status = complete_publication(self);

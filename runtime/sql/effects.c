@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/text.h"
 #include "sql/lexer.h"
 
 static ingot_token after(ingot_token token)
@@ -59,6 +60,10 @@ static effect effect_of_definition(const lead *words)
             return EFFECT_REPLACES;
         }
         return is_among(words->last, "table view") ? EFFECT_MAY_CHANGE : EFFECT_READS;
+    }
+    if ((token_is(words->before_last, "partition") && token_is(words->last, "of")) ||
+        token_is(words->before_last, "inherits")) {
+        return EFFECT_MAY_CHANGE;
     }
     /* After AS, TABLE starts a query. */
     if (!is_among(words->last, "table view") || token_is(words->before_last, "as")) {
@@ -118,6 +123,61 @@ effect effects_on(const char *sql, const char *schema, const char *name)
         follow(&words, token);
     }
     return strongest;
+}
+
+static const char *unquote(ingot_scope *scope, ingot_token name)
+{
+    if (name.kind != INGOT_TOKEN_QUOTED_NAME) {
+        return text_lower(scope, ingot_copy_bytes(scope, name.start, name.length));
+    }
+    ingot_buffer plain = ingot_new_buffer(scope);
+    for (const char *at = name.start + 1; at < token_end(name) - 1; at += *at == '"' ? 2 : 1) {
+        ingot_append_bytes(&plain, at, 1);
+    }
+    return plain.text;
+}
+
+/* `depth` counts the brackets around the name. */
+static void note_name(ingot_scope *scope, effects_summary *summary, const lead *words,
+                      ingot_token schema, ingot_token name, int depth)
+{
+    const ingot_token next = after(name);
+    const effect what = effect_of(words, next);
+    if (what > EFFECT_READS) {
+        if (!is_among(name, "truncate refresh materialized view table only if not exists set")) {
+            INGOT_PUSH(scope, summary->targets,
+                       (effect_target){is_name(schema) ? unquote(scope, schema) : NULL,
+                                       unquote(scope, name), what, token_is(words->last, "view")});
+        }
+    } else if (token_is(words->verb, "create") && token_is(words->last, "function")) {
+        INGOT_PUSH(scope, summary->defined_functions, unquote(scope, name));
+    } else if (token_is(next, "(")) {
+        INGOT_PUSH(scope, summary->calls, unquote(scope, name));
+        if (depth == 0 && token_is(words->verb, "select")) {
+            INGOT_PUSH(scope, summary->outer_calls, unquote(scope, name));
+        }
+    }
+}
+
+effects_summary effects_summarize(ingot_scope *scope, const char *sql)
+{
+    effects_summary summary = {0};
+    lead words = {.verb = lexer_next_code(sql)};
+    int depth = 0;
+    for (ingot_token token = words.verb; token.kind != INGOT_TOKEN_END; token = after(token)) {
+        ingot_token schema = {.kind = INGOT_TOKEN_END};
+        while (is_name(token) && token_is(after(token), ".")) {
+            schema = token;
+            token = after(after(token));
+        }
+        if (is_name(token)) {
+            note_name(scope, &summary, &words, schema, token, depth);
+        }
+        summary.runs_code |= token.start == words.verb.start && is_among(token, "do call execute");
+        depth += token_is(token, "(") - token_is(token, ")");
+        follow(&words, token);
+    }
+    return summary;
 }
 
 /* The word that says what a CREATE or an ALTER is about, such as TABLE. */

@@ -4,6 +4,7 @@
 #include "checks/access.h"
 #include "execute/gate/audit.h"
 #include "execute/gate/gate.h"
+#include "execute/gate/implicit.h"
 #include "execute/publish/seeds.h"
 #include "execute/publish/stage.h"
 #include "execute/transaction.h"
@@ -110,6 +111,9 @@ static ingot_status call_materialization(job *self)
     const ingot_status status = model->materialization->materialize(ctx);
     signals_set_last_words(NULL);
 
+    if (status == INGOT_OK && implicit_is_innermost(self)) {
+        return INGOT_OK;
+    }
     const bool left_open = self->ledger->outer != NULL;
     while (self->ledger->outer != NULL) {
         ingot_rollback(ctx);
@@ -124,8 +128,10 @@ static ingot_status call_materialization(job *self)
 
 static ingot_status materialize(job *self)
 {
-    gate_open(self);
-    ingot_status status = call_materialization(self);
+    ingot_status status = gate_open(self);
+    if (status == INGOT_OK) {
+        status = call_materialization(self);
+    }
     if (status == INGOT_OK) {
         status = gate_finish(self);
     }

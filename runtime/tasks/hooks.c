@@ -3,6 +3,7 @@
 #include "checks/access.h"
 #include "checks/hook_keys.h"
 #include "execute/gate/audit.h"
+#include "execute/gate/secrecy.h"
 #include "execute/transaction.h"
 #include "sql/lexer.h"
 #include "state/records.h"
@@ -24,6 +25,7 @@ static ingot_status run_hook(job *self, const sql_template *hook, const char *ki
     const render_request request = audit_request(self, self->ctx.destination->sql);
     const char *sql = NULL;
     INGOT_TRY(render_template(self, hook, &request, &sql));
+    INGOT_TRY(secrecy_check_tables(self, sql));
     INGOT_TRY(hook_keys_omit_present(self->ctx.adapter, sql, &sql));
     const ingot_status status =
         sql == NULL ? INGOT_OK : connection_run_script(self->ctx.adapter, sql, NULL);

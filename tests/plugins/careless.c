@@ -25,6 +25,12 @@ static ingot_status materialize(ingot_ctx *ctx)
         return ingot_execute(ctx->adapter, ingot_sql(ctx->scope, "CREATE VIEW %s AS %s",
                                                      ctx->destination->sql, ctx->sql));
     }
+    if (makes(ctx, "refills_bare")) {
+        const char *table = ctx->destination->sql;
+        INGOT_TRY(ingot_execute(ctx->adapter, ingot_sql(ctx->scope, "DELETE FROM %s", table)));
+        return ingot_execute(ctx->adapter,
+                             ingot_sql(ctx->scope, "INSERT INTO %s %s", table, ctx->sql));
+    }
     if (makes(ctx, "keeps_the_query")) {
         ingot_set_state(ctx, "query", ingot_new_text(ctx->scope, ctx->sql));
     }

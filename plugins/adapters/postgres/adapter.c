@@ -3,6 +3,7 @@
 #include "capture/capture.h"
 #include "catalog/catalog.h"
 #include "catalog/describe.h"
+#include "catalog/indirect.h"
 #include "catalog/keys.h"
 #include "catalog/types.h"
 #include "change/alter.h"
@@ -77,6 +78,7 @@ static const ingot_adapter postgres = {
     .refresh_native_view = postgres_refresh_native_view,
     .capture = &postgres_capture,
     .has_key = postgres_has_key,
+    .list_indirect_writers = postgres_list_indirect_writers,
     .foresee = postgres_foresee,
     .foresee_usage = postgres_foresee_usage,
     .foresee_method = postgres_foresee_method,

@@ -3,6 +3,7 @@
 #include "execute/gate/audit.h"
 #include "execute/gate/conformance.h"
 #include "execute/gate/guard.h"
+#include "execute/gate/implicit.h"
 #include "execute/gate/secrecy.h"
 #include "execute/gate/tracking.h"
 #include "execute/publish/promote.h"
@@ -16,7 +17,7 @@ typedef struct gate {
     bool staged_delta; /* the rows that it writes were held to the contract on their way */
 } gate;
 
-static const ingot_error *watch(void *argument, const char *sql, uint32_t flags)
+static const ingot_error *watch(void *argument, const char *sql, uint32_t flags, bool *withheld)
 {
     job *self = argument;
     gate *state = self->gate;
@@ -24,10 +25,13 @@ static const ingot_error *watch(void *argument, const char *sql, uint32_t flags)
         return NULL;
     }
     const ingot_error *refusal = secrecy_check_statement(self, sql);
-    const bool in_transaction = self->ctx.adapter->depth > 0;
     if (refusal != NULL) {
         return refusal;
     }
+    if (withheld != NULL && implicit_note_statement(self, sql, withheld) != INGOT_OK) {
+        return self->ctx.scope->error;
+    }
+    const bool in_transaction = self->ctx.adapter->depth > 0;
     tracking_note_statement(&state->known, sql, in_transaction);
     /* It may call a function that writes, and nobody has promised to audit after that. */
     if ((flags & INGOT_SCRIPT) != 0 && !state->self_audited) {
@@ -37,18 +41,21 @@ static const ingot_error *watch(void *argument, const char *sql, uint32_t flags)
     return NULL;
 }
 
-void gate_open(job *self)
+ingot_status gate_open(job *self)
 {
     const ingot_ctx *ctx = &self->ctx;
     self->gate = INGOT_NEW(self->lasting, gate);
     self->gate->known = tracking_start(self->lasting, ctx->destination, ctx->existing != NULL);
+    INGOT_TRY(implicit_prepare(self, &self->gate->known));
     connection_watch(ctx->adapter, watch, self);
+    return INGOT_OK;
 }
 
 void gate_close(job *self)
 {
     connection_watch(self->ctx.adapter, NULL, NULL);
     self->gate = NULL;
+    self->implicit = NULL;
 }
 
 /* Audits */
@@ -156,6 +163,19 @@ static bool needs_audit(const job *self, const tracked *subject, bool is_due)
 
 /* Staging and promoting */
 
+static ingot_status check_column_names(job *self, const char *sql, uint32_t flags)
+{
+    ingot_ctx *ctx = &self->ctx;
+    if (self->node->sql_secrets.count + self->node->secrets.count == 0) {
+        return INGOT_OK;
+    }
+    if (ingot_equal(sql, ctx->sql)) {
+        INGOT_TRY(ingot_render(ctx, NULL, &sql));
+    }
+    return secrecy_check_columns(self, (flags & INGOT_RAW) != 0 ? ctx->adapter : ctx->query_adapter,
+                                 sql);
+}
+
 ingot_status gate_stage(ingot_ctx *ctx, const char *sql, uint32_t flags,
                         const ingot_relation **staged)
 {
@@ -166,6 +186,7 @@ ingot_status gate_stage(ingot_ctx *ctx, const char *sql, uint32_t flags,
         ingot_copy_error(ctx->scope, refusal);
         return INGOT_FAILED;
     }
+    INGOT_TRY(check_column_names(self, sql, flags));
     INGOT_TRY(stage_query(ctx, sql, flags, staged));
     if (self->gate != NULL && (flags & INGOT_RAW) == 0) {
         tracked *made = tracking_find(&self->gate->known, *staged);
@@ -225,8 +246,26 @@ static ingot_status check_and_promote(job *self, const ingot_relation *given, ui
     tracking_note_effect(known, &known->destination, EFFECT_REPLACES, in_transaction);
     known->destination.verdict = subject->verdict;
     known->destination.meets_contract = true;
-    known->is_new = known->is_partial = false;
+    known->is_new = known->is_partial = known->was_altered = false;
+    implicit_note_kind(self, given->kind == INGOT_QUERY || given->kind == INGOT_VIEW);
     return promoted != given ? discard_staged(ctx, given) : INGOT_OK;
+}
+
+typedef struct promotion_request {
+    const ingot_relation *staged;
+    uint32_t flags;
+} promotion_request;
+
+static ingot_status promote(ingot_ctx *ctx, void *argument)
+{
+    job *self = job_of(ctx);
+    const promotion_request *asked = argument;
+    self->gate->quiet++;
+    const ingot_status status = (asked->flags & INGOT_SAME_ROWS) != 0
+                                    ? promote_staged(ctx, asked->staged, asked->flags)
+                                    : check_and_promote(self, asked->staged, asked->flags);
+    self->gate->quiet--;
+    return status;
 }
 
 ingot_status gate_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t flags)
@@ -243,32 +282,47 @@ ingot_status gate_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t
         ingot_copy_error(ctx->scope, refusal);
         return INGOT_FAILED;
     }
-    self->gate->quiet++;
-    const ingot_status status = (flags & INGOT_SAME_ROWS) != 0
-                                    ? promote_staged(ctx, staged, flags)
-                                    : check_and_promote(self, staged, flags);
-    self->gate->quiet--;
-    return status;
+    /* An empty table may be only the first step, and the old rows must outlive the later ones. */
+    promotion_request asked = {staged, flags};
+    return staged->kind == INGOT_TABLE && staged->rows == 0 && ctx->existing != NULL
+               ? ingot_change(ctx, ctx->destination, promote, &asked)
+               : promote(ctx, &asked);
 }
 
 /* An adapter may alter a table by writing it anew, which is no change of its rows. */
-ingot_status gate_alter(ingot_ctx *ctx, const ingot_alteration *alteration)
+static ingot_status alter(ingot_ctx *ctx, void *argument)
 {
-    gate *state = job_of(ctx)->gate;
-    if (state == NULL) {
-        return alter_table(ctx, alteration);
+    const job *self = job_of(ctx);
+    const ingot_alteration *alteration = argument;
+    gate *state = self->gate;
+    tracked *subject = tracking_find(&state->known, alteration->table);
+    tracking_note_effect(&state->known, subject, EFFECT_MAY_CHANGE, ctx->adapter->depth > 0);
+    if (self->implicit != NULL && subject == &state->known.destination) {
+        tracking_note_indirect_change(&state->known);
     }
-    tracking_note_effect(&state->known, tracking_find(&state->known, alteration->table),
-                         EFFECT_MAY_CHANGE, ctx->adapter->depth > 0);
     state->quiet++;
     const ingot_status status = alter_table(ctx, alteration);
     state->quiet--;
     return status;
 }
 
+ingot_status gate_alter(ingot_ctx *ctx, const ingot_alteration *alteration)
+{
+    return job_of(ctx)->gate == NULL
+               ? alter_table(ctx, alteration)
+               : ingot_change(ctx, alteration->table, alter, (void *)alteration);
+}
+
 /* The destination */
 
-static bool needs_contract_check(const job *self)
+static bool needs_column_check(const job *self)
+{
+    const tracking *known = &self->gate->known;
+    return self->node->columns.count > 0 && !known->destination.meets_contract &&
+           (known->is_new || known->was_altered);
+}
+
+static bool needs_null_check(const job *self)
 {
     const gate *state = self->gate;
     /* A loader's write is of rows that it has staged. */
@@ -284,13 +338,14 @@ static ingot_status check_present(job *self, bool audits, bool is_whole)
     tracking *known = &self->gate->known;
     tracked *destination = &known->destination;
     ingot_audit_results results;
-    if (needs_contract_check(self)) {
-        if (known->is_new && is_whole) {
-            INGOT_TRY(conformance_check_columns(self, destination->sql, NULL));
-            known->is_new = false;
-        }
+    const bool checks_nulls = needs_null_check(self);
+    if (is_whole && needs_column_check(self)) {
+        INGOT_TRY(conformance_check_columns(self, destination->sql, NULL));
+        known->is_new = known->was_altered = false;
+    }
+    if (checks_nulls) {
         INGOT_TRY(conformance_check_nulls(self, destination->sql));
-        destination->meets_contract = !known->is_new;
+        destination->meets_contract = !known->is_new && !known->was_altered;
     }
     if (!audits) {
         return INGOT_OK;
@@ -311,7 +366,7 @@ static ingot_status check_destination(job *self, bool audits_are_due, bool is_wh
     const bool audits =
         ctx->audited && needs_audit(self, &state->known.destination, audits_are_due);
     const ingot_relation *present = NULL;
-    if (!audits && !needs_contract_check(self)) {
+    if (!audits && !needs_column_check(self) && !needs_null_check(self)) {
         return judge(self);
     }
     state->quiet++;
@@ -326,13 +381,19 @@ static ingot_status check_destination(job *self, bool audits_are_due, bool is_wh
 ingot_status gate_before_commit(job *self)
 {
     const gate *state = self->gate;
+    /* The plugin may have caught an error that ended the transaction, and an engine would then
+     * answer COMMIT with a silent rollback. */
+    if (implicit_is_innermost(self)) {
+        ingot_queue(self->ctx.adapter, "SELECT 1");
+    }
     if (state == NULL || state->quiet > 0 || state->known.pending == EFFECT_NONE) {
         return INGOT_OK;
     }
     const bool is_whole = !state->known.is_partial || state->known.pending == EFFECT_REPLACES ||
-                          self->ledger->publishes;
+                          self->ledger->publishes || implicit_is_final(self);
     const ingot_status status = check_destination(self, !self->ctx.immediate, is_whole);
-    if (status == INGOT_FAILED && ingot_equal(self->ctx.scope->error->code, "audit_failed")) {
+    if (status == INGOT_FAILED && !implicit_is_final(self) &&
+        ingot_equal(self->ctx.scope->error->code, "audit_failed")) {
         return ingot_hint(self->ctx.scope,
                           "mend the rows, or give the audit `severity warn`; a materialization "
                           "whose later statements mend them must send all in one transaction");
@@ -345,12 +406,16 @@ void gate_after_level(job *self, bool committed)
     if (self->gate != NULL) {
         tracking_note_level_end(&self->gate->known, committed, self->ledger->outer == NULL);
     }
+    if (self->gate != NULL && self->ledger->outer == NULL) {
+        implicit_note_end(self, committed);
+    }
 }
 
 ingot_status gate_finish(job *self)
 {
     ingot_ctx *ctx = &self->ctx;
     const gate *state = self->gate;
+    INGOT_TRY(implicit_finish(self));
     if (state->known.changed) {
         return check_destination(self, true, true);
     }
@@ -362,7 +427,8 @@ ingot_status gate_finish(job *self)
                    self->node->materialized, ctx->model);
         return ingot_hint(ctx->scope, "promote what was staged, or write it to the destination");
     }
-    if (state->self_audited || state->vouched) {
+    if (state->self_audited || state->vouched ||
+        state->known.destination.verdict == VERDICT_PASSED) {
         return state->known.doubted ? check_destination(self, true, true) : INGOT_OK;
     }
     /* It may have written where no statement shows it, as to a partition or through a function. */

@@ -11,7 +11,7 @@
 #include "execute/job.h"
 
 /* Around the call of the materialization. Closing keeps the scope's error. */
-void gate_open(job *self);
+ingot_status gate_open(job *self);
 void gate_close(job *self);
 /* Judges a materialization that has returned without an error. */
 ingot_status gate_finish(job *self);

@@ -100,6 +100,14 @@ void tracking_note_effect(tracking *self, tracked *target, effect what, bool in_
     }
 }
 
+void tracking_note_indirect_change(tracking *self)
+{
+    tracking_note_effect(self, &self->destination, EFFECT_MAY_CHANGE, true);
+    self->destination.meets_contract = false;
+    self->was_altered = true;
+    self->pending = self->pending > EFFECT_MAY_CHANGE ? self->pending : EFFECT_MAY_CHANGE;
+}
+
 static effect effect_on(const tracked *known, const char *sql)
 {
     if (known->is_query) {
@@ -133,7 +141,7 @@ void tracking_note_level_end(tracking *self, bool committed, bool is_outermost)
     for (size_t i = 0; i < self->others.count; i++) {
         end_level(self->others.items[i], committed, is_outermost);
     }
-    if (is_outermost && committed && self->pending != EFFECT_NONE) {
+    if (is_outermost && committed && self->pending > EFFECT_MAY_CHANGE) {
         self->changed = true;
         self->is_partial =
             self->pending == EFFECT_DROPS || (self->is_partial && self->pending != EFFECT_REPLACES);

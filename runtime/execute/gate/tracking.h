@@ -27,7 +27,8 @@ typedef struct tracking {
     bool changed;                 /* a change of the destination has been committed */
     bool doubted;                 /* a statement may have changed it */
     bool is_new; /* the destination is another relation than before, whose columns are unchecked */
-    bool is_partial; /* readers have no whole destination to lose: it is being filled in steps */
+    bool was_altered; /* its columns may have changed since they were checked */
+    bool is_partial;  /* readers have no whole destination to lose: it is being filled in steps */
 } tracking;
 
 tracking tracking_start(ingot_scope *scope, const ingot_relation *destination, bool exists);
@@ -38,6 +39,8 @@ void tracking_forget(tracking *self, const ingot_relation *relation);
 
 void tracking_note_statement(tracking *self, const char *sql, bool in_transaction);
 void tracking_note_effect(tracking *self, tracked *target, effect what, bool in_transaction);
+/* Inside a transaction: the destination's rows or columns may change in a way that is not seen. */
+void tracking_note_indirect_change(tracking *self);
 void tracking_note_level_end(tracking *self, bool committed, bool is_outermost);
 
 /* Says that a query, which the audits passed, stands for each relation that it reads. */

@@ -381,6 +381,10 @@ struct ingot_adapter {
     /* Sees to it that rows can be deleted from a table of Ingot's own that `may_be_replicated`. It
      * is called outside a transaction, before the model runs, and again after INGOT_RETRY. */
     ingot_status (*ready_replication)(ingot_connection *connection, const ingot_relation *table);
+    /* The unqualified names through which a statement may change the table without naming it:
+     * the functions that can write, and such relations as its partitions. */
+    ingot_status (*list_indirect_writers)(ingot_connection *connection, const ingot_relation *table,
+                                          ingot_names *functions, ingot_names *tables);
 };
 
 #endif

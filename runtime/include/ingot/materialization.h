@@ -151,6 +151,10 @@ typedef struct ingot_services {
     bool (*may_capture)(ingot_ctx *ctx, const ingot_relation *table);
     bool (*cancelled)(const ingot_ctx *ctx);
     ingot_status (*may_rebuild)(ingot_ctx *ctx);
+    ingot_status (*change)(ingot_ctx *ctx, const ingot_relation *relation, ingot_step step,
+                           void *argument);
+    ingot_status (*run_sql)(ingot_ctx *ctx, const char *sql, const ingot_names *parameters,
+                            const ingot_rows **rows);
 } ingot_services;
 
 typedef struct ingot_write_services ingot_write_services;   /* writes.h */
@@ -417,6 +421,30 @@ static inline ingot_status ingot_transact(ingot_ctx *ctx, uint32_t flags, ingot_
 static inline ingot_status ingot_reserve_name(ingot_ctx *ctx)
 {
     return ctx->existing == NULL ? ingot_transact(ctx, 0, NULL, NULL) : INGOT_OK;
+}
+
+/*
+ * Outside a transaction, a statement that may change the destination opens the *implicit* one. All
+ * that follows joins it, and it commits once `materialize` has returned and the result has passed
+ * its audits. An ingot_commit or ingot_rollback that has no ingot_begin ends it sooner.
+ *
+ * This runs a step that changes `relation`, in transactions of its own or in none, under that rule.
+ */
+static inline ingot_status ingot_change(ingot_ctx *ctx, const ingot_relation *relation,
+                                        ingot_step step, void *argument)
+{
+    return ctx->services->change(ctx, relation, step, argument);
+}
+
+/*
+ * Runs SQL that a user wrote, which may be several statements if it has no `parameters`. Unlike
+ * ingot_query, it finds a function that writes wherever it is called, lets a procedure commit, and
+ * where the engine has savepoints, leaves the implicit transaction usable if it fails.
+ */
+static inline ingot_status ingot_run_sql(ingot_ctx *ctx, const char *sql,
+                                         const ingot_names *parameters, const ingot_rows **rows)
+{
+    return ctx->services->run_sql(ctx, sql, parameters, rows);
 }
 
 /* A transaction without retries. They nest, and a commit ends its level even when it fails. */

@@ -259,11 +259,16 @@ static ingot_status plan_write(ingot_ctx *ctx, const ingot_write *request, write
     }
 }
 
+static ingot_status run_plan(ingot_ctx *ctx, void *plan)
+{
+    return write_plan_run(ctx, plan);
+}
+
 static ingot_status write_rows(ingot_ctx *ctx, const ingot_write *write, int64_t *rows)
 {
     write_plan plan = {0};
     INGOT_TRY(plan_write(ctx, write, &plan));
-    INGOT_TRY(write_plan_run(ctx, &plan));
+    INGOT_TRY(ingot_change(ctx, write->target, run_plan, &plan));
     if (rows != NULL) {
         *rows = plan.rows;
     }

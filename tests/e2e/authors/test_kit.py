@@ -13,7 +13,9 @@ def materialize(ctx):
     if any(result.blocking for result in ctx.run_audits(staged)):
         raise ValueError("an audit failed")
     if ctx.existing_relation:
-        ctx.execute_sql(f"DROP {ctx.existing_relation.relation_type} {ctx.destination} CASCADE")
+        kind = ctx.existing_relation.relation_type
+        with ctx.transaction():
+            ctx.execute_sql(f"DROP {kind} {ctx.destination} CASCADE")
     ctx.promote(staged)
 """,
     "leaves_debris": """

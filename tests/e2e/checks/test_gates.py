@@ -204,6 +204,7 @@ LEAKS = [
     "ctx.execute_sql(f'CREATE FUNCTION f() RETURNS text LANGUAGE sql AS $${ctx.sql}$$')",
     "ctx.execute_sql(f'DO $$ BEGIN CREATE VIEW beside AS {ctx.sql}; END $$')",
     "ctx.execute_sql(f'COMMENT ON SCHEMA public IS {ctx.adapter.render_literal(ctx.sql)}')",
+    "ctx.execute_sql(f'CREATE TABLE beside (n text DEFAULT {ctx.sql[7:-6]})')",
     f"ctx.state['config'] = ctx.config\n{STAGE_AND_PROMOTE}",
     f"ctx.state[ctx.config['token'].upper()] = 1\n{STAGE_AND_PROMOTE}",
 ]
@@ -277,3 +278,20 @@ def test_a_declared_length_holds_for_an_own_table(any_project):
     )
 
     assert "long" in error_of(any_project)["message"]
+
+
+@pytest.mark.parametrize(
+    ("query", "header"),
+    [
+        ("SELECT md5('${secret:a/b}')", ""),
+        ("SELECT * FROM (SELECT md5('${secret:a/b}'))", "materialized custom"),
+        (GOOD, "pre_hooks [\"CREATE TABLE t AS SELECT md5('${secret:a/b}')\"]"),
+    ],
+)
+def test_a_column_cannot_be_named_after_a_secret(duckdb_project, query, header):
+    duckdb_project.env["INGOT_SECRET_A_B"] = "q7"
+    custom_model(duckdb_project, "ctx.execute_sql(f'CREATE TABLE made AS {ctx.sql}')")
+    duckdb_project.model("made", query, header)
+
+    assert error_of(duckdb_project)["code"] == "stored_secret"
+    assert duckdb_project.sql("FROM duckdb_columns() WHERE column_name LIKE '%q7%'") == []

@@ -137,7 +137,8 @@ def test_a_wrong_ending_points_at_the_function(project, body, complaint):
 
 def test_a_failure_after_a_write_says_that_data_was_published(project):
     project.sql("CREATE TABLE made (id int)")
-    custom_model(project, "ctx.execute_sql('insert into made values (1)')\nraise KeyError")
+    write = "with ctx.transaction(): ctx.execute_sql('insert into made values (1)')"
+    custom_model(project, f"{write}\nraise KeyError")
     assert "published" in project.run("build", expect=1).stderr
     assert project.sql("SELECT id FROM made") == [(1,)]
 

@@ -182,7 +182,9 @@ def test_a_restored_table_builds_without_a_flag_and_is_not_pruned(project):
 @pytest.mark.parametrize("maker", ["hook", "python"])
 def test_a_table_that_a_failed_first_run_made_is_not_taken_for_anothers(any_project, maker):
     create = "CREATE TABLE IF NOT EXISTS t AS SELECT 1 AS id"
-    own_materialization(any_project, f"ctx.execute_sql('{create}')", PUBLISH)
+    own_materialization(
+        any_project, f"with ctx.transaction(): ctx.execute_sql('{create}')", PUBLISH
+    )
     header = f'pre_hooks ["{create}"]' if maker == "hook" else "materialized own"
     any_project.model("t", "SELECT no_such_column AS id", header)
     any_project.build(expect=1)

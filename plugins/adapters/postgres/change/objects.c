@@ -60,11 +60,20 @@ ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *r
         return INGOT_OK;
     }
     postgres_spare_dumps(connection, relation);
+    /* A relation that was found in the catalog may have readers, and the caller's caller may be
+     * patient. */
+    const bool may_have_readers = relation->identity != NULL && connection->depth > 1;
+    if (may_have_readers) {
+        postgres_start_impatience(connection);
+    }
     /* Unqualified, the name of a temporary table that is gone could find another. */
     postgres_queue_own(
         connection,
         ingot_sql(connection->scope, "DROP %s IF EXISTS %I.%I", postgres_keyword(relation->kind),
                   relation->schema != NULL ? relation->schema : "pg_temp", relation->name));
+    if (may_have_readers) {
+        postgres_end_impatience(connection);
+    }
     return INGOT_OK;
 }
 
@@ -74,6 +83,7 @@ ingot_status postgres_rename(ingot_connection *connection, const ingot_relation 
 {
     const char *name = relation->name;
     postgres_spare_dumps(connection, relation);
+    postgres_start_impatience(connection);
     if (!ingot_equal(relation->schema, to->schema)) {
         /* Either name may be taken in the other schema. */
         name = postgres_passing_name(connection->scope, name, "moving");
@@ -87,6 +97,7 @@ ingot_status postgres_rename(ingot_connection *connection, const ingot_relation 
     postgres_queue_own(connection,
                        ingot_sql(connection->scope, "ALTER TABLE %I.%I RENAME TO %I",
                                  to->schema != NULL ? to->schema : "pg_temp", name, to->name));
+    postgres_end_impatience(connection);
     return INGOT_OK;
 }
 

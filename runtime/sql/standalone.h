@@ -1,0 +1,10 @@
+/* Statements that engines refuse inside a transaction, as far as their words tell. */
+#pragma once
+
+typedef enum standalone {
+    STANDALONE_NO,
+    STANDALONE_UPKEEP, /* such as VACUUM: nothing that follows depends on it */
+    STANDALONE_CHANGE, /* such as CREATE INDEX CONCURRENTLY */
+} standalone;
+
+standalone standalone_kind(const char *sql);
