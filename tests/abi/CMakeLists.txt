@@ -1,4 +1,4 @@
-# Plugins of ABI 1.0: they see the frozen headers alone. tests/e2e/authors/test_old_plugins.py runs them.
+# Plugins of ABI 1.0: they see the frozen headers alone. test_old_plugins.py runs them.
 function(add_old_plugin name)
   add_library(${name} MODULE ${ARGN})
   target_include_directories(${name} PRIVATE ../frozen .)
