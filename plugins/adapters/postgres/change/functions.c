@@ -20,13 +20,11 @@
 #include "wire/result.h"
 #include "wire/transaction.h"
 
-#define MARK " /* made by Ingot: "
-
 /* $1 is the schema, $2 the name, and $3 the comment of a function that was retired from it. */
 enum { OID, ARGUMENTS, NAME, BODY };
 static const char own_query[] =
     "WITH candidate AS (\n"
-    "    SELECT *, strpos(prosrc, '" MARK "') > 0 AS is_marked FROM pg_proc\n"
+    "    SELECT *, strpos(prosrc, '" POSTGRES_FUNCTION_MARK "') > 0 AS is_marked FROM pg_proc\n"
     "    WHERE pronamespace = to_regnamespace(quote_ident($1)) AND prokind = 'f'\n"
     "      AND pg_has_role(proowner, 'USAGE')\n"
     "      AND (proname = $2 OR obj_description(oid, 'pg_proc') = $3))\n"
@@ -118,8 +116,8 @@ static ingot_status write_statement(definition *self)
         ingot_sql(scope, "CAST(%s AS %s)", checked_result(scope, function, is_volatile), returns);
     const uint64_t hash = ingot_hash(
         scope, ingot_format(scope, "%s %s %s", signature, traits.clauses, traits.callees));
-    self->body =
-        ingot_format(scope, "SELECT %s" MARK "%016llx */", result, (unsigned long long)hash);
+    self->body = ingot_format(scope, "SELECT %s" POSTGRES_FUNCTION_MARK "%016llx */", result,
+                              (unsigned long long)hash);
     /* A body in a string is bound when called, so it ties no table down. */
     self->statement = ingot_sql(scope, "CREATE OR REPLACE FUNCTION %s%s %s AS %L",
                                 function->name->sql, signature, traits.clauses, self->body);
