@@ -2,6 +2,7 @@
 
 #include "cli/last_build.h"
 #include "formats/tree.h"
+#include "tasks/hooks_due.h"
 
 /* Not the flags that confirm a loss. */
 static const char *const remembered[] = {"target",          "vars",          "full_refresh",
@@ -174,6 +175,35 @@ static ingot_status find_undone(invocation *call, workspace *here, const char *r
     return INGOT_OK;
 }
 
+/* Vars and the dialect count in a model's version, so they need no comparing here. */
+static bool asks_for_other_rows(const invocation *call, const ingot_value *results)
+{
+    for (size_t i = 0; i < INGOT_COUNT(remembered); i++) {
+        const ingot_value *given = ingot_get(call->arguments, remembered[i]);
+        const char *earlier = ingot_get_text(ingot_get(results, "flags"), remembered[i], NULL);
+        const bool is_bound = strstr(remembered[i], "_cursor_") != NULL;
+        if (given != NULL && is_bound && !ingot_equal(given->text, earlier)) {
+            return true;
+        }
+    }
+    const char *target = ingot_get_text(call->arguments, "target", NULL);
+    return (target != NULL && !ingot_is(results, "target", target)) ||
+           (command_has(call, "full_refresh") &&
+            !ingot_get_boolean(ingot_get(results, "flags"), "full_refresh", false));
+}
+
+static ingot_value *list_post_hooks_due(ingot_scope *scope, const workspace *here)
+{
+    ingot_value *due = ingot_new_value(scope, INGOT_MAPPING);
+    for (size_t i = 0; i < here->undone.count; i++) {
+        const ingot_value *version = ingot_get(here->undone.items[i], POST_HOOKS_DUE);
+        if (version != NULL) {
+            ingot_put(scope, due, ingot_get_text(here->undone.items[i], "name", ""), version);
+        }
+    }
+    return due;
+}
+
 bool retry_apply(invocation *call, workspace *here)
 {
     ingot_scope *scope = call->scope;
@@ -194,6 +224,8 @@ bool retry_apply(invocation *call, workspace *here)
     if (require_withheld_flags(call, last) != INGOT_OK) {
         return false;
     }
+    here->post_hooks_due =
+        asks_for_other_rows(call, last) ? NULL : list_post_hooks_due(scope, here);
     retry_repeat_flags(call, last);
     here->compilation.keep = is_undone;
     here->compilation.argument = names;

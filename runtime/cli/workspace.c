@@ -136,6 +136,7 @@ int workspace_run(invocation *call, workspace *self, task what, run_result *resu
         .task = what,
         .arguments = call->arguments,
         .unaudited = self->unaudited,
+        .post_hooks_due = self->post_hooks_due,
         .observer = progress_observe(call->scope, call->console, what),
     };
     if (run_project(call->scope, &request, result) != INGOT_OK) {

@@ -13,6 +13,7 @@ typedef struct workspace {
     compile_request compilation; /* has the plugins and Python */
     ingot_names unaudited;       /* see run_request */
     ingot_values undone;         /* under --retry, the entries of what the last build left */
+    ingot_value *post_hooks_due; /* see run_request */
     bool has_definitions;
     const compiled_project *compiled;
     ingot_value *document; /* the results of workspace_run, if anything ran */

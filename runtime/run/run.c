@@ -10,6 +10,7 @@
 #include "state/records.h"
 #include "state/working.h"
 #include "tasks/build.h"
+#include "tasks/hooks_due.h"
 #include "tasks/perform.h"
 
 typedef enum endpoint_use { UNUSED, READ, WRITTEN } endpoint_use;
@@ -74,6 +75,11 @@ static outcome *find_work(runner *self, const run_request *request, const node *
     work.status = is_scheduled ? OUTCOME_SKIPPED : OUTCOME_SUCCESS;
     work.fields = ingot_new_value(self->scope, INGOT_MAPPING);
     ingot_put_text(self->scope, work.fields, "action", is_needed ? NULL : "audit");
+    if (is_needed && candidate->kind == NODE_MODEL) {
+        /* It stays in the results until the hooks have run, even if the model is skipped. */
+        ingot_put(self->scope, work.fields, POST_HOOKS_DUE,
+                  ingot_get(request->post_hooks_due, candidate->name));
+    }
 
     note_use(self, candidate->endpoint, writes ? WRITTEN : READ);
     note_use(self, candidate->engine, READ);

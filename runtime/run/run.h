@@ -25,6 +25,9 @@ typedef struct run_request {
     /* Models that an earlier build left with singular or deferred audits to run.
      * A build runs those even if it does not select the models. */
     ingot_names unaudited;
+    /* From the models of which an earlier build left only the post-hooks, to the version that it
+     * published. May be NULL. */
+    const ingot_value *post_hooks_due;
     run_observer observer;
     interceptor interceptor;
     pool *pool; /* to reuse, with the same endpoints; NULL for connections that end with the run */

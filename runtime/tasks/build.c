@@ -12,6 +12,7 @@
 #include "state/records.h"
 #include "state/working.h"
 #include "tasks/hooks.h"
+#include "tasks/hooks_due.h"
 
 enum { TURN_PAUSE_MS = 5 };
 
@@ -153,13 +154,16 @@ static ingot_status build_claimed(job *self)
 {
     INGOT_TRY(claim_destination(self));
     INGOT_TRY(ancestry_trace(self));
+    if (hooks_due_resume(self)) {
+        return hooks_due_run(self);
+    }
     INGOT_TRY(ensure_schema(self));
     INGOT_TRY(run_pre_hooks(self));
     INGOT_TRY(render_ctx(self));
     INGOT_TRY(materialize(self));
     INGOT_TRY(finish(self));
     ancestry_share(self, self->ledger->record);
-    return hooks_run_after(self);
+    return hooks_due_run(self);
 }
 
 static void release_destination(job *self, bool succeeded)

@@ -101,3 +101,41 @@ def test_a_narrowed_retry_leaves_the_other_failures_for_the_next(any_project):
     assert [model["name"] for model in last["models"]] == ["c", "from_c"]
     assert "left_to_retry" not in last
     assert project.sql("SELECT n FROM from_c") == [(1,)]
+
+
+def add_hooked_sink(project, query="SELECT 1 AS n", hook="INSERT INTO journal VALUES ('after')"):
+    hooks = f"""pre_hooks ["INSERT INTO begun VALUES (1)"], post_hooks ["{hook}"]"""
+    project.model("s", query, f"materialized sink, {hooks}")
+
+
+@pytest.fixture
+def hooked(any_project):
+    """Its sink is published, and then fails for want of the table `journal`."""
+    any_project.sql("CREATE TABLE begun (n int)")
+    add_hooked_sink(any_project)
+    any_project.model("reader", 'SELECT * FROM __ref("s")')
+    any_project.build(expect=1)
+    return any_project
+
+
+def test_a_retry_runs_only_the_post_hooks_of_a_model_that_was_published(hooked):
+    hooked.build("--retry", expect=1)
+    add_hooked_sink(hooked, hook="CREATE TABLE journal AS SELECT 'mended' AS said")
+    result = hooked.build("--retry").model("s")
+
+    assert result["action"] == "post_hooks" and "post_hooks_due" not in result
+    assert hooked.sql("SELECT * FROM s, begun, reader, journal") == [(1, 1, 1, "mended")]
+
+
+@pytest.mark.parametrize("change", ["query", "table"])
+def test_a_retry_builds_a_model_that_is_no_longer_as_it_was_published(hooked, change):
+    hooked.sql("CREATE TABLE journal (said text)")
+    if change == "query":
+        add_hooked_sink(hooked, "SELECT 2 AS n")
+    else:
+        hooked.sql("DROP TABLE s")
+    hooked.build("--retry")
+
+    assert hooked.sql("SELECT n FROM s ORDER BY n") == (
+        [(1,), (2,)] if change == "query" else [(1,)]
+    )
