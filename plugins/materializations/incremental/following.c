@@ -70,18 +70,32 @@ static void report_older(ingot_ctx *ctx)
     }
 }
 
-/* What the window would delete before the `usual` one. Only delete_insert deletes. */
-static ingot_status find_loss_before(ingot_ctx *ctx, const header *model, const ingot_window *usual,
-                                     const ingot_window *window, const char **loss)
+static ingot_status find_loss_between(ingot_ctx *ctx, const ingot_window *window, const char *start,
+                                      const char *end, const char **loss)
 {
-    const char *end = usual->start != NULL ? usual->start : window->end;
     const ingot_window *stretch = NULL;
-    if (model->strategy != INGOT_WRITE_DELETE_INSERT || window->start == NULL ||
-        ingot_equal(window->start, end)) {
+    if (*loss != NULL || ingot_equal(start, end)) {
         return INGOT_OK;
     }
-    INGOT_TRY(ingot_window_between(ctx, window, window->start, end, &stretch));
-    return ingot_find_loss(ctx, stretch, window->start, end, loss);
+    INGOT_TRY(ingot_window_between(ctx, window, start, end, &stretch));
+    return ingot_find_loss(ctx, stretch, start, end, loss);
+}
+
+/* What the window would delete before the `usual` one. Only delete_insert deletes. A row that has
+ * moved is not lost. `reach` may be NULL. */
+static ingot_status find_loss_before(ingot_ctx *ctx, const header *model, const ingot_window *usual,
+                                     const ingot_window *window, const ingot_reach *reach,
+                                     const char **loss)
+{
+    const char *end = usual->start != NULL ? usual->start : window->end;
+    if (model->strategy != INGOT_WRITE_DELETE_INSERT || window->start == NULL) {
+        return INGOT_OK;
+    }
+    if (reach == NULL || reach->moved_from == NULL) {
+        return find_loss_between(ctx, window, window->start, end, loss);
+    }
+    INGOT_TRY(find_loss_between(ctx, window, window->start, reach->moved_from, loss));
+    return find_loss_between(ctx, window, reach->moved_until, end, loss);
 }
 
 /* Without a key, an append would take a row that changed upstream for a new one. */
@@ -99,7 +113,7 @@ static ingot_status widen(ingot_ctx *ctx, const header *model, const decision *n
     const ingot_window *usual = route->window;
     if (next->unasked && next->replay.count > 0) {
         INGOT_TRY(course_find_window(ctx, model, target, next->replay, NULL, route));
-        INGOT_TRY(find_loss_before(ctx, model, usual, route->window, &loss));
+        INGOT_TRY(find_loss_before(ctx, model, usual, route->window, NULL, &loss));
     }
     if (loss != NULL) {
         return refuse_replay(ctx, next->plan.reason, loss);
@@ -113,8 +127,8 @@ static ingot_status widen(ingot_ctx *ctx, const header *model, const decision *n
             "tell which of them it has: they are left out, until a backfill or --full-refresh",
             reach->parent, reach->value);
     } else if (reach->value != NULL) {
-        INGOT_TRY(course_find_window(ctx, model, target, next->replay, reach->value, route));
-        INGOT_TRY(find_loss_before(ctx, model, usual, route->window, &loss));
+        INGOT_TRY(course_find_window(ctx, model, target, next->replay, reach, route));
+        INGOT_TRY(find_loss_before(ctx, model, usual, route->window, reach, &loss));
         ingot_report_text(ctx, "reaches_back_for", reach->parent);
     }
     route->seen = reach->seen;

@@ -182,6 +182,7 @@ static ingot_status read_cursor(ingot_scope *scope, const ingot_value *options, 
     cursor->exclusive = ingot_equal(model->strategy_name, "append") &&
                         !ingot_get_boolean(options, "append_cursor_inclusive", true);
     cursor->open_ended = true;
+    cursor->strategy = model->strategy;
     cursor->rereads = !cursor->exclusive && (model->strategy != INGOT_WRITE_APPEND_MISSING ||
                                              ingot_get(options, "unique_key") != NULL);
     INGOT_TRY(read_kind(scope, options, cursor));

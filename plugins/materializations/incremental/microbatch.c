@@ -69,14 +69,15 @@ static void settle_remainder(ingot_ctx *ctx, course *found)
 }
 
 ingot_status course_find_window(ingot_ctx *ctx, const header *model, const ingot_relation *target,
-                                ingot_distance replay, const char *reach, course *found)
+                                ingot_distance replay, const ingot_reach *reach, course *found)
 {
     *found = (course){.replay = replay};
     if (model->cursor == NULL) {
         return INGOT_OK;
     }
     ingot_position position = position_of(ctx, target, replay);
-    position.reach = reach;
+    position.reach = reach != NULL ? reach->value : NULL;
+    position.reach_keeps = reach != NULL && reach->keeps;
     if (model->microbatch && target == NULL) {
         INGOT_TRY(find_resumable_shadow(ctx, &position, &found->shadow));
     }

@@ -14,7 +14,7 @@ typedef struct course {
 
 /* These two only read. `target` is NULL for a rebuild, and `reach` is as in ingot_position. */
 ingot_status course_find_window(ingot_ctx *ctx, const header *model, const ingot_relation *target,
-                                ingot_distance replay, const char *reach, course *found);
+                                ingot_distance replay, const ingot_reach *reach, course *found);
 ingot_status course_split(ingot_ctx *ctx, const header *model, const ingot_relation *target,
                           course *found);
 

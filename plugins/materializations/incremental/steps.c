@@ -44,13 +44,6 @@ static ingot_value *progress_after(ingot_ctx *ctx, const ingot_window *window,
     return progress;
 }
 
-static const ingot_relation *emptied_by_value(ingot_ctx *ctx, const header *model,
-                                              const ingot_relation *target)
-{
-    return model->strategy == INGOT_WRITE_DELETE_INSERT && ctx->unique_key.count == 0 ? target
-                                                                                      : NULL;
-}
-
 ingot_write write_of(ingot_ctx *ctx, const header *model)
 {
     return (ingot_write){
@@ -65,10 +58,10 @@ ingot_write write_of(ingot_ctx *ctx, const header *model)
 }
 
 static ingot_status stage_window(ingot_ctx *ctx, const ingot_window **window, uint32_t flags,
-                                 const ingot_relation *emptied, const ingot_relation **staged)
+                                 const ingot_relation *target, const ingot_relation **staged)
 {
     return *window == NULL ? ingot_stage_as(ctx, ctx->sql, flags, staged)
-                           : ingot_stage_window(ctx, window, flags, emptied, staged);
+                           : ingot_stage_window(ctx, window, flags, target, staged);
 }
 
 ingot_status replace_with_window(ingot_ctx *ctx, const header *model, const ingot_window *window)
@@ -103,10 +96,9 @@ ingot_status write_window(ingot_ctx *ctx, const header *model, const ingot_windo
                           const ingot_relation *target, ingot_distance replay)
 {
     ingot_write write = write_of(ctx, model);
-    const ingot_relation *emptied = emptied_by_value(ctx, model, target);
     write.target = target;
     write.source_is_delta = true;
-    INGOT_TRY(stage_window(ctx, &window, INGOT_DELTA, emptied, &write.source));
+    INGOT_TRY(stage_window(ctx, &window, INGOT_DELTA, target, &write.source));
 
     ingot_value *progress = progress_after(ctx, window, replay);
     if (model->strategy == INGOT_WRITE_APPEND_MISSING) {
@@ -115,7 +107,7 @@ ingot_status write_window(ingot_ctx *ctx, const header *model, const ingot_windo
         ingot_put(ctx->scope, progress, "identity", ingot_new_names(ctx->scope, &write.identity));
     } else if (window != NULL) {
         write.window = window->condition;
-        write.replaces_values = emptied != NULL && !ingot_equal(window->extent, window->condition);
+        write.replaces_values = !ingot_equal(window->extent, window->condition);
     }
     return ingot_publish_window(ctx, window, &write, progress);
 }

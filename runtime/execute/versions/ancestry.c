@@ -252,6 +252,7 @@ static void count_rebuild(const job *self, ingot_scope *scope, ingot_value *reco
     ingot_put(scope, record, "built", ingot_new_integer(scope, next > now ? next : now));
     if (writes != NULL) {
         ingot_put(scope, writes, "log", NULL);
+        ingot_put(scope, writes, "moves", NULL);
     }
 }
 

@@ -78,6 +78,12 @@ static void widen_span(ingot_scope *scope, ingot_value *upstream, const char *na
     ingot_put(scope, upstream, name, wider);
 }
 
+bool lineage_has_moves(const ingot_value *lineage)
+{
+    return ingot_get(ingot_get(lineage, "writes"), "moves") != NULL ||
+           ingot_get_boolean(lineage, "follows_moves", false);
+}
+
 void lineage_add_parent(ingot_scope *scope, ingot_value *lineage, const node *parent,
                         const ingot_value *parents_lineage)
 {
@@ -88,6 +94,9 @@ void lineage_add_parent(ingot_scope *scope, ingot_value *lineage, const node *pa
         const int64_t built = ingot_get_integer(parents_lineage, "built", 0);
         const int64_t serial = ingot_get_integer(ingot_get(parents_lineage, "writes"), "serial", 0);
         widen_span(scope, upstream, parent->name, (int64_t[]){built, built, serial, serial});
+    }
+    if (upstream != NULL && lineage_has_moves(parents_lineage)) {
+        ingot_put(scope, lineage, "follows_moves", ingot_new_boolean(scope, true));
     }
     /* What a model has gathered does not change with what lies above it. */
     const ingot_value *above = ingot_get(parents_lineage, "upstream");
@@ -156,16 +165,17 @@ void lineage_record(ingot_scope *scope, ingot_value *record, const node *subject
         remember_version(scope, record, version);
     }
     copy_fields(scope, record, lineage,
-                "version logic setup unique_key parents live upstream sql signature");
+                "version logic setup unique_key parents live upstream follows_moves sql signature");
 }
 
 ingot_value *lineage_of_record(ingot_scope *scope, const node *subject, const ingot_value *record)
 {
     ingot_value *lineage = ingot_new_value(scope, INGOT_MAPPING);
-    copy_fields(scope, lineage, record,
-                subject->logic.is_followed
-                    ? "version setup parents built writes upstream sql signature earlier"
-                    : "version");
+    copy_fields(
+        scope, lineage, record,
+        subject->logic.is_followed
+            ? "version setup parents built writes upstream follows_moves sql signature earlier"
+            : "version");
     return lineage;
 }
 

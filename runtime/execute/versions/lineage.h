@@ -11,10 +11,11 @@
  *
  * These are kept only where an incremental model needs them:
  *
- *   upstream   for each incremental model that it reads, directly or through relations that are
- * made anew, the span of its `built` and of its writes that has come through sql        and a
- * function's `signature` earlier    its last few versions, newest first, so that their logic can be
- * run again
+ *   upstream       for each incremental model that it reads, directly or through relations that
+ *                  are made anew, the span of its `built` and of its writes that has come through
+ *   follows_moves  an incremental model above it has moved rows: see services/changes/moves.h
+ *   sql            its query, and a function's `signature`
+ *   earlier        its last few versions, newest first, so that their logic can be run again
  */
 #pragma once
 
@@ -35,6 +36,8 @@ const node *lineage_node(ingot_scope *scope, const compiled_project *compiled, c
 
 /* The lineage of the node as its file has it, without parents or a version. */
 ingot_value *lineage_of_file(ingot_scope *scope, const node *subject);
+/* Whether its rows may leave a value because they moved to another. `lineage` may be NULL. */
+bool lineage_has_moves(const ingot_value *lineage);
 /* Adds a parent, by its own lineage. */
 void lineage_add_parent(ingot_scope *scope, ingot_value *lineage, const node *parent,
                         const ingot_value *parents_lineage);

@@ -32,6 +32,11 @@ typedef struct ingot_reach {
     const char *value;       /* for ingot_position.reach; NULL if the window is wide enough */
     const char *parent;      /* the model that wrote them */
     const ingot_value *seen; /* to keep, in place of that of the changes */
+    bool keeps;              /* for ingot_position.reach_keeps: other inputs may have lost rows */
+    /* Rows have moved away from this stretch, so a period there may rightly become empty. Both are
+     * NULL if none has. */
+    const char *moved_from;
+    const char *moved_until;
 } ingot_reach;
 
 /* Stored rows, beside those that the query gives now. */

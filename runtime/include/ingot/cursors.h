@@ -9,7 +9,7 @@
 #ifndef INGOT_CURSORS_H
 #define INGOT_CURSORS_H
 
-#include <ingot/materialization.h>
+#include <ingot/writes.h>
 
 enum {
     INGOT_CURSOR_INFERRED = 0,  /* from the column's type */
@@ -130,6 +130,7 @@ typedef struct ingot_cursor {
     bool open_ended;
     /* Writing a row twice does no harm, so a window may read again for rows that committed late. */
     bool rereads;
+    int32_t strategy; /* of the write, which says how it could harm the stored rows */
 } ingot_cursor;
 
 /* How far earlier runs got. All zeros starts at the beginning. */
@@ -144,6 +145,7 @@ typedef struct ingot_position {
 
     const char *reach;        /* start at or before this value, this once; may be NULL */
     const ingot_value *state; /* holds the `progress` of the last window that was written */
+    bool reach_keeps;         /* the stretch that `reach` adds may lose no stored row */
 } ingot_position;
 
 /* From `start` until just before `end`. Both are NULL when that holds nothing. An open-ended window
@@ -182,7 +184,7 @@ struct ingot_cursor_services {
     ingot_status (*stored_value)(ingot_ctx *ctx, const char *sql, const ingot_column *column,
                                  const char **value);
     ingot_status (*stage)(ingot_ctx *ctx, const ingot_window **window, uint32_t flags,
-                          const ingot_relation *emptied, const ingot_relation **staged);
+                          const ingot_relation *target, const ingot_relation **staged);
     ingot_status (*between)(ingot_ctx *ctx, const ingot_window *window, const char *start,
                             const char *end, const ingot_window **between);
     ingot_status (*read_mark)(ingot_ctx *ctx, const ingot_relation *relation,
@@ -238,14 +240,14 @@ static inline ingot_status ingot_render_window(ingot_ctx *ctx, const ingot_windo
 
 /*
  * Stages the window's rows, with the flags of ingot_stage_as. `*window` may become another, which
- * has the bounds that those rows show. `emptied` is the table in which they will replace the rows
- * of their values of the cursor, or NULL.
+ * has the bounds that those rows show. `target` is the table that they will be written to, or NULL.
+ * Neither the rows nor the `condition` then replace what it holds and the inputs have lost.
  */
 static inline ingot_status ingot_stage_window(ingot_ctx *ctx, const ingot_window **window,
-                                              uint32_t flags, const ingot_relation *emptied,
+                                              uint32_t flags, const ingot_relation *target,
                                               const ingot_relation **staged)
 {
-    return ctx->cursors->stage(ctx, window, flags, emptied, staged);
+    return ctx->cursors->stage(ctx, window, flags, target, staged);
 }
 
 /* A window on the same cursor that reads exactly from `start` until just before `end`. Either may

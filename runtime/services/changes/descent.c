@@ -5,6 +5,7 @@
 #include "execute/versions/ancestry.h"
 #include "execute/versions/lineage.h"
 #include "services/changes/stored_query.h"
+#include "services/cursor/mentions.h"
 #include "sql/lexer.h"
 
 /* A parent is written out at each mention, so a graph of diamonds would grow without end. */
@@ -145,11 +146,15 @@ static ingot_status prove(tracing *self, const char *query, const ingot_column *
     ingot_scope *scope = self->job->ctx.scope;
     INGOT_TRY(self->status);
     INGOT_TRY(proof_find(self->job->ctx.query_adapter, query, cursor, self->proof));
+    self->found->combines |= mentions_combine_rows(query);
     for (size_t i = 0; i < self->leaves.count; i++) {
         const leaf *read = &self->leaves.items[i];
         const mention *place = &self->proof->mentions.items[i];
         const ingot_value *lineage = NULL;
         INGOT_TRY(ancestry_get(self->job, read->node, &lineage));
+        self->found->reads_others |=
+            !read->node->logic.is_incremental ||
+            (place->column == NULL && declared_input(self->binding, read->input) == NULL);
         for (size_t j = 0; j < self->ancestors->count; j++) {
             const node *ancestor = self->ancestors->items[j];
             const bool is_proved = place->column != NULL && read->node == ancestor;
@@ -158,7 +163,8 @@ static ingot_status prove(tracing *self, const char *query, const ingot_column *
             }
             if (is_proved || declared == NULL ||
                 declared_input(self->binding, read->input) == NULL) {
-                INGOT_PUSH(scope, *self->found, (descent){ancestor, is_proved ? place : NULL});
+                INGOT_PUSH(scope, self->found->places,
+                           (descent){ancestor, is_proved ? place : NULL});
             } else if (!ingot_contains(declared, read->input)) {
                 INGOT_PUSH(scope, *declared, read->input);
             }

@@ -13,7 +13,12 @@ typedef struct descent {
     const mention *proved; /* NULL if the cursor is not proved to come from it */
 } descent;
 
-typedef INGOT_LIST(descent) descent_list;
+typedef struct descent_list {
+    INGOT_LIST(descent) places;
+    bool reads_others; /* the query may lose rows by an input that none of the cursor comes from,
+                          or by one that keeps no history */
+    bool combines;     /* a row may be made from several */
+} descent_list;
 
 /* Every place for each of the `ancestors`. Call it outside a transaction. */
 ingot_status descent_find(job *self, const cursor_binding *binding, const node_list *ancestors,

@@ -10,6 +10,7 @@
 #include "services/calendar.h"
 #include "services/changes/cause.h"
 #include "services/changes/descent.h"
+#include "services/changes/moves.h"
 #include "services/changes/write_log.h"
 #include "services/cursor/axis.h"
 
@@ -18,7 +19,7 @@ typedef struct reaching {
     const cursor_binding *binding;
     const ingot_value *seen;
     ingot_value *next_seen;
-    ingot_buffer candidates; /* SELECTs of a value of the cursor and a model's name */
+    ingot_buffer candidates; /* SELECTs of `reach`, `parent`, `moved_from` and `moved_until` */
 } reaching;
 
 static int64_t seen_serial(const reaching *self, const node *ancestor)
@@ -56,7 +57,8 @@ static ingot_status list_writers(const reaching *self, node_list *writers)
             continue;
         }
         INGOT_TRY(writes_of(self, ancestor, &writes));
-        if (write_log_since(writes, seen_serial(self, ancestor)) != NULL) {
+        if (write_log_since(writes, seen_serial(self, ancestor)) != NULL ||
+            moves_since(scope, writes, seen_serial(self, ancestor)) != NULL) {
             INGOT_PUSH(scope, *writers, ancestor);
         }
     }
@@ -71,7 +73,7 @@ static ingot_status least_changed(const reaching *self, const descent *path, con
     const ingot_value *writes = NULL;
     INGOT_TRY(writes_of(self, path->ancestor, &writes));
     *least = write_log_since(writes, seen_serial(self, path->ancestor));
-    if (ingot_is(writes, "column", column->name)) {
+    if (*least == NULL || ingot_is(writes, "column", column->name)) {
         return INGOT_OK;
     }
     ingot_connection *connection = NULL;
@@ -88,21 +90,47 @@ static ingot_status least_changed(const reaching *self, const descent *path, con
     return INGOT_OK;
 }
 
-static ingot_status add_candidate(reaching *self, const descent *path)
+/* SQL for the cursor that a value of the proved column leads to. */
+static const char *cursor_at(const reaching *self, const descent *path, const char *value)
 {
     ingot_scope *scope = self->job->ctx.scope;
     const cursor_track track = {.column = path->proved->column, .proved = path->proved};
-    const char *least = NULL;
-    INGOT_TRY(least_changed(self, path, &least));
     /* Another engine may have other names for its types. */
     const char *type = path->ancestor->endpoint == self->job->node->endpoint ? track.column->type
                        : calendar_holds(track.column) ? calendar_type(track.column)
                                                       : "DECIMAL(38, 9)";
+    return cursor_of_track(scope, self->binding, &track,
+                           ingot_sql(scope, "CAST(%L AS %s)", value, type));
+}
+
+/* A row that keeps its key when it moves replaces its old self, wherever that is. */
+static bool keeps_moved_rows(const reaching *self, const descent_list *paths)
+{
+    const ingot_names *keys = &self->job->ctx.unique_key;
+    const ingot_cursor *cursor = self->binding->cursor;
+    return (cursor->strategy == INGOT_WRITE_DELETE_INSERT ||
+            cursor->strategy == INGOT_WRITE_MERGE) &&
+           (keys->count == 0 || paths->combines || ingot_contains(keys, cursor->column));
+}
+
+static ingot_status add_candidate(reaching *self, const descent *path, bool follows_moves)
+{
+    ingot_scope *scope = self->job->ctx.scope;
+    const ingot_value *writes = NULL;
+    const char *least = NULL;
+    INGOT_TRY(least_changed(self, path, &least));
+    INGOT_TRY(writes_of(self, path->ancestor, &writes));
+    const ingot_value *left = ingot_get(
+        moves_since(scope, writes, seen_serial(self, path->ancestor)), path->proved->column->name);
+    const char *low = ingot_get_text(left, "low", NULL);
     ingot_separate(&self->candidates, "\n    UNION ALL ");
-    ingot_append_sql(&self->candidates, "SELECT %s AS reach, %L AS parent",
-                     cursor_of_track(scope, self->binding, &track,
-                                     ingot_sql(scope, "CAST(%L AS %s)", least, type)),
-                     path->ancestor->name);
+    ingot_append_sql(
+        &self->candidates,
+        "SELECT LEAST(%s, %s) AS reach, %L AS parent, %s AS moved_from, %s AS moved_until",
+        cursor_at(self, path, least), cursor_at(self, path, follows_moves ? low : NULL),
+        path->ancestor->name, cursor_at(self, path, low),
+        cursor_past_value(scope, self->binding,
+                          cursor_at(self, path, ingot_get_text(left, "high", NULL))));
     return INGOT_OK;
 }
 
@@ -115,9 +143,10 @@ static ingot_status say_if_untold(const reaching *self, const node *ancestor,
     const ingot_value *writes = NULL;
     size_t proved = 0;
     size_t all = 0;
-    for (size_t i = 0; i < paths->count; i++) {
-        all += paths->items[i].ancestor == ancestor;
-        proved += paths->items[i].ancestor == ancestor && paths->items[i].proved != NULL;
+    for (size_t i = 0; i < paths->places.count; i++) {
+        const descent *path = &paths->places.items[i];
+        all += path->ancestor == ancestor;
+        proved += path->ancestor == ancestor && path->proved != NULL;
     }
     INGOT_TRY(writes_of(self, ancestor, &writes));
     if ((all > 0 && proved == all) || ingot_get_integer(writes, "late", 0) <= serial) {
@@ -143,19 +172,27 @@ static ingot_status choose_earliest(const reaching *self, ingot_reach *reach)
     ingot_scope *scope = ctx->scope;
     const cursor_binding *binding = self->binding;
     const ingot_rows *rows = NULL;
-    INGOT_TRY(ingot_query(ctx->adapter,
-                          ingot_sql(scope,
-                                    "SELECT reach, parent\n"
-                                    "FROM (%s) AS candidates\n"
-                                    "WHERE reach IS NOT NULL AND GREATEST(reach, %s) < %s\n"
-                                    "ORDER BY reach LIMIT 1",
-                                    self->candidates.text,
-                                    cursor_value(scope, binding, binding->cursor->floor),
-                                    cursor_value(scope, binding, binding->ordinary_start)),
-                          &rows));
+    INGOT_TRY(ingot_query(
+        ctx->adapter,
+        ingot_sql(
+            scope,
+            "WITH candidates AS (%s),\n"
+            "bounds AS (SELECT %s AS low, %s AS high)\n"
+            "SELECT reach, parent, LEAST(GREATEST(moved.first_value, low), high),\n"
+            "    CASE WHEN past_last IS NOT NULL THEN LEAST(GREATEST(past_last, low), high) END\n"
+            "FROM candidates, bounds, (\n"
+            "    SELECT MIN(moved_from) AS first_value, MAX(moved_until) AS past_last\n"
+            "    FROM candidates) AS moved\n"
+            "WHERE reach IS NOT NULL AND GREATEST(reach, low) < high\n"
+            "ORDER BY reach LIMIT 1",
+            self->candidates.text, cursor_value(scope, binding, binding->cursor->floor),
+            cursor_value(scope, binding, binding->ordinary_start)),
+        &rows));
     if (rows->count > 0) {
         reach->value = ingot_cell(rows, 0, 0);
         reach->parent = ingot_cell(rows, 0, 1);
+        reach->moved_until = ingot_cell(rows, 0, 3);
+        reach->moved_from = reach->moved_until != NULL ? ingot_cell(rows, 0, 2) : NULL;
     }
     return INGOT_OK;
 }
@@ -175,9 +212,11 @@ ingot_status reach_back_find(ingot_ctx *ctx, const ingot_window *window, const i
         return INGOT_OK;
     }
     INGOT_TRY(descent_find(self.job, self.binding, &writers, &paths));
-    for (size_t i = 0; i < paths.count; i++) {
-        if (paths.items[i].proved != NULL) {
-            INGOT_TRY(add_candidate(&self, &paths.items[i]));
+    found->keeps = paths.reads_others;
+    for (size_t i = 0; i < paths.places.count; i++) {
+        if (paths.places.items[i].proved != NULL) {
+            INGOT_TRY(
+                add_candidate(&self, &paths.places.items[i], keeps_moved_rows(&self, &paths)));
         }
     }
     for (size_t i = 0; i < writers.count; i++) {

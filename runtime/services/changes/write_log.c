@@ -4,6 +4,7 @@
 
 #include "checks/columns.h"
 #include "execute/job.h"
+#include "services/changes/moves.h"
 #include "services/write/differences.h"
 
 enum { MOST_ENTRIES = 32 };
@@ -12,11 +13,12 @@ enum { LEAST_CHANGED, IS_LATE, ENTRIES_BEFORE };
 typedef struct pending_write {
     const ingot_window *window;
     const ingot_rows *changed;
+    const ingot_rows *moves; /* may be NULL */
 } pending_write;
 
-static ingot_values entries_of(const ingot_value *writes)
+static ingot_values entries_of(const ingot_value *writes, const char *list)
 {
-    const ingot_value *log = ingot_get(writes, "log");
+    const ingot_value *log = ingot_get(writes, list);
     return log != NULL ? log->items : (ingot_values){0};
 }
 
@@ -27,7 +29,7 @@ static int64_t serial_of(const ingot_value *entry)
 
 const char *write_log_since(const ingot_value *writes, int64_t serial)
 {
-    const ingot_values entries = entries_of(writes);
+    const ingot_values entries = entries_of(writes, "log");
     for (size_t i = 0; i < entries.count; i++) {
         if (serial_of(entries.items[i]) > serial) {
             return ingot_get_text(entries.items[i], "from", NULL);
@@ -36,48 +38,18 @@ const char *write_log_since(const ingot_value *writes, int64_t serial)
     return NULL;
 }
 
-/* The columns that the write stores. Text serves for two types, and at worst shows a change too
- * many. */
-static ingot_columns compared_columns(ingot_scope *scope, const ingot_write *write)
-{
-    const ingot_columns written =
-        columns_except(scope, &write->target->columns, &write->exclude_columns);
-    ingot_columns compared = {0};
-    for (size_t i = 0; i < written.count; i++) {
-        const ingot_column *present = written.items[i];
-        const ingot_column *incoming = ingot_find_column(&write->source->columns, present->name);
-        if (incoming != NULL) {
-            INGOT_PUSH(scope, compared,
-                       ingot_equal(present->type, incoming->type)
-                           ? present
-                           : INGOT_MAKE(scope, ingot_column, .name = present->name,
-                                        .type = "VARCHAR", .family = INGOT_FAMILY_TEXT));
-        }
-    }
-    return compared;
-}
-
 static const char *outputs_of(ingot_scope *scope, const ingot_columns *compared,
                               const ingot_columns *own, const ingot_column *cursor)
 {
-    ingot_buffer outputs = ingot_new_buffer(scope);
-    ingot_append_sql(&outputs, "%I AS _ingot_cursor", ingot_find_column(own, cursor->name)->name);
-    for (size_t i = 0; i < compared->count; i++) {
-        const ingot_column *common = compared->items[i];
-        const ingot_column *column = ingot_find_column(own, common->name);
-        ingot_append_sql(&outputs,
-                         ingot_equal(column->type, common->type) ? ", %I" : ", CAST(%I AS VARCHAR)",
-                         column->name);
-        ingot_append_sql(&outputs, " AS %I", common->name);
-    }
-    return outputs.text;
+    return ingot_sql(scope, "%I AS _ingot_cursor%s", ingot_find_column(own, cursor->name)->name,
+                     differences_outputs(scope, compared, own));
 }
 
 static const char *count_entries_before(ingot_ctx *ctx, const ingot_column *cursor)
 {
     const ingot_value *writes = ingot_get(job_of(ctx)->ledger->record, "writes");
     const ingot_values entries =
-        entries_of(ingot_is(writes, "column", cursor->name) ? writes : NULL);
+        entries_of(ingot_is(writes, "column", cursor->name) ? writes : NULL, "log");
     ingot_buffer sum = ingot_new_buffer(ctx->scope);
     ingot_append(&sum, "0");
     for (size_t i = 0; i < entries.count; i++) {
@@ -93,7 +65,9 @@ static const ingot_rows *queue_changed(ingot_ctx *ctx, const ingot_window *windo
                                        const ingot_write *write, const ingot_column *cursor)
 {
     ingot_scope *scope = ctx->scope;
-    const ingot_columns compared = compared_columns(scope, write);
+    const ingot_columns written =
+        columns_except(scope, &write->target->columns, &write->exclude_columns);
+    const ingot_columns compared = differences_common(scope, &written, &write->source->columns);
     const ingot_names terms = differences_terms(ctx, &compared, "stacked");
     const char *sql = ingot_sql(
         scope,
@@ -125,9 +99,16 @@ static const ingot_rows *queue_changed(ingot_ctx *ctx, const ingot_window *windo
     return ingot_queue_query(ctx->adapter, sql, NULL, 0);
 }
 
+typedef void entry_joiner(ingot_scope *scope, const ingot_value *earlier, ingot_value *later);
+
+static void join_starts(ingot_scope *scope, const ingot_value *earlier, ingot_value *later)
+{
+    ingot_put(scope, later, "from", ingot_get(earlier, "from"));
+}
+
 /* Joins the two neighbours that span the fewest writes for their age, so that recent ones stay
  * exact. A reader that lags behind them goes back a little further than it must. */
-static void thin_out(ingot_scope *scope, ingot_values *entries)
+static void thin_out(ingot_scope *scope, ingot_values *entries, entry_joiner *join)
 {
     const int64_t latest = serial_of(entries->items[entries->count - 1]);
     size_t best = 0;
@@ -141,10 +122,24 @@ static void thin_out(ingot_scope *scope, ingot_values *entries)
             least_cost = cost;
         }
     }
-    ingot_put(scope, entries->items[best + 1], "from", ingot_get(entries->items[best], "from"));
+    join(scope, entries->items[best], entries->items[best + 1]);
     entries->count--;
     memmove((void *)(entries->items + best), (void *)(entries->items + best + 1),
             (entries->count - best) * sizeof *entries->items);
+}
+
+/* Adds an entry for the latest write to the `kept` ones of a list. */
+static void add_to_list(ingot_scope *scope, ingot_value *writes, const char *key, ingot_values kept,
+                        ingot_value *entry, entry_joiner *join)
+{
+    ingot_value *list = ingot_new_value(scope, INGOT_SEQUENCE);
+    list->items = kept;
+    ingot_put(scope, entry, "serial", ingot_get(writes, "serial"));
+    INGOT_PUSH(scope, list->items, entry);
+    if (list->items.count > MOST_ENTRIES) {
+        thin_out(scope, &list->items, join);
+    }
+    ingot_put(scope, writes, key, list);
 }
 
 /* The commit that publishes the rows calls this, when the question has long been answered. */
@@ -152,26 +147,25 @@ static void add_entry(void *argument, ingot_scope *scope, ingot_value *record)
 {
     const pending_write *pending = argument;
     const char *from = ingot_cell(pending->changed, 0, LEAST_CHANGED);
-    if (from == NULL) {
+    ingot_value *moved = moves_entry(scope, pending->moves);
+    if (from == NULL && moved == NULL) {
         return;
     }
     ingot_value *writes = (ingot_value *)ingot_get(record, "writes");
     writes = writes != NULL ? writes : ingot_new_value(scope, INGOT_MAPPING);
     const ingot_value *serial = ingot_new_integer(scope, serial_of(writes) + 1);
-    ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
-    ingot_put(scope, entry, "serial", serial);
-    ingot_put_text(scope, entry, "from", from);
-
-    ingot_value *log = ingot_new_value(scope, INGOT_SEQUENCE);
-    log->items = entries_of(writes);
-    log->items.count = strtoull(ingot_cell(pending->changed, 0, ENTRIES_BEFORE), NULL, 10);
-    INGOT_PUSH(scope, log->items, entry);
-    if (log->items.count > MOST_ENTRIES) {
-        thin_out(scope, &log->items);
-    }
     ingot_put(scope, writes, "serial", serial);
-    ingot_put_text(scope, writes, "column", pending->window->column);
-    ingot_put(scope, writes, "log", log);
+    if (from != NULL) {
+        ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
+        ingot_values kept = entries_of(writes, "log");
+        kept.count = strtoull(ingot_cell(pending->changed, 0, ENTRIES_BEFORE), NULL, 10);
+        ingot_put_text(scope, entry, "from", from);
+        add_to_list(scope, writes, "log", kept, entry, join_starts);
+        ingot_put_text(scope, writes, "column", pending->window->column);
+    }
+    if (moved != NULL) {
+        add_to_list(scope, writes, "moves", entries_of(writes, "moves"), moved, moves_join);
+    }
     if (pending->window->requested) {
         ingot_put(scope, writes, "backfill", serial);
     }
@@ -191,6 +185,7 @@ ingot_status write_log_publish(ingot_ctx *ctx, const ingot_window *window, const
         return ingot_publish_write(ctx, write, state);
     }
     pending_write pending = {window, queue_changed(ctx, window, write, cursor)};
+    pending.moves = moves_queue(ctx, write, cursor);
     self->amendment = (record_amendment){add_entry, &pending};
     const ingot_status status = ingot_publish_write(ctx, write, state);
     self->amendment = (record_amendment){0};

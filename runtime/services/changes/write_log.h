@@ -7,8 +7,9 @@
  *   backfill   the last such whose bounds the command line gave
  *   column     the cursor
  *   log        entries of a `serial`, and the least value `from` that the writes up to it, and
- * after the entry before, have changed. Both grow along the list, since a write that goes further
- * back than an earlier one answers for that one too.
+ *              after the entry before, have changed. Both grow along the list, since a write that
+ *              goes further back than an earlier one answers for that one too.
+ *   moves      entries of a `serial` and of `columns`, as moves.h describes
  */
 #pragma once
 

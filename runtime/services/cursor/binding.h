@@ -13,6 +13,7 @@ typedef struct cursor_track {
     bool ordered;          /* the header orders that it be filtered */
     bool watermark;
     bool has_strays; /* found by the search for the window */
+    bool moves;      /* a model above moves its rows, so that a rising least value is no loss */
 } cursor_track;
 
 /* The rows that a window reads. It replaces only those between its own start and end. */
@@ -22,6 +23,16 @@ typedef struct cursor_span {
     const char *high; /* likewise */
     bool strays;      /* it reads those whose cursor is NULL or infinite */
 } cursor_span;
+
+/* The stored rows that a window must spare. Each value of the cursor may be NULL for none. */
+typedef struct cursor_kept {
+    const char *replaces_from; /* before it, only the values or keys that are given are replaced */
+    const char *intact_from;   /* before it, an input has lost rows */
+    const char *reached_from;  /* the ordinary start, if the window reaches back with caution */
+    const char *split;         /* the last run read rows of this value, and all are gone */
+    bool strays;               /* an input has lost those too */
+    bool asks_output;          /* no input tells where the query's rows start */
+} cursor_kept;
 
 typedef struct ingot_cursor_binding {
     const ingot_cursor *cursor;
@@ -41,6 +52,7 @@ typedef struct ingot_cursor_binding {
 
     const ingot_value *earlier; /* what progress.c stored for this cursor; may be NULL */
     const char *ordinary_start; /* of the whole window, even if that replaces nothing */
+    cursor_kept kept;
 
     /* Each window has a copy of the binding, with these of its own. */
     cursor_span reads;

@@ -9,6 +9,7 @@
 #include "services/cursor/axis.h"
 #include "services/cursor/reading.h"
 #include "services/cursor/search.h"
+#include "services/cursor/tracks.h"
 
 /* A sum does not depend on the order of the rows. Engines share no cast from hexadecimal. */
 #define CHECKSUM                                                                                   \
@@ -22,17 +23,6 @@ static bool has_branches(const cursor_binding *binding)
         proved += binding->tracks.items[i].proved != NULL;
     }
     return proved > (binding->proof.complete ? 1U : 0U);
-}
-
-/* Two branches may read one column, and make different cursors of it. */
-static const char *key_of(ingot_scope *scope, const cursor_binding *binding, size_t index)
-{
-    const cursor_track *track = &binding->tracks.items[index];
-    size_t earlier = 0;
-    for (size_t i = 0; i < index; i++) {
-        earlier += ingot_equal(binding->tracks.items[i].input, track->input);
-    }
-    return ingot_format(scope, "%s %s %zu", track->input, track->column->name, earlier);
 }
 
 /* One row, with a column for each track. */
@@ -69,7 +59,7 @@ static void note_branch(window_search *self, size_t index, const char *start,
                         const ingot_rows *checksum)
 {
     ingot_scope *scope = self->ctx->scope;
-    const char *key = key_of(scope, self->binding, index);
+    const char *key = tracks_key(scope, self->binding, index);
     const ingot_value *before = ingot_get(ingot_get(self->earlier, "branches"), key);
     ingot_value *now = ingot_new_value(scope, INGOT_MAPPING);
     if (checksum == NULL) {

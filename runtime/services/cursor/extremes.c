@@ -5,6 +5,8 @@
 #include "services/cursor/marks.h"
 #include "services/cursor/search.h"
 
+enum { LEAST, GREATEST, SETTLED, PURGES };
+
 typedef struct track_answers {
     const ingot_rows *extremes;
     const ingot_rows *present; /* may be NULL */
@@ -45,14 +47,20 @@ static const ingot_rows *queue_greatest(const window_search *self, const cursor_
         NULL, 0);
 }
 
-/* A row dated in the future settles nothing past the present. Nor is a local time settled while the
- * clocks are about to go back over it: a later instant then shows how far they will. */
+/* A row dated in the future settles nothing past the present. */
+static const char *high_until_now(const window_search *self, const cursor_track *track)
+{
+    const char *now = clock_value(self->ctx->scope, track->column, self->ctx->started_at);
+    return now == NULL ? "high" : ingot_sql(self->ctx->scope, "LEAST(high, %s)", now);
+}
+
+/* A local time is not settled while the clocks are about to go back over it: a later instant then
+ * shows how far they will. */
 static const char *settled_value(const window_search *self, const cursor_track *track)
 {
     ingot_scope *scope = self->ctx->scope;
     const cursor_binding *binding = self->binding;
-    const char *now = clock_value(scope, track->column, self->ctx->started_at);
-    const char *last = now == NULL ? "high" : ingot_sql(scope, "LEAST(high, %s)", now);
+    const char *last = high_until_now(self, track);
     const char *value = cursor_of_track(scope, binding, track, last);
     if (binding->column->family != INGOT_FAMILY_TIMESTAMP ||
         cursor_coarser(binding->grain, INGOT_GRAIN_HOUR) != INGOT_GRAIN_HOUR) {
@@ -72,20 +80,23 @@ static const char *settled_value(const window_search *self, const cursor_track *
                          : ingot_sql(scope, "LEAST(%s, %s - " CALENDAR_SHIFT ")", value, later);
 }
 
-static track_answers queue_track(const window_search *self, const cursor_track *track)
+static track_answers queue_track(const window_search *self, size_t index)
 {
     ingot_ctx *ctx = self->ctx;
     ingot_scope *scope = ctx->scope;
     const cursor_binding *binding = self->binding;
+    const cursor_track *track = &binding->tracks.items[index];
     const char *from = track->relation->sql;
     const char *value = ingot_sql(scope, "%I", track->column->name);
+    const char *noted = NULL;
+    const char *purges = purges_columns(self, index, high_until_now(self, track), &noted);
     const char *extremes = ingot_sql(
         scope,
-        "SELECT %s, %s, %s\n"
-        "FROM (SELECT MIN(%s) AS low, MAX(%s) AS high FROM %s AS track WHERE %s) AS extremes",
+        "SELECT %s, %s, %s%s\n"
+        "FROM (SELECT MIN(%s) AS low, MAX(%s) AS high FROM %s AS track WHERE %s) AS extremes%s",
         cursor_of_track(scope, binding, track, "low"),
-        cursor_of_track(scope, binding, track, "high"), settled_value(self, track), value, value,
-        from, marks_finite(scope, track->column, value));
+        cursor_of_track(scope, binding, track, "high"), settled_value(self, track), purges, value,
+        value, from, marks_finite(scope, track->column, value), noted);
     track_answers answers = {.extremes = ingot_queue_query(ctx->adapter, extremes, NULL, 0)};
     if (track->watermark && extremes_wait_for_slowest(binding)) {
         answers.present = queue_greatest(self, track, ctx->started_at);
@@ -104,14 +115,14 @@ static void take_answers(const track_answers *answers, cursor_track *track, trac
 {
     track->has_strays =
         answers->strays != NULL && !ingot_equal(ingot_cell(answers->strays, 0, 0), "0");
-    if (answers->extremes == NULL || ingot_cell(answers->extremes, 0, 1) == NULL) {
+    if (answers->extremes == NULL || ingot_cell(answers->extremes, 0, GREATEST) == NULL) {
         return;
     }
     *found = (track_extremes){
-        .least = ingot_cell(answers->extremes, 0, 0),
-        .greatest = ingot_cell(answers->extremes, 0, 1),
+        .least = ingot_cell(answers->extremes, 0, LEAST),
+        .greatest = ingot_cell(answers->extremes, 0, GREATEST),
         .present = answers->present != NULL ? ingot_cell(answers->present, 0, 0) : NULL,
-        .settled = ingot_cell(answers->extremes, 0, 2),
+        .settled = ingot_cell(answers->extremes, 0, SETTLED),
     };
 }
 
@@ -130,7 +141,7 @@ ingot_status extremes_read(window_search *self, bool of_target)
     track_answers *answers = ingot_allocate(ctx->scope, (count + 1) * sizeof *answers);
     for (size_t i = 0; i < count; i++) {
         if (binding->tracks.items[i].relation != NULL) {
-            answers[i] = queue_track(self, &binding->tracks.items[i]);
+            answers[i] = queue_track(self, i);
         }
     }
     INGOT_TRY(ingot_flush(ctx->adapter));
@@ -142,6 +153,9 @@ ingot_status extremes_read(window_search *self, bool of_target)
     self->extremes = ingot_allocate(ctx->scope, (count + 1) * sizeof *self->extremes);
     for (size_t i = 0; i < count; i++) {
         take_answers(&answers[i], &binding->tracks.items[i], &self->extremes[i]);
+        if (answers[i].extremes != NULL) {
+            purges_take(self, i, answers[i].extremes, PURGES);
+        }
     }
     return INGOT_OK;
 }

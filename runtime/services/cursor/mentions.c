@@ -90,3 +90,17 @@ bool mentions_bounds(const node *model)
     }
     return false;
 }
+
+bool mentions_combine_rows(const char *sql)
+{
+    bool compares = false;
+    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
+         token = lexer_next_code(token_end(token))) {
+        if (token_is(token, "group") || token_is(token, "over") ||
+            (token_is(token, "distinct") && !compares)) {
+            return true;
+        }
+        compares = token_is(token, "is") || token_is(token, "not");
+    }
+    return false;
+}

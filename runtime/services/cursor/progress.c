@@ -36,6 +36,7 @@ const ingot_value *progress_of_window(const window_search *self, const char *rea
     if (!search_is_requested(self) && !self->binding->cursor->exclusive) {
         put_mark(scope, entry, mark, mark == NULL && reached == NULL);
         ingot_put(scope, entry, "branches", self->branches);
+        ingot_put(scope, entry, "inputs", self->inputs);
         ingot_put(scope, entry, "open", self->open->items.count > 0 ? self->open : NULL);
     }
     ingot_put(scope, progress, "clock", ingot_new_integer(scope, self->ctx->started_at));
@@ -54,6 +55,7 @@ const ingot_value *progress_of_batch(ingot_scope *scope, const ingot_window *win
     ingot_value *progress = ingot_copy_value(scope, window->progress);
     ingot_value *entry = ingot_copy_value(scope, ingot_get(progress, CURSOR_KEY));
     put_mark(scope, entry, ingot_get_text(earlier, "mark", NULL), false);
+    ingot_put(scope, entry, "inputs", ingot_get(earlier, "inputs"));
     ingot_put_text(scope, entry, "behind", is_behind ? end : NULL);
     ingot_put(scope, progress, CURSOR_KEY, entry);
     ingot_put_text(scope, progress, "resume", is_behind ? window->start : end);

@@ -1,5 +1,5 @@
-/* What the files that find a window share: window.c, extremes.c, rereads.c, branches.c and
- * progress.c. */
+/* What the files that find a window share: window.c, extremes.c, purges.c, rereads.c, branches.c
+ * and progress.c. */
 #pragma once
 
 #include "services/cursor/binding.h"
@@ -10,6 +10,7 @@ typedef struct track_extremes {
     const char *greatest;
     const char *present; /* the greatest that is not in the future; read only for the slowest */
     const char *settled; /* the rows that are still to come will not be before it */
+    const char *intact;  /* it has lost rows before this; may be set when the others are not */
 } track_extremes;
 
 typedef struct window_search {
@@ -33,6 +34,7 @@ typedef struct window_search {
     bool rereads_all;
     ingot_value *open;     /* the transactions that are open, by their names */
     ingot_value *branches; /* where each branch of a union stands; may be NULL */
+    ingot_value *inputs;   /* what purges.c notes of each; may be NULL */
 } window_search;
 
 static inline bool search_is_requested(const window_search *self)
@@ -44,6 +46,17 @@ static inline bool search_is_requested(const window_search *self)
 bool extremes_wait_for_slowest(const cursor_binding *binding);
 /* Fills `stored` and, for each track that has a relation, `extremes` and `has_strays`. */
 ingot_status extremes_read(window_search *self, bool of_target);
+
+/* Sets each track's `moves`. */
+ingot_status purges_find_moving(window_search *self);
+/* What to add to the columns, and to the FROM, of a SELECT of a track's extremes `low` and `high`.
+ * The argument `high` is SQL for the latter, but no later than the present. */
+const char *purges_columns(const window_search *self, size_t index, const char *high,
+                           const char **from);
+/* Takes those columns, which start at `first`. */
+void purges_take(window_search *self, size_t index, const ingot_rows *answer, size_t first);
+/* SQL for the value from which no input has lost rows; NULL in SQL if none has. */
+const char *purges_intact_from(const window_search *self);
 
 /* Fills `reread` and `open`. Call it after the extremes were read, and before any rows are. */
 ingot_status rereads_find(window_search *self);

@@ -118,6 +118,17 @@ bool tracks_obey_orders(const cursor_binding *binding)
     return false;
 }
 
+/* Two branches may read one column, and make different cursors of it. */
+const char *tracks_key(ingot_scope *scope, const cursor_binding *binding, size_t index)
+{
+    const cursor_track *track = &binding->tracks.items[index];
+    size_t earlier = 0;
+    for (size_t i = 0; i < index; i++) {
+        earlier += ingot_equal(binding->tracks.items[i].input, track->input);
+    }
+    return ingot_format(scope, "%s %s %zu", track->input, track->column->name, earlier);
+}
+
 static void add_proved(tracking *self)
 {
     cursor_binding *binding = self->binding;

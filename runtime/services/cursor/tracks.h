@@ -12,3 +12,5 @@ const cursor_track *tracks_filter_of(const cursor_binding *binding, size_t menti
 
 /* Whether the header orders a filter that is not proved. */
 bool tracks_obey_orders(const cursor_binding *binding);
+/* The track's name in the progress. */
+const char *tracks_key(ingot_scope *scope, const cursor_binding *binding, size_t index);

@@ -8,15 +8,14 @@
  */
 #include "services/cursor/window.h"
 
-#include "base/text.h"
 #include "services/calendar.h"
 #include "services/cursor/axis.h"
 #include "services/cursor/mentions.h"
 #include "services/cursor/reading.h"
 #include "services/cursor/requested.h"
 #include "services/cursor/search.h"
+#include "services/cursor/sparing.h"
 #include "services/cursor/tracks.h"
-#include "services/write/plan.h"
 
 static const char *value_of(const window_search *search, const char *text)
 {
@@ -37,19 +36,22 @@ static const char *reached(const window_search *search)
                            value_of(search, ingot_get_text(search->earlier, "mark", NULL)));
 }
 
-static const char *beginning(const window_search *search)
+static const char *least_of_tracks(const window_search *search)
 {
-    ingot_scope *scope = search->ctx->scope;
-    const cursor_binding *binding = search->binding;
-    if (binding->cursor->floor != NULL) {
-        return search->floor;
-    }
-    ingot_buffer least = ingot_new_buffer(scope);
+    ingot_buffer least = ingot_new_buffer(search->ctx->scope);
     ingot_append(&least, value_of(search, NULL));
-    for (size_t i = 0; i < binding->tracks.count; i++) {
+    for (size_t i = 0; i < search->binding->tracks.count; i++) {
         ingot_append_sql(&least, ", %s", value_of(search, search->extremes[i].least));
     }
-    return cursor_floor(scope, binding, binding->grain, ingot_sql(scope, "LEAST(%s)", least.text));
+    return ingot_sql(search->ctx->scope, "LEAST(%s)", least.text);
+}
+
+static const char *beginning(const window_search *search)
+{
+    const cursor_binding *binding = search->binding;
+    return binding->cursor->floor != NULL
+               ? search->floor
+               : cursor_floor(search->ctx->scope, binding, binding->grain, least_of_tracks(search));
 }
 
 /* Where an unfinished run goes on. Rows may since have joined the stretch that was the present. */
@@ -104,7 +106,7 @@ static const char *ordinary_start(const window_search *search)
                : cursor_past_value(scope, binding, "reached");
 }
 
-static const char *window_start(const window_search *search)
+static const char *window_start(const window_search *search, const char *reach)
 {
     ingot_scope *scope = search->ctx->scope;
     const cursor_binding *binding = search->binding;
@@ -121,10 +123,10 @@ static const char *window_start(const window_search *search)
         start = ingot_sql(scope, "LEAST(%s, %s)", start,
                           cursor_back(scope, binding, "reached", position->replay));
     }
-    return position->reach == NULL ? start
-                                   : ingot_sql(scope, "LEAST(%s, %s)", start,
-                                               cursor_floor(scope, binding, binding->grain,
-                                                            value_of(search, position->reach)));
+    return reach == NULL
+               ? start
+               : ingot_sql(scope, "LEAST(%s, %s)", start,
+                           cursor_floor(scope, binding, binding->grain, value_of(search, reach)));
 }
 
 /* The end that the watermarks vouch for or, with `settled`, the value before which no more rows are
@@ -157,31 +159,55 @@ static const char *watermark(const window_search *search, bool settled)
                      values.text);
 }
 
-enum { START, END, LOW, CEILING, REACHED, MARK, REPLACES, READS };
+static bool any_track_moves(const cursor_binding *binding)
+{
+    bool moves = false;
+    for (size_t i = 0; i < binding->tracks.count; i++) {
+        moves |= binding->tracks.items[i].moves;
+    }
+    return moves;
+}
+
+/* Whether the tracks show where the query's rows start. */
+static bool knows_beginning(const cursor_binding *binding)
+{
+    return binding->proof.complete ||
+           (binding->follows_output && binding->search == NULL && binding->tracks.count > 0);
+}
+
+enum { START, END, LOW, CEILING, REACHED, MARK, REPLACES, READS, KEPT, INTACT, UNREACHED };
 
 static ingot_status ask_bounds(const window_search *search, const ingot_rows **bounds)
 {
     ingot_scope *scope = search->ctx->scope;
     const cursor_binding *binding = search->binding;
     const char *reread = search->reread != NULL ? search->reread : value_of(search, NULL);
+    const char *none = value_of(search, NULL);
+    const bool has_least = knows_beginning(binding) && !any_track_moves(binding);
     const char *sql = ingot_sql(
         scope,
         "SELECT first_value, past_last, low, %s, reached, GREATEST(%s, %s),\n"
-        "    first_value < past_last, low < past_last\n"
+        "    first_value < past_last, low < past_last,\n"
+        "    NULLIF(GREATEST(first_value, %s, intact, unreached), first_value),\n"
+        "    CASE WHEN COALESCE(low < intact, TRUE) THEN intact END, unreached\n"
         "FROM (\n"
-        "    SELECT reached, GREATEST(wanted_start, %s) AS first_value,\n"
+        "    SELECT reached, %s AS intact, unreached,\n"
+        "        GREATEST(wanted_start, %s) AS first_value,\n"
         "        GREATEST(LEAST(wanted_start, %s), %s) AS low,\n"
         "        CASE WHEN wanted_end IS NOT NULL THEN LEAST(wanted_end, %s) END AS past_last\n"
         "    FROM (\n"
-        "        SELECT reached, reread, %s AS wanted_start,\n"
+        "        SELECT reached, reread, %s AS unreached,\n"
+        "            %s AS wanted_start,\n"
         "            %s AS wanted_end\n"
         "        FROM (SELECT %s AS reached, %s AS reread) AS known\n"
         "    ) AS wanted\n"
         ") AS allowed",
         search->ceiling, value_of(search, ingot_get_text(search->earlier, "mark", NULL)),
-        watermark(search, true), search->floor,
+        watermark(search, true), has_least ? least_of_tracks(search) : none,
+        purges_intact_from(search), search->floor,
         cursor_floor(scope, binding, binding->grain, "reread"), search->floor, search->ceiling,
-        window_start(search),
+        search->position->reach_keeps ? window_start(search, NULL) : none,
+        window_start(search, search->position->reach),
         search->requested_end != NULL ? search->requested_end : watermark(search, false),
         reached(search), reread);
     return ingot_query(search->ctx->adapter, sql, bounds);
@@ -228,6 +254,11 @@ static ingot_status settle_bounds(const window_search *search, const ingot_windo
     const bool has_start = holds(bounds, REPLACES) || binding->search != NULL;
     binding->passed = fraction_passed(search);
     binding->ordinary_start = ingot_cell(bounds, 0, START);
+    binding->kept.replaces_from = ingot_cell(bounds, 0, KEPT);
+    binding->kept.intact_from = ingot_cell(bounds, 0, INTACT);
+    binding->kept.reached_from = ingot_cell(bounds, 0, UNREACHED);
+    binding->kept.asks_output = !knows_beginning(binding) && search->position->target != NULL &&
+                                search->position->replay.count == 0 && !any_track_moves(binding);
     binding->query_start = ingot_cell(bounds, 0, LOW);
     binding->reads_behind =
         binding->ordinary_start != NULL &&
@@ -322,6 +353,7 @@ ingot_status window_find(ingot_ctx *ctx, const ingot_cursor *cursor, const ingot
     const bool needs_place =
         search->requested_start == NULL || ingot_get(search->earlier, "mark") == NULL;
     INGOT_TRY(open_output(search));
+    INGOT_TRY(purges_find_moving(search));
     INGOT_TRY(extremes_read(search, position->target != NULL && needs_place));
     INGOT_TRY(rereads_find(search));
     return settle_bounds(search, window);
@@ -335,39 +367,8 @@ static ingot_status end_with_rows(const ingot_relation *staged, const ingot_wind
     return settle_bounds(search, window);
 }
 
-/* Reading again before the window is Ingot's own idea, so it must cost no stored row. A value of
- * which the query now gives fewer rows than the table holds stays as it is. */
-static ingot_status spare_fuller_periods(ingot_ctx *ctx, const ingot_window *window,
-                                         const ingot_relation *emptied,
-                                         const ingot_relation **staged)
-{
-    ingot_scope *scope = ctx->scope;
-    const cursor_binding *binding = window->binding;
-    const char *value = ingot_sql(scope, "%I", window->column);
-    const char *before = reading_within(
-        scope, binding, (cursor_span){true, binding->reads.low, binding->ordinary_start}, value);
-    const char *fuller =
-        ingot_sql(scope,
-                  "%s IN (\n"
-                  "    SELECT %s FROM (\n"
-                  "        SELECT %s, 1 AS _ingot_surplus FROM %s AS stored WHERE %s\n"
-                  "        UNION ALL\n"
-                  "        SELECT %s, -1 FROM %s AS fresh WHERE %s\n"
-                  "    ) AS stacked GROUP BY %s HAVING SUM(_ingot_surplus) > 0)",
-                  value, value, value, emptied->sql, before, value, (*staged)->sql, before, value);
-    int64_t rows = 0;
-    INGOT_TRY(write_plan_remove_staged(ctx, fuller, staged, &rows));
-    if (rows > 0) {
-        ingot_log(ctx, INGOT_LOG_WARNING,
-                  "passed over %s before the window, where the table holds more than the query now "
-                  "gives; a backfill replaces them",
-                  text_plural(scope, rows, "row"));
-    }
-    return INGOT_OK;
-}
-
 ingot_status window_stage(ingot_ctx *ctx, const ingot_window **window, uint32_t flags,
-                          const ingot_relation *emptied, const ingot_relation **staged)
+                          const ingot_relation *target, const ingot_relation **staged)
 {
     const char *sql = NULL;
     INGOT_TRY(reading_render(ctx, *window, &sql));
@@ -375,8 +376,5 @@ ingot_status window_stage(ingot_ctx *ctx, const ingot_window **window, uint32_t 
     if ((*window)->binding->search != NULL) {
         INGOT_TRY(end_with_rows(*staged, window));
     }
-    const cursor_binding *binding = (*window)->binding;
-    return emptied != NULL && binding->reads_behind
-               ? spare_fuller_periods(ctx, *window, emptied, staged)
-               : INGOT_OK;
+    return target == NULL ? INGOT_OK : sparing_apply(ctx, target, window, staged);
 }

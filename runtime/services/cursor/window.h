@@ -7,4 +7,4 @@
 ingot_status window_find(ingot_ctx *ctx, const ingot_cursor *cursor, const ingot_position *position,
                          const ingot_window **window);
 ingot_status window_stage(ingot_ctx *ctx, const ingot_window **window, uint32_t flags,
-                          const ingot_relation *emptied, const ingot_relation **staged);
+                          const ingot_relation *target, const ingot_relation **staged);

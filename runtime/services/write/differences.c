@@ -53,3 +53,36 @@ const char *differences_between(ingot_ctx *ctx, const ingot_columns *columns, co
     }
     return lefts.count == 0 ? "FALSE" : ingot_sql(ctx->scope, "(%s)", differs.text);
 }
+
+ingot_columns differences_common(ingot_scope *scope, const ingot_columns *stored,
+                                 const ingot_columns *given)
+{
+    ingot_columns common = {0};
+    for (size_t i = 0; i < stored->count; i++) {
+        const ingot_column *present = stored->items[i];
+        const ingot_column *incoming = ingot_find_column(given, present->name);
+        if (incoming != NULL) {
+            INGOT_PUSH(scope, common,
+                       ingot_equal(present->type, incoming->type)
+                           ? present
+                           : INGOT_MAKE(scope, ingot_column, .name = present->name,
+                                        .type = "VARCHAR", .family = INGOT_FAMILY_TEXT));
+        }
+    }
+    return common;
+}
+
+const char *differences_outputs(ingot_scope *scope, const ingot_columns *common,
+                                const ingot_columns *own)
+{
+    ingot_buffer outputs = ingot_new_buffer(scope);
+    for (size_t i = 0; i < common->count; i++) {
+        const ingot_column *shared = common->items[i];
+        const ingot_column *column = ingot_find_column(own, shared->name);
+        ingot_append_sql(&outputs,
+                         ingot_equal(column->type, shared->type) ? ", %I" : ", CAST(%I AS VARCHAR)",
+                         column->name);
+        ingot_append_sql(&outputs, " AS %I", shared->name);
+    }
+    return outputs.text;
+}

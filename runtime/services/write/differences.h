@@ -19,3 +19,11 @@ ingot_names differences_terms(ingot_ctx *ctx, const ingot_columns *columns, cons
 /* Whether the two rows differ in any of the columns. */
 const char *differences_between(ingot_ctx *ctx, const ingot_columns *columns, const char *left,
                                 const char *right);
+
+/* The `stored` columns that are also `given`. Text serves where the two types differ, and at worst
+ * shows a difference too many. */
+ingot_columns differences_common(ingot_scope *scope, const ingot_columns *stored,
+                                 const ingot_columns *given);
+/* `, a AS a, b AS b`: the `common` columns of a relation that has the `own` ones. */
+const char *differences_outputs(ingot_scope *scope, const ingot_columns *common,
+                                const ingot_columns *own);

@@ -222,7 +222,8 @@ def test_an_infinite_date_is_no_watermark(any_project):
         ALL,
         "materialized sink, write_strategy (mode incremental_append, watermark_column ts)",
     )
-    assert failure(any_project, "sunk")["code"] == "invalid_watermark"
+    assert any_project.build().model("sunk")["watermark"] == str(day(1))
+    assert values(any_project, "sunk") == [1, 2, 3]
 
 
 def test_a_rebuild_within_bounds_says_that_it_holds_no_more(project):

@@ -256,6 +256,56 @@ def test_reaching_back_empties_no_period(any_project):
     assert values(any_project, "m") == [1, 2, 3, 4, 5]
 
 
+def test_reaching_back_keeps_a_row_whose_lookup_is_gone(any_project):
+    raw = source(any_project)
+    raw.add((9, day(2, 12), 10), (8, day(3), 10))
+    known = Source(any_project, "id int", [(n,) for n in range(10)], name="known")
+    joined = f'{UP} JOIN __source("known") USING (id)'
+    headers = {
+        "plain": "materialized incremental, cursor ts",
+        "batched": f"{BATCHED}, lookback 0",
+        "keyed": f"{MERGED}, incremental_strategy delete_insert",
+    }
+    any_project.model("up", ALL, f"{MERGED}, lookback 7d")
+    for name, header in headers.items():
+        any_project.model(name, joined, header)
+    any_project.build()
+    known.hold(*[(n,) for n in range(8)])
+    any_project.sql("UPDATE raw SET v = 11 WHERE id = 1")
+    assert "passed over 2 values" in any_project.build().model("plain")["warnings"][0]
+    for name in headers:
+        assert values(any_project, name) == [1, 2, 3, 4, 5, 8, 9], name
+        assert values(any_project, name, "v")[-1] == 11, name
+
+
+@pytest.mark.parametrize("top", [MERGED, f"{MERGED}, incremental_strategy delete_insert"])
+def test_a_row_that_moves_upstream_leaves_its_old_period(any_project, top):
+    rows = [(1, 1), (2, 2), (None, 3), (4, 3), (5, 5)]
+    Source(
+        any_project,
+        "id int, ts timestamp, due date, v int",
+        [(number, day(n), day(n + 10).date(), 10 * n) for number, n in rows],
+    )
+    any_project.model("top", ALL, top)
+    any_project.model("up", 'SELECT * FROM __ref("top")')
+    queries = {
+        "daily": (DAILY.format('__ref("up")'), "cursor day"),
+        "by_due": ('SELECT due, sum(v) FROM __ref("up") GROUP BY 1', "cursor due"),
+        "copied": (UP, "cursor ts"),
+        "keyed": (UP, "cursor ts, unique_key [id]"),
+    }
+    for name, (query, header) in queries.items():
+        any_project.model(name, query, f"materialized incremental, {header}")
+    any_project.build()
+    for number, moved in enumerate(["id = 1", "id IS NULL"], 6):
+        any_project.sql(f"UPDATE raw SET ts = '{day(number)}', due = due + 9 WHERE {moved}")
+        result = any_project.build()
+        assert start(result, "keyed") == f"2020-04-0{number - 1}"
+        for name, (query, _) in queries.items():
+            plain = query.replace('__ref("up")', "raw")
+            assert bag(any_project, name) == bag(any_project, f"({plain}) AS x"), name
+
+
 def test_an_unfinished_rebuild_goes_on_only_from_the_same_parents(any_project):
     raw = source(any_project)
     any_project.model("top", ALL, f"{MERGED}, lookback 7d")
