@@ -374,7 +374,9 @@ static ingot_status plan_alteration(ingot_ctx *ctx, const ingot_relation *table,
     *alteration = planned;
     INGOT_TRY(evolution_plan(ctx, table, columns, schema_policy, planned));
     /* In a plan nothing is altered, and the host only looks for what would stand in the way. */
-    return ctx->planning && planned->drop.count + planned->retype.count > 0
+    const size_t added =
+        INGOT_HAS(table, may_be_replicated) && table->may_be_replicated ? planned->add.count : 0;
+    return ctx->planning && added + planned->drop.count + planned->retype.count > 0
                ? ingot_alter(ctx, planned)
                : INGOT_OK;
 }

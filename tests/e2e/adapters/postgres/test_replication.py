@@ -223,7 +223,9 @@ def test_new_tables_are_refused_and_a_plan_foresees_it(published):
     assert_mirrors(published, "old")
 
 
-@pytest.mark.parametrize("header", ["materialized table"])
+@pytest.mark.parametrize(
+    "header", ["materialized table", f"{MERGE}, on_schema_change sync_all_columns"]
+)
 def test_columns_change_on_the_subscriber_first(published, header):
     published.model("t", ALL, header)
     published.build()
