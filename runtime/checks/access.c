@@ -150,18 +150,49 @@ static ingot_grants find_strangers(ingot_scope *scope, const ingot_grants *decla
     return strangers;
 }
 
-void access_diff(ingot_scope *scope, const node *model, const ingot_relation *relation,
-                 ingot_value *record, ingot_fittings *changes)
+static bool was_held(const ingot_grants *earlier, const ingot_grant *grant)
+{
+    ingot_grant to_all = *grant;
+    to_all.role = NULL;
+    return find_grant(earlier, grant) != NULL || find_grant(earlier, &to_all) != NULL;
+}
+
+/* Leaves in `*grants` those that were held earlier, and returns the others. */
+static ingot_grants take_new(ingot_scope *scope, const ingot_grants *earlier, ingot_grants *grants)
+{
+    ingot_grants held = {0};
+    ingot_grants others = {0};
+    for (size_t i = 0; i < grants->count; i++) {
+        ingot_grants *list = was_held(earlier, grants->items[i]) ? &held : &others;
+        INGOT_PUSH(scope, *list, grants->items[i]);
+    }
+    *grants = held;
+    return others;
+}
+
+bool access_diff(ingot_scope *scope, const node *model, const ingot_relation *relation,
+                 const ingot_grants *earlier, ingot_value *record, ingot_fittings *changes)
 {
     const ingot_grants declared = declared_grants(scope, model);
-    const ingot_grants present = present_grants(scope, relation);
-    changes->usage = find_strangers(scope, &declared, &present);
+    ingot_grants present = present_grants(scope, relation);
+    const ingot_grants strangers = find_strangers(scope, &declared, &present);
     if (ingot_get(record, "awaits_hooks") != NULL) {
         withhold(scope, &present, record, changes);
-    } else {
+        return false;
+    }
+    if (earlier == NULL) {
+        changes->usage = strangers;
         give_back(scope, model, relation, record, changes);
         reconcile(scope, model, &declared, &present, record, changes);
+        return false;
     }
+    if (!model->copy_grants) {
+        const ingot_grants by_default = take_new(scope, earlier, &present);
+        withhold(scope, &by_default, record, changes);
+    }
+    reconcile(scope, model, &declared, &present, record, changes);
+    return take_new(scope, earlier, &changes->grant).count + strangers.count > 0 ||
+           ingot_get(record, "withheld") != NULL;
 }
 
 static void wait_for(ingot_scope *scope, ingot_value *record, const ingot_names *models)
@@ -207,6 +238,20 @@ void access_note_hooks(ingot_scope *scope, const compiled_project *compiled, con
     if (is_new) {
         ingot_put(scope, record, "withheld", NULL);
     }
+}
+
+const ingot_grants *access_limit(ingot_scope *scope, const compiled_project *compiled,
+                                 const node *model, const ingot_relation *existing)
+{
+    const node_list writers = list_writers(scope, compiled, model);
+    for (size_t i = 0; existing != NULL && i < writers.count; i++) {
+        if (writers.items[i]->post_hooks.count > 0) {
+            ingot_grants *earlier = INGOT_NEW(scope, ingot_grants);
+            *earlier = present_grants(scope, existing);
+            return earlier;
+        }
+    }
+    return NULL;
 }
 
 bool access_waits_for(const node *model, const ingot_value *record)

@@ -4,14 +4,22 @@
  * A post-hook may be what hides some of a relation's rows. So until the post-hooks of a new one
  * have once succeeded, its record lists their models under `awaits_hooks`, and nobody has access.
  * What the engine granted by default is kept under `withheld` meanwhile.
+ *
+ * On a later build, nobody loses access, and only what nobody had before waits for the hooks.
  */
 #pragma once
 
 #include "compile/compiled.h"
 
-/* Adds the changes for an inspected relation to `changes`, and updates `record` to match. */
-void access_diff(ingot_scope *scope, const node *model, const ingot_relation *relation,
-                 ingot_value *record, ingot_fittings *changes);
+/* Adds the changes for an inspected relation to `changes`, and updates `record` to match. Unless
+ * `earlier` is NULL, it gives no access beyond that, and returns whether it left any out. */
+bool access_diff(ingot_scope *scope, const node *model, const ingot_relation *relation,
+                 const ingot_grants *earlier, ingot_value *record, ingot_fittings *changes);
+
+/* The access that an existing relation is limited to until post-hooks have run; NULL for no limit.
+ */
+const ingot_grants *access_limit(ingot_scope *scope, const compiled_project *compiled,
+                                 const node *model, const ingot_relation *existing);
 
 /* Notes in the record of a relation that is being published whose post-hooks it waits for. */
 void access_note_hooks(ingot_scope *scope, const compiled_project *compiled, const node *model,

@@ -34,7 +34,8 @@ const node *attachments_declarer(ingot_scope *scope, const compiled_project *com
     node *all = INGOT_NEW(scope, node);
     *all = (node){.endpoint = model->endpoint,
                   .relation = model->relation,
-                  .grants_mode = model->grants_mode};
+                  .grants_mode = model->grants_mode,
+                  .copy_grants = model->copy_grants};
     const node_list writers = ownership_list_writers(scope, compiled, model);
     for (size_t i = 0; i < writers.count; i++) {
         const node *writer = writers.items[i];

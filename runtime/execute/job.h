@@ -17,6 +17,8 @@ typedef struct ledger {
     bool transient;  /* and with INGOT_TRANSIENT */
     bool is_plain;   /* it was begun with no flag */
     bool published;  /* the fittings and the fingerprint have been applied */
+    bool hooks_due;  /* the open transaction holds a publication that post-hooks must join */
+    bool hooks_ran;  /* they have joined one */
     bool written;    /* the destination's data has changed */
     int64_t rows;    /* -1 until some are counted */
     int64_t *broken; /* the rows that broke each expectation; NULL until they are counted */
@@ -59,6 +61,10 @@ typedef struct job {
     ingot_value *lineage; /* what a publication will record; see lineage.h */
     bool rebuilds;        /* its publications count as a rebuild there */
     record_amendment amendment;
+    /* If it is set, it is the last step of each transaction that publishes. */
+    ingot_status (*run_hiding_hooks)(struct job *self);
+    const ingot_grants *access_limit; /* until the post-hooks have succeeded; NULL for none */
+    bool access_waits;                /* a publication has left out access beyond that */
 } job;
 
 static inline job *job_of(const ingot_ctx *ctx)

@@ -124,7 +124,7 @@ ingot_status transaction_diff_attachments(job *self, const ingot_relation *relat
     const node *model =
         attachments_declarer(scope, self->run->compiled, self->node, &relation->columns);
     *changes = (ingot_fittings){.size = sizeof *changes};
-    access_diff(scope, model, relation, record, changes);
+    self->access_waits |= access_diff(scope, model, relation, self->access_limit, record, changes);
     attachments_diff_comments(scope, model, relation, record, changes);
     if (relation->kind == INGOT_VIEW) {
         ingot_put(scope, record, "indexes", NULL);
@@ -166,7 +166,7 @@ static ingot_status complete_publication(job *self)
     ledger *book = self->ledger;
     ingot_value *record = ingot_copy_value(scope, book->record);
     access_note_hooks(scope, self->run->compiled, model, false, record);
-    if (attachments_matter(model, record)) {
+    if (attachments_matter(model, record) || (self->access_limit != NULL && !model->copy_grants)) {
         INGOT_TRY(apply_attachments(self, record));
     }
     const ingot_value *kept = state_get_kept(record, model->materialized);
@@ -181,6 +181,8 @@ static ingot_status complete_publication(job *self)
     book->record = ingot_copy_value(book->scope, record);
     book->record_changed = true;
     book->published = true;
+    /* The host's closing publication adds no rows to one that the hooks have joined. */
+    book->hooks_due = self->gate != NULL || !book->hooks_ran;
     return INGOT_OK;
 }
 
@@ -308,6 +310,13 @@ void transaction_rollback(ingot_ctx *ctx)
     }
 }
 
+static ingot_status run_due_hooks(job *self)
+{
+    const bool due = self->ledger->hooks_due || implicit_is_final(self);
+    self->ledger->hooks_due = false;
+    return due && self->run_hiding_hooks != NULL ? self->run_hiding_hooks(self) : INGOT_OK;
+}
+
 ingot_status transaction_commit(ingot_ctx *ctx)
 {
     job *self = job_of(ctx);
@@ -325,6 +334,10 @@ ingot_status transaction_commit(ingot_ctx *ctx)
     }
     if (status == INGOT_OK && is_outermost && self->claimed) {
         status = write_records(self, &token);
+    }
+    /* They come last, since one may set a role that cannot write the records. */
+    if (status == INGOT_OK && is_outermost) {
+        status = run_due_hooks(self);
     }
     status = ingot_connection_end(ctx->adapter, status);
     if (status == INGOT_LOST && token != NULL) {

@@ -159,6 +159,7 @@ static ingot_status build_claimed(job *self)
     }
     INGOT_TRY(ensure_schema(self));
     INGOT_TRY(run_pre_hooks(self));
+    INGOT_TRY(hooks_prepare(self));
     INGOT_TRY(render_ctx(self));
     INGOT_TRY(materialize(self));
     INGOT_TRY(finish(self));

@@ -2,22 +2,15 @@
 
 #include "checks/access.h"
 #include "checks/hook_keys.h"
+#include "checks/hook_order.h"
 #include "execute/gate/audit.h"
+#include "execute/gate/gate.h"
 #include "execute/gate/secrecy.h"
 #include "execute/transaction.h"
 #include "sql/lexer.h"
 #include "state/records.h"
 
 #include <ingot/tokens.h>
-
-#define BEGINNING_VERBS "begin start"
-#define ENDING_VERBS "commit end abort rollback"
-
-/* Each hook is one statement: they were split as the project was compiled. */
-static bool starts_with(const sql_template *hook, const char *verbs)
-{
-    return ingot_token_in(lexer_next_code(hook->text), verbs);
-}
 
 static ingot_status run_hook(job *self, const sql_template *hook, const char *kind)
 {
@@ -43,10 +36,10 @@ static ingot_status run_hooks(job *self, const hook_list *hooks, const char *kin
     for (size_t i = 0; i < hooks->count; i++) {
         const sql_template *hook = hooks->items[i];
         INGOT_TRY(run_hook(self, hook, kind));
-        if (starts_with(hook, ENDING_VERBS)) {
+        if (hook_starts_with(hook, HOOK_ENDS)) {
             open &= token_is(ingot_token_after(scope, lexer_next_code(hook->text)), "to");
         }
-        open |= starts_with(hook, BEGINNING_VERBS);
+        open |= hook_starts_with(hook, HOOK_BEGINS);
     }
     if (!open) {
         return INGOT_OK;
@@ -62,12 +55,89 @@ ingot_status hooks_run_before(job *self)
     return run_hooks(self, &self->node->pre_hooks, "pre-hook");
 }
 
+/* Whether any other role may read the destination, itself or through a view. */
+static ingot_status find_readers(job *self, bool *found)
+{
+    ingot_ctx *ctx = &self->ctx;
+    ingot_relations views = {0};
+    *found = ctx->existing->grants.count > 0;
+    if (!*found) {
+        INGOT_TRY(ctx->adapter->engine->list_dependents(ctx->adapter, ctx->existing, &views));
+    }
+    for (size_t i = 0; !*found && i < views.count; i++) {
+        const ingot_relation *view = NULL;
+        INGOT_TRY(ingot_inspect(ctx, views.items[i], &view));
+        *found = view->grants.count > 0;
+    }
+    return INGOT_OK;
+}
+
+static ingot_status explain_sharing(ingot_scope *scope)
+{
+    ingot_detail(scope, "Other roles read this model, so its post-hooks commit with its rows, up "
+                        "to the last one that may hide some.");
+    return ingot_hint(scope, "put the hooks that hide something first, then a hook \"COMMIT\", "
+                             "and then this one");
+}
+
+static ingot_status run_with_publication(job *self)
+{
+    ingot_scope *scope = self->ctx.scope;
+    const hook_order order = hook_order_of(scope, self->node);
+    /* A failure of the publication's own is not to be taken for a hook's. */
+    INGOT_TRY(ingot_flush(self->ctx.adapter));
+    gate_set_quiet(self, true);
+    const ingot_status status =
+        run_hooks(self, self->ledger->hooks_ran ? &order.again : &order.within, "post-hook");
+    gate_set_quiet(self, false);
+    self->ledger->hooks_ran = true;
+    const char *sqlstate = status == INGOT_FAILED ? scope->error->sqlstate : NULL;
+    return ingot_equal(sqlstate, "25001") || ingot_equal(sqlstate, "2D000") ? explain_sharing(scope)
+                                                                            : status;
+}
+
+ingot_status hooks_prepare(job *self)
+{
+    ingot_ctx *ctx = &self->ctx;
+    if (ctx->existing == NULL || (ctx->adapter->engine->capabilities & INGOT_CAN_GRANT) == 0) {
+        return INGOT_OK;
+    }
+    self->access_limit =
+        access_limit(self->lasting, self->run->compiled, self->node, ctx->existing);
+    const hook_order order = hook_order_of(ctx->scope, self->node);
+    bool has_readers = false;
+    if (order.within.count > 0) {
+        INGOT_TRY(find_readers(self, &has_readers));
+    }
+    self->run_hiding_hooks = has_readers ? run_with_publication : NULL;
+    if (!has_readers || order.obstacle == NULL) {
+        return INGOT_OK;
+    }
+    ingot_fail_at(ctx->scope, template_place(order.obstacle, 0), "hook_failed",
+                  "the post-hooks roll back a transaction, or leave one open");
+    return explain_sharing(ctx->scope);
+}
+
+static hook_list remaining_hooks(const job *self)
+{
+    const hook_order order = hook_order_of(self->ctx.scope, self->node);
+    return self->ledger->hooks_ran ? order.after : order.all;
+}
+
+static bool is_withheld(const job *self)
+{
+    const ingot_value *record = self->ledger->record;
+    return access_waits_for(self->node, record)
+               ? access_is_withheld(self->ctx.scope, self->run->compiled, self->node, record)
+               : self->access_waits && self->node->post_hooks.count > 0;
+}
+
 /* Notes that the model's hooks have succeeded, and grants what waited for that. */
 static ingot_status open_access(job *self)
 {
     ledger *book = self->ledger;
-    const bool grants =
-        access_is_withheld(book->scope, self->run->compiled, self->node, book->record);
+    const bool grants = is_withheld(self);
+    self->access_limit = NULL;
     access_stop_waiting(book->scope, self->node, book->record);
     book->record_changed = true;
     return grants ? transaction_apply_attachments(self) : INGOT_OK;
@@ -87,12 +157,11 @@ static bool would_fail_anyway(const ingot_error *error)
 
 /* The grants come first, as on any later build, so that a hook can take one back. Nobody sees them
  * before the commit. `*settled` is false if the hooks must run outside a transaction instead. */
-static ingot_status run_with_grants(job *self, bool *settled)
+static ingot_status run_with_grants(job *self, const hook_list *hooks, bool *settled)
 {
     ingot_ctx *ctx = &self->ctx;
-    const hook_list *hooks = &self->node->post_hooks;
     for (size_t i = 0; i < hooks->count; i++) {
-        if (starts_with(hooks->items[i], BEGINNING_VERBS " " ENDING_VERBS)) {
+        if (hook_starts_with(hooks->items[i], HOOK_BEGINS " " HOOK_ENDS)) {
             return INGOT_OK;
         }
     }
@@ -120,7 +189,7 @@ static ingot_status grant_after_hooks(ingot_ctx *ctx, void *argument)
     const bool *withheld = argument;
     INGOT_TRY(open_access(self));
     for (size_t i = 0; *withheld && i < hooks->count; i++) {
-        if (starts_with(hooks->items[i], "grant revoke")) {
+        if (hook_starts_with(hooks->items[i], "grant revoke")) {
             INGOT_TRY(run_hook(self, hooks->items[i], "post-hook"));
         }
     }
@@ -141,17 +210,17 @@ static ingot_status claim_afresh(job *self)
 ingot_status hooks_run_after(job *self)
 {
     ingot_ctx *ctx = &self->ctx;
-    const bool waits = access_waits_for(self->node, self->ledger->record);
-    bool withheld = waits && access_is_withheld(ctx->scope, self->run->compiled, self->node,
-                                                self->ledger->record);
+    const hook_list hooks = remaining_hooks(self);
+    bool withheld = is_withheld(self);
+    const bool waits = withheld || access_waits_for(self->node, self->ledger->record);
     bool settled = false;
     if (withheld) {
-        INGOT_TRY(run_with_grants(self, &settled));
+        INGOT_TRY(run_with_grants(self, &hooks, &settled));
     }
     if (settled) {
         return INGOT_OK;
     }
-    INGOT_TRY(run_hooks(self, &self->node->post_hooks, "post-hook"));
+    INGOT_TRY(run_hooks(self, &hooks, "post-hook"));
     const ingot_status status =
         waits ? ingot_transact(ctx, 0, grant_after_hooks, &withheld) : INGOT_OK;
     if (status != INGOT_FAILED) {

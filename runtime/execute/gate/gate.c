@@ -58,6 +58,13 @@ void gate_close(job *self)
     self->implicit = NULL;
 }
 
+void gate_set_quiet(job *self, bool quiet)
+{
+    if (self->gate != NULL) {
+        self->gate->quiet += quiet ? 1 : -1;
+    }
+}
+
 /* Audits */
 
 static bool has_error(const ingot_audit_results *results)

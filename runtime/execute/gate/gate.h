@@ -16,6 +16,9 @@ void gate_close(job *self);
 /* Judges a materialization that has returned without an error. */
 ingot_status gate_finish(job *self);
 
+/* Around statements that are not the materialization's, though sent while it runs. */
+void gate_set_quiet(job *self, bool quiet);
+
 /* Before the outermost commit, and after any level has committed or rolled back. */
 ingot_status gate_before_commit(job *self);
 void gate_after_level(job *self, bool committed);
