@@ -7,10 +7,9 @@ import subprocess
 import sys
 from collections import Counter
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
-from support.build import BUILD
+from support.build import BUILD, REPOSITORY
 from support.dialect_samples import (
     DUCKDB,
     DUCKDB_QUERIES,
@@ -137,7 +136,7 @@ def test_every_translated_function_has_a_sample_and_is_documented(dialect, sampl
     folder = BUILD / "lib" / "ingot" / "python"
     keys = subprocess.check_output([sys.executable, "-Bc", script], cwd=folder, text=True)
     names = {word for word in keys.split() if word.isidentifier()}
-    page = (Path(__file__).parents[2] / "docs" / "dialects.md").read_text()
+    page = (REPOSITORY / "docs" / "dialects.md").read_text()
     assert len(names) > 50
     assert names - set(re.findall(r"\w+", " ".join(samples + POSTGRES_AND_DUCKDB).lower())) == set()
     assert names - set(re.findall(r"`(\w+)`", page)) == set()
