@@ -8,6 +8,9 @@ from .project import PostgresProject
 
 PUBLISHER_SETTINGS = "wal_level = logical\nwal_writer_delay = 10ms\n"
 SUBSCRIBER_SETTINGS = "wal_retrieve_retry_interval = 20ms\n"
+# A new pair of databases for each test would cost more than most of the tests.
+EMPTYING = """DROP PUBLICATION IF EXISTS feed; DROP SCHEMA IF EXISTS marts, _ingot, public CASCADE;
+              CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC"""
 DDL_OPENING = "Run this on each subscriber first:\n"
 
 TABLES = """SELECT format('%I.%I', schemaname, tablename) FROM pg_publication_tables
@@ -109,3 +112,5 @@ class PublishedProject(PostgresProject):
         super().close()
         if self.subscription is not None:
             self.on_replica(f"DROP SUBSCRIPTION {self.subscription}")
+        self.sql(EMPTYING)
+        self.on_replica(EMPTYING)

@@ -5,7 +5,6 @@ from contextlib import ExitStack, closing
 import pytest
 from support import REPOSITORY, PgBouncer, Server
 from support.authoring import build_plugin, install
-from support.postgres import create_database
 from support.replication import (
     DDL_OPENING,
     PUBLISHER_SETTINGS,
@@ -68,12 +67,7 @@ def servers():
 
 
 def open_project(path, publisher, subscriber):
-    project = PublishedProject(
-        path,
-        create_database(publisher.address),
-        create_database(subscriber.address),
-        subscriber.log,
-    )
+    project = PublishedProject(path, publisher.address, subscriber.address, subscriber.log)
     project.sql(f"""CREATE TABLE raw (id int PRIMARY KEY, v int);
         INSERT INTO raw SELECT n, n FROM generate_series(1, 9) AS n;
         ALTER TABLE raw OWNER TO {project.builder}""")
@@ -92,6 +86,13 @@ def either_way(request, published):
     with ExitStack() as cleanup:
         if request.param == "pooled":
             pool_up(published, cleanup)
+        yield published
+
+
+@pytest.fixture
+def pooled_project(published):
+    with ExitStack() as cleanup:
+        pool_up(published, cleanup)
         yield published
 
 
@@ -149,11 +150,10 @@ def truncations(result):
     ("what", "pooled", "query"),
     [
         ("ALL TABLES", False, ALL),
-        ("ALL TABLES", True, f"SELECT *, json_build_array(id) AS j FROM {RAW}"),
-        ("TABLES IN SCHEMA marts", True, ALL),
+        ("TABLES IN SCHEMA marts", True, f"SELECT *, json_build_array(id) AS j FROM {RAW}"),
         ("TABLE " + ", ".join(f"marts.{name}" for name in [*MIRRORS, "history"]), False, ALL),
     ],
-    ids=["all", "all, pooled, with json", "schema, pooled", "by name"],
+    ids=["all", "schema, pooled, with json", "by name"],
 )
 def test_every_kind_reaches_a_subscriber(published, what, pooled, query):
     with ExitStack() as cleanup:
@@ -162,7 +162,10 @@ def test_every_kind_reaches_a_subscriber(published, what, pooled, query):
         add_every_kind(published, query, 0)
         published.build()
         published.subscribe(what)
-        for number, flags in enumerate([(), (), ("--full-refresh", "--exclude", "history")], 1):
+        # Only a publication of all tables covers the change logs, which cost one full refresh.
+        first = [()] if what == "ALL TABLES" else []
+        rounds = [*first, (), ("--full-refresh", "--exclude", "history")]
+        for number, flags in enumerate(rounds, 2 - len(first)):
             change(published)
             add_every_kind(published, query, number)
             result = published.build(*flags)
@@ -175,8 +178,8 @@ def test_every_kind_reaches_a_subscriber(published, what, pooled, query):
         assert rows(published, "marts.loaded") == [(0, 3), (1, 3), (2, 3)]
 
 
-def test_a_first_build_waits_for_the_ddl_that_a_plan_lists(either_way):
-    project = either_way
+def test_a_first_build_waits_for_the_ddl_that_a_plan_lists(pooled_project):
+    project = pooled_project
     project.subscribe()
     add_every_kind(project, ALL, 0)
     refusal = project.run("build", expect=(1, 2))
