@@ -71,6 +71,7 @@ void scope_set_secrets(ingot_scope *root, secrets *known)
 ingot_scope *scope_open(ingot_scope *parent)
 {
     arena *self = new_arena(parent->toolkit);
+    self->public.dialect = parent->dialect;
     self->secrets = scope_secrets(parent);
     return &self->public;
 }

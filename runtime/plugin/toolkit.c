@@ -37,6 +37,7 @@ static const ingot_toolkit toolkit = {
     .from_json = value_from_json,
     .next_token = lexer_next,
     .parse_duration = duration_parse,
+    .next_token_in = lexer_next_in,
 };
 
 ingot_scope *toolkit_open_root(void)

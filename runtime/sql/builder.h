@@ -3,4 +3,4 @@
 
 #include <ingot/toolkit.h>
 
-void builder_append(ingot_buffer *buffer, const char *format, va_list arguments);
+void builder_append(ingot_buffer *buffer, const char *text, va_list arguments);

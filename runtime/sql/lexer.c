@@ -1,5 +1,7 @@
 #include "sql/lexer.h"
 
+#include <ingot/dialect.h>
+#include <ingot/tokens.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -32,11 +34,11 @@ static const char *skip_quoted(const char *at, bool backslashes)
     return NULL;
 }
 
-static const char *skip_block_comment(const char *at)
+static const char *skip_block_comment(const char *at, bool nests)
 {
     size_t depth = 0;
     while (*at != '\0') {
-        if (at[0] == '/' && at[1] == '*') {
+        if (at[0] == '/' && at[1] == '*' && (nests || depth == 0)) {
             depth++;
             at += 2;
         } else if (at[0] == '*' && at[1] == '/') {
@@ -99,38 +101,71 @@ static ingot_token make_token(int32_t kind, const char *start, const char *end)
                          end == NULL ? strlen(start) : (size_t)(end - start)};
 }
 
-ingot_token lexer_next(const char *sql)
+/* `sql` starts with a quote. */
+static ingot_token quoted_token(const ingot_dialect *dialect, const char *sql)
+{
+    const char name_quote = ingot_dialect_has(dialect, INGOT_BACKTICK_NAMES) ? '`' : '"';
+    if (sql[0] == name_quote) {
+        return make_token(INGOT_TOKEN_QUOTED_NAME, sql, skip_quoted(sql, false));
+    }
+    if (sql[0] == '`') {
+        return make_token(INGOT_TOKEN_SYMBOL, sql, sql + 1);
+    }
+    return make_token(INGOT_TOKEN_STRING, sql,
+                      skip_quoted(sql, ingot_dialect_has(dialect, INGOT_BACKSLASH_ESCAPES)));
+}
+
+/* `sql` starts with a letter, which may be the prefix of a string. */
+static ingot_token word_token(const ingot_dialect *dialect, const char *sql)
+{
+    if ((sql[0] == 'e' || sql[0] == 'E') && sql[1] == '\'' &&
+        !ingot_dialect_has(dialect, INGOT_NO_ESCAPE_STRINGS)) {
+        return make_token(INGOT_TOKEN_STRING, sql, skip_quoted(sql + 1, true));
+    }
+    if ((sql[0] == 'r' || sql[0] == 'R') && (sql[1] == '\'' || sql[1] == '"') &&
+        ingot_dialect_has(dialect, INGOT_RAW_STRINGS)) {
+        const char *closing = strchr(sql + 2, sql[1]);
+        return make_token(INGOT_TOKEN_STRING, sql, closing != NULL ? closing + 1 : NULL);
+    }
+    return make_token(INGOT_TOKEN_WORD, sql, skip_word(sql));
+}
+
+ingot_token lexer_next_in(const ingot_dialect *dialect, const char *sql)
 {
     if (sql[0] == '\0') {
         return make_token(INGOT_TOKEN_END, sql, sql);
     }
-    if ((sql[0] == 'e' || sql[0] == 'E') && sql[1] == '\'') {
-        return make_token(INGOT_TOKEN_STRING, sql, skip_quoted(sql + 1, true));
-    }
     if (starts_word(sql[0])) {
-        return make_token(INGOT_TOKEN_WORD, sql, skip_word(sql));
+        return word_token(dialect, sql);
     }
     if (sql[0] == ' ' || (sql[0] >= '\t' && sql[0] <= '\r')) {
         return make_token(INGOT_TOKEN_SPACE, sql, sql + strspn(sql, SPACES));
     }
-    if (sql[0] == '-' && sql[1] == '-') {
+    if (sql[0] == sql[1] &&
+        (sql[0] == '-' || (sql[0] == '/' && ingot_dialect_has(dialect, INGOT_SLASH_COMMENTS)))) {
         return make_token(INGOT_TOKEN_COMMENT, sql, sql + strcspn(sql, "\r\n"));
     }
     if (sql[0] == '/' && sql[1] == '*') {
-        return make_token(INGOT_TOKEN_COMMENT, sql, skip_block_comment(sql));
+        const bool nests = !ingot_dialect_has(dialect, INGOT_FLAT_COMMENTS);
+        return make_token(INGOT_TOKEN_COMMENT, sql, skip_block_comment(sql, nests));
     }
-    if (sql[0] == '\'' || sql[0] == '"') {
-        return make_token(sql[0] == '"' ? INGOT_TOKEN_QUOTED_NAME : INGOT_TOKEN_STRING, sql,
-                          skip_quoted(sql, false));
+    if (sql[0] == '\'' || sql[0] == '"' || sql[0] == '`') {
+        return quoted_token(dialect, sql);
     }
     if (is_digit(sql[0]) || (sql[0] == '.' && is_digit(sql[1]))) {
         return make_token(INGOT_TOKEN_NUMBER, sql, skip_number(sql));
     }
-    const size_t tag_length = sql[0] == '$' ? dollar_tag_length(sql) : 0;
+    const bool may_quote = sql[0] == '$' && !ingot_dialect_has(dialect, INGOT_NO_DOLLAR_QUOTES);
+    const size_t tag_length = may_quote ? dollar_tag_length(sql) : 0;
     if (tag_length > 0) {
         return make_token(INGOT_TOKEN_STRING, sql, skip_dollar_quoted(sql, tag_length));
     }
     return make_token(INGOT_TOKEN_SYMBOL, sql, sql + 1);
+}
+
+ingot_token lexer_next(const char *sql)
+{
+    return lexer_next_in(NULL, sql);
 }
 
 ingot_token lexer_next_code(const char *sql)
@@ -150,8 +185,8 @@ bool token_is(ingot_token token, const char *text)
 const char *lexer_strip_semicolon(ingot_scope *scope, const char *sql)
 {
     ingot_token last = {0};
-    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
-         token = lexer_next_code(token_end(token))) {
+    for (ingot_token token = ingot_first_token(scope, sql); token.kind != INGOT_TOKEN_END;
+         token = ingot_token_after(scope, token)) {
         last = token;
     }
     return last.kind == INGOT_TOKEN_SYMBOL && *last.start == ';'
@@ -163,8 +198,8 @@ const char *lexer_fingerprint(ingot_scope *scope, const char *sql)
 {
     ingot_scope *scratch = ingot_open_scope(scope);
     ingot_buffer code = ingot_new_buffer(scratch);
-    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
-         token = lexer_next_code(token_end(token))) {
+    for (ingot_token token = ingot_first_token(scope, sql); token.kind != INGOT_TOKEN_END;
+         token = ingot_token_after(scope, token)) {
         const char *text = ingot_copy_bytes(scratch, token.start, token.length);
         ingot_separate(&code, " ");
         ingot_append(&code, token.kind == INGOT_TOKEN_WORD ? text_lower(scratch, text) : text);

@@ -3,7 +3,11 @@
 
 #include <ingot/toolkit.h>
 
-/* The token at the start of `sql`. Behind ingot_next_token. */
+/* The token at the start of `sql`, by the rules of a dialect. Behind ingot_next_token, which is the
+ * way to read SQL that is meant for an engine. */
+ingot_token lexer_next_in(const ingot_dialect *dialect, const char *sql);
+
+/* These two follow PostgreSQL's rules, as do Ingot's own headers whatever the engine. */
 ingot_token lexer_next(const char *sql);
 /* The first token that is neither space nor a comment. */
 ingot_token lexer_next_code(const char *sql);

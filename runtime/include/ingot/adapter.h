@@ -1,10 +1,10 @@
 /*
  * Adapters: all that only one engine understands.
  *
- * The host decides what should happen and writes standard SELECTs. An adapter offers coarse
- * operations, so that each of an engine's algorithms stays in one place. Apart from `execute`,
- * they send their statements through the connection (connection.h), and may leave writes queued
- * when a transaction is open.
+ * The host decides what should happen, and writes SELECTs in the adapter's dialect. An adapter
+ * offers coarse operations, so that each of an engine's algorithms stays in one place. Apart from
+ * `execute`, they send their statements through the connection (connection.h), and may leave writes
+ * queued when a transaction is open.
  *
  * Every operation is required unless it is said to be optional, or that it may be NULL.
  *
@@ -18,6 +18,7 @@
 
 #include <ingot/arrow.h>
 #include <ingot/connection.h>
+#include <ingot/dialect.h>
 #include <ingot/option.h>
 
 /* What an adapter can do. A model that needs more is refused before anything runs. */
@@ -385,6 +386,8 @@ struct ingot_adapter {
      * the functions that can write, and such relations as its partitions. */
     ingot_status (*list_indirect_writers)(ingot_connection *connection, const ingot_relation *table,
                                           ingot_names *functions, ingot_names *tables);
+    /* How the engine's SQL is written; NULL for PostgreSQL's way. `dialect` only names it. */
+    const ingot_dialect *sql_dialect;
 };
 
 #endif

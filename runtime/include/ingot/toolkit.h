@@ -102,12 +102,17 @@ typedef struct ingot_error {
 } ingot_error;
 
 typedef struct ingot_toolkit ingot_toolkit;
+typedef struct ingot_dialect ingot_dialect; /* dialect.h */
 
 /* An arena, and the last error of the work that uses it. Only the host creates one. */
 typedef struct ingot_scope {
     size_t size;
     const ingot_toolkit *toolkit;
     ingot_error *error; /* NULL until something fails */
+
+    /* Since ABI 1.1: what the SQL builder and the lexer follow; NULL for PostgreSQL's. A new scope
+     * starts with its parent's. */
+    const ingot_dialect *dialect;
 } ingot_scope;
 
 /* `text` is always terminated, and moves as it grows. */
@@ -208,6 +213,9 @@ struct ingot_toolkit {
 
     ingot_token (*next_token)(const char *sql);
     bool (*parse_duration)(const char *text, ingot_duration *duration);
+
+    /* Since ABI 1.1 */
+    ingot_token (*next_token_in)(const ingot_dialect *dialect, const char *sql);
 };
 
 /* Memory */
@@ -357,12 +365,14 @@ static inline const char *ingot_fit_name(ingot_scope *scope, const char *stem, c
 }
 
 /*
- * The SQL builder. Quoting is the standard's; an adapter sets its engine up to read it.
+ * The SQL builder. It quotes as the scope's dialect does.
  *
  *   %s  SQL, as it is                     %I  a name, quoted
  *   %Q  a user's SQL, in brackets that    %N  an `ingot_names *`, quoted, with commas
  *       a trailing comment cannot hide    %L  a text value, quoted; NULL gives NULL
  *   %D  an int64_t                        %%  a percent sign
+ *
+ * Since ABI 1.1, %{name} and %{name}(argument, ...) write a template of the dialect (dialect.h).
  */
 static inline void ingot_append_sql(ingot_buffer *buffer, const char *format, ...)
 {
@@ -386,7 +396,7 @@ __attribute__((returns_nonnull)) static inline char *ingot_sql(ingot_scope *scop
 /* The token at the start of `sql`. The next one starts at `token.start + token.length`. */
 static inline ingot_token ingot_next_token(ingot_scope *scope, const char *sql)
 {
-    return scope->toolkit->next_token(sql);
+    return scope->toolkit->next_token_in(scope->dialect, sql);
 }
 
 /* Reads a chain of y, mo, w, d, h, m, s and ms, such as "1d12h". False if it is not one. */
