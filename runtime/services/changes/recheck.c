@@ -41,12 +41,13 @@ static bool most_differ(const recheck *self, const ingot_rows *tally)
            (changed > 1 || self->sample.stored->rows == 1);
 }
 
-static ingot_status give_evidence(recheck *self, const ingot_columns *values,
-                                  const ingot_rows *tally, tally_count which)
+static ingot_status give_evidence(recheck *self, const tally_sides *sides,
+                                  const ingot_columns *values, const ingot_rows *tally,
+                                  tally_count which)
 {
     ingot_scope *scope = self->ctx->scope;
     const char *lines = NULL;
-    INGOT_TRY(tally_show(self->ctx, &self->sides, values, which, &lines));
+    INGOT_TRY(tally_show(self->ctx, sides, values, which, &lines));
     self->result->evidence = ingot_format(
         scope, "%lld of the %s compared would differ%s\n%s", (long long)tally_get(tally, which),
         text_plural(scope, self->sample.stored->rows, "stored row"),
@@ -57,8 +58,39 @@ static ingot_status give_evidence(recheck *self, const ingot_columns *values,
 /* The old logic is no witness for a column that it lacks. */
 static bool can_prove(const recheck *self, const ingot_column *column)
 {
-    return !is_float(column) && (self->sides.rows[SIDE_OLD] == NULL ||
-                                 ingot_find_column(&self->old_columns, column->name) != NULL);
+    return self->sides.rows[SIDE_OLD] == NULL ||
+           ingot_find_column(&self->old_columns, column->name) != NULL;
+}
+
+static bool is_volatile(const ingot_rows *tally)
+{
+    return tally_get(tally, TALLY_UNSTEADY) * VOLATILE_SHARE > tally_get(tally, TALLY_PAIRED);
+}
+
+/* A floating-point column is evidence only where it differs by far more than its rounding. */
+static ingot_status judge_floats(recheck *self)
+{
+    tally_sides sides = self->sides;
+    sides.approximate = true;
+    for (size_t i = 0; i < self->compared.count && self->result->evidence == NULL; i++) {
+        const ingot_columns alone = {&self->compared.items[i], 1, 0};
+        if (alone.items[0]->family != INGOT_FAMILY_FLOAT || !can_prove(self, alone.items[0])) {
+            continue;
+        }
+        const ingot_rows *tally = tally_queue(self->ctx, &sides, &alone);
+        INGOT_TRY(ingot_flush(self->ctx->adapter));
+        const bool is_proved = tally_get(tally, TALLY_PROVED) > 0;
+        if (!is_volatile(tally) && (is_proved || most_differ(self, tally))) {
+            INGOT_TRY(give_evidence(self, &sides, &alone, tally,
+                                    is_proved ? TALLY_PROVED : TALLY_CHANGED));
+        }
+    }
+    return INGOT_OK;
+}
+
+static bool proves_exactly(const recheck *self, const ingot_column *column)
+{
+    return !is_float(column) && can_prove(self, column);
 }
 
 /* Leaves the columns that would be the same on any run in `steady`. */
@@ -78,17 +110,17 @@ static ingot_status judge_columns(recheck *self, ingot_columns *steady)
     for (size_t i = 0; i < tallies.count; i++) {
         const ingot_rows *tally = tallies.items[i];
         const ingot_columns alone = {&columns->items[i], 1, 0};
-        if (tally_get(tally, TALLY_UNSTEADY) * VOLATILE_SHARE > tally_get(tally, TALLY_PAIRED)) {
+        if (is_volatile(tally)) {
             continue;
         }
-        if (can_prove(self, alone.items[0]) && tally_get(tally, TALLY_PROVED) > 0) {
-            return give_evidence(self, &alone, tally, TALLY_PROVED);
+        if (proves_exactly(self, alone.items[0]) && tally_get(tally, TALLY_PROVED) > 0) {
+            return give_evidence(self, &self->sides, &alone, tally, TALLY_PROVED);
         }
         if (ingot_contains(&clocks, alone.items[0]->name)) {
             continue;
         }
-        if (can_prove(self, alone.items[0]) && most_differ(self, tally)) {
-            return give_evidence(self, &alone, tally, TALLY_CHANGED);
+        if (proves_exactly(self, alone.items[0]) && most_differ(self, tally)) {
+            return give_evidence(self, &self->sides, &alone, tally, TALLY_CHANGED);
         }
         INGOT_PUSH(ctx->scope, *steady, alone.items[0]);
     }
@@ -102,8 +134,9 @@ static ingot_status judge(recheck *self)
     ingot_columns proving = {0};
     INGOT_TRY(sample_stage_new(&self->sample, &self->sides.rows[SIDE_NEW_AGAIN]));
     INGOT_TRY(judge_columns(self, &steady));
+    INGOT_TRY(judge_floats(self));
     for (size_t i = 0; i < steady.count; i++) {
-        if (can_prove(self, steady.items[i])) {
+        if (proves_exactly(self, steady.items[i])) {
             INGOT_PUSH(ctx->scope, proving, steady.items[i]);
         }
     }
@@ -115,11 +148,14 @@ static ingot_status judge(recheck *self)
         proving.count == steady.count ? whole : tally_queue(ctx, &self->sides, &proving);
     INGOT_TRY(ingot_flush(ctx->adapter));
     if (tally_get(exact, TALLY_PROVED) > 0) {
-        return give_evidence(self, &proving, exact, TALLY_PROVED);
+        return give_evidence(self, &self->sides, &proving, exact, TALLY_PROVED);
     }
-    /* The old logic may tell new rows that came late from those that only the new logic gives. */
-    const bool adds_rows = self->sides.rows[SIDE_OLD] != NULL && tally_get(exact, TALLY_NOVEL) > 0;
-    self->result->all_equal = tally_get(whole, TALLY_LOST) == 0 && !adds_rows;
+    if (tally_get(whole, TALLY_REPEATED) * 2 > self->sample.stored->rows) {
+        return give_evidence(self, &self->sides, &steady, whole, TALLY_REPEATED);
+    }
+    /* Rows that the old logic gives too have only come late. */
+    self->result->all_equal =
+        tally_get(whole, TALLY_LOST) == 0 && tally_get(exact, TALLY_NOVEL) == 0;
     return INGOT_OK;
 }
 

@@ -94,24 +94,54 @@ static ingot_status render_new(const sample *self, const ingot_window *window, c
     return INGOT_OK;
 }
 
-static ingot_status find_stretch(sample *self)
+static const char *extreme(const sample *self, const char *function, const char *from)
 {
     ingot_scope *scope = self->ctx->scope;
     const cursor_binding *binding = self->window->binding;
     const ingot_column *cursor = ingot_find_column(&self->shared, binding->column->name);
-    const char *least =
-        cursor_convert(scope, binding, cursor, ingot_sql(scope, "MIN(%I)", cursor->name));
-    const char *greatest =
-        cursor_convert(scope, binding, cursor, ingot_sql(scope, "MAX(%I)", cursor->name));
+    return ingot_sql(
+        scope, "(SELECT %s FROM %s AS sampled)",
+        cursor_convert(scope, binding, cursor, ingot_sql(scope, "%s(%I)", function, cursor->name)),
+        from);
+}
+
+/* The query may give rows before the table's first, or after its last. */
+static ingot_status find_least_given(const sample *self, const char **least)
+{
+    ingot_scope *scope = self->ctx->scope;
+    const cursor_binding *binding = self->window->binding;
+    const ingot_window *before = NULL;
+    const char *sql = NULL;
+    *least = cursor_value(scope, binding, NULL);
+    if (!self->is_complete || binding->ordinary_start == NULL) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(ingot_window_between(self->ctx, self->window, binding->cursor->floor,
+                                   binding->ordinary_start, &before));
+    INGOT_TRY(ingot_render_window(self->ctx, before, &sql));
+    *least = extreme(self, "MIN",
+                     ingot_sql(scope, "(SELECT * FROM %s AS given ORDER BY 1 DESC LIMIT %D)",
+                               cursor_output(scope, binding, sql), (int64_t)MOST_ROWS));
+    return INGOT_OK;
+}
+
+static ingot_status find_stretch(sample *self)
+{
+    ingot_scope *scope = self->ctx->scope;
+    const cursor_binding *binding = self->window->binding;
+    const char *given = NULL;
     const ingot_rows *bounds = NULL;
-    INGOT_TRY(ingot_query(
-        self->ctx->adapter,
-        ingot_sql(scope,
-                  "SELECT %s, %s\nFROM (SELECT %s AS low, %s AS high FROM %s AS stored) AS span",
-                  cursor_floor(scope, binding, binding->grain, "low"),
-                  cursor_past_grain(scope, binding, binding->grain, "high"), least, greatest,
-                  self->stored->sql),
-        &bounds));
+    INGOT_TRY(find_least_given(self, &given));
+    INGOT_TRY(ingot_query(self->ctx->adapter,
+                          ingot_sql(scope,
+                                    "SELECT %s, GREATEST(%s, %s)\n"
+                                    "FROM (SELECT LEAST(%s, %s) AS low, %s AS high) AS span",
+                                    cursor_floor(scope, binding, binding->grain, "low"),
+                                    cursor_past_grain(scope, binding, binding->grain, "high"),
+                                    cursor_value(scope, binding, binding->ordinary_start),
+                                    extreme(self, "MIN", self->stored->sql), given,
+                                    extreme(self, "MAX", self->stored->sql)),
+                          &bounds));
     return ingot_cell(bounds, 0, 0) == NULL
                ? INGOT_OK
                : ingot_window_between(self->ctx, self->window, ingot_cell(bounds, 0, 0),

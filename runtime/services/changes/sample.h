@@ -12,8 +12,9 @@ typedef struct sample {
     ingot_columns keys;          /* among those */
     const ingot_relation *delta; /* the window's rows, if they replace stored rows by key */
     const ingot_relation *stored;
-    bool is_complete;            /* `stored` has every row that the write leaves */
-    const ingot_window *stretch; /* that it spans; NULL if it has no rows */
+    bool is_complete; /* `stored` has every row that the write leaves */
+    const ingot_window
+        *stretch; /* of it and of the query's rows beside it; NULL if there are none */
 } sample;
 
 /* Stages the stored rows. Everything that is staged here has the `shared` columns. */

@@ -6,8 +6,8 @@
 
 enum { MOST_SHOWN = 5, LONGEST_SHOWN = 200 };
 
-static const char *const count_names[] = {"paired", "lost",    "novel",
-                                          "proved", "changed", "unsteady"};
+static const char *const count_names[] = {"paired",  "lost",     "novel",   "proved",
+                                          "changed", "unsteady", "repeated"};
 
 /* `prefix_0, prefix_1`, each after `source.column AS` if `defining`. */
 static const char *numbered(ingot_scope *scope, const ingot_columns *columns, const char *prefix,
@@ -64,11 +64,56 @@ static const char *side_counts(ingot_scope *scope, const tally_sides *sides)
     return counts.text;
 }
 
+/* SQL: whether two sides' sums differ by more than rounding could explain. A sum near zero may be
+ * all rounding, so the column's usual size counts too. */
+static const char *far_apart(ingot_scope *scope, const char *one, const char *other)
+{
+    return ingot_sql(scope, "ABS(%s - %s) > 1e-3 * size + 1e-6 * usual + 1e-12", one, other);
+}
+
+/* The columns of by_identity, for a floating-point value. An identity's values are summed, and
+ * compared where it has as many on both sides. */
+static const char *by_sums(ingot_scope *scope, const tally_sides *sides,
+                           const ingot_columns *values)
+{
+    const char *identity = numbered(scope, &sides->identity, "id", false);
+    const char *name = ingot_format(scope, "%s = ", values->items[0]->name);
+    const char *differs = far_apart(scope, "was", "now_1");
+    ingot_buffer sums = ingot_new_buffer(scope);
+    static const char *const names[] = {"was", "now_1", "now_2", "then_1", "then_2"};
+    for (int64_t side = 0; side < SIDE_COUNT; side++) {
+        ingot_append_sql(
+            &sums, ",\n        SUM(CASE WHEN side = %D THEN CAST(value_0 AS FLOAT8) END) AS %s",
+            side, names[side]);
+    }
+    return ingot_sql(
+        scope,
+        "SELECT %s, LEAST(held, new_1) AS paired, 0 AS lost, 0 AS novel, 0 AS repeated,\n"
+        "    CASE WHEN held = new_1 AND %s AND NOT (%s) THEN held ELSE 0 END AS proved,\n"
+        "    CASE WHEN held = new_1 AND %s AND COALESCE(%s, TRUE) THEN held ELSE 0 END AS "
+        "changed,\n"
+        "    CASE WHEN %s OR %s THEN held ELSE 0 END AS unsteady,\n"
+        "    %L || CAST(was AS VARCHAR) AS was, %L || CAST(now_1 AS VARCHAR) AS would_be\n"
+        "FROM (\n"
+        "    SELECT %s, SUM(ABS(CAST(value_0 AS FLOAT8))) / COUNT(DISTINCT side) AS size,\n"
+        "        AVG(AVG(ABS(value_0))) OVER () AS usual%s%s\n"
+        "    FROM (%s) AS stacked WHERE ABS(value_0) < 1e100\n"
+        "    GROUP BY %s\n"
+        ") AS by_sum",
+        identity, differs, far_apart(scope, "was", "then_1"), differs,
+        sides->old_is_whole ? far_apart(scope, "then_1", "now_1") : "TRUE",
+        far_apart(scope, "now_1", "now_2"), far_apart(scope, "then_1", "then_2"), name, name,
+        identity, side_counts(scope, sides), sums.text, stacked(scope, sides, values), identity);
+}
+
 /* One row for each identity. A stored NULL may only date from before its column, so it is no
  * change unless the old logic proves it. */
 static const char *by_identity(ingot_scope *scope, const tally_sides *sides,
                                const ingot_columns *values, bool shown)
 {
+    if (sides->approximate) {
+        return by_sums(scope, sides, values);
+    }
     const char *identity = numbered(scope, &sides->identity, "id", false);
     const char *text = shown ? display(scope, values, "value") : "''";
     return ingot_sql(
@@ -82,6 +127,9 @@ static const char *by_identity(ingot_scope *scope, const tally_sides *sides,
         "    GREATEST(LEAST(SUM(GREATEST(new_1 - new_2, 0)), SUM(GREATEST(new_2 - new_1, 0))),\n"
         "        LEAST(SUM(GREATEST(old_1 - old_2, 0)), SUM(GREATEST(old_2 - old_1, 0)))) AS "
         "unsteady,\n"
+        "    SUM(CASE WHEN LEAST(new_1, new_2) > GREATEST(held, old_1, old_2) THEN held ELSE 0 "
+        "END)\n"
+        "        AS repeated,\n"
         "    MIN(CASE WHEN held > new_1 THEN %s END) AS was,\n"
         "    MIN(CASE WHEN new_1 > held THEN %s END) AS would_be\n"
         "FROM (\n"
@@ -133,7 +181,10 @@ ingot_status tally_show(ingot_ctx *ctx, const tally_sides *sides, const ingot_co
     for (size_t i = 0; i < rows->count; i++) {
         const char *would_be = ingot_cell(rows, i, 2);
         ingot_separate(&text, "\n");
-        if (would_be == NULL) {
+        if (which == TALLY_REPEATED) {
+            ingot_append_format(&text, "%s: a stored row is now given more often",
+                                ingot_cell(rows, i, 0));
+        } else if (would_be == NULL) {
             ingot_append_format(&text, "%s: a stored row is no longer given",
                                 ingot_cell(rows, i, 0));
         } else {

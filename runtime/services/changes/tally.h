@@ -15,6 +15,7 @@ typedef struct tally_sides {
     const ingot_relation *rows[SIDE_COUNT]; /* with the same columns; NULL for one not at hand */
     ingot_columns identity;
     bool old_is_whole; /* see old_logic.h */
+    bool approximate;  /* the one value is a floating-point number, whose rounding is no change */
 } tally_sides;
 
 /* Counts of rows, each the name of a column of the tally. */
@@ -25,6 +26,7 @@ typedef enum tally_count {
     TALLY_PROVED,   /* stored rows that the old logic gives, and the new does not */
     TALLY_CHANGED,  /* paired rows that differ, where the data is not known to be the cause */
     TALLY_UNSTEADY, /* rows that differ between two runs of one logic */
+    TALLY_REPEATED, /* stored rows of which the new logic alone gives more copies */
     TALLY_COUNTS,
 } tally_count;
 

@@ -117,13 +117,35 @@ def test_what_no_run_would_repeat_is_left_out(any_project):
     assert not warns(any_project)
 
 
-def test_floats_and_new_columns_only_warn(any_project):
-    share = f"SELECT id, ts, CAST(v AS double precision) / {{}} AS share FROM {RAW}"
-    edit(any_project, share.format(3), share.format(4))
+def test_a_float_is_evidence_only_beyond_its_rounding(any_project):
+    share = f"SELECT id, ts, CAST(v AS double precision) / {{}} AS share, random() AS r FROM {RAW}"
+    edit(any_project, share.format(100), share.format(10))
+    assert "id = 1: stored share = 0.1; now share = 1" in refused(any_project)["detail"]
+    any_project.model("m", share.format(100.0000001), MERGED)
     assert warns(any_project)
-    any_project.build("--full-refresh")
-    any_project.model("m", share.format(4).replace(" FROM", ", v FROM"), MERGED)
+    any_project.sql("UPDATE raw SET v = 77")
+    any_project.model("m", share.format("100 + 0"), MERGED)
     assert warns(any_project)
+
+
+def test_a_new_column_only_warns(any_project):
+    edit(any_project, ALL, ALL.replace(" FROM", ", v AS w FROM"))
+    assert warns(any_project)
+
+
+@pytest.mark.parametrize(("header", "kept"), [(MERGED, "id > 2"), (REPLACED, "id = 8")])
+def test_rows_that_only_the_new_logic_gives_leave_a_warning(any_project, header, kept):
+    edit(any_project, f"{ALL} WHERE {kept}", ALL, header)
+    assert warns(any_project)
+    assert any_project.build().model("m")["older_version"]
+
+
+def test_a_join_that_repeats_most_rows_is_a_change(any_project):
+    edit(any_project, ALL, f"{ALL}, (VALUES (1), (2)) AS twice (n)", REPLACED)
+    assert "is now given more often" in refused(any_project)["detail"]
+    any_project.sql("INSERT INTO raw SELECT * FROM raw")
+    any_project.model("m", HARMLESS, REPLACED)
+    assert not warns(any_project)
 
 
 def test_a_key_in_the_delta_is_left_out(any_project):
