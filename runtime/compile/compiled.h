@@ -61,6 +61,7 @@ typedef struct node_logic {
     bool accumulates;    /* it gathers rows over several runs */
     bool is_incremental; /* and may do so along a cursor */
     bool is_followed;    /* an incremental model reads it, at any depth */
+    bool is_gathered;    /* a model that accumulates does */
 } node_logic;
 
 struct node {

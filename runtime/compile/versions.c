@@ -245,6 +245,8 @@ void versions_link(const compiler *self)
         for (size_t j = 0; j < logic->reads.count; j++) {
             draft_of(logic->reads.items[j])->node.logic.is_followed |=
                 logic->is_incremental || logic->is_followed;
+            draft_of(logic->reads.items[j])->node.logic.is_gathered |=
+                logic->accumulates || logic->is_gathered;
         }
     }
 }

@@ -121,12 +121,13 @@ static int count_workers(const run_request *request, const run_result *result)
     return workers > 1 ? (int)workers : 1;
 }
 
-static bool has_cursor(const compiled_project *compiled)
+/* A model that gathers its rows may miss those of an open transaction, as may the ones it reads. */
+static bool may_miss_rows(const compiled_project *compiled)
 {
     for (size_t i = 0; i < compiled->nodes.count; i++) {
         const node *model = compiled->nodes.items[i];
-        if (model->selected && (model->traits & INGOT_TAKES_CURSOR) != 0 &&
-            ingot_get(model->header, "cursor") != NULL) {
+        if (model->selected && (model->logic.accumulates || model->logic.is_gathered ||
+                                ingot_get(model->header, "cursor") != NULL)) {
             return true;
         }
     }
@@ -138,7 +139,7 @@ static ingot_status open_endpoints(const runner *self, connection_set *connectio
 {
     const shared_run *shared = self->shared;
     const bool uses_state = shared->task == TASK_BUILD || shared->task == TASK_PLAN;
-    const bool lists_transactions = uses_state && has_cursor(shared->compiled);
+    const bool lists_transactions = uses_state && may_miss_rows(shared->compiled);
     for (size_t i = 0; i < shared->compiled->endpoints.count; i++) {
         ingot_connection *connection = NULL;
         if (self->uses[i] != UNUSED) {

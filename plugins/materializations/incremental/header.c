@@ -183,8 +183,7 @@ static ingot_status read_cursor(ingot_scope *scope, const ingot_value *options, 
                         !ingot_get_boolean(options, "append_cursor_inclusive", true);
     cursor->open_ended = true;
     cursor->strategy = model->strategy;
-    cursor->rereads = !cursor->exclusive && (model->strategy != INGOT_WRITE_APPEND_MISSING ||
-                                             ingot_get(options, "unique_key") != NULL);
+    cursor->rereads = !cursor->exclusive;
     INGOT_TRY(read_kind(scope, options, cursor));
     INGOT_TRY(read_limit(scope, options, "cursor_start", cursor, &cursor->floor));
     INGOT_TRY(read_limit(scope, options, "cursor_end", cursor, &cursor->ceiling));

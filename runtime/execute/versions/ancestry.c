@@ -2,6 +2,7 @@
 
 #include "base/scope.h"
 #include "execute/versions/lineage.h"
+#include "execute/versions/open_transactions.h"
 #include "sql/lexer.h"
 #include "state/records.h"
 
@@ -156,6 +157,7 @@ static ingot_status trace_record(job *self, const node *subject, const ingot_val
     ingot_scope *scope = self->ctx.scope;
     const ingot_value *parents = ingot_get(record, "parents");
     *lineage = ingot_copy_value(scope, record);
+    ingot_put(scope, *lineage, "open", NULL);
     ingot_put(scope, *lineage, "upstream",
               subject->logic.is_followed ? ingot_new_value(scope, INGOT_MAPPING) : NULL);
     for (size_t i = 0; parents != NULL && i < parents->items.count; i++) {
@@ -236,6 +238,9 @@ ingot_status ancestry_trace(job *self)
     pthread_mutex_lock(&self->run->ancestry->lock);
     const ingot_status status = trace_file(self, self->node, &self->lineage);
     pthread_mutex_unlock(&self->run->ancestry->lock);
+    if (status == INGOT_OK && self->node->kind == NODE_MODEL && !self->node->logic.is_live) {
+        open_transactions_record(self, self->lineage);
+    }
     self->ctx.version = ingot_get_text(self->lineage, "version", NULL);
     if (self->node->kind == NODE_MODEL) {
         self->outcome->version = ingot_copy(self->results, self->ctx.version);

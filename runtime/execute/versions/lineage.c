@@ -84,6 +84,20 @@ bool lineage_has_moves(const ingot_value *lineage)
            ingot_get_boolean(lineage, "follows_moves", false);
 }
 
+static void inherit_open(ingot_scope *scope, ingot_value *lineage, const ingot_value *above)
+{
+    if (above == NULL) {
+        return;
+    }
+    ingot_value *open = (ingot_value *)ingot_get(lineage, "open");
+    open = open != NULL ? open : ingot_new_value(scope, INGOT_MAPPING);
+    for (size_t i = 0; i < above->items.count; i++) {
+        const ingot_value *entry = above->items.items[i];
+        ingot_put(scope, open, entry->key, ingot_copy_value(scope, entry));
+    }
+    ingot_put(scope, lineage, "open", open);
+}
+
 void lineage_add_parent(ingot_scope *scope, ingot_value *lineage, const node *parent,
                         const ingot_value *parents_lineage)
 {
@@ -95,6 +109,7 @@ void lineage_add_parent(ingot_scope *scope, ingot_value *lineage, const node *pa
         const int64_t serial = ingot_get_integer(ingot_get(parents_lineage, "writes"), "serial", 0);
         widen_span(scope, upstream, parent->name, (int64_t[]){built, built, serial, serial});
     }
+    inherit_open(scope, lineage, ingot_get(parents_lineage, "open"));
     if (upstream != NULL && lineage_has_moves(parents_lineage)) {
         ingot_put(scope, lineage, "follows_moves", ingot_new_boolean(scope, true));
     }
@@ -166,6 +181,9 @@ void lineage_record(ingot_scope *scope, ingot_value *record, const node *subject
     }
     copy_fields(scope, record, lineage,
                 "version logic setup unique_key parents live upstream follows_moves sql signature");
+    ingot_put(scope, record, "open",
+              subject->logic.is_gathered ? ingot_copy_value(scope, ingot_get(lineage, "open"))
+                                         : NULL);
 }
 
 ingot_value *lineage_of_record(ingot_scope *scope, const node *subject, const ingot_value *record)
@@ -174,8 +192,8 @@ ingot_value *lineage_of_record(ingot_scope *scope, const node *subject, const in
     copy_fields(
         scope, lineage, record,
         subject->logic.is_followed
-            ? "version setup parents built writes upstream follows_moves sql signature earlier"
-            : "version");
+            ? "version open setup parents built writes upstream follows_moves sql signature earlier"
+            : "version open");
     return lineage;
 }
 

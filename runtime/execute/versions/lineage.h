@@ -8,6 +8,7 @@
  *   live       it is a view or a function, so it follows its parents without being built
  *   built      of an incremental model: a number that grows with each rebuild
  *   writes     of an incremental model: see services/changes/write_log.h
+ *   open       above a model that gathers rows: see open_transactions.h
  *
  * These are kept only where an incremental model needs them:
  *

@@ -128,7 +128,7 @@ typedef struct ingot_cursor {
      * first build, the rows past a single watermark, and those whose cursor is NULL or infinite.
      * Stage it with ingot_stage_window, and write it with its `extent` in mind. */
     bool open_ended;
-    /* Writing a row twice does no harm, so a window may read again for rows that committed late. */
+    /* The write adds no row twice, so a window may read again for rows that committed late. */
     bool rereads;
     int32_t strategy; /* of the write, which says how it could harm the stored rows */
 } ingot_cursor;

@@ -144,6 +144,7 @@ ingot_status extremes_read(window_search *self, bool of_target)
             answers[i] = queue_track(self, i);
         }
     }
+    INGOT_TRY(rereads_list_open(self));
     INGOT_TRY(ingot_flush(ctx->adapter));
 
     if (stored != NULL) {

@@ -10,6 +10,7 @@
  * and a horizon by which the engine can find the rows that were written since.
  */
 #include "execute/job.h"
+#include "execute/versions/open_transactions.h"
 #include "services/calendar.h"
 #include "services/cursor/axis.h"
 #include "services/cursor/marks.h"
@@ -22,42 +23,28 @@ void rereads_add(window_search *self, const char *value)
                        : ingot_sql(self->ctx->scope, "LEAST(%s, %s)", self->reread, value);
 }
 
-static void note_open(window_search *self, const endpoint *where, const ingot_value *listed,
-                      bool peers_too)
+static bool follows_transactions(const window_search *self)
 {
-    ingot_scope *scope = self->ctx->scope;
-    for (size_t i = 0; listed != NULL && i < listed->items.count; i++) {
-        const ingot_value *transaction = listed->items.items[i];
-        const char *name =
-            ingot_format(scope, "%s %s", where->name, ingot_get_text(transaction, "id", ""));
-        const ingot_value *known = ingot_get(ingot_get(self->earlier, "open"), name);
-        ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
-        ingot_put(scope, entry, "began", ingot_get(transaction, "began"));
-        if (where == job_of(self->ctx)->node->engine) {
-            ingot_put(scope, entry, "horizon", ingot_get(transaction, "horizon"));
-        }
-        if ((peers_too || !ingot_get_boolean(transaction, "peer", false)) &&
-            ingot_get(self->open, name) == NULL) {
-            ingot_put(scope, self->open, name, known != NULL ? known : entry);
-        }
-    }
+    const ingot_cursor *cursor = self->binding->cursor;
+    return cursor->rereads && !cursor->exclusive && !search_is_requested(self);
 }
 
-/* A transaction that began after the run did has later times than the run, but not always greater
- * numbers than it saw. So for an integer the engine is asked once more. */
-static ingot_status list_open(window_search *self)
+ingot_status rereads_list_open(window_search *self)
 {
-    ingot_ctx *ctx = self->ctx;
-    const job *owner = job_of(ctx);
-    const shared_run *run = owner->run;
-    for (size_t i = 0; i < run->compiled->endpoints.count; i++) {
-        note_open(self, run->compiled->endpoints.items[i], run->open_transactions[i], true);
+    ingot_scope *scope = self->ctx->scope;
+    const ingot_value *listed = NULL;
+    if (self->open != NULL) {
+        return INGOT_OK;
     }
-    ingot_value *listed = NULL;
-    if (self->binding->integer && ctx->adapter->engine->list_transactions != NULL) {
-        INGOT_TRY(ctx->adapter->engine->list_transactions(ctx->adapter, &listed));
+    self->open = ingot_new_value(scope, INGOT_MAPPING);
+    if (follows_transactions(self)) {
+        INGOT_TRY(open_transactions_list(job_of(self->ctx), self->binding->integer, &listed));
     }
-    note_open(self, owner->node->endpoint, listed, false);
+    for (size_t i = 0; listed != NULL && i < listed->items.count; i++) {
+        const ingot_value *entry = listed->items.items[i];
+        const ingot_value *known = ingot_get(ingot_get(self->earlier, "open"), entry->key);
+        ingot_put(scope, self->open, entry->key, known != NULL ? known : entry);
+    }
     return INGOT_OK;
 }
 
@@ -163,7 +150,6 @@ ingot_status rereads_find(window_search *self)
 {
     const ingot_cursor *cursor = self->binding->cursor;
     const char *behind = ingot_get_text(self->earlier, "behind", NULL);
-    self->open = ingot_new_value(self->ctx->scope, INGOT_MAPPING);
     if (!(cursor->rereads || cursor->open_ended) || cursor->exclusive ||
         search_is_requested(self)) {
         return INGOT_OK;
@@ -173,11 +159,7 @@ ingot_status rereads_find(window_search *self)
     }
     /* A branch's own window is due to it as a lookback is, whether or not rows have a key. */
     INGOT_TRY(branches_find(self));
-    if (!cursor->rereads) {
-        return INGOT_OK;
-    }
-    INGOT_TRY(list_open(self));
-    return read_ended(self);
+    return follows_transactions(self) ? read_ended(self) : INGOT_OK;
 }
 
 void rereads_date_open(const window_search *self, const char *reached)

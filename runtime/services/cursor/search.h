@@ -58,7 +58,9 @@ void purges_take(window_search *self, size_t index, const ingot_rows *answer, si
 /* SQL for the value from which no input has lost rows; NULL in SQL if none has. */
 const char *purges_intact_from(const window_search *self);
 
-/* Fills `reread` and `open`. Call it after the extremes were read, and before any rows are. */
+/* Fills `open`, once. Call it when the extremes are queued, and before any rows are read. */
+ingot_status rereads_list_open(window_search *self);
+/* Fills `reread`, once the extremes are read. */
 ingot_status rereads_find(window_search *self);
 /* Has the run read again from `value` at the latest. That is SQL, and a NULL asks for nothing. */
 void rereads_add(window_search *self, const char *value);

@@ -120,8 +120,8 @@ static ingot_status require_stable_rows(ingot_ctx *ctx, const char *stacked,
                   "model \"%s\" needs a unique_key to tell new rows from those it already has",
                   ctx->model);
     ingot_detail(scope,
-                 "where %s = %s, the query's rows differ from the stored ones, as they do when a "
-                 "column reads the clock",
+                 "where %s = %s, the query lacks some stored rows and gives others, which may be "
+                 "new rows or the same ones with other values",
                  cursor->name, ingot_cell(unclear, 0, 0));
     return ingot_hint(scope, "add `unique_key [...]` to its header");
 }

@@ -337,6 +337,7 @@ def test_a_row_that_commits_late_is_loaded_by_a_later_run(project, at_first_buil
         "replaced": (ALL, "cursor ts"),
         "appended": (ALL, "cursor ts, unique_key [id], incremental_strategy append"),
         "numbered": (ALL, "cursor id"),
+        "keyless": (ALL, "cursor id, incremental_strategy append"),
         "batched": (ALL, f"cursor ts, {exact}"),
         "unproved": (counted, "cursor ts"),
         "indirect": ('SELECT * FROM __ref("copy")', "cursor ts"),
@@ -360,6 +361,42 @@ def test_a_row_that_commits_late_is_loaded_by_a_later_run(project, at_first_buil
     for name in headers:
         assert values(project, name) == values(project, "raw"), name
     assert "reread_from" not in project.build().model("merged")["window"]
+
+
+@pytest.mark.on_citus(skip="its sources are not plain tables")
+def test_a_late_commit_waits_for_the_tables_that_were_built_without_it(project):
+    Source(project, "id bigserial, ts timestamptz default now()")
+    insert = "INSERT INTO raw DEFAULT VALUES"
+    project.model("copy", ALL)
+    project.model("up", 'SELECT * FROM __ref("copy")', "materialized view")
+    model(project, "m", 'SELECT * FROM __ref("up")', "cursor id, unique_key [id]")
+    model(project, "direct", f'{ALL} WHERE EXISTS (SELECT FROM __ref("up"))', "cursor id")
+    project.sql(insert)
+    project.build()
+    with project.connect() as slow:
+        slow.execute(f"BEGIN; {insert}")
+        project.sql(insert)
+        project.build("-s", "copy")
+        project.build("-s", "direct")
+        slow.execute("COMMIT")
+    project.build("-s", "m", "-s", "direct")
+    assert (values(project, "m"), values(project, "direct")) == ([1, 3], [1, 2, 3])
+    project.build()
+    assert values(project, "m") == [1, 2, 3]
+    assert "reread_from" not in project.build().model("m")["window"]
+
+
+def test_an_append_without_a_key_reads_again_without_repeating_a_changed_row(project):
+    raw = Source(project, "id int, v int", [(1, 0)])
+    model(project, "m", ALL, f"cursor id, {STRATEGIES['appended']}")
+    project.build()
+    with project.connect() as slow:
+        slow.execute(f"BEGIN; {raw.insertion([(2, 0)])}")
+        raw.add((3, 0), (4, 0))
+        project.build()
+        slow.execute("UPDATE raw SET v = 1 WHERE id = 3; COMMIT")
+    assert "passed over" in project.build().model("m")["warnings"][0]
+    assert values(project, "m") == [1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("found_by", ["clock", "xmin"])
