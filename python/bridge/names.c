@@ -8,22 +8,16 @@
  */
 #include "names.h"
 
-static const char *end_of(ingot_token token)
-{
-    return token.start + token.length;
-}
+#include <ingot/tokens.h>
 
 static ingot_status check_length(const ingot_ctx *ctx, ingot_token name)
 {
     const ingot_adapter *engine = ctx->adapter->engine;
-    size_t length = name.length;
-    if (name.kind == INGOT_TOKEN_QUOTED_NAME) {
-        length = 0;
-        for (size_t i = 1; i + 1 < name.length; i += name.start[i] == '"' ? 2 : 1) {
-            length++;
-        }
+    if (name.length <= engine->name_limit) {
+        return INGOT_OK;
     }
-    if (length <= engine->name_limit || name.unterminated) {
+    const size_t length = strlen(ingot_token_name(ctx->scope, name));
+    if (length <= engine->name_limit) {
         return INGOT_OK;
     }
     ingot_fail(ctx->scope, "limit_exceeded",
@@ -35,8 +29,8 @@ static ingot_status check_length(const ingot_ctx *ctx, ingot_token name)
 static bool ends_with_destination(const ingot_ctx *ctx, const char *sql, ingot_token name)
 {
     const size_t length = strlen(ctx->destination->sql);
-    return (size_t)(end_of(name) - sql) >= length &&
-           memcmp(end_of(name) - length, ctx->destination->sql, length) == 0;
+    return (size_t)(ingot_token_end(name) - sql) >= length &&
+           memcmp(ingot_token_end(name) - length, ctx->destination->sql, length) == 0;
 }
 
 static ingot_status refuse_suffix(ingot_scope *scope, ingot_token name, ingot_token suffix)
@@ -54,20 +48,21 @@ static ingot_status settle(const ingot_ctx *ctx, const char **sql)
     const char *copied = *sql;
     ingot_token token = ingot_next_token(scope, *sql);
     while (token.kind != INGOT_TOKEN_END) {
-        ingot_token next = ingot_next_token(scope, end_of(token));
+        ingot_token next = ingot_next_token(scope, ingot_token_end(token));
         if (token.kind == INGOT_TOKEN_QUOTED_NAME && next.kind == INGOT_TOKEN_WORD) {
             if (next.start[0] != '_' || !ends_with_destination(ctx, *sql, token)) {
                 return refuse_suffix(scope, token, next);
             }
-            const char *joined = ingot_format(scope, "%.*s%.*s\"", (int)token.length - 1,
-                                              token.start, (int)next.length, next.start);
+            const char *joined =
+                ingot_format(scope, "%.*s%.*s%c", (int)token.length - 1, token.start,
+                             (int)next.length, next.start, *token.start);
             ingot_append_bytes(&settled, copied, (size_t)(token.start - copied));
             ingot_append(&settled, joined);
-            copied = end_of(next);
+            copied = ingot_token_end(next);
             token = ingot_next_token(scope, joined);
             next = ingot_next_token(scope, copied);
         }
-        if (token.kind == INGOT_TOKEN_QUOTED_NAME || token.kind == INGOT_TOKEN_WORD) {
+        if (ingot_token_is_name(token)) {
             INGOT_TRY(check_length(ctx, token));
         }
         token = next;

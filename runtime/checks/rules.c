@@ -1,9 +1,10 @@
 #include "checks/rules.h"
 
+#include <ingot/tokens.h>
+
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "sql/lexer.h"
 
 /* The scan's columns: one for each expectation, the dropped rows, then one for each column that
  * allows no NULL. */
@@ -23,10 +24,9 @@ const char *rules_keep_condition(ingot_scope *scope, const ingot_expectations *r
 
 bool rules_qualify_names(ingot_scope *scope, const ingot_expectations *rules)
 {
-    for (ingot_token token = lexer_next_code(rules_keep_condition(scope, rules));
-         token.kind != INGOT_TOKEN_END; token = lexer_next_code(token_end(token))) {
-        if ((token.kind == INGOT_TOKEN_WORD || token.kind == INGOT_TOKEN_QUOTED_NAME) &&
-            token_is(lexer_next_code(token_end(token)), ".")) {
+    for (ingot_scanner at = ingot_scan(scope, rules_keep_condition(scope, rules));
+         ingot_scanning(&at); ingot_advance(&at)) {
+        if (ingot_token_is_name(at.previous) && ingot_at(&at, ".")) {
             return true;
         }
     }

@@ -1,44 +1,6 @@
 #include "sql/effects.h"
 
-#include <strings.h>
-
-#include "base/text.h"
-#include "sql/lexer.h"
-
-static ingot_token after(ingot_token token)
-{
-    return lexer_next_code(token_end(token));
-}
-
-/* `words` are separated by spaces. */
-static bool is_among(ingot_token token, const char *words)
-{
-    while (token.kind == INGOT_TOKEN_WORD && *words != '\0') {
-        const size_t length = strcspn(words, " ");
-        if (length == token.length && strncasecmp(token.start, words, length) == 0) {
-            return true;
-        }
-        words += length + (words[length] == ' ');
-    }
-    return false;
-}
-
-static bool is_name(ingot_token token)
-{
-    return token.kind == INGOT_TOKEN_WORD || token.kind == INGOT_TOKEN_QUOTED_NAME;
-}
-
-static bool spells(ingot_token token, const char *name)
-{
-    if (token.kind != INGOT_TOKEN_QUOTED_NAME) {
-        return token_is(token, name);
-    }
-    const char *at = token.start + 1;
-    for (; at < token_end(token) - 1 && *at == *name; name++) {
-        at += *at == '"' ? 2 : 1;
-    }
-    return at == token_end(token) - 1 && *name == '\0';
-}
+#include <ingot/tokens.h>
 
 /* The words of one statement that lead up to a name. */
 typedef struct lead {
@@ -47,26 +9,28 @@ typedef struct lead {
     ingot_token before_last;
     bool is_conditional; /* IF NOT EXISTS */
     bool or_replace;
+    int parentheses; /* how many are open; the brackets of an array do not count */
 } lead;
 
 static effect effect_of_definition(const lead *words)
 {
-    if (token_is(words->verb, "drop")) {
-        return is_among(words->last, "table view") || token_is(words->last, ",") ? EFFECT_DROPS
-                                                                                 : EFFECT_NONE;
+    if (ingot_token_in(words->verb, "drop")) {
+        return ingot_token_in(words->last, "table view") || ingot_token_in(words->last, ",")
+                   ? EFFECT_DROPS
+                   : EFFECT_NONE;
     }
-    if (token_is(words->verb, "alter")) {
-        if (token_is(words->before_last, "rename") && token_is(words->last, "to")) {
+    if (ingot_token_in(words->verb, "alter")) {
+        if (ingot_token_in(words->before_last, "rename") && ingot_token_in(words->last, "to")) {
             return EFFECT_REPLACES;
         }
-        return is_among(words->last, "table view") ? EFFECT_MAY_CHANGE : EFFECT_READS;
+        return ingot_token_in(words->last, "table view") ? EFFECT_MAY_CHANGE : EFFECT_READS;
     }
-    if ((token_is(words->before_last, "partition") && token_is(words->last, "of")) ||
-        token_is(words->before_last, "inherits")) {
+    if ((ingot_token_in(words->before_last, "partition") && ingot_token_in(words->last, "of")) ||
+        ingot_token_in(words->before_last, "inherits")) {
         return EFFECT_MAY_CHANGE;
     }
     /* After AS, TABLE starts a query. */
-    if (!is_among(words->last, "table view") || token_is(words->before_last, "as")) {
+    if (!ingot_token_in(words->last, "table view") || ingot_token_in(words->before_last, "as")) {
         return EFFECT_READS;
     }
     return words->is_conditional ? EFFECT_MAY_CREATE
@@ -76,85 +40,74 @@ static effect effect_of_definition(const lead *words)
 
 static effect effect_of(const lead *words, ingot_token next)
 {
-    if (is_among(words->verb, "create alter drop")) {
+    if (ingot_token_in(words->verb, "create alter drop")) {
         return effect_of_definition(words);
     }
     const bool is_target =
-        is_among(words->verb, "truncate refresh") || is_among(words->last, "into") ||
-        (token_is(words->last, "update") && !is_among(words->before_last, "for key")) ||
-        (token_is(words->last, "from") && token_is(words->before_last, "delete")) ||
-        (token_is(words->last, "copy") && !token_is(next, "to"));
+        ingot_token_in(words->verb, "truncate refresh") || ingot_token_in(words->last, "into") ||
+        (ingot_token_in(words->last, "update") && !ingot_token_in(words->before_last, "for key")) ||
+        (ingot_token_in(words->last, "from") && ingot_token_in(words->before_last, "delete")) ||
+        (ingot_token_in(words->last, "copy") && !ingot_token_in(next, "to"));
     return is_target ? EFFECT_CHANGES : EFFECT_READS;
 }
 
-static void follow(lead *words, ingot_token token)
+static void follow(lead *words, const ingot_scanner *at)
 {
-    if (token_is(token, ";")) {
-        *words = (lead){.verb = after(token)};
-    } else if (is_among(token, "only if not exists")) {
-        words->is_conditional |= token_is(token, "not") && token_is(after(token), "exists");
+    if (ingot_at(at, ";")) {
+        *words = (lead){.verb = ingot_peek(at)};
+    } else if (ingot_at(at, "only if not exists")) {
+        words->is_conditional |= ingot_at(at, "not") && ingot_token_in(ingot_peek(at), "exists");
     } else {
-        words->or_replace |= token_is(words->last, "or") && token_is(token, "replace");
+        words->or_replace |= ingot_token_in(words->last, "or") && ingot_at(at, "replace");
         words->before_last = words->last;
-        words->last = token;
+        words->last = at->token;
     }
 }
 
-effect effects_on(const char *sql, const char *schema, const char *name)
+effect effects_on(ingot_scope *scope, const char *sql, const char *schema, const char *name)
 {
-    if (strchr(name, '"') == NULL && strcasestr(sql, name) == NULL) {
+    if (strpbrk(name, "\"`") == NULL && strcasestr(sql, name) == NULL) {
         return EFFECT_NONE;
     }
     effect strongest = EFFECT_NONE;
-    lead words = {.verb = lexer_next_code(sql)};
-    for (ingot_token token = words.verb; token.kind != INGOT_TOKEN_END; token = after(token)) {
-        bool in_schema = true;
-        while (is_name(token) && token_is(after(token), ".")) {
-            in_schema = schema == NULL || spells(token, schema);
-            token = after(after(token));
-        }
+    ingot_scanner at = ingot_scan(scope, sql);
+    for (lead words = {.verb = at.verb}; ingot_scanning(&at); ingot_advance(&at)) {
+        const ingot_token qualifier = ingot_skip_qualifiers(&at);
+        const bool in_schema = schema == NULL || qualifier.kind == INGOT_TOKEN_END ||
+                               ingot_token_spells(qualifier, schema);
         effect found = EFFECT_NONE;
-        if (in_schema && is_name(token) && spells(token, name)) {
-            found = effect_of(&words, after(token));
-        } else if (token.kind == INGOT_TOKEN_STRING && is_among(words.verb, "do call")) {
+        if (in_schema && ingot_token_spells(at.token, name)) {
+            found = effect_of(&words, ingot_peek(&at));
+        } else if (at.token.kind == INGOT_TOKEN_STRING && ingot_token_in(at.verb, "do call")) {
             found = EFFECT_MAY_CHANGE;
         }
         strongest = found > strongest ? found : strongest;
-        follow(&words, token);
+        follow(&words, &at);
     }
     return strongest;
 }
 
-static const char *unquote(ingot_scope *scope, ingot_token name)
+/* The scanner stands at the last part of a name. */
+static void note_name(effects_summary *summary, const lead *words, ingot_token schema,
+                      const ingot_scanner *at)
 {
-    if (name.kind != INGOT_TOKEN_QUOTED_NAME) {
-        return text_lower(scope, ingot_copy_bytes(scope, name.start, name.length));
-    }
-    ingot_buffer plain = ingot_new_buffer(scope);
-    for (const char *at = name.start + 1; at < token_end(name) - 1; at += *at == '"' ? 2 : 1) {
-        ingot_append_bytes(&plain, at, 1);
-    }
-    return plain.text;
-}
-
-/* `depth` counts the brackets around the name. */
-static void note_name(ingot_scope *scope, effects_summary *summary, const lead *words,
-                      ingot_token schema, ingot_token name, int depth)
-{
-    const ingot_token next = after(name);
+    ingot_scope *scope = at->scope;
+    const ingot_token next = ingot_peek(at);
     const effect what = effect_of(words, next);
     if (what > EFFECT_READS) {
-        if (!is_among(name, "truncate refresh materialized view table only if not exists set")) {
+        if (!ingot_at(at, "truncate refresh materialized view table only if not exists set")) {
             INGOT_PUSH(scope, summary->targets,
-                       (effect_target){is_name(schema) ? unquote(scope, schema) : NULL,
-                                       unquote(scope, name), what, token_is(words->last, "view")});
+                       (effect_target){ingot_token_folded_name(scope, schema),
+                                       ingot_token_folded_name(scope, at->token), what,
+                                       ingot_token_in(words->last, "view")});
         }
-    } else if (token_is(words->verb, "create") && token_is(words->last, "function")) {
-        INGOT_PUSH(scope, summary->defined_functions, unquote(scope, name));
-    } else if (token_is(next, "(")) {
-        INGOT_PUSH(scope, summary->calls, unquote(scope, name));
-        if (depth == 0 && token_is(words->verb, "select")) {
-            INGOT_PUSH(scope, summary->outer_calls, unquote(scope, name));
+    } else if (ingot_token_in(at->verb, "create") && ingot_token_in(words->last, "function")) {
+        INGOT_PUSH(scope, summary->defined_functions, ingot_token_folded_name(scope, at->token));
+    } else if (ingot_token_in(next, "(")) {
+        const char *called = ingot_token_folded_name(scope, at->token);
+        INGOT_PUSH(scope, summary->calls, called);
+        if (words->parentheses == 0 && ingot_token_in(at->verb, "select")) {
+            INGOT_PUSH(scope, summary->outer_calls, called);
         }
     }
 }
@@ -162,104 +115,88 @@ static void note_name(ingot_scope *scope, effects_summary *summary, const lead *
 effects_summary effects_summarize(ingot_scope *scope, const char *sql)
 {
     effects_summary summary = {0};
-    lead words = {.verb = lexer_next_code(sql)};
-    int depth = 0;
-    for (ingot_token token = words.verb; token.kind != INGOT_TOKEN_END; token = after(token)) {
-        ingot_token schema = {.kind = INGOT_TOKEN_END};
-        while (is_name(token) && token_is(after(token), ".")) {
-            schema = token;
-            token = after(after(token));
+    ingot_scanner at = ingot_scan(scope, sql);
+    for (lead words = {.verb = at.verb}; ingot_scanning(&at); ingot_advance(&at)) {
+        const ingot_token schema = ingot_skip_qualifiers(&at);
+        if (ingot_token_is_name(at.token)) {
+            note_name(&summary, &words, schema, &at);
         }
-        if (is_name(token)) {
-            note_name(scope, &summary, &words, schema, token, depth);
-        }
-        summary.runs_code |= token.start == words.verb.start && is_among(token, "do call execute");
-        depth += token_is(token, "(") - token_is(token, ")");
-        follow(&words, token);
+        summary.runs_code |= ingot_starts_statement(&at) && ingot_at(&at, "do call execute");
+        words.parentheses += ingot_at(&at, "(") - ingot_at(&at, ")");
+        follow(&words, &at);
     }
     return summary;
 }
 
-/* The word that says what a CREATE or an ALTER is about, such as TABLE. */
-static ingot_token object_of(ingot_token verb)
+/* Moves from CREATE or ALTER to the word that says what it is about, such as TABLE. */
+static void skip_to_object(ingot_scanner *at)
 {
-    do {
-        verb = after(verb);
-    } while (is_among(verb, "or replace global local temp temporary unlogged persistent"));
-    return verb;
+    ingot_advance(at);
+    ingot_skip_any(at, "or replace global local temp temporary unlogged persistent");
 }
 
-/* Whether it is about something that is made to hold a credential, and is closed to others. */
-static bool keeps_credentials(ingot_token verb)
+/* Whether a CREATE or an ALTER is about an object that is made to hold a credential, and that
+ * other users cannot read. */
+static bool keeps_credentials(ingot_scanner at)
 {
-    ingot_token token = object_of(verb);
-    if (!is_among(token, "role user")) {
-        return is_among(token, "secret subscription");
+    skip_to_object(&at);
+    if (!ingot_accept(&at, "role user")) {
+        return ingot_at(&at, "secret subscription");
     }
     /* Anyone can read a role's settings. */
-    const bool is_mapping = token_is(after(token), "mapping");
-    while (token.kind != INGOT_TOKEN_END && !token_is(token, ";") && !token_is(token, "set")) {
-        token = after(token);
-    }
-    return is_mapping || !token_is(token, "set");
+    return ingot_at(&at, "mapping") || !ingot_finish_statement(&at, "set");
 }
 
-static bool starts_stored_text(ingot_token token)
+static bool starts_stored_text(const ingot_scanner *at)
 {
-    if (is_among(token, "comment security")) {
-        return is_among(after(token), "on label");
+    if (ingot_at(at, "comment security")) {
+        return ingot_token_in(ingot_peek(at), "on label");
     }
-    return is_among(token, "create alter") && !keeps_credentials(token);
+    return ingot_at(at, "create alter") && !keeps_credentials(*at);
 }
 
-/* The AS of a CREATE TABLE whose rows come from a query; otherwise, some other token. */
-static ingot_token find_table_query(ingot_token verb)
+/* The AS of a CREATE TABLE whose rows come from a query; otherwise an empty token. */
+static ingot_token find_table_query(ingot_scanner at)
 {
-    ingot_token token = object_of(verb);
-    if (!token_is(verb, "create") || !token_is(token, "table")) {
-        return verb;
-    }
-    for (int depth = 0; token.kind != INGOT_TOKEN_END && !token_is(token, ";") &&
-                        (depth > 0 || !token_is(token, "as"));
-         token = after(token)) {
-        depth += token_is(token, "(") - token_is(token, ")");
-    }
-    return token;
+    const bool creates = ingot_at(&at, "create");
+    skip_to_object(&at);
+    return creates && ingot_at(&at, "table") && ingot_skip_to(&at, "as") ? at.token
+                                                                         : (ingot_token){0};
 }
 
-/* The body of BEGIN ATOMIC has semicolons of its own. */
-static ingot_token end_of_statement(ingot_token token)
+/* The body of BEGIN ATOMIC has semicolons of its own, so it is taken to run to the text's end. */
+static void finish_definition(ingot_scanner *at)
 {
-    bool in_body = false;
-    for (; token.kind != INGOT_TOKEN_END && (in_body || !token_is(token, ";"));
-         token = after(token)) {
-        in_body |= token_is(token, "atomic");
+    const bool has_body = ingot_finish_statement(at, "atomic");
+    while (has_body && ingot_scanning(at)) {
+        ingot_advance(at);
     }
-    return token;
 }
 
 static void collect_stored_text(const char *sql, bool in_block, ingot_buffer *stored)
 {
+    ingot_scope *scope = stored->scope;
     bool opens_block = false;
-    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
-         token = after(token)) {
-        if (starts_stored_text(token)) {
-            const char *start = token.start;
-            const ingot_token as = find_table_query(token);
-            token = token_is(as, "as") ? as : end_of_statement(token);
-            ingot_append_bytes(stored, start, (size_t)(token_end(token) - start));
-        } else if (in_block && token_is(token, "execute")) {
+    for (ingot_scanner at = ingot_scan(scope, sql); ingot_scanning(&at); ingot_advance(&at)) {
+        const ingot_token token = at.token;
+        if (starts_stored_text(&at)) {
+            if (ingot_token_in(find_table_query(at), "as")) {
+                ingot_skip_to(&at, "as");
+            } else {
+                finish_definition(&at);
+            }
+            ingot_append_bytes(stored, token.start,
+                               (size_t)(ingot_token_end(at.token) - token.start));
+        } else if (in_block && ingot_at(&at, "execute")) {
             /* Any text of the block may go into the statement that it puts together. */
             ingot_append(stored, sql);
             return;
         } else if (opens_block && token.kind == INGOT_TOKEN_STRING) {
             const size_t quote = *token.start == '$' ? strcspn(token.start + 1, "$") + 2 : 1;
-            collect_stored_text(
-                ingot_copy_bytes(stored->scope, token.start + quote, token.length - quote), true,
-                stored);
+            collect_stored_text(ingot_copy_bytes(scope, token.start + quote, token.length - quote),
+                                true, stored);
         }
-        opens_block =
-            !token_is(token, ";") && (opens_block || (!in_block && token_is(token, "do")));
+        opens_block = !ingot_at(&at, ";") && (opens_block || (!in_block && ingot_at(&at, "do")));
     }
 }
 
@@ -270,25 +207,26 @@ const char *effects_stored_text(ingot_scope *scope, const char *sql)
     return stored.length > 0 ? stored.text : NULL;
 }
 
+/* WITH DATA and WITH NO DATA are no part of the query, unlike WITH data AS (...). */
+static bool starts_data_clause(ingot_scanner at)
+{
+    return ingot_accept(&at, "with") && ingot_accept(&at, "no data") && !ingot_at(&at, "as");
+}
+
 ingot_names effects_table_queries(ingot_scope *scope, const char *sql)
 {
     ingot_names queries = {0};
-    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
-         token = after(token)) {
-        const ingot_token as = find_table_query(token);
-        token = end_of_statement(token);
-        if (!token_is(as, "as")) {
+    for (ingot_scanner at = ingot_scan(scope, sql); ingot_scanning(&at); ingot_advance(&at)) {
+        const ingot_token as = find_table_query(at);
+        finish_definition(&at);
+        if (!ingot_token_in(as, "as")) {
             continue;
         }
-        /* WITH DATA and WITH NO DATA are no part of the query. */
-        ingot_token end = after(after(as));
-        while (end.start < token.start &&
-               !(token_is(end, "with") && is_among(after(end), "no data") &&
-                 !token_is(after(after(end)), "as"))) {
-            end = after(end);
-        }
-        INGOT_PUSH(scope, queries,
-                   ingot_copy_bytes(scope, token_end(as), (size_t)(end.start - token_end(as))));
+        ingot_scanner query = ingot_scan(scope, ingot_token_end(as));
+        do {
+            ingot_advance(&query);
+        } while (query.token.start < at.token.start && !starts_data_clause(query));
+        INGOT_PUSH(scope, queries, ingot_text_since(&query, ingot_token_end(as)));
     }
     return queries;
 }

@@ -15,7 +15,7 @@ typedef enum effect {
 } effect;
 
 /* The strongest effect on the relation. `schema` may be NULL. A name without one counts too. */
-effect effects_on(const char *sql, const char *schema, const char *name);
+effect effects_on(ingot_scope *scope, const char *sql, const char *schema, const char *name);
 
 typedef struct effect_target {
     const char *schema; /* NULL if the statement gives none */

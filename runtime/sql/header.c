@@ -1,5 +1,7 @@
 #include "sql/header.h"
 
+#include <ingot/tokens.h>
+
 #include <strings.h>
 
 #include "base/text.h"
@@ -123,17 +125,6 @@ static ingot_status parse_text(parser *self, ingot_value *value)
     return INGOT_OK;
 }
 
-static bool is_among(ingot_token token, const char *words)
-{
-    for (ingot_token word = lexer_next(words); word.kind != INGOT_TOKEN_END;
-         word = lexer_next_code(token_end(word))) {
-        if (word.length == token.length && strncasecmp(word.start, token.start, word.length) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Commas are optional, so a word such as `day` may as well be the name of the next column. */
 static bool continues_type(ingot_token previous, ingot_token token)
 {
@@ -150,7 +141,8 @@ static bool continues_type(ingot_token previous, ingot_token token)
         {"year day hour minute", "to"},
     };
     for (size_t i = 0; token.kind == INGOT_TOKEN_WORD && i < INGOT_COUNT(sequels); i++) {
-        if (is_among(previous, sequels[i].previous) && is_among(token, sequels[i].words)) {
+        if (ingot_token_in(previous, sequels[i].previous) &&
+            ingot_token_in(token, sequels[i].words)) {
             return true;
         }
     }
@@ -288,7 +280,7 @@ static ingot_status check_misspelling(parser *self, const char *keyword)
         return INGOT_OK;
     }
     const char *written = ingot_copy_bytes(scope, word.start, word.length);
-    if (!is_among(word, "model audit") &&
+    if (!ingot_token_in(word, "model audit") &&
         text_nearest(scope, written, &(ingot_names){&keyword, 1, 1}) == NULL) {
         return INGOT_OK;
     }

@@ -5,7 +5,6 @@
 #include "plugin/toolkit.h"
 #include "session/error.h"
 #include "session/rewrite.h"
-#include "session/tokens.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,4 +1,4 @@
-foreach(module session/error session/rewrite session/tokens catalog/types)
+foreach(module session/error session/rewrite session/names catalog/types)
   target_sources(fuzz_duckdb_text PRIVATE "${PROJECT_SOURCE_DIR}/plugins/adapters/duckdb/${module}.c")
 endforeach()
 target_include_directories(fuzz_duckdb_text PRIVATE "${PROJECT_SOURCE_DIR}/plugins/adapters/duckdb")

@@ -7,7 +7,7 @@ foreach(adapter postgres duckdb)
   target_link_libraries(fuzzed_${adapter}_syntax PRIVATE adapter_kit)
   target_link_libraries(fuzz_query_proof PRIVATE fuzzed_${adapter}_syntax)
 endforeach()
-target_sources(fuzzed_duckdb_syntax PRIVATE "${PROJECT_SOURCE_DIR}/plugins/adapters/duckdb/session/tokens.c")
+target_sources(fuzzed_duckdb_syntax PRIVATE "${PROJECT_SOURCE_DIR}/plugins/adapters/duckdb/session/names.c")
 target_include_directories(fuzzed_postgres_syntax SYSTEM PRIVATE
   "${PG_QUERY_INCLUDE_DIRECTORY}" ${LIBPQ_INCLUDE_DIRS})
 target_link_libraries(fuzzed_postgres_syntax PRIVATE "${PG_QUERY_LIBRARY}" ${LIBPQ_LDFLAGS})

@@ -29,10 +29,10 @@ TEST(a_statement_has_an_effect_only_on_the_relation_that_it_names)
         {"DROP TABLE IF EXISTS other, m.t", EFFECT_DROPS},
     };
     for (size_t i = 0; i < INGOT_COUNT(samples); i++) {
-        CU_ASSERT_EQUAL(effects_on(samples[i].sql, "m", "t"), samples[i].expected);
+        CU_ASSERT_EQUAL(effects_on(scope, samples[i].sql, "m", "t"), samples[i].expected);
     }
-    CU_ASSERT_EQUAL(effects_on("UPDATE \"a\"\"b\" SET n = 1", NULL, "a\"b"), EFFECT_CHANGES);
-    CU_ASSERT_EQUAL(effects_on("UPDATE t.", "m", "t"), EFFECT_NONE);
+    CU_ASSERT_EQUAL(effects_on(scope, "UPDATE \"a\"\"b\" SET n = 1", NULL, "a\"b"), EFFECT_CHANGES);
+    CU_ASSERT_EQUAL(effects_on(scope, "UPDATE t.", "m", "t"), EFFECT_NONE);
 }
 
 TEST(stored_text_is_that_of_definitions_alone)

@@ -2,8 +2,8 @@
 
 #include "catalog/catalog.h"
 #include "change/write.h"
+#include "session/names.h"
 #include "session/statement.h"
-#include "session/tokens.h"
 
 static const char *state_table(const ingot_connection *connection)
 {

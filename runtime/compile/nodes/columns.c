@@ -1,5 +1,7 @@
 #include "compile/nodes/columns.h"
 
+#include <ingot/tokens.h>
+
 #include <strings.h>
 
 #include "compile/nodes/accumulation.h"
@@ -23,8 +25,7 @@ static bool is_type(const char *text)
             (token.kind == INGOT_TOKEN_SYMBOL && strchr(allowed, *token.start) == NULL)) {
             return false;
         }
-        depth += token_is(token, "(") + token_is(token, "[") - token_is(token, ")") -
-                 token_is(token, "]");
+        depth += ingot_token_nesting(token);
     }
     const int32_t first = lexer_next_code(text).kind;
     return depth == 0 && (first == INGOT_TOKEN_WORD || first == INGOT_TOKEN_QUOTED_NAME);

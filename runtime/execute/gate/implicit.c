@@ -117,7 +117,7 @@ static bearing examine(job *self, const char *sql, bool is_users)
     implicit *state = self->implicit;
     const ingot_relation *own = self->ctx.destination;
     const effects_summary found = effects_summarize(scope, sql);
-    const effect direct = effects_on(sql, own->schema, own->name);
+    const effect direct = effects_on(scope, sql, own->schema, own->name);
     bool is_indirect = found.runs_code || direct == EFFECT_MAY_CHANGE;
 
     for (size_t i = 0; i < found.targets.count; i++) {
@@ -227,7 +227,7 @@ ingot_status implicit_note_statement(job *self, const char *sql, bool *postponed
     if (self->implicit == NULL || self->implicit->is_sending || self->ledger->transient) {
         return INGOT_OK;
     }
-    const standalone kind = standalone_kind(sql);
+    const standalone kind = standalone_kind(self->ctx.scope, sql);
     return kind != STANDALONE_NO ? make_way(self, sql, kind, postponed)
                                  : join(self, examine(self, sql, false));
 }
@@ -299,7 +299,7 @@ ingot_status implicit_run_sql(ingot_ctx *ctx, const char *sql, const ingot_names
     if (self->implicit == NULL) {
         return send(ctx, &given);
     }
-    const standalone kind = standalone_kind(sql);
+    const standalone kind = standalone_kind(self->ctx.scope, sql);
     if (kind == STANDALONE_NO) {
         const ingot_status status = run_step(self, examine(self, sql, true), send, &given);
         if (status != INGOT_FAILED || !wants_no_transaction(ctx->scope->error) ||

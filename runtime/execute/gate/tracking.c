@@ -108,21 +108,21 @@ void tracking_note_indirect_change(tracking *self)
     self->pending = self->pending > EFFECT_MAY_CHANGE ? self->pending : EFFECT_MAY_CHANGE;
 }
 
-static effect effect_on(const tracked *known, const char *sql)
+static effect effect_on(ingot_scope *scope, const tracked *known, const char *sql)
 {
     if (known->is_query) {
         return strstr(sql, known->sql) != NULL ? EFFECT_READS : EFFECT_NONE;
     }
-    return effects_on(sql, known->schema, known->name);
+    return effects_on(scope, sql, known->schema, known->name);
 }
 
 void tracking_note_statement(tracking *self, const char *sql, bool in_transaction)
 {
-    tracking_note_effect(self, &self->destination, effect_on(&self->destination, sql),
+    tracking_note_effect(self, &self->destination, effect_on(self->scope, &self->destination, sql),
                          in_transaction);
     for (size_t i = 0; i < self->others.count; i++) {
         tracked *known = self->others.items[i];
-        tracking_note_effect(self, known, effect_on(known, sql), in_transaction);
+        tracking_note_effect(self, known, effect_on(self->scope, known, sql), in_transaction);
     }
 }
 
@@ -149,18 +149,18 @@ void tracking_note_level_end(tracking *self, bool committed, bool is_outermost)
     self->pending = is_outermost ? EFFECT_NONE : self->pending;
 }
 
-static void pass_if_read(tracked *known, const char *query)
+static void pass_if_read(ingot_scope *scope, tracked *known, const char *query)
 {
-    if (known->verdict == VERDICT_NONE && effect_on(known, query) != EFFECT_NONE) {
+    if (known->verdict == VERDICT_NONE && effect_on(scope, known, query) != EFFECT_NONE) {
         known->verdict = VERDICT_PASSED;
     }
 }
 
 void tracking_pass_parts(tracking *self, const char *query)
 {
-    pass_if_read(&self->destination, query);
+    pass_if_read(self->scope, &self->destination, query);
     for (size_t i = 0; i < self->others.count; i++) {
-        pass_if_read(self->others.items[i], query);
+        pass_if_read(self->scope, self->others.items[i], query);
     }
 }
 

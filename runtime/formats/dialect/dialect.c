@@ -1,5 +1,7 @@
 #include "formats/dialect/dialect.h"
 
+#include <ingot/tokens.h>
+
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -66,7 +68,7 @@ static ingot_status refuse_construct(ingot_scope *scope, dialect_pair dialects,
     const char *word = ingot_get_text(answer, "word", "");
     ingot_token token = doubt;
     while (token.kind != INGOT_TOKEN_END && !token_is(token, word)) {
-        token = lexer_next_code(token_end(token));
+        token = ingot_token_after(scope, token);
     }
     const char *start = token.kind != INGOT_TOKEN_END ? token.start : doubt.start;
     ingot_fail_at(scope, template_place(sql, (size_t)(start - sql->text)), "other_dialect",
@@ -83,23 +85,21 @@ static const sql_template *widen_sums(ingot_scope *scope, const sql_template *sq
     template_writer writer = template_start(scope);
     INGOT_LIST(bool) brackets = {0}; /* of each open one: whether it is a sum's */
     size_t copied = 0;
-    ingot_token previous = {0};
-    for (ingot_token token = lexer_next_code(sql->text); token.kind != INGOT_TOKEN_END;
-         previous = token, token = lexer_next_code(token_end(token))) {
+    for (ingot_scanner at = ingot_scan(scope, sql->text); ingot_scanning(&at); ingot_advance(&at)) {
         const char *insertion = NULL;
-        const char *at = token.start;
-        if (token_is(token, "(")) {
-            const ingot_token next = lexer_next_code(token_end(token));
+        const char *place = at.token.start;
+        if (ingot_at(&at, "(")) {
+            const ingot_token next = ingot_peek(&at);
             const bool is_sum =
-                previous.start != NULL && token_is(previous, "sum") && !token_is(next, "select");
+                ingot_token_in(at.previous, "sum") && !ingot_token_in(next, "select");
             INGOT_PUSH(scope, brackets, is_sum);
-            at = token_end(token_is(next, "distinct") ? next : token);
+            place = ingot_token_end(ingot_token_in(next, "distinct") ? next : at.token);
             insertion = is_sum ? "(" : NULL;
-        } else if (token_is(token, ")") && brackets.count > 0) {
+        } else if (ingot_at(&at, ")") && brackets.count > 0) {
             insertion = brackets.items[--brackets.count] ? ") * 1" : NULL;
         }
         if (insertion != NULL) {
-            const size_t offset = (size_t)(at - sql->text);
+            const size_t offset = (size_t)(place - sql->text);
             template_write_part(&writer, sql, copied, offset);
             template_write(&writer, insertion, strlen(insertion), template_place(sql, offset),
                            false);
@@ -115,13 +115,13 @@ ingot_status dialect_translate(translation *self, dialect_pair dialects, sql_for
 {
     ingot_scope *scope = self->scope;
     const char *text = (*sql)->text;
-    const ingot_token first = lexer_next_code(text);
+    const ingot_token first = ingot_first_token(scope, text);
     ingot_token doubt;
     if (dialects.from == NULL || dialects.to == NULL || ingot_equal(dialects.from, dialects.to) ||
         first.kind == INGOT_TOKEN_END) {
         return INGOT_OK;
     }
-    if (portable_check(dialects, form, text, &doubt)) {
+    if (portable_check(scope, dialects, form, text, &doubt)) {
         *sql = ingot_equal(dialects.to, "postgres") ? widen_sums(scope, *sql) : *sql;
         return INGOT_OK;
     }

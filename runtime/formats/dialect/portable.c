@@ -7,10 +7,9 @@
  */
 #include "formats/dialect/portable.h"
 
-#include <strings.h>
+#include <ingot/tokens.h>
 
 #include "base/text.h"
-#include "sql/lexer.h"
 
 enum { DEEPEST = 200 };
 
@@ -44,7 +43,7 @@ static const char functions_of_one[] =
 static const char functions_of_many[] = "coalesce greatest lag lead least nullif replace";
 
 typedef struct reader {
-    ingot_token token;
+    ingot_scanner scanner;
     const habits *from;
     const habits *to;
     bool are_alike; /* both are like PostgreSQL */
@@ -56,33 +55,22 @@ typedef bool (*rule)(reader *self);
 static bool query(reader *self);
 static bool expression(reader *self);
 
-/* `words` are separated by spaces. */
-static bool is_among(ingot_token token, const char *words)
+static bool at(const reader *self, const char *choices)
 {
-    for (; *words != '\0'; words += strspn(words, " ")) {
-        const size_t length = strcspn(words, " ");
-        if (token.length == length && strncasecmp(token.start, words, length) == 0) {
-            return true;
-        }
-        words += length;
-    }
-    return false;
-}
-
-static ingot_token peek(const reader *self)
-{
-    return lexer_next_code(token_end(self->token));
+    return ingot_at(&self->scanner, choices);
 }
 
 static bool take_if(reader *self, bool fits)
 {
-    self->token = fits ? peek(self) : self->token;
+    if (fits) {
+        ingot_advance(&self->scanner);
+    }
     return fits;
 }
 
-static bool take(reader *self, const char *words)
+static bool take(reader *self, const char *choices)
 {
-    return take_if(self, is_among(self->token, words));
+    return ingot_accept(&self->scanner, choices);
 }
 
 static bool holds(ingot_token token, char byte)
@@ -114,13 +102,13 @@ static bool bracketed(reader *self, rule inner)
 /* After a dot or AS, a keyword is a name too. */
 static bool is_label(const reader *self)
 {
-    return self->token.kind == INGOT_TOKEN_WORD ||
-           (self->token.kind == INGOT_TOKEN_QUOTED_NAME && self->are_alike);
+    return self->scanner.token.kind == INGOT_TOKEN_WORD ||
+           (self->scanner.token.kind == INGOT_TOKEN_QUOTED_NAME && self->are_alike);
 }
 
 static bool is_name(const reader *self)
 {
-    return is_label(self) && !is_among(self->token, reserved);
+    return is_label(self) && !at(self, reserved);
 }
 
 static bool name(reader *self)
@@ -150,10 +138,11 @@ static bool alias(reader *self)
 /* An exponent, or a letter after the digits, gives a number another type. */
 static bool number(reader *self)
 {
-    const ingot_token token = self->token;
+    const ingot_token token = self->scanner.token;
     return take_if(self, token.kind == INGOT_TOKEN_NUMBER && !holds(token, 'e') &&
                              !holds(token, 'E') &&
-                             lexer_next(token_end(token)).kind != INGOT_TOKEN_WORD);
+                             ingot_next_token(self->scanner.scope, ingot_token_end(token)).kind !=
+                                 INGOT_TOKEN_WORD);
 }
 
 static bool numbers(reader *self)
@@ -164,18 +153,18 @@ static bool numbers(reader *self)
 /* Spark reads two quotes in a row as the end of one string and the start of the next. */
 static bool string(reader *self)
 {
-    const ingot_token token = self->token;
+    const ingot_token token = self->scanner.token;
     if (token.kind != INGOT_TOKEN_STRING || token.start[0] != '\'' || token.unterminated) {
         return false;
     }
-    return take_if(
-        self, self->are_alike ||
-                  (!holds(token, '\\') && strchr(token.start + 1, '\'') + 1 == token_end(token)));
+    return take_if(self, self->are_alike ||
+                             (!holds(token, '\\') &&
+                              strchr(token.start + 1, '\'') + 1 == ingot_token_end(token)));
 }
 
 static bool type(reader *self)
 {
-    if (is_among(self->token, "decimal numeric") && token_is(peek(self), "(")) {
+    if (at(self, "decimal numeric") && ingot_token_in(ingot_peek(&self->scanner), "(")) {
         return take(self, "decimal numeric") && bracketed(self, numbers);
     }
     return take(self, self->are_alike ? "date timestamp smallint int integer bigint" : "date");
@@ -191,7 +180,7 @@ static bool sort_key(reader *self)
     if (!expression(self)) {
         return false;
     }
-    const bool agree = token_is(self->token, "desc")
+    const bool agree = at(self, "desc")
                            ? self->from->nulls_first_descending == self->to->nulls_first_descending
                            : self->from->nulls_first_ascending == self->to->nulls_first_ascending;
     take(self, "asc desc");
@@ -201,11 +190,11 @@ static bool sort_key(reader *self)
 /* An order that depends on where NULLs go is doubted as a whole. */
 static bool order_by(reader *self)
 {
-    const ingot_token start = self->token;
+    const ingot_scanner start = self->scanner;
     if (!take(self, "order") || (take(self, "by") && list_of(self, sort_key))) {
         return true;
     }
-    self->token = start;
+    self->scanner = start;
     return false;
 }
 
@@ -230,7 +219,7 @@ static bool where(reader *self)
 static bool one_argument(reader *self)
 {
     take(self, "distinct");
-    return token_is(self->token, ")") || take(self, "*") || expression(self);
+    return at(self, ")") || take(self, "*") || expression(self);
 }
 
 static bool cast_arguments(reader *self)
@@ -247,22 +236,23 @@ static bool extract_arguments(reader *self)
 /* Only a start from 1 on is counted alike. */
 static bool substring_arguments(reader *self)
 {
-    return expression(self) && take(self, ",") && self->token.start[0] != '0' && numbers(self);
+    return expression(self) && take(self, ",") && self->scanner.token.start[0] != '0' &&
+           numbers(self);
 }
 
 /* NULL for a function that is not known to be the same. */
 static rule arguments_of(const reader *self)
 {
-    const ingot_token called = self->token;
-    if (is_among(called, functions_of_many)) {
+    const ingot_token called = self->scanner.token;
+    if (ingot_token_in(called, functions_of_many)) {
         return expressions;
     }
-    return is_among(called, functions_of_one)     ? one_argument
-           : token_is(called, "cast")             ? cast_arguments
-           : token_is(called, "extract")          ? extract_arguments
-           : is_among(called, "substr substring") ? substring_arguments
-           : token_is(called, "exists")           ? query
-                                                  : NULL;
+    return ingot_token_in(called, functions_of_one)     ? one_argument
+           : ingot_token_in(called, "cast")             ? cast_arguments
+           : ingot_token_in(called, "extract")          ? extract_arguments
+           : ingot_token_in(called, "substr substring") ? substring_arguments
+           : ingot_token_in(called, "exists")           ? query
+                                                        : NULL;
 }
 
 static bool call(reader *self)
@@ -275,7 +265,7 @@ static bool call(reader *self)
 
 static bool case_branches(reader *self)
 {
-    bool fits = token_is(self->token, "when") || expression(self);
+    bool fits = at(self, "when") || expression(self);
     while (fits && take(self, "when")) {
         fits = expression(self) && take(self, "then") && expression(self);
     }
@@ -284,26 +274,28 @@ static bool case_branches(reader *self)
 
 static bool query_or_expressions(reader *self)
 {
-    return is_among(self->token, "select with") ? query(self) : expressions(self);
+    return at(self, "select with") ? query(self) : expressions(self);
 }
 
 static bool query_or_expression(reader *self)
 {
-    return is_among(self->token, "select with") ? query(self) : expression(self);
+    return at(self, "select with") ? query(self) : expression(self);
 }
 
 static bool primary(reader *self)
 {
-    if (token_is(self->token, "(")) {
+    if (at(self, "(")) {
         return bracketed(self, query_or_expression);
     }
     if (take(self, "case")) {
         return nested(self, case_branches);
     }
-    if (self->token.kind == INGOT_TOKEN_WORD && token_is(peek(self), "(")) {
+    if (self->scanner.token.kind == INGOT_TOKEN_WORD &&
+        ingot_token_in(ingot_peek(&self->scanner), "(")) {
         return call(self);
     }
-    if (self->token.kind == INGOT_TOKEN_WORD && peek(self).kind == INGOT_TOKEN_STRING) {
+    if (self->scanner.token.kind == INGOT_TOKEN_WORD &&
+        ingot_peek(&self->scanner).kind == INGOT_TOKEN_STRING) {
         /* PostgreSQL would take the unit in INTERVAL '1' WEEK for an alias. */
         return take(self, self->are_alike ? "date timestamp interval" : "date timestamp") &&
                string(self) && !is_name(self);
@@ -314,8 +306,10 @@ static bool primary(reader *self)
 /* The lexer gives an operator byte by byte. */
 static bool take_symbols(reader *self, const char *symbols)
 {
-    const bool fits = text_starts_with(self->token.start, symbols);
-    self->token = fits ? lexer_next_code(self->token.start + strlen(symbols)) : self->token;
+    const bool fits = text_starts_with(self->scanner.token.start, symbols);
+    for (size_t i = 0; fits && symbols[i] != '\0'; i++) {
+        ingot_advance(&self->scanner);
+    }
     return fits;
 }
 
@@ -335,16 +329,16 @@ static bool operand(reader *self)
 /* Without ESCAPE, a backslash escapes in some dialects and not in others. */
 static bool like(reader *self)
 {
-    const ingot_token pattern = peek(self);
+    const ingot_token pattern = ingot_peek(&self->scanner);
     const bool is_plain = pattern.kind == INGOT_TOKEN_STRING && !holds(pattern, '\\') &&
-                          !token_is(lexer_next_code(token_end(pattern)), "|");
+                          !ingot_token_in(ingot_token_after(self->scanner.scope, pattern), "|");
     return take_if(self, is_plain) && string(self);
 }
 
 /* The remainder of a division by zero is NULL in some dialects, and an error in others. */
 static bool remainder_by_literal(reader *self)
 {
-    const ingot_token divisor = peek(self);
+    const ingot_token divisor = ingot_peek(&self->scanner);
     return take_if(self, divisor.kind == INGOT_TOKEN_NUMBER &&
                              strspn(divisor.start, "0.") < divisor.length) &&
            number(self);
@@ -368,21 +362,21 @@ static bool expression(reader *self)
     bool fits = operand(self);
     bool has_joined = false;
     while (fits) {
-        if (has_joined && !self->are_alike && is_among(self->token, "+ -")) {
+        if (has_joined && !self->are_alike && at(self, "+ -")) {
             return false;
         }
-        has_joined |= token_is(self->token, "|");
-        take_if(self,
-                token_is(self->token, "not") && is_among(peek(self), "in like ilike between"));
+        has_joined |= at(self, "|");
+        take_if(self, at(self, "not") &&
+                          ingot_token_in(ingot_peek(&self->scanner), "in like ilike between"));
         if (take(self, "is")) {
             take(self, "not");
             fits = take(self, "null true false") ||
                    (take(self, "distinct") && take(self, "from") && operand(self));
         } else if (take(self, "in")) {
             fits = bracketed(self, query_or_expressions);
-        } else if (is_among(self->token, "like ilike")) {
+        } else if (at(self, "like ilike")) {
             fits = like(self);
-        } else if (token_is(self->token, "%")) {
+        } else if (at(self, "%")) {
             fits = remainder_by_literal(self);
         } else if (infix_operator(self)) {
             fits = operand(self);
@@ -400,24 +394,25 @@ static bool select_item(reader *self)
 
 static bool column_names(reader *self)
 {
-    return !token_is(self->token, "(") || bracketed(self, names);
+    return !at(self, "(") || bracketed(self, names);
 }
 
 static bool table(reader *self)
 {
-    if (token_is(self->token, "(")) {
+    if (at(self, "(")) {
         /* PostgreSQL before 16 needs the alias, and each dialect has its own names for VALUES. */
-        const bool is_values = token_is(peek(self), "values");
-        return bracketed(self, query) && (token_is(self->token, "as") || is_name(self)) &&
-               alias(self) && (is_values ? bracketed(self, names) : column_names(self));
+        const bool is_values = ingot_token_in(ingot_peek(&self->scanner), "values");
+        return bracketed(self, query) && (at(self, "as") || is_name(self)) && alias(self) &&
+               (is_values ? bracketed(self, names) : column_names(self));
     }
-    return !token_is(peek(self), "(") && path(self) && alias(self) && column_names(self);
+    return !ingot_token_in(ingot_peek(&self->scanner), "(") && path(self) && alias(self) &&
+           column_names(self);
 }
 
 static bool joined_tables(reader *self)
 {
     bool fits = table(self);
-    while (fits && is_among(self->token, "join inner left right full cross")) {
+    while (fits && at(self, "join inner left right full cross")) {
         take(self, "inner left right full cross");
         take(self, "outer");
         fits = take(self, "join") && table(self) && (!take(self, "on") || expression(self)) &&
@@ -433,7 +428,7 @@ static bool row(reader *self)
 
 static bool query_term(reader *self)
 {
-    if (token_is(self->token, "(")) {
+    if (at(self, "(")) {
         return bracketed(self, query);
     }
     if (take(self, "values")) {
@@ -479,14 +474,15 @@ static const habits *habits_of(const char *dialect)
     return NULL;
 }
 
-bool portable_check(dialect_pair dialects, sql_form form, const char *sql, ingot_token *doubt)
+bool portable_check(ingot_scope *scope, dialect_pair dialects, sql_form form, const char *sql,
+                    ingot_token *doubt)
 {
-    reader self = {lexer_next_code(sql), habits_of(dialects.from), habits_of(dialects.to)};
+    reader self = {ingot_scan(scope, sql), habits_of(dialects.from), habits_of(dialects.to)};
     bool fits = self.from != NULL && self.to != NULL;
     self.are_alike = fits && self.from->is_like_postgres && self.to->is_like_postgres;
     fits = fits && (form == FORM_QUERY ? query(&self) : list_of(&self, select_item));
-    *doubt = self.token;
+    *doubt = self.scanner.token;
     /* A second statement is for the caller to refuse. */
-    return fits && (self.token.kind == INGOT_TOKEN_END ||
-                    (form == FORM_QUERY && token_is(self.token, ";")));
+    return fits && (self.scanner.token.kind == INGOT_TOKEN_END ||
+                    (form == FORM_QUERY && ingot_token_in(self.scanner.token, ";")));
 }

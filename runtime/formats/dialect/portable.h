@@ -14,4 +14,5 @@ typedef enum sql_form {
 } sql_form;
 
 /* If it is not portable, `doubt` is the first token that may mean something else. */
-bool portable_check(dialect_pair dialects, sql_form form, const char *sql, ingot_token *doubt);
+bool portable_check(ingot_scope *scope, dialect_pair dialects, sql_form form, const char *sql,
+                    ingot_token *doubt);

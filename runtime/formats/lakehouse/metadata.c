@@ -1,5 +1,7 @@
 #include "formats/lakehouse/metadata.h"
 
+#include <ingot/tokens.h>
+
 #include "base/text.h"
 #include "formats/lakehouse/spark.h"
 #include "sql/lexer.h"
@@ -57,22 +59,17 @@ static const char *to_sql(ingot_scope *scope, const char *expression, bool *is_s
 }
 
 /* Whether the outermost select list has an item that ends in `last`, a column's name or a star. */
-static bool selects(const sql_template *sql, const char *last)
+static bool selects(ingot_scope *scope, const sql_template *sql, const char *last)
 {
-    int depth = 0;
     bool in_list = false;
-    ingot_token previous = {.start = ""};
-    for (ingot_token token = lexer_next_code(sql->text); token.kind != INGOT_TOKEN_END;
-         token = lexer_next_code(token_end(token))) {
-        if (depth == 0 && in_list && (token_is(token, ",") || token_is(token, "from"))) {
-            if (token_is(previous, last)) {
+    for (ingot_scanner at = ingot_scan(scope, sql->text); ingot_scanning(&at); ingot_advance(&at)) {
+        if (at.depth == 0 && in_list && ingot_at(&at, ", from")) {
+            if (token_is(at.previous, last)) {
                 return true;
             }
-            in_list = token_is(token, ",");
+            in_list = ingot_at(&at, ",");
         }
-        in_list |= depth == 0 && token_is(token, "select");
-        depth += token_is(token, "(") - token_is(token, ")");
-        previous = token;
+        in_list |= at.depth == 0 && ingot_at(&at, "select");
     }
     return false;
 }
@@ -85,7 +82,7 @@ static void inherit(ingot_scope *scope, action *subject)
         const action *input = made->inputs.items[i]->owner;
         for (size_t j = 0; input != NULL && j < input->carried->items.count; j++) {
             const ingot_value *column = input->carried->items.items[j];
-            if (selects(made->sql, "*") || selects(made->sql, column->key)) {
+            if (selects(scope, made->sql, "*") || selects(scope, made->sql, column->key)) {
                 ingot_put(scope, subject->carried, column->key, column);
             }
         }

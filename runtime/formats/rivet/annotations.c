@@ -1,5 +1,7 @@
 #include "formats/rivet/annotations.h"
 
+#include <ingot/tokens.h>
+
 #include "base/text.h"
 #include "formats/tree.h"
 #include "project/yaml.h"
@@ -51,8 +53,7 @@ static const char *argument_end(const char *argument, bool is_sql)
     int depth = 0;
     ingot_token token = lexer_next(argument);
     for (; token.kind != INGOT_TOKEN_END; token = lexer_next(token_end(token))) {
-        depth += token_is(token, "(") || token_is(token, "[") || token_is(token, "{");
-        depth -= token_is(token, ")") || token_is(token, "]") || token_is(token, "}");
+        depth += ingot_token_nesting(token);
         const char *next = skip_spaces(token_end(token));
         if (depth == 0 && token_is(token, ",") &&
             (!is_sql || (text_starts_with(next, "severity") && key_length(next) > 0))) {

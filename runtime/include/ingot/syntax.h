@@ -81,11 +81,4 @@ static inline void ingot_put_flag(ingot_scope *scope, ingot_value *mapping, cons
     ingot_put(scope, mapping, key, holds ? ingot_new_boolean(scope, true) : NULL);
 }
 
-/* Whether it is one of these words, which spaces separate, in any letter case. NULL is none. */
-static inline bool ingot_word_in(const char *word, const char *choices)
-{
-    const ingot_token token = {INGOT_TOKEN_WORD, false, word, word == NULL ? 0 : strlen(word)};
-    return word != NULL && ingot_token_in(token, choices);
-}
-
 #endif

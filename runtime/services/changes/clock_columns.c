@@ -1,27 +1,18 @@
 #include "services/changes/clock_columns.h"
 
+#include <ingot/tokens.h>
+
 #include "execute/job.h"
 #include "services/calendar.h"
-#include "sql/lexer.h"
 
-static bool mentions_clock(const char *sql)
+static bool mentions_clock(ingot_scope *scope, const char *sql)
 {
-    static const char *const words[] = {"now",
-                                        "today",
-                                        "current_date",
-                                        "current_timestamp",
-                                        "localtimestamp",
-                                        "clock_timestamp",
-                                        "statement_timestamp",
-                                        "transaction_timestamp",
-                                        "get_current_timestamp",
-                                        "current_localtimestamp"};
-    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
-         token = lexer_next_code(token_end(token))) {
-        for (size_t i = 0; i < INGOT_COUNT(words); i++) {
-            if (token_is(token, words[i])) {
-                return true;
-            }
+    static const char words[] = "now today current_date current_timestamp localtimestamp "
+                                "clock_timestamp statement_timestamp transaction_timestamp "
+                                "get_current_timestamp current_localtimestamp";
+    for (ingot_scanner at = ingot_scan(scope, sql); ingot_scanning(&at); ingot_advance(&at)) {
+        if (ingot_at(&at, words)) {
+            return true;
         }
     }
     return false;
@@ -35,7 +26,8 @@ static bool reads_clock(const job *self)
     is_above[self->node->index] = true;
     for (size_t i = self->node->index + 1; i-- > 0;) {
         const node *next = nodes->items[i];
-        if (is_above[i] && next->query != NULL && mentions_clock(next->query->text)) {
+        if (is_above[i] && next->query != NULL &&
+            mentions_clock(self->ctx.scope, next->query->text)) {
             return true;
         }
         for (size_t j = 0; is_above[i] && j < next->logic.reads.count; j++) {

@@ -1,5 +1,7 @@
 #include "services/write/source.h"
 
+#include <ingot/tokens.h>
+
 #include "execute/query/evolution.h"
 #include "sql/lexer.h"
 
@@ -46,19 +48,15 @@ static bool chooses_storage(const ingot_ctx *ctx)
 
 /* Whether the query only picks columns and rows. A call could be slow or volatile, and a join, a
  * subquery or a grouping would be worked out on every read. */
-static bool only_picks(const char *sql)
+static bool only_picks(ingot_scope *scope, const char *sql)
 {
-    static const char *const costly[] = {"(",      "JOIN",      "GROUP",      "DISTINCT",
-                                         "ORDER",  "LIMIT",     "FETCH",      "UNION",
-                                         "EXCEPT", "INTERSECT", "TABLESAMPLE"};
+    static const char costly[] =
+        "( join group distinct order limit fetch union except intersect tablesample";
     bool past_from = false;
-    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
-         token = lexer_next_code(token_end(token))) {
-        past_from |= token_is(token, "FROM");
-        for (size_t i = 0; i < INGOT_COUNT(costly); i++) {
-            if (token_is(token, costly[i]) || (past_from && token_is(token, ","))) {
-                return false;
-            }
+    for (ingot_scanner at = ingot_scan(scope, sql); ingot_scanning(&at); ingot_advance(&at)) {
+        past_from |= ingot_at(&at, "from");
+        if (ingot_at(&at, costly) || (past_from && ingot_at(&at, ","))) {
+            return false;
         }
     }
     return true;
@@ -83,7 +81,7 @@ ingot_status write_source_to_compare(ingot_ctx *ctx, const ingot_relation **sour
     /* Reading a table again costs less than copying it. */
     bool in_place = false;
     if (ctx->inputs.count == 1 && !staging_matters(ctx) && !chooses_storage(ctx) &&
-        only_picks(ctx->sql)) {
+        only_picks(ctx->scope, ctx->sql)) {
         INGOT_TRY(is_plain_table(ctx, ctx->inputs.items[0]->relation, &in_place));
     }
     return in_place ? use_query(ctx, ctx->sql, source)

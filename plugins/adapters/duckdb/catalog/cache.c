@@ -1,7 +1,8 @@
 #include "catalog/cache.h"
 
+#include "session/names.h"
+#include "session/rewrite.h"
 #include "session/session.h"
-#include "session/tokens.h"
 
 #define DEFINING_VERBS "create drop alter comment"
 #define HARMLESS_VERBS                                                                             \
@@ -75,9 +76,9 @@ static void note_macro(duckdb_memory *self, ingot_scope *scope, ingot_token toke
 {
     const char *name = NULL;
 
-    for (; token.kind != INGOT_TOKEN_END && !duckdb_token_in(token, "(");
-         token = duckdb_token_after(scope, token)) {
-        name = duckdb_token_name(scope, token);
+    for (; token.kind != INGOT_TOKEN_END && !ingot_token_in(token, "(");
+         token = ingot_token_after(scope, token)) {
+        name = ingot_token_name(scope, token);
     }
     if (name != NULL) {
         ingot_relation *macro = ingot_new_relation(self->scope, NULL, name);
@@ -90,26 +91,25 @@ static void note_macro(duckdb_memory *self, ingot_scope *scope, ingot_token toke
 /* Takes every word for a name, up to the query that follows AS. */
 static void note_definition(duckdb_memory *self, ingot_scope *scope, ingot_token verb)
 {
-    int depth = 0;
+    const bool creates = ingot_token_in(verb, "create");
 
     self->now++;
-    for (ingot_token token = duckdb_token_after(scope, verb); token.kind != INGOT_TOKEN_END;
-         token = duckdb_token_after(scope, token)) {
-        const char *name = duckdb_token_name(scope, token);
+    for (ingot_scanner at = ingot_scan(scope, ingot_token_end(verb)); ingot_scanning(&at);
+         ingot_advance(&at)) {
+        const char *name = ingot_token_name(scope, at.token);
+        const bool is_outer = at.depth == 0;
         /* Text in single quotes can be a name too. */
-        if (duckdb_token_in(token, "cascade") ||
-            (token.kind == INGOT_TOKEN_STRING && depth == 0 && !duckdb_token_in(verb, "comment"))) {
+        if (ingot_at(&at, "cascade") ||
+            (at.token.kind == INGOT_TOKEN_STRING && is_outer && !ingot_token_in(verb, "comment"))) {
             self->forgotten = self->now;
-        } else if (depth == 0 && duckdb_token_in(token, "as") && duckdb_token_in(verb, "create")) {
+        } else if (creates && is_outer && ingot_at(&at, "as")) {
             return;
         } else if (name != NULL) {
             mention_of(self, scope, name)->defined = self->now;
         }
-        if (depth == 0 && duckdb_token_in(verb, "create") &&
-            duckdb_token_in(token, "macro function")) {
-            note_macro(self, scope, token, verb.start);
+        if (creates && is_outer && ingot_at(&at, "macro function")) {
+            note_macro(self, scope, at.token, verb.start);
         }
-        depth += duckdb_token_in(token, "(") - duckdb_token_in(token, ")");
     }
 }
 
@@ -117,15 +117,15 @@ void duckdb_note_statement(ingot_connection *connection, const char *sql)
 {
     ingot_scope *scope = connection->scope;
     duckdb_memory *self = memory_of(connection);
-    const ingot_token verb = duckdb_first_token(scope, sql);
+    const ingot_token verb = ingot_first_token(scope, sql);
     const bool copies_database =
-        duckdb_token_in(verb, "copy") && duckdb_token_in(duckdb_token_after(scope, verb), "from");
+        ingot_token_in(verb, "copy") && ingot_token_in(ingot_token_after(scope, verb), "from");
 
-    if (duckdb_token_in(verb, HARMLESS_VERBS) && !copies_database) {
+    if (ingot_token_in(verb, HARMLESS_VERBS) && !copies_database) {
         return;
     }
     pthread_mutex_lock(&self->lock);
-    if (duckdb_token_in(verb, DEFINING_VERBS)) {
+    if (ingot_token_in(verb, DEFINING_VERBS)) {
         note_definition(self, scope, verb);
     } else {
         self->forgotten = ++self->now;

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "catalog/types.h"
+#include "session/names.h"
 #include "session/settings.h"
 #include "session/statement.h"
-#include "session/tokens.h"
 
 ingot_columns duckdb_read_description(ingot_scope *scope, const ingot_rows *rows)
 {
@@ -160,10 +160,10 @@ ingot_status duckdb_resolve(ingot_connection *connection, const char *sql,
                             ingot_relation **relation)
 {
     ingot_scope *scope = connection->scope;
-    ingot_token token = duckdb_first_token(scope, sql);
-    const ingot_names parts = duckdb_read_name(scope, &token);
+    ingot_scanner at = ingot_scan(scope, sql);
+    const ingot_names parts = ingot_read_name(&at);
 
-    if (parts.count == 0 || parts.count > 3 || token.kind != INGOT_TOKEN_END) {
+    if (parts.count == 0 || parts.count > 3 || ingot_scanning(&at)) {
         return ingot_fail(scope, "invalid_name", "\"%s\" is not the name of a relation", sql);
     }
     const char *name = parts.items[parts.count - 1];

@@ -1,49 +1,47 @@
 #include "catalog/definition.h"
 
+#include <ingot/tokens.h>
+
 #include "change/attachments.h"
-#include "session/tokens.h"
 
 /* Reading */
 
 /* The token, or all from a bracket to the one that closes it. */
 static ingot_token read_term(ingot_scope *scope, ingot_token first)
 {
-    ingot_token last = first;
-    int depth = duckdb_token_in(first, "(");
-
-    while (depth > 0 && last.kind != INGOT_TOKEN_END) {
-        last = duckdb_token_after(scope, last);
-        depth += duckdb_token_in(last, "(") - duckdb_token_in(last, ")");
+    if (ingot_token_in(first, "(")) {
+        ingot_scanner inside = ingot_scan(scope, ingot_token_end(first));
+        ingot_skip_to(&inside, ")");
+        first.length = (size_t)(ingot_token_end(inside.token) - first.start);
     }
-    first.length = (size_t)(last.start + last.length - first.start);
     return first;
 }
 
 static ingot_token next_term(ingot_scope *scope, ingot_token term)
 {
-    return read_term(scope, duckdb_token_after(scope, term));
+    return read_term(scope, ingot_token_after(scope, term));
 }
 
 /* Leaves `*term` at the comma or the bracket that ends the element. DuckDB quotes a column's name
  * if it is a keyword. */
 static duckdb_element read_element(ingot_scope *scope, ingot_token *term)
 {
-    const bool is_column = !duckdb_token_in(*term, "check primary unique foreign");
-    const bool is_key = duckdb_token_in(*term, "primary unique");
-    duckdb_element element = {.name = is_column ? duckdb_token_name(scope, *term) : NULL};
+    const bool is_column = !ingot_token_in(*term, "check primary unique foreign");
+    const bool is_key = ingot_token_in(*term, "primary unique");
+    duckdb_element element = {.name = is_column ? ingot_token_name(scope, *term) : NULL};
     ingot_buffer text = ingot_new_buffer(scope);
     ingot_token previous = {.start = term->start};
 
-    for (; term->kind != INGOT_TOKEN_END && !duckdb_token_in(*term, ", )");
+    for (; term->kind != INGOT_TOKEN_END && !ingot_token_in(*term, ", )");
          previous = *term, *term = next_term(scope, *term)) {
         const char *gap = previous.start + previous.length;
-        const bool ends_key = duckdb_token_in(previous, "primary") && duckdb_token_in(*term, "key");
-        if (!is_key && !ends_key && !duckdb_token_in(*term, "primary unique")) {
+        const bool ends_key = ingot_token_in(previous, "primary") && ingot_token_in(*term, "key");
+        if (!is_key && !ends_key && !ingot_token_in(*term, "primary unique")) {
             ingot_append_bytes(&text, gap, (size_t)(term->start + term->length - gap));
         }
-        if (duckdb_token_in(previous, "default")) {
+        if (ingot_token_in(previous, "default")) {
             element.default_value = ingot_copy_bytes(scope, term->start, term->length);
-        } else if (duckdb_token_in(previous, "check as")) {
+        } else if (ingot_token_in(previous, "check as")) {
             element.formula = ingot_copy_bytes(scope, term->start, term->length);
         }
     }
@@ -54,12 +52,12 @@ static duckdb_element read_element(ingot_scope *scope, ingot_token *term)
 duckdb_elements duckdb_read_definition(ingot_scope *scope, const char *definition)
 {
     duckdb_elements elements = {0};
-    ingot_token term = duckdb_first_token(scope, definition != NULL ? definition : "");
+    ingot_token term = ingot_first_token(scope, definition != NULL ? definition : "");
 
-    while (term.kind != INGOT_TOKEN_END && !duckdb_token_in(term, "(")) {
-        term = duckdb_token_after(scope, term);
+    while (term.kind != INGOT_TOKEN_END && !ingot_token_in(term, "(")) {
+        term = ingot_token_after(scope, term);
     }
-    while (duckdb_token_in(term, "( ,")) {
+    while (ingot_token_in(term, "( ,")) {
         term = next_term(scope, term);
         INGOT_PUSH(scope, elements, read_element(scope, &term));
     }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "catalog/types.h"
-#include "session/tokens.h"
+#include "session/names.h"
 
 enum { SCHEMA, RELATION, PART, NAME, DEFINITION, COMMENT };
 
@@ -41,11 +41,11 @@ static const char *first_brackets(ingot_scope *scope, const char *sql)
     const char *start = NULL;
     int depth = 0;
 
-    for (ingot_token token = duckdb_first_token(scope, sql); token.kind != INGOT_TOKEN_END;
-         token = duckdb_token_after(scope, token)) {
-        if (duckdb_token_in(token, "(") && depth++ == 0) {
+    for (ingot_token token = ingot_first_token(scope, sql); token.kind != INGOT_TOKEN_END;
+         token = ingot_token_after(scope, token)) {
+        if (ingot_token_in(token, "(") && depth++ == 0) {
             start = token.start;
-        } else if (duckdb_token_in(token, ")") && start != NULL && --depth == 0) {
+        } else if (ingot_token_in(token, ")") && start != NULL && --depth == 0) {
             return ingot_copy_bytes(scope, start, (size_t)(token.start + 1 - start));
         }
     }

@@ -2,8 +2,8 @@
 
 #include "catalog/catalog.h"
 #include "session/error.h"
+#include "session/names.h"
 #include "session/statement.h"
-#include "session/tokens.h"
 
 bool duckdb_may_name(ingot_scope *scope, const char *sql, const char *name)
 {
@@ -12,15 +12,15 @@ bool duckdb_may_name(ingot_scope *scope, const char *sql, const char *name)
     if (strcasestr(sql, plain_start) == NULL && strcasestr(sql, "query") == NULL) {
         return false;
     }
-    for (ingot_token token = duckdb_first_token(scope, sql); token.kind != INGOT_TOKEN_END;
-         token = duckdb_token_after(scope, token)) {
-        const char *word = duckdb_token_name(scope, token);
+    for (ingot_token token = ingot_first_token(scope, sql); token.kind != INGOT_TOKEN_END;
+         token = ingot_token_after(scope, token)) {
+        const char *word = ingot_token_name(scope, token);
         const bool computes =
             duckdb_same_name(word, "query") || duckdb_same_name(word, "query_table");
         if (duckdb_same_name(word, name) ||
-            (computes && duckdb_token_in(duckdb_token_after(scope, token), "(")) ||
+            (computes && ingot_token_in(ingot_token_after(scope, token), "(")) ||
             (token.kind == INGOT_TOKEN_STRING &&
-             strcasestr(ingot_copy_bytes(scope, token.start, token.length), plain_start) != NULL)) {
+             strcasestr(ingot_token_text(scope, token), plain_start) != NULL)) {
             return true;
         }
     }

@@ -1,10 +1,11 @@
 #include "catalog/types.h"
 
+#include <ingot/tokens.h>
+
 #include <ctype.h>
 #include <stdlib.h>
 
 #include "arrow/field.h"
-#include "session/tokens.h"
 
 enum { FLOAT_BITS = 24, DOUBLE_BITS = 53 };
 
@@ -73,17 +74,17 @@ static duckdb_type find_base(char *name)
 duckdb_type duckdb_read_type(ingot_scope *scope, const char *spelling)
 {
     ingot_buffer words = ingot_new_buffer(scope);
-    ingot_token token = duckdb_first_token(scope, spelling);
+    ingot_token token = ingot_first_token(scope, spelling);
     int32_t brackets = 0;
 
-    for (; token.kind == INGOT_TOKEN_WORD; token = duckdb_token_after(scope, token)) {
+    for (; token.kind == INGOT_TOKEN_WORD; token = ingot_token_after(scope, token)) {
         ingot_separate(&words, " ");
         ingot_append_bytes(&words, token.start, token.length);
     }
     duckdb_type type = find_base(words.text);
-    for (; token.kind != INGOT_TOKEN_END; token = duckdb_token_after(scope, token)) {
-        brackets += duckdb_token_in(token, "(") - duckdb_token_in(token, ")");
-        type.depth += brackets == 0 && duckdb_token_in(token, "[");
+    for (; token.kind != INGOT_TOKEN_END; token = ingot_token_after(scope, token)) {
+        brackets += ingot_token_in(token, "(") - ingot_token_in(token, ")");
+        type.depth += brackets == 0 && ingot_token_in(token, "[");
         if (brackets == 1 && token.kind == INGOT_TOKEN_NUMBER) {
             *(type.size == 0 ? &type.size : &type.scale) = (int32_t)strtol(token.start, NULL, 10);
         }
@@ -101,13 +102,13 @@ ingot_column *duckdb_new_column(ingot_scope *scope, const char *name, const char
 
 static const ingot_column *read_member(ingot_scope *scope, ingot_token *token, bool named)
 {
-    const char *name = named ? duckdb_token_name(scope, *token) : NULL;
-    *token = named ? duckdb_token_after(scope, *token) : *token;
+    const char *name = named ? ingot_token_name(scope, *token) : NULL;
+    *token = named ? ingot_token_after(scope, *token) : *token;
     const char *start = token->start;
     for (int32_t brackets = 0;
-         token->kind != INGOT_TOKEN_END && (brackets > 0 || !duckdb_token_in(*token, ", )"));
-         *token = duckdb_token_after(scope, *token)) {
-        brackets += duckdb_token_in(*token, "(") - duckdb_token_in(*token, ")");
+         token->kind != INGOT_TOKEN_END && (brackets > 0 || !ingot_token_in(*token, ", )"));
+         *token = ingot_token_after(scope, *token)) {
+        brackets += ingot_token_in(*token, "(") - ingot_token_in(*token, ")");
     }
     return duckdb_new_column(scope, name,
                              ingot_copy_bytes(scope, start, (size_t)(token->start - start)));
@@ -121,13 +122,13 @@ duckdb_nesting duckdb_read_members(ingot_scope *scope, const char *type, ingot_c
         INGOT_PUSH(scope, *members, duckdb_new_column(scope, NULL, element));
         return DUCKDB_LIST;
     }
-    ingot_token token = duckdb_first_token(scope, type);
-    const bool is_struct = duckdb_token_in(token, "struct");
-    if (!is_struct && !duckdb_token_in(token, "map")) {
+    ingot_token token = ingot_first_token(scope, type);
+    const bool is_struct = ingot_token_in(token, "struct");
+    if (!is_struct && !ingot_token_in(token, "map")) {
         return DUCKDB_SCALAR;
     }
-    for (token = duckdb_token_after(scope, token); duckdb_token_in(token, "( ,");) {
-        token = duckdb_token_after(scope, token);
+    for (token = ingot_token_after(scope, token); ingot_token_in(token, "( ,");) {
+        token = ingot_token_after(scope, token);
         const ingot_column *member = read_member(scope, &token, is_struct);
         INGOT_PUSH(scope, *members, member);
     }
@@ -238,32 +239,18 @@ ingot_names duckdb_distinguish(ingot_scope *scope, const ingot_column *column, c
 
 /* Conversions */
 
-static const char *name_the_item(ingot_scope *scope, const char *condition, const char *item)
-{
-    ingot_buffer named = ingot_new_buffer(scope);
-    for (ingot_token token = ingot_next_token(scope, condition); token.kind != INGOT_TOKEN_END;
-         token = ingot_next_token(scope, token.start + token.length)) {
-        if (duckdb_token_in(token, "item")) {
-            ingot_append(&named, item);
-        } else {
-            ingot_append_bytes(&named, token.start, token.length);
-        }
-    }
-    return named.text;
-}
-
 const char *duckdb_guarded(ingot_scope *scope, duckdb_guard guard, const char *result)
 {
     const char *condition = guard.violation;
     for (int32_t i = 0; i < guard.depth; i++) {
         const char *element = ingot_format(scope, "element%d", i);
         condition = ingot_sql(scope, "list_bool_or(list_transform(item, lambda %s: %s))", element,
-                              name_the_item(scope, condition, element));
+                              ingot_replace_tokens(scope, condition, "item", element));
     }
-    return ingot_sql(scope, "CASE WHEN %s THEN error(%L) ELSE %s END",
-                     name_the_item(scope, condition, ingot_sql(scope, "%I", guard.column)),
-                     ingot_format(scope, "column \"%s\" %s", guard.column, guard.complaint),
-                     result);
+    return ingot_sql(
+        scope, "CASE WHEN %s THEN error(%L) ELSE %s END",
+        ingot_replace_tokens(scope, condition, "item", ingot_sql(scope, "%I", guard.column)),
+        ingot_format(scope, "column \"%s\" %s", guard.column, guard.complaint), result);
 }
 
 const char *duckdb_convert(ingot_scope *scope, const char *column, const char *type)

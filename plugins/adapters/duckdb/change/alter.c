@@ -12,7 +12,7 @@
 #include "catalog/types.h"
 #include "change/attachments.h"
 #include "change/views.h"
-#include "session/tokens.h"
+#include "session/names.h"
 
 #define HEX "[0-9a-f]"
 
@@ -67,10 +67,10 @@ static bool changes_a_key(ingot_scope *scope, const duckdb_attachments *attachme
 {
     for (size_t i = 0; i < attachments->indexes.count; i++) {
         const duckdb_index index = attachments->indexes.items[i];
-        for (ingot_token token = duckdb_first_token(scope, index.keys);
+        for (ingot_token token = ingot_first_token(scope, index.keys);
              index.is_constraint && token.kind != INGOT_TOKEN_END;
-             token = duckdb_token_after(scope, token)) {
-            const char *name = duckdb_token_name(scope, token);
+             token = ingot_token_after(scope, token)) {
+            const char *name = ingot_token_name(scope, token);
             if (name != NULL && (ingot_contains(&alteration->drop, name) ||
                                  ingot_find_column(&alteration->retype, name) != NULL)) {
                 return true;

@@ -1,7 +1,8 @@
 #include "change/attachments.h"
 
+#include <ingot/tokens.h>
+
 #include "catalog/catalog.h"
-#include "session/tokens.h"
 
 duckdb_attachments duckdb_keep_indexes(ingot_scope *scope, const duckdb_attachments *attachments,
                                        const ingot_names *dropped, bool with_constraints)
@@ -19,9 +20,9 @@ duckdb_attachments duckdb_keep_indexes(ingot_scope *scope, const duckdb_attachme
 const char *duckdb_find_lost_column(ingot_scope *scope, const char *sql,
                                     const ingot_relation *before, const ingot_relation *after)
 {
-    for (ingot_token token = duckdb_first_token(scope, sql); token.kind != INGOT_TOKEN_END;
-         token = duckdb_token_after(scope, token)) {
-        const char *name = duckdb_token_name(scope, token);
+    for (ingot_token token = ingot_first_token(scope, sql); token.kind != INGOT_TOKEN_END;
+         token = ingot_token_after(scope, token)) {
+        const char *name = ingot_token_name(scope, token);
         if (name != NULL && ingot_find_column(&before->columns, name) != NULL &&
             ingot_find_column(&after->columns, name) == NULL) {
             return name;

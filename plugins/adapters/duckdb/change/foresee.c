@@ -6,7 +6,7 @@
 
 #include "catalog/catalog.h"
 #include "change/publish.h"
-#include "session/tokens.h"
+#include "session/names.h"
 
 #include <strings.h>
 

@@ -3,8 +3,9 @@
  * so one that takes numbers is two macros: the first widens them, and passes them to the second.
  */
 #include "catalog/types.h"
+
 #include "change/alter.h"
-#include "session/tokens.h"
+#include <ingot/tokens.h>
 
 /* COALESCE gives a type that holds both of its sides, where a cast could round. No number is made a
  * float or given a scale, since that would change results and not just make room for them. */
@@ -13,7 +14,7 @@ static const char *widen_argument(ingot_scope *scope, const ingot_column *argume
     const duckdb_type type = duckdb_read_type(scope, argument->type);
     const bool is_fractional = type.family == INGOT_FAMILY_DECIMAL ||
                                type.family == INGOT_FAMILY_FLOAT ||
-                               duckdb_is_among(type.base, "REAL FLOAT4 FLOAT8") ||
+                               ingot_word_in(type.base, "REAL FLOAT4 FLOAT8") ||
                                ingot_equal(type.base, "DOUBLE PRECISION");
     if (type.depth > 0 || (!is_fractional && type.family != INGOT_FAMILY_INTEGER)) {
         return NULL;

@@ -1,7 +1,7 @@
 #include "change/positions.h"
 
 #include "catalog/readers.h"
-#include "session/tokens.h"
+#include "session/names.h"
 
 /* A count of leading columns that are where they were, when no column has moved. */
 #define ALL INT64_MAX
@@ -150,7 +150,7 @@ static int64_t visit(search *self, const ingot_value *node)
         left = ingot_equal(part->key, "left") ? inner : left;
         right = ingot_equal(part->key, "right") ? inner : right;
         if (part->key != NULL &&
-            duckdb_is_among(part->key, "node query subquery source left right")) {
+            ingot_word_in(part->key, "node query subquery source left right")) {
             steady = lesser(steady, inner);
         } else if (ingot_equal(part->key, "value") && ingot_get(part, "query") != NULL) {
             lower(self->moves->scope, self->steady, ingot_get_text(node, "key", ""), inner);
@@ -178,20 +178,20 @@ static int64_t visit(search *self, const ingot_value *node)
 /* The query of CREATE VIEW or CREATE MACRO. `*names` counts what is listed before it. */
 static const char *read_body(ingot_scope *scope, const ingot_relation *suspect, int64_t *names)
 {
-    ingot_token token = duckdb_first_token(scope, suspect->query);
+    ingot_token token = ingot_first_token(scope, suspect->query);
 
     for (int depth = 0;
-         token.kind != INGOT_TOKEN_END && (depth > 0 || !duckdb_token_in(token, "as"));
-         token = duckdb_token_after(scope, token)) {
-        depth += duckdb_token_in(token, "(") - duckdb_token_in(token, ")");
-        *names += duckdb_token_in(token, "( ,");
+         token.kind != INGOT_TOKEN_END && (depth > 0 || !ingot_token_in(token, "as"));
+         token = ingot_token_after(scope, token)) {
+        depth += ingot_token_in(token, "(") - ingot_token_in(token, ")");
+        *names += ingot_token_in(token, "( ,");
     }
-    token = duckdb_token_after(scope, token);
+    token = ingot_token_after(scope, token);
     if (suspect->kind == INGOT_VIEW) {
         return token.start;
     }
-    return duckdb_token_in(token, "table") ? token.start + token.length
-                                           : ingot_sql(scope, "SELECT %s", token.start);
+    return ingot_token_in(token, "table") ? token.start + token.length
+                                          : ingot_sql(scope, "SELECT %s", token.start);
 }
 
 ingot_status duckdb_counts_on_moved(ingot_connection *connection, duckdb_moves *self,

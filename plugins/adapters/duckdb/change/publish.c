@@ -11,7 +11,7 @@
 #include "change/attachments.h"
 #include "change/views.h"
 #include "change/write.h"
-#include "session/tokens.h"
+#include "session/names.h"
 
 typedef struct publisher {
     ingot_connection *connection;
@@ -165,9 +165,9 @@ static void merge_by_key(const publisher *self)
     ingot_columns key_columns = {0};
     ingot_buffer updates = ingot_new_buffer(scope);
 
-    for (ingot_token token = duckdb_first_token(scope, key); token.kind != INGOT_TOKEN_END;
-         token = duckdb_token_after(scope, token)) {
-        const char *name = duckdb_token_name(scope, token);
+    for (ingot_token token = ingot_first_token(scope, key); token.kind != INGOT_TOKEN_END;
+         token = ingot_token_after(scope, token)) {
+        const char *name = ingot_token_name(scope, token);
         if (name != NULL) {
             INGOT_PUSH(scope, key_columns, INGOT_MAKE(scope, ingot_column, .name = name));
         }

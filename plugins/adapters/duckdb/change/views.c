@@ -3,7 +3,7 @@
 #include "catalog/catalog.h"
 #include "change/attachments.h"
 #include "change/positions.h"
-#include "session/tokens.h"
+#include "session/names.h"
 
 ingot_status duckdb_define_view(ingot_connection *connection, const ingot_relation *before,
                                 const char *query)

@@ -1,5 +1,7 @@
 #include "filesystem/changes.h"
 
+#include <ingot/tokens.h>
+
 #include <stdlib.h>
 
 #include "catalog/catalog.h"
@@ -9,7 +11,6 @@
 #include "filesystem/format.h"
 #include "filesystem/json_values.h"
 #include "filesystem/store.h"
-#include "session/tokens.h"
 
 /* Reading */
 
@@ -161,11 +162,10 @@ static ingot_relations find_tables(ingot_scope *scope, const char *query)
 {
     ingot_relations tables = {0};
 
-    for (ingot_token token = duckdb_first_token(scope, query); token.kind != INGOT_TOKEN_END;) {
-        const bool precedes_table = duckdb_token_in(token, "from join");
-        token = duckdb_token_after(scope, token);
-        const ingot_names parts =
-            precedes_table ? duckdb_read_name(scope, &token) : (ingot_names){0};
+    for (ingot_scanner at = ingot_scan(scope, query); ingot_scanning(&at);) {
+        const bool precedes_table = ingot_at(&at, "from join");
+        ingot_advance(&at);
+        const ingot_names parts = precedes_table ? ingot_read_name(&at) : (ingot_names){0};
         if (parts.count == 2) {
             INGOT_PUSH(scope, tables, ingot_new_relation(scope, parts.items[0], parts.items[1]));
         }

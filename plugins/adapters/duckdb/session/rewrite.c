@@ -2,7 +2,21 @@
 
 #include <stdlib.h>
 
-#include "session/tokens.h"
+#include "session/names.h"
+
+duckdb_pieces duckdb_split(ingot_scope *scope, const char *sql)
+{
+    duckdb_pieces pieces = {0};
+    for (ingot_scanner at = ingot_scan(scope, sql); ingot_scanning(&at); ingot_advance(&at)) {
+        const char *start = ingot_token_end(at.previous);
+        if (!ingot_ends_statement(&at)) {
+            ingot_finish_statement(&at, "");
+            INGOT_PUSH(scope, pieces,
+                       (ingot_token){.start = start, .length = (size_t)(at.token.start - start)});
+        }
+    }
+    return pieces;
+}
 
 typedef struct rewriter {
     duckdb_rewriting result;
@@ -38,16 +52,16 @@ duckdb_rewriting duckdb_rewrite(ingot_scope *scope, const char *sql, const ingot
     if (parameters->count == 0 && namesake == NULL) {
         return self.result;
     }
-    for (ingot_token token = duckdb_first_token(scope, sql); token.kind != INGOT_TOKEN_END;) {
-        const ingot_token first = token;
-        const ingot_names parts = duckdb_read_name(scope, &token);
+    for (ingot_scanner at = ingot_scan(scope, sql); ingot_scanning(&at);) {
+        const ingot_token first = at.token;
+        const ingot_names parts = ingot_read_name(&at);
         if (parts.count == 2 && duckdb_same_name(parts.items[0], namesake)) {
             replace(&self, first.start, first.start, ingot_sql(scope, " %I.", namesake));
         } else if (parts.count == 0) {
-            if (duckdb_token_in(token, "$")) {
-                fill_parameter(&self, token, parameters);
+            if (ingot_at(&at, "$")) {
+                fill_parameter(&self, first, parameters);
             }
-            token = duckdb_token_after(scope, token);
+            ingot_advance(&at);
         }
     }
     ingot_append(&self.text, self.copied);

@@ -3,6 +3,12 @@
 
 #include <ingot/toolkit.h>
 
+#define DUCKDB_QUERY_VERBS "select with from values table ( describe show summarize pivot unpivot"
+
+/* The statements of a text, without their semicolons. Empty ones are left out. */
+typedef INGOT_LIST(ingot_token) duckdb_pieces;
+duckdb_pieces duckdb_split(ingot_scope *scope, const char *sql);
+
 typedef struct duckdb_edit {
     size_t start; /* in the rewritten text */
     size_t inserted;

@@ -1,7 +1,7 @@
 #include "session/settings.h"
 
+#include "session/names.h"
 #include "session/statement.h"
-#include "session/tokens.h"
 
 enum { TURN_PAUSE_MS = 1 };
 
@@ -35,25 +35,25 @@ typedef struct setting {
 
 static setting read_setting(ingot_scope *scope, ingot_token verb)
 {
-    const bool is_reset = duckdb_token_in(verb, "reset");
-    ingot_token name = duckdb_token_after(scope, verb);
+    const bool is_reset = ingot_token_in(verb, "reset");
+    ingot_token name = ingot_token_after(scope, verb);
 
-    if (duckdb_token_in(name, "global session")) {
-        name = duckdb_token_after(scope, name);
+    if (ingot_token_in(name, "global session")) {
+        name = ingot_token_after(scope, name);
     }
-    setting found = {duckdb_token_name(scope, name), name.start, is_reset ? "RESET" : "SET"};
-    ingot_token value = duckdb_token_after(scope, name);
-    if (duckdb_token_in(verb, "pragma") ? *value.start != '=' || duckdb_token_in(name, "table_info")
-                                        : duckdb_token_in(name, "variable local")) {
+    setting found = {ingot_token_name(scope, name), name.start, is_reset ? "RESET" : "SET"};
+    ingot_token value = ingot_token_after(scope, name);
+    if (ingot_token_in(verb, "pragma") ? *value.start != '=' || ingot_token_in(name, "table_info")
+                                       : ingot_token_in(name, "variable local")) {
         return (setting){0};
     }
-    if (duckdb_token_in(name, "time")) {
+    if (ingot_token_in(name, "time")) {
         found.name = "TimeZone";
     }
-    if (duckdb_token_in(value, "= to zone")) {
-        value = duckdb_token_after(scope, value);
+    if (ingot_token_in(value, "= to zone")) {
+        value = ingot_token_after(scope, value);
     }
-    found.resets = is_reset || duckdb_token_in(value, "default local");
+    found.resets = is_reset || ingot_token_in(value, "default local");
     return found;
 }
 
@@ -75,7 +75,7 @@ static ingot_status restore_globals(ingot_connection *connection)
                             ingot_sql(scope, "RESET GLOBAL %I", session->globals.items[i].name)));
     }
     for (size_t i = 0; i < options.count; i++) {
-        if (duckdb_is_among(options.items[i]->key, OPTIONS_TO_RESTORE)) {
+        if (ingot_word_in(options.items[i]->key, OPTIONS_TO_RESTORE)) {
             INGOT_TRY(
                 run_aside(connection, ingot_sql(scope, "SET GLOBAL %I = %L", options.items[i]->key,
                                                 options.items[i]->text)));
@@ -102,7 +102,7 @@ static ingot_status keep_global(ingot_connection *connection, setting wanted)
     const duckdb_global kept = {ingot_copy(session->scope, wanted.name),
                                 ingot_sql(session->scope, "SET GLOBAL %s", wanted.text)};
 
-    if (duckdb_is_among(wanted.name, LASTING_SETTINGS)) {
+    if (ingot_word_in(wanted.name, LASTING_SETTINGS)) {
         ingot_fail(connection->scope, "not_supported",
                    "DuckDB cannot set \"%s\" for one model alone", wanted.name);
         return ingot_hint(connection->scope, "%s",
@@ -131,17 +131,17 @@ ingot_status duckdb_confine_setting(ingot_connection *connection, const char **s
 {
     ingot_scope *scope = connection->scope;
     duckdb_session *session = duckdb_session_of(connection);
-    const ingot_token verb = duckdb_first_token(scope, *sql);
+    const ingot_token verb = ingot_first_token(scope, *sql);
     const setting wanted =
-        duckdb_token_in(verb, "set reset pragma") ? read_setting(scope, verb) : (setting){0};
+        ingot_token_in(verb, "set reset pragma") ? read_setting(scope, verb) : (setting){0};
 
-    session->may_have_moved |= duckdb_token_in(verb, "use");
+    session->may_have_moved |= ingot_token_in(verb, "use");
     if (wanted.name == NULL) {
         return INGOT_OK;
     }
-    session->may_have_moved |= duckdb_is_among(wanted.name, "schema search_path");
+    session->may_have_moved |= ingot_word_in(wanted.name, "schema search_path");
     *sql = NO_EFFECT;
-    if (duckdb_is_among(wanted.name, WIRE_SETTINGS)) {
+    if (ingot_word_in(wanted.name, WIRE_SETTINGS)) {
         return INGOT_OK;
     }
     if (wanted.resets && duckdb_same_name(wanted.name, "TimeZone")) {

@@ -1,11 +1,12 @@
 #include "session/statement.h"
 
+#include <ingot/tokens.h>
+
 #include <stdlib.h>
 
 #include "adbc/rows.h"
 #include "session/error.h"
 #include "session/settings.h"
-#include "session/tokens.h"
 
 enum { CONFLICT_PAUSE_MS = 10 };
 
@@ -15,17 +16,17 @@ ingot_status duckdb_start_work(duckdb_work *work, const char *sql, const ingot_n
 {
     ingot_connection *connection = work->connection;
     duckdb_session *session = duckdb_session_of(connection);
-    const ingot_token verb = duckdb_first_token(connection->scope, sql);
+    const ingot_token verb = ingot_first_token(connection->scope, sql);
 
     work->text = duckdb_rewrite(connection->scope, sql, parameters,
                                 session->database->shares_name ? session->database->name : NULL);
     INGOT_TRY(duckdb_take_turn(connection));
-    if (duckdb_token_in(verb, "begin start commit end rollback abort")) {
+    if (ingot_token_in(verb, "begin start commit end rollback abort")) {
         /* Unwatched: an interrupt would leave it in doubt whether they took effect. */
         session->has_failed = session->has_changed_rows = false;
         session->new_table = 0;
         session->remembered = NULL;
-        session->in_transaction = duckdb_token_in(verb, "begin start");
+        session->in_transaction = ingot_token_in(verb, "begin start");
         return INGOT_OK;
     }
 
@@ -163,8 +164,8 @@ static ingot_status collect(ingot_scope *scope, adbc_result *result, const char 
     if (rows == NULL) {
         return adbc_read_rows(scope, result, &fields, NULL);
     }
-    const bool is_query = result->affected <= 0 &&
-                          duckdb_token_in(duckdb_first_token(scope, sql), DUCKDB_QUERY_VERBS);
+    const bool is_query =
+        result->affected <= 0 && ingot_token_in(ingot_first_token(scope, sql), DUCKDB_QUERY_VERBS);
 
     if (adbc_read_fields(scope, result, &fields) != INGOT_OK) {
         return is_query ? read_variants(scope, result, sql, rows) : INGOT_FAILED;
@@ -217,12 +218,12 @@ ingot_status duckdb_run_aside(ingot_connection *connection, const char *sql, ing
 
 static ingot_status refuse_download(ingot_scope *scope, const char *sql)
 {
-    const ingot_token verb = duckdb_first_token(scope, sql);
-    const ingot_token second = duckdb_token_after(scope, verb);
-    const bool updates = duckdb_token_in(verb, "update") && duckdb_token_in(second, "extensions") &&
-                         !duckdb_token_in(duckdb_token_after(scope, second), "set as .");
+    const ingot_token verb = ingot_first_token(scope, sql);
+    const ingot_token second = ingot_token_after(scope, verb);
+    const bool updates = ingot_token_in(verb, "update") && ingot_token_in(second, "extensions") &&
+                         !ingot_token_in(ingot_token_after(scope, second), "set as .");
 
-    if (updates || duckdb_token_in(duckdb_token_in(verb, "force") ? second : verb, "install")) {
+    if (updates || ingot_token_in(ingot_token_in(verb, "force") ? second : verb, "install")) {
         ingot_fail(scope, "not_supported", "Ingot does not download DuckDB extensions");
         return ingot_hint(scope, "install it with DuckDB's own client; LOAD then finds it");
     }
@@ -248,7 +249,7 @@ static ingot_status run_piece(ingot_connection *connection, const ingot_statemen
                               ingot_token piece, ingot_rows *rows)
 {
     ingot_scope *scope = connection->scope;
-    const char *sql = ingot_copy_bytes(scope, piece.start, piece.length);
+    const char *sql = ingot_token_text(scope, piece);
     duckdb_work work = {connection, statement->sql, (size_t)(piece.start - statement->sql)};
     const bool stands_alone = !duckdb_session_of(connection)->in_transaction;
     ingot_error *earlier = scope->error;

@@ -1,5 +1,5 @@
 /* Expressions, and the items of a select list. */
-#include "session/tokens.h"
+#include "session/names.h"
 #include "syntax/converter.h"
 
 #define INTEGER_TYPES "TINYINT SMALLINT INTEGER BIGINT HUGEINT UTINYINT USMALLINT UINTEGER UBIGINT"

@@ -1,7 +1,7 @@
 #include "syntax/parse.h"
 
+#include "session/names.h"
 #include "session/session.h"
-#include "session/tokens.h"
 #include "syntax/converter.h"
 
 /* With these a macro may hold a window, read a table, or stand for several columns. */
@@ -17,9 +17,9 @@ static bool is_opaque(const duckdb_converter *self, const char *definition)
     }
     for (ingot_token token = ingot_first_token(self->scope, definition);
          token.kind != INGOT_TOKEN_END; token = ingot_token_after(self->scope, token)) {
-        const char *name = duckdb_token_name(self->scope, token);
-        const duckdb_macro *called = duckdb_find_macro(
-            self, name != NULL ? name : ingot_copy_bytes(self->scope, token.start, token.length));
+        const char *name = ingot_token_name(self->scope, token);
+        const duckdb_macro *called =
+            duckdb_find_macro(self, name != NULL ? name : ingot_token_text(self->scope, token));
         if (ingot_word_in(name, OPAQUE_WORDS) || (called != NULL && called->opaque)) {
             return true;
         }

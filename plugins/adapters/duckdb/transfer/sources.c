@@ -1,9 +1,10 @@
 #include "transfer/sources.h"
 
+#include <ingot/tokens.h>
+
 #include <regex.h>
 #include <sys/stat.h>
 
-#include "session/tokens.h"
 #include "transfer/scan.h"
 
 static const struct file_format {
@@ -111,7 +112,7 @@ static ingot_status refuse_twins(ingot_scope *scope, const ingot_value *source,
     for (size_t i = 0; i < names->count; i++) {
         const char *name = names->items[i];
         const char *dot = strrchr(name, '.');
-        const bool is_packed = dot != NULL && duckdb_is_among(dot, ".gz .zst");
+        const bool is_packed = dot != NULL && ingot_word_in(dot, ".gz .zst");
         const char *plain = is_packed ? ingot_copy_bytes(scope, name, (size_t)(dot - name)) : name;
         const char *twin = ingot_map_get(scope, seen, plain);
         if (twin != NULL) {

@@ -66,15 +66,9 @@ static const ingot_rows *queue_trial(ingot_connection *connection, const ingot_k
 /* The index, as it is written, of PRIMARY KEY USING INDEX or UNIQUE USING INDEX; otherwise NULL. */
 static const char *adopted_index(ingot_scope *scope, const ingot_key *key)
 {
-    ingot_token token = ingot_first_token(scope, key->definition);
-    while (ingot_token_in(token, "primary key unique using")) {
-        token = ingot_token_after(scope, token);
-    }
-    if (key->is_index || !ingot_token_in(token, "index")) {
-        return NULL;
-    }
-    token = ingot_token_after(scope, token);
-    return ingot_copy_bytes(scope, token.start, token.length);
+    ingot_scanner at = ingot_scan(scope, key->definition);
+    ingot_skip_any(&at, "primary key unique using");
+    return !key->is_index && ingot_accept(&at, "index") ? ingot_token_text(scope, at.token) : NULL;
 }
 
 /* A constraint that adopts an index gives it its own name. */

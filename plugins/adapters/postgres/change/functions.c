@@ -11,6 +11,8 @@
  */
 #include "change/functions.h"
 
+#include <ingot/tokens.h>
+
 #include "catalog/function_traits.h"
 #include "change/alter.h"
 #include "change/objects.h"
@@ -82,14 +84,7 @@ static const char *checked_result(ingot_scope *scope, const ingot_function *func
         return ingot_sql(scope, "(SELECT %s FROM (SELECT %s AS " INGOT_RESULT ") AS given)",
                          function->check, expression);
     }
-    ingot_buffer checked = ingot_new_buffer(scope);
-    for (ingot_token token = ingot_next_token(scope, function->check);
-         token.kind != INGOT_TOKEN_END;
-         token = ingot_next_token(scope, token.start + token.length)) {
-        const char *text = ingot_copy_bytes(scope, token.start, token.length);
-        ingot_append(&checked, ingot_equal(text, INGOT_RESULT) ? expression : text);
-    }
-    return checked.text;
+    return ingot_replace_tokens(scope, function->check, INGOT_RESULT, expression);
 }
 
 /* The mark differs whenever the function may give other results, even through one that it calls. */

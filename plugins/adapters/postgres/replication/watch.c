@@ -39,16 +39,13 @@ static bool is_working_name(ingot_token name)
 /* Whether CREATE, ALTER or DROP is followed by a table that a publication could cover. */
 static bool names_table(ingot_scope *scope, ingot_token verb)
 {
-    ingot_token token = ingot_token_after(scope, verb);
-    if (!ingot_token_in(token, "table")) {
+    ingot_scanner at = ingot_scan(scope, ingot_token_end(verb));
+    if (!ingot_accept(&at, "table")) {
         return false;
     }
-    while (ingot_token_in(token, "table if not exists only")) {
-        token = ingot_token_after(scope, token);
-    }
-    const ingot_token name = ingot_token_after(scope, ingot_token_after(scope, token));
-    return !ingot_token_in(token, "pg_temp") &&
-           (ingot_token_in(verb, "alter") || !is_working_name(name));
+    ingot_skip_any(&at, "table if not exists only");
+    const ingot_token name = ingot_token_after(scope, ingot_peek(&at));
+    return !ingot_at(&at, "pg_temp") && (ingot_token_in(verb, "alter") || !is_working_name(name));
 }
 
 /* `token` follows `previous` in a statement that starts with `verb`. A table that is dropped must
@@ -76,14 +73,11 @@ static reading read_statement(ingot_scope *scope, const ingot_statement *stateme
     if ((statement->flags & (POSTGRES_OWN | POSTGRES_BIND_ONLY)) != 0) {
         return found;
     }
-    ingot_token verb = ingot_first_token(scope, statement->sql);
-    for (ingot_token previous = verb; previous.kind != INGOT_TOKEN_END;) {
-        const ingot_token token = ingot_token_after(scope, previous);
-        found.has_blocks |= ingot_token_in(verb, "begin start commit end rollback abort");
-        found.may_define |=
-            (is_script && ingot_token_in(verb, "do call")) || defines(scope, verb, previous, token);
-        verb = ingot_token_in(previous, ";") ? token : verb;
-        previous = token;
+    for (ingot_scanner at = ingot_scan(scope, statement->sql); ingot_scanning(&at);
+         ingot_advance(&at)) {
+        found.has_blocks |= ingot_token_in(at.verb, "begin start commit end rollback abort");
+        found.may_define |= (is_script && ingot_token_in(at.verb, "do call")) ||
+                            defines(scope, at.verb, at.previous, at.token);
     }
     return found;
 }

@@ -22,19 +22,17 @@ typedef enum script_kind {
 
 static script_kind classify(ingot_scope *scope, const char *sql)
 {
-    ingot_token token = ingot_first_token(scope, sql);
-    const bool begins = ingot_token_in(token, "begin start");
+    ingot_scanner at = ingot_scan(scope, sql);
+    const bool begins = ingot_at(&at, "begin start");
     bool only_commits = true;
     bool commits = false;
     bool rolls_back = false;
     size_t statements = 0;
-    for (bool starts = true; token.kind != INGOT_TOKEN_END;
-         token = ingot_token_after(scope, token)) {
-        statements += starts;
-        commits |= starts && ingot_token_in(token, "commit end");
-        rolls_back |= starts && ingot_token_in(token, "rollback abort");
-        only_commits &= ingot_token_in(token, "commit end work transaction ;");
-        starts = ingot_token_in(token, ";");
+    for (; ingot_scanning(&at); ingot_advance(&at)) {
+        statements += ingot_starts_statement(&at);
+        commits |= ingot_token_in(at.verb, "commit end");
+        rolls_back |= ingot_token_in(at.verb, "rollback abort");
+        only_commits &= ingot_at(&at, "commit end work transaction ;");
     }
     if (statements == 1 && (begins || (commits && only_commits))) {
         return begins ? ONLY_BEGINS : ONLY_COMMITS;

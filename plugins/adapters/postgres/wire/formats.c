@@ -50,18 +50,13 @@ void postgres_end_own_formats(ingot_connection *connection)
 /* The text without its semicolon, if it is one query that could stand in brackets; else NULL. */
 static const char *as_subquery(ingot_scope *scope, const char *sql)
 {
-    ingot_token token = ingot_first_token(scope, sql);
-    if (!ingot_token_in(token, "select with values table (")) {
+    ingot_scanner at = ingot_scan(scope, sql);
+    if (!ingot_at(&at, "select with values table (") ||
+        ingot_finish_statement(&at, "into update delete set_config")) {
         return NULL;
     }
-    for (; token.kind != INGOT_TOKEN_END && !ingot_token_in(token, ";");
-         token = ingot_token_after(scope, token)) {
-        if (token.unterminated || ingot_token_in(token, "into update delete set_config")) {
-            return NULL;
-        }
-    }
-    return ingot_token_after(scope, token).kind == INGOT_TOKEN_END
-               ? ingot_copy_bytes(scope, sql, (size_t)(token.start - sql))
+    return !at.previous.unterminated && ingot_peek(&at).kind == INGOT_TOKEN_END
+               ? ingot_text_since(&at, sql)
                : NULL;
 }
 

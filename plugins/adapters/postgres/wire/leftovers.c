@@ -42,26 +42,24 @@ ingot_status postgres_refuse_for_pooler(ingot_scope *scope, const char *what, co
 ingot_status postgres_check_poolable(ingot_connection *connection, const char *script)
 {
     ingot_scope *scope = connection->scope;
-    bool starts = true;
-    for (ingot_token token = ingot_first_token(scope, script); token.kind != INGOT_TOKEN_END;) {
-        const ingot_token next = ingot_token_after(scope, token);
+    for (ingot_scanner at = ingot_scan(scope, script); ingot_scanning(&at); ingot_advance(&at)) {
+        const ingot_token next = ingot_peek(&at);
         const bool is_called = ingot_token_in(next, "(");
-        if (starts && ingot_token_in(token, "prepare") && !ingot_token_in(next, "transaction")) {
+        if (ingot_starts_statement(&at) && ingot_at(&at, "prepare") &&
+            !ingot_token_in(next, "transaction")) {
             return postgres_refuse_for_pooler(scope, "a prepared statement",
                                               "write the statement where it is executed");
         }
         if (is_called &&
-            ingot_token_in(token, "pg_advisory_lock pg_advisory_lock_shared pg_try_advisory_lock "
-                                  "pg_try_advisory_lock_shared")) {
+            ingot_at(&at, "pg_advisory_lock pg_advisory_lock_shared pg_try_advisory_lock "
+                          "pg_try_advisory_lock_shared")) {
             return postgres_refuse_for_pooler(scope, "an advisory lock",
                                               "use pg_advisory_xact_lock between BEGIN and COMMIT");
         }
-        if (is_called && ingot_token_in(token, "setseed")) {
+        if (is_called && ingot_at(&at, "setseed")) {
             return postgres_refuse_for_pooler(scope, "the seed of random()",
                                               "call setseed in the model's own query");
         }
-        starts = ingot_token_in(token, ";");
-        token = next;
     }
     return INGOT_OK;
 }
