@@ -26,6 +26,7 @@ libffi-dev          pkg-config libffi
 libpg-query-dev     has_header pg_query.h
 libpq-dev           pkg-config libpq
 libtomlplusplus-dev pkg-config tomlplusplus
+libutf8proc-dev     pkg-config libutf8proc
 libxxhash-dev       pkg-config libxxhash
 libyaml-dev         pkg-config yaml-0.1
 libzstd-dev         pkg-config libzstd

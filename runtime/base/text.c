@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <stdio.h>
+#include <utf8proc.h>
 #include <xxhash.h>
 
 enum { LONGEST_SUGGESTION = 128 };
@@ -156,6 +157,40 @@ size_t text_count_characters(const char *bytes, size_t length)
         count += !continues_character(bytes[i]);
     }
     return count;
+}
+
+size_t text_decode(const char *text, uint32_t *character)
+{
+    enum { LONGEST_CHARACTER = 4 };
+    *character = (unsigned char)text[0];
+    if (*character < 0x80) {
+        return 1;
+    }
+    utf8proc_int32_t code = 0;
+    const utf8proc_ssize_t length = utf8proc_iterate(
+        (const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, LONGEST_CHARACTER), &code);
+    if (length <= 0) {
+        return 0;
+    }
+    *character = (uint32_t)code;
+    return (size_t)length;
+}
+
+bool text_append_character(ingot_buffer *buffer, unsigned long character)
+{
+    if (character == 0 || character > INT32_MAX ||
+        !utf8proc_codepoint_valid((utf8proc_int32_t)character)) {
+        return false;
+    }
+    utf8proc_uint8_t bytes[4];
+    const utf8proc_ssize_t length = utf8proc_encode_char((utf8proc_int32_t)character, bytes);
+    text_append(buffer, (const char *)bytes, (size_t)length);
+    return true;
+}
+
+size_t text_character_width(uint32_t character)
+{
+    return (size_t)utf8proc_charwidth((utf8proc_int32_t)character);
 }
 
 const char *text_plural(ingot_scope *scope, int64_t count, const char *noun)

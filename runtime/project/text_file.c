@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "sql/literal.h"
 #include "sql/place.h"
 
@@ -60,29 +61,14 @@ static void normalize_line_ends(ingot_buffer *bytes)
     bytes->length = (size_t)(output - bytes->text);
 }
 
-/* The length of the UTF-8 character of several bytes at `at`, or 0 if there is none. */
-static size_t character_length(const unsigned char *at)
-{
-    const size_t length = *at >= 0xF0 ? 4 : *at >= 0xE0 ? 3 : 2;
-    uint32_t code = *at & (0xFFU >> (length + 1));
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xC0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (at[i] & 0x3FU);
-    }
-    const uint32_t least = length == 4 ? 0x10000 : length == 3 ? 0x800 : 0x80;
-    const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return *at < 0xC0 || *at > 0xF4 || code < least || code > 0x10FFFF || is_surrogate ? 0 : length;
-}
-
 static ingot_status check_characters(ingot_scope *scope, const char *file,
                                      const ingot_buffer *bytes)
 {
     const unsigned char *start = (const unsigned char *)bytes->text;
     size_t valid = 0;
     for (size_t length = 1; length > 0 && start[valid] != '\0'; valid += length) {
-        length = start[valid] < 0x80 ? 1 : character_length(start + valid);
+        uint32_t character = 0;
+        length = start[valid] < 0x80 ? 1 : text_decode(bytes->text + valid, &character);
     }
     if (valid == bytes->length) {
         return INGOT_OK;

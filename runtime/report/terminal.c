@@ -5,14 +5,10 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-#include <wchar.h>
+
+#include "base/text.h"
 
 #define ELLIPSIS "..."
-
-static void free_locale(void *locale)
-{
-    freelocale(locale);
-}
 
 terminal *terminal_open(ingot_scope *scope, int descriptor, bool may_colour)
 {
@@ -21,10 +17,6 @@ terminal *terminal_open(ingot_scope *scope, int descriptor, bool may_colour)
     self->descriptor = descriptor;
     self->interactive = isatty(descriptor) && !ingot_equal(getenv("TERM"), "dumb");
     self->coloured = self->interactive && may_colour && (no_color == NULL || *no_color == '\0');
-    self->widths = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    if (self->widths != NULL) {
-        ingot_on_close(scope, free_locale, self->widths);
-    }
     return self;
 }
 
@@ -72,34 +64,14 @@ void terminal_write(terminal *self, const char *text)
     write_bytes(self, text, strlen(text));
 }
 
-/* The length of the character at `text`; 0 if the bytes are not UTF-8. */
+/* Works as text_decode does, but also reads INGOT_NUL as the character NUL. */
 static size_t decode(const char *text, uint32_t *character)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    *character = bytes[0];
-    if (bytes[0] < 0x80) {
-        return 1;
-    }
-    if (bytes[0] < 0xC0 || bytes[0] > 0xF4) {
-        return 0;
-    }
-    if (strncmp(text, INGOT_NUL, strlen(INGOT_NUL)) == 0) {
+    const size_t length = text_decode(text, character);
+    if (length == 0 && text_starts_with(text, INGOT_NUL)) {
         *character = 0;
         return strlen(INGOT_NUL);
     }
-    const size_t length = bytes[0] < 0xE0 ? 2 : bytes[0] < 0xF0 ? 3 : 4;
-    uint32_t code = bytes[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (bytes[i] & 0x3FU);
-    }
-    if (code < least[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) {
-        return 0;
-    }
-    *character = code;
     return length;
 }
 
@@ -206,25 +178,20 @@ void terminal_pad(ingot_buffer *output, size_t used, size_t width)
 }
 
 /* Steps over one character, and returns how many cells it fills. */
-static size_t advance(const terminal *self, const char **text)
+static size_t advance(const char **text)
 {
     uint32_t character = 0;
     const size_t length = decode(*text, &character);
     *text += length > 0 ? length : 1;
-    if (length <= 1 || self->widths == NULL) {
-        return 1;
-    }
-    const locale_t before = uselocale(self->widths);
-    const int cells = wcwidth((wchar_t)character);
-    uselocale(before);
-    return cells < 0 ? 1 : (size_t)cells;
+    return length <= 1 ? 1 : text_character_width(character);
 }
 
 size_t terminal_width(const terminal *self, const char *line)
 {
+    (void)self;
     size_t width = 0;
     while (*line != '\0') {
-        width += advance(self, &line);
+        width += advance(&line);
     }
     return width;
 }
@@ -236,7 +203,7 @@ const char *terminal_cut(const terminal *self, ingot_scope *scope, const char *l
     }
     const char *end = line;
     const char *next = line;
-    for (size_t used = strlen(ELLIPSIS); (used += advance(self, &next)) <= width;) {
+    for (size_t used = strlen(ELLIPSIS); (used += advance(&next)) <= width;) {
         end = next;
     }
     return ingot_format(scope, "%.*s" ELLIPSIS, (int)(end - line), line);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <ingot/toolkit.h>
-#include <locale.h>
 
 typedef enum style {
     STYLE_PLAIN,
@@ -18,8 +17,7 @@ typedef struct terminal {
     int descriptor;
     bool interactive; /* a person is watching, and the cursor can move */
     bool coloured;
-    bool broken;     /* a write has failed */
-    locale_t widths; /* knows how wide characters are; NULL if the system has no such locale */
+    bool broken; /* a write has failed */
 } terminal;
 
 terminal *terminal_open(ingot_scope *scope, int descriptor, bool may_colour);

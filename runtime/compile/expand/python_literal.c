@@ -6,20 +6,6 @@
 
 #include "base/text.h"
 
-static bool append_character(ingot_buffer *text, unsigned long code)
-{
-    if (code == 0 || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) {
-        return false;
-    }
-    const unsigned following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    const unsigned long lead = following == 0 ? 0 : 0xFF80U >> following;
-    ingot_append_bytes(text, &(char){(char)(lead | code >> 6 * following)}, 1);
-    for (unsigned i = following; i > 0; i--) {
-        ingot_append_bytes(text, &(char){(char)(0x80 | (code >> 6 * (i - 1) & 0x3F))}, 1);
-    }
-    return true;
-}
-
 /* Reads what follows a backslash. Returns its end, or NULL if it is malformed. */
 static const char *read_escape(ingot_buffer *text, const char *at)
 {
@@ -45,7 +31,7 @@ static const char *read_escape(ingot_buffer *text, const char *at)
     }
     const unsigned long code =
         strtoul(ingot_copy_bytes(text->scope, digits, count), NULL, width > 0 ? 16 : 8);
-    return count >= width && append_character(text, code) ? digits + count : NULL;
+    return count >= width && text_append_character(text, code) ? digits + count : NULL;
 }
 
 static ingot_value *read_string(ingot_scope *scope, const char **cursor, bool raw)
