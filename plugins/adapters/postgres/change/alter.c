@@ -127,6 +127,9 @@ ingot_status postgres_alter(ingot_connection *connection, const ingot_alteration
     ingot_names warnings = {0};
     postgres_start_impatience(connection);
     const ingot_rows *files = watch_for_rewrite(connection, alteration);
+    if (files != NULL && alteration->retype.count > 0) {
+        INGOT_TRY(postgres_plan_freezing(connection, alteration->table, &(bool){false}));
+    }
     /* No view minds a new column, and a temporary table has no readers. */
     if ((alteration->drop.count == 0 && alteration->retype.count == 0) ||
         alteration->table->schema == NULL) {

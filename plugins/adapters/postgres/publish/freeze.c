@@ -29,7 +29,8 @@ enum { USUAL_BYTES = 4 << 20, MOST_BYTES = 2 * USUAL_BYTES };
 static const char files_query[] =
     MEMBERS "SELECT array_agg(pg_relation_filenode(oid) ORDER BY oid) FROM member";
 
-/* A subscriber that missed the TRUNCATE would get every row twice. */
+/* A subscriber that missed the TRUNCATE would get every row twice, and one that has a foreign key to
+ * the table would refuse it. */
 enum { PART_NAME, PART_COLUMNS, PART_IS_BINARY, PART_IS_FREE };
 static const char parts_query[] =
     MEMBERS
@@ -50,6 +51,8 @@ static const char parts_query[] =
     "       AND NOT EXISTS (\n"
     "           SELECT FROM pg_publication AS p, pg_get_publication_tables(p.pubname) AS t\n"
     "           WHERE t.relid = c.oid AND NOT p.pubtruncate\n"
+    "              OR t.relid = c.oid AND EXISTS (SELECT FROM pg_constraint\n"
+    "                                             WHERE confrelid = c.oid AND conrelid <> c.oid)\n"
     "              OR t.relid <> c.oid AND t.relid IN (SELECT pg_partition_ancestors(c.oid)))\n"
     "FROM member JOIN pg_class AS c USING (oid) WHERE c.relkind = 'r'";
 
@@ -213,6 +216,26 @@ static void queue_if_any(ingot_connection *connection, const char *sql)
     }
 }
 
+static bool are_free(const ingot_rows *parts)
+{
+    for (size_t row = 0; row < parts->count; row++) {
+        if (!postgres_boolean(parts, row, PART_IS_FREE)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+ingot_status postgres_plan_freezing(ingot_connection *connection, const ingot_relation *table,
+                                     bool *can_freeze)
+{
+    ingot_queue(connection, "SET LOCAL jit = off");
+    const ingot_rows *parts = POSTGRES_ASK(connection, parts_query, table->sql);
+    INGOT_TRY(ingot_execute(connection, "SET LOCAL jit TO DEFAULT"));
+    *can_freeze = are_free(parts) && !postgres_session_of(connection)->saw_dump;
+    return *can_freeze ? INGOT_OK : postgres_require_no_old_snapshots(connection);
+}
+
 ingot_status postgres_freeze(ingot_connection *connection, const ingot_relation *table)
 {
     /* The planner takes these small queries for large ones, and would compile them. */
@@ -220,10 +243,8 @@ ingot_status postgres_freeze(ingot_connection *connection, const ingot_relation 
     const ingot_rows *parts = POSTGRES_ASK(connection, parts_query, table->sql);
     const ingot_rows *steps = POSTGRES_ASK(connection, suspensions_query, table->sql);
     INGOT_TRY(ingot_execute(connection, "SET LOCAL jit TO DEFAULT"));
-    for (size_t row = 0; row < parts->count; row++) {
-        if (!postgres_boolean(parts, row, PART_IS_FREE)) {
-            return INGOT_OK;
-        }
+    if (!are_free(parts)) {
+        return INGOT_OK;
     }
     for (size_t row = 0; row < steps->count; row++) {
         queue_if_any(connection, ingot_cell(steps, row, SUSPEND));

@@ -12,6 +12,11 @@
  * this role cannot truncate without harm is left as it is. */
 ingot_status postgres_freeze(ingot_connection *connection, const ingot_relation *table);
 
+/* Comes before a change that would harm older snapshots unless the table were frozen afterwards. If
+ * it cannot be, or a dump is running, this ends in INGOT_RETRY until those snapshots have ended. */
+ingot_status postgres_plan_freezing(ingot_connection *connection, const ingot_relation *table,
+                                    bool *can_freeze);
+
 /* Truncates the table, and gives it the source's rows, frozen. `columns` are all that it stores,
  * and the source has them with the same types. Nothing may stand against a plain TRUNCATE and COPY.
  */

@@ -5,6 +5,8 @@
  *   2. Bring its columns in line with the staged ones.
  *   3. Replace the rows: by key under an inbound foreign key, and otherwise those that differ.
  *   4. Compare the result with the staged rows, if anything could have interfered.
+ *   5. Freeze the rows if columns came or changed type. An older snapshot would otherwise read the
+ *      old rows with NULL in a new column, or find none.
  */
 #include "publish/refill.h"
 
@@ -38,6 +40,7 @@ typedef struct refill {
     ingot_names interferers;     /* triggers and rules */
     postgres_coverage coverage;
     bool spread;
+    bool awaits_freezing;
     const ingot_rows *comparison; /* see difference.h; NULL for a table that is spread */
     const ingot_rows *files;      /* see freeze.h; NULL unless the table may be written anew */
 } refill;
@@ -192,6 +195,9 @@ static ingot_status change_columns(refill *job, ingot_names *warnings)
     }
     job->comparison = NULL;
     job->files = job->spread ? NULL : postgres_queue_files(job->connection, job->table);
+    if (!job->spread && alteration.add.count + alteration.retype.count > 0) {
+        INGOT_TRY(postgres_plan_freezing(job->connection, job->table, &job->awaits_freezing));
+    }
     ingot_status status = check_removal(job, &alteration.drop);
     if (status == INGOT_OK) {
         status = postgres_alter_surveyed(job->connection, &job->survey, &alteration,
@@ -236,6 +242,16 @@ static ingot_status choose_removal(refill *job, const postgres_difference *diffe
     return postgres_choose_removal(job->connection, job->table, &job->coverage, going, removal);
 }
 
+/* A published table is loaded frozen at once where it can be, since freezing its rows afterwards
+ * would send them to subscribers a second time. */
+static bool can_load_frozen(const refill *job)
+{
+    const bool has_staged_columns = !job->publication->keep_object ||
+                                    job->shape.removed.count + job->shape.retyped.count == 0;
+    return job->coverage.plain && job->coverage.may_truncate && has_staged_columns &&
+           !job->spread && job->automatic->count == 0;
+}
+
 static ingot_status write_rows(refill *job, int64_t *count)
 {
     ingot_connection *connection = job->connection;
@@ -246,6 +262,12 @@ static ingot_status write_rows(refill *job, int64_t *count)
                                 : NULL;
     postgres_removal removal = POSTGRES_BY_ROW;
     INGOT_TRY(choose_removal(job, difference, &removal));
+    if (job->awaits_freezing && can_load_frozen(job)) {
+        job->awaits_freezing = false;
+        job->files = NULL;
+        postgres_spare_dumps(connection, job->table);
+        return postgres_load_frozen(connection, job->table, staged, &job->written);
+    }
     if (removal == POSTGRES_BY_ROW && job->references.count > 0) {
         return postgres_refill_by_key(connection, job->table, staged, &job->references,
                                       &job->written, &job->updatable, count);
@@ -308,6 +330,15 @@ static ingot_status check_result(const refill *job)
                              "what changes them");
 }
 
+static ingot_status freeze_rows(const refill *job)
+{
+    if (!job->awaits_freezing) {
+        return postgres_freeze_if_rewritten(job->connection, job->table, job->files);
+    }
+    postgres_spare_dumps(job->connection, job->table);
+    return postgres_freeze(job->connection, job->table);
+}
+
 static void advance_sequences(const refill *job)
 {
     for (size_t row = 0; row < job->automatic->count; row++) {
@@ -360,7 +391,7 @@ ingot_status postgres_refill(ingot_connection *connection, ingot_publication *pu
         INGOT_TRY(check_result(&job));
     }
 
-    INGOT_TRY(postgres_freeze_if_rewritten(connection, table, job.files));
+    INGOT_TRY(freeze_rows(&job));
     advance_sequences(&job);
     INGOT_TRY(create_indexes(&job));
     if (!publication->copy_grants && !publication->keep_object) {

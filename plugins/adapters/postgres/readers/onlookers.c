@@ -134,3 +134,16 @@ ingot_status postgres_outwait_snapshots(ingot_connection *connection, const char
         INGOT_TRY(ingot_pause(connection, pause_ms));
     }
 }
+
+ingot_status postgres_require_no_old_snapshots(ingot_connection *connection)
+{
+    const char *process = NULL;
+    INGOT_TRY(postgres_outwait_snapshots(connection, &process));
+    if (process == NULL) {
+        return INGOT_OK;
+    }
+    ingot_fail(connection->scope, "lock_timeout",
+               "process %s has an older snapshot, in which the change would lose rows or values",
+               process);
+    return INGOT_RETRY;
+}

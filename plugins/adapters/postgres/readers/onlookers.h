@@ -35,6 +35,9 @@ void postgres_confirm_no_onlookers(ingot_connection *connection);
 /* Waits briefly for the older snapshots to end. `process` is one that remains, or NULL. */
 ingot_status postgres_outwait_snapshots(ingot_connection *connection, const char **process);
 
+/* For a change that older snapshots cannot be spared. Ends in INGOT_RETRY while one lasts. */
+ingot_status postgres_require_no_old_snapshots(ingot_connection *connection);
+
 /* SQL for the server's sessions, as `a`. The server would show a whole transaction what it first
  * showed it, so the argument, which is always NULL, has it forget that. */
 #define POSTGRES_SESSIONS                                                                          \

@@ -1,0 +1,78 @@
+"""Old snapshots, standbys and subscribers keep whole rows while a table is changed in place."""
+
+from contextlib import closing
+
+import pytest
+from support import Server
+from support.postgres import create_database
+from support.replication import PUBLISHER_SETTINGS, SUBSCRIBER_SETTINGS, PublishedProject
+
+TEN = "SELECT {} FROM generate_series(1, 10) AS i"
+TOTAL = "SELECT count(*), sum(amount) FROM marts.{}"
+
+
+@pytest.fixture(scope="module")
+def servers():
+    with Server(PUBLISHER_SETTINGS) as publisher, Server(SUBSCRIBER_SETTINGS) as subscriber:
+        yield publisher, subscriber
+
+
+@pytest.fixture
+def published(tmp_path, servers):
+    publisher, subscriber = servers
+    addresses = create_database(publisher.address), create_database(subscriber.address)
+    with closing(PublishedProject(tmp_path, *addresses, subscriber.log)) as project:
+        yield project
+
+
+def old_snapshot(session):
+    session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    return session
+
+
+def refer_to(project, table, action=""):
+    project.sql(f"""CREATE TABLE marts.{table}_child (id int REFERENCES marts.{table} (id) {action});
+        INSERT INTO marts.{table}_child VALUES (1), (2);
+        ALTER TABLE marts.{table}_child OWNER TO {project.builder}""")
+
+
+def test_an_old_snapshot_sees_the_values_of_a_column_that_a_refill_adds(published):
+    names = ["keyless", "keyed", "referred"]
+    for name in names:
+        published.model(name, TEN.format("i AS id, i AS amt"))
+    published.build()
+    published.sql("""ALTER TABLE marts.keyed ADD PRIMARY KEY (id);
+        ALTER TABLE marts.referred ADD PRIMARY KEY (id)""")
+    refer_to(published, "referred")
+    published.subscribe("TABLE marts.keyless, marts.keyed")
+    for name in names:
+        published.model(name, TEN.format("i AS id, i * 10 AS amount"))
+        published.on_replica(f"ALTER TABLE marts.{name} ADD amount int")
+    session = old_snapshot(published.connect())
+
+    published.build("--allow-published-ddl")
+
+    for name in names:
+        assert session.execute(TOTAL.format(name)).fetchone() == (10, 550), name
+    published.check_subscriber()
+
+
+@pytest.mark.parametrize("amount", ["i AS amount, 1 AS extra", "i::bigint AS amount"])
+def test_a_table_that_cannot_be_frozen_waits_for_old_snapshots(published, amount):
+    published.model("t", TEN.format("i AS id, i AS amount"))
+    published.build()
+    published.sql("ALTER TABLE marts.t ADD PRIMARY KEY (id)")
+    refer_to(published, "t")
+    published.subscribe()
+    published.configure('[settings]\nlock_wait = "100ms"')
+    published.model("t", TEN.format(f"i AS id, {amount}"))
+    published.on_replica("ALTER TABLE marts.t ADD extra int, ALTER amount TYPE bigint")
+    session = old_snapshot(published.connect())
+
+    error = published.build("--allow-published-ddl", expect=1).model("t")["error"]
+
+    assert "older snapshot" in error["detail"]
+    assert session.execute(TOTAL.format("t")).fetchone() == (10, 55)
+    session.execute("COMMIT")
+    published.build("--allow-published-ddl")
+    published.check_subscriber()
