@@ -20,7 +20,9 @@ ingot_status replication_ready(job *self)
     if (status != INGOT_RETRY) {
         return status;
     }
+    const char *cause = ctx->scope->error != NULL ? ctx->scope->error->message : NULL;
     ingot_fail(ctx->scope, "lock_timeout", "could not lock \"%s\" to set its replica identity",
                ingot_display(ctx->scope, ctx->existing));
+    ingot_set_detail(ctx->scope, cause);
     return ingot_hint(ctx->scope, "end the transactions that use it, or raise settings.lock_wait");
 }

@@ -3,6 +3,7 @@
 #include "catalog/catalog.h"
 #include "change/privileges.h"
 #include "readers/dumps.h"
+#include "readers/standbys.h"
 #include "wire/error.h"
 #include "wire/execute.h"
 #include "wire/result.h"
@@ -133,6 +134,7 @@ ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *re
 {
     if (fittings->drop_indexes.count > 0) {
         postgres_spare_dumps(connection, relation);
+        INGOT_TRY(relation->schema != NULL ? postgres_await_standbys(connection) : INGOT_OK);
     }
     for (size_t i = 0; i < fittings->drop_indexes.count; i++) {
         POSTGRES_QUEUE(connection, "DROP INDEX IF EXISTS %I.%I",

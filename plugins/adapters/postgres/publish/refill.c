@@ -24,6 +24,7 @@
 #include "publish/references.h"
 #include "publish/views.h"
 #include "readers/dumps.h"
+#include "readers/standbys.h"
 #include "replication/keyless.h"
 #include "wire/result.h"
 
@@ -232,6 +233,8 @@ static ingot_status choose_removal(refill *job, const postgres_difference *diffe
     INGOT_TRY(postgres_find_coverage(job->connection, job->table, &job->coverage));
     /* A plugin's side table has no identity yet. A table that we may replace is ours to change. */
     if (job->coverage.undecided && !job->publication->keep_object) {
+        /* A change of columns has taken the exclusive lock already. */
+        INGOT_TRY(job->files == NULL ? postgres_await_standbys(job->connection) : INGOT_OK);
         INGOT_TRY(postgres_give_identity(job->connection, job->table));
         INGOT_TRY(postgres_find_coverage(job->connection, job->table, &job->coverage));
     }
@@ -382,6 +385,8 @@ ingot_status postgres_refill(ingot_connection *connection, ingot_publication *pu
     refill job = {connection, publication, table, .spread = postgres_is_spread(distribution)};
     const ingot_fittings drops = {.size = sizeof drops, .drop_indexes = publication->drop_indexes};
 
+    /* Waiting only at the DROP INDEX would repeat a change of columns with each attempt. */
+    INGOT_TRY(drops.drop_indexes.count > 0 ? postgres_await_standbys(connection) : INGOT_OK);
     INGOT_TRY(study(&job));
     INGOT_TRY(change_columns(&job, warnings));
     INGOT_TRY(postgres_fit(connection, table, &drops));

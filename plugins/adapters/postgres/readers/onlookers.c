@@ -5,6 +5,7 @@
  */
 #include "readers/onlookers.h"
 
+#include "readers/standbys.h"
 #include "wire/error.h"
 #include "wire/result.h"
 
@@ -19,12 +20,6 @@ enum { LONGEST_PAUSE_MS = 128, BETWEEN_DUMPS_MS = 1000 };
     "  AND a.usesysid IS NOT NULL AND a.application_name NOT IN ('ingot', 'pg_dump')\n" \
     "  AND NOT starts_with(lower(a.application_name), 'citus')\n"
 
-/* Logical replication is connected to a database, and the programs named here only store the log. */
-#define IS_STANDBY \
-    "a.datid IS NULL AND a.pid IN (SELECT pid FROM pg_stat_get_wal_senders())\n" \
-    "  AND a.application_name NOT IN ('pg_basebackup', 'pg_receivewal', 'barman_receive_wal',\n" \
-    "                                 'barman_streaming_backup')\n"
-
 #define ONLOOKERS(standby) \
     "FROM " POSTGRES_SESSIONS "\n" \
     "WHERE " POSTGRES_IS_HERE " AND (" POSTGRES_IS_DUMP " OR " IS_OLDER ")\n" \
@@ -34,7 +29,7 @@ enum { PROCESS, IS_REMOTE, IS_DUMP, LISTED };
 static const char look_query[] =
     "SELECT a.pid, a.datid IS NULL, " POSTGRES_IS_DUMP ",\n"
     "       CASE WHEN " POSTGRES_IS_DUMP " THEN " POSTGRES_DUMP_TRANSACTION " END\n"
-    ONLOOKERS(IS_STANDBY);
+    ONLOOKERS(POSTGRES_IS_STANDBY);
 
 #define NOBODY(standby) \
     "SELECT " POSTGRES_ASSERT("count(*) = 0", POSTGRES_CHANGED) "\n" ONLOOKERS(standby)
@@ -96,7 +91,7 @@ ingot_status postgres_look(ingot_connection *connection, postgres_onlookers *onl
 void postgres_confirm_no_onlookers(ingot_connection *connection)
 {
     postgres_ask(connection,
-                 connection->settings->standby_readers ? NOBODY(IS_STANDBY) : NOBODY("false"), NULL,
+                 connection->settings->standby_readers ? NOBODY(POSTGRES_IS_STANDBY) : NOBODY("false"), NULL,
                  0);
 }
 
@@ -140,7 +135,7 @@ ingot_status postgres_require_no_old_snapshots(ingot_connection *connection)
     const char *process = NULL;
     INGOT_TRY(postgres_outwait_snapshots(connection, &process));
     if (process == NULL) {
-        return INGOT_OK;
+        return postgres_await_standbys(connection);
     }
     ingot_fail(connection->scope, "lock_timeout",
                "process %s has an older snapshot, in which the change would lose rows or values",

@@ -5,6 +5,7 @@
 #include "change/write.h"
 #include "publish/freeze.h"
 #include "publish/locks.h"
+#include "readers/standbys.h"
 #include "wire/result.h"
 
 /* Rows are few if a subscriber scans for them in about the time that a reload would take it, or if
@@ -47,6 +48,7 @@ ingot_status postgres_ready_replication(ingot_connection *connection, const ingo
     if (!coverage.undecided) {
         return INGOT_OK;
     }
+    INGOT_TRY(postgres_await_standbys(connection));
     INGOT_TRY(ingot_connection_begin(connection, INGOT_IMPATIENT));
     queue_identity(connection, table, &coverage);
     return ingot_connection_commit(connection);

@@ -94,6 +94,7 @@ typedef struct postgres_session {
     postgres_answer has_domains;
     const char *shadows; /* see syntax/converter.h; NULL until they are looked up */
     postgres_answer has_default_privileges;
+    int64_t standby_horizon;       /* see standbys.h; 0 unless a change is waiting */
     ingot_names lasting_snapshots; /* transactions that outlasted a wait for them */
 
     /* What the last look found: see onlookers.h. */

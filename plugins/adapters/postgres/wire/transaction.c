@@ -117,6 +117,7 @@ ingot_status postgres_commit(ingot_connection *connection)
     session->in_transaction = false;
     if (session->impatient && !session->read_only) {
         session->lock_failures = 0;
+        session->standby_horizon = 0;
     }
     return INGOT_OK;
 }

@@ -3,11 +3,12 @@
 from contextlib import closing
 
 import pytest
-from support import Server
+from support import Server, Standby, wait_until
 from support.postgres import create_database
 from support.replication import PUBLISHER_SETTINGS, SUBSCRIBER_SETTINGS, PublishedProject
 
 TEN = "SELECT {} FROM generate_series(1, 10) AS i"
+FEEDBACK = "SELECT 1 FROM pg_stat_replication WHERE backend_xmin IS NOT NULL"
 TOTAL = "SELECT count(*), sum(amount) FROM marts.{}"
 
 
@@ -76,3 +77,33 @@ def test_a_table_that_cannot_be_frozen_waits_for_old_snapshots(published, amount
     session.execute("COMMIT")
     published.build("--allow-published-ddl")
     published.check_subscriber()
+
+
+def test_an_exclusive_lock_waits_for_the_snapshots_on_a_standby(published, servers):
+    published.model("indexed", TEN.format("i AS id, i AS amount"), "indexes [(columns [id])]")
+    published.model("keyless", TEN.format("i AS id, i AS amount"))
+    published.build()
+    published.sql("CREATE PUBLICATION feed FOR TABLE marts.keyless")
+    names = ["indexed", "keyless"]
+    for name in names:
+        published.model(name, TEN.format("i AS id, 1 AS amount"))
+    with Standby(servers[0]) as standby:
+        standby.catch_up()
+        session = published.address.but(host=standby.address.host).connect()
+        session.execute("ALTER SYSTEM SET wal_receiver_status_interval = 1")
+        session.execute("SELECT pg_reload_conf()")
+        old_snapshot(session).execute("TABLE marts.indexed; TABLE marts.keyless")
+        wait_until(lambda: published.sql(FEEDBACK), "feedback")
+
+        published.configure('[settings]\nlock_wait = "100ms"')
+        refused = published.build(expect=1)
+
+        standby.catch_up()
+        for name in names:
+            assert "standby" in refused.model(name)["error"]["detail"]
+            assert session.execute(TOTAL.format(name)).fetchone() == (10, 55)
+        session.close()
+        config = published.path / "ingot.toml"
+        config.write_text(config.read_text().replace("100ms", "60s"))
+        published.build()
+    assert [published.sql(TOTAL.format(name)) for name in names] == [[(10, 10)]] * 2
