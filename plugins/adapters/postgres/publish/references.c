@@ -4,6 +4,7 @@
 #include "catalog/shape.h"
 #include "catalog/types.h"
 #include "change/write.h"
+#include "wire/error.h"
 #include "wire/result.h"
 
 /* clang-format off */
@@ -20,6 +21,7 @@ static const char references_query[] =
     "    'key', " NAMES_IN_ORDER("k.confrelid", "k.confkey") ",\n"
     "    'readable', has_table_privilege(k.conrelid, 'SELECT') AND NOT row_security_active(k.conrelid)\n"
     "        AND has_schema_privilege(k.connamespace, 'USAGE'),\n"
+    "    'waits', k.confdeltype = 'a',\n"
     "    'acts', k.confdeltype NOT IN ('a', 'r') OR k.confupdtype NOT IN ('a', 'r'))\n"
     "FROM pg_constraint AS k\n"
     "WHERE k.contype = 'f'\n"
@@ -48,6 +50,7 @@ ingot_status postgres_read_references(ingot_scope *scope, const ingot_rows *rows
                                  .key = ingot_get_names(scope, fact, "key"),
                                  .from_itself = ingot_get_boolean(fact, "from_itself", false),
                                  .readable = ingot_get_boolean(fact, "readable", false),
+                                 .waits = ingot_get_boolean(fact, "waits", false),
                                  .acts = ingot_get_boolean(fact, "acts", false)});
     }
     return INGOT_OK;
@@ -142,16 +145,14 @@ static ingot_status check_references(ingot_connection *connection, const ingot_r
     return INGOT_OK;
 }
 
-ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_relation *table,
-                                    const ingot_relation *staged,
-                                    const postgres_references *references,
-                                    const ingot_names *columns, const ingot_names *updatable,
-                                    int64_t *count)
+static ingot_status merge_by_key(ingot_connection *connection, const ingot_relation *table,
+                                 const ingot_relation *staged,
+                                 const postgres_references *references, const ingot_names *columns,
+                                 const ingot_names *updatable, int64_t *count)
 {
     ingot_scope *scope = connection->scope;
     const ingot_names *key = &references->items[0].key;
     const char *match = equalities(scope, table, key, "source", key);
-    INGOT_TRY(check_references(connection, table, staged, match, references, columns));
 
     /* Citus takes no conversion of a row to text in a MERGE, so on shards all rows are written. */
     const postgres_details *details = table->adapter_data;
@@ -201,4 +202,90 @@ ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_re
         *count += results[i] != NULL ? results[i]->affected : 0;
     }
     return INGOT_OK;
+}
+
+/* One statement deletes the rows that differ and then inserts them, which the count enforces. A
+ * foreign key with NO ACTION looks only at the end of a statement. */
+static ingot_status reinsert_rows(ingot_connection *connection, const ingot_relation *table,
+                                  const ingot_relation *staged, const char *match,
+                                  const ingot_names *columns, int64_t *count)
+{
+    static const char reinsertion_sql[] =
+        "WITH ingot_deleted AS (\n"
+        "    DELETE FROM %s AS target WHERE NOT EXISTS (SELECT FROM %s AS source WHERE %s)\n"
+        "    RETURNING 1\n"
+        "), ingot_inserted AS (\n"
+        "    INSERT INTO %s (%N) OVERRIDING SYSTEM VALUE SELECT %N FROM %s AS source\n"
+        "    WHERE NOT EXISTS (SELECT FROM %s AS target WHERE %s)\n"
+        "      AND (SELECT count(*) FROM ingot_deleted) >= 0\n"
+        "    RETURNING 1\n"
+        ")\n"
+        "SELECT (SELECT count(*) FROM ingot_deleted) + (SELECT count(*) FROM ingot_inserted)";
+    ingot_scope *scope = connection->scope;
+    const char *same = ingot_sql(scope, "%s AND %s = %s", match, row_text(scope, "target", columns),
+                                 row_text(scope, "source", columns));
+    const ingot_rows *written = NULL;
+    INGOT_TRY(ingot_query(connection,
+                          ingot_sql(scope, reinsertion_sql, table->sql, staged->sql, same,
+                                    table->sql, columns, columns, staged->sql, table->sql, same),
+                          &written));
+    *count = postgres_integer(written, 0, 0);
+    return INGOT_OK;
+}
+
+/* Sets to NULL each unique value that is about to change, so that another row can take it. */
+static ingot_status free_unique_values(ingot_connection *connection, const ingot_relation *table,
+                                       const ingot_relation *staged, const char *match,
+                                       const ingot_names *updatable)
+{
+    static const char columns_query[] =
+        "SELECT DISTINCT attname FROM pg_index\n"
+        "JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey)\n"
+        "WHERE indrelid = $1::regclass AND (indisunique OR indisexclusion) AND NOT attnotnull\n"
+        "  AND NOT EXISTS (SELECT FROM pg_constraint\n"
+        "                  WHERE confrelid = indrelid AND attnum = ANY (confkey))";
+    const ingot_rows *rows = POSTGRES_ASK(connection, columns_query, table->sql);
+    INGOT_TRY(ingot_flush(connection));
+    for (size_t row = 0; row < rows->count; row++) {
+        const char *column = ingot_cell(rows, row, 0);
+        if (ingot_contains(updatable, column)) {
+            POSTGRES_QUEUE(connection,
+                           "UPDATE %s AS target SET %I = NULL FROM %s AS source\n"
+                           "WHERE %s AND target.%I::text IS DISTINCT FROM source.%I::text",
+                           table->sql, column, staged->sql, match, column, column);
+        }
+    }
+    return INGOT_OK;
+}
+
+/* The server checks another unique index row by row, and so refuses a value that moves from one row
+ * to another. Only then are the rows written in a way that triggers can tell from a plain merge. */
+ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_relation *table,
+                                    const ingot_relation *staged,
+                                    const postgres_references *references,
+                                    const ingot_names *columns, const ingot_names *updatable,
+                                    int64_t *count)
+{
+    ingot_scope *scope = connection->scope;
+    const ingot_names *key = &references->items[0].key;
+    const char *match = equalities(scope, table, key, "source", key);
+    INGOT_TRY(check_references(connection, table, staged, match, references, columns));
+
+    INGOT_TRY(ingot_connection_begin(connection, 0));
+    const ingot_status status = ingot_connection_end(
+        connection, merge_by_key(connection, table, staged, references, columns, updatable, count));
+    if (status != INGOT_FAILED ||
+        !(postgres_failed_with(scope, "23505") || postgres_failed_with(scope, "23P01"))) {
+        return status;
+    }
+    scope->error = NULL;
+    bool all_wait = !postgres_session_of(connection)->citus;
+    for (size_t i = 0; i < references->count; i++) {
+        all_wait &= references->items[i].waits;
+    }
+    if (all_wait) {
+        return reinsert_rows(connection, table, staged, match, columns, count);
+    }
+    INGOT_TRY(free_unique_values(connection, table, staged, match, updatable));
+    return merge_by_key(connection, table, staged, references, columns, updatable, count);
 }

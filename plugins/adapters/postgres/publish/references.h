@@ -10,6 +10,7 @@ typedef struct postgres_reference {
     ingot_names key; /* the columns referred to */
     bool from_itself;
     bool readable; /* our role sees every row of the child */
+    bool waits;    /* it lets a row go that the same statement puts back */
     bool acts;     /* it cascades or sets a value, instead of refusing */
 } postgres_reference;
 

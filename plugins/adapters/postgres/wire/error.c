@@ -149,5 +149,11 @@ ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
             scope,
             "take DISCARD ALL or pg_advisory_unlock_all() out of its hooks or materialization");
     }
+    if (postgres_failed_with(scope, "23505") && statement != NULL &&
+        strncmp(statement, "MERGE INTO ", strlen("MERGE INTO ")) == 0) {
+        ingot_hint(scope, "if the value only moves from one row to another, a merge still meets it "
+                          "twice: make that index a UNIQUE ... DEFERRABLE constraint, or give an "
+                          "incremental model `incremental_strategy delete_insert`");
+    }
     return INGOT_FAILED;
 }

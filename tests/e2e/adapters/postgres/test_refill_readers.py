@@ -107,3 +107,43 @@ def test_an_exclusive_lock_waits_for_the_snapshots_on_a_standby(published, serve
         config.write_text(config.read_text().replace("100ms", "60s"))
         published.build()
     assert [published.sql(TOTAL.format(name)) for name in names] == [[(10, 10)]] * 2
+
+
+RANKED = "indexes [(columns [id], unique true), (columns [rank], unique true)]"
+
+
+def test_unique_values_move_between_rows_under_a_foreign_key(published):
+    actions = {"plain": "", "cascading": "ON DELETE CASCADE", "strict": "ON DELETE RESTRICT"}
+    for name in actions:
+        published.model(name, TEN.format("i AS id, i AS rank"), RANKED)
+    published.build()
+    published.sql("ALTER TABLE marts.plain ALTER rank SET NOT NULL")
+    for name, action in actions.items():
+        refer_to(published, name, action)
+        published.model(name, TEN.format("i AS id, 11 - i AS rank"), RANKED)
+    published.subscribe()
+
+    published.build()
+
+    for name in actions:
+        ranks = published.sql(f"SELECT rank FROM marts.{name} ORDER BY id")
+        assert ranks == [(rank,) for rank in range(10, 0, -1)]
+        assert published.sql(f"TABLE marts.{name}_child ORDER BY 1") == [(1,), (2,)]
+        published.model(name, TEN.format("i AS id, 1 AS rank"), RANKED)
+    for model in published.build(expect=1).json["models"]:
+        assert "duplicate key" in model["error"]["message"]
+    published.check_subscriber()
+
+
+def test_a_merge_that_moves_unique_values_names_a_strategy_that_can(published):
+    header = f"materialized incremental, unique_key [id], {RANKED}"
+    published.model("t", TEN.format("i AS id, i AS rank"), header)
+    published.build()
+    reversed_ranks = TEN.format("i AS id, 11 - i AS rank")
+    published.model("t", reversed_ranks, header)
+    assert "delete_insert" in published.build(expect=1).model("t")["error"]["hint"]
+
+    published.model("t", reversed_ranks, f"{header}, incremental_strategy delete_insert")
+    published.build()
+
+    assert published.sql("SELECT rank FROM marts.t WHERE id = 1") == [(10,)]
