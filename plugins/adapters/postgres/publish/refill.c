@@ -226,8 +226,33 @@ static void replace_all_rows(refill *job, postgres_removal removal)
                    job->table->sql, &job->written, &job->written, job->publication->staged->sql);
 }
 
+/* A subscriber without a key deletes the first row that is equal, as 1.0 is to 1.00. Where a table
+ * has such rows, it gets the right ones only if all go. Then `*difference` becomes NULL. */
+static ingot_status rule_out_lookalikes(const refill *job, const postgres_difference **difference)
+{
+    ingot_scope *scope = job->connection->scope;
+    const postgres_coverage *coverage = &job->coverage;
+    if (*difference == NULL || !coverage->subscribed || !coverage->keyless || !coverage->full ||
+        !coverage->comparable || job->written.count == 0) {
+        return INGOT_OK;
+    }
+    const char *text = ingot_sql(scope, "ROW(%N)::text COLLATE \"C\"", &job->written);
+    const ingot_rows *rows = NULL;
+    INGOT_TRY(ingot_query(job->connection,
+                          ingot_sql(scope, "SELECT FROM %s GROUP BY %N HAVING min(%s) <> max(%s) LIMIT 1",
+                                    job->table->sql, &job->written, text, text),
+                          &rows));
+    if (rows->count == 0) {
+        return INGOT_OK;
+    }
+    INGOT_TRY(
+        ingot_query(job->connection, postgres_count_difference(scope, *difference, false), &rows));
+    *difference = postgres_integer(rows, 0, 0) > 0 ? NULL : *difference;
+    return INGOT_OK;
+}
+
 /* Where the server refuses every DELETE, a difference can be written only if there is none. */
-static ingot_status choose_removal(refill *job, const postgres_difference *difference,
+static ingot_status choose_removal(refill *job, const postgres_difference **difference,
                                    postgres_removal *removal)
 {
     INGOT_TRY(postgres_find_coverage(job->connection, job->table, &job->coverage));
@@ -238,9 +263,10 @@ static ingot_status choose_removal(refill *job, const postgres_difference *diffe
         INGOT_TRY(postgres_give_identity(job->connection, job->table));
         INGOT_TRY(postgres_find_coverage(job->connection, job->table, &job->coverage));
     }
+    INGOT_TRY(rule_out_lookalikes(job, difference));
     const char *going =
-        job->coverage.keyless && difference != NULL
-            ? postgres_count_difference(job->connection->scope, difference, !job->coverage.full)
+        job->coverage.keyless && *difference != NULL
+            ? postgres_count_difference(job->connection->scope, *difference, !job->coverage.full)
             : NULL;
     return postgres_choose_removal(job->connection, job->table, &job->coverage, going, removal);
 }
@@ -264,7 +290,7 @@ static ingot_status write_rows(refill *job, int64_t *count)
                                                            &job->written, job->comparison)
                                 : NULL;
     postgres_removal removal = POSTGRES_BY_ROW;
-    INGOT_TRY(choose_removal(job, difference, &removal));
+    INGOT_TRY(choose_removal(job, &difference, &removal));
     if (job->awaits_freezing && can_load_frozen(job)) {
         job->awaits_freezing = false;
         job->files = NULL;

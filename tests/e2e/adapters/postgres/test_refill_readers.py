@@ -147,3 +147,26 @@ def test_a_merge_that_moves_unique_values_names_a_strategy_that_can(published):
     published.build()
 
     assert published.sql("SELECT rank FROM marts.t WHERE id = 1") == [(10,)]
+
+
+def test_a_subscriber_without_a_key_loses_the_right_one_of_two_equal_rows(published):
+    pairs = {
+        "numbers": ("1.0", "1.00", "numeric"),
+        "spans": ("'1 day'", "'24 hours'", "interval"),
+        "zeros": ("'0'", "'-0'", "float8"),
+    }
+
+    def build(both):
+        for name, (first, second, kind) in pairs.items():
+            values = [first, second] if both else [first]
+            rows = ", ".join(f"({value}::{kind})" for value in [*values, "'2'", "'3'", "'4'"])
+            published.model(name, f"SELECT * FROM (VALUES {rows}) AS v (a)")
+        return published.build()
+
+    build(both=True)
+    published.subscribe()
+    assert build(both=True).model("numbers")["rows_affected"] == 0
+
+    build(both=False)
+
+    published.check_subscriber()
