@@ -227,7 +227,7 @@ static bool are_free(const ingot_rows *parts)
 }
 
 ingot_status postgres_plan_freezing(ingot_connection *connection, const ingot_relation *table,
-                                     bool *can_freeze)
+                                    bool *can_freeze)
 {
     ingot_queue(connection, "SET LOCAL jit = off");
     const ingot_rows *parts = POSTGRES_ASK(connection, parts_query, table->sql);

@@ -238,10 +238,11 @@ static ingot_status rule_out_lookalikes(const refill *job, const postgres_differ
     }
     const char *text = ingot_sql(scope, "ROW(%N)::text COLLATE \"C\"", &job->written);
     const ingot_rows *rows = NULL;
-    INGOT_TRY(ingot_query(job->connection,
-                          ingot_sql(scope, "SELECT FROM %s GROUP BY %N HAVING min(%s) <> max(%s) LIMIT 1",
-                                    job->table->sql, &job->written, text, text),
-                          &rows));
+    INGOT_TRY(
+        ingot_query(job->connection,
+                    ingot_sql(scope, "SELECT FROM %s GROUP BY %N HAVING min(%s) <> max(%s) LIMIT 1",
+                              job->table->sql, &job->written, text, text),
+                    &rows));
     if (rows->count == 0) {
         return INGOT_OK;
     }
@@ -275,8 +276,8 @@ static ingot_status choose_removal(refill *job, const postgres_difference **diff
  * would send them to subscribers a second time. */
 static bool can_load_frozen(const refill *job)
 {
-    const bool has_staged_columns = !job->publication->keep_object ||
-                                    job->shape.removed.count + job->shape.retyped.count == 0;
+    const bool has_staged_columns =
+        !job->publication->keep_object || job->shape.removed.count + job->shape.retyped.count == 0;
     return job->coverage.plain && job->coverage.may_truncate && has_staged_columns &&
            !job->spread && job->automatic->count == 0;
 }

@@ -91,8 +91,9 @@ ingot_status postgres_look(ingot_connection *connection, postgres_onlookers *onl
 void postgres_confirm_no_onlookers(ingot_connection *connection)
 {
     postgres_ask(connection,
-                 connection->settings->standby_readers ? NOBODY(POSTGRES_IS_STANDBY) : NOBODY("false"), NULL,
-                 0);
+                 connection->settings->standby_readers ? NOBODY(POSTGRES_IS_STANDBY)
+                                                       : NOBODY("false"),
+                 NULL, 0);
 }
 
 static bool is_known_to_last(const postgres_session *session, const ingot_names *transactions)

@@ -32,7 +32,8 @@ def old_snapshot(session):
 
 
 def refer_to(project, table, action=""):
-    project.sql(f"""CREATE TABLE marts.{table}_child (id int REFERENCES marts.{table} (id) {action});
+    project.sql(f"""CREATE TABLE marts.{table}_child
+            (id int REFERENCES marts.{table} (id) {action});
         INSERT INTO marts.{table}_child VALUES (1), (2);
         ALTER TABLE marts.{table}_child OWNER TO {project.builder}""")
 
@@ -103,8 +104,7 @@ def test_an_exclusive_lock_waits_for_the_snapshots_on_a_standby(published, serve
             assert "standby" in refused.model(name)["error"]["detail"]
             assert session.execute(TOTAL.format(name)).fetchone() == (10, 55)
         session.close()
-        config = published.path / "ingot.toml"
-        config.write_text(config.read_text().replace("100ms", "60s"))
+        published.configure('[settings]\nlock_wait = "60s"')
         published.build()
     assert [published.sql(TOTAL.format(name)) for name in names] == [[(10, 10)]] * 2
 
