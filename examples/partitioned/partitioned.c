@@ -33,7 +33,7 @@ typedef struct build {
     layout layout;
     bool is_partitioned; /* the destination is, already */
     bool regroups;       /* its partitions have other bounds than they should */
-    ingot_alteration alteration;
+    bool changes_columns;
     ingot_names present; /* its partitions, as SQL */
     INGOT_LIST(partition) wanted;
 } build;
@@ -84,28 +84,15 @@ static ingot_relation *name_beside(ingot_ctx *ctx, const char *label)
                               ingot_fit_name(scope, stem, suffix, limit));
 }
 
-static ingot_status compare_columns(ingot_ctx *ctx, build *self)
+static ingot_status compare_columns(ingot_ctx *ctx, build *self, bool *retypes_key)
 {
     ingot_findings findings = {0};
     INGOT_TRY(ingot_compare(ctx, ctx->existing, &findings));
-    self->alteration = (ingot_alteration){.size = sizeof self->alteration, .table = ctx->existing};
+    self->changes_columns = findings.count > 0;
     for (size_t i = 0; i < findings.count; i++) {
-        const ingot_finding *found = findings.items[i];
-        if (found->kind == INGOT_COLUMN_ADDED) {
-            INGOT_PUSH(ctx->scope, self->alteration.add, found->incoming);
-        } else if (found->kind == INGOT_COLUMN_REMOVED) {
-            INGOT_PUSH(ctx->scope, self->alteration.drop, found->name);
-        } else {
-            INGOT_PUSH(ctx->scope, self->alteration.retype, found->incoming);
-        }
+        *retypes_key |= ingot_equal(findings.items[i]->name, self->layout.column->name);
     }
     return INGOT_OK;
-}
-
-static bool changes_columns(const build *self)
-{
-    const ingot_alteration *change = &self->alteration;
-    return change->add.count + change->drop.count + change->retype.count > 0;
 }
 
 /* No row unless the destination is partitioned; then, whether it is by the right column. */
@@ -122,7 +109,6 @@ static ingot_status survey_destination(ingot_ctx *ctx, build *self)
 {
     ingot_scope *scope = ctx->scope;
     const char *table = ctx->destination->sql;
-    const ingot_column *column = self->layout.column;
     const ingot_rows *key = queue_key_check(ctx, self);
     const ingot_rows *children = NULL;
     INGOT_TRY(ingot_query(ctx->adapter,
@@ -143,9 +129,9 @@ static ingot_status survey_destination(ingot_ctx *ctx, build *self)
             ingot_sql(scope, "%I.%I", ingot_cell(children, i, 0), ingot_cell(children, i, 1)));
     }
     self->regroups = !ingot_is(ingot_state(ctx), "layout", self->layout.description);
-    INGOT_TRY(compare_columns(ctx, self));
-    if (!ingot_equal(ingot_cell(key, 0, 0), "t") ||
-        ingot_find_column(&self->alteration.retype, column->name) != NULL) {
+    bool retypes_key = false;
+    INGOT_TRY(compare_columns(ctx, self, &retypes_key));
+    if (!ingot_equal(ingot_cell(key, 0, 0), "t") || retypes_key) {
         ingot_fail_at(scope, ingot_place_of(ctx->options, "partition_by"), "partition_key_changed",
                       "cannot change the partition key of %s", ingot_display(scope, ctx->existing));
         return ingot_hint(scope, "drop the table, and the next build makes it anew");
@@ -167,7 +153,7 @@ static ingot_status plan_partitions(ingot_ctx *ctx, build *self)
 {
     ingot_scope *scope = ctx->scope;
     const bool compares =
-        self->is_partitioned && !self->regroups && !changes_columns(self) && !ctx->full_refresh;
+        self->is_partitioned && !self->regroups && !self->changes_columns && !ctx->full_refresh;
     const char *changed =
         compares ? ingot_sql(scope,
                              "(CAST(ROW(low) AS text), checksum) NOT IN (\n"
@@ -282,7 +268,8 @@ static ingot_status create_table(ingot_ctx *ctx, void *argument)
     return INGOT_OK;
 }
 
-/* Unlike a DROP of our own, the adapter's waits for a running pg_dump. */
+/* Unlike a DROP of our own, the adapter's waits for a running pg_dump, and for older snapshots that
+ * may still see rows in the partition. */
 static ingot_status drop_partitions(ingot_ctx *ctx, const ingot_names *tables)
 {
     for (size_t i = 0; i < tables->count; i++) {
@@ -295,54 +282,75 @@ static ingot_status drop_partitions(ingot_ctx *ctx, const ingot_names *tables)
     return INGOT_OK;
 }
 
-static bool only_widens(ingot_ctx *ctx, const ingot_columns *retyped)
+/* Promoting rows to a partitioned table refills it. The host then changes its columns in a way that
+ * older snapshots can bear. */
+static ingot_status refill_with_new_columns(ingot_ctx *ctx, const build *self,
+                                            const ingot_names *present)
 {
-    bool widens = true;
-    for (size_t i = 0; i < retyped->count; i++) {
-        const ingot_column *column = retyped->items[i];
-        const ingot_column *present = ingot_find_column(&ctx->existing->columns, column->name);
-        widens &=
-            ingot_equal(ctx->adapter->engine->widen(ctx->scope, present, column), column->type);
+    for (size_t i = 0; i < self->wanted.count; i++) {
+        if (!ingot_contains(present, self->wanted.items[i].table->sql)) {
+            add_partition(ctx, ctx->destination, &self->wanted.items[i]);
+        }
     }
-    return widens;
+    ingot_report(ctx, "partitions_replaced",
+                 ingot_new_integer(ctx->scope, (int64_t)self->wanted.count));
+    return ingot_promote(ctx, self->rows);
+}
+
+/* An older snapshot still sees deleted rows. So a partition is only emptied, and is `spent` once
+ * vacuum has freed its pages. */
+static ingot_status retire_partition(ingot_ctx *ctx, const char *table, ingot_names *spent)
+{
+    const ingot_rows *found = NULL;
+    INGOT_TRY(ingot_query(
+        ctx->adapter,
+        ingot_sql(ctx->scope, "SELECT pg_relation_size(%L) = 0, EXISTS (TABLE %s)", table, table),
+        &found));
+    if (ingot_equal(ingot_cell(found, 0, 0), "t")) {
+        INGOT_PUSH(ctx->scope, *spent, table);
+    } else if (ingot_equal(ingot_cell(found, 0, 1), "t")) {
+        const ingot_relation *inspected = INGOT_MAKE(ctx->scope, ingot_relation, .sql = table);
+        INGOT_TRY(ingot_inspect(ctx, inspected, &inspected));
+        INGOT_TRY(delete_rows(ctx, inspected));
+        ingot_mark_written(ctx);
+    }
+    return INGOT_OK;
 }
 
 static ingot_status update_table(ingot_ctx *ctx, void *argument)
 {
     ingot_scope *scope = ctx->scope;
     const build *self = argument;
-    const char *table = ctx->destination->sql;
     ingot_names present = self->present;
-    if (changes_columns(self)) {
-        /* Old values may not fit a new type. Where they do, they stay for older snapshots. */
-        if (!only_widens(ctx, &self->alteration.retype)) {
-            INGOT_TRY(delete_rows(ctx, ctx->existing));
-        }
-        INGOT_TRY(ingot_alter(ctx, &self->alteration));
-    }
     if (self->regroups) {
         INGOT_TRY(drop_partitions(ctx, &present));
         present.count = 0;
     }
-    int64_t written = 0;
-    INGOT_TRY(refill(ctx, self, ctx->destination, &present, &written));
-    ingot_count_rows(ctx, written);
+    if (self->changes_columns) {
+        INGOT_TRY(refill_with_new_columns(ctx, self, &present));
+    } else {
+        int64_t written = 0;
+        INGOT_TRY(refill(ctx, self, ctx->destination, &present, &written));
+        ingot_count_rows(ctx, written);
+    }
 
     ingot_names wanted = {0};
-    ingot_names vanished = {0};
+    ingot_names spent = {0};
+    bool has_added = false;
     for (size_t i = 0; i < self->wanted.count; i++) {
         INGOT_PUSH(scope, wanted, self->wanted.items[i].table->sql);
+        has_added |= !ingot_contains(&present, wanted.items[i]);
     }
     for (size_t i = 0; i < present.count; i++) {
         if (!ingot_contains(&wanted, present.items[i])) {
-            INGOT_PUSH(scope, vanished, present.items[i]);
+            INGOT_TRY(retire_partition(ctx, present.items[i], &spent));
         }
     }
-    if (vanished.count > 0 || wanted.count != present.count) {
+    if (has_added || spent.count > 0) {
         /* A query planned for the old partitions must not run against the new rows. */
-        ingot_queue(ctx->adapter, ingot_sql(scope, "LOCK TABLE ONLY %s", table));
+        ingot_queue(ctx->adapter, ingot_sql(scope, "LOCK TABLE ONLY %s", ctx->destination->sql));
     }
-    INGOT_TRY(drop_partitions(ctx, &vanished));
+    INGOT_TRY(drop_partitions(ctx, &spent));
     ingot_report_text(ctx, "action", "update");
     return INGOT_OK;
 }

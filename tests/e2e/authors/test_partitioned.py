@@ -1,7 +1,7 @@
 """examples/partitioned, built against an installed Ingot."""
 
 import pytest
-from support import REPOSITORY
+from support import REPOSITORY, wait_until
 from support.authoring import assert_passes_kit, build_plugin, install
 
 SAME_ROWS = "(TABLE raw EXCEPT ALL TABLE made) UNION ALL (TABLE made EXCEPT ALL TABLE raw)"
@@ -29,6 +29,12 @@ def build(project, keys="partition_by day", expect=0):
     return project.build("--adopt", expect=expect).model("made")
 
 
+def old_snapshot(project):
+    session = project.connect()
+    session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    return session
+
+
 def writers(project):
     """From each partition to the transactions that wrote its rows."""
     sql = "SELECT tableoid::regclass::text, array_agg(DISTINCT xmin::text) FROM made GROUP BY 1"
@@ -53,7 +59,18 @@ def test_partitions_come_and_go_with_their_rows(shop):
     build(shop)
     shop.sql("DELETE FROM raw WHERE day < '2026-02-01'")
     shop.sql("INSERT INTO raw VALUES (1, '2026-07-04', 1), (2, NULL, 2), (3, 'infinity', 3)")
+    session = old_snapshot(shop)
     assert build(shop)["partitions_replaced"] == 2
+    assert session.execute("SELECT count(*) FROM made").fetchone() == (90,)
+    session.close()
+    assert shop.sql(SAME_ROWS) == []
+
+    def is_freed():
+        shop.sql("VACUUM made")
+        return shop.sql("SELECT pg_relation_size('made__20260101')") == [(0,)]
+
+    wait_until(is_freed, "vacuum")
+    build(shop)
     assert shop.sql("SELECT inhrelid::regclass::text FROM pg_inherits ORDER BY 1") == [
         ("made__20260201",),
         ("made__20260301",),
@@ -63,16 +80,32 @@ def test_partitions_come_and_go_with_their_rows(shop):
     assert shop.sql(SAME_ROWS) == [] and build(shop)["partitions_replaced"] == 0
 
 
-def test_an_old_snapshot_keeps_its_rows_when_a_column_is_widened(shop):
+@pytest.mark.parametrize(
+    "change", ["ALTER amount TYPE bigint", "ALTER amount TYPE text", "RENAME amount TO total"]
+)
+def test_an_old_snapshot_sees_the_new_rows_when_columns_change(shop, change):
     build(shop)
-    shop.sql("ALTER TABLE raw ALTER amount TYPE bigint; UPDATE raw SET amount = 1")
-    session = shop.connect()
-    session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    shop.sql(f"UPDATE raw SET amount = 1; ALTER TABLE raw {change}")
+    session = old_snapshot(shop)
 
     build(shop)
 
-    assert session.execute("SELECT count(*), max(amount) FROM made").fetchall() == [(90, 178)]
-    assert shop.sql(SAME_ROWS) == []
+    rows = session.execute("TABLE made ORDER BY id").fetchall()
+    assert rows == shop.sql("TABLE raw ORDER BY id")
+
+
+def test_a_new_grain_waits_for_old_snapshots(shop):
+    build(shop)
+    shop.configure('[settings]\nlock_wait = "100ms"')
+    session = old_snapshot(shop)
+    keys = "partition_by day, partition_grain year"
+
+    assert "older snapshot" in build(shop, keys, expect=1)["error"]["detail"]
+
+    assert session.execute("SELECT count(*) FROM made").fetchone() == (90,)
+    session.execute("COMMIT")
+    build(shop, keys)
+    assert list(writers(shop)) == ["made__20260101"] and shop.sql(SAME_ROWS) == []
 
 
 def test_a_table_becomes_partitioned_and_changes_shape_under_its_view_and_grant(shop):

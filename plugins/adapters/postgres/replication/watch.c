@@ -1,6 +1,7 @@
 #include "replication/watch.h"
 
 #include "change/objects.h"
+#include "readers/onlookers.h"
 #include "replication/ddl.h"
 #include "replication/keyless.h"
 #include "replication/unlogged.h"
@@ -305,10 +306,23 @@ static ingot_status empty_partition(ingot_connection *connection, const ingot_re
     return postgres_write_published(connection, &deletion, &(const ingot_rows *){NULL});
 }
 
+/* An older snapshot would find the parent without this partition's rows. Vacuum frees a table's
+ * last page only once no snapshot can see a row there. */
+static ingot_status spare_parents_readers(ingot_connection *connection, const ingot_relation *table)
+{
+    static const char holds_rows[] =
+        "SELECT FROM pg_class WHERE oid = $1::oid\n"
+        "  AND CASE WHEN relispartition THEN relkind = 'p' OR pg_relation_size(oid) > 0 END";
+    const ingot_rows *found = POSTGRES_ASK(connection, holds_rows, table->identity);
+    INGOT_TRY(ingot_flush(connection));
+    return found->count > 0 ? postgres_require_no_old_snapshots(connection) : INGOT_OK;
+}
+
 /* Only a working table comes without its identity. */
 ingot_status postgres_drop_watched(ingot_connection *connection, const ingot_relation *relation)
 {
     if (relation->identity != NULL) {
+        INGOT_TRY(spare_parents_readers(connection, relation));
         INGOT_TRY(postgres_warn_of_copies(connection, relation));
         INGOT_TRY(empty_partition(connection, relation));
         INGOT_TRY(watch_from_here(connection));
