@@ -223,7 +223,8 @@ static ingot_status names_destination(request *call)
     return INGOT_OK;
 }
 
-/* Answers with the cursor's `mark` in the relation, and SQL for whether a row `is_stray`. */
+/* Answers with the cursor's `mark` in the relation, and SQL for whether a row `is_stray` and
+ * `is_ahead`. */
 static ingot_status read_mark(request *call)
 {
     ingot_ctx *ctx = call->ctx;
@@ -238,6 +239,7 @@ static ingot_status read_mark(request *call)
     ingot_value *answer = ingot_new_value(ctx->scope, INGOT_MAPPING);
     ingot_put_text(ctx->scope, answer, "mark", mark);
     ingot_put_text(ctx->scope, answer, "is_stray", ingot_is_stray(ctx, column));
+    ingot_put_text(ctx->scope, answer, "is_ahead", ingot_is_ahead(ctx, column));
     call->value = answer;
     return INGOT_OK;
 }

@@ -119,6 +119,8 @@ class _Load:
         is_table = existing is not None and existing.relation_type == "table"
         present = ctx.adapter.describe_relation(ctx.destination) if is_table else ()
         self._present = {column.name: column.type for column in present}
+        # A condition for the stored rows that are dated in the future, if there are any.
+        self._ahead: str | None = None
 
     def _refuse(self, problem: str, hint: str) -> IngotError:
         message = f'the loader of "{self._ctx.model_name}" {problem}'
@@ -148,7 +150,18 @@ class _Load:
         ctx, name = self._ctx, self._cursor_in(self._present)
         found = ctx._host.request("read_mark", relation=ctx.destination, cursor=name)
         mark = ctx.adapter.render_literal(found.get("mark"))
-        return ctx.execute_sql(f"SELECT CAST({mark} AS {self._present[name]})").fetchall()[0][0]
+        greatest = f"CAST({mark} AS {self._present[name]})"
+        if found.get("is_ahead") is None:
+            return ctx.execute_sql(f"SELECT {greatest}").fetchall()[0][0]
+        # A row that is dated in the future would hide all those that are still to come before it.
+        column = quote_name(name)
+        past = f"NOT ({found['is_stray']} OR {found['is_ahead']})"
+        latest = f"(SELECT MAX({column}) FROM {ctx.destination} WHERE {past})"
+        sql = f"SELECT {latest}, {latest} IS DISTINCT FROM {greatest}"
+        value, has_ahead = ctx.execute_sql(sql).fetchall()[0]
+        if has_ahead:
+            self._ahead = f"{found['is_ahead']} AND {column} <= {greatest}"
+        return value
 
     def _spool(self, rows: Any) -> Spool:
         hint = "return or yield a dict for each row"
@@ -177,7 +190,7 @@ class _Load:
 
     def _bounds(self, staged: str, names: list[str]) -> tuple[str | None, str | None]:
         """Conditions for the stored rows that the new ones replace, and for the rows whose cursor
-        is NULL or infinite. A loader cannot tell whether it has given those before.
+        is NULL, infinite or in the future. A loader cannot tell whether it has given those before.
         """
         if self._strategy == "merge" or self._cursor is None:
             return None, None
@@ -185,7 +198,7 @@ class _Load:
         found = ctx._host.request("read_mark", relation=staged, cursor=name)
         column, is_stray = quote_name(name), found["is_stray"]
         if self._strategy == "append":
-            return None, is_stray
+            return None, is_stray if self._ahead is None else f"{is_stray} OR {self._ahead}"
         first = f"SELECT {column} FROM {staged} WHERE NOT ({is_stray}) ORDER BY 1 LIMIT 1"
         least = ctx.execute_sql(f"SELECT CAST(({first}) AS VARCHAR)").fetchall()[0][0]
         start, end = map(ctx.adapter.render_literal, (least, found.get("mark")))

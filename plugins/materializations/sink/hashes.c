@@ -24,14 +24,9 @@ static row_part describe_part(ingot_scope *scope, const ingot_names *names,
     return part;
 }
 
-bool hashes_are_few(const ingot_columns *columns, size_t rows)
-{
-    return rows * columns->count <= MOST_SINGLE_VALUES;
-}
-
 hashed_rows hashes_lay_out(ingot_scope *scope, const ingot_columns *columns, size_t rows)
 {
-    const bool is_small = hashes_are_few(columns, rows);
+    const bool is_small = rows * columns->count <= MOST_SINGLE_VALUES;
     hashed_rows layout = {0};
     ingot_names rest = {0};
     for (size_t i = 0; i < columns->count; i++) {
@@ -156,6 +151,16 @@ ingot_status hashes_read(ingot_ctx *ctx, const row_set *set, const hashed_rows *
     }
     *rows = read;
     return INGOT_OK;
+}
+
+/* A sum does not depend on the order of the rows. Engines share no cast from hexadecimal. */
+const char *hashes_checksum(ingot_scope *scope, const row_set *set)
+{
+    const ingot_names names = ingot_column_names(scope, &set->columns);
+    return ingot_sql(scope,
+                     "SUM(CASE WHEN %s THEN"
+                     " CAST(translate(left(%s, 18), 'abcdef', '012345') AS BIGINT) END)",
+                     set->condition, hash_of(scope, set, &names));
 }
 
 const char *hashes_select(ingot_scope *scope, const row_set *set, const ingot_names *ids)

@@ -37,8 +37,6 @@ static inline const char *hash_at(const row_part *part, size_t row)
     return part->hashes + row * HASH_LENGTH;
 }
 
-/* Whether so many rows are cheap to hash, and to store column by column. */
-bool hashes_are_few(const ingot_columns *columns, size_t rows);
 /* The parts, without hashes, for so many rows. The first column always has a part to itself. */
 hashed_rows hashes_lay_out(ingot_scope *scope, const ingot_columns *columns, size_t rows);
 /* Leaves out the parts that have a column which `columns` lack. */
@@ -48,6 +46,8 @@ bool hashes_have_same_parts(ingot_scope *scope, const hashed_rows *left, const h
 /* Hashes the set in the parts of `layout`, all of whose columns it has. */
 ingot_status hashes_read(ingot_ctx *ctx, const row_set *set, const hashed_rows *layout,
                          hashed_rows *rows);
+/* An aggregate over the set's relation that differs if the set's rows do. */
+const char *hashes_checksum(ingot_scope *scope, const row_set *set);
 /* A SELECT of the set's rows that have these `ids`. */
 const char *hashes_select(ingot_scope *scope, const row_set *set, const ingot_names *ids);
 

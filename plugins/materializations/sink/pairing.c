@@ -64,15 +64,13 @@ static grouping group_rows(ingot_scope *scope, const pairing *self, const bool *
     return found;
 }
 
-/* Unless the rows of a group are `alike`, it matters which of them are new. So a group that has
- * grown is then left unpaired. */
-static void pair_groups(pairing *self, const bool *ignored, bool alike)
+void pairing_add_alike(pairing *self, const bool *ignored)
 {
     ingot_scope *scope = ingot_open_scope(self->scope);
     const grouping groups = group_rows(scope, self, ignored);
     for (size_t row = 0; row < self->given->count; row++) {
         group *own = groups.given[row];
-        if (own != NULL && own->pairs < own->known && (alike || own->given <= own->known)) {
+        if (own != NULL && own->pairs < own->known) {
             own->pairs++;
             self->given_paired[row] = true;
             self->pairs++;
@@ -86,11 +84,6 @@ static void pair_groups(pairing *self, const bool *ignored, bool alike)
         }
     }
     ingot_close_scope(scope);
-}
-
-void pairing_add_alike(pairing *self, const bool *ignored)
-{
-    pair_groups(self, ignored, true);
 }
 
 static bool *ignore_all(const pairing *self)
@@ -114,23 +107,22 @@ static bool is_key(const pairing *self, const bool *ignored)
     const pairing all = pairing_start(scope, self->known, self->given);
     const grouping groups = group_rows(scope, &all, ignored);
     bool is_unique = true;
-    for (size_t row = 0; row < self->given->count; row++) {
-        is_unique &= groups.given[row]->given == 1;
+    for (size_t row = 0; row < self->known->count; row++) {
+        is_unique &= groups.known[row]->known == 1 && groups.known[row]->given <= 1;
     }
     ingot_close_scope(scope);
     return is_unique;
 }
 
-/* A new row may happen to have the value that an updated one lost, so no more parts are taken than
- * make a key. Those come from the left, where a query usually has its key. */
-void pairing_add_updated(pairing *self)
+/* A query usually has its key on the left, so parts are taken from there until they make one. */
+void pairing_add_updated(pairing *self, const bool *ignored)
 {
-    bool *ignored = ignore_all(self);
+    bool *left_out = ignore_all(self);
     for (size_t i = 0; i < self->known->parts.count; i++) {
-        ignored[i] = pairing_count_kept(self, i) < self->known->count;
-        if (!ignored[i] && is_key(self, ignored)) {
+        left_out[i] = ignored[i];
+        if (!left_out[i] && is_key(self, left_out)) {
             break;
         }
     }
-    pair_groups(self, ignored, false);
+    pairing_add_alike(self, left_out);
 }

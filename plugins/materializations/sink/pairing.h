@@ -17,8 +17,8 @@ pairing pairing_start(ingot_scope *scope, const hashed_rows *known, const hashed
 
 /* Pairs the rows that are alike in all parts but those `ignored`, which may be NULL. */
 void pairing_add_alike(pairing *self, const bool *ignored);
-/* Pairs the rows that were updated, where the parts in which no value changed tell them apart. */
-void pairing_add_updated(pairing *self);
+/* Pairs the rows that seem to have been updated. The `ignored` parts tell nothing. */
+void pairing_add_updated(pairing *self, const bool *ignored);
 
 /* How many of the known rows' values of a part are still given, counting duplicates. */
 size_t pairing_count_kept(const pairing *self, size_t part);

@@ -1,5 +1,7 @@
 #include "watermark.h"
 
+#include <time.h>
+
 const ingot_value *watermarks_standing(ingot_ctx *ctx, bool new_table)
 {
     const ingot_value *stored = ingot_get(ingot_state(ctx), "watermarks");
@@ -30,7 +32,15 @@ static ingot_status find_greatest(ingot_ctx *ctx, const ingot_column *column, co
 {
     const ingot_column *stored = ingot_find_column(&ctx->existing->columns, column->name);
     *value = NULL;
-    return stored == NULL ? INGOT_OK : ingot_read_mark(ctx, ctx->existing, stored, value);
+    if (stored == NULL) {
+        return INGOT_OK;
+    }
+    const char *is_ahead = ingot_is_ahead(ctx, stored);
+    ingot_relation *past = INGOT_CLONE(ctx->scope, ingot_relation, ctx->existing);
+    if (is_ahead != NULL) {
+        past->sql = ingot_sql(ctx->scope, "(SELECT * FROM %s WHERE NOT (%s))", past->sql, is_ahead);
+    }
+    return ingot_read_mark(ctx, past, stored, value);
 }
 
 static ingot_status read_from_table(ingot_ctx *ctx, watermark *mark)
@@ -113,6 +123,26 @@ static ingot_status follow_restore(ingot_ctx *ctx, const ingot_value *all, water
     return INGOT_OK;
 }
 
+/* Release 0.1 let one mistyped date become the watermark. Two days allow for any time zone. */
+static void warn_if_ahead(ingot_ctx *ctx, const watermark *mark)
+{
+    const time_t seconds = (time_t)(ctx->started_at / 1000000 + 2 * INT64_C(86400));
+    struct tm parts;
+    char soon[sizeof "2026-04-01"] = "";
+    if (mark->value == NULL || ingot_is_ahead(ctx, mark->column) == NULL ||
+        !ingot_is_cursor_value(mark->value, INGOT_CURSOR_TIMESTAMP) ||
+        strftime(soon, sizeof soon, "%Y-%m-%d", gmtime_r(&seconds, &parts)) == 0) {
+        return;
+    }
+    if (strcmp(mark->value, soon) >= 0) {
+        ingot_log(
+            ctx, INGOT_LOG_WARNING,
+            "the watermark %s is in the future, and no row before it is read; say where to go "
+            "on with: ingot watermark set %s VALUE",
+            mark->value, ctx->model);
+    }
+}
+
 ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const ingot_value *state,
                             watermark *mark)
 {
@@ -122,7 +152,11 @@ ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const in
     *mark = (watermark){.column = column,
                         .value = ingot_get_text(entry, "value", NULL),
                         .ties = ingot_get(entry, "ties"),
-                        .strays = ingot_get(entry, "strays")};
+                        .strays = ingot_get(entry, "strays"),
+                        .checksum = ingot_get_text(entry, "checksum", NULL),
+                        .ahead = ingot_get(entry, "ahead"),
+                        .ahead_values = ingot_get_text(entry, "ahead_values", NULL),
+                        .open = ingot_get(entry, "open")};
     if (mark->value != NULL && read_from != NULL && !ingot_equal(read_from, column->name)) {
         ingot_fail_at(ctx->scope, ingot_place_of(ctx->options, "write_strategy"),
                       "watermark_mismatch",
@@ -140,6 +174,7 @@ ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const in
     if (entry == NULL) {
         return start_without_entry(ctx, all, mark);
     }
+    warn_if_ahead(ctx, mark);
     /* A hand-set watermark may lie anywhere, until rows have been written at it. */
     const bool was_written = mark->value != NULL && (mark->ties != NULL || ingot_was_remade(ctx));
     return read_from != NULL && was_written ? follow_restore(ctx, all, mark) : INGOT_OK;
@@ -153,6 +188,10 @@ void watermark_store(ingot_ctx *ctx, const watermark *mark, ingot_value *state)
     ingot_put_text(scope, entry, "value", mark->value);
     ingot_put(scope, entry, "ties", mark->ties);
     ingot_put(scope, entry, "strays", mark->strays);
+    ingot_put_text(scope, entry, "checksum", mark->checksum);
+    ingot_put(scope, entry, "ahead", mark->ahead);
+    ingot_put_text(scope, entry, "ahead_values", mark->ahead_values);
+    ingot_put(scope, entry, "open", mark->open);
     ingot_put_text(scope, entry, "identity", has_table(ctx) ? ctx->existing->identity : NULL);
 
     /* The entry under an earlier name would be out of date if the sink got that name back. */

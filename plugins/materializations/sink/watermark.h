@@ -7,6 +7,10 @@
  *   column    that it was read from; missing after `ingot watermark set` or `reset`
  *   ties      hashes of the rows that were written at it; without them, none there is read again
  *   strays    hashes of those whose value is NULL or infinite; without them, the table tells
+ *   checksum  of the ties, as the query last gave them
+ *   ahead     hashes of the rows that were written past it, since they were dated in the future
+ *   ahead_values  their values, between commas
+ *   open      see late_commits.h
  *   identity  of the table as the sink last found it
  */
 #pragma once
@@ -18,6 +22,10 @@ typedef struct watermark {
     const char *value;          /* NULL if there is none */
     const ingot_value *ties;
     const ingot_value *strays;
+    const char *checksum;
+    const ingot_value *ahead;
+    const char *ahead_values;
+    const ingot_value *open;
     bool from_table; /* the value was read from the table, whose rows at it are the ties */
 } watermark;
 

@@ -194,6 +194,8 @@ struct ingot_cursor_services {
                               bool inclusive, const char **sql);
     bool (*is_shared)(ingot_ctx *ctx);
     bool (*was_remade)(ingot_ctx *ctx);
+    const char *(*is_ahead)(ingot_ctx *ctx, const ingot_column *column);
+    ingot_status (*list_open)(ingot_ctx *ctx, const ingot_column *column, const ingot_value **open);
 };
 
 /* Fails unless the query's `columns` have one that can be this cursor. */
@@ -288,6 +290,22 @@ static inline ingot_status ingot_read_mark(ingot_ctx *ctx, const ingot_relation 
 static inline const char *ingot_is_stray(ingot_ctx *ctx, const ingot_column *column)
 {
     return ctx->cursors->is_stray(ctx, column);
+}
+
+/* SQL: whether the column is dated after the start of the run. Such a row must move no mark, or the
+ * rows before it would be passed over. NULL for a column that holds no dates. */
+static inline const char *ingot_is_ahead(ingot_ctx *ctx, const ingot_column *column)
+{
+    return ctx->cursors->is_ahead(ctx, column);
+}
+
+/* The transactions that may yet add rows before the column's greatest value in the query, as the
+ * keys of a mapping. One that a later run lacks has ended. Call it just before the rows are read.
+ */
+static inline ingot_status ingot_list_open(ingot_ctx *ctx, const ingot_column *column,
+                                           const ingot_value **open)
+{
+    return ctx->cursors->list_open(ctx, column, open);
 }
 
 /* The model's query, giving the rows whose described `column` is past `mark`, or at it if

@@ -23,23 +23,12 @@ bool extremes_wait_for_slowest(const cursor_binding *binding)
     return watermarks > 1 && !cursor->follows_fastest && !cursor->follows_clock;
 }
 
-/* A reading of the clock as a value of the column; NULL for a number, which has no relation to it.
- */
-static const char *clock_value(ingot_scope *scope, const ingot_column *column, int64_t clock)
-{
-    if (!calendar_holds(column)) {
-        return NULL;
-    }
-    return calendar_instant(scope, clock,
-                            column->family == INGOT_FAMILY_DATE ? "DATE" : calendar_type(column));
-}
-
 static const ingot_rows *queue_greatest(const window_search *self, const cursor_track *track,
                                         int64_t clock)
 {
     ingot_scope *scope = self->ctx->scope;
     const char *greatest = marks_greatest(scope, track->relation->sql, track->column,
-                                          clock_value(scope, track->column, clock));
+                                          marks_clock(scope, track->column, clock));
     return ingot_queue_query(
         self->ctx->adapter,
         ingot_sql(scope, "SELECT %s, found.greatest FROM %Q AS found",
@@ -50,7 +39,7 @@ static const ingot_rows *queue_greatest(const window_search *self, const cursor_
 /* A row dated in the future settles nothing past the present. */
 static const char *high_until_now(const window_search *self, const cursor_track *track)
 {
-    const char *now = clock_value(self->ctx->scope, track->column, self->ctx->started_at);
+    const char *now = marks_clock(self->ctx->scope, track->column, self->ctx->started_at);
     return now == NULL ? "high" : ingot_sql(self->ctx->scope, "LEAST(high, %s)", now);
 }
 

@@ -1,6 +1,7 @@
 #include "services/cursor/marks.h"
 
 #include "execute/job.h"
+#include "execute/versions/open_transactions.h"
 #include "services/calendar.h"
 #include "services/cursor/binding.h"
 #include "state/ownership.h"
@@ -71,6 +72,15 @@ const char *marks_greatest(ingot_scope *scope, const char *from, const ingot_col
                            value, from, counts, value);
 }
 
+const char *marks_clock(ingot_scope *scope, const ingot_column *column, int64_t clock)
+{
+    if (!calendar_holds(column)) {
+        return NULL;
+    }
+    return calendar_instant(scope, clock,
+                            column->family == INGOT_FAMILY_DATE ? "DATE" : calendar_type(column));
+}
+
 ingot_status marks_read(ingot_ctx *ctx, const ingot_relation *relation, const ingot_column *column,
                         const char **mark)
 {
@@ -113,4 +123,15 @@ bool marks_is_shared(ingot_ctx *ctx)
 bool marks_was_remade(ingot_ctx *ctx)
 {
     return ingot_get_boolean(job_of(ctx)->ledger->record, "remade", false);
+}
+
+const char *marks_is_ahead(ingot_ctx *ctx, const ingot_column *column)
+{
+    const char *now = marks_clock(ctx->scope, column, ctx->started_at);
+    return now == NULL ? NULL : ingot_sql(ctx->scope, "%I > %s", column->name, now);
+}
+
+ingot_status marks_list_open(ingot_ctx *ctx, const ingot_column *column, const ingot_value **open)
+{
+    return open_transactions_list(job_of(ctx), !calendar_holds(column), open);
 }

@@ -24,6 +24,9 @@ const char *marks_between(ingot_scope *scope, const ingot_column *column, const 
 const char *marks_greatest(ingot_scope *scope, const char *from, const ingot_column *column,
                            const char *limit);
 
+/* A reading of the clock as a value of the column; NULL for a column that holds no dates. */
+const char *marks_clock(ingot_scope *scope, const ingot_column *column, int64_t clock);
+
 /* The services that cursors.h lists under "Marks". */
 ingot_status marks_read(ingot_ctx *ctx, const ingot_relation *relation, const ingot_column *column,
                         const char **mark);
@@ -32,3 +35,5 @@ ingot_status marks_rows_past(ingot_ctx *ctx, const ingot_column *column, const c
                              bool inclusive, const char **sql);
 bool marks_is_shared(ingot_ctx *ctx);
 bool marks_was_remade(ingot_ctx *ctx);
+const char *marks_is_ahead(ingot_ctx *ctx, const ingot_column *column);
+ingot_status marks_list_open(ingot_ctx *ctx, const ingot_column *column, const ingot_value **open);

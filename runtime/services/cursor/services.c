@@ -44,4 +44,6 @@ const ingot_cursor_services cursor_services = {
     .rows_past = marks_rows_past,
     .is_shared = marks_is_shared,
     .was_remade = marks_was_remade,
+    .is_ahead = marks_is_ahead,
+    .list_open = marks_list_open,
 };

@@ -72,11 +72,81 @@ def test_a_late_row_at_the_watermark_is_added_once_whatever_reads_the_clock(feed
 def test_a_row_at_the_watermark_that_only_changed_is_not_new(feed):
     raw = Source(feed.project, COLUMNS, [(1, "new", day(1))])
     feed.sink()
+    feed.sink("keyed", f"SELECT v, id, ts FROM {RAW}", "unique_key [id]")
     feed.project.build()
     for states in (["paid"], ["sent", "paid"], ["sent", "sent", "new"]):
         raw.hold(*[(number, state, day(1)) for number, state in enumerate(states, 1)])
-        assert "warnings" not in feed.project.build().model("s")
-    assert feed.rows(columns="id, v") == Counter([(1, "new"), (2, "paid"), (3, "new")])
+        result = feed.project.build()
+        assert "1 taken as changed" in result.model("s")["warnings"][0]
+        assert "warnings" not in result.model("keyed")
+    for name in ("s", "keyed"):
+        assert feed.rows(name, "id, v") == Counter([(1, "new"), (2, "paid"), (3, "new")])
+
+
+def test_rows_that_take_the_place_of_others_at_the_watermark_are_new(any_project):
+    raw = Source(any_project, COLUMNS, [(1, "a", day(1)), (2, "a", day(1))])
+    any_project.model("s", ALL, SINK)
+    any_project.model("keyed", f"SELECT v, id, ts FROM {RAW}", SINK)
+    any_project.build()
+    any_project.model("keyed", f"SELECT v, id, ts FROM {RAW}", f"{SINK}, unique_key [id]")
+    for batch in ([3, 4], [5]):
+        raw.hold(*[(number, "a", day(1)) for number in batch])
+        result = any_project.build()
+        assert f"{len(batch)} added as new" in result.model("s")["warnings"][0]
+        assert "warnings" not in result.model("keyed")
+    assert "warnings" not in any_project.build().model("s")
+    assert values(any_project, "s") == values(any_project, "keyed") == [1, 2, 3, 4, 5]
+
+
+def test_a_row_in_the_future_is_written_once_and_moves_no_watermark(feed):
+    raw = Source(feed.project, COLUMNS, [(2, "a", "2999-01-01")])
+    for name, arrived in [("s", [(1, "a", day(1))]), ("s", []), ("t", [(3, "a", day(2))])]:
+        shutil.rmtree(feed.project.path / "models", ignore_errors=True)
+        feed.sink(name, more="table s")
+        feed.project.build()
+        raw.add(*arrived)
+    raw.add((4, "a", "2999-01-01"), (5, "a", "2998-01-01"))
+    assert feed.project.build().model("t")["watermark"] == str(day(2))
+    feed.project.build()
+    assert feed.ids() == [1, 2, 3, 4, 5]
+
+
+def test_a_watermark_in_the_future_is_pointed_out(any_project):
+    Source(any_project, COLUMNS, [(1, "a", day(1))])
+    any_project.model("s", ALL, SINK)
+    any_project.build()
+    any_project.run("watermark", "set", "s", "2999-01-01 00:00:00")
+    assert "in the future" in any_project.build().model("s")["warnings"][0]
+
+
+@pytest.mark.on_citus(skip="its sources are not plain tables")
+@pytest.mark.parametrize("at_first_build", [True, False])
+@pytest.mark.parametrize("feed", ["postgres-postgres", "postgres-duckdb"], indirect=True)
+def test_a_row_that_commits_late_is_added_unless_the_table_was_drained(feed, at_first_build):
+    project = feed.project
+    raw = Source(project, "id int, ts int", [(1, 1)])
+    project.model("copy", ALL)
+    feed.sink()
+    feed.sink("drained")
+    feed.sink("indirect", 'SELECT * FROM __ref("copy")')
+    feed.sink("keyed", f"SELECT id, ts / 2 AS ts FROM {RAW}", "unique_key [id]")
+    if not at_first_build:
+        project.build()
+    with project.connect() as slow:
+        slow.execute(f"BEGIN; {raw.insertion([(2, 2)])}")
+        for number in (3, 4):
+            raw.add((number, number))
+            project.build()
+        feed.destination.sql("DELETE FROM drained WHERE id = 3")
+        slow.execute("COMMIT")
+    raw.add((5, 5))
+    result = project.build("--exclude", "copy")
+    assert "1 left out" in result.model("drained")["warnings"][0]
+    for _ in range(2):
+        assert not any("warnings" in built for built in project.build().json["models"])
+    assert feed.ids("drained") == [1, 4, 5]
+    for name in ("s", "indirect", "keyed"):
+        assert feed.ids(name) == [1, 2, 3, 4, 5], name
 
 
 def test_rows_without_a_finite_watermark_are_added_once_and_never_deleted(feed):

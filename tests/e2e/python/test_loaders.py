@@ -152,3 +152,21 @@ def test_rows_without_a_finite_cursor_are_added_once_and_never_deleted(any_proje
         any_project.build()
     ids = [number for (number,) in any_project.sql("SELECT id FROM reader ORDER BY id")]
     assert ids == [-30, -20, -10, -3, -2, -1, -1, 1, 2, 3]
+
+
+@pytest.mark.parametrize("strategy", ["append", "delete_insert"])
+def test_a_row_in_the_future_does_not_stop_a_loader(any_project, strategy):
+    any_project.write("sources/events.yml", "sources: [{name: events, managed: true}]")
+    for days in (1, 2, 3):
+        any_project.write(
+            "loaders/events.py",
+            "from datetime import date\n"
+            "from ingot import loader\n"
+            f"@loader(write_strategy={strategy!r}, cursor_column='day')\n"
+            "def events(ctx):\n"
+            f"    days = [date(2020, 4, n + 1) for n in range({days})] + [date(2999, 4, 9)]\n"
+            "    since = ctx.current_cursor_value or date.min\n"
+            "    return [{'id': day.day, 'day': day} for day in days if day > since]\n",
+        )
+        any_project.build()
+    assert any_project.sql("SELECT id FROM events ORDER BY 1") == [(1,), (2,), (3,), (9,)]
