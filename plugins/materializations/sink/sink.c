@@ -180,9 +180,8 @@ static ingot_status plan_sink(ingot_ctx *ctx, ingot_plan *plan)
     plan->reason = next.plan.reason;
     plan->replaces = next.plan.replaces;
     ingot_report_text(ctx, "watermark", next.mark.value);
-    if (!plan->replaces && next.chosen.mode == MODE_TRUNCATE_INSERT) {
-        return plan_refill(ctx);
-    }
+    const bool refills = !plan->replaces && next.chosen.mode == MODE_TRUNCATE_INSERT;
+    INGOT_TRY(refills ? plan_refill(ctx) : INGOT_OK);
     /* Between connections, the columns' types are known only once the rows have crossed. */
     if (plan->replaces || ctx->query_adapter != ctx->adapter) {
         return INGOT_OK;
@@ -191,8 +190,9 @@ static ingot_status plan_sink(ingot_ctx *ctx, ingot_plan *plan)
     const ingot_alteration *alteration = NULL;
     INGOT_TRY(ingot_describe(ctx, NULL, &columns));
     INGOT_TRY(shape_sink(ctx, &columns));
-    return ingot_plan_alteration(ctx, ctx->existing, &columns, schema_policy(ctx, next.chosen.mode),
-                                 &alteration);
+    /* A refill adds columns, and keeps the others as they are. */
+    const uint32_t policy = refills ? INGOT_ADD_COLUMNS : schema_policy(ctx, next.chosen.mode);
+    return ingot_plan_alteration(ctx, ctx->existing, &columns, policy, &alteration);
 }
 
 static ingot_status validate_sink(ingot_definition *model)
