@@ -206,55 +206,44 @@ static void close_join(tracer *self, stage *join)
     self->result->joins = true;
 }
 
-static ingot_status trace_item(from_clause *self, const ingot_value *item, const stage **traced);
-
-static ingot_status trace_join(from_clause *self, const ingot_value *syntax, const stage **traced)
+stage *from_open_join(from_clause *self, const ingot_value *syntax)
 {
-    if (ingot_get(syntax, "alias") != NULL || ingot_get(syntax, "join_using_alias") != NULL) {
-        return tracer_refuse(self->tracer, "a join has an alias; make it a subquery instead");
-    }
     stage *join = tracer_open_stage(self->tracer, STAGE_JOIN);
     const bool full = ingot_is(syntax, "jointype", "JOIN_FULL");
     join->keeps_left = full || ingot_is(syntax, "jointype", "JOIN_LEFT");
     join->keeps_right = full || ingot_is(syntax, "jointype", "JOIN_RIGHT");
-    INGOT_TRY(trace_item(self, ingot_get(syntax, "larg"), &join->left));
-    INGOT_TRY(trace_item(self, ingot_get(syntax, "rarg"), &join->right));
+    return join;
+}
 
+void from_close_join(from_clause *self, const ingot_value *syntax, stage *join)
+{
     const ingot_values shared = ingot_get_items(syntax, "usingClause");
     for (size_t i = 0; i < shared.count; i++) {
         add_using(self, join, syntax_string(shared.items[i]));
     }
     add_conditions(self, join, ingot_get(syntax, "quals"));
     close_join(self->tracer, join);
-    *traced = join;
-    return INGOT_OK;
 }
 
-static ingot_status trace_item(from_clause *self, const ingot_value *item, const stage **traced)
+void from_add_source(from_clause *self, const ingot_value *syntax, const stage *read)
 {
-    const ingot_value *body = item->items.items[0];
-    stage *read = NULL;
-    if (ingot_equal(body->key, "JoinExpr")) {
-        return trace_join(self, body, traced);
-    }
-    if (ingot_equal(body->key, "RangeVar")) {
-        INGOT_TRY(trace_relation(self->tracer, self->context, body, &read));
-    } else if (!ingot_equal(body->key, "RangeSubselect")) {
-        read = tracer_open_stage(self->tracer, STAGE_OPAQUE);
-        tracer_close_stage(self->tracer, read);
-    } else if (ingot_get_boolean(body, "lateral", false)) {
-        return tracer_refuse(self->tracer, "the query has a LATERAL subquery; write it as a join");
-    } else {
-        const ingot_value *select = ingot_get(ingot_get(body, "subquery"), "SelectStmt");
-        INGOT_TRY(trace_statement(self->tracer, self->context, select, &read));
-    }
-
-    const ingot_value *alias = ingot_get(body, "alias");
-    const char *name = ingot_get_text(alias, "aliasname", ingot_get_text(body, "relname", NULL));
+    const ingot_value *alias = ingot_get(syntax, "alias");
+    const char *name = ingot_get_text(alias, "aliasname", ingot_get_text(syntax, "relname", NULL));
     rename_fields(read, ingot_get_items(alias, "colnames"));
     INGOT_PUSH(self->tracer->scope, self->sources, (source){name, read, self->sources.count});
-    *traced = read;
-    return INGOT_OK;
+}
+
+void from_add_item(from_clause *self, stage *select, const stage *item)
+{
+    if (select->left != NULL) {
+        stage *product = tracer_open_stage(self->tracer, STAGE_JOIN);
+        product->first = select->left->first;
+        product->left = select->left;
+        product->right = item;
+        close_join(self->tracer, product);
+        item = product;
+    }
+    select->left = item;
 }
 
 /* Where only a condition that was left out joins two tables, every row would match every other. */
@@ -281,22 +270,8 @@ static ingot_status check_links(const from_clause *self)
     return INGOT_OK;
 }
 
-ingot_status from_trace(from_clause *self, const ingot_value *statement, stage *select)
+ingot_status from_finish(from_clause *self, const ingot_value *statement, stage *select)
 {
-    const ingot_values items = ingot_get_items(statement, "fromClause");
-    for (size_t i = 0; i < items.count; i++) {
-        const stage *item = NULL;
-        INGOT_TRY(trace_item(self, items.items[i], &item));
-        if (select->left != NULL) {
-            stage *product = tracer_open_stage(self->tracer, STAGE_JOIN);
-            product->first = select->left->first;
-            product->left = select->left;
-            product->right = item;
-            close_join(self->tracer, product);
-            item = product;
-        }
-        select->left = item;
-    }
     add_conditions(self, select, ingot_get(statement, "whereClause"));
     return check_links(self);
 }

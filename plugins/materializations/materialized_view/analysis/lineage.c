@@ -1,4 +1,7 @@
-/* Statements and named relations. SELECTs are in select.c, and their FROM clauses in from.c. */
+/*
+ * The recursive descent through a query: statements, FROM items, views and CTEs. Once the parts of
+ * a SELECT are traced, from.c works out its joins and conditions, and select.c its outputs.
+ */
 #include "analysis/tracer.h"
 
 /* Views and CTEs unfold once for each use, so a short query can stand for a huge tree. */
@@ -23,41 +26,10 @@ static const char *const ordered_aggregates[] = {"array_agg", "string_agg",     
                                                  "jsonb_agg", "json_object_agg", "jsonb_object_agg",
                                                  "xmlagg",    "any_value"};
 
-stage *tracer_open_stage(tracer *self, stage_kind kind)
-{
-    stage *opened = INGOT_NEW(self->scope, stage);
-    *opened = (stage){.kind = kind, .first = self->fields.count, .complete = true, .rows = -1};
-    INGOT_PUSH(self->scope, self->fields, NULL);
-    return opened;
-}
-
-void tracer_close_stage(tracer *self, stage *closed)
-{
-    closed->end = self->fields.count;
-    if (closed->left != NULL) {
-        closed->rows = closed->left->rows;
-    }
-    if (closed->right != NULL && closed->right->rows > closed->rows) {
-        closed->rows = closed->right->rows;
-    }
-}
-
-field *tracer_add_field(tracer *self, stage *owner, const char *name, key_rank rank)
-{
-    field *added = INGOT_NEW(self->scope, field);
-    *added = (field){.number = self->fields.count, .name = name, .rank = rank};
-    added->alias = ingot_format(self->scope, "c%zu", added->number);
-    INGOT_PUSH(self->scope, self->fields, added);
-    INGOT_PUSH(self->scope, owner->fields, added);
-    return added;
-}
-
-void rename_fields(const stage *renamed, ingot_values names)
-{
-    for (size_t i = 0; i < names.count && i < renamed->fields.count; i++) {
-        renamed->fields.items[i]->name = syntax_string(names.items[i]);
-    }
-}
+/* `select` is the body of a SelectStmt, in any of its forms. */
+static ingot_status trace_statement(tracer *self, const context *outer, const ingot_value *select,
+                                    stage **traced);
+static ingot_status trace_item(from_clause *self, const ingot_value *item, const stage **traced);
 
 static ingot_status check_constructs(tracer *self, const ingot_value *select)
 {
@@ -116,8 +88,9 @@ static stage *trace_table(tracer *self, const ingot_dependency *table, bool whol
     return read;
 }
 
-ingot_status trace_relation(tracer *self, const context *outer, const ingot_value *range,
-                            stage **traced)
+/* `range` is the body of a RangeVar, which names a CTE, a view or a table. */
+static ingot_status trace_relation(tracer *self, const context *outer, const ingot_value *range,
+                                   stage **traced)
 {
     const char *schema = ingot_get_text(range, "schemaname", NULL);
     const char *name = ingot_get_text(range, "relname", NULL);
@@ -199,8 +172,63 @@ static stage *trace_values(tracer *self, const ingot_value *first_row)
     return values;
 }
 
-ingot_status trace_statement(tracer *self, const context *outer, const ingot_value *select,
-                             stage **traced)
+static ingot_status trace_join(from_clause *self, const ingot_value *syntax, const stage **traced)
+{
+    if (ingot_get(syntax, "alias") != NULL || ingot_get(syntax, "join_using_alias") != NULL) {
+        return tracer_refuse(self->tracer, "a join has an alias; make it a subquery instead");
+    }
+    stage *join = from_open_join(self, syntax);
+    INGOT_TRY(trace_item(self, ingot_get(syntax, "larg"), &join->left));
+    INGOT_TRY(trace_item(self, ingot_get(syntax, "rarg"), &join->right));
+    from_close_join(self, syntax, join);
+    *traced = join;
+    return INGOT_OK;
+}
+
+static ingot_status trace_item(from_clause *self, const ingot_value *item, const stage **traced)
+{
+    const ingot_value *body = item->items.items[0];
+    stage *read = NULL;
+    if (ingot_equal(body->key, "JoinExpr")) {
+        return trace_join(self, body, traced);
+    }
+    if (ingot_equal(body->key, "RangeVar")) {
+        INGOT_TRY(trace_relation(self->tracer, self->context, body, &read));
+    } else if (!ingot_equal(body->key, "RangeSubselect")) {
+        read = tracer_open_stage(self->tracer, STAGE_OPAQUE);
+        tracer_close_stage(self->tracer, read);
+    } else if (ingot_get_boolean(body, "lateral", false)) {
+        return tracer_refuse(self->tracer, "the query has a LATERAL subquery; write it as a join");
+    } else {
+        const ingot_value *select = ingot_get(ingot_get(body, "subquery"), "SelectStmt");
+        INGOT_TRY(trace_statement(self->tracer, self->context, select, &read));
+    }
+    from_add_source(self, body, read);
+    *traced = read;
+    return INGOT_OK;
+}
+
+/* A SELECT that is neither a set operation nor VALUES. */
+static ingot_status trace_select(tracer *self, const context *outer, const ingot_value *select,
+                                 stage **traced)
+{
+    stage *made = tracer_open_stage(self, STAGE_SELECT);
+    from_clause from = {self, outer};
+    const ingot_values items = ingot_get_items(select, "fromClause");
+    for (size_t i = 0; i < items.count; i++) {
+        const stage *item = NULL;
+        INGOT_TRY(trace_item(&from, items.items[i], &item));
+        from_add_item(&from, made, item);
+    }
+    INGOT_TRY(from_finish(&from, select, made));
+    INGOT_TRY(select_trace_outputs(&from, select, made));
+    tracer_close_stage(self, made);
+    *traced = made;
+    return INGOT_OK;
+}
+
+static ingot_status trace_statement(tracer *self, const context *outer, const ingot_value *select,
+                                    stage **traced)
 {
     if (self->fields.count > MOST_NUMBERS || self->result->tables.count > MOST_TABLES) {
         return tracer_refuse(self, "the query is too large to analyse; store a part of it");

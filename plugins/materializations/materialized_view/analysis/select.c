@@ -189,12 +189,9 @@ static void settle_widening(selection *self)
     }
 }
 
-ingot_status trace_select(tracer *self, const context *outer, const ingot_value *select,
-                          stage **traced)
+ingot_status select_trace_outputs(const from_clause *from, const ingot_value *select, stage *made)
 {
-    stage *made = tracer_open_stage(self, STAGE_SELECT);
-    selection selecting = {.from = {self, outer}, .statement = select, .stage = made};
-    INGOT_TRY(from_trace(&selecting.from, select, made));
+    selection selecting = {.from = *from, .statement = select, .stage = made};
     INGOT_TRY(read_grouping(&selecting));
 
     made->row_for_row = made->left != NULL && made->left->row_for_row && made->complete &&
@@ -207,7 +204,5 @@ ingot_status trace_select(tracer *self, const context *outer, const ingot_value 
     if (selecting.partitioned) {
         settle_widening(&selecting);
     }
-    tracer_close_stage(self, made);
-    *traced = made;
     return INGOT_OK;
 }

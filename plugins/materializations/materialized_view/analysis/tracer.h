@@ -1,4 +1,4 @@
-/* What the three files that build a lineage share: lineage.c, from.c and select.c. */
+/* What lineage.c calls on its way through a query: tracer.c, from.c and select.c. */
 #pragma once
 
 #include "analysis/lineage.h"
@@ -40,20 +40,20 @@ typedef struct from_clause {
 stage *tracer_open_stage(tracer *self, stage_kind kind);
 void tracer_close_stage(tracer *self, stage *closed);
 field *tracer_add_field(tracer *self, stage *owner, const char *name, key_rank rank);
-/* A SelectStmt's body, in any of its forms. */
-ingot_status trace_statement(tracer *self, const context *outer, const ingot_value *select,
-                             stage **traced);
-/* A RangeVar's body: a CTE, a view or a table. */
-ingot_status trace_relation(tracer *self, const context *outer, const ingot_value *range,
-                            stage **traced);
 void rename_fields(const stage *renamed, ingot_values names);
 
-/* A SELECT that is neither a set operation nor VALUES. */
-ingot_status trace_select(tracer *self, const context *outer, const ingot_value *select,
-                          stage **traced);
+/* Adds the output fields of a SELECT whose FROM clause is finished. */
+ingot_status select_trace_outputs(const from_clause *from, const ingot_value *select, stage *made);
 
-/* Sets the input and the conditions of `select`, from FROM and WHERE. */
-ingot_status from_trace(from_clause *self, const ingot_value *statement, stage *select);
+/* The caller traces the two sides of a join between these calls. */
+stage *from_open_join(from_clause *self, const ingot_value *syntax);
+void from_close_join(from_clause *self, const ingot_value *syntax, stage *join);
+/* Makes a table, subquery or function known by its name or alias. */
+void from_add_source(from_clause *self, const ingot_value *syntax, const stage *read);
+/* Adds one of the items that commas separate to the input of `select`. */
+void from_add_item(from_clause *self, stage *select, const stage *item);
+/* Sets the conditions of `select` from WHERE. It fails if two tables are left unconnected. */
+ingot_status from_finish(from_clause *self, const ingot_value *statement, stage *select);
 /* The field that an expression names, if it is no more than a column; otherwise NULL. */
 field *from_find_field(const from_clause *self, const ingot_value *expression);
 /* The part of `tree` that lies in `text`, as a term. False if it uses an untraced field, and then
