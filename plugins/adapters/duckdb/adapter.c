@@ -9,6 +9,8 @@
 #include "syntax/parse.h"
 #include "transfer/sources.h"
 
+#include "session/project_folder.h"
+
 static const ingot_option connection_options[] = {
     INGOT_OPTION("database", INGOT_OPTION_TEXT, .required = true,
                  .help = "The database file, from the project's root; or :memory:."),

@@ -35,21 +35,24 @@ static const char parts_query[] =
     "WHERE database_name = %s%s\n"
     "ORDER BY place ASC";
 
-/* From the first bracket of a definition to the one that closes it. */
-static const char *first_brackets(ingot_scope *scope, const char *sql)
+/* Reads from the first bracket of a definition to the one that closes it. */
+static duckdb_key read_key(ingot_scope *scope, const char *definition)
 {
-    const char *start = NULL;
-    int depth = 0;
+    duckdb_key key = {.sql = "()"};
+    ingot_scanner at = ingot_scan(scope, definition);
 
-    for (ingot_token token = ingot_first_token(scope, sql); token.kind != INGOT_TOKEN_END;
-         token = ingot_token_after(scope, token)) {
-        if (ingot_token_in(token, "(") && depth++ == 0) {
-            start = token.start;
-        } else if (ingot_token_in(token, ")") && start != NULL && --depth == 0) {
-            return ingot_copy_bytes(scope, start, (size_t)(token.start + 1 - start));
-        }
+    if (!ingot_skip_to(&at, "(")) {
+        return key;
     }
-    return "()";
+    const char *start = at.token.start;
+    do {
+        if (ingot_token_is_name(at.token)) {
+            INGOT_PUSH(scope, key.names, ingot_token_name(scope, at.token));
+        }
+        ingot_advance(&at);
+    } while (at.depth > 0 && ingot_scanning(&at));
+    key.sql = ingot_copy_bytes(scope, start, (size_t)(ingot_token_end(at.previous) - start));
+    return key;
 }
 
 static void add_attachment(ingot_scope *scope, duckdb_entry *entry, const char *part,
@@ -62,13 +65,14 @@ static void add_attachment(ingot_scope *scope, duckdb_entry *entry, const char *
     } else if (ingot_equal(part, "REFERENCE")) {
         INGOT_PUSH(scope, attached->constraints,
                    ingot_format(scope, "a foreign key of \"%s\"", name));
-        attached->referenced_key = first_brackets(scope, definition);
+        attached->referenced_key = read_key(scope, definition);
     } else {
         const duckdb_index index = {.name = name,
-                                    .keys = first_brackets(scope, definition),
+                                    .key = read_key(scope, definition),
                                     .unique = !ingot_equal(part, "INDEX"),
                                     .primary = ingot_equal(part, "PRIMARY KEY"),
-                                    .is_constraint = strstr(part, "INDEX") == NULL};
+                                    .is_constraint = !ingot_equal(part, "INDEX") &&
+                                                     !ingot_equal(part, "UNIQUE INDEX")};
         INGOT_PUSH(scope, attached->indexes, index);
         if (!index.is_constraint) {
             INGOT_PUSH(scope, entry->relation->indexes, name);
@@ -90,7 +94,7 @@ static void add_part(ingot_scope *scope, duckdb_entry *entry, const ingot_rows *
         relation->comment = comment;
         *(relation->kind == INGOT_TABLE ? &entry->attached.definition : &relation->query) =
             definition;
-    } else if (strstr(part, "COLUMN") != NULL) {
+    } else if (ingot_equal(part, "COLUMN") || ingot_equal(part, "NOT NULL COLUMN")) {
         ingot_column *column = duckdb_new_column(scope, name, definition);
         column->not_null = !ingot_equal(part, "COLUMN");
         column->comment = comment;

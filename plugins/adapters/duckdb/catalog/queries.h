@@ -1,14 +1,20 @@
 /*
  * Reading DuckDB's catalog. Its functions list every object before any filter applies, so asking
- * about one relation costs as much as asking about all. memory.h saves asking.
+ * about one relation costs as much as asking about all. cache.h saves asking.
  */
 #pragma once
 
 #include <ingot/connection.h>
 
+/* The columns or expressions of an index or a constraint. */
+typedef struct duckdb_key {
+    const char *sql;   /* in brackets */
+    ingot_names names; /* the columns; for expressions, also every other word in them */
+} duckdb_key;
+
 typedef struct duckdb_index {
     const char *name;
-    const char *keys; /* in brackets */
+    duckdb_key key;
     bool unique;
     bool primary;
     bool is_constraint; /* written in the table's definition */
@@ -17,9 +23,9 @@ typedef struct duckdb_index {
 /* A view has none. */
 typedef struct duckdb_attachments {
     INGOT_LIST(duckdb_index) indexes;
-    ingot_names constraints;    /* foreign keys, in or out, described for a message */
-    const char *referenced_key; /* the columns, in brackets, that a foreign key points at */
-    const char *definition;     /* CREATE TABLE */
+    ingot_names constraints;   /* foreign keys, in or out, described for a message */
+    duckdb_key referenced_key; /* what a foreign key points at; its `sql` is NULL if none does */
+    const char *definition;    /* CREATE TABLE */
 } duckdb_attachments;
 
 typedef struct duckdb_entry {

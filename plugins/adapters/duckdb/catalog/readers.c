@@ -2,8 +2,8 @@
 
 #include "catalog/catalog.h"
 #include "session/error.h"
+#include "session/link.h"
 #include "session/names.h"
-#include "session/statement.h"
 
 bool duckdb_may_name(ingot_scope *scope, const char *sql, const char *name)
 {

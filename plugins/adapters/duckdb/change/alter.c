@@ -62,17 +62,14 @@ const char *duckdb_altered_columns(ingot_scope *scope, const ingot_columns *colu
     return selected.text;
 }
 
-static bool changes_a_key(ingot_scope *scope, const duckdb_attachments *attachments,
-                          const ingot_alteration *alteration)
+static bool changes_a_key(const duckdb_attachments *attachments, const ingot_alteration *alteration)
 {
     for (size_t i = 0; i < attachments->indexes.count; i++) {
         const duckdb_index index = attachments->indexes.items[i];
-        for (ingot_token token = ingot_first_token(scope, index.keys);
-             index.is_constraint && token.kind != INGOT_TOKEN_END;
-             token = ingot_token_after(scope, token)) {
-            const char *name = ingot_token_name(scope, token);
-            if (name != NULL && (ingot_contains(&alteration->drop, name) ||
-                                 ingot_find_column(&alteration->retype, name) != NULL)) {
+        for (size_t j = 0; index.is_constraint && j < index.key.names.count; j++) {
+            const char *name = index.key.names.items[j];
+            if (ingot_contains(&alteration->drop, name) ||
+                ingot_find_column(&alteration->retype, name) != NULL) {
                 return true;
             }
         }
@@ -97,8 +94,7 @@ static ingot_status remake(ingot_connection *connection, const ingot_alteration 
     }
     /* The type of a key's column cannot change, so the keys of a table that has no foreign key are
      * left out of its definition and added afterwards. */
-    const bool bare =
-        attached.constraints.count == 0 && changes_a_key(scope, &attached, alteration);
+    const bool bare = attached.constraints.count == 0 && changes_a_key(&attached, alteration);
     const duckdb_attachments kept = duckdb_keep_indexes(scope, &attached, dropped_indexes, bare);
     const duckdb_elements elements = duckdb_read_definition(scope, attached.definition);
     const ingot_names generated = duckdb_generated_columns(scope, &elements);

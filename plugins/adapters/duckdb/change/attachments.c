@@ -35,11 +35,11 @@ const char *duckdb_find_lost_column(ingot_scope *scope, const char *sql,
 static void create(ingot_connection *connection, const ingot_relation *table, duckdb_index index)
 {
     ingot_scope *scope = connection->scope;
-    ingot_queue(connection,
-                index.primary
-                    ? ingot_sql(scope, "ALTER TABLE %s ADD PRIMARY KEY %s", table->sql, index.keys)
-                    : ingot_sql(scope, "CREATE %sINDEX %I ON %s %s", index.unique ? "UNIQUE " : "",
-                                index.name, table->sql, index.keys));
+    ingot_queue(connection, index.primary ? ingot_sql(scope, "ALTER TABLE %s ADD PRIMARY KEY %s",
+                                                      table->sql, index.key.sql)
+                                          : ingot_sql(scope, "CREATE %sINDEX %I ON %s %s",
+                                                      index.unique ? "UNIQUE " : "", index.name,
+                                                      table->sql, index.key.sql));
 }
 
 void duckdb_restore_indexes(ingot_connection *connection, const duckdb_attachments *attachments,
@@ -53,7 +53,7 @@ void duckdb_restore_indexes(ingot_connection *connection, const duckdb_attachmen
                 continue;
             }
             const char *lost =
-                duckdb_find_lost_column(connection->scope, index.keys, before, after);
+                duckdb_find_lost_column(connection->scope, index.key.sql, before, after);
             if (lost == NULL) {
                 create(connection, after, index);
                 if (!index.primary) {
@@ -71,8 +71,8 @@ void duckdb_restore_indexes(ingot_connection *connection, const duckdb_attachmen
 void duckdb_create_index(ingot_connection *connection, const ingot_relation *table,
                          const ingot_index *index)
 {
-    const char *keys = ingot_sql(connection->scope, "(%N)", &index->columns);
-    create(connection, table, (duckdb_index){index->name, keys, index->unique});
+    const duckdb_key key = {ingot_sql(connection->scope, "(%N)", &index->columns), index->columns};
+    create(connection, table, (duckdb_index){index->name, key, index->unique});
 }
 
 void duckdb_drop_indexes(ingot_connection *connection, const ingot_relation *table,

@@ -5,10 +5,9 @@
 #include "change/foresee.h"
 
 #include "catalog/catalog.h"
+#include "catalog/definition.h"
 #include "change/publish.h"
 #include "session/names.h"
-
-#include <strings.h>
 
 static bool keeps_columns(const ingot_forecast *forecast)
 {
@@ -59,7 +58,8 @@ ingot_status duckdb_foresee(ingot_connection *connection, const ingot_forecast *
     }
     /* A generated column stays, though the query does not give it. */
     INGOT_TRY(duckdb_read_attachments(connection, forecast->destination, &attached));
-    if (attached.definition != NULL && strcasestr(attached.definition, " GENERATED ") != NULL) {
+    const duckdb_elements elements = duckdb_read_definition(connection->scope, attached.definition);
+    if (duckdb_generated_columns(connection->scope, &elements).count > 0) {
         return INGOT_OK;
     }
     const ingot_status status = rehearse(connection, forecast, &found);

@@ -161,34 +161,30 @@ static ingot_status adapt_columns(const publisher *self)
 static void merge_by_key(const publisher *self)
 {
     ingot_scope *scope = self->connection->scope;
-    const char *key = self->attached.referenced_key;
+    const duckdb_key key = self->attached.referenced_key;
     ingot_columns key_columns = {0};
     ingot_buffer updates = ingot_new_buffer(scope);
 
-    for (ingot_token token = ingot_first_token(scope, key); token.kind != INGOT_TOKEN_END;
-         token = ingot_token_after(scope, token)) {
-        const char *name = ingot_token_name(scope, token);
-        if (name != NULL) {
-            INGOT_PUSH(scope, key_columns, INGOT_MAKE(scope, ingot_column, .name = name));
-        }
+    for (size_t i = 0; i < key.names.count; i++) {
+        INGOT_PUSH(scope, key_columns, INGOT_MAKE(scope, ingot_column, .name = key.names.items[i]));
     }
     for (size_t i = 0; i < self->staged->columns.count; i++) {
         const char *name = self->staged->columns.items[i]->name;
         if (ingot_find_column(&key_columns, name) == NULL) {
-            duckdb_shift_intervals(self->connection, self->before, self->publication->staged, key,
-                                   self->staged->columns.items[i]);
+            duckdb_shift_intervals(self->connection, self->before, self->publication->staged,
+                                   key.sql, self->staged->columns.items[i]);
             ingot_append_sql(&updates, "%s%I = source.%I",
                              updates.length == 0 ? "WHEN MATCHED THEN UPDATE SET " : ", ", name,
                              name);
         }
     }
-    ingot_queue(self->connection,
-                ingot_sql(scope,
-                          "MERGE INTO %s AS target USING %s AS source USING %s\n"
-                          "%s\n"
-                          "WHEN NOT MATCHED THEN INSERT BY NAME\n"
-                          "WHEN NOT MATCHED BY SOURCE THEN DELETE",
-                          self->before->sql, self->publication->staged->sql, key, updates.text));
+    ingot_queue(self->connection, ingot_sql(scope,
+                                            "MERGE INTO %s AS target USING %s AS source USING %s\n"
+                                            "%s\n"
+                                            "WHEN NOT MATCHED THEN INSERT BY NAME\n"
+                                            "WHEN NOT MATCHED BY SOURCE THEN DELETE",
+                                            self->before->sql, self->publication->staged->sql,
+                                            key.sql, updates.text));
 }
 
 /* A merge takes a key that is given twice for one row. */
@@ -198,7 +194,7 @@ static const char *same_count_check(const publisher *self)
     return ingot_sql(
         scope, "SELECT error(%L)\nWHERE (SELECT count(*) FROM %s) <> (SELECT count(*) FROM %s)",
         ingot_format(scope, "the new rows of \"%s\" repeat its key %s",
-                     ingot_display(scope, self->before), self->attached.referenced_key),
+                     ingot_display(scope, self->before), self->attached.referenced_key.sql),
         self->before->sql, self->publication->staged->sql);
 }
 
@@ -212,7 +208,7 @@ static ingot_status refill(const publisher *self)
 
     INGOT_TRY(adapt_columns(self));
     duckdb_load_indexes(connection, self->before);
-    if (self->attached.referenced_key != NULL) {
+    if (self->attached.referenced_key.sql != NULL) {
         merge_by_key(self);
         ingot_queue(connection, same_count_check(self));
     } else {

@@ -5,6 +5,7 @@
 
 #include "catalog/catalog.h"
 #include "filesystem/exchange.h"
+#include "session/project_folder.h"
 #include "session/statement.h"
 
 #define WORKSPACE_PREFIX "work-"

@@ -70,6 +70,17 @@ ingot_status duckdb_explain(ingot_scope *scope, const char *statement)
     return ingot_equal(error->sqlstate, CONFLICT) ? INGOT_RETRY : INGOT_FAILED;
 }
 
+bool duckdb_failed_for(const ingot_scope *scope, ingot_status status, duckdb_cause cause)
+{
+    static const char *const words[] = {
+        [DUCKDB_OLD_STORAGE_FORMAT] = "not supported in storage versions",
+        [DUCKDB_CHECKPOINT_AFTER_COMMIT] = "succeeded and is durable",
+        [DUCKDB_NO_TRANSACTION] = "no transaction",
+        [DUCKDB_INTERRUPTED] = "Interrupted!",
+    };
+    return status == INGOT_FAILED && strstr(scope->error->message, words[cause]) != NULL;
+}
+
 bool duckdb_failed_to_bind(const ingot_scope *scope, ingot_status status)
 {
     return status == INGOT_FAILED && scope->error->sqlstate != NULL &&

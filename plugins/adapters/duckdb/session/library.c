@@ -1,5 +1,7 @@
 #include "session/library.h"
 
+#include "session/project_folder.h"
+
 #include <dlfcn.h>
 #include <libgen.h>
 #include <stdlib.h>

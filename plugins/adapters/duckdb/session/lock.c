@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "session/error.h"
-#include "session/statement.h"
+#include "session/link.h"
 
 enum { POLL_MS = 50, STRANGER_WAIT_MS = 1000 };
 

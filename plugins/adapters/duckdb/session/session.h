@@ -80,15 +80,6 @@ ingot_status duckdb_start_session(ingot_connection *connection, duckdb_session *
 /* Leaves the scope open. */
 void duckdb_end_session(duckdb_session *session);
 
-const char *duckdb_time_zone_statement(const ingot_connection *connection);
-
 ingot_status duckdb_connect(ingot_connection *connection);
 void duckdb_disconnect(ingot_connection *connection);
 void duckdb_cancel(ingot_connection *connection);
-
-/* Makes the project's root the working folder until `scope` closes. */
-ingot_status duckdb_enter_project(ingot_scope *scope, const ingot_settings *settings);
-
-/* A path from the project's settings, made absolute. */
-const char *duckdb_project_path(ingot_scope *scope, const ingot_settings *settings,
-                                const char *path);

@@ -1,7 +1,7 @@
 #include "session/settings.h"
 
+#include "session/link.h"
 #include "session/names.h"
-#include "session/statement.h"
 
 enum { TURN_PAUSE_MS = 1 };
 
@@ -30,6 +30,12 @@ typedef struct setting {
     const char *verb;
     bool resets;
 } setting;
+
+const char *duckdb_time_zone_statement(const ingot_connection *connection)
+{
+    return ingot_sql(connection->scope, "SET SESSION TimeZone = %L",
+                     connection->settings->timezone);
+}
 
 /* Reading a statement */
 

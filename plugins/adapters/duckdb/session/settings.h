@@ -10,6 +10,9 @@
 
 #include "session/session.h"
 
+/* The SET that gives a session the project's time zone. */
+const char *duckdb_time_zone_statement(const ingot_connection *connection);
+
 /* If `*sql` changes a setting, it becomes what is to be sent in its place. */
 ingot_status duckdb_confine_setting(ingot_connection *connection, const char **sql);
 

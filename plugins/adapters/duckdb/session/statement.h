@@ -22,12 +22,5 @@ ingot_status duckdb_start_work(duckdb_work *work, const char *sql, const ingot_n
 /* Takes the driver's verdict, and returns the adapter's. */
 ingot_status duckdb_end_work(duckdb_work *work, ingot_status status);
 
-/* Runs SQL that the host does not see, for setting a link up. `rows` may be NULL. */
-ingot_status duckdb_run_unseen(ingot_scope *scope, adbc_connection *link, const char *sql,
-                               ingot_rows *rows);
-
-/* Likewise on a second link, which has neither the session's transaction nor its settings. */
-ingot_status duckdb_run_aside(ingot_connection *connection, const char *sql, ingot_rows *rows);
-
 /* Runs a query that may not bind. If it does not, `*rows` is NULL and the transaction goes on. */
 ingot_status duckdb_probe(ingot_connection *connection, const char *sql, const ingot_rows **rows);

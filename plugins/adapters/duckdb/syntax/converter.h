@@ -23,13 +23,6 @@ typedef struct duckdb_converter {
 duckdb_macro *duckdb_find_macro(const duckdb_converter *self, const char *name);
 
 ingot_value *duckdb_convert_query(const duckdb_converter *self, const ingot_value *node);
-ingot_value *duckdb_convert_expression(const duckdb_converter *self, const ingot_value *node);
-ingot_value *duckdb_convert_item(const duckdb_converter *self, const ingot_value *node);
-
-/* Adds what lies in the entries of `node` to the `inside` of `made`, but for those that are `done`,
- * which spaces separate. */
-void duckdb_convert_rest(const duckdb_converter *self, const ingot_value *node, const char *done,
-                         ingot_value *made);
 
 /* NULL if it is missing or empty. */
 static inline const char *duckdb_written(const ingot_value *node, const char *key)

@@ -4,6 +4,7 @@
 #include "arrow/stream.h"
 #include "catalog/catalog.h"
 #include "catalog/types.h"
+#include "session/error.h"
 #include "session/settings.h"
 #include "session/statement.h"
 
@@ -74,7 +75,7 @@ static ingot_status find_cause(exporter *self, ingot_status status)
     ingot_scope *scope = connection->scope;
     ingot_error *interrupt = scope->error;
 
-    if (status != INGOT_FAILED || strstr(interrupt->message, "Interrupted!") == NULL ||
+    if (!duckdb_failed_for(scope, status, DUCKDB_INTERRUPTED) ||
         duckdb_session_of(connection)->in_transaction) {
         return status;
     }
