@@ -28,7 +28,7 @@ ingot_names audit_column_names(ingot_scope *scope, const audit *which)
 
 static const char *comparable(ingot_scope *scope, const ingot_column *column)
 {
-    return ingot_sql(scope, column->lacks_equality ? "CAST(%I AS TEXT)" : "%I", column->name);
+    return ingot_sql(scope, column->lacks_equality ? "CAST(%I AS %{text})" : "%I", column->name);
 }
 
 /* A NULL in a single column repeats nothing; in a combination it is a value like any other. */
@@ -52,32 +52,44 @@ static const char *repeats_query(ingot_scope *scope, const ingot_columns *column
                      outputs.text, from, filter, groups.text);
 }
 
+/* As text, a listed value need not be one that an enum has. */
+static bool lists_as_text(const ingot_column *column)
+{
+    return column->lacks_equality || column->family == INGOT_FAMILY_JSON ||
+           column->family == INGOT_FAMILY_OTHER;
+}
+
+static const char *listed_value(ingot_scope *scope, const ingot_column *column, const char *text)
+{
+    return lists_as_text(column) ? ingot_sql(scope, "%L", text)
+                                 : ingot_literal(scope, column, text);
+}
+
 static const char *unaccepted_condition(ingot_scope *scope, const audit *which,
                                         const ingot_column *column)
 {
     const ingot_value *values = ingot_get(which->arguments, "values");
     ingot_buffer list = ingot_new_buffer(scope);
     if (values != NULL && values->text != NULL) {
-        ingot_append_sql(&list, "%L", values->text);
+        ingot_append(&list, listed_value(scope, column, values->text));
     }
     for (size_t i = 0; values != NULL && i < values->items.count; i++) {
         /* A NULL in the list would make NOT IN accept everything. */
         if (values->items.items[i]->type != INGOT_NULL) {
             ingot_separate(&list, ", ");
-            ingot_append_sql(&list, "%L", values->items.items[i]->text);
+            ingot_append(&list, listed_value(scope, column, values->items.items[i]->text));
         }
     }
     if (list.length == 0) {
         return ingot_sql(scope, "%I IS NOT NULL", column->name);
     }
+    /* Only an adapter whose engine has arrays and ANY gives a column an operator of its own. */
     if (!ingot_equal(ingot_equality(column), "=")) {
         return ingot_sql(scope, "NOT %I %s ANY (CAST(ARRAY[%s] AS %s[]))", column->name,
                          ingot_equality(column), list.text, ingot_base_type(column));
     }
-    /* As text, a listed value need not be one that an enum has. */
-    const bool as_text = column->lacks_equality || column->family == INGOT_FAMILY_JSON ||
-                         column->family == INGOT_FAMILY_OTHER;
-    return ingot_sql(scope, as_text ? "CAST(%I AS TEXT) NOT IN (%s)" : "%I NOT IN (%s)",
+    return ingot_sql(scope,
+                     lists_as_text(column) ? "CAST(%I AS %{text}) NOT IN (%s)" : "%I NOT IN (%s)",
                      column->name, list.text);
 }
 
@@ -180,7 +192,7 @@ static pending_count *queue_counts(ingot_connection *connection, const audit_pro
     for (size_t i = 0; i < probes->count; i++) {
         if (probes->items[i].condition != NULL) {
             ingot_separate(&filters, ",\n       ");
-            ingot_append_sql(&filters, "count(*) FILTER (WHERE %s)", probes->items[i].condition);
+            ingot_append_sql(&filters, "%{count_where}(%s)", probes->items[i].condition);
         }
     }
     pending_count scan = {.sql = ingot_sql(scope, "SELECT %s\nFROM %s", filters.text, from)};

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "checks/sizing.h"
 #include "sql/fields.h"
 #include "sql/loss.h"
@@ -15,12 +16,25 @@ typedef struct conversion {
     const char *value;
 } conversion;
 
+size_t conversion_list_depth(ingot_scope *scope, const ingot_column *column)
+{
+    if (column->family != INGOT_FAMILY_LIST) {
+        return 0;
+    }
+    const char *mark = ingot_sql(scope, "%{list_mark}");
+    size_t depth = 0;
+    for (const char *at = strcasestr(ingot_base_type(column), mark); at != NULL;
+         at = strcasestr(at + 1, mark)) {
+        depth++;
+    }
+    return depth;
+}
+
 const char *conversion_type_like(ingot_scope *scope, const char *scalar, const ingot_column *column)
 {
     const char *type = scalar;
-    for (const char *at = ingot_base_type(column); column->family == INGOT_FAMILY_LIST && *at;
-         at++) {
-        type = *at == '[' ? ingot_format(scope, "%s[]", type) : type;
+    for (size_t depth = conversion_list_depth(scope, column); depth > 0; depth--) {
+        type = ingot_sql(scope, "%{list}(%s)", type);
     }
     return type;
 }
@@ -30,9 +44,17 @@ static const char *cast(const conversion *self, const char *value, const char *t
     return ingot_sql(self->scope, "CAST(%s AS %s)", value, type);
 }
 
+static const char *as_text(const conversion *self, const char *value)
+{
+    return ingot_sql(self->scope, "CAST(%s AS %{varchar})", value);
+}
+
+/* Casts to a scalar type, or to lists of it if the wanted type is a list. `scalar` is a format of
+ * the SQL builder, so that it can name a type of the dialect. */
 static const char *cast_like(const conversion *self, const char *value, const char *scalar)
 {
-    return cast(self, value, conversion_type_like(self->scope, scalar, self->wanted));
+    const char *type = ingot_sql(self->scope, scalar);
+    return cast(self, value, conversion_type_like(self->scope, type, self->wanted));
 }
 
 static const char *converted(const conversion *self)
@@ -72,12 +94,12 @@ static const char *has_fraction(const conversion *self)
                    : differ(self, cast(self, whole, ingot_base_type(self->given)), value);
     }
     if (is_fractional(from)) {
-        return ingot_sql(self->scope, "%s <> trunc(%s)", value, value);
+        return ingot_sql(self->scope, "%s <> floor(%s)", value, value);
     }
-    const char *text = cast(self, value, "VARCHAR");
+    const char *text = as_text(self, value);
     const char *number = cast(self, text, exact);
     return ingot_sql(self->scope,
-                     "CASE WHEN %s LIKE '%%.%%' OR %s LIKE '%%_-%%' THEN %s <> trunc(%s) END", text,
+                     "CASE WHEN %s LIKE '%%.%%' OR %s LIKE '%%_-%%' THEN %s <> floor(%s) END", text,
                      text, number, number);
 }
 
@@ -85,7 +107,8 @@ static const char *has_fraction(const conversion *self)
 static const char *has_fraction_in_field(const conversion *self)
 {
     const char *type = ingot_base_type(self->wanted);
-    const char *loose = fields_retype_integers(self->scope, type, "DOUBLE PRECISION");
+    const char *loose =
+        fields_retype_integers(self->scope, type, ingot_sql(self->scope, "%{double_precision}"));
     if (loose == type || strchr(type, '(') == NULL || ingot_equal(self->given->type, type)) {
         return NULL;
     }
@@ -94,7 +117,8 @@ static const char *has_fraction_in_field(const conversion *self)
 
 static const char *time_has_offset(const conversion *self)
 {
-    const char *text = ingot_sql(self->scope, "rtrim(CAST(%s AS VARCHAR), '0: \"}]')", self->value);
+    const char *text =
+        ingot_sql(self->scope, "%{rtrim}(CAST(%s AS %{varchar}), '0: \"}]')", self->value);
     return ingot_sql(self->scope, "%s LIKE '%%:%%+_%%' OR %s LIKE '%%:%%-_%%'", text, text);
 }
 
@@ -102,17 +126,17 @@ static const char *time_has_offset(const conversion *self)
  * lost if that is UTC's, or the project's own. Most text is let through by a look at its end. */
 static const char *timestamp_has_offset(const conversion *self)
 {
-    static const char zoned[] = "TIMESTAMP WITH TIME ZONE";
-    const char *local = cast_like(self, self->value, "TIMESTAMP");
+    static const char zoned[] = "%{timestamp_tz}";
+    const char *local = cast_like(self, self->value, "%{timestamp}");
     const char *instant = cast_like(self, self->value, zoned);
     const char *differs = differ(self, instant, cast_like(self, local, zoned));
     if (self->wanted->family == INGOT_FAMILY_LIST) {
         return differs;
     }
     return ingot_sql(self->scope,
-                     "CASE WHEN ltrim(substr(CAST(%s AS VARCHAR), 12), '0123456789:. ')\n"
+                     "CASE WHEN %{ltrim}(substr(CAST(%s AS %{varchar}), 12), '0123456789:. ')\n"
                      "    NOT IN ('', 'Z', '+00', '+00:00')\n"
-                     "    THEN %s AND %s <> (%s AT TIME ZONE 'UTC') END",
+                     "    THEN %s AND %s <> %{from_utc}(%s) END",
                      self->value, differs, instant, local);
 }
 
@@ -129,12 +153,12 @@ static const char *drops_offset(const conversion *self)
 /* An engine cuts spaces off in silence. Those that a type of fixed length pads with are no loss. */
 static const char *is_cut(const conversion *self)
 {
-    const char *text = cast_like(self, self->value, "VARCHAR");
+    const char *text = cast_like(self, self->value, "%{varchar}");
     const char *stored = cast(self, text, ingot_base_type(self->wanted));
     if (self->wanted->family == INGOT_FAMILY_LIST) {
-        return differ(self, cast_like(self, stored, "VARCHAR"), text);
+        return differ(self, cast_like(self, stored, "%{varchar}"), text);
     }
-    return ingot_sql(self->scope, "%s NOT IN (%s, concat(%s))", text, cast(self, stored, "VARCHAR"),
+    return ingot_sql(self->scope, "%s NOT IN (%s, %{padded}(%s))", text, as_text(self, stored),
                      stored);
 }
 
@@ -142,13 +166,13 @@ static const char *is_cut(const conversion *self)
 static const char *is_parsed_coarsely(const conversion *self)
 {
     static const char *const precise[] = {
-        [INGOT_FAMILY_FLOAT] = "DOUBLE PRECISION",
-        [INGOT_FAMILY_DECIMAL] = "DOUBLE PRECISION",
-        [INGOT_FAMILY_DATE] = "TIMESTAMP",
-        [INGOT_FAMILY_TIME] = "TIME",
-        [INGOT_FAMILY_TIMESTAMP] = "TIMESTAMP WITH TIME ZONE",
-        [INGOT_FAMILY_TIMESTAMP_TZ] = "TIMESTAMP WITH TIME ZONE",
-        [INGOT_FAMILY_INTERVAL] = "INTERVAL",
+        [INGOT_FAMILY_FLOAT] = "%{double_precision}",
+        [INGOT_FAMILY_DECIMAL] = "%{double_precision}",
+        [INGOT_FAMILY_DATE] = "%{timestamp}",
+        [INGOT_FAMILY_TIME] = "%{time}",
+        [INGOT_FAMILY_TIMESTAMP] = "%{timestamp_tz}",
+        [INGOT_FAMILY_TIMESTAMP_TZ] = "%{timestamp_tz}",
+        [INGOT_FAMILY_INTERVAL] = "%{interval}",
     };
     const size_t to = (size_t)ingot_scalar_family(self->wanted);
     if (to >= INGOT_COUNT(precise) || precise[to] == NULL) {
@@ -157,7 +181,7 @@ static const char *is_parsed_coarsely(const conversion *self)
     if (to == INGOT_FAMILY_DECIMAL && strchr(ingot_base_type(self->wanted), '(') == NULL) {
         return NULL;
     }
-    const char *stored = cast_like(self, converted(self), "VARCHAR");
+    const char *stored = cast_like(self, converted(self), "%{varchar}");
     const char *differs = differ(self, cast_like(self, stored, precise[to]),
                                  cast_like(self, self->value, precise[to]));
     if (to == INGOT_FAMILY_TIME) {
@@ -167,11 +191,11 @@ static const char *is_parsed_coarsely(const conversion *self)
         return differs;
     }
     /* A decimal may have more digits than a float can compare. */
-    const char *text = cast(self, self->value, "VARCHAR");
+    const char *text = as_text(self, self->value);
     return ingot_sql(self->scope,
                      "(%s) OR (lower(%s) NOT LIKE '%%e%%'\n"
-                     "    AND length(rtrim(split_part(%s, '.', 2), '0 \"'))\n"
-                     "        > length(split_part(%s, '.', 2)))",
+                     "    AND length(%{rtrim}(%{split_part}(%s, '.', 2), '0 \"'))\n"
+                     "        > length(%{split_part}(%s, '.', 2)))",
                      differs, text, text, stored);
 }
 
@@ -182,11 +206,11 @@ static const char *does_not_return(const conversion *self)
     const int32_t to = ingot_scalar_family(self->wanted);
     const char *stored = converted(self);
     if (is_fractional(from) && is_fractional(to) && from != to) {
-        stored = cast_like(self, stored, "VARCHAR");
+        stored = cast_like(self, stored, "%{varchar}");
     }
     const char *returned = cast(self, stored, ingot_base_type(self->given));
     return self->given->lacks_equality
-               ? differ(self, cast(self, returned, "VARCHAR"), cast(self, self->value, "VARCHAR"))
+               ? differ(self, as_text(self, returned), as_text(self, self->value))
                : differ(self, returned, cast(self, self->value, ingot_base_type(self->given)));
 }
 
@@ -214,7 +238,9 @@ static const char *find_loss(ingot_connection *connection, const conversion *sel
         const ingot_column *any_text =
             INGOT_MAKE(self->scope, ingot_column, .family = self->wanted->family,
                        .element_family = self->wanted->element_family,
-                       .type = conversion_type_like(self->scope, "text", self->wanted));
+                       .type = conversion_type_like(
+                           self->scope, text_lower(self->scope, ingot_sql(self->scope, "%{text}")),
+                           self->wanted));
         return holds(connection, self->wanted, any_text) ? NULL : is_cut(self);
     }
     /* An integer that is out of range is an error to the engine itself. */
@@ -248,7 +274,7 @@ static const char *guard(const conversion *self, const char *violation)
 static const char *keep_float_digits(const conversion *self, bool names_type)
 {
     const char *type = ingot_base_type(self->wanted);
-    const char *text = cast_like(self, self->value, "VARCHAR");
+    const char *text = cast_like(self, self->value, "%{varchar}");
     if (strchr(type, '(') == NULL) {
         return text;
     }
@@ -288,7 +314,7 @@ static const char *is_too_long(const conversion *self, const char *written)
         return NULL;
     }
     const bool pads = strcasestr(written, "var") == NULL;
-    return ingot_sql(self->scope, "length(%s(CAST(%s AS VARCHAR))) > %D", pads ? "rtrim" : "",
+    return ingot_sql(self->scope, "length(%s(CAST(%s AS %{varchar}))) > %D", pads ? "rtrim" : "",
                      self->value, (int64_t)strtoll(length + 1, NULL, 10));
 }
 
@@ -320,7 +346,7 @@ static const char *loses_spaces(const conversion *self)
         length == NULL || ingot_equal(self->given->type, self->wanted->type)) {
         return NULL;
     }
-    const char *text = cast(self, self->value, "VARCHAR");
+    const char *text = as_text(self, self->value);
     return ingot_sql(self->scope, "%s LIKE '%% ' AND length(%s) > %s", text, text, length);
 }
 

@@ -36,7 +36,7 @@ const ingot_column *sizing_prepare(ingot_scope *scope, const ingot_column *given
         return given;
     }
     const bool list = given->family == INGOT_FAMILY_LIST;
-    const char *type = conversion_type_like(scope, "VARCHAR", given);
+    const char *type = conversion_type_like(scope, ingot_sql(scope, "%{varchar}"), given);
     *value = ingot_sql(scope, "CAST(%s AS %s)", *value, type);
     return INGOT_MAKE(scope, ingot_column, .name = given->name, .type = type,
                       .family = list ? INGOT_FAMILY_LIST : INGOT_FAMILY_TEXT,
@@ -47,20 +47,20 @@ const ingot_column *sizing_prepare(ingot_scope *scope, const ingot_column *given
 static const char *measured_values(ingot_scope *scope, const char *from, const ingot_column *given,
                                    const ingot_column *wanted)
 {
-    const char *texts = conversion_type_like(scope, "VARCHAR", wanted);
+    const char *texts = conversion_type_like(scope, ingot_sql(scope, "%{varchar}"), wanted);
     const char *rows = ingot_sql(scope, "SELECT CAST(%I AS %s) AS item FROM %s AS measured",
                                  given->name, texts, from);
-    for (const char *list = strchr(texts, '['); list != NULL; list = strchr(list + 1, '[')) {
-        rows = ingot_sql(scope, "SELECT unnest(item) AS item FROM %Q AS lists", rows);
+    for (size_t depth = conversion_list_depth(scope, wanted); depth > 0; depth--) {
+        rows = ingot_sql(scope, "SELECT item FROM %{elements}(%Q, item)", rows);
     }
     return ingot_sql(
         scope,
-        "(SELECT item, length(ltrim(split_part(digits, '.', 1), '+-0')) + power AS whole,\n"
-        "     length(rtrim(split_part(digits, '.', 2), '0')) - power AS scale\n"
-        " FROM (SELECT item, split_part(number, 'e', 1) AS digits,\n"
-        "           CAST(split_part(number || 'e0', 'e', 2) AS INTEGER) AS power\n"
+        "(SELECT item, length(%{ltrim}(%{split_part}(digits, '.', 1), '+-0')) + power AS whole,\n"
+        "     length(%{rtrim}(%{split_part}(digits, '.', 2), '0')) - power AS scale\n"
+        " FROM (SELECT item, %{split_part}(number, 'e', 1) AS digits,\n"
+        "           CAST(%{split_part}(number || 'e0', 'e', 2) AS INTEGER) AS power\n"
         "       FROM (SELECT item, lower(trim(item)) AS number FROM %Q AS items) AS numbers\n"
-        "       WHERE ltrim(number, '+-.0123456789e') = '') AS parts) AS sizes",
+        "       WHERE %{ltrim}(number, '+-.0123456789e') = '') AS parts) AS sizes",
         rows);
 }
 
@@ -86,7 +86,8 @@ ingot_status sizing_measure(ingot_connection *connection, const char *from,
     const ingot_rows *rows = NULL;
     INGOT_TRY(ingot_query(
         connection,
-        ingot_sql(scope, "SELECT GREATEST(MAX(whole), 0), GREATEST(MAX(scale), 0) FROM %s", values),
+        ingot_sql(scope, "SELECT %{greatest}(MAX(whole), 0), %{greatest}(MAX(scale), 0) FROM %s",
+                  values),
         &rows));
     const digits needed = {strtoll(ingot_cell(rows, 0, 0), NULL, 10),
                            strtoll(ingot_cell(rows, 0, 1), NULL, 10)};

@@ -22,7 +22,7 @@ const char *loss_guard(ingot_scope *scope, const char *value, const char *violat
 {
     return ingot_sql(scope,
                      "CASE WHEN CAST(CASE WHEN %s\n"
-                     "    THEN %L || left(CAST(%s AS VARCHAR), %D) || %L\n"
+                     "    THEN %L || substr(CAST(%s AS %{varchar}), 1, %D) || %L\n"
                      "    ELSE '0' END AS INTEGER) = 0 THEN %s END",
                      violation, before_value(scope, wanted), value, (int64_t)SHOWN_CHARACTERS,
                      after_value(scope, wanted), value);

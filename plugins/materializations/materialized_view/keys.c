@@ -1,6 +1,8 @@
 /*
  * Keys make a round trip and return as literals, because a planner pushes a list of constants below
  * GROUP BY, windows and UNION and into an index, and does none of that for a subquery.
+ *
+ * This SQL is PostgreSQL's. It runs only where the adapter captures changes (INGOT_CAN_CAPTURE).
  */
 #include "keys.h"
 

@@ -19,12 +19,10 @@ static const char *const kind_names[] = {"none", "incremental", "full"};
 static ingot_status find_offsets(ingot_ctx *ctx, moment *last, moment *now)
 {
     const ingot_rows *offsets = NULL;
-    INGOT_TRY(ingot_query(ctx->adapter,
-                          ingot_sql(ctx->scope,
-                                    "SELECT extract(timezone FROM to_timestamp(%D)),\n"
-                                    "       extract(timezone FROM to_timestamp(%D))",
-                                    last->time, now->time),
-                          &offsets));
+    INGOT_TRY(ingot_query(
+        ctx->adapter,
+        ingot_sql(ctx->scope, "SELECT %{utc_offset}(%D), %{utc_offset}(%D)", last->time, now->time),
+        &offsets));
     last->offset = strtoll(ingot_cell(offsets, 0, 0), NULL, 10);
     now->offset = strtoll(ingot_cell(offsets, 0, 1), NULL, 10);
     return INGOT_OK;

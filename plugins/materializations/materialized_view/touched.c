@@ -7,6 +7,8 @@
  * table's place, and table plus log in the place of each other one. The skeleton keeps only what
  * can never lose a row by being given more: it groups nothing, drops untraced conditions, and lets
  * an outer join give each row both with and without its match. Too many keys only cost time.
+ *
+ * This SQL is PostgreSQL's. It runs only where the adapter captures changes (INGOT_CAN_CAPTURE).
  */
 #include "touched.h"
 

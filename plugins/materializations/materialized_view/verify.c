@@ -1,12 +1,12 @@
 #include "verify.h"
 
-static const char differences_sql[] =
-    "SELECT coalesce(sum(greatest(-surplus, 0)), 0), coalesce(sum(greatest(surplus, 0)), 0)\n"
-    "FROM (SELECT sum(ingot_side) AS surplus\n"
-    "      FROM (SELECT %N, 1 AS ingot_side FROM %s\n"
-    "            UNION ALL\n"
-    "            SELECT %N, -1 FROM (%s) AS expected) AS sides\n"
-    "      GROUP BY %s) AS balances";
+static const char differences_sql[] = "SELECT coalesce(sum(%{greatest}(-surplus, 0)), 0),\n"
+                                      "    coalesce(sum(%{greatest}(surplus, 0)), 0)\n"
+                                      "FROM (SELECT sum(ingot_side) AS surplus\n"
+                                      "      FROM (SELECT %N, 1 AS ingot_side FROM %s\n"
+                                      "            UNION ALL\n"
+                                      "            SELECT %N, -1 FROM (%s) AS expected) AS sides\n"
+                                      "      GROUP BY %s) AS balances";
 
 /* The rows that the view should hold: with declared types, and without those that rules drop. */
 static const char *expected_sql(ingot_ctx *ctx, const ingot_columns *columns)
@@ -37,7 +37,7 @@ static const char *stored_form(ingot_ctx *ctx, const ingot_column *column)
     const ingot_adapter *engine = ctx->adapter->engine;
     const char *value = ingot_sql(ctx->scope, "sides.%I", column->name);
     if (engine->distinguish == NULL) {
-        return column->lacks_equality ? ingot_sql(ctx->scope, "CAST(%s AS text)", value) : value;
+        return column->lacks_equality ? ingot_sql(ctx->scope, "CAST(%s AS %{text})", value) : value;
     }
     const ingot_names parts = engine->distinguish(ctx->scope, column, value);
     return ingot_join(ctx->scope, &parts, ", ");

@@ -114,7 +114,7 @@ ingot_status foresee_build(job *self, const ingot_columns *columns, bool replace
         .kind = (self->node->traits & INGOT_MAKES_VIEW) != 0 ? INGOT_VIEW : INGOT_TABLE,
         .replaces = replaces,
         .columns = *columns,
-        .query = columns->count > 0 ? ingot_sql(ctx->scope, "SELECT * FROM %s AS rows",
+        .query = columns->count > 0 ? ingot_sql(ctx->scope, "SELECT * FROM %s AS foreseen",
                                                 render_empty(ctx->scope, columns, false))
                                     : NULL,
         .grants = list_grants(self),

@@ -53,13 +53,14 @@ static ingot_status guard_values(ingot_ctx *ctx, const ingot_relation *source,
 
 /* What to cast an unguarded value to; NULL for nothing.
  * An explicit cast to a length would cut in silence, and the write refuses too much. */
-static const char *cast_between(const ingot_column *given, const ingot_column *wanted)
+static const char *cast_between(ingot_scope *scope, const ingot_column *given,
+                                const ingot_column *wanted)
 {
     if (ingot_equal(given->type, wanted->type)) {
         return NULL;
     }
     if (wanted->family == INGOT_FAMILY_TEXT) {
-        return given->family == INGOT_FAMILY_TEXT ? NULL : "VARCHAR";
+        return given->family == INGOT_FAMILY_TEXT ? NULL : ingot_sql(scope, "%{varchar}");
     }
     const bool lists_of_text =
         given->family == INGOT_FAMILY_LIST && given->element_family == INGOT_FAMILY_TEXT &&
@@ -76,7 +77,7 @@ static const ingot_relation *align(ingot_scope *scope, const ingot_relation *rel
     for (size_t i = 0; i < columns->count; i++) {
         const ingot_column *wanted = columns->items[i];
         const ingot_column *given = columns_counterpart(&relation->columns, wanted, columns);
-        const char *type = given == NULL ? wanted->type : cast_between(given, wanted);
+        const char *type = given == NULL ? wanted->type : cast_between(scope, given, wanted);
         const char *value = given == NULL ? "NULL" : ingot_sql(scope, "given.%I", given->name);
         if (guarded != NULL && guarded[i] != NULL) {
             value = guarded[i];

@@ -22,7 +22,8 @@ static const char *select_result(ingot_scope *scope, const ingot_function *funct
     for (size_t i = 0; i < function->arguments.count; i++) {
         const ingot_column *argument = function->arguments.items[i];
         ingot_append_sql(&arguments, ", CAST(NULL AS %s) AS %I",
-                         strcasecmp(argument->type, "string") == 0 ? "TEXT" : argument->type,
+                         strcasecmp(argument->type, "string") == 0 ? ingot_sql(scope, "%{text}")
+                                                                   : argument->type,
                          argument->name);
     }
     return ingot_sql(scope, "SELECT %Q AS result FROM (SELECT 1 AS " INGOT_RESULT "%s) AS %I",
@@ -46,9 +47,9 @@ ingot_status function_results_check(job *self, ingot_function *function)
     }
     INGOT_TRY(describe(connection, select_result(scope, function), &given));
     /* The checks of text serve for a value of any type. */
-    given = given != NULL
-                ? given
-                : INGOT_MAKE(scope, ingot_column, .type = "VARCHAR", .family = INGOT_FAMILY_TEXT);
+    given = given != NULL ? given
+                          : INGOT_MAKE(scope, ingot_column, .type = ingot_sql(scope, "%{varchar}"),
+                                       .family = INGOT_FAMILY_TEXT);
     ingot_column *wanted = INGOT_CLONE(scope, ingot_column, resolved);
     wanted->name = ingot_format(scope, "%s()", function->name->name);
     const char *check = conversion_to_result(scope, given, &written, wanted, INGOT_RESULT);

@@ -63,7 +63,7 @@ static ingot_columns own_columns(ingot_scope *scope, const bound_history *histor
         INGOT_PUSH(
             scope, own,
             INGOT_MAKE(scope, ingot_column, .name = bounds[i],
-                       .type = zoned ? CALENDAR_ZONED : CALENDAR_LOCAL,
+                       .type = ingot_sql(scope, zoned ? "%{timestamp_tz}" : "%{timestamp}"),
                        .family = zoned ? INGOT_FAMILY_TIMESTAMP_TZ : INGOT_FAMILY_TIMESTAMP));
     }
     if (request->is_current != NULL) {

@@ -46,7 +46,7 @@ static const char *return_time(ingot_scope *scope, const bound_history *history,
                                const char *deleted)
 {
     const char *changed = change_time(scope, history, alias);
-    return ingot_sql(scope, "CASE WHEN %s >= %s THEN %s ELSE GREATEST(%s, %s) END", changed,
+    return ingot_sql(scope, "CASE WHEN %s >= %s THEN %s ELSE %{greatest}(%s, %s) END", changed,
                      deleted, changed, time_of(scope, history, alias, history->observed_at),
                      deleted);
 }
@@ -145,7 +145,7 @@ static const char *deletions(ingot_ctx *ctx, const bound_history *history)
     ingot_scope *scope = ctx->scope;
     return ingot_sql(scope,
                      "\nUNION ALL\n"
-                     "SELECT %s, NULL, NULL, GREATEST(%s, target.%I)\n"
+                     "SELECT %s, NULL, NULL, %{greatest}(%s, target.%I)\n"
                      "FROM %s AS target\n"
                      "WHERE target.%I IS NULL\n"
                      "    AND NOT EXISTS (SELECT 1 FROM %s AS source WHERE %s)",
@@ -158,7 +158,7 @@ static const char *present_changes(ingot_ctx *ctx, const bound_history *history)
 {
     ingot_scope *scope = ctx->scope;
     const char *succeeds =
-        ingot_sql(scope, "GREATEST(%s, _ingot_since)", change_time(scope, history, "source"));
+        ingot_sql(scope, "%{greatest}(%s, _ingot_since)", change_time(scope, history, "source"));
     return ingot_sql(
         scope,
         "WITH changed AS %Q\n"
@@ -343,7 +343,8 @@ static const char *events(ingot_ctx *ctx, const bound_history *history)
 }
 
 /* Whether a row changes the version that the events before it left. */
-static const char *changes_version(ingot_ctx *ctx, const bound_history *history, const char *keys)
+static const char *changes_version(ingot_ctx *ctx, const bound_history *history, const char *keys,
+                                   const char *window)
 {
     ingot_scope *scope = ctx->scope;
     if (history->updated_at != NULL) {
@@ -358,8 +359,8 @@ static const char *changes_version(ingot_ctx *ctx, const bound_history *history,
     const ingot_names terms = differences_terms(ctx, &history->checked, "event");
     for (size_t i = 0; i < terms.count; i++) {
         const char *value = terms.items[i];
-        ingot_append_sql(&differs, "\n    OR (%s IS DISTINCT FROM LAG(%s) OVER in_order)", value,
-                         value);
+        ingot_append_sql(&differs, "\n    OR (%s IS DISTINCT FROM LAG(%s) OVER (%s))", value, value,
+                         window);
     }
     return differs.text;
 }
@@ -368,24 +369,23 @@ static const char *replayed_changes(ingot_ctx *ctx, const bound_history *history
 {
     ingot_scope *scope = ctx->scope;
     const char *keys = keys_list(scope, &history->keys.columns, "event");
-    const char *window =
-        ingot_sql(scope, "WINDOW in_order AS (PARTITION BY %s ORDER BY _ingot_step)", keys);
+    /* Not every engine has a WINDOW clause. */
+    const char *window = ingot_sql(scope, "PARTITION BY %s ORDER BY _ingot_step", keys);
     ingot_buffer sql = ingot_new_buffer(scope);
     ingot_append_sql(&sql, "WITH fresh AS %Q,\nsightings AS %Q,\nevents AS %Q,\n",
                      fresh_rows(scope, history), sightings(ctx, history), events(ctx, history));
-    ingot_append_sql(
-        &sql,
-        "lives AS (\n"
-        "    SELECT event.*,\n"
-        "        COUNT(CASE WHEN _ingot_gone THEN 1 END) OVER in_order AS _ingot_life,\n"
-        "        LAG(_ingot_gone) OVER in_order AS _ingot_was_gone\n"
-        "    FROM events AS event %s\n"
-        "),\n"
-        "judged AS (\n"
-        "    SELECT event.*, (%s) AS _ingot_changes\n"
-        "    FROM lives AS event %s\n"
-        "),\n",
-        window, changes_version(ctx, history, keys), window);
+    ingot_append_sql(&sql,
+                     "lives AS (\n"
+                     "    SELECT event.*,\n"
+                     "        COUNT(CASE WHEN _ingot_gone THEN 1 END) OVER (%s) AS _ingot_life,\n"
+                     "        LAG(_ingot_gone) OVER (%s) AS _ingot_was_gone\n"
+                     "    FROM events AS event\n"
+                     "),\n"
+                     "judged AS (\n"
+                     "    SELECT event.*, (%s) AS _ingot_changes\n"
+                     "    FROM lives AS event\n"
+                     "),\n",
+                     window, window, changes_version(ctx, history, keys, window));
     /* A deletion is put off to the start of a version dated later, and a return follows that. */
     ingot_append_sql(
         &sql,
@@ -396,7 +396,7 @@ static const char *replayed_changes(ingot_ctx *ctx, const bound_history *history
         "        PARTITION BY %s ORDER BY _ingot_step\n"
         "        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS _ingot_after\n"
         "    FROM judged AS event\n"
-        "    WHERE _ingot_start IS NOT NULL OR _ingot_was_gone IS NOT FALSE\n"
+        "    WHERE _ingot_start IS NOT NULL OR %{is_not_true}((NOT _ingot_was_gone))\n"
         "        OR _ingot_changes\n"
         "),\n",
         first_time(scope, history, "event"), keys);
@@ -406,12 +406,12 @@ static const char *replayed_changes(ingot_ctx *ctx, const bound_history *history
         "    SELECT event.*, MAX(CASE WHEN _ingot_start IS NOT NULL THEN _ingot_start\n"
         "        WHEN _ingot_was_gone IS NULL THEN %s\n"
         "        WHEN _ingot_was_gone THEN %s\n"
-        "        ELSE _ingot_at END) OVER in_order AS _ingot_begins\n"
-        "    FROM kept AS event %s\n"
+        "        ELSE _ingot_at END) OVER (%s) AS _ingot_begins\n"
+        "    FROM kept AS event\n"
         "),\n"
         "versions AS (\n"
-        "    SELECT event.*, LEAD(_ingot_begins) OVER in_order AS _ingot_ends\n"
-        "    FROM timed AS event %s\n"
+        "    SELECT event.*, LEAD(_ingot_begins) OVER (%s) AS _ingot_ends\n"
+        "    FROM timed AS event\n"
         ")\n",
         first_time(scope, history, "event"), return_time(scope, history, "event", "_ingot_after"),
         window, window);

@@ -98,14 +98,14 @@ static ingot_status track_pictures(ingot_ctx *ctx, bound_history *history,
         last = ingot_sql(scope, "CAST(%L AS %s)", ingot_get_text(stored, "last_picture", NULL),
                          observed->type);
     } else if (history->target != NULL) {
-        last = ingot_sql(scope, "(SELECT CAST(GREATEST(MAX(%I), MAX(%I)) AS %s) FROM %s AS target)",
-                         observed->name, history->valid_to->name, observed->type,
-                         history->target->sql);
+        last = ingot_sql(
+            scope, "(SELECT CAST(%{greatest}(MAX(%I), MAX(%I)) AS %s) FROM %s AS target)",
+            observed->name, history->valid_to->name, observed->type, history->target->sql);
     }
     const ingot_rows *pictures = NULL;
     INGOT_TRY(ingot_query(ctx->adapter,
                           ingot_sql(scope,
-                                    "SELECT loaded, GREATEST(loaded, given), given < loaded\n"
+                                    "SELECT loaded, %{greatest}(loaded, given), given < loaded\n"
                                     "FROM (SELECT %s AS loaded, MAX(%I) AS given FROM %s AS source)"
                                     " AS pictures",
                                     last, observed->name, history->source->sql),

@@ -66,7 +66,8 @@ ingot_columns differences_common(ingot_scope *scope, const ingot_columns *stored
                        ingot_equal(present->type, incoming->type)
                            ? present
                            : INGOT_MAKE(scope, ingot_column, .name = present->name,
-                                        .type = "VARCHAR", .family = INGOT_FAMILY_TEXT));
+                                        .type = ingot_sql(scope, "%{varchar}"),
+                                        .family = INGOT_FAMILY_TEXT));
         }
     }
     return common;
@@ -79,9 +80,9 @@ const char *differences_outputs(ingot_scope *scope, const ingot_columns *common,
     for (size_t i = 0; i < common->count; i++) {
         const ingot_column *shared = common->items[i];
         const ingot_column *column = ingot_find_column(own, shared->name);
-        ingot_append_sql(&outputs,
-                         ingot_equal(column->type, shared->type) ? ", %I" : ", CAST(%I AS VARCHAR)",
-                         column->name);
+        ingot_append_sql(
+            &outputs, ingot_equal(column->type, shared->type) ? ", %I" : ", CAST(%I AS %{varchar})",
+            column->name);
         ingot_append_sql(&outputs, " AS %I", shared->name);
     }
     return outputs.text;

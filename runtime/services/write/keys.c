@@ -12,7 +12,7 @@ static bool compares_as_text(const ingot_column *column)
 
 static const char *as_text(ingot_scope *scope, const ingot_column *column, const char *alias)
 {
-    return ingot_sql(scope, "CAST(%s.%I AS VARCHAR)", alias, column->name);
+    return ingot_sql(scope, "CAST(%s.%I AS %{varchar})", alias, column->name);
 }
 
 const char *keys_comparable(ingot_scope *scope, const ingot_column *column, const char *alias)
@@ -39,8 +39,9 @@ static const char *match_with_nulls(ingot_ctx *ctx, const ingot_column *column, 
     ingot_scope *scope = ctx->scope;
     const ingot_adapter *engine = ctx->adapter->engine;
     if (compares_as_text(column) || column->family == INGOT_FAMILY_TEXT) {
-        const ingot_column *text = INGOT_MAKE(scope, ingot_column, .name = column->name,
-                                              .type = "VARCHAR", .family = INGOT_FAMILY_TEXT);
+        const ingot_column *text =
+            INGOT_MAKE(scope, ingot_column, .name = column->name,
+                       .type = ingot_sql(scope, "%{varchar}"), .family = INGOT_FAMILY_TEXT);
         return engine->match_nulls(scope, text, as_text(scope, column, left),
                                    as_text(scope, column, right));
     }
@@ -160,9 +161,10 @@ static ingot_status find_repeats(ingot_ctx *ctx, const ingot_relation *source, k
     *repeated = ingot_equal(ingot_cell(counts, 0, 0), "t");
     if (is_one_integer(keys, within) && keys->with_nulls.count == 0 &&
         ingot_equal(ingot_cell(counts, 0, 1), "t")) {
-        keys->range =
-            ingot_sql(ctx->scope, "target.%I BETWEEN %L AND %L", keys->columns.items[0]->name,
-                      ingot_cell(counts, 0, 2), ingot_cell(counts, 0, 3));
+        const ingot_column *key = keys->columns.items[0];
+        keys->range = ingot_sql(ctx->scope, "target.%I BETWEEN %s AND %s", key->name,
+                                ingot_literal(ctx->scope, key, ingot_cell(counts, 0, 2)),
+                                ingot_literal(ctx->scope, key, ingot_cell(counts, 0, 3)));
     }
     return INGOT_OK;
 }

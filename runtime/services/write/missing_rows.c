@@ -33,7 +33,7 @@ static const char *stacked_values(ingot_ctx *ctx, const ingot_columns *columns)
         const size_t left = terms.count - i;
         const ingot_names part = {terms.items + i, left < TERMS_A_ROW ? left : TERMS_A_ROW, 0};
         ingot_separate(&rows, ", ");
-        ingot_append_sql(&rows, "ROW(%s)", ingot_join(scope, &part, ", "));
+        ingot_append_sql(&rows, "%{row}(%s)", ingot_join(scope, &part, ", "));
     }
     return rows.text;
 }

@@ -148,7 +148,7 @@ static ingot_status plan_addition(ingot_ctx *ctx, const bound_write *write, writ
     }
     const char *missing = NULL;
     INGOT_TRY(find_missing_values(ctx, write, plan, &sides, reread, &missing));
-    const char *others = ingot_sql(scope, "SELECT * FROM %s AS source WHERE %Q IS NOT TRUE",
+    const char *others = ingot_sql(scope, "SELECT * FROM %s AS source WHERE %{is_not_true}(%Q)",
                                    write->source->sql, reread);
     plan_insert(scope, write, evolution_query(scope, missing, -1), plan);
     plan_insert(scope, write, evolution_query(scope, others, write->source->rows), plan);
@@ -158,7 +158,7 @@ static ingot_status plan_addition(ingot_ctx *ctx, const bound_write *write, writ
 static ingot_status plan_values_replaced(ingot_ctx *ctx, const bound_write *write, write_plan *plan)
 {
     ingot_scope *scope = ctx->scope;
-    const char *outside = ingot_sql(scope, "%Q IS NOT TRUE", write->request->window);
+    const char *outside = ingot_sql(scope, "%{is_not_true}(%Q)", write->request->window);
     const char *name = write->request->cursor;
     bound_write by_cursor = *write;
     INGOT_TRY(pick_rows(ctx, write, outside, &by_cursor.source));
