@@ -16,7 +16,7 @@ const char *rules_keep_condition(ingot_scope *scope, const ingot_expectations *r
         const ingot_expectation *rule = rules->items[i];
         if (rule->action == INGOT_EXPECT_DROP) {
             ingot_separate(&condition, " AND ");
-            ingot_append_sql(&condition, "%Q IS TRUE", rule->expression);
+            ingot_append_sql(&condition, "%{is_true}(%Q)", rule->expression);
         }
     }
     return condition.length > 0 ? condition.text : NULL;
@@ -59,10 +59,10 @@ const char *rules_scan(ingot_scope *scope, const node *model, const ingot_expect
 
     ingot_buffer counts = ingot_new_buffer(scope);
     for (size_t i = 0; i < rules->count; i++) {
-        ingot_append_sql(&counts, "count(*) FILTER (WHERE %Q IS NOT TRUE),\n       ",
+        ingot_append_sql(&counts, "%{count_where}(%{is_not_true}(%Q)),\n       ",
                          rules->items[i]->expression);
     }
-    ingot_append_sql(&counts, "count(*) FILTER (WHERE NOT %Q)", keeps);
+    ingot_append_sql(&counts, "%{count_where}(NOT %Q)", keeps);
     for (size_t i = 0; i < model->columns.count; i++) {
         const ingot_column *declared = model->columns.items[i];
         if (declared->not_null) {
@@ -70,8 +70,7 @@ const char *rules_scan(ingot_scope *scope, const node *model, const ingot_expect
             /* A column that the materialization adds later is not here to be looked at. */
             const char *is_null =
                 column != NULL ? ingot_sql(scope, "%I IS NULL", column->name) : "FALSE";
-            ingot_append_sql(&counts, ",\n       count(*) FILTER (WHERE %s AND %s)", is_null,
-                             keeps);
+            ingot_append_sql(&counts, ",\n       %{count_where}(%s AND %s)", is_null, keeps);
             has_rules = true;
         }
     }

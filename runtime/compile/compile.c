@@ -170,22 +170,32 @@ static void select_nodes(const compiler *self)
     }
 }
 
+/* Has SQL read and written as for that endpoint's engine. */
+static void compile_for(const compiler *self, const endpoint *engine)
+{
+    ingot_use_dialect(self->scope, engine->adapter->sql_dialect);
+}
+
 static void compile_nodes(compiler *self)
 {
+    compile_for(self, self->compiled->endpoint);
     defaults_prepare(self);
     audits_prepare(self);
     declare_all(self);
     for (size_t i = 0; i < self->drafts.count; i++) {
         draft *made = self->drafts.items[i];
         if (made->node.kind == NODE_MODEL && !made->is_skipped) {
+            compile_for(self, made->node.engine);
             models_expand(self, made);
         }
     }
     for (size_t i = 0; i < self->drafts.count; i++) {
         if (!self->drafts.items[i]->is_skipped) {
+            compile_for(self, self->drafts.items[i]->node.endpoint);
             link_node(self, self->drafts.items[i]);
         }
     }
+    compile_for(self, self->compiled->endpoint);
     audits_check_unused(self);
     const bool is_sorted = order_nodes(self);
     if (self->found->errors.count == 0) {

@@ -17,9 +17,12 @@ void draft_place(const compiler *self, draft *made, const char *schema, const ch
 {
     const char *name_key = made->node.kind == NODE_SOURCE ? "table" : "alias";
     const char *own = schema != NULL ? schema : ingot_get_text(made->header, "schema", NULL);
+    const ingot_dialect *outer =
+        ingot_use_dialect(self->scope, made->node.endpoint->adapter->sql_dialect);
     made->node.relation = ingot_new_relation(
         self->scope, placement_schema(self->scope, self->project, &made->node, own),
         name != NULL ? name : ingot_get_text(made->header, name_key, made->node.name));
+    ingot_use_dialect(self->scope, outer);
 }
 
 void draft_follow(const compiler *self, draft *made, const expansion *piece)

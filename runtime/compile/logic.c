@@ -1,5 +1,7 @@
 #include "compile/logic.h"
 
+#include <ingot/tokens.h>
+
 #include "base/secrets.h"
 #include "base/text.h"
 #include "sql/lexer.h"
@@ -34,18 +36,18 @@ static const node *function_at(ingot_token token, const node_list *reads)
 
 static void add_tokens(ingot_buffer *logic, const char *sql, const node_list *reads)
 {
-    ingot_token token = lexer_next_code(sql);
+    ingot_token token = ingot_first_token(logic->scope, sql);
     while (token.kind != INGOT_TOKEN_END) {
         const node *called = function_at(token, reads);
         if (called != NULL) {
             ingot_append_sql(logic, "__udf(%L) ", called->name);
-            token = lexer_next_code(token.start + strlen(called->relation->sql));
+            token = ingot_first_token(logic->scope, token.start + strlen(called->relation->sql));
             continue;
         }
         const char *text = ingot_copy_bytes(logic->scope, token.start, token.length);
         ingot_append(logic, token.kind == INGOT_TOKEN_WORD ? text_lower(logic->scope, text) : text);
         ingot_append(logic, " ");
-        token = lexer_next_code(token_end(token));
+        token = ingot_first_token(logic->scope, token_end(token));
     }
     ingot_append(logic, "\n");
 }

@@ -9,15 +9,15 @@
 
 /* The first build sees the first two thirds of the rows and the second the last two, so between
  * them a key leaves, one changes, and one arrives. */
-static const char sample_rows[] = "SELECT id, CAST(label AS TEXT) AS label, amount,\n"
-                                  "       CAST(updated_at AS TIMESTAMP) AS updated_at\n"
+static const char sample_rows[] = "SELECT id, CAST(label AS %{text}) AS label, amount,\n"
+                                  "       CAST(updated_at AS %{timestamp}) AS updated_at\n"
                                   "FROM (VALUES (1, 'leaves', 10, '2026-01-01 08:00:00'),\n"
                                   "             (2, 'changes', 20, '2026-01-01 09:00:00'),\n"
-                                  "             (3, 'it''s kept', 30, '2026-01-02 08:00:00'),\n"
+                                  "             (3, %L, 30, '2026-01-02 08:00:00'),\n"
                                   "             (4, NULL, 40, '2026-01-02 09:00:00'),\n"
                                   "             (2, 'changed', 21, '2026-01-03 08:00:00'),\n"
                                   "             (5, 'arrives', 50, '2026-01-03 09:00:00'))\n"
-                                  "     AS sample (id, label, amount, updated_at)";
+                                  "     AS sample_rows (id, label, amount, updated_at)";
 
 static ingot_status add_model(ingot_scope *scope, definition_list *definitions, const char *name,
                               const char *header, const char *body)
@@ -55,7 +55,8 @@ static ingot_status add_sample(ingot_scope *scope, sample *self)
     definition_list *definitions = &self->project.definitions;
     const char *header = ingot_format(scope, "unique_key [id], %s",
                                       policy->sample_header != NULL ? policy->sample_header : "");
-    INGOT_TRY(add_model(scope, definitions, SAMPLE_INPUT, "materialized table", sample_rows));
+    INGOT_TRY(add_model(scope, definitions, SAMPLE_INPUT, "materialized table",
+                        ingot_sql(scope, sample_rows, "it's kept")));
     INGOT_TRY(add_model(scope, definitions, SAMPLE_MODEL, header,
                         "SELECT * FROM __ref(\"" SAMPLE_INPUT "\")"));
     return INGOT_OK;

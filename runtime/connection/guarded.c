@@ -2,6 +2,7 @@
 
 #include "base/full_size.h"
 #include "connection/link.h"
+#include "connection/own_dialect.h"
 #include "connection/sized_operations.h"
 
 static const ingot_adapter *adapter_of(const ingot_connection *connection)
@@ -51,5 +52,5 @@ const ingot_adapter *guarded_adapter(ingot_scope *scope, const ingot_adapter *ad
     guarded->publish = publish;
     guarded->drop = drop;
     guarded->rename = rename_relation;
-    return guarded;
+    return own_dialect_adapter(scope, guarded);
 }

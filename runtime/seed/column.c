@@ -1,5 +1,7 @@
 #include "seed/column.h"
 
+#include "sql/dialect.h"
+
 #include <float.h>
 
 #include "base/text.h"
@@ -532,7 +534,7 @@ ingot_status seed_column_settle(seed_column *self, mark_evidence evidence,
     }
     if (self->declared == UNDECLARED) {
         const char *type = guess_type(self);
-        self->column->type = type != NULL ? type : "TEXT";
+        self->column->type = dialect_type(self->scope->dialect, type != NULL ? type : "TEXT");
         self->candidates = type != NULL ? self->candidates : 0;
     }
     const number_range *range = range_of(self);

@@ -70,3 +70,13 @@ const char *dialect_template(const ingot_dialect *dialect, const char *name, siz
     }
     return NULL;
 }
+
+const char *dialect_type(const ingot_dialect *dialect, const char *type)
+{
+    for (size_t i = 0; fields[i].offset < offsetof(ingot_dialect, list); i++) {
+        if (strcmp(fields[i].postgres, type) == 0) {
+            return dialect_template(dialect, fields[i].name, strlen(fields[i].name));
+        }
+    }
+    return type;
+}

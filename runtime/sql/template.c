@@ -1,5 +1,7 @@
 #include "sql/template.h"
 
+#include <ingot/tokens.h>
+
 #include "sql/lexer.h"
 #include "sql/place.h"
 
@@ -14,9 +16,9 @@ static bool ends_with_minus(const ingot_buffer *text)
     if (text->length == 0 || text->text[text->length - 1] != '-') {
         return false;
     }
-    ingot_token token = lexer_next(text->text);
+    ingot_token token = ingot_next_token(text->scope, text->text);
     while (*token_end(token) != '\0') {
-        token = lexer_next(token_end(token));
+        token = ingot_next_token(text->scope, token_end(token));
     }
     return token.kind == INGOT_TOKEN_SYMBOL;
 }
@@ -161,7 +163,7 @@ static bool starts_alias(ingot_token token)
 const char *template_stand_in(ingot_scope *scope, const sql_template *sql, const sql_hole *hole,
                               const char *from)
 {
-    const ingot_token next = lexer_next_code(sql->text + hole->offset + hole->length);
+    const ingot_token next = ingot_first_token(scope, sql->text + hole->offset + hole->length);
     if (token_is(next, ".")) {
         return ingot_sql(scope, "%I", hole->alias);
     }
@@ -182,8 +184,8 @@ static ingot_status scan_statement(ingot_scope *scope, const sql_template *sql, 
 {
     const char *outermost = NULL;
     size_t depth = 0;
-    ingot_token token = lexer_next(*at);
-    for (; token.kind != INGOT_TOKEN_END; token = lexer_next(token_end(token))) {
+    ingot_token token = ingot_next_token(scope, *at);
+    for (; token.kind != INGOT_TOKEN_END; token = ingot_next_token(scope, token_end(token))) {
         const char symbol = (char)(token.kind == INGOT_TOKEN_SYMBOL ? *token.start : '\0');
         if (token.unterminated) {
             return fail_syntax(scope, sql, token.start,

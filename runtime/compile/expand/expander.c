@@ -222,7 +222,7 @@ static void run_scan(scan *self)
             at = end;
             continue;
         }
-        const ingot_token token = lexer_next(at);
+        const ingot_token token = ingot_next_token(self->expander->scope, at);
         const bool is_code = token.kind != INGOT_TOKEN_SPACE && token.kind != INGOT_TOKEN_COMMENT;
         at = is_code ? expand_token(self, token) : token_end(token);
         if (self->nested && token.kind == INGOT_TOKEN_COMMENT && *at == '\0') {

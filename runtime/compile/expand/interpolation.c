@@ -38,10 +38,12 @@ static const char *render(ingot_scope *scope, const ingot_value *value, bool quo
 
 static const char *escape(ingot_scope *scope, const char *text, const enclosure *within)
 {
+    const bool always_escapes = ingot_dialect_has(scope->dialect, INGOT_BACKSLASH_ESCAPES);
     ingot_buffer escaped = ingot_new_buffer(scope);
     for (const char *at = text; *at != '\0'; at++) {
-        ingot_append_bytes(&escaped, at,
-                           *at == within->quote || (within->backslashes && *at == '\\'));
+        if (*at == within->quote || (within->backslashes && *at == '\\')) {
+            ingot_append_bytes(&escaped, within->backslashes && always_escapes ? "\\" : at, 1);
+        }
         ingot_append_bytes(&escaped, at, 1);
     }
     return escaped.text;
@@ -207,7 +209,7 @@ static ingot_status check_enclosed(scan *self, ingot_token token, size_t start, 
 {
     const ingot_buffer *written = &self->output->writer.text;
     scan_replace(self, token_end(token), token_end(token));
-    const ingot_token result = lexer_next(written->text + start);
+    const ingot_token result = ingot_next_token(scope_of(self), written->text + start);
     if (self->output->failed ||
         (!result.unterminated && start + result.length == written->length)) {
         return INGOT_OK;
@@ -216,6 +218,14 @@ static ingot_status check_enclosed(scan *self, ingot_token token, size_t start, 
                   "a value would end the string that it is in");
     return ingot_hint(scope_of(self),
                       "use plain quotes, or dollar quotes with another tag, such as $text$");
+}
+
+static bool reads_backslashes(const ingot_scope *scope, ingot_token token)
+{
+    const char first = *token.start;
+    const bool is_plain = token.kind == INGOT_TOKEN_STRING && (first == '\'' || first == '"');
+    return first == 'e' || first == 'E' ||
+           (is_plain && ingot_dialect_has(scope->dialect, INGOT_BACKSLASH_ESCAPES));
 }
 
 void interpolate_quoted(scan *self, ingot_token token)
@@ -227,15 +237,16 @@ void interpolate_quoted(scan *self, ingot_token token)
     const ingot_place place = scan_replace(self, token.start, token.start);
     const size_t start = self->output->writer.text.length;
     const char *at = token.start;
-    enclosure within = {.backslashes = *at == 'e' || *at == 'E'};
+    const bool has_prefix = isalpha((unsigned char)*at);
+    enclosure within = {.backslashes = reads_backslashes(scope_of(self), token)};
     size_t delimiter = 1;
     if (*at == '$') {
         delimiter = strcspn(at + 1, "$") + 2;
     } else {
-        within.quote = at[within.backslashes];
+        within.quote = at[has_prefix];
     }
     const char *end_of_text = token_end(token) - delimiter;
-    for (at += delimiter + within.backslashes; at < end_of_text && scan_goes_on(self);) {
+    for (at += delimiter + has_prefix; at < end_of_text && scan_goes_on(self);) {
         const char *end = *at == '@'                       ? at_signs(self, at, &within)
                           : *at == '$' && !self->generated ? dollar(self, at, &within)
                                                            : NULL;

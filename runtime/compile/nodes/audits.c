@@ -1,5 +1,7 @@
 #include "compile/nodes/audits.h"
 
+#include <ingot/tokens.h>
+
 #include "base/text.h"
 #include "sql/header.h"
 #include "sql/lexer.h"
@@ -73,8 +75,8 @@ static option_list find_arguments(ingot_scope *scope, const char *sql)
     option_list options = {0};
     options_add(scope, &options, common_options);
     ingot_map *seen = ingot_new_map(scope);
-    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
-         token = lexer_next_code(token_end(token))) {
+    for (ingot_token token = ingot_first_token(scope, sql); token.kind != INGOT_TOKEN_END;
+         token = ingot_first_token(scope, token_end(token))) {
         const char *name = token.start + 1 + (*token.start == '@' && token.start[1] == '\'');
         const size_t length = *token.start == '@' ? macros_name_length(name) : 0;
         name = length == 0 ? NULL : text_lower(scope, ingot_copy_bytes(scope, name, length));

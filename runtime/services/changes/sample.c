@@ -13,8 +13,8 @@ static const ingot_column *common_column(ingot_ctx *ctx, const ingot_column *pre
                             ? present->type
                             : ctx->adapter->engine->widen(scope, present, incoming);
     if (wider == NULL) {
-        return INGOT_MAKE(scope, ingot_column, .name = present->name, .type = "VARCHAR",
-                          .family = INGOT_FAMILY_TEXT);
+        return INGOT_MAKE(scope, ingot_column, .name = present->name,
+                          .type = ingot_sql(scope, "%{varchar}"), .family = INGOT_FAMILY_TEXT);
     }
     ingot_column *common =
         INGOT_CLONE(scope, ingot_column, ingot_equal(wider, present->type) ? present : incoming);
@@ -134,8 +134,8 @@ static ingot_status find_stretch(sample *self)
     INGOT_TRY(find_least_given(self, &given));
     INGOT_TRY(ingot_query(self->ctx->adapter,
                           ingot_sql(scope,
-                                    "SELECT %s, GREATEST(%s, %s)\n"
-                                    "FROM (SELECT LEAST(%s, %s) AS low, %s AS high) AS span",
+                                    "SELECT %s, %{greatest}(%s, %s)\n"
+                                    "FROM (SELECT %{least}(%s, %s) AS low, %s AS high) AS span",
                                     cursor_floor(scope, binding, binding->grain, "low"),
                                     cursor_past_grain(scope, binding, binding->grain, "high"),
                                     cursor_value(scope, binding, binding->ordinary_start),

@@ -30,7 +30,7 @@ static const char *display(ingot_scope *scope, const ingot_columns *columns, con
     ingot_buffer text = ingot_new_buffer(scope);
     for (size_t i = 0; i < columns->count; i++) {
         ingot_separate(&text, " || ', ' || ");
-        ingot_append_sql(&text, "%L || COALESCE(CAST(%s_%D AS VARCHAR), 'NULL')",
+        ingot_append_sql(&text, "%L || COALESCE(CAST(%s_%D AS %{varchar}), 'NULL')",
                          ingot_format(scope, "%s = ", columns->items[i]->name), prefix, (int64_t)i);
     }
     return ingot_sql(scope, "SUBSTR(%s, 1, %D)", text.text, (int64_t)LONGEST_SHOWN);
@@ -88,12 +88,12 @@ static const char *by_sums(ingot_scope *scope, const tally_sides *sides,
     }
     return ingot_sql(
         scope,
-        "SELECT %s, LEAST(held, new_1) AS paired, 0 AS lost, 0 AS novel, 0 AS repeated,\n"
+        "SELECT %s, %{least}(held, new_1) AS paired, 0 AS lost, 0 AS novel, 0 AS repeated,\n"
         "    CASE WHEN held = new_1 AND %s AND NOT (%s) THEN held ELSE 0 END AS proved,\n"
         "    CASE WHEN held = new_1 AND %s AND COALESCE(%s, TRUE) THEN held ELSE 0 END AS "
         "changed,\n"
         "    CASE WHEN %s OR %s THEN held ELSE 0 END AS unsteady,\n"
-        "    %L || CAST(was AS VARCHAR) AS was, %L || CAST(now_1 AS VARCHAR) AS would_be\n"
+        "    %L || CAST(was AS %{varchar}) AS was, %L || CAST(now_1 AS %{varchar}) AS would_be\n"
         "FROM (\n"
         "    SELECT %s, SUM(ABS(CAST(value_0 AS FLOAT8))) / COUNT(DISTINCT side) AS size,\n"
         "        AVG(AVG(ABS(value_0))) OVER () AS usual%s%s\n"
@@ -118,16 +118,20 @@ static const char *by_identity(ingot_scope *scope, const tally_sides *sides,
     const char *text = shown ? display(scope, values, "value") : "''";
     return ingot_sql(
         scope,
-        "SELECT %s, LEAST(SUM(held), SUM(new_1)) AS paired,\n"
-        "    SUM(GREATEST(held - new_1, 0)) AS lost,\n"
-        "    SUM(GREATEST(new_1 - GREATEST(held, old_1), 0)) AS novel,\n"
-        "    SUM(GREATEST(LEAST(held, old_1, old_2) - GREATEST(new_1, new_2), 0)) AS proved,\n"
-        "    LEAST(SUM(CASE WHEN %s THEN GREATEST(held - new_1, 0) ELSE 0 END),\n"
-        "        SUM(GREATEST(new_1 - %s, 0))) AS changed,\n"
-        "    GREATEST(LEAST(SUM(GREATEST(new_1 - new_2, 0)), SUM(GREATEST(new_2 - new_1, 0))),\n"
-        "        LEAST(SUM(GREATEST(old_1 - old_2, 0)), SUM(GREATEST(old_2 - old_1, 0)))) AS "
+        "SELECT %s, %{least}(SUM(held), SUM(new_1)) AS paired,\n"
+        "    SUM(%{greatest}(held - new_1, 0)) AS lost,\n"
+        "    SUM(%{greatest}(new_1 - %{greatest}(held, old_1), 0)) AS novel,\n"
+        "    SUM(%{greatest}(%{least}(held, old_1, old_2) - %{greatest}(new_1, new_2), 0)) AS "
+        "proved,\n"
+        "    %{least}(SUM(CASE WHEN %s THEN %{greatest}(held - new_1, 0) ELSE 0 END),\n"
+        "        SUM(%{greatest}(new_1 - %s, 0))) AS changed,\n"
+        "    %{greatest}(%{least}(SUM(%{greatest}(new_1 - new_2, 0)), SUM(%{greatest}(new_2 - "
+        "new_1, 0))),\n"
+        "        %{least}(SUM(%{greatest}(old_1 - old_2, 0)), SUM(%{greatest}(old_2 - old_1, 0)))) "
+        "AS "
         "unsteady,\n"
-        "    SUM(CASE WHEN LEAST(new_1, new_2) > GREATEST(held, old_1, old_2) THEN held ELSE 0 "
+        "    SUM(CASE WHEN %{least}(new_1, new_2) > %{greatest}(held, old_1, old_2) THEN held ELSE "
+        "0 "
         "END)\n"
         "        AS repeated,\n"
         "    MIN(CASE WHEN held > new_1 THEN %s END) AS was,\n"
@@ -139,7 +143,7 @@ static const char *by_identity(ingot_scope *scope, const tally_sides *sides,
         ") AS by_value\n"
         "GROUP BY %s",
         identity, values->count == 1 ? "value_0 IS NOT NULL" : "TRUE",
-        sides->old_is_whole ? "GREATEST(held, old_1)" : "held", text, text, identity,
+        sides->old_is_whole ? "%{greatest}(held, old_1)" : "held", text, text, identity,
         numbered(scope, values, "value", false), side_counts(scope, sides),
         stacked(scope, sides, values), identity, numbered(scope, values, "value", false), identity);
 }

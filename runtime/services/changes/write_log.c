@@ -53,8 +53,9 @@ static const char *count_entries_before(ingot_ctx *ctx, const ingot_column *curs
     ingot_buffer sum = ingot_new_buffer(ctx->scope);
     ingot_append(&sum, "0");
     for (size_t i = 0; i < entries.count; i++) {
-        ingot_append_sql(&sum, " + CASE WHEN %L < least_changed THEN 1 ELSE 0 END",
-                         ingot_get_text(entries.items[i], "from", NULL));
+        ingot_append_sql(
+            &sum, " + CASE WHEN %s < least_changed THEN 1 ELSE 0 END",
+            ingot_literal(ctx->scope, cursor, ingot_get_text(entries.items[i], "from", NULL)));
     }
     return sum.text;
 }

@@ -36,12 +36,13 @@ static const char *in_later_batch(const batch_search *self, const cursor_track *
 {
     const char *next = grid_end_of(&self->cuts, batch_of(self, track, earlier));
     return track->column->family == INGOT_FAMILY_INTEGER
-               ? ingot_sql(self->scope, "%s > CAST(LEAST(%s - 1, %D) AS BIGINT)", value, next,
+               ? ingot_sql(self->scope, "%s > CAST(%{least}(%s - 1, %D) AS BIGINT)", value, next,
                            INT64_MAX)
                : ingot_sql(self->scope, "%s >= %s", value, next);
 }
 
-/* What to write after FROM for the least value of each batch. */
+/* What to write after FROM for the least value of each batch. Only an adapter whose engine takes
+ * this recursion may call a column `seekable`. */
 static const char *first_values(const batch_search *self, const cursor_track *track)
 {
     ingot_scope *scope = self->scope;
@@ -78,7 +79,7 @@ static const char *every_batch(const batch_search *self, const char *limit)
         grid_units_of(cuts, cursor_value(self->scope, self->binding, self->covered.high));
     return ingot_sql(self->scope,
                      "SELECT _ingot_unit AS unit\n"
-                     "FROM generate_series(%s, LEAST(%s, %s), %D) AS units (_ingot_unit)",
+                     "FROM %{series}(%s, %{least}(%s, %s), %D, _ingot_unit)",
                      first, last, limit, cuts->units_a_batch);
 }
 
@@ -100,8 +101,8 @@ static void add_probes(batch_search *self, const cursor_track *track)
     const char *end = cursor_bound(scope, self->binding, self->covered.high);
     add_scan(self, track, track->relation->sql,
              proof_filter(scope, track->proved,
-                          ingot_sql(scope, "CAST(LEAST(%s, %s) AS %s)", grid_value_at(cuts, limit),
-                                    end, type),
+                          ingot_sql(scope, "CAST(%{least}(%s, %s) AS %s)",
+                                    grid_value_at(cuts, limit), end, type),
                           end));
 }
 
@@ -164,10 +165,10 @@ static ingot_status ask_bounds(ingot_ctx *ctx, const batch_search *self, const i
     /* In a WHERE, the comparison would be pushed down, and worked out for every row of a track. */
     const char *sql = ingot_sql(
         scope,
-        "SELECT low, high, GREATEST(low, %s), low < high, %s < high\n"
+        "SELECT low, high, %{greatest}(low, %s), low < high, %s < high\n"
         "FROM (\n"
-        "    SELECT GREATEST(%s, %s) AS low,\n"
-        "        LEAST(%s, %s) AS high\n"
+        "    SELECT %{greatest}(%s, %s) AS low,\n"
+        "        %{least}(%s, %s) AS high\n"
         "    FROM %Q AS starts\n"
         ") AS batches\n"
         "ORDER BY low",

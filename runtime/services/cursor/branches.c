@@ -13,7 +13,7 @@
 
 /* A sum does not depend on the order of the rows. Engines share no cast from hexadecimal. */
 #define CHECKSUM                                                                                   \
-    "SUM(CAST(TRANSLATE(SUBSTR(MD5(CAST(_ingot_row AS VARCHAR)), 1, 18), 'abcdef', '012345')"      \
+    "SUM(CAST(TRANSLATE(SUBSTR(%{md5}(%{row_text}(_ingot_row)), 1, 18), 'abcdef', '012345')"       \
     " AS BIGINT))"
 
 static bool has_branches(const cursor_binding *binding)

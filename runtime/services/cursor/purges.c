@@ -44,9 +44,9 @@ static const char *may_be_cut(const window_search *self, const cursor_track *tra
     if (proof_is_direct(track->proved) || !calendar_holds(track->column)) {
         return "FALSE";
     }
-    const char *before = track->column->family == INGOT_FAMILY_DATE
-                             ? "(low - 1)"
-                             : "(low - INTERVAL '1 microsecond')";
+    const char *before = ingot_sql(scope, track->column->family == INGOT_FAMILY_DATE
+                                              ? "CAST(%{shift_time}(low, 0, -1, 0) AS DATE)"
+                                              : "%{shift_time}(low, 0, 0, -1)");
     return ingot_sql(scope, "%s = %s", cursor_of_track(scope, self->binding, track, before),
                      cursor_of_track(scope, self->binding, track, "low"));
 }
@@ -64,13 +64,13 @@ static const char *intact_from(const window_search *self, const cursor_track *tr
         ingot_sql(scope, "CASE WHEN %s THEN %s ELSE %s END", may_be_cut(self, track),
                   cursor_past_value(scope, binding, least), least);
     const char *past_last = cursor_past_value(scope, binding, last);
-    return ingot_sql(scope,
-                     "CASE WHEN low IS NULL THEN %s WHEN low > first_low THEN LEAST(%s, GREATEST(\n"
-                     "        %s, CASE WHEN low <= last_low THEN NULL WHEN %s > %s THEN %s\n"
-                     "            WHEN %s = %s THEN %s ELSE %s END)) END",
-                     past_last, whole,
-                     cursor_value(scope, binding, ingot_get_text(before, "intact", NULL)), least,
-                     last, past_last, least, last, least, whole);
+    return ingot_sql(
+        scope,
+        "CASE WHEN low IS NULL THEN %s WHEN low > first_low THEN %{least}(%s, %{greatest}(\n"
+        "        %s, CASE WHEN low <= last_low THEN NULL WHEN %s > %s THEN %s\n"
+        "            WHEN %s = %s THEN %s ELSE %s END)) END",
+        past_last, whole, cursor_value(scope, binding, ingot_get_text(before, "intact", NULL)),
+        least, last, past_last, least, last, least, whole);
 }
 
 static const char *noted_value(ingot_scope *scope, const cursor_track *track,
@@ -99,7 +99,7 @@ const char *purges_columns(const window_search *self, size_t index, const char *
         noted_value(scope, track, before, "high"));
     return ingot_sql(
         scope,
-        ",\n    LEAST(low, first_low), low, CAST(GREATEST(low, %s) AS %s),\n    %s,\n"
+        ",\n    %{least}(low, first_low), low, CAST(%{greatest}(low, %s) AS %s),\n    %s,\n"
         "    COALESCE(low > last_high OR %s AND low > first_low, last_high IS NOT NULL),\n"
         "    CASE WHEN low > last_high AND %s = %s THEN %s END",
         high, track->column->type, intact_from(self, track, before),
@@ -141,5 +141,5 @@ const char *purges_intact_from(const window_search *self)
         ingot_append_sql(&values, ", %s",
                          cursor_value(scope, self->binding, self->extremes[i].intact));
     }
-    return ingot_sql(scope, "GREATEST(%s)", values.text);
+    return ingot_sql(scope, "%{greatest}(%s)", values.text);
 }

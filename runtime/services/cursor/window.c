@@ -32,7 +32,7 @@ static const char *reached(const window_search *search)
 {
     return !has_stored(search)
                ? value_of(search, NULL)
-               : ingot_sql(search->ctx->scope, "LEAST(%s, %s)", value_of(search, search->stored),
+               : ingot_sql(search->ctx->scope, "%{least}(%s, %s)", value_of(search, search->stored),
                            value_of(search, ingot_get_text(search->earlier, "mark", NULL)));
 }
 
@@ -43,7 +43,9 @@ static const char *least_of_tracks(const window_search *search)
     for (size_t i = 0; i < search->binding->tracks.count; i++) {
         ingot_append_sql(&least, ", %s", value_of(search, search->extremes[i].least));
     }
-    return ingot_sql(search->ctx->scope, "LEAST(%s)", least.text);
+    return search->binding->tracks.count == 0
+               ? least.text
+               : ingot_sql(search->ctx->scope, "%{least}(%s)", least.text);
 }
 
 static const char *beginning(const window_search *search)
@@ -66,7 +68,7 @@ static const char *resumption(const window_search *search)
     }
     const char *then = calendar_instant(
         scope, position->clock != 0 ? position->clock : search->ctx->started_at, binding->type);
-    return ingot_sql(scope, "LEAST(%s, %s)", resume,
+    return ingot_sql(scope, "%{least}(%s, %s)", resume,
                      cursor_floor(scope, binding, binding->grain, then));
 }
 
@@ -120,12 +122,12 @@ static const char *window_start(const window_search *search, const char *reach)
     }
     const char *start = ordinary_start(search);
     if (position->replay.count > 0) {
-        start = ingot_sql(scope, "LEAST(%s, %s)", start,
+        start = ingot_sql(scope, "%{least}(%s, %s)", start,
                           cursor_back(scope, binding, "reached", position->replay));
     }
     return reach == NULL
                ? start
-               : ingot_sql(scope, "LEAST(%s, %s)", start,
+               : ingot_sql(scope, "%{least}(%s, %s)", start,
                            cursor_floor(scope, binding, binding->grain, value_of(search, reach)));
 }
 
@@ -155,8 +157,10 @@ static const char *watermark(const window_search *search, bool settled)
                         : cursor_past_grain(scope, binding, track->grain, value_of(search, last)));
         }
     }
-    return ingot_sql(scope, "%s(%s%s)", slowest ? "LEAST" : "GREATEST", value_of(search, NULL),
-                     values.text);
+    const char *format = values.length == 0 ? "%s"
+                         : slowest          ? "%{least}(%s%s)"
+                                            : "%{greatest}(%s%s)";
+    return ingot_sql(scope, format, value_of(search, NULL), values.text);
 }
 
 static bool any_track_moves(const cursor_binding *binding)
@@ -186,15 +190,15 @@ static ingot_status ask_bounds(const window_search *search, const ingot_rows **b
     const bool has_least = knows_beginning(binding) && !any_track_moves(binding);
     const char *sql = ingot_sql(
         scope,
-        "SELECT first_value, past_last, low, %s, reached, GREATEST(%s, %s),\n"
+        "SELECT first_value, past_last, low, %s, reached, %{greatest}(%s, %s),\n"
         "    first_value < past_last, low < past_last,\n"
-        "    NULLIF(GREATEST(first_value, %s, intact, unreached), first_value),\n"
+        "    NULLIF(%{greatest}(first_value, %s, intact, unreached), first_value),\n"
         "    CASE WHEN COALESCE(low < intact, TRUE) THEN intact END, unreached\n"
         "FROM (\n"
         "    SELECT reached, %s AS intact, unreached,\n"
-        "        GREATEST(wanted_start, %s) AS first_value,\n"
-        "        GREATEST(LEAST(wanted_start, %s), %s) AS low,\n"
-        "        CASE WHEN wanted_end IS NOT NULL THEN LEAST(wanted_end, %s) END AS past_last\n"
+        "        %{greatest}(wanted_start, %s) AS first_value,\n"
+        "        %{greatest}(%{least}(wanted_start, %s), %s) AS low,\n"
+        "        CASE WHEN wanted_end IS NOT NULL THEN %{least}(wanted_end, %s) END AS past_last\n"
         "    FROM (\n"
         "        SELECT reached, reread, %s AS unreached,\n"
         "            %s AS wanted_start,\n"
