@@ -37,9 +37,9 @@ static const ingot_adapter postgres = {
     .capabilities = INGOT_CAN_QUERY | INGOT_CAN_SAVEPOINT | INGOT_CAN_GRANT | INGOT_CAN_INDEX |
                     INGOT_CAN_INDEX_PARTLY | INGOT_CAN_UPDATE | INGOT_CAN_NATIVE_VIEW |
                     INGOT_CAN_CAPTURE,
-    .header_options = postgres_header_options,
+    .header_options = citus_header_options,
     .model_options = "colocate_with",
-    .check_header = postgres_check_header,
+    .check_header = citus_check_header,
     .manage_server = postgres_server_manage,
     .open = postgres_open,
     .close = postgres_close,
@@ -74,7 +74,7 @@ static const ingot_adapter postgres = {
     .define_function = postgres_define_function,
     .export_rows = postgres_export_rows,
     .import_rows = postgres_import_rows,
-    .needs_rebuild = postgres_needs_rebuild,
+    .needs_rebuild = citus_needs_rebuild,
     .refresh_native_view = postgres_refresh_native_view,
     .capture = &postgres_capture,
     .has_key = postgres_has_key,

@@ -18,7 +18,7 @@ typedef struct exporter {
     const char *sql;
     arrow_fields fields;
     postgres_receiver *receiver; /* NULL unless the COPY is under way */
-    postgres_parcel *parcel;     /* received, and not yet handed on */
+    postgres_chunk *chunk;       /* received, and not yet handed on */
     bool owns_transaction;
     bool switches_formats;
     ingot_status status;
@@ -131,37 +131,37 @@ static ingot_status end_transaction(exporter *self, ingot_status status)
 
 static ingot_status receive_rows(exporter *self)
 {
-    self->parcel = postgres_take_parcel(self->receiver);
-    if (!self->parcel->is_last) {
+    self->chunk = postgres_take_chunk(self->receiver);
+    if (!self->chunk->is_last) {
         return INGOT_OK;
     }
     self->receiver = NULL;
     return end_transaction(self, postgres_finish_copy(self->connection, self->sql));
 }
 
-static postgres_reader reader_of(const postgres_parcel *parcel)
+static postgres_reader reader_of(const postgres_chunk *chunk)
 {
-    return (postgres_reader){parcel->rows.data, parcel->rows.length, false};
+    return (postgres_reader){chunk->rows.data, chunk->rows.length, false};
 }
 
-static void drop_parcel(exporter *self)
+static void drop_chunk(exporter *self)
 {
-    if (self->parcel != NULL) {
-        ingot_close_scope(self->parcel->rows.scope);
-        self->parcel = NULL;
+    if (self->chunk != NULL) {
+        ingot_close_scope(self->chunk->rows.scope);
+        self->chunk = NULL;
     }
 }
 
 static ingot_status next_batch(exporter *self, struct ArrowArray *array)
 {
-    if (self->parcel == NULL && self->receiver != NULL) {
+    if (self->chunk == NULL && self->receiver != NULL) {
         INGOT_TRY(receive_rows(self));
     }
-    const size_t count = self->parcel != NULL ? self->parcel->row_count : 0;
+    const size_t count = self->chunk != NULL ? self->chunk->row_count : 0;
     if (count == 0) {
         return INGOT_OK;
     }
-    postgres_reader rows = reader_of(self->parcel);
+    postgres_reader rows = reader_of(self->chunk);
     arrow_batch batch = arrow_new_batch(self->scope, &self->fields, count);
     for (size_t i = 0; i < count; i++) {
         if (postgres_decode_row(self->connection->scope, &rows, &batch) != INGOT_OK) {
@@ -170,7 +170,7 @@ static ingot_status next_batch(exporter *self, struct ArrowArray *array)
         }
     }
     arrow_finish_batch(&batch, (int64_t)count, array);
-    drop_parcel(self);
+    drop_chunk(self);
     return INGOT_OK;
 }
 
@@ -188,8 +188,8 @@ static ingot_status start(exporter *self, const char *query)
 
     /* An array's type does not say how many dimensions it has, so the first batch settles that. */
     INGOT_TRY(receive_rows(self));
-    postgres_reader rows = reader_of(self->parcel);
-    for (size_t i = 0; i < self->parcel->row_count; i++) {
+    postgres_reader rows = reader_of(self->chunk);
+    for (size_t i = 0; i < self->chunk->row_count; i++) {
         postgres_note_dimensions(self->scope, &rows, &self->fields);
     }
     return INGOT_OK;
@@ -227,7 +227,7 @@ static void release(struct ArrowArrayStream *stream)
     if (self->receiver != NULL) {
         postgres_abandon_receiver(self->receiver);
     }
-    drop_parcel(self);
+    drop_chunk(self);
     end_transaction(self, INGOT_FAILED);
     ingot_close_scope(self->scope);
     stream->release = NULL;

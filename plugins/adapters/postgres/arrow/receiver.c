@@ -5,7 +5,7 @@
 #include "arrow/binary.h"
 #include "arrow/copy.h"
 
-enum { PARCEL_ROWS = 2048, PARCEL_BYTES = 4 << 20 };
+enum { CHUNK_ROWS = 2048, CHUNK_BYTES = 4 << 20 };
 
 /* About what the server sends in the time that DuckDB takes to compress a row group. */
 enum { MOST_WAITING_BYTES = 8 << 20 };
@@ -16,7 +16,7 @@ typedef struct notice {
 } notice;
 
 typedef struct entry {
-    postgres_parcel parcel;
+    postgres_chunk chunk;
     INGOT_LIST(notice) notices;
     struct entry *next;
 } entry;
@@ -45,7 +45,7 @@ struct postgres_receiver {
 static void keep_notice(void *argument, const PGresult *result)
 {
     const postgres_receiver *self = argument;
-    ingot_scope *scope = self->filling->parcel.rows.scope;
+    ingot_scope *scope = self->filling->chunk.rows.scope;
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     if (message != NULL) {
         INGOT_PUSH(
@@ -58,12 +58,12 @@ static void keep_notice(void *argument, const PGresult *result)
  * is a count of -1, in place of a row. */
 static void keep_message(postgres_receiver *self, const char *message, size_t length)
 {
-    postgres_parcel *parcel = &self->filling->parcel;
+    postgres_chunk *chunk = &self->filling->chunk;
     const size_t header = self->past_header ? 0 : sizeof POSTGRES_COPY_HEADER - 1;
     self->past_header = true;
     if (length > header + 2) {
-        arrow_put(&parcel->rows, message + header, length - header);
-        parcel->row_count++;
+        arrow_put(&chunk->rows, message + header, length - header);
+        chunk->row_count++;
     }
 }
 
@@ -74,19 +74,18 @@ static entry *fill(postgres_receiver *self)
     const size_t expected = self->last_length + self->last_length / 8;
     self->filling = INGOT_NEW(scope, entry);
 
-    postgres_parcel *parcel = &self->filling->parcel;
-    parcel->rows = arrow_new_bytes(scope, expected);
-    while (!parcel->is_last && parcel->row_count < PARCEL_ROWS &&
-           parcel->rows.length < PARCEL_BYTES) {
+    postgres_chunk *chunk = &self->filling->chunk;
+    chunk->rows = arrow_new_bytes(scope, expected);
+    while (!chunk->is_last && chunk->row_count < CHUNK_ROWS && chunk->rows.length < CHUNK_BYTES) {
         char *message = NULL;
         const int length = PQgetCopyData(link, &message, 0);
-        parcel->is_last = length < 0;
-        if (!parcel->is_last) {
+        chunk->is_last = length < 0;
+        if (!chunk->is_last) {
             keep_message(self, message, (size_t)length);
             PQfreemem(message);
         }
     }
-    self->last_length = parcel->rows.length;
+    self->last_length = chunk->rows.length;
     return self->filling;
 }
 
@@ -95,7 +94,7 @@ static void hand_over(postgres_receiver *self, entry *filled)
     pthread_mutex_lock(&self->lock);
     *(self->oldest == NULL ? &self->oldest : &self->newest->next) = filled;
     self->newest = filled;
-    self->waiting_bytes += filled->parcel.rows.length;
+    self->waiting_bytes += filled->chunk.rows.length;
     pthread_cond_signal(&self->changed);
     while (self->waiting_bytes >= MOST_WAITING_BYTES) {
         pthread_cond_wait(&self->changed, &self->lock);
@@ -108,7 +107,7 @@ static void *receive(void *argument)
     postgres_receiver *self = argument;
     for (bool ended = false; !ended;) {
         entry *filled = fill(self);
-        ended = filled->parcel.is_last;
+        ended = filled->chunk.is_last;
         hand_over(self, filled);
     }
     return NULL;
@@ -148,13 +147,13 @@ static entry *await_oldest(postgres_receiver *self)
     }
     entry *taken = self->oldest;
     self->oldest = taken->next;
-    self->waiting_bytes -= taken->parcel.rows.length;
+    self->waiting_bytes -= taken->chunk.rows.length;
     pthread_cond_signal(&self->changed);
     pthread_mutex_unlock(&self->lock);
     return taken;
 }
 
-postgres_parcel *postgres_take_parcel(postgres_receiver *receiver)
+postgres_chunk *postgres_take_chunk(postgres_receiver *receiver)
 {
     entry *taken = receiver->has_thread ? await_oldest(receiver) : fill(receiver);
     ingot_connection *connection = receiver->connection;
@@ -162,10 +161,10 @@ postgres_parcel *postgres_take_parcel(postgres_receiver *receiver)
         const notice *kept = &taken->notices.items[i];
         connection->services->log(connection, kept->level, kept->message);
     }
-    if (taken->parcel.is_last) {
+    if (taken->chunk.is_last) {
         end(receiver);
     }
-    return &taken->parcel;
+    return &taken->chunk;
 }
 
 /* The protocol has no way to decline the remaining rows, other than cancelling the statement. */
@@ -175,9 +174,9 @@ void postgres_abandon_receiver(postgres_receiver *receiver)
     char ignored[256];
     PQcancel(session->canceller, ignored, sizeof ignored);
     for (bool ended = false; !ended;) {
-        const postgres_parcel *parcel = postgres_take_parcel(receiver);
-        ended = parcel->is_last;
-        ingot_close_scope(parcel->rows.scope);
+        const postgres_chunk *chunk = postgres_take_chunk(receiver);
+        ended = chunk->is_last;
+        ingot_close_scope(chunk->rows.scope);
     }
     postgres_discard_results(session->link);
 }

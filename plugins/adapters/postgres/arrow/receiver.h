@@ -12,17 +12,17 @@
 typedef struct postgres_receiver postgres_receiver;
 
 /* Closing the scope of `rows` frees the parcel. */
-typedef struct postgres_parcel {
+typedef struct postgres_chunk {
     arrow_bytes rows; /* without the header and the trailer */
     size_t row_count;
     bool is_last; /* the server's verdict comes next */
-} postgres_parcel;
+} postgres_chunk;
 
 /* The link must have begun a COPY TO STDOUT. */
 postgres_receiver *postgres_start_receiver(ingot_connection *connection);
 
 /* Waits for the next parcel, and logs the notices that came with it. The last ends the receiver. */
-postgres_parcel *postgres_take_parcel(postgres_receiver *receiver);
+postgres_chunk *postgres_take_chunk(postgres_receiver *receiver);
 
 /* Ends the receiver before its last parcel, and leaves the link idle. */
 void postgres_abandon_receiver(postgres_receiver *receiver);

@@ -99,16 +99,16 @@ static const char *managed_by_citus(const ingot_connection *connection)
 }
 
 /* The catalog's answers, as they arrive. */
-typedef struct survey {
+typedef struct catalog_answers {
     ingot_scope *scope;
     ingot_map *by_oid; /* to each one's ingot_dependency */
     ingot_names oids;
     ingot_names table_oids;
     ingot_buffer signature;
     postgres_usage usage;
-} survey;
+} catalog_answers;
 
-static ingot_dependency *add_relation(survey *self, const ingot_rows *rows, size_t row)
+static ingot_dependency *add_relation(catalog_answers *self, const ingot_rows *rows, size_t row)
 {
     ingot_scope *scope = self->scope;
     const char *oid = ingot_cell(rows, row, RELATION_OID);
@@ -129,7 +129,7 @@ static ingot_dependency *add_relation(survey *self, const ingot_rows *rows, size
     return dependency;
 }
 
-static void add_columns(survey *self, const ingot_rows *rows)
+static void add_columns(catalog_answers *self, const ingot_rows *rows)
 {
     ingot_scope *scope = self->scope;
     for (size_t i = 0; i < rows->count; i++) {
@@ -151,7 +151,7 @@ static void add_columns(survey *self, const ingot_rows *rows)
     }
 }
 
-static void add_tables(survey *self, const ingot_rows *rows)
+static void add_tables(catalog_answers *self, const ingot_rows *rows)
 {
     for (size_t i = 0; i < rows->count; i++) {
         ingot_dependency *table =
@@ -165,10 +165,10 @@ static ingot_status bind_in_transaction(ingot_connection *connection, const char
                                         ingot_binding *binding)
 {
     ingot_scope *scope = connection->scope;
-    survey self = {.scope = scope,
-                   .by_oid = ingot_new_map(scope),
-                   .signature = ingot_new_buffer(scope),
-                   .usage = {.scope = scope}};
+    catalog_answers self = {.scope = scope,
+                            .by_oid = ingot_new_map(scope),
+                            .signature = ingot_new_buffer(scope),
+                            .usage = {.scope = scope}};
     const ingot_rows *relations = NULL;
 
     POSTGRES_QUEUE(connection, "CREATE TEMPORARY VIEW ingot_bound AS %Q", query);

@@ -21,7 +21,7 @@ static const long exact_equalities[] = {91,   94,   96,   410,  98,   1093,
                                         1108, 2060, 1320, 2972, 1955, 3516};
 
 /* Built-in functions that are STABLE only because they follow the settings named below. */
-static const char *const settled_functions[] = {
+static const char *const setting_dependent_functions[] = {
     "anytextcat",
     "array_to_json",
     "array_to_string",
@@ -178,14 +178,14 @@ void postgres_read_usage(postgres_usage *usage, const char *query, const char *t
     }
 }
 
-static bool is_steady(const ingot_rows *functions, size_t row)
+static bool is_deterministic(const ingot_rows *functions, size_t row)
 {
     const char *volatility = ingot_cell(functions, row, VOLATILITY);
     if (!ingot_equal(volatility, "s") || !postgres_boolean(functions, row, BUILT_IN)) {
         return ingot_equal(volatility, "i");
     }
-    for (size_t i = 0; i < INGOT_COUNT(settled_functions); i++) {
-        if (fnmatch(settled_functions[i], ingot_cell(functions, row, NAME), 0) == 0) {
+    for (size_t i = 0; i < INGOT_COUNT(setting_dependent_functions); i++) {
+        if (fnmatch(setting_dependent_functions[i], ingot_cell(functions, row, NAME), 0) == 0) {
             return true;
         }
     }
@@ -204,7 +204,7 @@ static void judge_functions(const ingot_rows *functions, ingot_binding *binding,
         if (postgres_boolean(functions, i, RETURNS_SET)) {
             INGOT_PUSH(scope, binding->generators, name);
         }
-        if (!is_steady(functions, i)) {
+        if (!is_deterministic(functions, i)) {
             binding->unsteady = ingot_format(
                 scope,
                 postgres_boolean(functions, i, BUILT_IN) ? "%s()" : "%s() (not declared IMMUTABLE)",

@@ -156,14 +156,14 @@ ingot_status postgres_install_capture(ingot_connection *connection, const ingot_
     const ingot_rows *members = NULL;
     const char *label = NULL;
 
-    postgres_outwait_vacuum(connection, log->table);
+    postgres_wait_for_vacuum(connection, log->table);
     POSTGRES_QUEUE(connection, "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE", log->table->sql);
     postgres_queue_generated(connection, ingot_sql(scope, strays_sql, name, members_query));
     const ingot_rows *earlier = POSTGRES_ASK(connection, "SELECT to_regclass($1)", name);
     queue_log(connection, log, name);
     INGOT_TRY(queue_function(connection, log, name));
     if (ingot_cell(earlier, 0, 0) != NULL) {
-        postgres_spare_dumps(connection, named);
+        postgres_protect_dumps(connection, named);
     }
     INGOT_TRY(ingot_query(connection, members_query, &members));
     for (size_t i = 0; i < members->count; i++) {
@@ -180,7 +180,7 @@ ingot_status postgres_install_capture(ingot_connection *connection, const ingot_
 ingot_status postgres_remove_capture(ingot_connection *connection, const ingot_change_log *log)
 {
     const char *name = postgres_name_log(connection, log)->sql;
-    postgres_spare_dumps(connection, NULL);
+    postgres_protect_dumps(connection, NULL);
     /* Only its triggers can depend on a trigger function. */
     POSTGRES_QUEUE(connection, "DROP FUNCTION IF EXISTS %s() CASCADE", name);
     POSTGRES_QUEUE(connection, "DROP TABLE IF EXISTS %s", name);

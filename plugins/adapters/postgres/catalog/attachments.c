@@ -8,12 +8,12 @@
 
 #include <stdlib.h>
 
-static const postgres_survey_parts all_parts = {.attachments = true, .views = true};
+static const postgres_attachment_parts all_parts = {.attachments = true, .views = true};
 
 static const ingot_rows *ask(ingot_connection *connection, const ingot_relation *relation,
-                             postgres_survey_parts parts, const char *digest)
+                             postgres_attachment_parts parts, const char *digest)
 {
-    const char *sql = postgres_survey_query(connection->scope, parts);
+    const char *sql = postgres_attachments_query(connection->scope, parts);
     postgres_reuse_plans(connection, true);
     const ingot_rows *rows =
         POSTGRES_ASK(connection, sql, relation->schema, relation->name, digest);
@@ -21,15 +21,16 @@ static const ingot_rows *ask(ingot_connection *connection, const ingot_relation 
     return rows;
 }
 
-const ingot_rows *postgres_queue_survey(ingot_connection *connection,
-                                        const ingot_relation *relation)
+const ingot_rows *postgres_queue_attachments(ingot_connection *connection,
+                                             const ingot_relation *relation)
 {
     return ask(connection, relation, all_parts, NULL);
 }
 
-void postgres_confirm_survey(ingot_connection *connection, const postgres_survey *survey)
+void postgres_confirm_attachments(ingot_connection *connection,
+                                  const postgres_attachments *attached)
 {
-    ask(connection, survey->relation, survey->parts, survey->digest);
+    ask(connection, attached->relation, attached->parts, attached->digest);
 }
 
 void postgres_confirm_absence(ingot_connection *connection, const ingot_relation *destination)
@@ -45,7 +46,7 @@ static void identify(ingot_relation *relation, const ingot_value *fact)
     relation->identity = ingot_get_text(fact, "identity", NULL);
 }
 
-static void add_edge(ingot_scope *scope, postgres_survey *survey, ingot_map *by_identity,
+static void add_edge(ingot_scope *scope, postgres_attachments *attached, ingot_map *by_identity,
                      const ingot_value *fact)
 {
     const char *identity = ingot_get_text(fact, "identity", "");
@@ -57,7 +58,7 @@ static void add_edge(ingot_scope *scope, postgres_survey *survey, ingot_map *by_
         identify(view->relation, fact);
         view->replaceable = ingot_get_boolean(fact, "replaceable", false);
         ingot_map_put(scope, by_identity, identity, view);
-        INGOT_PUSH(scope, survey->views, view);
+        INGOT_PUSH(scope, attached->views, view);
     }
     INGOT_PUSH(scope, view->sources, ingot_get_text(fact, "source", ""));
     if (ingot_get(fact, "columns") != NULL) {
@@ -99,60 +100,61 @@ static void order_views(ingot_scope *scope, postgres_views *views, const ingot_m
     }
 }
 
-static ingot_values *list_for(postgres_survey *survey, const char *kind)
+static ingot_values *list_for(postgres_attachments *attached, const char *kind)
 {
     if (ingot_equal(kind, "index")) {
-        return &survey->indexes;
+        return &attached->indexes;
     }
     if (ingot_equal(kind, "setting")) {
-        return &survey->settings;
+        return &attached->settings;
     }
     if (ingot_equal(kind, "grant")) {
-        return &survey->grants;
+        return &attached->grants;
     }
-    return ingot_equal(kind, "remark") ? &survey->remarks : &survey->pins;
+    return ingot_equal(kind, "remark") ? &attached->comments : &attached->unmovable;
 }
 
-ingot_status postgres_read_survey(ingot_scope *scope, const ingot_relation *relation,
-                                  const ingot_rows *rows, postgres_survey *survey)
+ingot_status postgres_read_attachments(ingot_scope *scope, const ingot_relation *relation,
+                                       const ingot_rows *rows, postgres_attachments *attached)
 {
     ingot_map *views = ingot_new_map(scope);
-    *survey =
-        (postgres_survey){.relation = ingot_new_relation(scope, relation->schema, relation->name),
-                          .parts = all_parts};
+    *attached = (postgres_attachments){
+        .relation = ingot_new_relation(scope, relation->schema, relation->name),
+        .parts = all_parts};
 
     for (size_t row = 0; row < rows->count; row++) {
         const char *kind = ingot_cell(rows, row, POSTGRES_FACT_KIND);
         ingot_value *fact = NULL;
         INGOT_TRY(ingot_from_json(scope, ingot_cell(rows, row, POSTGRES_FACT_JSON), &fact));
         if (ingot_equal(kind, "relation")) {
-            identify(survey->relation, fact);
-            survey->relation->comment = ingot_get_text(fact, "comment", NULL);
-            survey->owner = ingot_get_text(fact, "owner", NULL);
-            survey->hides_rows = ingot_get_boolean(fact, "hides_rows", false);
-            survey->checks_reader = ingot_get_boolean(fact, "checks_reader", false);
-            survey->digest = ingot_cell(rows, row, POSTGRES_FACT_DIGEST);
+            identify(attached->relation, fact);
+            attached->relation->comment = ingot_get_text(fact, "comment", NULL);
+            attached->owner = ingot_get_text(fact, "owner", NULL);
+            attached->hides_rows = ingot_get_boolean(fact, "hides_rows", false);
+            attached->checks_reader = ingot_get_boolean(fact, "checks_reader", false);
+            attached->digest = ingot_cell(rows, row, POSTGRES_FACT_DIGEST);
         } else if (ingot_equal(kind, "view")) {
-            add_edge(scope, survey, views, fact);
+            add_edge(scope, attached, views, fact);
         } else {
-            ingot_values *facts = list_for(survey, kind);
+            ingot_values *facts = list_for(attached, kind);
             INGOT_PUSH(scope, *facts, fact);
         }
     }
-    order_views(scope, &survey->views, views);
+    order_views(scope, &attached->views, views);
     return INGOT_OK;
 }
 
-ingot_status postgres_take_survey(ingot_connection *connection, const ingot_relation *relation,
-                                  postgres_survey *survey)
+ingot_status postgres_fetch_attachments(ingot_connection *connection,
+                                        const ingot_relation *relation,
+                                        postgres_attachments *attached)
 {
-    const ingot_rows *rows = postgres_queue_survey(connection, relation);
+    const ingot_rows *rows = postgres_queue_attachments(connection, relation);
     INGOT_TRY(ingot_flush(connection));
-    INGOT_TRY(postgres_read_survey(connection->scope, relation, rows, survey));
-    return postgres_find_reader_check(connection, survey);
+    INGOT_TRY(postgres_read_attachments(connection->scope, relation, rows, attached));
+    return postgres_find_reader_check(connection, attached);
 }
 
-static postgres_survey_parts likely_parts(const ingot_relation *inspected)
+static postgres_attachment_parts likely_parts(const ingot_relation *inspected)
 {
     const postgres_details *details = inspected->adapter_data;
     if (details == NULL) {
@@ -164,36 +166,38 @@ static postgres_survey_parts likely_parts(const ingot_relation *inspected)
         const ingot_column *column = inspected->columns.items[i];
         attachments |= column->not_null || column->comment != NULL;
     }
-    return (postgres_survey_parts){.attachments = attachments, .views = details->has_readers};
+    return (postgres_attachment_parts){.attachments = attachments, .views = details->has_readers};
 }
 
-const ingot_rows *postgres_queue_brief_survey(ingot_connection *connection,
-                                              const ingot_relation *inspected)
+const ingot_rows *postgres_queue_likely_attachments(ingot_connection *connection,
+                                                    const ingot_relation *inspected)
 {
     return ask(connection, inspected, likely_parts(inspected), NULL);
 }
 
-ingot_status postgres_finish_brief_survey(ingot_connection *connection,
-                                          const ingot_relation *inspected, const ingot_rows *rows,
-                                          postgres_survey *survey)
+ingot_status postgres_finish_likely_attachments(ingot_connection *connection,
+                                                const ingot_relation *inspected,
+                                                const ingot_rows *rows,
+                                                postgres_attachments *attached)
 {
     for (size_t row = 0; row < rows->count; row++) {
         if (ingot_equal(ingot_cell(rows, row, POSTGRES_FACT_KIND), "omission")) {
-            return postgres_take_survey(connection, inspected, survey);
+            return postgres_fetch_attachments(connection, inspected, attached);
         }
     }
-    INGOT_TRY(postgres_read_survey(connection->scope, inspected, rows, survey));
-    survey->parts = likely_parts(inspected);
-    return postgres_find_reader_check(connection, survey);
+    INGOT_TRY(postgres_read_attachments(connection->scope, inspected, rows, attached));
+    attached->parts = likely_parts(inspected);
+    return postgres_find_reader_check(connection, attached);
 }
 
-const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey, bool broad_too)
+const char *postgres_name_unmovable(ingot_scope *scope, const postgres_attachments *attached,
+                                    bool broad_too)
 {
     ingot_names names = {0};
-    for (size_t i = 0; i < survey->pins.count; i++) {
-        const ingot_value *pin = survey->pins.items[i];
-        const char *name = ingot_get_text(pin, "name", "");
-        if ((broad_too || !ingot_get_boolean(pin, "broad", false)) &&
+    for (size_t i = 0; i < attached->unmovable.count; i++) {
+        const ingot_value *object = attached->unmovable.items[i];
+        const char *name = ingot_get_text(object, "name", "");
+        if ((broad_too || !ingot_get_boolean(object, "broad", false)) &&
             !ingot_contains(&names, name)) {
             INGOT_PUSH(scope, names, name);
         }
@@ -201,39 +205,39 @@ const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey
     return names.count == 0 ? NULL : ingot_join(scope, &names, ", ");
 }
 
-bool postgres_must_stay(const postgres_survey *survey)
+bool postgres_must_stay(const postgres_attachments *attached)
 {
-    for (size_t i = 0; i < survey->views.count; i++) {
-        if (survey->views.items[i]->direct && !survey->views.items[i]->replaceable) {
+    for (size_t i = 0; i < attached->views.count; i++) {
+        if (attached->views.items[i]->direct && !attached->views.items[i]->replaceable) {
             return true;
         }
     }
-    return survey->pins.count > 0;
+    return attached->unmovable.count > 0;
 }
 
-ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_survey *survey)
+ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_attachments *attached)
 {
-    const char *name = ingot_display(scope, survey->relation);
-    const char *pins = postgres_name_pins(scope, survey, false);
-    if (survey->relation->kind == INGOT_OTHER_RELATION) {
+    const char *name = ingot_display(scope, attached->relation);
+    const char *unmovable = postgres_name_unmovable(scope, attached, false);
+    if (attached->relation->kind == INGOT_OTHER_RELATION) {
         ingot_fail(scope, "cannot_replace", "%s exists, and is neither a table nor a view", name);
         return ingot_hint(scope, "drop or rename it, or give the model an `alias`");
     }
-    if (pins != NULL) {
-        ingot_fail(scope, "cannot_replace", "replacing %s would shed %s", name, pins);
+    if (unmovable != NULL) {
+        ingot_fail(scope, "cannot_replace", "replacing %s would shed %s", name, unmovable);
         return ingot_hint(scope,
                           "keep its kind and columns as they were, or first drop what is named");
     }
     return INGOT_OK;
 }
 
-ingot_status postgres_check_storable(ingot_scope *scope, const postgres_survey *survey)
+ingot_status postgres_check_storable(ingot_scope *scope, const postgres_attachments *attached)
 {
-    const ingot_relation *view = survey->relation;
-    if (survey->grants.count == 0) {
+    const ingot_relation *view = attached->relation;
+    if (attached->grants.count == 0) {
         return INGOT_OK;
     }
-    if (survey->checks_reader) {
+    if (attached->checks_reader) {
         ingot_fail(scope, "cannot_replace", "%s is a security_invoker view with grants",
                    ingot_display(scope, view));
         ingot_detail(scope, "It shows each role only what that role may read. Stored rows would "
@@ -242,11 +246,11 @@ ingot_status postgres_check_storable(ingot_scope *scope, const postgres_survey *
                           "keep it a view, or first run: ALTER VIEW %s RESET (security_invoker)",
                           view->sql);
     }
-    if (survey->reader_check == NULL) {
+    if (attached->reader_check == NULL) {
         return INGOT_OK;
     }
     ingot_fail(scope, "cannot_replace", "%s is a view with grants that depends on %s",
-               ingot_display(scope, view), survey->reader_check);
+               ingot_display(scope, view), attached->reader_check);
     ingot_detail(scope, "It may show each reader other rows. Stored rows would show all readers "
                         "those of the building role.");
     return ingot_hint(scope,
@@ -268,11 +272,11 @@ const char *postgres_lost_column(const ingot_value *fact, const ingot_names *col
 ingot_status postgres_list_dependents(ingot_connection *connection, const ingot_relation *relation,
                                       ingot_relations *views)
 {
-    postgres_survey survey;
-    INGOT_TRY(postgres_take_survey(connection, relation, &survey));
+    postgres_attachments attached;
+    INGOT_TRY(postgres_fetch_attachments(connection, relation, &attached));
     *views = (ingot_relations){0};
-    for (size_t i = survey.views.count; i-- > 0;) {
-        INGOT_PUSH(connection->scope, *views, survey.views.items[i]->relation);
+    for (size_t i = attached.views.count; i-- > 0;) {
+        INGOT_PUSH(connection->scope, *views, attached.views.items[i]->relation);
     }
     return INGOT_OK;
 }

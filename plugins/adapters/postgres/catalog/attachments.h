@@ -22,20 +22,20 @@ typedef struct postgres_view {
 typedef INGOT_LIST(postgres_view *) postgres_views;
 
 /* Most of a survey's cost is in finding nothing, so a part that is likely empty can be left out. */
-typedef struct postgres_survey_parts {
+typedef struct postgres_attachment_parts {
     bool attachments; /* every list below but `views` */
     bool views;
-} postgres_survey_parts;
+} postgres_attachment_parts;
 
 /* Each fact is a mapping. Its `columns` are those without which it cannot exist. */
-typedef struct postgres_survey {
+typedef struct postgres_attachments {
     ingot_relation *relation; /* with its `kind`, `identity` and `comment`; it may be absent */
     const char *owner;        /* NULL if that is our role */
     bool hides_rows;          /* row security applies to our role */
     bool checks_reader;       /* a view that reads with its reader's rights */
     const char *reader_check; /* what makes a granted view depend on its reader, as current_user */
     const char *digest;
-    postgres_survey_parts parts; /* those that were read; the others are empty */
+    postgres_attachment_parts parts; /* those that were read; the others are empty */
 
     /* `name`, `unique`, `definition` (from USING on), `constraint`, `options`, `tablespace` */
     ingot_values indexes;
@@ -45,47 +45,51 @@ typedef struct postgres_survey {
     /* `sql` that gives a privilege back, and its `grantor` if that is not the owner. */
     ingot_values grants;
     /* `sql` that restores a comment or a mark; some belong to an `index`, or need a `table`. */
-    ingot_values remarks;
+    ingot_values comments;
     /* What only this very object can keep: its `name` for a message, and its `catalog`. One that is
      * `broad` would cover any table here, and so does not stand against a change of kind. */
-    ingot_values pins;
+    ingot_values unmovable;
     /* Readers before what they read, in an order that all promotions agree on. */
     postgres_views views;
-} postgres_survey;
+} postgres_attachments;
 
 /* A survey in two halves around a flush. */
-const ingot_rows *postgres_queue_survey(ingot_connection *connection,
-                                        const ingot_relation *relation);
-ingot_status postgres_read_survey(ingot_scope *scope, const ingot_relation *relation,
-                                  const ingot_rows *rows, postgres_survey *survey);
+const ingot_rows *postgres_queue_attachments(ingot_connection *connection,
+                                             const ingot_relation *relation);
+ingot_status postgres_read_attachments(ingot_scope *scope, const ingot_relation *relation,
+                                       const ingot_rows *rows, postgres_attachments *attached);
 
-ingot_status postgres_take_survey(ingot_connection *connection, const ingot_relation *relation,
-                                  postgres_survey *survey);
+ingot_status postgres_fetch_attachments(ingot_connection *connection,
+                                        const ingot_relation *relation,
+                                        postgres_attachments *attached);
 
 /* The same, starting from the parts that an earlier inspection suggests. The second half goes back
  * to the server if that has left anything out. */
-const ingot_rows *postgres_queue_brief_survey(ingot_connection *connection,
-                                              const ingot_relation *inspected);
-ingot_status postgres_finish_brief_survey(ingot_connection *connection,
-                                          const ingot_relation *inspected, const ingot_rows *rows,
-                                          postgres_survey *survey);
+const ingot_rows *postgres_queue_likely_attachments(ingot_connection *connection,
+                                                    const ingot_relation *inspected);
+ingot_status postgres_finish_likely_attachments(ingot_connection *connection,
+                                                const ingot_relation *inspected,
+                                                const ingot_rows *rows,
+                                                postgres_attachments *attached);
 
 /* Queues a statement that ends in INGOT_RETRY if the survey no longer holds. */
-void postgres_confirm_survey(ingot_connection *connection, const postgres_survey *survey);
+void postgres_confirm_attachments(ingot_connection *connection,
+                                  const postgres_attachments *attached);
 /* Likewise, if the destination exists. */
 void postgres_confirm_absence(ingot_connection *connection, const ingot_relation *destination);
 
 /* The names of the survey's pins, with commas; NULL if it has none. */
-const char *postgres_name_pins(ingot_scope *scope, const postgres_survey *survey, bool broad_too);
+const char *postgres_name_unmovable(ingot_scope *scope, const postgres_attachments *attached,
+                                    bool broad_too);
 
 /* Whether a table must be refilled, because no other could take its place. */
-bool postgres_must_stay(const postgres_survey *survey);
+bool postgres_must_stay(const postgres_attachments *attached);
 
 /* Fails if another relation cannot take this one's place without a loss. */
-ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_survey *survey);
+ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_attachments *attached);
 
 /* Fails if stored rows in this relation's place would show its grantees what it does not. */
-ingot_status postgres_check_storable(ingot_scope *scope, const postgres_survey *survey);
+ingot_status postgres_check_storable(ingot_scope *scope, const postgres_attachments *attached);
 
 /* The first of the fact's columns that is not among `columns`; NULL if all are. */
 const char *postgres_lost_column(const ingot_value *fact, const ingot_names *columns);

@@ -133,7 +133,7 @@
 
 /* Only its grantor can make a delegated grant again, once the owner has let it. Citus would not take
  * the change of role to its workers. */
-#define DELEGATION_PINS \
+#define UNMOVABLE_GRANTS \
     "SELECT 'pin', json_build_object('name', format('a grant by role %s', g.grantor::regrole))\n" \
     "FROM " PRIVILEGES \
     "  AND g.grantor <> r.relowner AND NOT (\n" \
@@ -159,7 +159,7 @@
     "WHERE r.relacl IS NOT NULL\n" \
     "  AND NOT r.relacl @> makeaclitem(r.relowner, r.relowner, g.privilege_type, false)\n"
 
-#define REMARKS \
+#define COMMENTS \
     "SELECT 'remark', json_build_object('columns', names, 'sql',\n" \
     "    format('COMMENT ON COLUMN %s.%I IS %L', r.name, names[1], description))\n" \
     "FROM (SELECT description, " COLUMN_NAMES("ARRAY[objsubid]") " AS names FROM pg_description\n" \
@@ -174,7 +174,7 @@
     "WHERE k.comment IS NOT NULL\n"
 
 /* Whatever depends on the relation pins it, unless another kind of fact accounts for it. */
-#define DEPENDENT_PINS \
+#define UNMOVABLE_DEPENDENTS \
     "SELECT 'pin', json_build_object(\n" \
     "    'name', pg_describe_object(d.classid, d.objid, d.objsubid),\n" \
     "    'catalog', d.classid::regclass, 'columns', " COLUMN_NAMES("ARRAY[d.refobjsubid]") ")\n" \
@@ -198,7 +198,7 @@
     "SELECT 'pin', json_build_object('name', pg_describe_object(classid, objid, objsubid))\n" \
     "FROM " TYPE_DEPENDENTS
 
-#define OWN_PINS \
+#define UNMOVABLE_PROPERTIES \
     "SELECT 'pin', json_build_object('name', name)\n" \
     "FROM unnest(ARRAY[\n" \
     "    CASE WHEN r.relkind = 'p' THEN 'its partitioning' END,\n" \
@@ -296,10 +296,10 @@
     COLUMN_SETTINGS "UNION ALL\n" \
     CHECKS "UNION ALL\n" \
     GRANTS "UNION ALL\n" \
-    REMARKS "UNION ALL\n" \
-    DELEGATION_PINS "UNION ALL\n" \
-    DEPENDENT_PINS "UNION ALL\n" \
-    OWN_PINS
+    COMMENTS "UNION ALL\n" \
+    UNMOVABLE_GRANTS "UNION ALL\n" \
+    UNMOVABLE_DEPENDENTS "UNION ALL\n" \
+    UNMOVABLE_PROPERTIES
 
 static const char opening[] =
     "SELECT kind, fact, digest,\n"
@@ -311,7 +311,7 @@ static const char opening[] =
     "LATERAL (\n"
     RELATION;
 
-const char *postgres_survey_query(ingot_scope *scope, postgres_survey_parts parts)
+const char *postgres_attachments_query(ingot_scope *scope, postgres_attachment_parts parts)
 {
     return ingot_format(
         scope, "%sUNION ALL\n%sUNION ALL\n%s) AS facts (kind, fact)\n) AS survey", opening,

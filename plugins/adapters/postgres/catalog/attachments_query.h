@@ -4,6 +4,6 @@
 #include "catalog/attachments.h"
 
 /* Takes a schema, a name, and the digest to insist on or NULL. No rows: no such relation. */
-const char *postgres_survey_query(ingot_scope *scope, postgres_survey_parts parts);
+const char *postgres_attachments_query(ingot_scope *scope, postgres_attachment_parts parts);
 
 enum { POSTGRES_FACT_KIND, POSTGRES_FACT_JSON, POSTGRES_FACT_DIGEST };

@@ -168,7 +168,7 @@ static postgres_details *read_details(ingot_scope *scope, const postgres_inspect
     details->unlogged = postgres_boolean(inspection->summary, 0, UNLOGGED);
     details->has_readers = postgres_boolean(inspection->summary, 0, HAS_READERS);
     details->storage = ingot_cell(inspection->summary, 0, STORAGE);
-    details->distribution = postgres_read_distribution(inspection->distribution);
+    details->distribution = citus_read_distribution(inspection->distribution);
     for (size_t row = 0; row < inspection->indexes->count; row++) {
         const char *json = ingot_cell(inspection->indexes, row, INDEX_KEYS);
         ingot_value *columns = NULL;
@@ -193,7 +193,7 @@ postgres_inspection postgres_queue_inspection(ingot_connection *connection,
     inspection.grants = POSTGRES_ASK(connection, grants_query, relation->schema, relation->name);
     inspection.indexes = POSTGRES_ASK(connection, indexes_query, relation->schema, relation->name);
     postgres_reuse_plans(connection, false);
-    inspection.distribution = postgres_queue_distribution(connection, relation);
+    inspection.distribution = citus_queue_distribution(connection, relation);
     return inspection;
 }
 

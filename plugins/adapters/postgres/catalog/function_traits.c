@@ -61,7 +61,7 @@ ingot_status postgres_find_function_traits(ingot_connection *connection, const i
 {
     ingot_scope *scope = connection->scope;
     const char *draft =
-        ingot_sql(scope, "%I.%I", name->schema, postgres_passing_name(scope, name->name, "draft"));
+        ingot_sql(scope, "%I.%I", name->schema, postgres_interim_name(scope, name->name, "draft"));
     *traits = (postgres_function_traits){"VOLATILE PARALLEL UNSAFE", ""};
 
     /* A failure of what is queued already must not be taken for the draft's. */

@@ -50,7 +50,7 @@ static const char equal_constraint[] =
 static const ingot_rows *queue_trial(ingot_connection *connection, const ingot_key *key)
 {
     ingot_scope *scope = connection->scope;
-    const char *stem = postgres_passing_name(scope, "ingot", "trial of a key");
+    const char *stem = postgres_interim_name(scope, "ingot", "trial of a key");
     const char *block =
         key->is_index ? ingot_sql(scope, trial_block, stem, key->table, "pg_index", "indrelid",
                                   key->unique ? "CREATE UNIQUE INDEX ON " : "CREATE INDEX ON ",

@@ -56,14 +56,15 @@ static const char dependence_query[] =
     "WHERE regexp_replace(text, '''[^'']*''|\"[^\"]*\"|--[^\\n]*', '', 'g') ~* '\\muser\\M'\n"
     "LIMIT 1";
 
-ingot_status postgres_find_reader_check(ingot_connection *connection, postgres_survey *survey)
+ingot_status postgres_find_reader_check(ingot_connection *connection,
+                                        postgres_attachments *attached)
 {
-    if (survey->relation->kind != INGOT_VIEW || survey->grants.count == 0) {
+    if (attached->relation->kind != INGOT_VIEW || attached->grants.count == 0) {
         return INGOT_OK;
     }
     const ingot_rows *found =
-        POSTGRES_ASK(connection, dependence_query, survey->relation->identity);
+        POSTGRES_ASK(connection, dependence_query, attached->relation->identity);
     INGOT_TRY(ingot_flush(connection));
-    survey->reader_check = found->count > 0 ? ingot_cell(found, 0, 0) : NULL;
+    attached->reader_check = found->count > 0 ? ingot_cell(found, 0, 0) : NULL;
     return INGOT_OK;
 }

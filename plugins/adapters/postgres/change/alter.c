@@ -54,11 +54,11 @@ static void queue_changes(ingot_connection *connection, const ingot_alteration *
     }
 }
 
-static void warn_of_lost_indexes(ingot_scope *scope, const postgres_survey *survey,
+static void warn_of_lost_indexes(ingot_scope *scope, const postgres_attachments *attached,
                                  const ingot_names *dropped, ingot_names *warnings)
 {
-    for (size_t i = 0; i < survey->indexes.count; i++) {
-        const ingot_value *index = survey->indexes.items[i];
+    for (size_t i = 0; i < attached->indexes.count; i++) {
+        const ingot_value *index = attached->indexes.items[i];
         const ingot_names columns = ingot_get_names(scope, index, "columns");
         const char *column = postgres_first_shared(&columns, dropped);
         if (column != NULL) {
@@ -69,9 +69,10 @@ static void warn_of_lost_indexes(ingot_scope *scope, const postgres_survey *surv
     }
 }
 
-ingot_status postgres_alter_surveyed(ingot_connection *connection, const postgres_survey *survey,
-                                     const ingot_alteration *alteration, bool replacing_rows,
-                                     ingot_names *warnings)
+ingot_status postgres_alter_with_attachments(ingot_connection *connection,
+                                             const postgres_attachments *attached,
+                                             const ingot_alteration *alteration,
+                                             bool replacing_rows, ingot_names *warnings)
 {
     ingot_scope *scope = connection->scope;
     const ingot_names changed =
@@ -86,13 +87,13 @@ ingot_status postgres_alter_surveyed(ingot_connection *connection, const postgre
     const bool empty = replacing_rows && (alteration->retype.count > 0 || resends) &&
                        (truncates || !coverage.keyless);
 
-    INGOT_TRY(postgres_check_distribution_stays(scope, alteration->table, &changed));
+    INGOT_TRY(citus_check_distribution_stays(scope, alteration->table, &changed));
     if (changed.count > 0) {
-        postgres_spare_dumps(connection, alteration->table);
+        postgres_protect_dumps(connection, alteration->table);
     }
-    postgres_lock_surveyed(connection, survey, true);
-    INGOT_TRY(
-        postgres_start_rebinding(connection, survey, &changed, alteration->dependents, &rebinding));
+    postgres_lock_with_views(connection, attached, true);
+    INGOT_TRY(postgres_start_rebinding(connection, attached, &changed, alteration->dependents,
+                                       &rebinding));
     if (empty) {
         POSTGRES_QUEUE(connection, truncates ? "TRUNCATE %s" : "DELETE FROM %s",
                        alteration->table->sql);
@@ -100,7 +101,7 @@ ingot_status postgres_alter_surveyed(ingot_connection *connection, const postgre
     queue_changes(connection, alteration, empty);
     INGOT_TRY(postgres_finish_rebinding(rebinding, warnings));
     INGOT_TRY(resends && !empty ? postgres_freeze(connection, alteration->table) : INGOT_OK);
-    warn_of_lost_indexes(scope, survey, &alteration->drop, warnings);
+    warn_of_lost_indexes(scope, attached, &alteration->drop, warnings);
     return ingot_flush(connection);
 }
 
@@ -115,9 +116,9 @@ static const ingot_rows *watch_for_rewrite(ingot_connection *connection,
             !postgres_is_standard_type(connection->scope, alteration->add.items[i]->type);
     }
     const postgres_details *details = alteration->table->adapter_data;
-    const bool spread = details != NULL ? postgres_is_spread(&details->distribution)
-                                        : postgres_session_of(connection)->citus;
-    return may_rewrite && !spread && alteration->table->schema != NULL
+    const bool on_workers = details != NULL ? citus_is_on_workers(&details->distribution)
+                                            : postgres_session_of(connection)->citus;
+    return may_rewrite && !on_workers && alteration->table->schema != NULL
                ? postgres_queue_files(connection, alteration->table)
                : NULL;
 }
@@ -125,7 +126,7 @@ static const ingot_rows *watch_for_rewrite(ingot_connection *connection,
 ingot_status postgres_alter(ingot_connection *connection, const ingot_alteration *alteration)
 {
     ingot_names warnings = {0};
-    postgres_start_impatience(connection);
+    postgres_start_short_lock_timeout(connection);
     const ingot_rows *files = watch_for_rewrite(connection, alteration);
     if (files != NULL && alteration->retype.count > 0) {
         INGOT_TRY(postgres_plan_freezing(connection, alteration->table, &(bool){false}));
@@ -134,15 +135,16 @@ ingot_status postgres_alter(ingot_connection *connection, const ingot_alteration
     if ((alteration->drop.count == 0 && alteration->retype.count == 0) ||
         alteration->table->schema == NULL) {
         INGOT_TRY(postgres_admit_alteration(connection, alteration, &(postgres_coverage){0}));
-        postgres_outwait_vacuum(connection, alteration->table);
+        postgres_wait_for_vacuum(connection, alteration->table);
         queue_changes(connection, alteration, false);
     } else {
-        postgres_survey survey;
-        INGOT_TRY(postgres_take_survey(connection, alteration->table, &survey));
-        INGOT_TRY(postgres_alter_surveyed(connection, &survey, alteration, false, &warnings));
+        postgres_attachments attached;
+        INGOT_TRY(postgres_fetch_attachments(connection, alteration->table, &attached));
+        INGOT_TRY(
+            postgres_alter_with_attachments(connection, &attached, alteration, false, &warnings));
     }
     INGOT_TRY(postgres_freeze_if_rewritten(connection, alteration->table, files));
-    postgres_end_impatience(connection);
+    postgres_end_short_lock_timeout(connection);
     postgres_log_warnings(connection, &warnings);
     return INGOT_OK;
 }

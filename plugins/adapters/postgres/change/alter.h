@@ -7,8 +7,9 @@ ingot_status postgres_alter(ingot_connection *connection, const ingot_alteration
 
 /* The same, for a table that is surveyed already. If `replacing_rows`, its rows are deleted first,
  * so a column may take a type that they could not be converted to. */
-ingot_status postgres_alter_surveyed(ingot_connection *connection, const postgres_survey *survey,
-                                     const ingot_alteration *alteration, bool replacing_rows,
-                                     ingot_names *warnings);
+ingot_status postgres_alter_with_attachments(ingot_connection *connection,
+                                             const postgres_attachments *attached,
+                                             const ingot_alteration *alteration,
+                                             bool replacing_rows, ingot_names *warnings);
 
 void postgres_log_warnings(ingot_connection *connection, const ingot_names *warnings);

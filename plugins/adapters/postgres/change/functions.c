@@ -155,7 +155,7 @@ static void set_aside(const definition *self, predecessor *old)
     if (!ingot_equal(old->name, self->function->name->name)) {
         return;
     }
-    const char *name = postgres_passing_name(scope, old->name, old->oid);
+    const char *name = postgres_interim_name(scope, old->name, old->oid);
     POSTGRES_QUEUE(self->connection, "ALTER FUNCTION %s RENAME TO %I", identify(self, old), name);
     old->name = name;
     POSTGRES_QUEUE(self->connection, "COMMENT ON FUNCTION %s IS %L", identify(self, old),
@@ -235,7 +235,7 @@ static ingot_status retire(const definition *self, const predecessor *old)
     for (size_t row = 0; old->views != NULL && row < old->views->count; row++) {
         INGOT_TRY(move_view(connection, old->views, row));
     }
-    postgres_spare_dumps(connection, NULL);
+    postgres_protect_dumps(connection, NULL);
     const ingot_status status =
         attempt(connection, ingot_sql(scope, "DROP FUNCTION %s", identify(self, old)));
     if (status != INGOT_FAILED || !postgres_failed_with(scope, "2BP01")) {
@@ -262,7 +262,7 @@ static void rebuild_indexes(ingot_connection *connection, const char *function)
                   function));
 }
 
-static ingot_status succeed(definition *self, const char *oid)
+static ingot_status retire_predecessors(definition *self, const char *oid)
 {
     ingot_connection *connection = self->connection;
     for (size_t i = 0; i < self->predecessors.count; i++) {
@@ -274,7 +274,7 @@ static ingot_status succeed(definition *self, const char *oid)
     if (INGOT_HAS(self->function, is_trial) && self->function->is_trial) {
         return INGOT_OK;
     }
-    postgres_start_impatience(connection);
+    postgres_start_short_lock_timeout(connection);
     for (size_t i = 0; i < self->predecessors.count; i++) {
         const predecessor *old = &self->predecessors.items[i];
         if (!ingot_equal(old->oid, oid)) {
@@ -286,7 +286,7 @@ static ingot_status succeed(definition *self, const char *oid)
             rebuild_indexes(connection, oid);
         }
     }
-    postgres_end_impatience(connection);
+    postgres_end_short_lock_timeout(connection);
     return INGOT_OK;
 }
 
@@ -311,7 +311,7 @@ ingot_status postgres_define_function(ingot_connection *connection, const ingot_
     for (size_t row = 0; row < own->count; row++) {
         if (ingot_equal(ingot_cell(own, row, NAME), function->name->name) &&
             ingot_equal(ingot_cell(own, row, BODY), self.body)) {
-            INGOT_TRY(succeed(&self, ingot_cell(own, row, OID)));
+            INGOT_TRY(retire_predecessors(&self, ingot_cell(own, row, OID)));
         }
     }
     return INGOT_OK;

@@ -13,13 +13,13 @@
 
 /* Citus adds a shard's number to a name, and can deadlock with itself if it must then shorten it.
  */
-enum { PASSING_NAME_LIMIT = 48 };
+enum { INTERIM_NAME_LIMIT = 48 };
 
-const char *postgres_passing_name(ingot_scope *scope, const char *stem, const char *purpose)
+const char *postgres_interim_name(ingot_scope *scope, const char *stem, const char *purpose)
 {
     const uint64_t hash = ingot_hash(scope, ingot_sql(scope, "%I %s", stem, purpose));
     return ingot_fit_name(scope, stem, ingot_format(scope, "_%016llx", (unsigned long long)hash),
-                          PASSING_NAME_LIMIT);
+                          INTERIM_NAME_LIMIT);
 }
 
 /* CREATE SCHEMA IF NOT EXISTS asks for the right to create before it looks, and still collides
@@ -60,12 +60,12 @@ ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *r
     if (postgres_drop_at_commit(connection, relation)) {
         return INGOT_OK;
     }
-    postgres_spare_dumps(connection, relation);
+    postgres_protect_dumps(connection, relation);
     /* A relation that was found in the catalog may have readers, and the caller's caller may be
      * patient. */
     const bool may_have_readers = relation->identity != NULL && connection->depth > 1;
     if (may_have_readers) {
-        postgres_start_impatience(connection);
+        postgres_start_short_lock_timeout(connection);
     }
     /* Unqualified, the name of a temporary table that is gone could find another. */
     postgres_queue_own(
@@ -73,7 +73,7 @@ ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *r
         ingot_sql(connection->scope, "DROP %s IF EXISTS %I.%I", postgres_keyword(relation->kind),
                   relation->schema != NULL ? relation->schema : "pg_temp", relation->name));
     if (may_have_readers) {
-        postgres_end_impatience(connection);
+        postgres_end_short_lock_timeout(connection);
     }
     return INGOT_OK;
 }
@@ -83,11 +83,11 @@ ingot_status postgres_rename(ingot_connection *connection, const ingot_relation 
                              const ingot_relation *to)
 {
     const char *name = relation->name;
-    postgres_spare_dumps(connection, relation);
-    postgres_start_impatience(connection);
+    postgres_protect_dumps(connection, relation);
+    postgres_start_short_lock_timeout(connection);
     if (!ingot_equal(relation->schema, to->schema)) {
         /* Either name may be taken in the other schema. */
-        name = postgres_passing_name(connection->scope, name, "moving");
+        name = postgres_interim_name(connection->scope, name, "moving");
         postgres_queue_own(connection, ingot_sql(connection->scope, "ALTER TABLE %s RENAME TO %I",
                                                  relation->sql, name));
         postgres_queue_own(connection,
@@ -98,7 +98,7 @@ ingot_status postgres_rename(ingot_connection *connection, const ingot_relation 
     postgres_queue_own(connection,
                        ingot_sql(connection->scope, "ALTER TABLE %I.%I RENAME TO %I",
                                  to->schema != NULL ? to->schema : "pg_temp", name, to->name));
-    postgres_end_impatience(connection);
+    postgres_end_short_lock_timeout(connection);
     return INGOT_OK;
 }
 
@@ -126,14 +126,14 @@ const char *postgres_free_index_name(ingot_scope *scope, const char *schema, con
                                      const char *occasion)
 {
     return ingot_sql(scope, "ALTER INDEX IF EXISTS %I.%I RENAME TO %I", schema, name,
-                     postgres_passing_name(scope, name, occasion));
+                     postgres_interim_name(scope, name, occasion));
 }
 
 ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *relation,
                           const ingot_fittings *fittings)
 {
     if (fittings->drop_indexes.count > 0) {
-        postgres_spare_dumps(connection, relation);
+        postgres_protect_dumps(connection, relation);
         INGOT_TRY(relation->schema != NULL ? postgres_await_standbys(connection) : INGOT_OK);
     }
     for (size_t i = 0; i < fittings->drop_indexes.count; i++) {

@@ -20,4 +20,4 @@ const char *postgres_free_index_name(ingot_scope *scope, const char *schema, con
                                      const char *occasion);
 
 /* A name for a passing object: it starts like `stem`, and differs for each `purpose`. */
-const char *postgres_passing_name(ingot_scope *scope, const char *stem, const char *purpose);
+const char *postgres_interim_name(ingot_scope *scope, const char *stem, const char *purpose);

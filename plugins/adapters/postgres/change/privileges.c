@@ -30,7 +30,7 @@ static void revoke_all(ingot_connection *connection, const ingot_relation *relat
     /* clang-format on */
 }
 
-void postgres_close_relation(ingot_connection *connection, const ingot_relation *relation)
+void postgres_revoke_defaults(ingot_connection *connection, const ingot_relation *relation)
 {
     if (postgres_session_of(connection)->has_default_privileges != POSTGRES_NO) {
         revoke_all(connection, relation);

@@ -11,7 +11,7 @@
 const ingot_rows *postgres_queue_default_privileges(ingot_connection *connection);
 
 /* Queues the revoking of what default privileges gave to a relation that was just created. */
-void postgres_close_relation(ingot_connection *connection, const ingot_relation *relation);
+void postgres_revoke_defaults(ingot_connection *connection, const ingot_relation *relation);
 
 /* Queues the granting of what the relation would have been given, had it been created now. */
 void postgres_grant_defaults(ingot_connection *connection, const ingot_relation *relation);

@@ -37,29 +37,30 @@ void postgres_analyze(ingot_connection *connection, const ingot_relation *relati
 
 /* CREATE, up to the column list. A delta that may be temporary becomes so here, and a table
  * that may be spread gets a name with room for its shards' numbers. */
-static const char *create_clause(ingot_connection *connection, ingot_staging *staging, bool spread)
+static const char *create_clause(ingot_connection *connection, ingot_staging *staging,
+                                 bool on_workers)
 {
     ingot_scope *scope = connection->scope;
     ingot_relation *relation = staging->relation;
     const postgres_details *like =
         staging->destination != NULL ? staging->destination->adapter_data : NULL;
     const bool unlogged =
-        (like != NULL && like->unlogged) || postgres_hides_staging(connection, staging, spread);
+        (like != NULL && like->unlogged) || postgres_hides_staging(connection, staging, on_workers);
     const char *kind = unlogged ? "UNLOGGED TABLE" : "TABLE";
 
-    if (spread) {
-        relation->name = postgres_passing_name(scope, relation->name, "spread");
+    if (on_workers) {
+        relation->name = postgres_interim_name(scope, relation->name, "spread");
         relation->sql = ingot_sql(scope, "%I.%I", relation->schema, relation->name);
     }
     /* Citus drops shards one by one, each through the connection that last used it. */
-    relation->slow_to_drop = spread;
+    relation->slow_to_drop = on_workers;
     relation->kind = INGOT_TABLE;
     if (staging->purpose == INGOT_STAGE_NATIVE_VIEW) {
         relation->kind = INGOT_NATIVE_VIEW;
         kind = "MATERIALIZED VIEW";
     } else if (staging->purpose == INGOT_STAGE_DELTA) {
         kind = "UNLOGGED TABLE";
-        if (postgres_session_of(connection)->temporary_tables && !spread) {
+        if (postgres_session_of(connection)->temporary_tables && !on_workers) {
             kind = "TEMPORARY TABLE";
             relation->schema = NULL;
             relation->sql = ingot_sql(scope, "pg_temp.%I", relation->name);
@@ -79,16 +80,16 @@ static const char *storage_clause(const ingot_staging *staging)
     return ((const postgres_details *)destination->adapter_data)->storage;
 }
 
-static void close_working_relation(ingot_connection *connection, const ingot_staging *staging,
-                                   bool spread)
+static void hide_working_relation(ingot_connection *connection, const ingot_staging *staging,
+                                  bool on_workers)
 {
     const ingot_relation *relation = staging->relation;
-    if (postgres_hides_staging(connection, staging, spread)) {
+    if (postgres_hides_staging(connection, staging, on_workers)) {
         postgres_mark_hidden(connection, relation);
     }
     /* Nobody else can read a temporary table. */
     if (relation->schema != NULL) {
-        postgres_close_relation(connection, relation);
+        postgres_revoke_defaults(connection, relation);
     }
 }
 
@@ -96,18 +97,18 @@ ingot_status postgres_create_working_table(ingot_connection *connection, ingot_s
                                            const ingot_columns *columns)
 {
     postgres_distribution distribution = {0};
-    if (postgres_may_spread(connection, staging)) {
-        INGOT_TRY(postgres_choose_distribution(connection, staging, columns, &distribution));
+    if (citus_may_distribute(connection, staging)) {
+        INGOT_TRY(citus_choose_distribution(connection, staging, columns, &distribution));
     }
     ingot_buffer list = ingot_new_buffer(connection->scope);
     for (size_t i = 0; i < columns->count; i++) {
         ingot_separate(&list, ", ");
         ingot_append_sql(&list, "%I %s", columns->items[i]->name, columns->items[i]->type);
     }
-    const char *create = create_clause(connection, staging, postgres_is_spread(&distribution));
+    const char *create = create_clause(connection, staging, citus_is_on_workers(&distribution));
     POSTGRES_QUEUE(connection, "%s (%s)%s", create, list.text, storage_clause(staging));
-    close_working_relation(connection, staging, postgres_is_spread(&distribution));
-    postgres_spread(connection, staging->relation, &distribution);
+    hide_working_relation(connection, staging, citus_is_on_workers(&distribution));
+    citus_distribute(connection, staging->relation, &distribution);
     return INGOT_OK;
 }
 
@@ -218,27 +219,27 @@ ingot_status postgres_stage(ingot_connection *connection, ingot_staging *staging
         check_lengths(connection, &converted);
         inserts = false;
     }
-    const bool spread = postgres_may_spread(connection, staging);
-    inserts |= spread;
+    const bool on_workers = citus_may_distribute(connection, staging);
+    inserts |= on_workers;
 
-    const char *create = create_clause(connection, staging, spread);
+    const char *create = create_clause(connection, staging, on_workers);
     *result =
         ingot_queue_query(connection,
                           ingot_sql(scope, "%s%s AS\n%s%s", create, storage_clause(staging),
                                     converted.cast, inserts || native ? "\nWITH NO DATA" : ""),
                           NULL, 0);
-    close_working_relation(connection, staging, spread);
+    hide_working_relation(connection, staging, on_workers);
     postgres_distribution distribution = {0};
-    if (spread) {
-        INGOT_TRY(postgres_spread_staged(connection, staging, &distribution));
+    if (on_workers) {
+        INGOT_TRY(citus_distribute_staged(connection, staging, &distribution));
     }
     if (native) {
         *result = fill_native_view(connection, staging->relation);
     } else if (inserts) {
         const char *sql =
             ingot_sql(scope, "INSERT INTO %s\n%s", staging->relation->sql, converted.assigned);
-        INGOT_TRY(postgres_insert(connection, &distribution, sql,
-                                  ingot_sql(scope, "%Q", converted.assigned), result));
+        INGOT_TRY(citus_checked_insert(connection, &distribution, sql,
+                                       ingot_sql(scope, "%Q", converted.assigned), result));
     }
     postgres_finish_working_table(connection, staging);
     return INGOT_OK;

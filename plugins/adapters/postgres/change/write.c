@@ -110,7 +110,7 @@ static const char *merge_condition(const ingot_dml *dml)
     for (size_t i = 0; i < dml->update_columns.count; i++) {
         const ingot_column *column =
             ingot_find_column(&dml->target->columns, dml->update_columns.items[i]);
-        if (column != NULL && postgres_is_spread(distribution_of(dml->target)) &&
+        if (column != NULL && citus_is_on_workers(distribution_of(dml->target)) &&
             (column->family == INGOT_FAMILY_OTHER || column->family == INGOT_FAMILY_LIST)) {
             return NULL;
         }
@@ -231,8 +231,9 @@ ingot_status postgres_write(ingot_connection *connection, const ingot_dml *dml,
                             const ingot_rows **result)
 {
     if (dml->kind == INGOT_INSERT) {
-        return postgres_insert(connection, distribution_of(dml->target),
-                               insert_statement(connection->scope, dml), dml->source->sql, result);
+        return citus_checked_insert(connection, distribution_of(dml->target),
+                                    insert_statement(connection->scope, dml), dml->source->sql,
+                                    result);
     }
     if (dml->kind == INGOT_MERGE && distribution_of(dml->target)->replicated) {
         return update_then_insert(connection, dml, result);

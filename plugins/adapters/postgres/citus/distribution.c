@@ -7,7 +7,7 @@
 #include "wire/error.h"
 #include "wire/result.h"
 
-const ingot_option postgres_header_options[] = {
+const ingot_option citus_header_options[] = {
     INGOT_OPTION("distributed_by", INGOT_OPTION_TEXT,
                  .help = "On Citus, the column whose hash spreads the rows over the workers."),
     INGOT_OPTION("colocate_with", INGOT_OPTION_TEXT,
@@ -64,7 +64,7 @@ static ingot_status refuse_key(ingot_scope *scope, const ingot_value *header, co
     return ingot_set_hint(scope, remedy);
 }
 
-ingot_status postgres_check_header(ingot_scope *scope, const ingot_value *header)
+ingot_status citus_check_header(ingot_scope *scope, const ingot_value *header)
 {
     const postgres_distribution declared = declared_in(header);
     if (declared.replicated && declared.column != NULL) {
@@ -75,7 +75,7 @@ ingot_status postgres_check_header(ingot_scope *scope, const ingot_value *header
         return refuse_key(scope, header, "colocate_with", "needs distributed_by",
                           "name the column that the two models are joined on");
     }
-    if (postgres_is_spread(&declared) && ingot_is(header, "storage", "native")) {
+    if (citus_is_on_workers(&declared) && ingot_is(header, "storage", "native")) {
         return refuse_key(scope, header, declared.replicated ? "reference_table" : "distributed_by",
                           "cannot apply to a native materialized view", "remove `storage native`");
     }
@@ -84,8 +84,8 @@ ingot_status postgres_check_header(ingot_scope *scope, const ingot_value *header
 
 enum { REPLICATED, COLUMN, GROUP, COLUMN_TYPE };
 
-const ingot_rows *postgres_queue_distribution(ingot_connection *connection,
-                                              const ingot_relation *relation)
+const ingot_rows *citus_queue_distribution(ingot_connection *connection,
+                                           const ingot_relation *relation)
 {
     static const char sql[] =
         "SELECT p.repmodel = 't', a.attname, p.colocationid, format_type(a.atttypid, NULL)\n"
@@ -98,7 +98,7 @@ const ingot_rows *postgres_queue_distribution(ingot_connection *connection,
                : NULL;
 }
 
-postgres_distribution postgres_read_distribution(const ingot_rows *rows)
+postgres_distribution citus_read_distribution(const ingot_rows *rows)
 {
     if (rows == NULL || rows->count == 0) {
         return (postgres_distribution){0};
@@ -110,7 +110,7 @@ postgres_distribution postgres_read_distribution(const ingot_rows *rows)
 static void note_missing_citus(ingot_connection *connection, const ingot_value *header)
 {
     const postgres_distribution declared = declared_in(header);
-    if (postgres_is_spread(&declared)) {
+    if (citus_is_on_workers(&declared)) {
         connection->services->log(
             connection, INGOT_LOG_NOTICE,
             "distributed_by, colocate_with and reference_table have no effect, "
@@ -118,7 +118,7 @@ static void note_missing_citus(ingot_connection *connection, const ingot_value *
     }
 }
 
-bool postgres_may_spread(ingot_connection *connection, const ingot_staging *staging)
+bool citus_may_distribute(ingot_connection *connection, const ingot_staging *staging)
 {
     const postgres_distribution declared = declared_in(staging->header);
     const postgres_details *present =
@@ -127,9 +127,9 @@ bool postgres_may_spread(ingot_connection *connection, const ingot_staging *stag
         note_missing_citus(connection, staging->header);
         return false;
     }
-    return postgres_is_spread(&declared) ||
+    return citus_is_on_workers(&declared) ||
            (staging->purpose == INGOT_STAGE_DELTA && present != NULL &&
-            postgres_is_spread(&present->distribution));
+            citus_is_on_workers(&present->distribution));
 }
 
 /* The relation that `colocate_with` names; NULL without the key. */
@@ -147,7 +147,7 @@ static ingot_status has_type(ingot_connection *connection, const ingot_rows *dis
                              const ingot_column *column, bool *same)
 {
     *same = false;
-    if (postgres_read_distribution(distribution).column == NULL) {
+    if (citus_read_distribution(distribution).column == NULL) {
         return INGOT_OK;
     }
     const ingot_rows *rows = POSTGRES_ASK(connection, "SELECT $1::regtype = $2::regtype",
@@ -163,12 +163,12 @@ static ingot_status join_partner(ingot_connection *connection, const ingot_stagi
 {
     ingot_scope *scope = connection->scope;
     const ingot_place place = ingot_place_of(staging->header, "colocate_with");
-    const ingot_rows *rows = postgres_queue_distribution(connection, partner);
+    const ingot_rows *rows = citus_queue_distribution(connection, partner);
     bool same = false;
     INGOT_TRY(ingot_flush(connection));
     INGOT_TRY(has_type(connection, rows, column, &same));
 
-    if (postgres_read_distribution(rows).column == NULL) {
+    if (citus_read_distribution(rows).column == NULL) {
         ingot_fail_at(scope, place, "invalid_distribution",
                       "cannot co-locate with %s, which is not a distributed table",
                       ingot_display(scope, partner));
@@ -255,7 +255,7 @@ static ingot_status follow_destination(ingot_connection *connection, const ingot
                                        const ingot_columns *columns, const ingot_rows *present,
                                        postgres_distribution *chosen)
 {
-    *chosen = postgres_read_distribution(present);
+    *chosen = citus_read_distribution(present);
     const ingot_column *column =
         chosen->column == NULL ? NULL : ingot_find_column(columns, chosen->column);
     chosen->column = column == NULL ? NULL : column->name;
@@ -263,25 +263,23 @@ static ingot_status follow_destination(ingot_connection *connection, const ingot
                           : stay_beside_destination(connection, staging, present, column, chosen);
 }
 
-ingot_status postgres_choose_distribution(ingot_connection *connection,
-                                          const ingot_staging *staging,
-                                          const ingot_columns *columns,
-                                          postgres_distribution *chosen)
+ingot_status citus_choose_distribution(ingot_connection *connection, const ingot_staging *staging,
+                                       const ingot_columns *columns, postgres_distribution *chosen)
 {
-    const ingot_rows *present = postgres_queue_distribution(connection, staging->destination);
+    const ingot_rows *present = citus_queue_distribution(connection, staging->destination);
     INGOT_TRY(ingot_flush(connection));
-    const postgres_distribution stored = postgres_read_distribution(present);
-    return staging->purpose == INGOT_STAGE_DELTA && postgres_is_spread(&stored)
+    const postgres_distribution stored = citus_read_distribution(present);
+    return staging->purpose == INGOT_STAGE_DELTA && citus_is_on_workers(&stored)
                ? follow_destination(connection, staging, columns, present, chosen)
                : follow_header(connection, staging, columns, present, chosen);
 }
 
-void postgres_spread(ingot_connection *connection, const ingot_relation *table,
-                     const postgres_distribution *distribution)
+void citus_distribute(ingot_connection *connection, const ingot_relation *table,
+                      const postgres_distribution *distribution)
 {
     /* The caller's own transaction may go on to promote the table. */
-    if (connection->depth > 1 && postgres_is_spread(distribution)) {
-        postgres_use_one_connection_a_node(connection);
+    if (connection->depth > 1 && citus_is_on_workers(distribution)) {
+        citus_use_one_connection_per_node(connection);
     }
     if (distribution->replicated) {
         POSTGRES_QUEUE(connection, "SELECT create_reference_table(%L)", table->sql);
@@ -310,17 +308,17 @@ static void widen_like_destination(ingot_connection *connection, const ingot_sta
     }
 }
 
-ingot_status postgres_spread_staged(ingot_connection *connection, const ingot_staging *staging,
-                                    postgres_distribution *chosen)
+ingot_status citus_distribute_staged(ingot_connection *connection, const ingot_staging *staging,
+                                     postgres_distribution *chosen)
 {
     const ingot_rows *rows = postgres_queue_columns(connection, staging->relation);
     INGOT_TRY(ingot_flush(connection));
     ingot_columns columns = postgres_read_columns(connection->scope, rows);
     widen_like_destination(connection, staging, &columns);
-    INGOT_TRY(postgres_choose_distribution(connection, staging, &columns, chosen));
-    postgres_spread(connection, staging->relation, chosen);
+    INGOT_TRY(citus_choose_distribution(connection, staging, &columns, chosen));
+    citus_distribute(connection, staging->relation, chosen);
     if (staging->purpose == INGOT_STAGE_DELTA && chosen->column != NULL && connection->depth == 1) {
-        postgres_keep_worker_connections(connection);
+        citus_keep_worker_connections(connection);
     }
     return INGOT_OK;
 }
@@ -377,9 +375,9 @@ static ingot_status check_unseen_nulls(ingot_connection *connection, const char 
     return rows->count > 0 ? refuse_null(scope, column) : INGOT_OK;
 }
 
-ingot_status postgres_insert(ingot_connection *connection,
-                             const postgres_distribution *distribution, const char *insert,
-                             const char *source, const ingot_rows **result)
+ingot_status citus_checked_insert(ingot_connection *connection,
+                                  const postgres_distribution *distribution, const char *insert,
+                                  const char *source, const ingot_rows **result)
 {
     ingot_scope *scope = connection->scope;
     if (distribution->column == NULL) {
@@ -400,10 +398,10 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-bool postgres_takes_action(const postgres_distribution *distribution, const char *column,
-                           const char *action)
+bool citus_takes_action(const postgres_distribution *distribution, const char *column,
+                        const char *action)
 {
-    if (!postgres_is_spread(distribution)) {
+    if (!citus_is_on_workers(distribution)) {
         return true;
     }
     if (column == NULL) {
@@ -415,8 +413,8 @@ bool postgres_takes_action(const postgres_distribution *distribution, const char
     return starts_with(action, "SET NOT NULL") || starts_with(action, "SET COMPRESSION");
 }
 
-ingot_status postgres_check_distribution_stays(ingot_scope *scope, const ingot_relation *table,
-                                               const ingot_names *changed_columns)
+ingot_status citus_check_distribution_stays(ingot_scope *scope, const ingot_relation *table,
+                                            const ingot_names *changed_columns)
 {
     const postgres_details *details = table->adapter_data;
     const char *column = details != NULL ? details->distribution.column : NULL;
@@ -439,8 +437,8 @@ static const char *describe_distribution(ingot_scope *scope,
     return distribution->replicated ? "a reference table" : "a local table";
 }
 
-ingot_status postgres_needs_rebuild(ingot_connection *connection, const ingot_staging *staging,
-                                    const char **reason)
+ingot_status citus_needs_rebuild(ingot_connection *connection, const ingot_staging *staging,
+                                 const char **reason)
 {
     ingot_scope *scope = connection->scope;
     const postgres_details *details = staging->destination->adapter_data;
@@ -463,9 +461,9 @@ ingot_status postgres_needs_rebuild(ingot_connection *connection, const ingot_st
     }
     const ingot_relation *partner = named_partner(scope, staging);
     if (partner != NULL) {
-        const ingot_rows *rows = postgres_queue_distribution(connection, partner);
+        const ingot_rows *rows = citus_queue_distribution(connection, partner);
         INGOT_TRY(ingot_flush(connection));
-        if (!ingot_equal(postgres_read_distribution(rows).group, present->group)) {
+        if (!ingot_equal(citus_read_distribution(rows).group, present->group)) {
             *reason =
                 ingot_format(scope, "it is not co-located with %s", ingot_display(scope, partner));
         }

@@ -14,7 +14,7 @@ const char *postgres_workers_time_zone(const ingot_connection *connection)
 
 /* Shards cannot be locked ahead of time, so every wait is long enough for an autovacuum of one to
  * give way. */
-void postgres_limit_workers_lock_waits(ingot_connection *connection)
+void citus_limit_lock_waits(ingot_connection *connection)
 {
     const postgres_session *session = postgres_session_of(connection);
     if (session->citus && session->in_transaction) {
@@ -23,7 +23,7 @@ void postgres_limit_workers_lock_waits(ingot_connection *connection)
     }
 }
 
-void postgres_use_one_connection_a_node(ingot_connection *connection)
+void citus_use_one_connection_per_node(ingot_connection *connection)
 {
     if (postgres_session_of(connection)->citus) {
         ingot_queue(connection, "SET LOCAL citus.multi_shard_modify_mode = sequential");
@@ -32,7 +32,7 @@ void postgres_use_one_connection_a_node(ingot_connection *connection)
 
 /* If a name leaves no room for a shard's number, Citus insists on renaming the coordinator's own
  * shards without a connection, which the session otherwise forbids. */
-void postgres_allow_long_name(ingot_connection *connection, const char *name)
+void citus_allow_long_name(ingot_connection *connection, const char *name)
 {
     if (postgres_session_of(connection)->citus &&
         strlen(name) + strlen("_1234567890") >= POSTGRES_NAME_LIMIT) {
@@ -46,7 +46,7 @@ static bool may_keep_connections(const ingot_connection *connection)
     return postgres_session_of(connection)->citus && !postgres_session_of(connection)->pooled;
 }
 
-void postgres_keep_worker_connections(ingot_connection *connection)
+void citus_keep_worker_connections(ingot_connection *connection)
 {
     if (may_keep_connections(connection)) {
         postgres_queue_own(
@@ -56,7 +56,7 @@ void postgres_keep_worker_connections(ingot_connection *connection)
     }
 }
 
-void postgres_close_worker_connections(ingot_connection *connection)
+void citus_close_worker_connections(ingot_connection *connection)
 {
     if (may_keep_connections(connection)) {
         postgres_queue_own(connection, "SET citus.max_cached_conns_per_worker TO DEFAULT");
@@ -64,7 +64,7 @@ void postgres_close_worker_connections(ingot_connection *connection)
 }
 
 /* Citus would do it within a minute. Only a block can skip a function that the role may not run. */
-void postgres_finish_commits(ingot_connection *connection)
+void citus_finish_commits(ingot_connection *connection)
 {
     if (postgres_session_of(connection)->citus) {
         ingot_queue(connection,

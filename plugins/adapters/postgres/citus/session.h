@@ -10,20 +10,20 @@ const char *postgres_workers_time_zone(const ingot_connection *connection);
 
 /* Queues a limit on the workers' waits for locks, for the rest of the transaction block. It also
  * applies on the coordinator, until set_config sets another there. */
-void postgres_limit_workers_lock_waits(ingot_connection *connection);
+void citus_limit_lock_waits(ingot_connection *connection);
 
 /* Queues what lets the rest of the transaction change views and names as well as shards. */
-void postgres_use_one_connection_a_node(ingot_connection *connection);
+void citus_use_one_connection_per_node(ingot_connection *connection);
 
 /* Queues what lets the rest of the transaction give a table this name. It must come before any work
  * on a shard. */
-void postgres_allow_long_name(ingot_connection *connection, const char *name);
+void citus_allow_long_name(ingot_connection *connection, const char *name);
 
 /* Citus closes all but one connection to each worker when a transaction ends. These queue what
  * keeps those that staged a delta open, and what closes them again when this transaction ends. */
-void postgres_keep_worker_connections(ingot_connection *connection);
-void postgres_close_worker_connections(ingot_connection *connection);
+void citus_keep_worker_connections(ingot_connection *connection);
+void citus_close_worker_connections(ingot_connection *connection);
 
 /* Queues the completing of commits that a lost node or connection left half done. Until then, the
  * coordinator's state tells of rows that some shards do not show. */
-void postgres_finish_commits(ingot_connection *connection);
+void citus_finish_commits(ingot_connection *connection);

@@ -3,27 +3,28 @@
 #include "catalog/catalog.h"
 #include "change/objects.h"
 
-typedef struct drafting {
+typedef struct planning {
     ingot_scope *scope;
-    const postgres_survey *survey;
-    const postgres_heir *heir;
-    postgres_legacy legacy;
-} drafting;
+    const postgres_attachments *attached;
+    const postgres_replacement *replacement;
+    postgres_carry_over carried;
+} planning;
 
-#define AFTERWARDS(draft, ...)                                                                     \
-    INGOT_PUSH((draft)->scope, (draft)->legacy.afterwards, ingot_sql((draft)->scope, __VA_ARGS__))
+#define AFTER_SWAP(plan, ...)                                                                      \
+    INGOT_PUSH((plan)->scope, (plan)->carried.after_swap, ingot_sql((plan)->scope, __VA_ARGS__))
 
-static void beforehand(drafting *draft, const char *sql, const char *undo)
+static void before_swap(planning *plan, const char *sql, const char *undo)
 {
-    INGOT_PUSH(draft->scope, draft->legacy.beforehand, (postgres_step){sql, undo});
+    INGOT_PUSH(plan->scope, plan->carried.before_swap, (postgres_step){sql, undo});
 }
 
-static const char *alter_heir(const drafting *draft, const char *clause)
+static const char *alter_replacement(const planning *plan, const char *clause)
 {
-    const ingot_relation *heir = draft->heir->relation;
-    return clause == NULL ? NULL
-                          : ingot_sql(draft->scope, "ALTER %s %s %s", postgres_keyword(heir->kind),
-                                      heir->sql, clause);
+    const ingot_relation *replacement = plan->replacement->relation;
+    return clause == NULL
+               ? NULL
+               : ingot_sql(plan->scope, "ALTER %s %s %s", postgres_keyword(replacement->kind),
+                           replacement->sql, clause);
 }
 
 const char *postgres_describe_loss(ingot_scope *scope, const char *what, const char *column)
@@ -32,190 +33,193 @@ const char *postgres_describe_loss(ingot_scope *scope, const char *what, const c
 }
 
 /* `what` names the fact in a warning, and is NULL for one that goes without saying. */
-static bool survives(drafting *draft, const ingot_value *fact, const char *what)
+static bool survives(planning *plan, const ingot_value *fact, const char *what)
 {
-    const char *lost = postgres_lost_column(fact, &draft->heir->columns);
+    const char *lost = postgres_lost_column(fact, &plan->replacement->columns);
     if (lost != NULL && what != NULL) {
-        INGOT_PUSH(draft->scope, draft->legacy.losses,
-                   postgres_describe_loss(draft->scope, what, lost));
+        INGOT_PUSH(plan->scope, plan->carried.losses,
+                   postgres_describe_loss(plan->scope, what, lost));
     }
     return lost == NULL;
 }
 
-static void lose_to_citus(drafting *draft, const char *what)
+static void note_refused_action(planning *plan, const char *what)
 {
-    INGOT_PUSH(draft->scope, draft->legacy.losses,
-               ingot_format(draft->scope,
+    INGOT_PUSH(plan->scope, plan->carried.losses,
+               ingot_format(plan->scope,
                             "did not keep `%s`, which Citus refuses for a table on the workers",
                             what));
 }
 
 /* Names an index for the time before the swap, and arranges for it to get its own name after. */
-static const char *reserve_index(drafting *draft, const char *name, const char *definition)
+static const char *reserve_index(planning *plan, const char *name, const char *definition)
 {
-    ingot_scope *scope = draft->scope;
-    const char *passing = postgres_passing_name(
-        scope, name, ingot_sql(scope, "%s %s", draft->heir->relation->name, definition));
-    INGOT_PUSH(scope, draft->legacy.passing_names, passing);
-    INGOT_PUSH(scope, draft->legacy.real_names, name);
-    AFTERWARDS(draft, "ALTER INDEX %I.%I RENAME TO %I", draft->survey->relation->schema, passing,
+    ingot_scope *scope = plan->scope;
+    const char *interim = postgres_interim_name(
+        scope, name, ingot_sql(scope, "%s %s", plan->replacement->relation->name, definition));
+    INGOT_PUSH(scope, plan->carried.interim_names, interim);
+    INGOT_PUSH(scope, plan->carried.real_names, name);
+    AFTER_SWAP(plan, "ALTER INDEX %I.%I RENAME TO %I", plan->attached->relation->schema, interim,
                name);
-    return passing;
+    return interim;
 }
 
-static const char *drop_index(const drafting *draft, const char *name)
+static const char *drop_index(const planning *plan, const char *name)
 {
-    return ingot_sql(draft->scope, "DROP INDEX IF EXISTS %I.%I", draft->heir->relation->schema,
+    return ingot_sql(plan->scope, "DROP INDEX IF EXISTS %I.%I", plan->replacement->relation->schema,
                      name);
 }
 
-static void carry_index_marks(drafting *draft, const ingot_value *index, const char *name)
+static void carry_index_marks(planning *plan, const ingot_value *index, const char *name)
 {
-    const ingot_relation *destination = draft->survey->relation;
+    const ingot_relation *destination = plan->attached->relation;
     const char *comment = ingot_get_text(index, "comment", NULL);
     if (comment != NULL) {
-        AFTERWARDS(draft, "COMMENT ON INDEX %I.%I IS %L", destination->schema, name, comment);
+        AFTER_SWAP(plan, "COMMENT ON INDEX %I.%I IS %L", destination->schema, name, comment);
     }
     const bool clustered = ingot_get_boolean(index, "clustered", false);
-    if (clustered && postgres_is_spread(&draft->heir->distribution)) {
-        lose_to_citus(draft, ingot_format(draft->scope, "CLUSTER ON %s", name));
+    if (clustered && citus_is_on_workers(&plan->replacement->distribution)) {
+        note_refused_action(plan, ingot_format(plan->scope, "CLUSTER ON %s", name));
     } else if (clustered) {
-        AFTERWARDS(draft, "ALTER TABLE %s CLUSTER ON %I", destination->sql, name);
+        AFTER_SWAP(plan, "ALTER TABLE %s CLUSTER ON %I", destination->sql, name);
     }
     if (ingot_get_boolean(index, "replica_identity", false) &&
-        draft->heir->relation->kind == INGOT_TABLE) {
-        AFTERWARDS(draft, "ALTER TABLE %s REPLICA IDENTITY USING INDEX %I", destination->sql, name);
+        plan->replacement->relation->kind == INGOT_TABLE) {
+        AFTER_SWAP(plan, "ALTER TABLE %s REPLICA IDENTITY USING INDEX %I", destination->sql, name);
     }
 }
 
 /* Only a table has constraints: on a native view, a key lives on as a unique index. */
-static void carry_index(drafting *draft, const ingot_value *index)
+static void carry_index(planning *plan, const ingot_value *index)
 {
-    ingot_scope *scope = draft->scope;
-    const ingot_relation *heir = draft->heir->relation;
+    ingot_scope *scope = plan->scope;
+    const ingot_relation *replacement = plan->replacement->relation;
     const char *name = ingot_get_text(index, "name", "");
     const char *constraint = ingot_get_text(index, "constraint", NULL);
     const char *options = ingot_get_text(index, "options", NULL);
     const char *tablespace = ingot_get_text(index, "tablespace", NULL);
-    const char *passing = reserve_index(draft, name, ingot_to_json(scope, index));
+    const char *interim = reserve_index(plan, name, ingot_to_json(scope, index));
 
-    if (constraint != NULL && heir->kind == INGOT_TABLE) {
-        beforehand(draft,
-                   alter_heir(draft, ingot_sql(scope, "ADD CONSTRAINT %I %s", passing, constraint)),
-                   alter_heir(draft, ingot_sql(scope, "DROP CONSTRAINT IF EXISTS %I", passing)));
+    if (constraint != NULL && replacement->kind == INGOT_TABLE) {
+        before_swap(
+            plan,
+            alter_replacement(plan, ingot_sql(scope, "ADD CONSTRAINT %I %s", interim, constraint)),
+            alter_replacement(plan, ingot_sql(scope, "DROP CONSTRAINT IF EXISTS %I", interim)));
         if (options != NULL) {
-            beforehand(
-                draft,
-                ingot_sql(scope, "ALTER INDEX %I.%I SET (%s)", heir->schema, passing, options),
-                NULL);
+            before_swap(plan,
+                        ingot_sql(scope, "ALTER INDEX %I.%I SET (%s)", replacement->schema, interim,
+                                  options),
+                        NULL);
         }
     } else {
-        beforehand(draft,
-                   ingot_sql(scope, "CREATE %sINDEX %I ON %s %s",
-                             ingot_get_boolean(index, "unique", false) ? "UNIQUE " : "", passing,
-                             heir->sql, ingot_get_text(index, "definition", "")),
-                   drop_index(draft, passing));
+        before_swap(plan,
+                    ingot_sql(scope, "CREATE %sINDEX %I ON %s %s",
+                              ingot_get_boolean(index, "unique", false) ? "UNIQUE " : "", interim,
+                              replacement->sql, ingot_get_text(index, "definition", "")),
+                    drop_index(plan, interim));
     }
-    if (tablespace != NULL && postgres_is_spread(&draft->heir->distribution)) {
-        lose_to_citus(draft,
-                      ingot_format(scope, "ALTER INDEX %s SET TABLESPACE %s", name, tablespace));
+    if (tablespace != NULL && citus_is_on_workers(&plan->replacement->distribution)) {
+        note_refused_action(
+            plan, ingot_format(scope, "ALTER INDEX %s SET TABLESPACE %s", name, tablespace));
     } else if (tablespace != NULL) {
-        beforehand(draft,
-                   ingot_sql(scope, "ALTER INDEX %I.%I SET TABLESPACE %I", heir->schema, passing,
-                             tablespace),
-                   NULL);
+        before_swap(plan,
+                    ingot_sql(scope, "ALTER INDEX %I.%I SET TABLESPACE %I", replacement->schema,
+                              interim, tablespace),
+                    NULL);
     }
-    carry_index_marks(draft, index, name);
+    carry_index_marks(plan, index, name);
 }
 
-bool postgres_keeps_index(const postgres_survey *survey, const ingot_names *drop_indexes,
+bool postgres_keeps_index(const postgres_attachments *attached, const ingot_names *drop_indexes,
                           const char *name)
 {
-    for (size_t i = 0; i < survey->indexes.count; i++) {
-        if (ingot_is(survey->indexes.items[i], "name", name)) {
+    for (size_t i = 0; i < attached->indexes.count; i++) {
+        if (ingot_is(attached->indexes.items[i], "name", name)) {
             return !ingot_contains(drop_indexes, name);
         }
     }
     return false;
 }
 
-static void carry_indexes(drafting *draft)
+static void carry_indexes(planning *plan)
 {
-    ingot_scope *scope = draft->scope;
-    const postgres_heir *heir = draft->heir;
-    for (size_t i = 0; i < draft->survey->indexes.count; i++) {
-        const ingot_value *index = draft->survey->indexes.items[i];
+    ingot_scope *scope = plan->scope;
+    const postgres_replacement *replacement = plan->replacement;
+    for (size_t i = 0; i < plan->attached->indexes.count; i++) {
+        const ingot_value *index = plan->attached->indexes.items[i];
         const char *name = ingot_get_text(index, "name", "");
         const char *what = ingot_format(scope, "index \"%s\"", name);
-        if (ingot_contains(&heir->drop_indexes, name)) {
+        if (ingot_contains(&replacement->drop_indexes, name)) {
             continue;
         }
-        if (heir->relation->kind == INGOT_VIEW) {
-            INGOT_PUSH(scope, draft->legacy.losses,
+        if (replacement->relation->kind == INGOT_VIEW) {
+            INGOT_PUSH(scope, plan->carried.losses,
                        ingot_format(scope, "dropped %s, because a view cannot have one", what));
-        } else if (survives(draft, index, what)) {
-            carry_index(draft, index);
+        } else if (survives(plan, index, what)) {
+            carry_index(plan, index);
         }
     }
-    for (size_t i = 0; i < heir->indexes.count; i++) {
-        const ingot_index *index = heir->indexes.items[i];
-        if (!ingot_contains(&draft->legacy.real_names, index->name)) {
+    for (size_t i = 0; i < replacement->indexes.count; i++) {
+        const ingot_index *index = replacement->indexes.items[i];
+        if (!ingot_contains(&plan->carried.real_names, index->name)) {
             if (index->name_is_generated) {
-                AFTERWARDS(draft, "%s",
-                           postgres_free_index_name(scope, draft->survey->relation->schema,
-                                                    index->name, heir->relation->name));
+                AFTER_SWAP(plan, "%s",
+                           postgres_free_index_name(scope, plan->attached->relation->schema,
+                                                    index->name, replacement->relation->name));
             }
-            const char *passing = reserve_index(draft, index->name, "declared");
-            beforehand(draft, postgres_index_statement(scope, heir->relation, index, passing),
-                       drop_index(draft, passing));
+            const char *interim = reserve_index(plan, index->name, "declared");
+            before_swap(plan,
+                        postgres_index_statement(scope, replacement->relation, index, interim),
+                        drop_index(plan, interim));
         }
     }
 }
 
-static void carry_settings(drafting *draft)
+static void carry_settings(planning *plan)
 {
-    for (size_t i = 0; i < draft->survey->settings.count; i++) {
-        const ingot_value *setting = draft->survey->settings.items[i];
+    for (size_t i = 0; i < plan->attached->settings.count; i++) {
+        const ingot_value *setting = plan->attached->settings.items[i];
         const char *clause = ingot_get_text(setting, "clause", "");
-        if (!survives(draft, setting, ingot_get_text(setting, "name", NULL))) {
+        if (!survives(plan, setting, ingot_get_text(setting, "name", NULL))) {
             continue;
         }
-        if (!postgres_takes_action(&draft->heir->distribution,
-                                   ingot_get_text(setting, "column", NULL),
-                                   ingot_get_text(setting, "action", clause))) {
-            lose_to_citus(draft, clause);
+        if (!citus_takes_action(&plan->replacement->distribution,
+                                ingot_get_text(setting, "column", NULL),
+                                ingot_get_text(setting, "action", clause))) {
+            note_refused_action(plan, clause);
         } else {
-            const postgres_step step = {alter_heir(draft, clause),
-                                        alter_heir(draft, ingot_get_text(setting, "undo", NULL)),
-                                        ingot_get(setting, "name") == NULL};
-            INGOT_PUSH(draft->scope, draft->legacy.beforehand, step);
+            const postgres_step step = {
+                alter_replacement(plan, clause),
+                alter_replacement(plan, ingot_get_text(setting, "undo", NULL)),
+                ingot_get(setting, "name") == NULL};
+            INGOT_PUSH(plan->scope, plan->carried.before_swap, step);
         }
     }
 }
 
-static void carry_statements(drafting *draft, const ingot_values *facts)
+static void carry_statements(planning *plan, const ingot_values *facts)
 {
     for (size_t i = 0; i < facts->count; i++) {
         const ingot_value *fact = facts->items[i];
         const char *index = ingot_get_text(fact, "index", NULL);
-        if (survives(draft, fact, NULL) && ingot_get(fact, "grantor") == NULL &&
-            (index == NULL || ingot_contains(&draft->legacy.real_names, index)) &&
+        if (survives(plan, fact, NULL) && ingot_get(fact, "grantor") == NULL &&
+            (index == NULL || ingot_contains(&plan->carried.real_names, index)) &&
             (!ingot_get_boolean(fact, "table", false) ||
-             draft->heir->relation->kind == INGOT_TABLE)) {
-            AFTERWARDS(draft, "%s", ingot_get_text(fact, "sql", ""));
+             plan->replacement->relation->kind == INGOT_TABLE)) {
+            AFTER_SWAP(plan, "%s", ingot_get_text(fact, "sql", ""));
         }
     }
 }
 
 /* They come after the owner's grants, which give their grantors the right to make them. */
-static void carry_delegated_grants(drafting *draft)
+static void carry_delegated_grants(planning *plan)
 {
-    for (size_t i = 0; i < draft->survey->grants.count; i++) {
-        const ingot_value *grant = draft->survey->grants.items[i];
+    for (size_t i = 0; i < plan->attached->grants.count; i++) {
+        const ingot_value *grant = plan->attached->grants.items[i];
         const char *grantor = ingot_get_text(grant, "grantor", NULL);
-        if (grantor != NULL && survives(draft, grant, NULL)) {
-            AFTERWARDS(draft, "DO %L",
-                       ingot_sql(draft->scope,
+        if (grantor != NULL && survives(plan, grant, NULL)) {
+            AFTER_SWAP(plan, "DO %L",
+                       ingot_sql(plan->scope,
                                  "DECLARE builder text := current_setting('role');\n"
                                  "BEGIN\n"
                                  "    SET LOCAL ROLE %I;\n"
@@ -227,30 +231,31 @@ static void carry_delegated_grants(drafting *draft)
     }
 }
 
-postgres_legacy postgres_draw_up_legacy(ingot_scope *scope, const postgres_survey *survey,
-                                        const postgres_heir *heir)
+postgres_carry_over postgres_plan_carry_over(ingot_scope *scope,
+                                             const postgres_attachments *attached,
+                                             const postgres_replacement *replacement)
 {
-    drafting draft = {scope, survey, heir};
-    const ingot_relation *destination = survey->relation;
-    const char *keyword = postgres_keyword(heir->relation->kind);
+    planning plan = {scope, attached, replacement};
+    const ingot_relation *destination = attached->relation;
+    const char *keyword = postgres_keyword(replacement->relation->kind);
 
-    if (heir->relation->kind == destination->kind) {
-        carry_settings(&draft);
+    if (replacement->relation->kind == destination->kind) {
+        carry_settings(&plan);
     }
-    carry_indexes(&draft);
-    carry_statements(&draft, &survey->remarks);
+    carry_indexes(&plan);
+    carry_statements(&plan, &attached->comments);
     if (destination->comment != NULL) {
-        AFTERWARDS(&draft, "COMMENT ON %s %s IS %L", keyword, destination->sql,
+        AFTER_SWAP(&plan, "COMMENT ON %s %s IS %L", keyword, destination->sql,
                    destination->comment);
     }
-    if (heir->copy_grants && survey->owner != NULL) {
-        AFTERWARDS(&draft, "ALTER %s %s OWNER TO %I", keyword, destination->sql, survey->owner);
+    if (replacement->copy_grants && attached->owner != NULL) {
+        AFTER_SWAP(&plan, "ALTER %s %s OWNER TO %I", keyword, destination->sql, attached->owner);
     }
-    if (heir->copy_grants) {
-        carry_statements(&draft, &survey->grants);
-        carry_delegated_grants(&draft);
+    if (replacement->copy_grants) {
+        carry_statements(&plan, &attached->grants);
+        carry_delegated_grants(&plan);
     }
-    return draft.legacy;
+    return plan.carried;
 }
 
 static bool has_step(const postgres_steps *steps, const char *sql)
@@ -263,25 +268,26 @@ static bool has_step(const postgres_steps *steps, const char *sql)
     return false;
 }
 
-static const char *use_real_names(ingot_scope *scope, const postgres_legacy *legacy,
+static const char *use_real_names(ingot_scope *scope, const postgres_carry_over *carried,
                                   const char *text)
 {
-    for (size_t i = 0; i < legacy->passing_names.count; i++) {
-        const char *found = strstr(text, legacy->passing_names.items[i]);
+    for (size_t i = 0; i < carried->interim_names.count; i++) {
+        const char *found = strstr(text, carried->interim_names.items[i]);
         if (found != NULL) {
             text = ingot_format(scope, "%.*s%s%s", (int)(found - text), text,
-                                legacy->real_names.items[i],
-                                found + strlen(legacy->passing_names.items[i]));
+                                carried->real_names.items[i],
+                                found + strlen(carried->interim_names.items[i]));
         }
     }
     return text;
 }
 
 /* A shadow may have been equipped by an earlier run, so what is to be made is undone first. */
-ingot_status postgres_equip_heir(ingot_connection *connection, const postgres_legacy *legacy,
-                                 const postgres_steps *done)
+ingot_status postgres_run_early_steps(ingot_connection *connection,
+                                      const postgres_carry_over *carried,
+                                      const postgres_steps *done)
 {
-    const postgres_steps *wanted = &legacy->beforehand;
+    const postgres_steps *wanted = &carried->before_swap;
     bool queued = false;
     for (size_t i = done->count; i-- > 0;) {
         if (done->items[i].undo != NULL && !has_step(wanted, done->items[i].sql)) {
@@ -303,7 +309,7 @@ ingot_status postgres_equip_heir(ingot_connection *connection, const postgres_le
     const ingot_status status = queued ? ingot_flush(connection) : INGOT_OK;
     if (status == INGOT_FAILED) {
         ingot_error *error = connection->scope->error;
-        error->message = use_real_names(connection->scope, legacy, error->message);
+        error->message = use_real_names(connection->scope, carried, error->message);
         if (error->hint == NULL) {
             error->hint =
                 "a rebuild keeps the table's indexes and constraints: correct the rows, or "

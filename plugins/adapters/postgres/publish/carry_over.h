@@ -17,34 +17,36 @@ typedef struct postgres_step {
 
 typedef INGOT_LIST(postgres_step) postgres_steps;
 
-typedef struct postgres_legacy {
-    postgres_steps beforehand; /* on the heir, under its present name */
-    ingot_names afterwards;    /* on the heir, under the destination's name */
-    ingot_names losses;        /* warnings, for what cannot be carried over */
-    ingot_names passing_names; /* of indexes, and at the same places their real ones */
+typedef struct postgres_carry_over {
+    postgres_steps before_swap; /* on the heir, under its present name */
+    ingot_names after_swap;     /* on the heir, under the destination's name */
+    ingot_names losses;         /* warnings, for what cannot be carried over */
+    ingot_names interim_names;  /* of indexes, and at the same places their real ones */
     ingot_names real_names;
-} postgres_legacy;
+} postgres_carry_over;
 
-typedef struct postgres_heir {
+typedef struct postgres_replacement {
     const ingot_relation *relation; /* with its `kind` */
     ingot_names columns;
     bool copy_grants;
     ingot_names drop_indexes;
     ingot_indexes indexes; /* declared ones */
     postgres_distribution distribution;
-} postgres_heir;
+} postgres_replacement;
 
-postgres_legacy postgres_draw_up_legacy(ingot_scope *scope, const postgres_survey *survey,
-                                        const postgres_heir *heir);
+postgres_carry_over postgres_plan_carry_over(ingot_scope *scope,
+                                             const postgres_attachments *attached,
+                                             const postgres_replacement *replacement);
 
 /* Brings the heir from having had the steps in `done` to having had those of the legacy. */
-ingot_status postgres_equip_heir(ingot_connection *connection, const postgres_legacy *legacy,
-                                 const postgres_steps *done);
+ingot_status postgres_run_early_steps(ingot_connection *connection,
+                                      const postgres_carry_over *carried,
+                                      const postgres_steps *done);
 
 void postgres_queue_all(ingot_connection *connection, const ingot_names *statements);
 
 /* Whether the surveyed relation has an index of this name that is not to be dropped. */
-bool postgres_keeps_index(const postgres_survey *survey, const ingot_names *drop_indexes,
+bool postgres_keeps_index(const postgres_attachments *attached, const ingot_names *drop_indexes,
                           const char *name);
 
 /* The warning that something goes with a column. */

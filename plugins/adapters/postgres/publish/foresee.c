@@ -10,17 +10,17 @@
 #include "wire/execute.h"
 #include "wire/result.h"
 
-typedef struct outlook {
+typedef struct prediction {
     ingot_connection *connection;
     const ingot_forecast *forecast;
-    postgres_survey survey;
+    postgres_attachments attached;
     ingot_names removed;
     ingot_names retyped;
     bool stays;             /* the table is refilled or altered, so no column moves */
     bool moves;             /* some columns would be at other positions */
     ingot_buffer stand_ins; /* WITH clauses for the relation and its views, as they will be */
     ingot_names reasons;
-} outlook;
+} prediction;
 
 static ingot_status check_rights(ingot_connection *connection, const ingot_forecast *forecast)
 {
@@ -46,7 +46,7 @@ static ingot_status check_rights(ingot_connection *connection, const ingot_forec
     return ingot_hint(scope, "grant it CREATE on the schema, or on the database for a new schema");
 }
 
-static ingot_status compare_columns(outlook *self)
+static ingot_status compare_columns(prediction *self)
 {
     ingot_scope *scope = self->connection->scope;
     const ingot_columns *before = &self->forecast->destination->columns;
@@ -62,11 +62,11 @@ static ingot_status compare_columns(outlook *self)
         }
     }
     return self->stays && self->forecast->replaces && self->removed.count > 0
-               ? postgres_foresee_removal(self->connection, &self->survey, &self->removed)
+               ? postgres_foresee_removal(self->connection, &self->attached, &self->removed)
                : INGOT_OK;
 }
 
-static void add_stand_in(outlook *self, const char *name, const char *query)
+static void add_stand_in(prediction *self, const char *name, const char *query)
 {
     ingot_separate(&self->stand_ins, ",\n");
     ingot_append_sql(&self->stand_ins, "%I AS %Q", name, query);
@@ -74,20 +74,20 @@ static void add_stand_in(outlook *self, const char *name, const char *query)
 
 /* With their schemas on the search path, definitions name the relation and its views bare. So a
  * WITH clause can take the place of each. */
-static void start_stand_ins(outlook *self)
+static void start_stand_ins(prediction *self)
 {
     ingot_scope *scope = self->connection->scope;
     ingot_names schemas = {0};
-    INGOT_PUSH(scope, schemas, self->survey.relation->schema);
-    for (size_t i = 0; i < self->survey.views.count; i++) {
-        INGOT_PUSH(scope, schemas, self->survey.views.items[i]->relation->schema);
+    INGOT_PUSH(scope, schemas, self->attached.relation->schema);
+    for (size_t i = 0; i < self->attached.views.count; i++) {
+        INGOT_PUSH(scope, schemas, self->attached.views.items[i]->relation->schema);
     }
     POSTGRES_ASK(self->connection,
                  "SELECT set_config('search_path', concat_ws(', ', $1::text,\n"
                  "                  nullif(current_setting('search_path'), '')), true)",
                  ingot_sql(scope, "%N", &schemas));
 
-    add_stand_in(self, self->survey.relation->name, self->forecast->query);
+    add_stand_in(self, self->attached.relation->name, self->forecast->query);
 }
 
 /* clang-format off */
@@ -99,7 +99,7 @@ static const char path_query[] = "SELECT set_config('search_path', " POSTGRES_VI
 /* clang-format on */
 
 /* These are the failures that other types cause, and that a WITH clause as such does not. */
-static ingot_status bind_to_stand_ins(outlook *self, const char *definition, const char **reason)
+static ingot_status bind_to_stand_ins(prediction *self, const char *definition, const char **reason)
 {
     ingot_connection *connection = self->connection;
     ingot_scope *scope = connection->scope;
@@ -120,11 +120,11 @@ static ingot_status bind_to_stand_ins(outlook *self, const char *definition, con
     return certain ? INGOT_OK : INGOT_FAILED;
 }
 
-static ingot_status try_view(outlook *self, const postgres_view *view, const char **reason)
+static ingot_status try_view(prediction *self, const postgres_view *view, const char **reason)
 {
     ingot_connection *connection = self->connection;
     const ingot_rows *found = POSTGRES_ASK(connection, view_query, view->relation->identity,
-                                           self->survey.relation->identity);
+                                           self->attached.relation->identity);
     POSTGRES_ASK(connection, path_query, view->relation->identity);
     INGOT_TRY(ingot_flush(connection));
     if (self->moves && !self->stays && postgres_boolean(found, 0, IS_POSITIONAL)) {
@@ -141,7 +141,7 @@ static ingot_status try_view(outlook *self, const postgres_view *view, const cha
     return status == INGOT_FAILED ? INGOT_OK : status;
 }
 
-static ingot_status judge_view(outlook *self, const postgres_view *view)
+static ingot_status judge_view(prediction *self, const postgres_view *view)
 {
     ingot_scope *scope = self->connection->scope;
     const char *lost = postgres_first_shared(&view->columns, &self->removed);
@@ -161,12 +161,12 @@ static ingot_status judge_view(outlook *self, const postgres_view *view)
     return INGOT_OK;
 }
 
-static ingot_status judge_views(outlook *self)
+static ingot_status judge_views(prediction *self)
 {
     ingot_scope *scope = self->connection->scope;
     start_stand_ins(self);
-    for (size_t i = self->survey.views.count; i-- > 0;) {
-        const postgres_view *view = self->survey.views.items[i];
+    for (size_t i = self->attached.views.count; i-- > 0;) {
+        const postgres_view *view = self->attached.views.items[i];
         if (postgres_find_replacement(self->forecast->dependents, view->relation) == NULL) {
             INGOT_TRY(judge_view(self, view));
         }
@@ -176,33 +176,33 @@ static ingot_status judge_views(outlook *self)
                                                  ingot_join(scope, &self->reasons, "; "));
 }
 
-static ingot_status check_kind(outlook *self)
+static ingot_status check_kind(prediction *self)
 {
     ingot_scope *scope = self->connection->scope;
-    const postgres_survey *survey = &self->survey;
+    const postgres_attachments *attached = &self->attached;
     const int32_t kind = self->forecast->kind;
     self->stays = !self->forecast->replaces ||
-                  (kind == INGOT_TABLE && survey->relation->kind == INGOT_TABLE &&
-                   postgres_must_stay(survey));
-    if (!self->forecast->replaces || kind == survey->relation->kind) {
+                  (kind == INGOT_TABLE && attached->relation->kind == INGOT_TABLE &&
+                   postgres_must_stay(attached));
+    if (!self->forecast->replaces || kind == attached->relation->kind) {
         return INGOT_OK;
     }
-    INGOT_TRY(postgres_check_replaceable(scope, survey));
-    return postgres_check_storable(scope, survey);
+    INGOT_TRY(postgres_check_replaceable(scope, attached));
+    return postgres_check_storable(scope, attached);
 }
 
 ingot_status postgres_foresee(ingot_connection *connection, const ingot_forecast *forecast)
 {
-    outlook self = {connection, forecast, .stand_ins = ingot_new_buffer(connection->scope)};
+    prediction self = {connection, forecast, .stand_ins = ingot_new_buffer(connection->scope)};
     INGOT_TRY(check_rights(connection, forecast));
     INGOT_TRY(postgres_foresee_ddl(connection, forecast));
     if (forecast->destination->kind == INGOT_ABSENT || forecast->columns.count == 0) {
         return INGOT_OK;
     }
-    INGOT_TRY(postgres_take_survey(connection, forecast->destination, &self.survey));
+    INGOT_TRY(postgres_fetch_attachments(connection, forecast->destination, &self.attached));
     INGOT_TRY(check_kind(&self));
     INGOT_TRY(compare_columns(&self));
-    if (forecast->dependents->drop || self.survey.views.count == 0 ||
+    if (forecast->dependents->drop || self.attached.views.count == 0 ||
         (!self.moves && self.retyped.count == 0)) {
         return INGOT_OK;
     }

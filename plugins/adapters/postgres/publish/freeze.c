@@ -195,7 +195,7 @@ static ingot_status reload_parts(ingot_connection *connection, const ingot_relat
 {
     ingot_scope *scope = connection->scope;
     const char *spare = ingot_sql(scope, "%I.%I", table->schema,
-                                  postgres_passing_name(scope, table->name, "freezing"));
+                                  postgres_interim_name(scope, table->name, "freezing"));
     for (size_t row = 0; row < parts->count; row++) {
         reload work = plan_reload(connection, parts, row, spare);
         /* A scan that joined another in mid-table would change the order of the rows. */
@@ -293,6 +293,6 @@ ingot_status postgres_freeze_if_rewritten(ingot_connection *connection, const in
         return INGOT_OK;
     }
     /* Constraints that are suspended come back as other objects. */
-    postgres_spare_dumps(connection, table);
+    postgres_protect_dumps(connection, table);
     return postgres_freeze(connection, table);
 }

@@ -6,7 +6,7 @@
 
 #include "catalog/catalog.h"
 #include "citus/session.h"
-#include "readers/onlookers.h"
+#include "readers/old_readers.h"
 #include "wire/result.h"
 #include "wire/transaction.h"
 
@@ -20,15 +20,15 @@ static void outlast_vacuum(ingot_connection *connection)
 void postgres_lock_staged(ingot_connection *connection, const ingot_relation *staged)
 {
     const postgres_session *session = postgres_session_of(connection);
-    if (staged->kind != INGOT_TABLE || session->citus || session->impatient) {
+    if (staged->kind != INGOT_TABLE || session->citus || session->short_lock_timeout) {
         return;
     }
     outlast_vacuum(connection);
     POSTGRES_QUEUE(connection, "LOCK TABLE %s", staged->sql);
-    postgres_end_impatience(connection);
+    postgres_end_short_lock_timeout(connection);
 }
 
-void postgres_outwait_vacuum(ingot_connection *connection, const ingot_relation *relation)
+void postgres_wait_for_vacuum(ingot_connection *connection, const ingot_relation *relation)
 {
     const postgres_session *session = postgres_session_of(connection);
     if (session->lock_failures == 0 ||
@@ -55,23 +55,23 @@ static void lock_exclusively(ingot_connection *connection, const ingot_relation 
                    relation->kind == INGOT_VIEW ? "user_catalog_table" : "security_barrier");
 }
 
-void postgres_lock_surveyed(ingot_connection *connection, const postgres_survey *survey,
-                            bool all_views)
+void postgres_lock_with_views(ingot_connection *connection, const postgres_attachments *attached,
+                              bool all_views)
 {
     size_t direct = 0;
-    for (size_t i = 0; i < survey->views.count; i++) {
-        direct += survey->views.items[i]->direct;
+    for (size_t i = 0; i < attached->views.count; i++) {
+        direct += attached->views.items[i]->direct;
     }
-    postgres_use_one_connection_a_node(connection);
-    postgres_outwait_vacuum(connection, survey->relation);
-    for (size_t i = 0; i < survey->views.count; i++) {
-        const postgres_view *view = survey->views.items[i];
+    citus_use_one_connection_per_node(connection);
+    postgres_wait_for_vacuum(connection, attached->relation);
+    for (size_t i = 0; i < attached->views.count; i++) {
+        const postgres_view *view = attached->views.items[i];
         if (view->replaceable && (view->direct || direct > 1 || all_views)) {
             lock_exclusively(connection, view->relation);
         }
     }
-    lock_exclusively(connection, survey->relation);
-    postgres_confirm_survey(connection, survey);
+    lock_exclusively(connection, attached->relation);
+    postgres_confirm_attachments(connection, attached);
 }
 
 /* clang-format off */
@@ -102,13 +102,13 @@ ingot_status postgres_find_blockers(ingot_connection *connection, const ingot_re
 {
     const ingot_rows *rows =
         POSTGRES_ASK(connection, blockers_query, relation->schema, relation->name);
-    postgres_onlookers onlookers;
-    INGOT_TRY(postgres_look(connection, &onlookers));
+    postgres_old_readers readers;
+    INGOT_TRY(postgres_fetch_old_readers(connection, &readers));
     ingot_names holders = postgres_first_column(connection->scope, rows);
-    if (holders.count == 0 && onlookers.dump != NULL) {
+    if (holders.count == 0 && readers.dump != NULL) {
         INGOT_PUSH(connection->scope, holders,
                    ingot_format(connection->scope,
-                                "process %s (pg_dump), whose dump it would break", onlookers.dump));
+                                "process %s (pg_dump), whose dump it would break", readers.dump));
     }
     *blockers = holders.count == 0 ? NULL : ingot_join(connection->scope, &holders, "; ");
     return INGOT_OK;

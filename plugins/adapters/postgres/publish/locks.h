@@ -9,13 +9,13 @@ void postgres_lock_staged(ingot_connection *connection, const ingot_relation *st
 
 /* After a failed attempt, queues a wait that is long enough for an autovacuum of the table to give
  * way. Readers and writers do not queue behind it. */
-void postgres_outwait_vacuum(ingot_connection *connection, const ingot_relation *relation);
+void postgres_wait_for_vacuum(ingot_connection *connection, const ingot_relation *relation);
 
 /* Queues exclusive locks on the views and then on the relation, and the survey's confirmation.
  * Without `all_views`, one that is neither re-pointed nor able to cause a deadlock is left alone.
  */
-void postgres_lock_surveyed(ingot_connection *connection, const postgres_survey *survey,
-                            bool all_views);
+void postgres_lock_with_views(ingot_connection *connection, const postgres_attachments *attached,
+                              bool all_views);
 
 ingot_status postgres_find_blockers(ingot_connection *connection, const ingot_relation *relation,
                                     const char **blockers);

@@ -54,14 +54,14 @@ bool postgres_keeps_distribution(const postgres_situation *situation)
 
 static bool replaces_table_by_table(const postgres_situation *situation)
 {
-    return situation->kind == INGOT_TABLE && situation->survey.relation->kind == INGOT_TABLE;
+    return situation->kind == INGOT_TABLE && situation->attached.relation->kind == INGOT_TABLE;
 }
 
 /* No snapshot spans the nodes of a cluster, and a standby of the coordinator has no shards. */
 static bool is_on_workers(const postgres_situation *situation)
 {
-    return postgres_is_spread(&situation->old_distribution) ||
-           postgres_is_spread(&situation->new_distribution);
+    return citus_is_on_workers(&situation->old_distribution) ||
+           citus_is_on_workers(&situation->new_distribution);
 }
 
 /* Whether a refill would leave what a swap would, once it had added any new columns. */
@@ -73,11 +73,11 @@ static bool refill_would_do(const postgres_situation *situation)
            shape->removed.count + shape->retyped.count == 0;
 }
 
-static const char *find_publication(const postgres_survey *survey)
+static const char *find_publication(const postgres_attachments *attached)
 {
-    for (size_t i = 0; i < survey->pins.count; i++) {
-        if (ingot_is(survey->pins.items[i], "catalog", "pg_publication_rel")) {
-            return ingot_get_text(survey->pins.items[i], "name", NULL);
+    for (size_t i = 0; i < attached->unmovable.count; i++) {
+        if (ingot_is(attached->unmovable.items[i], "catalog", "pg_publication_rel")) {
+            return ingot_get_text(attached->unmovable.items[i], "name", NULL);
         }
     }
     return NULL;
@@ -86,8 +86,8 @@ static const char *find_publication(const postgres_survey *survey)
 /* Why no other table may take this one's place, whatever its columns; NULL if one may. */
 static const char *why_table_stays(ingot_scope *scope, const postgres_situation *situation)
 {
-    const postgres_survey *survey = &situation->survey;
-    const char *publication = find_publication(survey);
+    const postgres_attachments *attached = &situation->attached;
+    const char *publication = find_publication(attached);
     if (!replaces_table_by_table(situation)) {
         return NULL;
     }
@@ -98,26 +98,27 @@ static const char *why_table_stays(ingot_scope *scope, const postgres_situation 
     if (situation->keep_object) {
         return "the materialization keeps its table";
     }
-    if (survey->pins.count > 0) {
-        return ingot_format(scope, "a swap would shed %s", postgres_name_pins(scope, survey, true));
+    if (attached->unmovable.count > 0) {
+        return ingot_format(scope, "a swap would shed %s",
+                            postgres_name_unmovable(scope, attached, true));
     }
-    return postgres_must_stay(survey) ? "a view that reads it could not follow a swap" : NULL;
+    return postgres_must_stay(attached) ? "a view that reads it could not follow a swap" : NULL;
 }
 
 /* Why a swap, frozen or not, would hold readers up or never happen; NULL if it would do well. */
 static const char *why_swap_stalls(ingot_scope *scope, const postgres_situation *situation)
 {
     size_t views = 0;
-    for (size_t i = 0; i < situation->survey.views.count; i++) {
-        views += situation->survey.views.items[i]->direct;
+    for (size_t i = 0; i < situation->attached.views.count; i++) {
+        views += situation->attached.views.items[i]->direct;
     }
-    if (situation->locks_elude) {
+    if (situation->locks_keep_failing) {
         return "readers kept a swap from its locks";
     }
     if (situation->enclosed && situation->small) {
         return "a swap would hold readers until the materialization's transaction ends";
     }
-    if (situation->views_resist) {
+    if (situation->repointing_failed) {
         return "a view that reads it could not simply be pointed at a new table";
     }
     return views > MOST_VIEWS_IN_A_SWAP
@@ -131,7 +132,7 @@ static const char *why_rows_are_too_new(ingot_scope *scope, const postgres_situa
     if (is_on_workers(situation)) {
         return NULL;
     }
-    if (situation->onlookers.standby != NULL) {
+    if (situation->readers.standby != NULL) {
         return "a standby is attached";
     }
     if (situation->uncommitted) {
@@ -145,11 +146,11 @@ static const char *why_rows_are_too_new(ingot_scope *scope, const postgres_situa
 
 postgres_choice postgres_choose_method(ingot_scope *scope, const postgres_situation *situation)
 {
-    const postgres_onlookers *onlookers = &situation->onlookers;
-    const bool is_new = situation->survey.relation->kind == INGOT_ABSENT;
+    const postgres_old_readers *readers = &situation->readers;
+    const bool is_new = situation->attached.relation->kind == INGOT_ABSENT;
     /* A reader could see a refill in some shards and not in others, so a swap is worth a wait. */
     const bool may_extend =
-        refill_would_do(situation) && (!is_on_workers(situation) || situation->views_resist);
+        refill_would_do(situation) && (!is_on_workers(situation) || situation->repointing_failed);
     const bool may_refill = may_extend && situation->shape.added.count == 0;
     const char *stays = why_table_stays(scope, situation);
     const char *too_new = why_rows_are_too_new(scope, situation);
@@ -164,21 +165,20 @@ postgres_choice postgres_choose_method(ingot_scope *scope, const postgres_situat
             POSTGRES_FIRST_FILL,
             ingot_format(scope, "a swap would not send the rows, under publication %s",
                          situation->coverage.publication),
-            .waits = onlookers->dump != NULL && !is_new};
+            .waits = readers->dump != NULL && !is_new};
     }
-    if (onlookers->dump != NULL && !is_new) {
-        const char *dump =
-            ingot_format(scope, "pg_dump is running, as process %s", onlookers->dump);
+    if (readers->dump != NULL && !is_new) {
+        const char *dump = ingot_format(scope, "pg_dump is running, as process %s", readers->dump);
         return may_extend && !situation->shape.adds_inside
                    ? (postgres_choice){POSTGRES_REFILL, dump}
                    : (postgres_choice){swap,
                                        ingot_format(scope, "%s, and the swap must wait", dump),
                                        .waits = true};
     }
-    if (onlookers->dump_is_due && may_refill) {
+    if (readers->dump_is_due && may_refill) {
         return (postgres_choice){POSTGRES_REFILL, "pg_dump has just ended, and may run again"};
     }
-    if (too_new != NULL && may_refill && (onlookers->standby != NULL || situation->small)) {
+    if (too_new != NULL && may_refill && (readers->standby != NULL || situation->small)) {
         return (postgres_choice){POSTGRES_REFILL, too_new};
     }
     if (stalls != NULL && may_refill) {
@@ -193,7 +193,7 @@ postgres_choice postgres_choose_method(ingot_scope *scope, const postgres_situat
 static ingot_status measure(ingot_connection *connection, const ingot_relation *staged,
                             postgres_situation *situation)
 {
-    const char *old = situation->survey.relation->identity;
+    const char *old = situation->attached.relation->identity;
     /* The setting ends with the pipeline, which is a transaction of its own. */
     if (connection->depth == 0) {
         postgres_limit_lock_waits(connection);
@@ -203,7 +203,7 @@ static ingot_status measure(ingot_connection *connection, const ingot_relation *
     INGOT_TRY(ingot_flush(connection));
     situation->small = postgres_boolean(rows, 0, IS_SMALL);
     /* Once it has been equipped for a swap, the staged table has more than its maker gave it. */
-    if (!situation->equipped) {
+    if (!situation->has_early_steps) {
         situation->has_more = postgres_boolean(rows, 0, HAS_MORE);
     }
     if (situation->enclosed && !situation->measured) {
@@ -216,13 +216,13 @@ static ingot_status measure(ingot_connection *connection, const ingot_relation *
 /* A snapshot that is taken after the first look sees the staged rows, so one verdict lasts. */
 static ingot_status settle_older(ingot_connection *connection, postgres_situation *situation)
 {
-    postgres_onlookers *onlookers = &situation->onlookers;
-    if (!situation->waited && onlookers->older != NULL && onlookers->standby == NULL &&
+    postgres_old_readers *readers = &situation->readers;
+    if (!situation->waited && readers->older != NULL && readers->standby == NULL &&
         situation->kind == INGOT_TABLE && !is_on_workers(situation)) {
-        INGOT_TRY(postgres_outwait_snapshots(connection, &onlookers->older));
+        INGOT_TRY(postgres_wait_for_snapshots(connection, &readers->older));
     }
     if (!situation->waited) {
-        situation->older = onlookers->older;
+        situation->older = readers->older;
     }
     situation->waited = true;
     return INGOT_OK;
@@ -236,15 +236,15 @@ ingot_status postgres_complete_situation(ingot_connection *connection, const ing
         return INGOT_OK;
     }
     situation->coverage = (postgres_coverage){0};
-    if (situation->kind == INGOT_TABLE && situation->survey.relation->kind != INGOT_TABLE &&
+    if (situation->kind == INGOT_TABLE && situation->attached.relation->kind != INGOT_TABLE &&
         !is_on_workers(situation)) {
         INGOT_TRY(
-            postgres_find_coverage(connection, situation->survey.relation, &situation->coverage));
+            postgres_find_coverage(connection, situation->attached.relation, &situation->coverage));
     }
     INGOT_TRY(settle_older(connection, situation));
     const postgres_choice choice = postgres_choose_method(scope, situation);
     const bool is_plain = choice.method == POSTGRES_SWAP && !situation->enclosed;
-    return is_plain || situation->survey.relation->kind == INGOT_ABSENT
+    return is_plain || situation->attached.relation->kind == INGOT_ABSENT
                ? INGOT_OK
                : measure(connection, staged, situation);
 }
@@ -264,11 +264,11 @@ ingot_status postgres_foresee_method(ingot_connection *connection, const ingot_f
     if (details != NULL) {
         situation.old_distribution = situation.new_distribution = details->distribution;
     }
-    const ingot_rows *look = postgres_queue_look(connection);
+    const ingot_rows *reader_rows = postgres_queue_old_readers(connection);
     const ingot_rows *publications = postgres_queue_publications(connection, destination);
-    INGOT_TRY(postgres_take_survey(connection, destination, &situation.survey));
+    INGOT_TRY(postgres_fetch_attachments(connection, destination, &situation.attached));
     postgres_read_publications(connection, publications);
-    situation.onlookers = postgres_read_look(connection, look);
+    situation.readers = postgres_read_old_readers(connection, reader_rows);
     INGOT_TRY(postgres_complete_situation(connection, NULL, &situation));
 
     const postgres_choice choice = postgres_choose_method(scope, &situation);

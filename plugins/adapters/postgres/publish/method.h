@@ -4,17 +4,17 @@
 #include "catalog/attachments.h"
 #include "catalog/shape.h"
 #include "citus/distribution.h"
-#include "readers/onlookers.h"
+#include "readers/old_readers.h"
 #include "replication/coverage.h"
 
 /* All that the choice depends on. Zeros describe a swap that nobody would notice. */
 typedef struct postgres_situation {
-    int32_t kind;           /* of the new relation */
-    postgres_survey survey; /* of the destination */
+    int32_t kind;                  /* of the new relation */
+    postgres_attachments attached; /* of the destination */
     postgres_shape shape;
     postgres_distribution old_distribution;
     postgres_distribution new_distribution;
-    postgres_onlookers onlookers;
+    postgres_old_readers readers;
     postgres_coverage coverage; /* of a table that is new at the destination */
     const char *older;          /* a process whose older snapshot outlasted the short wait */
     bool keep_object;           /* the caller asks for a refill */
@@ -22,13 +22,13 @@ typedef struct postgres_situation {
     bool enclosed;    /* in a transaction of the materialization's */
     bool uncommitted; /* that transaction wrote the new rows, so every snapshot is older */
     bool small;       /* the old and the new rows together */
-    bool locks_elude; /* attempts at a swap have failed for some time */
-    bool views_resist; /* an attempt could not point them at the new table */
+    bool locks_keep_failing; /* attempts at a swap have failed for some time */
+    bool repointing_failed;  /* an attempt could not point them at the new table */
 
     /* What is learned only once for all attempts. */
     bool waited;
     bool measured;
-    bool equipped;
+    bool has_early_steps;
 } postgres_situation;
 
 typedef enum postgres_method {

@@ -43,16 +43,16 @@ enum { LONGEST_SWAP_WAIT_MS = 2000 };
 
 /* The publication's `adapter_data`. */
 typedef struct promotion {
-    bool is_current; /* a view that needs no replacing */
-    bool surveyed;   /* since the last attempt */
-    bool unseen;     /* the choice rests on the claim's look for onlookers */
-    bool hidden;     /* the staged table is unlogged only to keep it from a publication */
+    bool is_current;        /* a view that needs no replacing */
+    bool has_choice;        /* since the last attempt */
+    bool readers_unchecked; /* the choice rests on the claim's look for onlookers */
+    bool hidden;            /* the staged table is unlogged only to keep it from a publication */
     postgres_situation facts;
     postgres_choice choice;
     int64_t first_attempt_ms;
     int64_t lock_failures; /* the session's, at that attempt */
     /* What the staged relation has had, and keeps after a rollback. */
-    postgres_steps equipped;
+    postgres_steps steps_done;
     bool frozen;
     bool analyzed;
     ingot_names logged;
@@ -71,33 +71,34 @@ static ingot_status choose(ingot_connection *connection, const ingot_publication
 {
     const ingot_relation *destination = publication->destination;
     postgres_situation *facts = &plan->facts;
-    const ingot_rows *look = postgres_queue_look(connection);
-    const ingot_rows *survey = postgres_queue_brief_survey(connection, destination);
+    const ingot_rows *reader_rows = postgres_queue_old_readers(connection);
+    const ingot_rows *attached = postgres_queue_likely_attachments(connection, destination);
     const ingot_rows *shape = postgres_queue_shape(connection, publication->staged, destination);
-    const ingot_rows *old = postgres_queue_distribution(connection, destination);
-    const ingot_rows *new = postgres_queue_distribution(connection, publication->staged);
+    const ingot_rows *old = citus_queue_distribution(connection, destination);
+    const ingot_rows *new = citus_queue_distribution(connection, publication->staged);
     INGOT_TRY(ingot_flush(connection));
     facts->kind = publication->staged->kind;
     facts->keep_object = publication->keep_object;
-    facts->onlookers = postgres_read_look(connection, look);
-    facts->old_distribution = postgres_read_distribution(old);
-    facts->new_distribution = postgres_read_distribution(new);
+    facts->readers = postgres_read_old_readers(connection, reader_rows);
+    facts->old_distribution = citus_read_distribution(old);
+    facts->new_distribution = citus_read_distribution(new);
     facts->shape = postgres_read_shape(connection->scope, shape);
-    INGOT_TRY(postgres_finish_brief_survey(connection, destination, survey, &facts->survey));
+    INGOT_TRY(
+        postgres_finish_likely_attachments(connection, destination, attached, &facts->attached));
     INGOT_TRY(postgres_complete_situation(connection, publication->staged, facts));
     plan->choice = postgres_choose_method(connection->scope, facts);
-    plan->surveyed = true;
-    plan->unseen = false;
+    plan->has_choice = true;
+    plan->readers_unchecked = false;
     return INGOT_OK;
 }
 
-static postgres_legacy draw_up_legacy(ingot_scope *scope, const ingot_publication *publication,
-                                      const promotion *plan)
+static postgres_carry_over plan_carry_over(ingot_scope *scope, const ingot_publication *publication,
+                                           const promotion *plan)
 {
-    const postgres_heir heir = {publication->staged,      plan->facts.shape.columns,
-                                publication->copy_grants, publication->drop_indexes,
-                                publication->indexes,     plan->facts.new_distribution};
-    return postgres_draw_up_legacy(scope, &plan->facts.survey, &heir);
+    const postgres_replacement replacement = {
+        publication->staged,       plan->facts.shape.columns, publication->copy_grants,
+        publication->drop_indexes, publication->indexes,      plan->facts.new_distribution};
+    return postgres_plan_carry_over(scope, &plan->facts.attached, &replacement);
 }
 
 static bool is_known_to_be_new(const ingot_connection *connection,
@@ -123,12 +124,12 @@ static ingot_status choose_first(ingot_connection *connection, const ingot_publi
     const postgres_session *session = postgres_session_of(connection);
     const ingot_relation *destination = publication->destination;
     /* On Citus the survey also tells how the staged table is spread. */
-    if (is_known_to_be_new(connection, destination) && !session->citus && !session->saw_onlookers &&
-        !session->publications.any) {
-        plan->facts.survey.relation =
+    if (is_known_to_be_new(connection, destination) && !session->citus &&
+        !session->saw_old_readers && !session->publications.any) {
+        plan->facts.attached.relation =
             ingot_new_relation(connection->scope, destination->schema, destination->name);
         plan->choice = postgres_choose_method(connection->scope, &plan->facts);
-        plan->surveyed = plan->unseen = true;
+        plan->has_choice = plan->readers_unchecked = true;
         return INGOT_OK;
     }
     if (connection->depth > 0) {
@@ -146,8 +147,8 @@ static bool awaits_freezing(const ingot_publication *publication, const promotio
            publication->staged->kind == INGOT_TABLE;
 }
 
-static ingot_status freeze_beforehand(ingot_connection *connection, const ingot_relation *staged,
-                                      promotion *plan)
+static ingot_status freeze_early(ingot_connection *connection, const ingot_relation *staged,
+                                 promotion *plan)
 {
     INGOT_TRY(ingot_connection_begin(connection, 0));
     postgres_lock_staged(connection, staged);
@@ -157,15 +158,15 @@ static ingot_status freeze_beforehand(ingot_connection *connection, const ingot_
     return leave_if_locked(connection, status);
 }
 
-static ingot_status equip_beforehand(ingot_connection *connection,
-                                     const ingot_publication *publication, promotion *plan)
+static ingot_status run_early_steps(ingot_connection *connection,
+                                    const ingot_publication *publication, promotion *plan)
 {
     const ingot_relation *staged = publication->staged;
-    const postgres_legacy legacy = draw_up_legacy(connection->scope, publication, plan);
+    const postgres_carry_over carried = plan_carry_over(connection->scope, publication, plan);
     const bool few_rows = staged->rows >= 0 && staged->rows <= FEW_ROWS;
     /* On Citus, work on shards in parallel rules out a later change to a view in its transaction.
      */
-    if (few_rows && legacy.beforehand.count == 0 && !postgres_session_of(connection)->citus) {
+    if (few_rows && carried.before_swap.count == 0 && !postgres_session_of(connection)->citus) {
         return INGOT_OK;
     }
 
@@ -173,17 +174,17 @@ static ingot_status equip_beforehand(ingot_connection *connection,
      */
     INGOT_TRY(ingot_connection_begin(connection, few_rows ? INGOT_TRANSIENT : 0));
     /* A key or a check needs the lock, and a dump that holds the table would keep it for long. */
-    if (legacy.beforehand.count > 0) {
+    if (carried.before_swap.count > 0) {
         postgres_lock_staged(connection, staged);
     }
-    ingot_status status = postgres_equip_heir(connection, &legacy, &plan->equipped);
+    ingot_status status = postgres_run_early_steps(connection, &carried, &plan->steps_done);
     if (status == INGOT_OK) {
         postgres_analyze(connection, staged, staged->rows, &plan->facts.new_distribution);
     }
     status = ingot_connection_end(connection, status);
     if (status == INGOT_OK) {
-        plan->equipped = legacy.beforehand;
-        plan->facts.equipped = legacy.beforehand.count > 0;
+        plan->steps_done = carried.before_swap;
+        plan->facts.has_early_steps = carried.before_swap.count > 0;
         plan->analyzed = true;
     }
     return leave_if_locked(connection, status);
@@ -192,19 +193,19 @@ static ingot_status equip_beforehand(ingot_connection *connection,
 ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *publication)
 {
     promotion *plan = promotion_of(connection->scope, publication);
-    postgres_session_of(connection)->views_resist = false;
+    postgres_session_of(connection)->repointing_failed = false;
     if (publication->staged->kind == INGOT_QUERY) {
         return postgres_view_is_current(connection, publication, &plan->is_current);
     }
     plan->facts.enclosed = connection->depth > 0;
     INGOT_TRY(choose_first(connection, publication, plan));
-    if (!plan->surveyed || plan->choice.method == POSTGRES_REFILL) {
+    if (!plan->has_choice || plan->choice.method == POSTGRES_REFILL) {
         return INGOT_OK;
     }
     if (awaits_freezing(publication, plan)) {
-        INGOT_TRY(freeze_beforehand(connection, publication->staged, plan));
+        INGOT_TRY(freeze_early(connection, publication->staged, plan));
     }
-    return equip_beforehand(connection, publication, plan);
+    return run_early_steps(connection, publication, plan);
 }
 
 /* A refill keeps the table where it lies. */
@@ -213,11 +214,11 @@ static ingot_status check_same_distribution(ingot_scope *scope, const promotion 
     if (postgres_keeps_distribution(&plan->facts)) {
         return INGOT_OK;
     }
-    const char *pins = postgres_name_pins(scope, &plan->facts.survey, true);
+    const char *unmovable = postgres_name_unmovable(scope, &plan->facts.attached, true);
     ingot_fail(scope, "cannot_replace",
                "a new distribution needs a new table, and %s must stay to keep %s",
-               ingot_display(scope, plan->facts.survey.relation),
-               pins != NULL ? pins : "what reads it");
+               ingot_display(scope, plan->facts.attached.relation),
+               unmovable != NULL ? unmovable : "what reads it");
     return ingot_hint(scope,
                       "keep its distribution as it was, or change it with Citus's own functions");
 }
@@ -225,39 +226,39 @@ static ingot_status check_same_distribution(ingot_scope *scope, const promotion 
 static ingot_status swap(ingot_connection *connection, const ingot_publication *publication,
                          const promotion *plan, ingot_names *warnings)
 {
-    const postgres_survey *survey = &plan->facts.survey;
-    const ingot_relation *old = survey->relation;
+    const postgres_attachments *attached = &plan->facts.attached;
+    const ingot_relation *old = attached->relation;
     const ingot_names changed = postgres_changed_columns(
         connection->scope, &plan->facts.shape.removed, &plan->facts.shape.retyped);
     /* Citus copies a view to the workers if they have all that it reads. */
     const bool leaves_workers =
-        (postgres_is_spread(&plan->facts.old_distribution) ||
+        (citus_is_on_workers(&plan->facts.old_distribution) ||
          (old->kind == INGOT_VIEW && postgres_session_of(connection)->citus)) &&
-        !postgres_is_spread(&plan->facts.new_distribution);
-    const bool careful = leaves_workers || plan->facts.views_resist ||
-                         postgres_views_need_care(survey, &changed, publication->dependents);
+        !citus_is_on_workers(&plan->facts.new_distribution);
+    const bool rebinds = leaves_workers || plan->facts.repointing_failed ||
+                         postgres_views_need_rebinding(attached, &changed, publication->dependents);
     postgres_rebinding *rebinding = NULL;
 
-    if (!careful) {
-        postgres_warm_up_views(connection, survey);
+    if (!rebinds) {
+        postgres_warm_up_views(connection, attached);
     }
-    postgres_lock_surveyed(connection, survey, careful);
-    if (survey->views.count == 0) {
+    postgres_lock_with_views(connection, attached, rebinds);
+    if (attached->views.count == 0) {
         postgres_drop(connection, old);
         return postgres_rename(connection, publication->staged, old);
     }
-    if (careful) {
-        INGOT_TRY(postgres_start_rebinding(connection, survey, NULL, publication->dependents,
+    if (rebinds) {
+        INGOT_TRY(postgres_start_rebinding(connection, attached, NULL, publication->dependents,
                                            &rebinding));
     } else {
-        postgres_remember_views(connection, survey);
+        postgres_remember_views(connection, attached);
     }
     const ingot_relation *aside = postgres_set_aside(connection, old);
     postgres_rename(connection, publication->staged, old);
-    if (careful) {
+    if (rebinds) {
         INGOT_TRY(postgres_finish_rebinding(rebinding, warnings));
     } else {
-        postgres_repoint_views(connection, survey);
+        postgres_repoint_views(connection, attached);
     }
     return postgres_drop(connection, aside);
 }
@@ -266,13 +267,13 @@ static ingot_status swap(ingot_connection *connection, const ingot_publication *
 static ingot_status send_first_rows(ingot_connection *connection, const promotion *plan)
 {
     const postgres_situation *facts = &plan->facts;
-    const ingot_relation *table = facts->survey.relation;
+    const ingot_relation *table = facts->attached.relation;
     if (!plan->hidden && plan->choice.method != POSTGRES_FIRST_FILL) {
         return INGOT_OK;
     }
     postgres_queue_own(connection, postgres_reveal_statement(connection->scope, table));
     INGOT_TRY(postgres_give_identity(connection, table));
-    return table->kind != INGOT_ABSENT || facts->older != NULL || facts->onlookers.standby != NULL
+    return table->kind != INGOT_ABSENT || facts->older != NULL || facts->readers.standby != NULL
                ? postgres_freeze(connection, table)
                : INGOT_OK;
 }
@@ -282,30 +283,30 @@ static ingot_status replace(ingot_connection *connection, const ingot_publicatio
 {
     ingot_scope *scope = connection->scope;
     const ingot_relation *staged = publication->staged;
-    const ingot_relation *destination = plan->facts.survey.relation;
-    const postgres_legacy legacy = draw_up_legacy(scope, publication, plan);
-    INGOT_TRY(postgres_check_replaceable(scope, &plan->facts.survey));
-    INGOT_TRY(postgres_check_storable(scope, &plan->facts.survey));
+    const ingot_relation *destination = plan->facts.attached.relation;
+    const postgres_carry_over carried = plan_carry_over(scope, publication, plan);
+    INGOT_TRY(postgres_check_replaceable(scope, &plan->facts.attached));
+    INGOT_TRY(postgres_check_storable(scope, &plan->facts.attached));
     INGOT_TRY(postgres_admit_table(connection, destination, staged, &plan->facts.coverage));
     INGOT_TRY(staged->kind != INGOT_TABLE ? postgres_warn_of_copies(connection, destination)
                                           : INGOT_OK);
     if (plan->choice.waits) {
         return postgres_wait_for_dump(connection);
     }
-    if (plan->unseen) {
-        postgres_confirm_no_onlookers(connection);
+    if (plan->readers_unchecked) {
+        postgres_confirm_no_old_readers(connection);
     }
-    postgres_spare_dumps(connection, destination->kind == INGOT_ABSENT ? staged : NULL);
-    postgres_allow_long_name(connection, destination->name);
-    postgres_outwait_vacuum(connection, staged);
+    postgres_protect_dumps(connection, destination->kind == INGOT_ABSENT ? staged : NULL);
+    citus_allow_long_name(connection, destination->name);
+    postgres_wait_for_vacuum(connection, staged);
     if (awaits_freezing(publication, plan)) {
         INGOT_TRY(postgres_freeze(connection, staged));
     }
-    INGOT_TRY(postgres_equip_heir(connection, &legacy, &plan->equipped));
+    INGOT_TRY(postgres_run_early_steps(connection, &carried, &plan->steps_done));
     if (!plan->analyzed) {
         postgres_analyze(connection, staged, staged->rows, &plan->facts.new_distribution);
     }
-    *warnings = legacy.losses;
+    *warnings = carried.losses;
     if (destination->kind == INGOT_ABSENT) {
         postgres_confirm_absence(connection, destination);
         postgres_rename(connection, staged, destination);
@@ -313,7 +314,7 @@ static ingot_status replace(ingot_connection *connection, const ingot_publicatio
         INGOT_TRY(swap(connection, publication, plan, warnings));
     }
     INGOT_TRY(send_first_rows(connection, plan));
-    postgres_queue_all(connection, &legacy.afterwards);
+    postgres_queue_all(connection, &carried.after_swap);
     if (destination->kind == INGOT_ABSENT || !publication->copy_grants) {
         postgres_grant_defaults(connection, destination);
     }
@@ -327,9 +328,10 @@ static void learn_from_attempts(const ingot_connection *connection, promotion *p
         plan->first_attempt_ms = postgres_now_ms();
         plan->lock_failures = session->lock_failures;
     }
-    plan->facts.views_resist = session->views_resist;
-    plan->facts.locks_elude = session->lock_failures > plan->lock_failures &&
-                              postgres_now_ms() - plan->first_attempt_ms >= LONGEST_SWAP_WAIT_MS;
+    plan->facts.repointing_failed = session->repointing_failed;
+    plan->facts.locks_keep_failing =
+        session->lock_failures > plan->lock_failures &&
+        postgres_now_ms() - plan->first_attempt_ms >= LONGEST_SWAP_WAIT_MS;
 }
 
 static ingot_status publish_stored(ingot_connection *connection, ingot_publication *publication,
@@ -337,10 +339,10 @@ static ingot_status publish_stored(ingot_connection *connection, ingot_publicati
 {
     learn_from_attempts(connection, plan);
     INGOT_TRY(postgres_is_hidden(connection, publication->staged, &plan->hidden));
-    if (!plan->surveyed) {
+    if (!plan->has_choice) {
         INGOT_TRY(choose(connection, publication, plan));
     }
-    plan->surveyed = false;
+    plan->has_choice = false;
     publication->method =
         (ingot_method){postgres_method_name(plan->choice.method), plan->choice.reason};
     publication->rows = publication->staged->rows;
@@ -363,11 +365,11 @@ ingot_status postgres_publish(ingot_connection *connection, ingot_publication *p
         return INGOT_OK;
     }
 
-    postgres_start_impatience(connection);
+    postgres_start_short_lock_timeout(connection);
     INGOT_TRY(publication->staged->kind == INGOT_QUERY
                   ? postgres_publish_view(connection, publication, is_new, &warnings)
                   : publish_stored(connection, publication, plan, &warnings));
-    postgres_end_impatience(connection);
+    postgres_end_short_lock_timeout(connection);
 
     /* A warning tells of something done, so it waits until the server has done it. */
     warnings = postgres_names_without(scope, &warnings, &plan->logged);
@@ -389,7 +391,7 @@ ingot_status postgres_refresh_native_view(ingot_connection *connection, const in
         "  AND i.indpred IS NULL AND i.indexprs IS NULL";
     const ingot_rows *keys = POSTGRES_ASK(connection, may_go_concurrently, view->sql);
     INGOT_TRY(ingot_flush(connection));
-    postgres_outwait_vacuum(connection, view);
+    postgres_wait_for_vacuum(connection, view);
     POSTGRES_QUEUE(connection, "REFRESH MATERIALIZED VIEW %s%s",
                    keys->count > 0 ? "CONCURRENTLY " : "", view->sql);
     return INGOT_OK;

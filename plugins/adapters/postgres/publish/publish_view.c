@@ -28,7 +28,7 @@ ingot_status postgres_view_is_current(ingot_connection *connection,
         return INGOT_OK;
     }
     const char *trial =
-        ingot_sql(scope, "%I.%I", view->schema, postgres_passing_name(scope, view->name, "trial"));
+        ingot_sql(scope, "%I.%I", view->schema, postgres_interim_name(scope, view->name, "trial"));
     INGOT_TRY(ingot_connection_begin(connection, INGOT_IMPATIENT));
     POSTGRES_QUEUE(connection, "CREATE VIEW %s AS %Q", trial, publication->staged->query);
     const ingot_rows *same = POSTGRES_ASK(
@@ -78,7 +78,7 @@ static ingot_status redefine_view(ingot_connection *connection,
     INGOT_TRY(ingot_connection_commit(connection));
 
     if (old->count > 0 && needs_more(connection->scope, before, after)) {
-        postgres_spare_dumps(connection, NULL);
+        postgres_protect_dumps(connection, NULL);
     }
     if (old->count > 0 && ingot_cell(old, 0, 0) != NULL) {
         POSTGRES_QUEUE(connection, "ALTER VIEW %s SET (%s)", view->sql, ingot_cell(old, 0, 0));
@@ -91,18 +91,18 @@ static ingot_status redefine_view(ingot_connection *connection,
 
 static ingot_status replace_by_view(ingot_connection *connection,
                                     const ingot_publication *publication,
-                                    const postgres_survey *survey, ingot_names *warnings)
+                                    const postgres_attachments *attached, ingot_names *warnings)
 {
     postgres_rebinding *rebinding = NULL;
-    INGOT_TRY(postgres_check_replaceable(connection->scope, survey));
-    INGOT_TRY(postgres_warn_of_copies(connection, survey->relation));
-    postgres_spare_dumps(connection, NULL);
-    postgres_lock_surveyed(connection, survey, true);
+    INGOT_TRY(postgres_check_replaceable(connection->scope, attached));
+    INGOT_TRY(postgres_warn_of_copies(connection, attached->relation));
+    postgres_protect_dumps(connection, NULL);
+    postgres_lock_with_views(connection, attached, true);
     INGOT_TRY(
-        postgres_start_rebinding(connection, survey, NULL, publication->dependents, &rebinding));
-    const ingot_relation *aside = postgres_set_aside(connection, survey->relation);
-    INGOT_TRY(postgres_succeed_by_view(connection, survey, publication->staged->query,
-                                       publication->copy_grants, warnings));
+        postgres_start_rebinding(connection, attached, NULL, publication->dependents, &rebinding));
+    const ingot_relation *aside = postgres_set_aside(connection, attached->relation);
+    INGOT_TRY(postgres_create_view_in_place(connection, attached, publication->staged->query,
+                                            publication->copy_grants, warnings));
     INGOT_TRY(postgres_finish_rebinding(rebinding, warnings));
     return postgres_drop(connection, aside);
 }
@@ -129,10 +129,10 @@ ingot_status postgres_publish_view(ingot_connection *connection,
         }
         scope->error = NULL;
     }
-    postgres_survey survey;
-    INGOT_TRY(postgres_take_survey(connection, destination, &survey));
-    if (survey.relation->kind == INGOT_ABSENT) {
+    postgres_attachments attached;
+    INGOT_TRY(postgres_fetch_attachments(connection, destination, &attached));
+    if (attached.relation->kind == INGOT_ABSENT) {
         return redefine_view(connection, publication);
     }
-    return replace_by_view(connection, publication, &survey, warnings);
+    return replace_by_view(connection, publication, &attached, warnings);
 }

@@ -156,8 +156,8 @@ static ingot_status merge_by_key(ingot_connection *connection, const ingot_relat
 
     /* Citus takes no conversion of a row to text in a MERGE, so on shards all rows are written. */
     const postgres_details *details = table->adapter_data;
-    const bool spread = details != NULL && postgres_is_spread(&details->distribution);
-    const char *differs = spread
+    const bool on_workers = details != NULL && citus_is_on_workers(&details->distribution);
+    const char *differs = on_workers
                               ? NULL
                               : ingot_sql(scope, "%s <> %s", row_text(scope, "target", updatable),
                                           row_text(scope, "source", updatable));
@@ -186,7 +186,7 @@ static ingot_status merge_by_key(ingot_connection *connection, const ingot_relat
     const ingot_rows *results[STEPS] = {
         ingot_queue_query(connection, from_itself ? keyless : remove, NULL, 0)};
     /* A merge into a reference table updates before it inserts, and so ahead of new parents. */
-    if (from_itself && spread && details->distribution.replicated) {
+    if (from_itself && on_workers && details->distribution.replicated) {
         ingot_dml insertion = merge;
         insertion.update_columns.count = 0;
         INGOT_TRY(postgres_write(connection, &insertion, &results[INSERTION]));

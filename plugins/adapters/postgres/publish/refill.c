@@ -32,15 +32,15 @@ typedef struct refill {
     ingot_connection *connection;
     const ingot_publication *publication;
     const ingot_relation *table;
-    postgres_survey survey;
+    postgres_attachments attached;
     postgres_shape shape;
     postgres_references references;
-    const ingot_rows *automatic; /* the columns that the engine fills */
-    ingot_names written;         /* the staged columns, without the generated ones */
-    ingot_names updatable;       /* those, without identities that take no UPDATE */
-    ingot_names interferers;     /* triggers and rules */
+    const ingot_rows *automatic;    /* the columns that the engine fills */
+    ingot_names written;            /* the staged columns, without the generated ones */
+    ingot_names updatable;          /* those, without identities that take no UPDATE */
+    ingot_names triggers_and_rules; /* triggers and rules */
     postgres_coverage coverage;
-    bool spread;
+    bool on_workers;
     bool awaits_freezing;
     const ingot_rows *comparison; /* see difference.h; NULL for a table that is spread */
     const ingot_rows *files;      /* see freeze.h; NULL unless the table may be written anew */
@@ -56,7 +56,7 @@ static const char automatic_query[] =
     ") AS columns WHERE generated OR sequence IS NOT NULL";
 
 /* A partition's triggers count too. */
-static const char interferers_query[] =
+static const char triggers_and_rules_query[] =
     "SELECT DISTINCT format('trigger %I', tgname) FROM pg_trigger\n"
     "WHERE tgrelid = ANY (ARRAY(SELECT relid FROM pg_partition_tree($1)) || $1::regclass)\n"
     "  AND NOT tgisinternal AND tgenabled <> 'D' AND NOT starts_with(tgname, $2)\n"
@@ -80,19 +80,19 @@ static void sort_columns(refill *job)
     job->updatable = postgres_names_without(scope, &job->written, &fixed);
 }
 
-static ingot_status study(refill *job)
+static ingot_status lock_and_inspect(refill *job)
 {
     ingot_connection *connection = job->connection;
     ingot_scope *scope = connection->scope;
     const ingot_relation *table = job->table;
 
-    postgres_outwait_vacuum(connection, table);
+    postgres_wait_for_vacuum(connection, table);
     POSTGRES_QUEUE(connection, "LOCK TABLE %s IN EXCLUSIVE MODE", table->sql);
-    const ingot_rows *facts = postgres_queue_survey(connection, table);
+    const ingot_rows *facts = postgres_queue_attachments(connection, table);
     const ingot_rows *shape = postgres_queue_shape(connection, job->publication->staged, table);
     const ingot_rows *references = postgres_queue_references(connection, table);
-    const ingot_rows *interferers =
-        POSTGRES_ASK(connection, interferers_query, table->sql, POSTGRES_CAPTURE_TRIGGER);
+    const ingot_rows *triggers_and_rules =
+        POSTGRES_ASK(connection, triggers_and_rules_query, table->sql, POSTGRES_CAPTURE_TRIGGER);
     const ingot_rows *publications = postgres_queue_publications(connection, table);
     job->automatic = POSTGRES_ASK(connection, automatic_query, table->sql);
     /* A ctid means nothing across shards, and Citus may keep even a local table in one. */
@@ -101,14 +101,14 @@ static ingot_status study(refill *job)
                           : postgres_queue_comparison(connection, table);
     INGOT_TRY(ingot_flush(connection));
 
-    INGOT_TRY(postgres_read_survey(scope, table, facts, &job->survey));
+    INGOT_TRY(postgres_read_attachments(scope, table, facts, &job->attached));
     INGOT_TRY(postgres_read_references(scope, references, &job->references));
     job->shape = postgres_read_shape(scope, shape);
-    job->interferers = postgres_first_column(scope, interferers);
+    job->triggers_and_rules = postgres_first_column(scope, triggers_and_rules);
     postgres_read_publications(connection, publications);
     sort_columns(job);
 
-    if (job->survey.hides_rows) {
+    if (job->attached.hides_rows) {
         ingot_fail(scope, "refill_refused",
                    "row security keeps this role from replacing the rows of %s",
                    ingot_display(scope, table));
@@ -123,14 +123,14 @@ static ingot_status study(refill *job)
 static ingot_status explain_refill(const refill *job, const char *headline)
 {
     ingot_scope *scope = job->connection->scope;
-    const char *pins = postgres_name_pins(scope, &job->survey, true);
+    const char *unmovable = postgres_name_unmovable(scope, &job->attached, true);
     const char *cause = scope->error->message;
     const char *detail = scope->error->detail;
     ingot_fail(scope, "refill_refused", "%s %s: %s", headline, ingot_display(scope, job->table),
                cause);
     ingot_detail(scope, "%s%sThe table is refilled in place%s%s.", detail != NULL ? detail : "",
-                 detail != NULL ? "\n" : "", pins != NULL ? ", to keep " : "",
-                 pins != NULL ? pins : "");
+                 detail != NULL ? "\n" : "", unmovable != NULL ? ", to keep " : "",
+                 unmovable != NULL ? unmovable : "");
     return ingot_hint(scope, "keep the model's columns as they were, or first change or drop what "
                              "stands in the way");
 }
@@ -139,34 +139,34 @@ static ingot_status explain_refill(const refill *job, const char *headline)
 static ingot_status check_removal(const refill *job, const ingot_names *dropped)
 {
     ingot_scope *scope = job->connection->scope;
-    for (size_t i = 0; i < job->survey.pins.count; i++) {
-        const ingot_value *pin = job->survey.pins.items[i];
-        const ingot_names columns = ingot_get_names(scope, pin, "columns");
+    for (size_t i = 0; i < job->attached.unmovable.count; i++) {
+        const ingot_value *object = job->attached.unmovable.items[i];
+        const ingot_names columns = ingot_get_names(scope, object, "columns");
         const char *column = postgres_first_shared(&columns, dropped);
         if (column != NULL) {
             return ingot_fail(scope, "refill_refused", "%s needs column \"%s\"",
-                              ingot_get_text(pin, "name", ""), column);
+                              ingot_get_text(object, "name", ""), column);
         }
     }
-    if (dropped->count > 0 && job->interferers.count > 0) {
+    if (dropped->count > 0 && job->triggers_and_rules.count > 0) {
         return ingot_fail(scope, "refill_refused", "%s may need column \"%s\"",
-                          job->interferers.items[0], dropped->items[0]);
+                          job->triggers_and_rules.items[0], dropped->items[0]);
     }
     return INGOT_OK;
 }
 
-ingot_status postgres_foresee_removal(ingot_connection *connection, const postgres_survey *survey,
-                                      ingot_names *removed)
+ingot_status postgres_foresee_removal(ingot_connection *connection,
+                                      const postgres_attachments *attached, ingot_names *removed)
 {
     ingot_scope *scope = connection->scope;
-    const ingot_relation *table = survey->relation;
+    const ingot_relation *table = attached->relation;
     const ingot_rows *automatic = POSTGRES_ASK(connection, automatic_query, table->sql);
-    const ingot_rows *interferers =
-        POSTGRES_ASK(connection, interferers_query, table->sql, POSTGRES_CAPTURE_TRIGGER);
+    const ingot_rows *triggers_and_rules =
+        POSTGRES_ASK(connection, triggers_and_rules_query, table->sql, POSTGRES_CAPTURE_TRIGGER);
     INGOT_TRY(ingot_flush(connection));
 
-    const refill job = {connection, .table = table, .survey = *survey,
-                        .interferers = postgres_first_column(scope, interferers)};
+    const refill job = {connection, .table = table, .attached = *attached,
+                        .triggers_and_rules = postgres_first_column(scope, triggers_and_rules)};
     const ingot_names kept = postgres_first_column(scope, automatic);
     *removed = postgres_names_without(scope, removed, &kept);
     return check_removal(&job, removed) == INGOT_OK
@@ -195,14 +195,14 @@ static ingot_status change_columns(refill *job, ingot_names *warnings)
         return INGOT_OK;
     }
     job->comparison = NULL;
-    job->files = job->spread ? NULL : postgres_queue_files(job->connection, job->table);
-    if (!job->spread && alteration.add.count + alteration.retype.count > 0) {
+    job->files = job->on_workers ? NULL : postgres_queue_files(job->connection, job->table);
+    if (!job->on_workers && alteration.add.count + alteration.retype.count > 0) {
         INGOT_TRY(postgres_plan_freezing(job->connection, job->table, &job->awaits_freezing));
     }
     ingot_status status = check_removal(job, &alteration.drop);
     if (status == INGOT_OK) {
-        status = postgres_alter_surveyed(job->connection, &job->survey, &alteration,
-                                         job->references.count == 0, warnings);
+        status = postgres_alter_with_attachments(job->connection, &job->attached, &alteration,
+                                                 job->references.count == 0, warnings);
     }
     if (status == INGOT_FAILED && !ingot_equal(scope->error->code, "dependent_views") &&
         !ingot_equal(scope->error->code, "published_ddl")) {
@@ -213,7 +213,7 @@ static ingot_status change_columns(refill *job, ingot_names *warnings)
 
 static void replace_all_rows(refill *job, postgres_removal removal)
 {
-    if (removal == POSTGRES_BY_TRUNCATE && !job->spread && job->files == NULL) {
+    if (removal == POSTGRES_BY_TRUNCATE && !job->on_workers && job->files == NULL) {
         job->files = postgres_queue_files(job->connection, job->table);
     }
     if (removal != POSTGRES_NO_REMOVAL) {
@@ -279,7 +279,7 @@ static bool can_load_frozen(const refill *job)
     const bool has_staged_columns =
         !job->publication->keep_object || job->shape.removed.count + job->shape.retyped.count == 0;
     return job->coverage.plain && job->coverage.may_truncate && has_staged_columns &&
-           !job->spread && job->automatic->count == 0;
+           !job->on_workers && job->automatic->count == 0;
 }
 
 static ingot_status write_rows(refill *job, int64_t *count)
@@ -295,7 +295,7 @@ static ingot_status write_rows(refill *job, int64_t *count)
     if (job->awaits_freezing && can_load_frozen(job)) {
         job->awaits_freezing = false;
         job->files = NULL;
-        postgres_spare_dumps(connection, job->table);
+        postgres_protect_dumps(connection, job->table);
         return postgres_load_frozen(connection, job->table, staged, &job->written);
     }
     if (removal == POSTGRES_BY_ROW && job->references.count > 0) {
@@ -348,14 +348,14 @@ static ingot_status check_result(const refill *job)
         return INGOT_OK;
     }
     const char *name = ingot_display(scope, job->table);
-    if (job->interferers.count == 0) {
+    if (job->triggers_and_rules.count == 0) {
         ingot_fail(scope, "refill_refused", "the new rows of %s do not agree with its key (%s)",
                    name, ingot_join(scope, &job->references.items[0].key, ", "));
         return ingot_hint(scope, "give each row a key of its own, and keep every row that another "
                                  "refers to");
     }
     ingot_fail(scope, "refill_refused", "%s changed the rows that were written to %s",
-               ingot_join(scope, &job->interferers, " or "), name);
+               ingot_join(scope, &job->triggers_and_rules, " or "), name);
     return ingot_hint(scope, "a model's table must hold exactly its query's rows: drop or disable "
                              "what changes them");
 }
@@ -365,7 +365,7 @@ static ingot_status freeze_rows(const refill *job)
     if (!job->awaits_freezing) {
         return postgres_freeze_if_rewritten(job->connection, job->table, job->files);
     }
-    postgres_spare_dumps(job->connection, job->table);
+    postgres_protect_dumps(job->connection, job->table);
     return postgres_freeze(job->connection, job->table);
 }
 
@@ -396,7 +396,7 @@ static ingot_status create_indexes(const refill *job)
     ingot_fittings fittings = {.size = sizeof fittings};
     for (size_t i = 0; i < publication->indexes.count; i++) {
         const ingot_index *index = publication->indexes.items[i];
-        if (!postgres_keeps_index(&job->survey, &publication->drop_indexes, index->name)) {
+        if (!postgres_keeps_index(&job->attached, &publication->drop_indexes, index->name)) {
             INGOT_PUSH(job->connection->scope, fittings.create_indexes, index);
         }
     }
@@ -409,17 +409,17 @@ ingot_status postgres_refill(ingot_connection *connection, ingot_publication *pu
     ingot_relation *table =
         INGOT_CLONE(connection->scope, ingot_relation, publication->destination);
     table->kind = INGOT_TABLE;
-    refill job = {connection, publication, table, .spread = postgres_is_spread(distribution)};
+    refill job = {connection, publication, table, .on_workers = citus_is_on_workers(distribution)};
     const ingot_fittings drops = {.size = sizeof drops, .drop_indexes = publication->drop_indexes};
 
     /* Waiting only at the DROP INDEX would repeat a change of columns with each attempt. */
     INGOT_TRY(drops.drop_indexes.count > 0 ? postgres_await_standbys(connection) : INGOT_OK);
-    INGOT_TRY(study(&job));
+    INGOT_TRY(lock_and_inspect(&job));
     INGOT_TRY(change_columns(&job, warnings));
     INGOT_TRY(postgres_fit(connection, table, &drops));
 
     INGOT_TRY(write_rows(&job, &publication->rows));
-    if (job.references.count > 0 || job.interferers.count > 0) {
+    if (job.references.count > 0 || job.triggers_and_rules.count > 0) {
         INGOT_TRY(check_result(&job));
     }
 

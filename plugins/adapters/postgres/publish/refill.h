@@ -10,5 +10,5 @@ ingot_status postgres_refill(ingot_connection *connection, ingot_publication *pu
                              const postgres_distribution *distribution, ingot_names *warnings);
 
 /* Fails if a refill could not drop these columns, and takes out those that it would keep. */
-ingot_status postgres_foresee_removal(ingot_connection *connection, const postgres_survey *survey,
-                                      ingot_names *removed);
+ingot_status postgres_foresee_removal(ingot_connection *connection,
+                                      const postgres_attachments *attached, ingot_names *removed);

@@ -10,12 +10,12 @@
 #include "wire/execute.h"
 #include "wire/result.h"
 
-typedef enum fate {
+typedef enum outcome {
     UNTOUCHED, /* it is still the same object, whether or not it was defined anew */
     RECREATED, /* its columns changed: the old object is set aside until its readers have left it */
     DROPPED,
     UNFIT,
-} fate;
+} outcome;
 
 typedef struct bound_view {
     const postgres_view *view;
@@ -25,13 +25,13 @@ typedef struct bound_view {
     const char *meaning;
     const char *blank; /* a query with the same columns that reads nothing */
     bool affected;     /* by the change itself, and not only through another view */
-    fate fate;
+    outcome outcome;
     const ingot_relation *old;
 } bound_view;
 
 struct postgres_rebinding {
     ingot_connection *connection;
-    const postgres_survey *survey;
+    const postgres_attachments *attached;
     ingot_dependents *dependents;
     INGOT_LIST(bound_view *) views; /* in the survey's order */
     ingot_map *by_identity;
@@ -65,12 +65,12 @@ static const char repoint_block[] =
     "    END LOOP;\n"
     "    PERFORM set_config('search_path', path, true);\n"
     "EXCEPTION WHEN syntax_error_or_access_rule_violation THEN\n"
-    "    RAISE invalid_text_representation USING MESSAGE = '" POSTGRES_VIEW_RESISTS "';\n"
+    "    RAISE invalid_text_representation USING MESSAGE = '" POSTGRES_REPOINTING_FAILED "';\n"
     "END $$";
 
 static const char confirm_meanings_query[] =
     "SELECT " POSTGRES_ASSERT("(" POSTGRES_LOST_MEANING("v.identity", "v.meaning") ") IS NULL",
-                              POSTGRES_VIEW_RESISTS) "\n"
+                              POSTGRES_REPOINTING_FAILED) "\n"
     "FROM json_to_recordset(current_setting('ingot.views')::json) AS v (identity oid, meaning json)";
 
 static const char lost_meaning_query[] = "SELECT " POSTGRES_LOST_MEANING("$1::regclass", "$2::json");
@@ -103,11 +103,12 @@ static bool names_any(const postgres_view *view, const ingot_names *columns)
     return postgres_first_shared(&view->columns, columns) != NULL;
 }
 
-bool postgres_views_need_care(const postgres_survey *survey, const ingot_names *changed_columns,
-                              const ingot_dependents *dependents)
+bool postgres_views_need_rebinding(const postgres_attachments *attached,
+                                   const ingot_names *changed_columns,
+                                   const ingot_dependents *dependents)
 {
-    for (size_t i = 0; i < survey->views.count; i++) {
-        const postgres_view *view = survey->views.items[i];
+    for (size_t i = 0; i < attached->views.count; i++) {
+        const postgres_view *view = attached->views.items[i];
         if ((view->direct && !view->replaceable) || names_any(view, changed_columns) ||
             postgres_find_replacement(dependents, view->relation) != NULL) {
             return true;
@@ -117,11 +118,12 @@ bool postgres_views_need_care(const postgres_survey *survey, const ingot_names *
 }
 
 /* An array of the replaceable views' identifiers. */
-static const char *identities(ingot_scope *scope, const postgres_survey *survey, bool direct_only)
+static const char *identities(ingot_scope *scope, const postgres_attachments *attached,
+                              bool direct_only)
 {
     ingot_buffer list = ingot_new_buffer(scope);
-    for (size_t i = 0; i < survey->views.count; i++) {
-        const postgres_view *view = survey->views.items[i];
+    for (size_t i = 0; i < attached->views.count; i++) {
+        const postgres_view *view = attached->views.items[i];
         if (view->replaceable && (view->direct || !direct_only)) {
             ingot_separate(&list, ",");
             ingot_append(&list, view->relation->identity);
@@ -131,25 +133,25 @@ static const char *identities(ingot_scope *scope, const postgres_survey *survey,
 }
 
 /* The first DO of a session loads a library, which readers should not have to wait for. */
-void postgres_warm_up_views(ingot_connection *connection, const postgres_survey *survey)
+void postgres_warm_up_views(ingot_connection *connection, const postgres_attachments *attached)
 {
-    if (survey->views.count > 0) {
+    if (attached->views.count > 0) {
         ingot_queue(connection, "DO $$ BEGIN END $$");
     }
 }
 
 /* The definitions wait on the server, in a setting that ends with the transaction. They are read
  * only under the lock, since before it another promotion may take a table from under them. */
-void postgres_remember_views(ingot_connection *connection, const postgres_survey *survey)
+void postgres_remember_views(ingot_connection *connection, const postgres_attachments *attached)
 {
-    if (survey->views.count > 0) {
-        POSTGRES_ASK(connection, remember_query, identities(connection->scope, survey, true));
+    if (attached->views.count > 0) {
+        POSTGRES_ASK(connection, remember_query, identities(connection->scope, attached, true));
     }
 }
 
-void postgres_repoint_views(ingot_connection *connection, const postgres_survey *survey)
+void postgres_repoint_views(ingot_connection *connection, const postgres_attachments *attached)
 {
-    if (survey->views.count > 0) {
+    if (attached->views.count > 0) {
         postgres_queue_own(connection, repoint_block);
         postgres_ask(connection, confirm_meanings_query, NULL, 0);
     }
@@ -160,44 +162,46 @@ const ingot_relation *postgres_set_aside(ingot_connection *connection,
 {
     ingot_scope *scope = connection->scope;
     ingot_relation *aside = ingot_new_relation(
-        scope, relation->schema, postgres_passing_name(scope, relation->name, relation->identity));
+        scope, relation->schema, postgres_interim_name(scope, relation->name, relation->identity));
     aside->kind = relation->kind;
     POSTGRES_QUEUE(connection, "ALTER %s %s RENAME TO %I", postgres_keyword(relation->kind),
                    relation->sql, aside->name);
     return aside;
 }
 
-ingot_status postgres_succeed_by_view(ingot_connection *connection, const postgres_survey *survey,
-                                      const char *query, bool copy_grants, ingot_names *warnings)
+ingot_status postgres_create_view_in_place(ingot_connection *connection,
+                                           const postgres_attachments *attached, const char *query,
+                                           bool copy_grants, ingot_names *warnings)
 {
     ingot_scope *scope = connection->scope;
-    ingot_relation *view = INGOT_CLONE(scope, ingot_relation, survey->relation);
+    ingot_relation *view = INGOT_CLONE(scope, ingot_relation, attached->relation);
     view->kind = INGOT_VIEW;
 
     POSTGRES_QUEUE(connection, "CREATE VIEW %s AS %Q", view->sql, query);
     if (copy_grants) {
-        postgres_close_relation(connection, view);
+        postgres_revoke_defaults(connection, view);
     }
     const ingot_rows *rows = postgres_queue_columns(connection, view);
     INGOT_TRY(ingot_flush(connection));
 
-    const postgres_heir heir = {view, postgres_first_column(scope, rows), copy_grants};
-    const postgres_legacy legacy = postgres_draw_up_legacy(scope, survey, &heir);
-    INGOT_TRY(postgres_equip_heir(connection, &legacy, &(postgres_steps){0}));
-    postgres_queue_all(connection, &legacy.afterwards);
-    for (size_t i = 0; i < legacy.losses.count; i++) {
-        INGOT_PUSH(scope, *warnings, legacy.losses.items[i]);
+    const postgres_replacement replacement = {view, postgres_first_column(scope, rows),
+                                              copy_grants};
+    const postgres_carry_over carried = postgres_plan_carry_over(scope, attached, &replacement);
+    INGOT_TRY(postgres_run_early_steps(connection, &carried, &(postgres_steps){0}));
+    postgres_queue_all(connection, &carried.after_swap);
+    for (size_t i = 0; i < carried.losses.count; i++) {
+        INGOT_PUSH(scope, *warnings, carried.losses.items[i]);
     }
     return INGOT_OK;
 }
 
 static bool reads_a_view_that_is(const postgres_rebinding *rebinding, const bound_view *reader,
-                                 fate wanted)
+                                 outcome wanted)
 {
     for (size_t i = 0; i < reader->view->sources.count; i++) {
         const bound_view *source = ingot_map_get(
             rebinding->connection->scope, rebinding->by_identity, reader->view->sources.items[i]);
-        if (source != NULL && source->fate == wanted) {
+        if (source != NULL && source->outcome == wanted) {
             return true;
         }
     }
@@ -205,24 +209,24 @@ static bool reads_a_view_that_is(const postgres_rebinding *rebinding, const boun
 }
 
 /* Drops a view and all that read it, each by name, so that nothing else goes with them. */
-static void drop_with_readers(postgres_rebinding *rebinding, bound_view *doomed, const char *reason)
+static void drop_with_readers(postgres_rebinding *rebinding, bound_view *first, const char *reason)
 {
     ingot_scope *scope = rebinding->connection->scope;
-    INGOT_LIST(const ingot_relation *) victims = {0};
+    INGOT_LIST(const ingot_relation *) dropped = {0};
     for (size_t i = rebinding->views.count; i-- > 0;) {
         bound_view *bound = rebinding->views.items[i];
-        if (bound == doomed ||
-            (bound->fate != DROPPED && reads_a_view_that_is(rebinding, bound, DROPPED))) {
-            bound->fate = DROPPED;
-            INGOT_PUSH(scope, victims, bound->view->relation);
+        if (bound == first ||
+            (bound->outcome != DROPPED && reads_a_view_that_is(rebinding, bound, DROPPED))) {
+            bound->outcome = DROPPED;
+            INGOT_PUSH(scope, dropped, bound->view->relation);
             INGOT_PUSH(scope, rebinding->warnings,
                        ingot_format(scope, "dropped view %s: %s",
                                     ingot_display(scope, bound->view->relation),
-                                    bound == doomed ? reason : "it read a view that was dropped"));
+                                    bound == first ? reason : "it read a view that was dropped"));
         }
     }
-    for (size_t i = victims.count; i-- > 0;) {
-        postgres_drop(rebinding->connection, victims.items[i]);
+    for (size_t i = dropped.count; i-- > 0;) {
+        postgres_drop(rebinding->connection, dropped.items[i]);
     }
 }
 
@@ -233,7 +237,7 @@ static void reject(postgres_rebinding *rebinding, bound_view *bound, const char 
         drop_with_readers(rebinding, bound, reason);
         return;
     }
-    bound->fate = UNFIT;
+    bound->outcome = UNFIT;
     INGOT_PUSH(scope, rebinding->unfit, bound->view->relation);
     INGOT_PUSH(scope, rebinding->reasons,
                ingot_format(scope, "%s: %s", ingot_display(scope, bound->view->relation), reason));
@@ -261,8 +265,8 @@ static ingot_status report_unfit(const postgres_rebinding *rebinding)
 static ingot_status read_definitions(postgres_rebinding *rebinding)
 {
     ingot_connection *connection = rebinding->connection;
-    const ingot_rows *rows = POSTGRES_ASK(connection, definitions_query,
-                                          identities(connection->scope, rebinding->survey, false));
+    const ingot_rows *rows = POSTGRES_ASK(
+        connection, definitions_query, identities(connection->scope, rebinding->attached, false));
     INGOT_TRY(ingot_flush(connection));
     for (size_t row = 0; row < rows->count; row++) {
         bound_view *bound = ingot_map_get(connection->scope, rebinding->by_identity,
@@ -284,7 +288,7 @@ static ingot_status detach_affected(postgres_rebinding *rebinding)
 {
     for (size_t i = rebinding->views.count; i-- > 0;) {
         bound_view *bound = rebinding->views.items[i];
-        if (!bound->affected || bound->fate == DROPPED) {
+        if (!bound->affected || bound->outcome == DROPPED) {
             continue;
         }
         if (bound->view->replaceable) {
@@ -297,25 +301,26 @@ static ingot_status detach_affected(postgres_rebinding *rebinding)
     return report_unfit(rebinding);
 }
 
-ingot_status postgres_start_rebinding(ingot_connection *connection, const postgres_survey *survey,
+ingot_status postgres_start_rebinding(ingot_connection *connection,
+                                      const postgres_attachments *attached,
                                       const ingot_names *changed_columns,
                                       ingot_dependents *dependents, postgres_rebinding **rebinding)
 {
     ingot_scope *scope = connection->scope;
     postgres_rebinding *started = INGOT_NEW(scope, postgres_rebinding);
-    *started = (postgres_rebinding){connection, survey, dependents};
+    *started = (postgres_rebinding){connection, attached, dependents};
     started->by_identity = ingot_new_map(scope);
     *rebinding = started;
 
-    for (size_t i = 0; i < survey->views.count; i++) {
+    for (size_t i = 0; i < attached->views.count; i++) {
         bound_view *bound = INGOT_NEW(scope, bound_view);
-        bound->view = survey->views.items[i];
+        bound->view = attached->views.items[i];
         bound->affected =
             changed_columns == NULL ? bound->view->direct : names_any(bound->view, changed_columns);
         INGOT_PUSH(scope, started->views, bound);
         ingot_map_put(scope, started->by_identity, bound->view->relation->identity, bound);
     }
-    if (survey->views.count == 0) {
+    if (attached->views.count == 0) {
         return INGOT_OK;
     }
     INGOT_TRY(read_definitions(started));
@@ -341,16 +346,16 @@ static ingot_status redefine(postgres_rebinding *rebinding, bound_view *bound)
 static ingot_status recreate(postgres_rebinding *rebinding, bound_view *bound)
 {
     ingot_connection *connection = rebinding->connection;
-    postgres_survey survey;
-    INGOT_TRY(postgres_take_survey(connection, bound->view->relation, &survey));
-    const char *pins = postgres_name_pins(connection->scope, &survey, false);
-    if (pins != NULL) {
+    postgres_attachments attached;
+    INGOT_TRY(postgres_fetch_attachments(connection, bound->view->relation, &attached));
+    const char *unmovable = postgres_name_unmovable(connection->scope, &attached, false);
+    if (unmovable != NULL) {
         return ingot_fail(connection->scope, "dependent_views",
-                          "its columns would change, which would shed %s", pins);
+                          "its columns would change, which would shed %s", unmovable);
     }
-    bound->old = postgres_set_aside(connection, survey.relation);
-    INGOT_TRY(postgres_succeed_by_view(connection, &survey, bound->definition, true,
-                                       &rebinding->warnings));
+    bound->old = postgres_set_aside(connection, attached.relation);
+    INGOT_TRY(postgres_create_view_in_place(connection, &attached, bound->definition, true,
+                                            &rebinding->warnings));
     /* Detaching a view takes its options away. */
     return bound->options[0] == '\0' ? ingot_flush(connection) : redefine(rebinding, bound);
 }
@@ -393,7 +398,7 @@ static ingot_status rebind(postgres_rebinding *rebinding, bound_view *bound)
     ingot_status status = try_in_savepoint(rebinding, bound, redefine);
     if (status == INGOT_FAILED && postgres_view_must_be_recreated(rebinding->connection)) {
         status = try_in_savepoint(rebinding, bound, recreate);
-        bound->fate = status == INGOT_OK ? RECREATED : UNTOUCHED;
+        bound->outcome = status == INGOT_OK ? RECREATED : UNTOUCHED;
     }
     /* Classes 42, 22, 0A and 3F are the ways in which a query fails to bind. */
     if (status == INGOT_FAILED &&
@@ -413,11 +418,11 @@ ingot_status postgres_finish_rebinding(postgres_rebinding *rebinding, ingot_name
 {
     for (size_t i = rebinding->views.count; i-- > 0;) {
         bound_view *bound = rebinding->views.items[i];
-        if (bound->fate == DROPPED) {
+        if (bound->outcome == DROPPED) {
             continue;
         }
         if (reads_a_view_that_is(rebinding, bound, UNFIT)) {
-            bound->fate = UNFIT; /* not reported: it may fit once its source does */
+            bound->outcome = UNFIT; /* not reported: it may fit once its source does */
         } else if (bound->affected || reads_a_view_that_is(rebinding, bound, RECREATED)) {
             if (bound->view->replaceable) {
                 INGOT_TRY(rebind(rebinding, bound));
@@ -429,7 +434,7 @@ ingot_status postgres_finish_rebinding(postgres_rebinding *rebinding, ingot_name
     INGOT_TRY(report_unfit(rebinding));
 
     for (size_t i = 0; i < rebinding->views.count; i++) {
-        if (rebinding->views.items[i]->fate == RECREATED) {
+        if (rebinding->views.items[i]->outcome == RECREATED) {
             postgres_drop(rebinding->connection, rebinding->views.items[i]->old);
         }
     }

@@ -16,15 +16,17 @@ const ingot_relation *postgres_find_replacement(const ingot_dependents *dependen
 const char *postgres_why_irreplaceable(const postgres_view *view);
 
 /* Whether any view names one of these columns, or has a replacement waiting. */
-bool postgres_views_need_care(const postgres_survey *survey, const ingot_names *changed_columns,
-                              const ingot_dependents *dependents);
+bool postgres_views_need_rebinding(const postgres_attachments *attached,
+                                   const ingot_names *changed_columns,
+                                   const ingot_dependents *dependents);
 
 /* For views that should still fit: queued before the locks, before the change and after it. If one
- * does not keep its meaning, the last ends in INGOT_RETRY, and sets the session's `views_resist`.
+ * does not keep its meaning, the last ends in INGOT_RETRY, and sets the session's
+ * `repointing_failed`.
  */
-void postgres_warm_up_views(ingot_connection *connection, const postgres_survey *survey);
-void postgres_remember_views(ingot_connection *connection, const postgres_survey *survey);
-void postgres_repoint_views(ingot_connection *connection, const postgres_survey *survey);
+void postgres_warm_up_views(ingot_connection *connection, const postgres_attachments *attached);
+void postgres_remember_views(ingot_connection *connection, const postgres_attachments *attached);
+void postgres_repoint_views(ingot_connection *connection, const postgres_attachments *attached);
 
 typedef struct postgres_rebinding postgres_rebinding;
 
@@ -32,7 +34,8 @@ typedef struct postgres_rebinding postgres_rebinding;
  * For views that may not. `changed_columns` is NULL when the relation is about to be replaced.
  * Otherwise it stays, and the views that name those columns are detached from it for now.
  */
-ingot_status postgres_start_rebinding(ingot_connection *connection, const postgres_survey *survey,
+ingot_status postgres_start_rebinding(ingot_connection *connection,
+                                      const postgres_attachments *attached,
                                       const ingot_names *changed_columns,
                                       ingot_dependents *dependents, postgres_rebinding **rebinding);
 
@@ -45,8 +48,9 @@ const ingot_relation *postgres_set_aside(ingot_connection *connection,
 
 /* Creates a view in place of a surveyed relation that was set aside, with its owner, grants and
  * comments. */
-ingot_status postgres_succeed_by_view(ingot_connection *connection, const postgres_survey *survey,
-                                      const char *query, bool copy_grants, ingot_names *warnings);
+ingot_status postgres_create_view_in_place(ingot_connection *connection,
+                                           const postgres_attachments *attached, const char *query,
+                                           bool copy_grants, ingot_names *warnings);
 
 /* Whether CREATE OR REPLACE VIEW has just failed where a new view might not. */
 bool postgres_view_must_be_recreated(const ingot_connection *connection);

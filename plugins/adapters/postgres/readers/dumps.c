@@ -36,23 +36,24 @@ static const char listing_dumps_query[] = "SELECT " DUMPS_AT(RISK, "$3");
 
 /* clang-format on */
 
-ingot_status postgres_note_earlier_dumps(ingot_connection *connection, const ingot_rows *look)
+ingot_status postgres_note_earlier_dumps(ingot_connection *connection,
+                                         const ingot_rows *reader_rows)
 {
     postgres_session *session = postgres_session_of(connection);
-    const postgres_onlookers onlookers = postgres_read_look(connection, look);
+    const postgres_old_readers readers = postgres_read_old_readers(connection, reader_rows);
     session->earlier_dumps = session->dump_horizon = NULL;
-    if (onlookers.listed.count == 0) {
+    if (readers.listed.count == 0) {
         return INGOT_OK;
     }
     const ingot_rows *horizon = NULL;
     INGOT_TRY(
         ingot_query(connection, "SELECT xid(pg_snapshot_xmax(pg_current_snapshot()))", &horizon));
-    session->earlier_dumps = ingot_join(session->scope, &onlookers.listed, " ");
+    session->earlier_dumps = ingot_join(session->scope, &readers.listed, " ");
     session->dump_horizon = ingot_copy(session->scope, ingot_cell(horizon, 0, 0));
     return INGOT_OK;
 }
 
-void postgres_confirm_dumps_spared(ingot_connection *connection)
+void postgres_confirm_dumps_safe(ingot_connection *connection)
 {
     const postgres_session *session = postgres_session_of(connection);
     if (session->dump_risk == POSTGRES_BREAKS_ANY_DUMP) {
@@ -62,7 +63,7 @@ void postgres_confirm_dumps_spared(ingot_connection *connection)
     }
 }
 
-void postgres_spare_dumps(ingot_connection *connection, const ingot_relation *relation)
+void postgres_protect_dumps(ingot_connection *connection, const ingot_relation *relation)
 {
     postgres_session *session = postgres_session_of(connection);
     if (session->dump_risk == POSTGRES_BREAKS_ANY_DUMP ||
@@ -78,7 +79,7 @@ void postgres_spare_dumps(ingot_connection *connection, const ingot_relation *re
     }
     /* Failing at once saves the work, and lets a savepoint's caller try again. */
     if (session->saw_dump || connection->depth > 1) {
-        postgres_confirm_dumps_spared(connection);
+        postgres_confirm_dumps_safe(connection);
     }
 }
 
@@ -93,7 +94,7 @@ ingot_status postgres_may_discard(ingot_connection *connection, const ingot_rela
     }
     /* A plugin's own transaction is not tried again, should a dump begin before its commit. So the
      * host drops the table afterwards, unless the plugin named it and may want the name again. */
-    if (session->in_transaction && !session->impatient &&
+    if (session->in_transaction && !session->short_lock_timeout &&
         strncmp(working->name, hosts_prefix, strlen(hosts_prefix)) == 0) {
         *allowed = false;
         return INGOT_OK;
@@ -103,8 +104,8 @@ ingot_status postgres_may_discard(ingot_connection *connection, const ingot_rela
     }
     const ingot_rows *listing = POSTGRES_ASK(connection, listing_dumps_query, working->sql,
                                              session->dump_horizon, session->earlier_dumps);
-    postgres_onlookers onlookers;
-    INGOT_TRY(postgres_look(connection, &onlookers));
-    *allowed = listing->count == 0 && !onlookers.dump_is_due;
+    postgres_old_readers readers;
+    INGOT_TRY(postgres_fetch_old_readers(connection, &readers));
+    *allowed = listing->count == 0 && !readers.dump_is_due;
     return INGOT_OK;
 }

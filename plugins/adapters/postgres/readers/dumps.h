@@ -11,17 +11,18 @@
  */
 #pragma once
 
-#include "readers/onlookers.h"
+#include "readers/old_readers.h"
 
 /* Takes the look that came with a claim. */
-ingot_status postgres_note_earlier_dumps(ingot_connection *connection, const ingot_rows *look);
+ingot_status postgres_note_earlier_dumps(ingot_connection *connection,
+                                         const ingot_rows *reader_rows);
 
 /* The open transaction drops or renames the relation. NULL stands for any other object or column.
  */
-void postgres_spare_dumps(ingot_connection *connection, const ingot_relation *relation);
+void postgres_protect_dumps(ingot_connection *connection, const ingot_relation *relation);
 
 /* Queues the look before a COMMIT, if the transaction needs one. */
-void postgres_confirm_dumps_spared(ingot_connection *connection);
+void postgres_confirm_dumps_safe(ingot_connection *connection);
 
 /* Whether a working relation can be dropped now, without the risk of a failed commit. */
 ingot_status postgres_may_discard(ingot_connection *connection, const ingot_relation *working,

@@ -1,6 +1,6 @@
 #include "readers/standbys.h"
 
-#include "readers/onlookers.h"
+#include "readers/old_readers.h"
 #include "wire/result.h"
 
 /* clang-format off */

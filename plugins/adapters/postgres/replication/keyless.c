@@ -25,7 +25,7 @@ static const char identity_sql[] =
 static void queue_identity(ingot_connection *connection, const ingot_relation *table,
                            const postgres_coverage *coverage)
 {
-    postgres_outwait_vacuum(connection, table);
+    postgres_wait_for_vacuum(connection, table);
     postgres_queue_generated(connection, ingot_sql(connection->scope, identity_sql,
                                                    coverage->comparable ? "FULL" : "NOTHING",
                                                    table->sql, table->sql));
@@ -131,7 +131,7 @@ static ingot_status write_through_copy(ingot_connection *connection, const ingot
     ingot_scope *scope = connection->scope;
     const ingot_relation *table = dml->target;
     ingot_relation *copy = ingot_new_relation(scope, table->schema,
-                                              postgres_passing_name(scope, table->name, "writing"));
+                                              postgres_interim_name(scope, table->name, "writing"));
     copy->kind = INGOT_TABLE;
     copy->columns = table->columns;
     ingot_dml redirected = *dml;
@@ -150,7 +150,7 @@ static ingot_status write_through_copy(ingot_connection *connection, const ingot
     POSTGRES_QUEUE(connection, "ANALYZE %s", copy->sql);
     INGOT_TRY(postgres_write(connection, &redirected, result));
 
-    postgres_outwait_vacuum(connection, table);
+    postgres_wait_for_vacuum(connection, table);
     INGOT_TRY(postgres_load_frozen(connection, table, copy, &columns));
     postgres_session_of(connection)->reloaded = ingot_hash(scope, table->sql);
     return postgres_drop(connection, copy);
@@ -183,7 +183,7 @@ ingot_status postgres_write_published(ingot_connection *connection, const ingot_
         dml->kind == INGOT_INSERT || (dml->kind == INGOT_MERGE && dml->update_columns.count == 0);
     postgres_coverage coverage = {0};
     postgres_removal removal = POSTGRES_BY_ROW;
-    if (!only_inserts && (details == NULL || !postgres_is_spread(&details->distribution))) {
+    if (!only_inserts && (details == NULL || !citus_is_on_workers(&details->distribution))) {
         INGOT_TRY(postgres_find_coverage(connection, dml->target, &coverage));
     }
     if (coverage.keyless && !coverage.undecided) {

@@ -42,12 +42,13 @@ static const char reveal_sql[] =
 /* clang-format on */
 
 bool postgres_hides_staging(const ingot_connection *connection, const ingot_staging *staging,
-                            bool spread)
+                            bool on_workers)
 {
     const postgres_details *like =
         staging->destination != NULL ? staging->destination->adapter_data : NULL;
     return postgres_session_of(connection)->publications.cover_destination &&
-           staging->purpose == INGOT_STAGE_TABLE && !spread && (like == NULL || !like->unlogged);
+           staging->purpose == INGOT_STAGE_TABLE && !on_workers &&
+           (like == NULL || !like->unlogged);
 }
 
 void postgres_mark_hidden(ingot_connection *connection, const ingot_relation *staged)
@@ -80,6 +81,6 @@ ingot_status postgres_is_hidden(ingot_connection *connection, const ingot_relati
 const char *postgres_reveal_statement(ingot_scope *scope, const ingot_relation *table)
 {
     const char *spare = ingot_sql(scope, "%I.%I", table->schema,
-                                  postgres_passing_name(scope, table->name, "revealing"));
+                                  postgres_interim_name(scope, table->name, "revealing"));
     return ingot_sql(scope, "DO %L", ingot_sql(scope, reveal_sql, table->sql, spare));
 }

@@ -32,7 +32,7 @@
 
 /* Whether the table is to be unlogged only because a publication would otherwise cover it. */
 bool postgres_hides_staging(const ingot_connection *connection, const ingot_staging *staging,
-                            bool spread);
+                            bool on_workers);
 void postgres_mark_hidden(ingot_connection *connection, const ingot_relation *staged);
 
 /* Whether the staged table bears the mark. Fails if it has lost its rows. */

@@ -1,7 +1,7 @@
 #include "replication/watch.h"
 
 #include "change/objects.h"
-#include "readers/onlookers.h"
+#include "readers/old_readers.h"
 #include "replication/ddl.h"
 #include "replication/keyless.h"
 #include "replication/unlogged.h"

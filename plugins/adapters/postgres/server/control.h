@@ -9,14 +9,14 @@ typedef struct postmaster {
 } postmaster;
 
 /* The running server, if any. Waits for one that is starting, stopping or recovering. */
-ingot_status cluster_find(const site *place, postmaster *found);
+ingot_status server_find(const server_paths *paths, postmaster *found);
 /* None may be running. */
-ingot_status cluster_start(const site *place, postmaster *started);
-ingot_status cluster_stop(const site *place, const postmaster *running);
+ingot_status server_start(const server_paths *paths, postmaster *started);
+ingot_status server_stop(const server_paths *paths, const postmaster *running);
 
 /* False if the socket was deleted from under the server, as by a cleaner of /tmp. */
-bool cluster_is_reachable(const site *place, const postmaster *running);
+bool server_is_reachable(const server_paths *paths, const postmaster *running);
 /* For any client. */
-const char *cluster_url(ingot_scope *scope, const char *socket_folder);
+const char *server_url(ingot_scope *scope, const char *socket_folder);
 /* For libpq, which would otherwise let PGHOSTADDR lead it to another server. */
-const char *cluster_libpq_url(ingot_scope *scope, const char *socket_folder);
+const char *server_libpq_url(ingot_scope *scope, const char *socket_folder);

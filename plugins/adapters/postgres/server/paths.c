@@ -12,10 +12,11 @@
 
 enum { PASSWD_ENTRY_SIZE = 16384 };
 
-ingot_status site_fail(const site *self, const char *verb, const char *path)
+ingot_status paths_fail(const server_paths *self, const char *verb, const char *path)
 {
     const int cause = errno;
-    ingot_fail(self->scope, SITE_ERROR, "cannot %s \"%s\" for the private server: %m", verb, path);
+    ingot_fail(self->scope, SERVER_ERROR, "cannot %s \"%s\" for the private server: %m", verb,
+               path);
     if (cause == EACCES || cause == EPERM || cause == EROFS) {
         ingot_hint(self->scope,
                    "run as the user who owns \"%s\", or name a connection in ingot.toml",
@@ -42,7 +43,7 @@ static bool find_account(ingot_scope *scope, const char *name, uid_t user, ident
     return true;
 }
 
-static ingot_status choose_runner_for_root(site *self, const char *project_directory)
+static ingot_status choose_runner_for_root(server_paths *self, const char *project_directory)
 {
     ingot_scope *scope = self->scope;
     struct stat status;
@@ -56,19 +57,19 @@ static ingot_status choose_runner_for_root(site *self, const char *project_direc
         find_account(scope, "nobody", 0, &self->runner)) {
         return INGOT_OK;
     }
-    ingot_fail(scope, SITE_ERROR, "the private server cannot run as root");
+    ingot_fail(scope, SERVER_ERROR, "the private server cannot run as root");
     return ingot_hint(scope, "run Ingot as an ordinary user, or add a user named \"postgres\"");
 }
 
-ingot_status site_locate(ingot_scope *scope, const char *project_directory, site *self)
+ingot_status paths_locate(ingot_scope *scope, const char *project_directory, server_paths *self)
 {
     const char *folder = ingot_format(scope, "%s/.ingot/postgres", project_directory);
-    *self = (site){
+    *self = (server_paths){
         .scope = scope,
         .folder = folder,
         .data = ingot_format(scope, "%s/data", folder),
         .log = ingot_format(scope, "%s/server.log", folder),
-        .pin = ingot_format(scope, "%s/pinned", folder),
+        .keep_running = ingot_format(scope, "%s/pinned", folder),
         .control_lock = ingot_format(scope, "%s/control.lock", folder),
         .users_lock = ingot_format(scope, "%s/users.lock", folder),
         .owner = {geteuid(), getegid()},
@@ -82,30 +83,30 @@ static bool give(const char *path, identity to)
     return geteuid() != 0 || lchown(path, to.user, to.group) == 0;
 }
 
-ingot_status site_create(const site *self)
+ingot_status paths_create(const server_paths *self)
 {
     const size_t parent_length = (size_t)(strrchr(self->folder, '/') - self->folder);
     const char *folders[] = {ingot_copy_bytes(self->scope, self->folder, parent_length),
                              self->folder};
     for (size_t i = 0; i < INGOT_COUNT(folders); i++) {
         if (mkdir(folders[i], 0755) == 0 ? !give(folders[i], self->owner) : errno != EEXIST) {
-            return site_fail(self, "create", folders[i]);
+            return paths_fail(self, "create", folders[i]);
         }
     }
     return INGOT_OK;
 }
 
-ingot_status site_open(const site *self, const char *path, int flags, int *descriptor)
+ingot_status paths_open(const server_paths *self, const char *path, int flags, int *descriptor)
 {
     *descriptor = open(path, flags | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (*descriptor < 0) {
-        return site_fail(self, "open", path);
+        return paths_fail(self, "open", path);
     }
     give(path, self->owner);
     return INGOT_OK;
 }
 
-bool site_lock(int descriptor, int operation)
+bool paths_lock(int descriptor, int operation)
 {
     int result = 0;
     do {
@@ -115,7 +116,7 @@ bool site_lock(int descriptor, int operation)
 }
 
 /* The inode sets a project apart from a deleted one at the same path, whose server may linger. */
-const char *site_socket_folder(const site *self)
+const char *paths_socket_folder(const server_paths *self)
 {
     struct stat status = {0};
     stat(self->folder, &status);
@@ -125,22 +126,22 @@ const char *site_socket_folder(const site *self)
                         (unsigned long long)ingot_hash(self->scope, key));
 }
 
-ingot_status site_make_socket_folder(const site *self, const char **folder)
+ingot_status paths_make_socket_folder(const server_paths *self, const char **folder)
 {
-    *folder = site_socket_folder(self);
+    *folder = paths_socket_folder(self);
     struct stat status;
     if (lstat(*folder, &status) == 0 && S_ISDIR(status.st_mode) &&
         status.st_uid == self->runner.user) {
-        site_remove(*folder);
+        paths_remove(*folder);
     }
     if (mkdir(*folder, 0700) != 0) {
         char *pattern = ingot_format(self->scope, "%s-XXXXXX", *folder);
         *folder = pattern;
         if (mkdtemp(pattern) == NULL) {
-            return site_fail(self, "create", *folder);
+            return paths_fail(self, "create", *folder);
         }
     }
-    return give(*folder, self->runner) ? INGOT_OK : site_fail(self, "hand over", *folder);
+    return give(*folder, self->runner) ? INGOT_OK : paths_fail(self, "hand over", *folder);
 }
 
 /* Visits what a folder holds before the folder, and follows no links. */
@@ -169,17 +170,17 @@ static void remove_entry(const char *path, __attribute__((unused)) const void *a
     remove(path);
 }
 
-void site_hand_over(const site *self, const char *tree)
+void paths_hand_over(const server_paths *self, const char *tree)
 {
     walk(tree, give_entry, &self->runner);
 }
 
-void site_remove(const char *tree)
+void paths_remove(const char *tree)
 {
     walk(tree, remove_entry, NULL);
 }
 
-ingot_names site_read_lines(ingot_scope *scope, const char *path)
+ingot_names paths_read_lines(ingot_scope *scope, const char *path)
 {
     ingot_names lines = {0};
     FILE *file = fopen(path, "re");

@@ -53,27 +53,27 @@ static const char *find_on_path(ingot_scope *scope)
     return NULL;
 }
 
-const char *programs_version_needed(const site *place)
+const char *programs_version_needed(const server_paths *paths)
 {
     const ingot_names lines =
-        site_read_lines(place->scope, ingot_format(place->scope, "%s/PG_VERSION", place->data));
+        paths_read_lines(paths->scope, ingot_format(paths->scope, "%s/PG_VERSION", paths->data));
     return lines.count > 0 ? lines.items[0] : NULL;
 }
 
-ingot_status programs_find(const site *place, const char **folder)
+ingot_status programs_find(const server_paths *paths, const char **folder)
 {
-    ingot_scope *scope = place->scope;
+    ingot_scope *scope = paths->scope;
     *folder = getenv("INGOT_POSTGRES_BIN");
     if (*folder != NULL && **folder != '\0') {
         if (**folder == '/' && program_in(scope, *folder) != NULL) {
             return INGOT_OK;
         }
-        ingot_fail(scope, SITE_ERROR, "\"%s\" does not hold PostgreSQL's server", *folder);
+        ingot_fail(scope, SERVER_ERROR, "\"%s\" does not hold PostgreSQL's server", *folder);
         return ingot_hint(scope, "set INGOT_POSTGRES_BIN to the full path of the folder of "
                                  "`postgres` and `initdb`, or unset it");
     }
 
-    const char *version = programs_version_needed(place);
+    const char *version = programs_version_needed(paths);
     *folder = find_installed(scope, version != NULL ? version : "*");
     if (*folder == NULL) {
         *folder = find_on_path(scope);
@@ -82,7 +82,7 @@ ingot_status programs_find(const site *place, const char **folder)
         return INGOT_OK;
     }
     const char *package = version ? ingot_format(scope, "postgresql-%s", version) : "postgresql";
-    ingot_fail(scope, SITE_ERROR, "the project names no connection, and %s is not installed",
+    ingot_fail(scope, SERVER_ERROR, "the project names no connection, and %s is not installed",
                package);
     return ingot_hint(scope,
                       "install the package %s, set INGOT_POSTGRES_BIN to the folder of its "
@@ -135,7 +135,7 @@ static _Noreturn void give_up(const char *message)
 /* The environment is not passed on: it may hold secrets, and PG* variables meant for others. */
 static _Noreturn void become(const launch *request, const char **arguments)
 {
-    const identity runner = request->place->runner;
+    const identity runner = request->paths->runner;
     if (geteuid() == 0 &&
         (setgroups(0, NULL) != 0 || setgid(runner.group) != 0 || setuid(runner.user) != 0)) {
         give_up("cannot change from root to an ordinary user\n");
@@ -159,16 +159,16 @@ static int wait_for(pid_t child)
 }
 
 /* Returns when nobody uses the server, holding the lock that keeps it so. */
-static void wait_until_unused(const site *place)
+static void wait_until_unused(const server_paths *paths)
 {
-    const int users = open(place->users_lock, O_RDWR);
-    const int control = open(place->control_lock, O_RDWR);
-    while (site_lock(users, LOCK_EX)) {
-        site_lock(users, LOCK_UN);
-        if (!site_lock(control, LOCK_EX) || site_lock(users, LOCK_EX | LOCK_NB)) {
+    const int users = open(paths->users_lock, O_RDWR);
+    const int control = open(paths->control_lock, O_RDWR);
+    while (paths_lock(users, LOCK_EX)) {
+        paths_lock(users, LOCK_UN);
+        if (!paths_lock(control, LOCK_EX) || paths_lock(users, LOCK_EX | LOCK_NB)) {
             break;
         }
-        site_lock(control, LOCK_UN);
+        paths_lock(control, LOCK_UN);
     }
     close(users);
 }
@@ -183,8 +183,9 @@ static _Noreturn void keep(const launch *request, const char **arguments, const 
     close(DATA_DESCRIPTOR);
     prctl(PR_SET_NAME, "ingot-keeper");
     if (server > 0) {
-        wait_until_unused(request->place);
-        if (waitpid(server, NULL, WNOHANG) == 0 && access(request->place->pin, F_OK) != 0) {
+        wait_until_unused(request->paths);
+        if (waitpid(server, NULL, WNOHANG) == 0 &&
+            access(request->paths->keep_running, F_OK) != 0) {
             kill(server, SIGINT);
             wait_for(server);
             rmdir(socket_folder);
@@ -197,7 +198,7 @@ static _Noreturn void keep(const launch *request, const char **arguments, const 
 
 static const char **list_arguments(const launch *request)
 {
-    ingot_scope *scope = request->place->scope;
+    ingot_scope *scope = request->paths->scope;
     ingot_names arguments = {0};
     INGOT_PUSH(scope, arguments, request->program);
     INGOT_PUSH(scope, arguments, "-D");
@@ -212,10 +213,10 @@ static const char **list_arguments(const launch *request)
 /* With a `socket_folder`, the child only starts the keeper, so that no process of ours is left. */
 static ingot_status spawn(const launch *request, const char *socket_folder, bool *succeeded)
 {
-    const site *place = request->place;
+    const server_paths *paths = request->paths;
     const char **arguments = list_arguments(request);
     int log = -1;
-    INGOT_TRY(site_open(place, place->log, O_WRONLY | O_APPEND | O_TRUNC, &log));
+    INGOT_TRY(paths_open(paths, paths->log, O_WRONLY | O_APPEND | O_TRUNC, &log));
     const pid_t child = fork();
     if (child == 0) {
         detach(request, log);
@@ -227,7 +228,7 @@ static ingot_status spawn(const launch *request, const char *socket_folder, bool
         }
         _exit(EXIT_SUCCESS);
     }
-    const ingot_status status = child < 0 ? site_fail(place, "start", request->program) : INGOT_OK;
+    const ingot_status status = child < 0 ? paths_fail(paths, "start", request->program) : INGOT_OK;
     close(log);
     *succeeded = child > 0 && wait_for(child) == 0;
     return status;

@@ -4,15 +4,15 @@
 #include "server/paths.h"
 
 /* The major version that made the site's data; NULL if there is none yet. */
-const char *programs_version_needed(const site *place);
+const char *programs_version_needed(const server_paths *paths);
 
 /* The folder of `postgres`, `initdb` and `psql`, of the version that made the data if there is any.
  */
-ingot_status programs_find(const site *place, const char **folder);
+ingot_status programs_find(const server_paths *paths, const char **folder);
 
 /* One run of a program on a data folder. */
 typedef struct launch {
-    const site *place;
+    const server_paths *paths;
     const char *program;
     const char *data;
     int data_lock;       /* that folder, open and locked: the program's processes inherit it */

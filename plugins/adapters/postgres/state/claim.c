@@ -183,16 +183,16 @@ ingot_status postgres_claim(ingot_connection *connection, ingot_claim *claim)
     const ingot_rows *attempt = session->pooled
                                     ? queue_lease(connection, table, destination, holder)
                                     : queue_lock(connection, destination);
-    postgres_finish_commits(connection);
+    citus_finish_commits(connection);
     const ingot_rows *lease = queue_present_lease(connection, table, destination);
     const ingot_rows *records = postgres_queue_records(connection, destination);
     const ingot_rows *defaults = postgres_queue_default_privileges(connection);
-    const ingot_rows *look = postgres_queue_look(connection);
+    const ingot_rows *reader_rows = postgres_queue_old_readers(connection);
     const ingot_rows *publications = postgres_queue_publications(connection, destination);
     const postgres_inspection inspection = postgres_queue_inspection(connection, destination);
     INGOT_TRY(ingot_flush(connection));
     postgres_read_publications(connection, publications);
-    INGOT_TRY(postgres_note_earlier_dumps(connection, look));
+    INGOT_TRY(postgres_note_earlier_dumps(connection, reader_rows));
 
     if (!postgres_boolean(attempt, 0, 0)) {
         return refuse(connection, claim,

@@ -128,8 +128,8 @@ ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
         ingot_fail(scope, "conflict", "the destination or its views changed during the promotion");
         return INGOT_RETRY;
     }
-    if (failed_assertion(scope, POSTGRES_VIEW_RESISTS)) {
-        session->views_resist = true;
+    if (failed_assertion(scope, POSTGRES_REPOINTING_FAILED)) {
+        session->repointing_failed = true;
         ingot_fail(scope, "conflict", "a view could not simply be pointed at the new table");
         return INGOT_RETRY;
     }

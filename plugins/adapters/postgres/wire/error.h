@@ -11,7 +11,7 @@
 #define POSTGRES_ASSERT(condition, word)                                                           \
     "CAST(CASE WHEN " condition " THEN NULL ELSE '" word "' END AS integer)"
 #define POSTGRES_CHANGED "ingot: changed meanwhile"
-#define POSTGRES_VIEW_RESISTS "ingot: view resists"
+#define POSTGRES_REPOINTING_FAILED "ingot: view resists"
 #define POSTGRES_DUMP_RUNS "ingot: dump runs"
 #define POSTGRES_CLAIM_LOST "ingot: claim lost"
 #define POSTGRES_CLAIM_RELEASED "ingot: claim released"

@@ -22,12 +22,12 @@ typedef struct prepared_statement {
 } prepared_statement;
 
 /* An answer that the server owes: to a statement, or to the request to prepare it. */
-typedef struct debt {
+typedef struct pending_answer {
     const ingot_statement *statement;
     prepared_statement *preparing;
-} debt;
+} pending_answer;
 
-typedef INGOT_LIST(debt) debts;
+typedef INGOT_LIST(pending_answer) pending_answers;
 
 static bool succeeded(const PGresult *result)
 {
@@ -113,7 +113,7 @@ static prepared_statement *find_prepared(postgres_session *session, const char *
 }
 
 static bool send_statement(ingot_connection *connection, const ingot_statement *statement,
-                           debts *owed)
+                           pending_answers *pending)
 {
     postgres_session *session = postgres_session_of(connection);
     const int count = (int)statement->parameters.count;
@@ -124,7 +124,7 @@ static bool send_statement(ingot_connection *connection, const ingot_statement *
         if (!PQsendPrepare(session->link, "", statement->sql, 0, NULL)) {
             return false;
         }
-        INGOT_PUSH(connection->scope, *owed, (debt){statement, NULL});
+        INGOT_PUSH(connection->scope, *pending, (pending_answer){statement, NULL});
         sent = PQsendDescribePrepared(session->link, "");
     } else if ((statement->flags & INGOT_REUSED) == 0 || session->pooled) {
         sent = PQsendQueryParams(session->link, statement->sql, count, NULL, values, NULL, NULL, 0);
@@ -135,12 +135,12 @@ static bool send_statement(ingot_connection *connection, const ingot_statement *
                 return false;
             }
             prepared->exists = true;
-            INGOT_PUSH(connection->scope, *owed, (debt){statement, prepared});
+            INGOT_PUSH(connection->scope, *pending, (pending_answer){statement, prepared});
         }
         sent = PQsendQueryPrepared(session->link, prepared->name, count, values, NULL, NULL, 0);
     }
     if (sent) {
-        INGOT_PUSH(connection->scope, *owed, (debt){statement, NULL});
+        INGOT_PUSH(connection->scope, *pending, (pending_answer){statement, NULL});
     }
     return sent;
 }
@@ -172,11 +172,11 @@ static ingot_status finish_pipeline(ingot_connection *connection, ingot_status s
 ingot_status postgres_run_pipeline(ingot_connection *connection, const ingot_statements *statements)
 {
     postgres_session *session = postgres_session_of(connection);
-    debts owed = {0};
+    pending_answers pending = {0};
 
     bool sent = PQenterPipelineMode(session->link);
     for (size_t i = 0; sent && i < statements->count; i++) {
-        sent = send_statement(connection, statements->items[i], &owed);
+        sent = send_statement(connection, statements->items[i], &pending);
     }
     if (!sent || !PQpipelineSync(session->link)) {
         /* Half a pipeline must never commit, so the session ends here. */
@@ -185,8 +185,8 @@ ingot_status postgres_run_pipeline(ingot_connection *connection, const ingot_sta
     }
 
     ingot_status status = INGOT_OK;
-    for (size_t i = 0; i < owed.count && status != INGOT_LOST; i++) {
-        const debt *next = &owed.items[i];
+    for (size_t i = 0; i < pending.count && status != INGOT_LOST; i++) {
+        const pending_answer *next = &pending.items[i];
         PGresult *result = receive(session, next->statement);
         if (next->preparing != NULL) {
             next->preparing->exists = succeeded(result);

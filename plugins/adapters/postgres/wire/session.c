@@ -55,8 +55,8 @@ void postgres_forward_notices(ingot_connection *connection)
  * A pooler invents the process identifier that it hands to its clients, which gives it away. The
  * settings must not stay behind on a pooled backend, so the same test decides how long they last.
  */
-static ingot_status introduce(ingot_connection *connection, postgres_session *session,
-                              bool checks_client)
+static ingot_status set_up_session(ingot_connection *connection, postgres_session *session,
+                                   bool checks_client)
 {
     ingot_scope *scope = connection->scope;
     const int64_t announced_pid = PQbackendPID(session->link);
@@ -95,13 +95,13 @@ static ingot_status start_session(ingot_connection *connection, postgres_session
                              "standard_conforming_strings is off in this database, and on for "
                              "Ingot: write E'...' where a backslash is meant as an escape");
     }
-    const ingot_status status = introduce(connection, session, true);
+    const ingot_status status = set_up_session(connection, session, true);
     if (status != INGOT_FAILED || !postgres_failed_with(connection->scope, "22023")) {
         return status;
     }
     /* A server that cannot check for a closed connection refuses to be asked to. */
     connection->scope->error = NULL;
-    return introduce(connection, session, false);
+    return set_up_session(connection, session, false);
 }
 
 static ingot_status check_link(ingot_scope *scope, const PGconn *link)

@@ -59,14 +59,14 @@ typedef struct postgres_session {
     const char *block_text; /* the scripts since one began a block, to look for settings in */
 
     bool in_transaction;
-    bool impatient;
+    bool short_lock_timeout;
     bool read_only;
     int64_t lock_failures; /* since the last impatient transaction that committed */
 
     /* Temporary deltas: the last one made, and one that the open transaction drops as it commits.
      */
     char newest_delta[POSTGRES_NAME_LIMIT + 1];
-    char spent_delta[POSTGRES_NAME_LIMIT + 1];
+    char delta_to_drop[POSTGRES_NAME_LIMIT + 1];
 
     /* On a direct connection: the lock that is the claim, or 0; and whether a user's statement has
      * run since, which could have released it. */
@@ -81,7 +81,7 @@ typedef struct postgres_session {
 
     /* The claimed destination was absent, and nothing has run since that could have made it. */
     bool destination_is_new;
-    bool views_resist; /* an attempt at the present promotion has found that: see views.h */
+    bool repointing_failed; /* an attempt at the present promotion has found that: see views.h */
 
     postgres_publications publications;
     postgres_watch *watch; /* NULL unless the open transaction may have run DDL under one */
@@ -98,7 +98,7 @@ typedef struct postgres_session {
     ingot_names lasting_snapshots; /* transactions that outlasted a wait for them */
 
     /* What the last look found: see onlookers.h. */
-    bool saw_onlookers;
+    bool saw_old_readers;
     bool saw_dump;
     int64_t dump_seen_ms; /* when a look last found one, by postgres_now_ms; 0 if never */
     /* The dumps that had listed their tables when the destination was claimed, and the first

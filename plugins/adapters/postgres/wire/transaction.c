@@ -22,21 +22,21 @@ void postgres_limit_lock_waits(ingot_connection *connection)
     const int64_t wanted = longer ? LONGER_WAIT_MS : BRIEF_WAIT_MS;
     /* Giving up before the server looks for deadlocks means that a reader is never its victim. */
     const int64_t safe = session->deadlock_timeout_ms / 3 + 1;
-    postgres_limit_workers_lock_waits(connection);
+    citus_limit_lock_waits(connection);
     POSTGRES_ASK(connection, "SELECT set_config('lock_timeout', $1, true)",
                  ingot_sql(connection->scope, "%D", wanted < safe ? wanted : safe));
 }
 
-void postgres_start_impatience(ingot_connection *connection)
+void postgres_start_short_lock_timeout(ingot_connection *connection)
 {
-    if (!postgres_session_of(connection)->impatient) {
+    if (!postgres_session_of(connection)->short_lock_timeout) {
         postgres_limit_lock_waits(connection);
     }
 }
 
-void postgres_end_impatience(ingot_connection *connection)
+void postgres_end_short_lock_timeout(ingot_connection *connection)
 {
-    if (!postgres_session_of(connection)->impatient) {
+    if (!postgres_session_of(connection)->short_lock_timeout) {
         ingot_queue(connection, "SET LOCAL lock_timeout TO DEFAULT");
     }
 }
@@ -53,8 +53,8 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
     session->in_transaction = true;
     session->reloaded = 0;
     session->dump_risk = POSTGRES_BREAKS_NO_DUMP;
-    session->spent_delta[0] = '\0';
-    session->impatient = (flags & INGOT_IMPATIENT) != 0;
+    session->delta_to_drop[0] = '\0';
+    session->short_lock_timeout = (flags & INGOT_IMPATIENT) != 0;
     session->read_only = (flags & INGOT_READ_ONLY) != 0;
 
     POSTGRES_QUEUE(connection, "BEGIN ISOLATION LEVEL %s%s",
@@ -70,8 +70,8 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
         ingot_queue(connection, "SET LOCAL synchronous_commit = off");
     }
     /* Every delta ends in such a transaction, which writes it or drops it. */
-    if (session->impatient) {
-        postgres_close_worker_connections(connection);
+    if (session->short_lock_timeout) {
+        citus_close_worker_connections(connection);
         postgres_limit_lock_waits(connection);
     }
     return INGOT_OK;
@@ -86,15 +86,15 @@ void postgres_note_delta(ingot_connection *connection, const ingot_relation *tem
 bool postgres_drop_at_commit(ingot_connection *connection, const ingot_relation *relation)
 {
     postgres_session *session = postgres_session_of(connection);
-    if (connection->depth != 1 || session->citus || session->spent_delta[0] != '\0' ||
+    if (connection->depth != 1 || session->citus || session->delta_to_drop[0] != '\0' ||
         relation->schema != NULL || !ingot_equal(relation->name, session->newest_delta)) {
         return false;
     }
-    memcpy(session->spent_delta, session->newest_delta, sizeof session->spent_delta);
+    memcpy(session->delta_to_drop, session->newest_delta, sizeof session->delta_to_drop);
     return true;
 }
 
-static void drop_spent_delta(ingot_connection *connection, const char *name)
+static void drop_delta(ingot_connection *connection, const char *name)
 {
     ingot_queue_query(connection,
                       "SELECT set_config('synchronous_commit', 'off', true)\n"
@@ -109,13 +109,13 @@ ingot_status postgres_commit(ingot_connection *connection)
     if (!session->read_only) {
         postgres_confirm_claim(connection);
     }
-    if (session->spent_delta[0] != '\0') {
-        drop_spent_delta(connection, session->spent_delta);
+    if (session->delta_to_drop[0] != '\0') {
+        drop_delta(connection, session->delta_to_drop);
     }
-    postgres_confirm_dumps_spared(connection);
+    postgres_confirm_dumps_safe(connection);
     INGOT_TRY(ingot_execute(connection, "COMMIT"));
     session->in_transaction = false;
-    if (session->impatient && !session->read_only) {
+    if (session->short_lock_timeout && !session->read_only) {
         session->lock_failures = 0;
         session->standby_horizon = 0;
     }

@@ -18,5 +18,5 @@ void postgres_limit_lock_waits(ingot_connection *connection);
 
 /* Queued around work that locks readers out, which must be impatient even inside a caller's
  * transaction that is not. If the work fails, the rollback to its savepoint ends the impatience. */
-void postgres_start_impatience(ingot_connection *connection);
-void postgres_end_impatience(ingot_connection *connection);
+void postgres_start_short_lock_timeout(ingot_connection *connection);
+void postgres_end_short_lock_timeout(ingot_connection *connection);

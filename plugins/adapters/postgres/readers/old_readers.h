@@ -11,29 +11,31 @@
 #include "wire/session.h"
 
 /* A process of each kind, or NULL. */
-typedef struct postgres_onlookers {
+typedef struct postgres_old_readers {
     const char *dump;
     const char *standby;
     const char *older;  /* it may not see all that is committed now */
     bool dump_is_due;   /* one has only just ended */
     ingot_names listed; /* the transactions of the dumps that have listed their tables */
-} postgres_onlookers;
+} postgres_old_readers;
 
 /* A look in two halves around a flush. The session remembers whether it found anyone. */
-const ingot_rows *postgres_queue_look(ingot_connection *connection);
-postgres_onlookers postgres_read_look(ingot_connection *connection, const ingot_rows *rows);
+const ingot_rows *postgres_queue_old_readers(ingot_connection *connection);
+postgres_old_readers postgres_read_old_readers(ingot_connection *connection,
+                                               const ingot_rows *rows);
 
-ingot_status postgres_look(ingot_connection *connection, postgres_onlookers *onlookers);
+ingot_status postgres_fetch_old_readers(ingot_connection *connection,
+                                        postgres_old_readers *readers);
 
 /* A script often runs several dumps in a row, and no look can find one that begins during the
  * commit itself. So for a moment after a dump, whatever can do without dropping a table does. */
 bool postgres_expects_dump(const postgres_session *session);
 
 /* Queues a statement that ends in INGOT_RETRY if a look would find anyone. */
-void postgres_confirm_no_onlookers(ingot_connection *connection);
+void postgres_confirm_no_old_readers(ingot_connection *connection);
 
 /* Waits briefly for the older snapshots to end. `process` is one that remains, or NULL. */
-ingot_status postgres_outwait_snapshots(ingot_connection *connection, const char **process);
+ingot_status postgres_wait_for_snapshots(ingot_connection *connection, const char **process);
 
 /* For a change that older snapshots cannot be spared. Ends in INGOT_RETRY while one lasts. */
 ingot_status postgres_require_no_old_snapshots(ingot_connection *connection);

@@ -3,7 +3,7 @@
  * so every transaction that holds one counts. Those that begin later are told apart by their
  * virtual identifiers, as CREATE INDEX CONCURRENTLY does.
  */
-#include "readers/onlookers.h"
+#include "readers/old_readers.h"
 
 #include "readers/standbys.h"
 #include "wire/error.h"
@@ -20,19 +20,19 @@ enum { LONGEST_PAUSE_MS = 128, BETWEEN_DUMPS_MS = 1000 };
     "  AND a.usesysid IS NOT NULL AND a.application_name NOT IN ('ingot', 'pg_dump')\n" \
     "  AND NOT starts_with(lower(a.application_name), 'citus')\n"
 
-#define ONLOOKERS(standby) \
+#define OLD_READERS(standby) \
     "FROM " POSTGRES_SESSIONS "\n" \
     "WHERE " POSTGRES_IS_HERE " AND (" POSTGRES_IS_DUMP " OR " IS_OLDER ")\n" \
     "   OR " standby
 
 enum { PROCESS, IS_REMOTE, IS_DUMP, LISTED };
-static const char look_query[] =
+static const char old_readers_query[] =
     "SELECT a.pid, a.datid IS NULL, " POSTGRES_IS_DUMP ",\n"
     "       CASE WHEN " POSTGRES_IS_DUMP " THEN " POSTGRES_DUMP_TRANSACTION " END\n"
-    ONLOOKERS(POSTGRES_IS_STANDBY);
+    OLD_READERS(POSTGRES_IS_STANDBY);
 
 #define NOBODY(standby) \
-    "SELECT " POSTGRES_ASSERT("count(*) = 0", POSTGRES_CHANGED) "\n" ONLOOKERS(standby)
+    "SELECT " POSTGRES_ASSERT("count(*) = 0", POSTGRES_CHANGED) "\n" OLD_READERS(standby)
 
 enum { TRANSACTION, HOLDER };
 static const char transactions_query[] =
@@ -49,15 +49,15 @@ bool postgres_expects_dump(const postgres_session *session)
            postgres_now_ms() - session->dump_seen_ms < BETWEEN_DUMPS_MS;
 }
 
-const ingot_rows *postgres_queue_look(ingot_connection *connection)
+const ingot_rows *postgres_queue_old_readers(ingot_connection *connection)
 {
-    return postgres_ask(connection, look_query, NULL, 0);
+    return postgres_ask(connection, old_readers_query, NULL, 0);
 }
 
-postgres_onlookers postgres_read_look(ingot_connection *connection, const ingot_rows *rows)
+postgres_old_readers postgres_read_old_readers(ingot_connection *connection, const ingot_rows *rows)
 {
     postgres_session *session = postgres_session_of(connection);
-    postgres_onlookers found = {0};
+    postgres_old_readers found = {0};
     for (size_t row = 0; row < rows->count; row++) {
         const char *process = ingot_cell(rows, row, PROCESS);
         if (postgres_boolean(rows, row, IS_REMOTE)) {
@@ -76,19 +76,19 @@ postgres_onlookers postgres_read_look(ingot_connection *connection, const ingot_
         session->dump_seen_ms = postgres_now_ms();
     }
     found.dump_is_due = !session->saw_dump && postgres_expects_dump(session);
-    session->saw_onlookers = found.dump != NULL || found.standby != NULL || found.older != NULL;
+    session->saw_old_readers = found.dump != NULL || found.standby != NULL || found.older != NULL;
     return found;
 }
 
-ingot_status postgres_look(ingot_connection *connection, postgres_onlookers *onlookers)
+ingot_status postgres_fetch_old_readers(ingot_connection *connection, postgres_old_readers *readers)
 {
-    const ingot_rows *rows = postgres_queue_look(connection);
+    const ingot_rows *rows = postgres_queue_old_readers(connection);
     INGOT_TRY(ingot_flush(connection));
-    *onlookers = postgres_read_look(connection, rows);
+    *readers = postgres_read_old_readers(connection, rows);
     return INGOT_OK;
 }
 
-void postgres_confirm_no_onlookers(ingot_connection *connection)
+void postgres_confirm_no_old_readers(ingot_connection *connection)
 {
     postgres_ask(connection,
                  connection->settings->standby_readers ? NOBODY(POSTGRES_IS_STANDBY)
@@ -106,7 +106,7 @@ static bool is_known_to_last(const postgres_session *session, const ingot_names 
     return false;
 }
 
-ingot_status postgres_outwait_snapshots(ingot_connection *connection, const char **process)
+ingot_status postgres_wait_for_snapshots(ingot_connection *connection, const char **process)
 {
     postgres_session *session = postgres_session_of(connection);
     const char *awaited = NULL;
@@ -134,7 +134,7 @@ ingot_status postgres_outwait_snapshots(ingot_connection *connection, const char
 ingot_status postgres_require_no_old_snapshots(ingot_connection *connection)
 {
     const char *process = NULL;
-    INGOT_TRY(postgres_outwait_snapshots(connection, &process));
+    INGOT_TRY(postgres_wait_for_snapshots(connection, &process));
     if (process == NULL) {
         return postgres_await_standbys(connection);
     }
