@@ -2,7 +2,7 @@
 #include "arrow/binary.h"
 
 #include "arrow/stream.h"
-#include "catalog/types.h"
+#include "wire/builtin_types.h"
 
 #define TOO_FINE "a time finer than a microsecond"
 

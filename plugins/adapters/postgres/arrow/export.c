@@ -1,16 +1,16 @@
 /* A query's rows as an Arrow stream. */
 #include "arrow/transfer.h"
 
-#include <stdlib.h>
-
 #include "arrow/binary.h"
-#include "arrow/copy.h"
 #include "arrow/receiver.h"
 #include "arrow/stream.h"
-#include "catalog/describe.h"
-#include "catalog/types.h"
+#include "inspect/inspect.h"
+#include "wire/builtin_types.h"
+#include "wire/copy.h"
 #include "wire/formats.h"
-#include "wire/result.h"
+#include "wire/query.h"
+
+#include <stdlib.h>
 
 typedef struct exporter {
     ingot_connection *connection;
@@ -105,7 +105,7 @@ static ingot_status plan_copy(exporter *self, const char *query)
     }
     /* The receiver may parse such text, as a range of dates, under formats of its own. */
     const postgres_session *session = postgres_session_of(self->connection);
-    self->switches_formats &= postgres_has_unusual_formats(session) && !session->citus;
+    self->switches_formats &= postgres_has_unusual_formats(session) && !session->has_workers;
     if (self->switches_formats) {
         query = postgres_start_own_formats(self->connection, query);
     }
@@ -178,7 +178,7 @@ static ingot_status start(exporter *self, const char *query)
 {
     /* A transaction is what takes the session's settings to a pooled backend, or to the workers. */
     const postgres_session *session = postgres_session_of(self->connection);
-    if (session->pooled || session->citus || postgres_has_unusual_formats(session)) {
+    if (session->needs_blocks || postgres_has_unusual_formats(session)) {
         INGOT_TRY(ingot_connection_begin(self->connection, 0));
         self->owns_transaction = true;
     }

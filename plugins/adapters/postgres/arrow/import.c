@@ -8,9 +8,10 @@
 #include "arrow/transfer.h"
 
 #include "arrow/binary.h"
-#include "arrow/copy.h"
 #include "arrow/stream.h"
 #include "change/stage.h"
+#include "citus/limits.h"
+#include "wire/copy.h"
 
 typedef struct importer {
     ingot_connection *connection;
@@ -105,15 +106,14 @@ static ingot_status send_stream(importer *self)
     return send_output(self);
 }
 
-/* Frozen rows show to a snapshot older than this transaction, and need no later vacuum. FREEZE
- * takes a table made in the same transaction, which the shards of Citus need not be. */
+/* Frozen rows are visible to a snapshot older than this transaction, and need no later vacuum. */
 static ingot_status copy_into(importer *self, const char *table)
 {
     ingot_connection *connection = self->connection;
-    const postgres_session *session = postgres_session_of(connection);
 
     self->sql = ingot_sql(connection->scope, "COPY %s FROM STDIN (FORMAT %s%s)", table,
-                          self->as_text ? "text" : "binary", session->citus ? "" : ", FREEZE");
+                          self->as_text ? "text" : "binary",
+                          citus_allows_copy_freeze(self->connection) ? ", FREEZE" : "");
     INGOT_TRY(postgres_start_copy(connection, self->sql));
     return postgres_end_copy(connection, self->sql, send_stream(self));
 }

@@ -1,9 +1,9 @@
 #include "arrow/receiver.h"
 
-#include <pthread.h>
-
 #include "arrow/binary.h"
-#include "arrow/copy.h"
+#include "wire/copy.h"
+
+#include <pthread.h>
 
 enum { CHUNK_ROWS = 2048, CHUNK_BYTES = 4 << 20 };
 

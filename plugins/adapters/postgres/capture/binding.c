@@ -5,9 +5,12 @@
 #include "capture/binding.h"
 
 #include "capture/definitions.h"
-#include "wire/execute.h"
+#include "capture/determinism.h"
+#include "catalog/catalog.h"
+#include "citus/header.h"
+#include "citus/limits.h"
 #include "wire/formats.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 /* The temporary view comes first. Look-ups by key keep this quick in a catalog of any size. */
 static const char relations_sql[] =
@@ -90,13 +93,6 @@ static const char tables_sql[] =
     "WHERE m.oid = ANY (t.oid || ARRAY(SELECT relid::oid FROM pg_partition_tree(t.oid)))\n"
     "GROUP BY t.oid";
 enum { TABLE_OID, TABLE_ROWS, TABLE_OBSTACLE };
-
-static const char *managed_by_citus(const ingot_connection *connection)
-{
-    return postgres_session_of(connection)->citus
-               ? "m.oid IN (SELECT logicalrelid FROM pg_catalog.pg_dist_partition)"
-               : "false";
-}
 
 /* The catalog's answers, as they arrive. */
 typedef struct catalog_answers {
@@ -185,7 +181,8 @@ static ingot_status bind_in_transaction(ingot_connection *connection, const char
 
     const ingot_rows *columns = postgres_queue_for_oids(connection, columns_sql, &self.oids);
     const ingot_rows *tables = postgres_queue_for_oids(
-        connection, ingot_sql(scope, tables_sql, managed_by_citus(connection)), &self.table_oids);
+        connection, ingot_sql(scope, tables_sql, citus_manages_table(connection)),
+        &self.table_oids);
     const ingot_rows *objects = postgres_queue_definitions(connection, &self.usage);
     binding->query = bound->query;
     INGOT_TRY(postgres_judge_usage(connection, &self.usage, query, binding, &self.signature));
@@ -232,12 +229,12 @@ ingot_status postgres_inspect_stored_view(ingot_connection *connection, const in
     const ingot_rows *rows = NULL;
     INGOT_TRY(ingot_query(
         connection,
-        ingot_sql(connection->scope, stored_view_sql, managed_by_citus(connection), view->sql),
+        ingot_sql(connection->scope, stored_view_sql, citus_manages_table(connection), view->sql),
         &rows));
     *obstacle = rows->count > 0 ? ingot_cell(rows, 0, 0) : NULL;
     *epoch = rows->count > 0 ? ingot_cell(rows, 0, 1) : NULL;
-    if (ingot_get(header, "distributed_by") != NULL ||
-        ingot_get_boolean(header, "reference_table", false)) {
+    const postgres_distribution declared = citus_declared_distribution(header);
+    if (citus_is_on_workers(&declared)) {
         *obstacle = "is distributed by Citus";
     }
     return INGOT_OK;

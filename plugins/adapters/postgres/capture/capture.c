@@ -2,7 +2,6 @@
 
 #include "capture/binding.h"
 #include "capture/log.h"
-#include "capture/trigger.h"
 #include "syntax/parse.h"
 
 const ingot_capture postgres_capture = {

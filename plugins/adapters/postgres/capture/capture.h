@@ -3,7 +3,4 @@
 
 #include <ingot/capture.h>
 
-/* How the name of every such trigger starts. Promotion sheds them with the old table. */
-#define POSTGRES_CAPTURE_TRIGGER "ingot_capture_"
-
 extern const ingot_capture postgres_capture;

@@ -6,8 +6,8 @@
  */
 #include "capture/definitions.h"
 
-#include "change/functions.h"
-#include "wire/result.h"
+#include "catalog/names.h"
+#include "wire/query.h"
 
 /*
  * $1 lists the drafts. A type does not lead to its functions, since a domain's default changes no

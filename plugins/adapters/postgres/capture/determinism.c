@@ -5,15 +5,14 @@
  */
 #include "capture/determinism.h"
 
+#include "wire/builtin_types.h"
+#include "wire/formats.h"
+#include "wire/query.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#include "catalog/types.h"
-#include "wire/execute.h"
-#include "wire/formats.h"
-#include "wire/result.h"
-
-enum { FIRST_INSTALLED_OID = 10000, TABLEOID_ATTRIBUTE = -6, TIMETZ_OID = 1266 };
+enum { TABLEOID_ATTRIBUTE = -6, TIMETZ_OID = 1266 };
 
 /* The equality operators under which equal values are identical: those of boolean, the integers,
  * text, date, time, both timestamps, uuid, bytea and enums. */
@@ -156,11 +155,11 @@ void postgres_read_usage(postgres_usage *usage, const char *query, const char *t
         } else if (is_field(at, ":eqop", &value)) {
             usage->groups_loosely |= grouping && !is_exact_equality(value);
         } else if (is_field(at, ":varcollid", &value) || is_field(at, ":collOid", &value)) {
-            if (value >= FIRST_INSTALLED_OID) {
+            if (value >= POSTGRES_FIRST_INSTALLED_OID) {
                 add_oid(usage->scope, &usage->collations, value);
             }
         } else if (is_field(at, ":vartype", &value)) {
-            usage->names_objects |= value >= FIRST_INSTALLED_OID;
+            usage->names_objects |= value >= POSTGRES_FIRST_INSTALLED_OID;
         } else if (is_field(at, ":varattno", &value)) {
             usage->reads_system_column |= value < 0 && value != TABLEOID_ATTRIBUTE;
         } else if (is_field(at, ":resulttype", &value)) {

@@ -1,8 +1,8 @@
 #include "capture/log.h"
 
+#include "catalog/crash_mark.h"
 #include "replication/coverage.h"
-#include "replication/unlogged.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 /*
  * All that must stay as it is for a log to be complete. A catalog row's xmin changes even when an

@@ -34,3 +34,7 @@ ingot_status postgres_hold_logs(ingot_connection *connection, const ingot_change
 ingot_status postgres_analyze_log(ingot_connection *connection, const ingot_change_log *log);
 ingot_status postgres_forget_entries(ingot_connection *connection, const ingot_change_log *log,
                                      const char *mark);
+
+/* These create and drop the log together with the triggers that fill it: see trigger.c. */
+ingot_status postgres_install_capture(ingot_connection *connection, const ingot_change_log *log);
+ingot_status postgres_remove_capture(ingot_connection *connection, const ingot_change_log *log);

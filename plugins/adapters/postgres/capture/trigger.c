@@ -1,10 +1,9 @@
-#include "capture/trigger.h"
-
-#include "capture/capture.h"
+/* Installs and removes the triggers that fill a change log. */
 #include "capture/log.h"
-#include "publish/locks.h"
+#include "catalog/names.h"
+#include "change/locks.h"
 #include "readers/dumps.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 /*
  * The trigger runs inside other people's statements, and must never make one fail. It first tries

@@ -1,10 +1,8 @@
 #include "catalog/attachments.h"
 
-#include "catalog/attachments_query.h"
 #include "catalog/catalog.h"
-#include "catalog/reader_checks.h"
 #include "wire/error.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 #include <stdlib.h>
 

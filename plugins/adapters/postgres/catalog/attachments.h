@@ -96,3 +96,14 @@ const char *postgres_lost_column(const ingot_value *fact, const ingot_names *col
 
 ingot_status postgres_list_dependents(ingot_connection *connection, const ingot_relation *relation,
                                       ingot_relations *views);
+
+/* The rest is shared only among the files that implement the above. */
+
+/* The query takes a schema, a name, and the digest to insist on or NULL. It returns no rows if
+ * there is no such relation. */
+const char *postgres_attachments_query(ingot_scope *scope, postgres_attachment_parts parts);
+enum { POSTGRES_FACT_KIND, POSTGRES_FACT_JSON, POSTGRES_FACT_DIGEST };
+
+/* Sets `reader_check`, if the relation is a view with grants. */
+ingot_status postgres_find_reader_check(ingot_connection *connection,
+                                        postgres_attachments *attached);

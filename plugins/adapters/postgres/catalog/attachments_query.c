@@ -7,11 +7,9 @@
  *
  * A new kind of fact among ATTACHMENTS needs a matching condition in MAY_HAVE_ATTACHMENTS.
  */
-#include "catalog/attachments_query.h"
-
-#include "capture/capture.h"
+#include "catalog/attachments.h"
 #include "catalog/catalog.h"
-#include "change/privileges.h"
+#include "catalog/names.h"
 #include "wire/error.h"
 
 /* clang-format off */

@@ -1,7 +1,8 @@
-/* Inspection: what the host may want to know of a relation, read through indexes alone. */
+/* What all queries of the system catalog share: fragments of SQL, and the reading of columns, types
+ * and kinds. */
 #pragma once
 
-#include "citus/distribution.h"
+#include "wire/session.h"
 
 /* SQL for the identifier of the relation in schema $1 (NULL: the temporary one) named $2. Unlike
  * to_regclass it needs no right to use the schema. */
@@ -54,6 +55,14 @@
     "                              ELSE " t ".oid END AS base\n"                                   \
     "                  FROM pg_type WHERE oid = bottom.type OFFSET 0) AS beneath) END"
 
+/* Where a table's rows are stored in a cluster. All zeros describes an ordinary table. */
+typedef struct postgres_distribution {
+    bool replicated;    /* a reference table */
+    const char *column; /* of a distributed table */
+    const char *group;  /* of one that exists: its co-location group */
+    const char *beside; /* of one to be made: the table to co-locate it with, as SQL, or NULL */
+} postgres_distribution;
+
 /* The `adapter_data` of an inspected relation that exists. */
 typedef struct postgres_details {
     bool unlogged;
@@ -63,22 +72,7 @@ typedef struct postgres_details {
     postgres_distribution distribution;
 } postgres_details;
 
-/* An inspection on its way to the server. */
-typedef struct postgres_inspection {
-    ingot_relation *relation;
-    const ingot_rows *summary;
-    const ingot_rows *columns;
-    const ingot_rows *grants;
-    const ingot_rows *indexes;
-    const ingot_rows *distribution;
-} postgres_inspection;
-
-postgres_inspection postgres_queue_inspection(ingot_connection *connection,
-                                              ingot_relation *relation);
-/* Fills the relation, after a successful flush. */
-void postgres_read_inspection(ingot_scope *scope, const postgres_inspection *inspection);
-
-/* The columns alone, likewise. */
+/* The first queues a query for the relation's columns. The second reads its rows after a flush. */
 const ingot_rows *postgres_queue_columns(ingot_connection *connection,
                                          const ingot_relation *relation);
 ingot_columns postgres_read_columns(ingot_scope *scope, const ingot_rows *rows);
@@ -94,6 +88,6 @@ int32_t postgres_kind(const char *relkind);
 /* What DDL calls a relation of this kind. */
 const char *postgres_keyword(int32_t kind);
 
-ingot_status postgres_inspect(ingot_connection *connection, const ingot_relations *relations);
-ingot_status postgres_resolve(ingot_connection *connection, const char *sql,
-                              ingot_relation **relation);
+/* SQL for a role's name in a GRANT, given its identifier. */
+#define POSTGRES_GRANTEE(oid)                                                                      \
+    "CASE " oid " WHEN 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(" oid ")) END"

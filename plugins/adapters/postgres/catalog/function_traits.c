@@ -5,8 +5,8 @@
  */
 #include "catalog/function_traits.h"
 
-#include "change/objects.h"
-#include "wire/result.h"
+#include "catalog/names.h"
+#include "wire/query.h"
 
 /*
  * $1 is the draft, and $2 its expression. The letters of both scales sort from safe to unsafe, once
@@ -62,7 +62,7 @@ ingot_status postgres_find_function_traits(ingot_connection *connection, const i
     ingot_scope *scope = connection->scope;
     const char *draft =
         ingot_sql(scope, "%I.%I", name->schema, postgres_interim_name(scope, name->name, "draft"));
-    *traits = (postgres_function_traits){"VOLATILE PARALLEL UNSAFE", ""};
+    *traits = (postgres_function_traits){true, "VOLATILE PARALLEL UNSAFE", ""};
 
     /* A failure of what is queued already must not be taken for the draft's. */
     INGOT_TRY(ingot_flush(connection));
@@ -80,6 +80,7 @@ ingot_status postgres_find_function_traits(ingot_connection *connection, const i
     INGOT_TRY(status);
     traits->clauses = ingot_format(scope, "%s PARALLEL %s", ingot_cell(found, 0, VOLATILITY),
                                    ingot_cell(found, 0, PARALLEL));
+    traits->is_volatile = ingot_equal(ingot_cell(found, 0, VOLATILITY), "VOLATILE");
     traits->callees = ingot_cell(found, 0, CALLEES);
     return INGOT_OK;
 }

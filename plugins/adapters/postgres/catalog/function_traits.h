@@ -4,6 +4,7 @@
 #include "wire/session.h"
 
 typedef struct postgres_function_traits {
+    bool is_volatile;
     const char *clauses; /* for CREATE FUNCTION */
     const char *callees; /* the bodies of the users' functions that it calls */
 } postgres_function_traits;

@@ -1,6 +1,6 @@
-#include "catalog/reader_checks.h"
-
-#include "wire/result.h"
+/* Finds views whose rows depend on who reads them. A table must not replace such a view. */
+#include "catalog/attachments.h"
+#include "wire/query.h"
 
 /*
  * Goes from the view $1 through the views, policies and functions that it uses. The server records

@@ -1,7 +1,7 @@
 #include "catalog/shape.h"
 
 #include "catalog/catalog.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 /* clang-format off */
 enum { NAME, STAGED_TYPE, PRESENT_POSITION, SAME_TYPE };
@@ -106,4 +106,10 @@ ingot_names postgres_names_without(ingot_scope *scope, const ingot_names *names,
         }
     }
     return rest;
+}
+
+const char *postgres_without_collation(ingot_scope *scope, const char *type)
+{
+    const char *clause = strstr(type, " COLLATE ");
+    return clause == NULL ? type : ingot_copy_bytes(scope, type, (size_t)(clause - type));
 }

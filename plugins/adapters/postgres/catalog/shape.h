@@ -37,3 +37,7 @@ ingot_names postgres_names_without(ingot_scope *scope, const ingot_names *names,
     "concat(format_type(" a ".atttypid, " a ".atttypmod),\n"                                       \
     "       (SELECT ' COLLATE ' || " a ".attcollation::regcollation FROM pg_type\n"                \
     "        WHERE oid = " a ".atttypid AND typcollation <> " a ".attcollation))"
+
+/* Returns such a type without its collation, which CAST does not take and a subscriber does not
+ * need. */
+const char *postgres_without_collation(ingot_scope *scope, const char *type);

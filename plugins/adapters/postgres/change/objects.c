@@ -1,26 +1,17 @@
 #include "change/objects.h"
 
 #include "catalog/catalog.h"
+#include "catalog/names.h"
+#include "change/lock_timeout.h"
 #include "change/privileges.h"
+#include "citus/limits.h"
 #include "readers/dumps.h"
 #include "readers/standbys.h"
 #include "wire/error.h"
-#include "wire/execute.h"
-#include "wire/result.h"
-#include "wire/transaction.h"
+#include "wire/query.h"
 
 #include <ctype.h>
-
-/* Citus adds a shard's number to a name, and can deadlock with itself if it must then shorten it.
- */
-enum { INTERIM_NAME_LIMIT = 48 };
-
-const char *postgres_interim_name(ingot_scope *scope, const char *stem, const char *purpose)
-{
-    const uint64_t hash = ingot_hash(scope, ingot_sql(scope, "%I %s", stem, purpose));
-    return ingot_fit_name(scope, stem, ingot_format(scope, "_%016llx", (unsigned long long)hash),
-                          INTERIM_NAME_LIMIT);
-}
+#include <stdio.h>
 
 /* CREATE SCHEMA IF NOT EXISTS asks for the right to create before it looks, and still collides
  * with a creation that has not been committed. */
@@ -41,12 +32,13 @@ ingot_status postgres_ensure_schema(ingot_connection *connection, const char *sc
     if (status != INGOT_FAILED) {
         return status;
     }
-    if (postgres_failed_with(scope, "23505") || postgres_failed_with(scope, "42P06")) {
+    if (postgres_failed_with(scope, SQLSTATE_UNIQUE_VIOLATION) ||
+        postgres_failed_with(scope, SQLSTATE_DUPLICATE_SCHEMA)) {
         scope->error = NULL;
         /* Taking any new lock makes the server forget that it has just missed the schema. */
         return ingot_execute(connection, "SELECT FROM pg_namespace LIMIT 0");
     }
-    if (postgres_failed_with(scope, "42501")) {
+    if (postgres_failed_with(scope, SQLSTATE_INSUFFICIENT_PRIVILEGE)) {
         ingot_detail(scope, "%s", scope->error->message);
         scope->error->message = ingot_format(scope, "cannot create schema \"%s\"", schema);
         ingot_hint(scope,
@@ -55,9 +47,28 @@ ingot_status postgres_ensure_schema(ingot_connection *connection, const char *sc
     return status;
 }
 
+void postgres_note_delta(ingot_connection *connection, const ingot_relation *temporary)
+{
+    postgres_session *session = postgres_session_of(connection);
+    (void)snprintf(session->newest_delta, sizeof session->newest_delta, "%s", temporary->name);
+}
+
+/* Returns whether the drop has been left to the commit: see postgres_note_delta. */
+static bool drop_at_commit(ingot_connection *connection, const ingot_relation *relation)
+{
+    postgres_session *session = postgres_session_of(connection);
+    if (connection->depth != 1 || citus_may_write_on_workers(connection) ||
+        session->delta_to_drop[0] != '\0' || relation->schema != NULL ||
+        !ingot_equal(relation->name, session->newest_delta)) {
+        return false;
+    }
+    memcpy(session->delta_to_drop, session->newest_delta, sizeof session->delta_to_drop);
+    return true;
+}
+
 ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *relation)
 {
-    if (postgres_drop_at_commit(connection, relation)) {
+    if (drop_at_commit(connection, relation)) {
         return INGOT_OK;
     }
     postgres_protect_dumps(connection, relation);

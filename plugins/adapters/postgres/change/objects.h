@@ -19,5 +19,7 @@ const char *postgres_index_statement(ingot_scope *scope, const ingot_relation *r
 const char *postgres_free_index_name(ingot_scope *scope, const char *schema, const char *name,
                                      const char *occasion);
 
-/* A name for a passing object: it starts like `stem`, and differs for each `purpose`. */
-const char *postgres_interim_name(ingot_scope *scope, const char *stem, const char *purpose);
+/* Notes a new temporary delta, so that its drop can be put off until the commit. A commit waits for
+ * the disk if its transaction has written anything, even that drop. By then it is known whether
+ * anything else was written, and if not the wait is skipped. */
+void postgres_note_delta(ingot_connection *connection, const ingot_relation *temporary);

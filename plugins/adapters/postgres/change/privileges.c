@@ -4,7 +4,8 @@
  */
 #include "change/privileges.h"
 
-#include "wire/result.h"
+#include "catalog/catalog.h"
+#include "wire/query.h"
 
 #define OUR_DEFAULTS "defaclobjtype = 'r' AND pg_get_userbyid(defaclrole) = current_user"
 

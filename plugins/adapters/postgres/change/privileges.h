@@ -3,10 +3,6 @@
 
 #include "wire/session.h"
 
-/* SQL for a role's name in a GRANT, given its identifier. */
-#define POSTGRES_GRANTEE(oid)                                                                      \
-    "CASE " oid " WHEN 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(" oid ")) END"
-
 /* Queues a query that has a row if the role has default privileges for tables anywhere. */
 const ingot_rows *postgres_queue_default_privileges(ingot_connection *connection);
 

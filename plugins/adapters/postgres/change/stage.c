@@ -1,12 +1,14 @@
 #include "change/stage.h"
 
-#include "catalog/catalog.h"
+#include "catalog/names.h"
 #include "catalog/types.h"
 #include "change/objects.h"
 #include "change/privileges.h"
+#include "citus/distribution.h"
+#include "citus/header.h"
+#include "citus/insert.h"
 #include "replication/unlogged.h"
-#include "wire/result.h"
-#include "wire/transaction.h"
+#include "wire/query.h"
 
 /* The server samples 300 rows for each unit of its statistics target, and sorts them once a column.
  * For a small table that costs more than building it, and coarse figures plan as well. */

@@ -1,7 +1,7 @@
 /* Working relations: created closed to other roles, and stored as their purpose asks. */
 #pragma once
 
-#include "citus/distribution.h"
+#include "catalog/catalog.h"
 
 ingot_status postgres_stage(ingot_connection *connection, ingot_staging *staging,
                             const ingot_rows **result);

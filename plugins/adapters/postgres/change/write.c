@@ -3,7 +3,10 @@
 
 #include "catalog/catalog.h"
 #include "catalog/types.h"
-#include "wire/result.h"
+#include "citus/distribution.h"
+#include "citus/insert.h"
+#include "citus/limits.h"
+#include "wire/query.h"
 
 /* Probing an index for each row of the source beats reading the whole target from this ratio on,
  * and below this size no plan is slow. The planner assumes cold disks, and switches far later. */
@@ -28,32 +31,13 @@ static const char *insert_statement(ingot_scope *scope, const ingot_dml *dml)
                      dml->source->sql);
 }
 
-static const postgres_distribution *distribution_of(const ingot_relation *table)
-{
-    static const postgres_distribution local = {0};
-    const postgres_details *details = table->adapter_data;
-    return details != NULL ? &details->distribution : &local;
-}
-
-/* Citus joins shard to shard only on the distribution column. For other keys, OFFSET has it send
- * the source's keys to every worker. */
-static const char *deleting_source(ingot_scope *scope, const ingot_dml *dml)
-{
-    const char *column = distribution_of(dml->target)->column;
-    if (column == NULL || dml->keys.count == 0 || ingot_contains(&dml->keys, column)) {
-        return dml->source->sql;
-    }
-    return ingot_sql(scope, "(SELECT DISTINCT %N FROM %s AS source OFFSET 0)", &dml->keys,
-                     dml->source->sql);
-}
-
 /* FROM and WHERE for the rows that pass the filter and, given a source, meet the condition. */
 static const char *touched_rows(ingot_scope *scope, const ingot_dml *dml, const char *condition)
 {
     const char *matched = NULL;
     if (dml->source != NULL) {
         matched = ingot_sql(scope, "EXISTS (SELECT FROM %s AS source WHERE %s)",
-                            deleting_source(scope, dml), condition);
+                            citus_deleting_source(scope, dml), condition);
     }
     return ingot_sql(scope, "FROM %s AS target\nWHERE %s", dml->target->sql,
                      both(scope, dml->filter, matched));
@@ -82,7 +66,7 @@ static const char *update_statement(ingot_scope *scope, const ingot_dml *dml)
                      both(scope, both(scope, dml->match, dml->filter), dml->differs));
 }
 
-/* Citus has no MERGE into a reference table. */
+/* Does the work of a MERGE, for a table that takes none. */
 static ingot_status update_then_insert(ingot_connection *connection, const ingot_dml *dml,
                                        const ingot_rows **result)
 {
@@ -104,14 +88,13 @@ static ingot_status update_then_insert(ingot_connection *connection, const ingot
     return INGOT_OK;
 }
 
-/* Most types become text by a function that is only stable, which Citus refuses in a MERGE. */
+/* Returns the condition under which a matched row is updated, or NULL if every one is. */
 static const char *merge_condition(const ingot_dml *dml)
 {
     for (size_t i = 0; i < dml->update_columns.count; i++) {
         const ingot_column *column =
             ingot_find_column(&dml->target->columns, dml->update_columns.items[i]);
-        if (column != NULL && citus_is_on_workers(distribution_of(dml->target)) &&
-            (column->family == INGOT_FAMILY_OTHER || column->family == INGOT_FAMILY_LIST)) {
+        if (column != NULL && !citus_can_compare_in_merge(dml->target, column)) {
             return NULL;
         }
     }
@@ -231,11 +214,11 @@ ingot_status postgres_write(ingot_connection *connection, const ingot_dml *dml,
                             const ingot_rows **result)
 {
     if (dml->kind == INGOT_INSERT) {
-        return citus_checked_insert(connection, distribution_of(dml->target),
+        return citus_checked_insert(connection, citus_distribution_of(dml->target),
                                     insert_statement(connection->scope, dml), dml->source->sql,
                                     result);
     }
-    if (dml->kind == INGOT_MERGE && distribution_of(dml->target)->replicated) {
+    if (dml->kind == INGOT_MERGE && !citus_allows_merge(dml->target)) {
         return update_then_insert(connection, dml, result);
     }
     const char *const *unwanted = unwanted_methods(connection->scope, dml);

@@ -1,86 +1,10 @@
 #include "citus/distribution.h"
 
-#include "catalog/catalog.h"
 #include "catalog/types.h"
+#include "citus/header.h"
 #include "citus/session.h"
-#include "publish/locks.h"
-#include "wire/error.h"
-#include "wire/result.h"
-
-const ingot_option citus_header_options[] = {
-    INGOT_OPTION("distributed_by", INGOT_OPTION_TEXT,
-                 .help = "On Citus, the column whose hash spreads the rows over the workers."),
-    INGOT_OPTION("colocate_with", INGOT_OPTION_TEXT,
-                 .help = "On Citus, a distributed model whose shards this one's lie beside."),
-    INGOT_OPTION("reference_table", INGOT_OPTION_BOOLEAN,
-                 .help = "On Citus, keep a whole copy on every node."),
-    INGOT_END_OF_OPTIONS,
-};
-
-static postgres_distribution declared_in(const ingot_value *header)
-{
-    return (postgres_distribution){ingot_get_boolean(header, "reference_table", false),
-                                   ingot_get_text(header, "distributed_by", NULL)};
-}
-
-/* Each worker sees only its own rows, so a key is unique only if it decides the worker. */
-static ingot_status check_key(ingot_scope *scope, const ingot_value *mapping, const char *key,
-                              const char *column)
-{
-    const ingot_names names = ingot_get_names(scope, mapping, key);
-    for (size_t i = 0; i < names.count; i++) {
-        if (names.items[i] == NULL || strcasecmp(names.items[i], column) == 0) {
-            return INGOT_OK;
-        }
-    }
-    if (names.count == 0) {
-        return INGOT_OK;
-    }
-    ingot_fail_at(scope, ingot_place_of(mapping, key), "invalid_distribution",
-                  "the unique key (%s) leaves out the distribution column \"%s\"",
-                  ingot_join(scope, &names, ", "), column);
-    return ingot_hint(scope, "add \"%s\" to the key, or distribute by one of the key's columns",
-                      column);
-}
-
-static ingot_status check_keys(ingot_scope *scope, const ingot_value *header, const char *column)
-{
-    const ingot_value *indexes = ingot_get(header, "indexes");
-    INGOT_TRY(check_key(scope, header, "unique_key", column));
-    INGOT_TRY(check_key(scope, ingot_get(header, "write_strategy"), "key_columns", column));
-    for (size_t i = 0; indexes != NULL && i < indexes->items.count; i++) {
-        if (ingot_get_boolean(indexes->items.items[i], "unique", false)) {
-            INGOT_TRY(check_key(scope, indexes->items.items[i], "columns", column));
-        }
-    }
-    return INGOT_OK;
-}
-
-static ingot_status refuse_key(ingot_scope *scope, const ingot_value *header, const char *key,
-                               const char *problem, const char *remedy)
-{
-    ingot_fail_at(scope, ingot_place_of(header, key), "invalid_distribution", "%s %s", key,
-                  problem);
-    return ingot_set_hint(scope, remedy);
-}
-
-ingot_status citus_check_header(ingot_scope *scope, const ingot_value *header)
-{
-    const postgres_distribution declared = declared_in(header);
-    if (declared.replicated && declared.column != NULL) {
-        return refuse_key(scope, header, "reference_table",
-                          "cannot be combined with distributed_by", "keep one of the two");
-    }
-    if (declared.column == NULL && ingot_get(header, "colocate_with") != NULL) {
-        return refuse_key(scope, header, "colocate_with", "needs distributed_by",
-                          "name the column that the two models are joined on");
-    }
-    if (citus_is_on_workers(&declared) && ingot_is(header, "storage", "native")) {
-        return refuse_key(scope, header, declared.replicated ? "reference_table" : "distributed_by",
-                          "cannot apply to a native materialized view", "remove `storage native`");
-    }
-    return declared.column == NULL ? INGOT_OK : check_keys(scope, header, declared.column);
-}
+#include "readers/blockers.h"
+#include "wire/query.h"
 
 enum { REPLICATED, COLUMN, GROUP, COLUMN_TYPE };
 
@@ -93,7 +17,7 @@ const ingot_rows *citus_queue_distribution(ingot_connection *connection,
         "LEFT JOIN pg_attribute AS a ON a.attrelid = p.logicalrelid\n"
         "     AND a.attname = column_to_column_name(p.logicalrelid, p.partkey)\n"
         "WHERE p.logicalrelid = " POSTGRES_RELATION_OID;
-    return postgres_session_of(connection)->citus
+    return postgres_session_of(connection)->has_workers
                ? POSTGRES_ASK(connection, sql, relation->schema, relation->name)
                : NULL;
 }
@@ -109,7 +33,7 @@ postgres_distribution citus_read_distribution(const ingot_rows *rows)
 
 static void note_missing_citus(ingot_connection *connection, const ingot_value *header)
 {
-    const postgres_distribution declared = declared_in(header);
+    const postgres_distribution declared = citus_declared_distribution(header);
     if (citus_is_on_workers(&declared)) {
         connection->services->log(
             connection, INGOT_LOG_NOTICE,
@@ -120,10 +44,10 @@ static void note_missing_citus(ingot_connection *connection, const ingot_value *
 
 bool citus_may_distribute(ingot_connection *connection, const ingot_staging *staging)
 {
-    const postgres_distribution declared = declared_in(staging->header);
+    const postgres_distribution declared = citus_declared_distribution(staging->header);
     const postgres_details *present =
         staging->destination != NULL ? staging->destination->adapter_data : NULL;
-    if (!postgres_session_of(connection)->citus) {
+    if (!postgres_session_of(connection)->has_workers) {
         note_missing_citus(connection, staging->header);
         return false;
     }
@@ -226,7 +150,7 @@ static ingot_status follow_header(ingot_connection *connection, const ingot_stag
                                   postgres_distribution *chosen)
 {
     ingot_scope *scope = connection->scope;
-    *chosen = declared_in(staging->header);
+    *chosen = citus_declared_distribution(staging->header);
     if (chosen->column == NULL) {
         return INGOT_OK;
     }
@@ -323,76 +247,6 @@ ingot_status citus_distribute_staged(ingot_connection *connection, const ingot_s
     return INGOT_OK;
 }
 
-static ingot_status refuse_null(ingot_scope *scope, const char *column)
-{
-    ingot_fail(scope, "invalid_distribution", "a row has NULL in the distribution column \"%s\"",
-               column);
-    return ingot_hint(
-        scope,
-        "filter such rows out, give them a value with COALESCE, or distribute by another column");
-}
-
-/* Whether any line of the statement's plan holds one of the words, which end with NULL. */
-static ingot_status plan_mentions(ingot_connection *connection, const char *sql,
-                                  const char *const *words, bool *found)
-{
-    const ingot_rows *plan = NULL;
-    INGOT_TRY(ingot_query(connection, ingot_sql(connection->scope, "EXPLAIN (COSTS OFF) %s", sql),
-                          &plan));
-    *found = false;
-    for (size_t row = 0; row < plan->count; row++) {
-        for (const char *const *word = words; *word != NULL; word++) {
-            *found |= strstr(ingot_cell(plan, row, 0), *word) != NULL;
-        }
-    }
-    return INGOT_OK;
-}
-
-/* Citus raises an error for such a row, except when the whole statement runs on the workers: it
- * then leaves the row out without a word. The column is then a distribution column of the source's
- * too, so only an outer join, a grouping set or a union can have made it NULL. */
-static ingot_status check_unseen_nulls(ingot_connection *connection, const char *column,
-                                       const char *insert, const char *source)
-{
-    static const char *const checked_by_citus[] = {"INSERT/SELECT method", NULL};
-    static const char *const null_makers[] = {"Left",      "Right",  "Full", "Anti",
-                                              "Aggregate", "Append", NULL};
-    ingot_scope *scope = connection->scope;
-    const char *query = ingot_sql(scope, "SELECT %I FROM %s AS source", column, source);
-    bool found = false;
-
-    INGOT_TRY(plan_mentions(connection, insert, checked_by_citus, &found));
-    if (found) {
-        return INGOT_OK;
-    }
-    INGOT_TRY(plan_mentions(connection, query, null_makers, &found));
-    if (!found) {
-        return INGOT_OK;
-    }
-    const ingot_rows *rows = NULL;
-    INGOT_TRY(ingot_query(connection,
-                          ingot_sql(scope, "%s WHERE %I IS NULL LIMIT 1", query, column), &rows));
-    return rows->count > 0 ? refuse_null(scope, column) : INGOT_OK;
-}
-
-ingot_status citus_checked_insert(ingot_connection *connection,
-                                  const postgres_distribution *distribution, const char *insert,
-                                  const char *source, const ingot_rows **result)
-{
-    ingot_scope *scope = connection->scope;
-    if (distribution->column == NULL) {
-        *result = ingot_queue_query(connection, insert, NULL, 0);
-        return INGOT_OK;
-    }
-    INGOT_TRY(check_unseen_nulls(connection, distribution->column, insert, source));
-    const ingot_status status = ingot_query(connection, insert, result);
-    if (status == INGOT_FAILED && postgres_failed_with(scope, "22004") &&
-        strstr(scope->error->message, "partition column") != NULL) {
-        return refuse_null(scope, distribution->column);
-    }
-    return status;
-}
-
 static bool starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
@@ -443,11 +297,11 @@ ingot_status citus_needs_rebuild(ingot_connection *connection, const ingot_stagi
     ingot_scope *scope = connection->scope;
     const postgres_details *details = staging->destination->adapter_data;
     *reason = NULL;
-    if (!postgres_session_of(connection)->citus || details == NULL) {
+    if (!postgres_session_of(connection)->has_workers || details == NULL) {
         return INGOT_OK;
     }
     const postgres_distribution *present = &details->distribution;
-    postgres_distribution wanted = declared_in(staging->header);
+    postgres_distribution wanted = citus_declared_distribution(staging->header);
     const ingot_column *column =
         wanted.column == NULL ? NULL
                               : ingot_find_column(&staging->destination->columns, wanted.column);
@@ -469,4 +323,34 @@ ingot_status citus_needs_rebuild(ingot_connection *connection, const ingot_stagi
         }
     }
     return INGOT_OK;
+}
+
+const postgres_distribution *citus_distribution_of(const ingot_relation *table)
+{
+    static const postgres_distribution local = {0};
+    const postgres_details *details = table->adapter_data;
+    return details != NULL ? &details->distribution : &local;
+}
+
+bool citus_same_distribution(const postgres_distribution *old, const postgres_distribution *new)
+{
+    return old->replicated == new->replicated &&ingot_equal(old->column, new->column) &&
+           (old->column == NULL || ingot_equal(old->group, new->group));
+}
+
+ingot_status citus_refuse_redistribution(ingot_scope *scope, const postgres_attachments *table)
+{
+    const char *unmovable = postgres_name_unmovable(scope, table, true);
+    ingot_fail(scope, "cannot_replace",
+               "a new distribution needs a new table, and %s must stay to keep %s",
+               ingot_display(scope, table->relation),
+               unmovable != NULL ? unmovable : "what reads it");
+    return ingot_hint(scope,
+                      "keep its distribution as it was, or change it with Citus's own functions");
+}
+
+const char *citus_describe_loss(ingot_scope *scope, const char *action)
+{
+    return ingot_format(scope, "did not keep `%s`, which Citus refuses for a table on the workers",
+                        action);
 }

@@ -6,24 +6,9 @@
  */
 #pragma once
 
-#include "wire/session.h"
+#include "catalog/attachments.h"
+#include "catalog/catalog.h"
 
-/* All zeros is an ordinary table, on the coordinator. */
-typedef struct postgres_distribution {
-    bool replicated;    /* a reference table */
-    const char *column; /* of a distributed table */
-    const char *group;  /* of one that exists: its co-location group */
-    const char *beside; /* of one to be made: the table to co-locate it with, as SQL, or NULL */
-} postgres_distribution;
-
-static inline bool citus_is_on_workers(const postgres_distribution *distribution)
-{
-    return distribution->replicated || distribution->column != NULL;
-}
-
-extern const ingot_option citus_header_options[];
-
-ingot_status citus_check_header(ingot_scope *scope, const ingot_value *header);
 ingot_status citus_needs_rebuild(ingot_connection *connection, const ingot_staging *staging,
                                  const char **reason);
 
@@ -45,12 +30,6 @@ ingot_status citus_choose_distribution(ingot_connection *connection, const ingot
 ingot_status citus_distribute_staged(ingot_connection *connection, const ingot_staging *staging,
                                      postgres_distribution *chosen);
 
-/* Sends or queues `insert`, which copies the rows of `source` (as after FROM) into a table of this
- * distribution. A NULL in the distribution column is an error. */
-ingot_status citus_checked_insert(ingot_connection *connection,
-                                  const postgres_distribution *distribution, const char *insert,
-                                  const char *source, const ingot_rows **result);
-
 /* Queues the spreading of an empty table. */
 void citus_distribute(ingot_connection *connection, const ingot_relation *table,
                       const postgres_distribution *distribution);
@@ -63,3 +42,15 @@ bool citus_takes_action(const postgres_distribution *distribution, const char *c
 /* Refuses to drop or retype the table's distribution column. */
 ingot_status citus_check_distribution_stays(ingot_scope *scope, const ingot_relation *table,
                                             const ingot_names *changed_columns);
+
+/* A relation that has not been inspected counts as an ordinary table. */
+const postgres_distribution *citus_distribution_of(const ingot_relation *table);
+
+/* Whether two tables that exist keep their rows in the same places. */
+bool citus_same_distribution(const postgres_distribution *old, const postgres_distribution *new);
+
+/* Fails because a table that must stay the same object cannot get another distribution. */
+ingot_status citus_refuse_redistribution(ingot_scope *scope, const postgres_attachments *table);
+
+/* Returns the warning that an action of ALTER TABLE was not carried over to a new table. */
+const char *citus_describe_loss(ingot_scope *scope, const char *action);

@@ -1,15 +1,27 @@
 /* The session has Citus repeat each SET LOCAL on the workers. It does not repeat a set_config. */
 #include "citus/session.h"
 
-#include "wire/execute.h"
-#include "wire/result.h"
+#include "wire/error.h"
+#include "wire/query.h"
 
-const char *postgres_workers_time_zone(const ingot_connection *connection)
+/* Citus refuses much DDL in a transaction that has used a shard without a connection. */
+const char citus_settings[] =
+    "             ('citus.propagate_set_commands',\n"
+    "              CASE WHEN current_setting('citus.version', true) <> '' THEN 'local' END),\n"
+    "             ('citus.enable_local_execution',\n"
+    "              CASE WHEN current_setting('citus.version', true) <> '' THEN 'off' END)\n";
+
+void citus_start_session(ingot_connection *connection)
 {
-    return postgres_session_of(connection)->citus
-               ? ingot_sql(connection->scope, "SET LOCAL TimeZone = %L",
-                           connection->settings->timezone)
-               : NULL;
+    postgres_session *session = postgres_session_of(connection);
+    session->has_workers = true;
+    session->needs_blocks = true;
+    /* A worker would otherwise evaluate its part of a query in its own time zone. */
+    session->block_opening =
+        ingot_sql(session->scope, "SET LOCAL TimeZone = %L", connection->settings->timezone);
+    /* Citus warns of every view that it cannot copy to the workers, although they do not need it.
+     */
+    session->routine_warning = SQLSTATE_FEATURE_NOT_SUPPORTED;
 }
 
 /* Shards cannot be locked ahead of time, so every wait is long enough for an autovacuum of one to
@@ -17,7 +29,7 @@ const char *postgres_workers_time_zone(const ingot_connection *connection)
 void citus_limit_lock_waits(ingot_connection *connection)
 {
     const postgres_session *session = postgres_session_of(connection);
-    if (session->citus && session->in_transaction) {
+    if (session->has_workers && session->in_transaction) {
         POSTGRES_QUEUE(connection, "SET LOCAL lock_timeout = %D",
                        session->deadlock_timeout_ms * 5 / 4);
     }
@@ -25,7 +37,7 @@ void citus_limit_lock_waits(ingot_connection *connection)
 
 void citus_use_one_connection_per_node(ingot_connection *connection)
 {
-    if (postgres_session_of(connection)->citus) {
+    if (postgres_session_of(connection)->has_workers) {
         ingot_queue(connection, "SET LOCAL citus.multi_shard_modify_mode = sequential");
     }
 }
@@ -34,7 +46,7 @@ void citus_use_one_connection_per_node(ingot_connection *connection)
  * shards without a connection, which the session otherwise forbids. */
 void citus_allow_long_name(ingot_connection *connection, const char *name)
 {
-    if (postgres_session_of(connection)->citus &&
+    if (postgres_session_of(connection)->has_workers &&
         strlen(name) + strlen("_1234567890") >= POSTGRES_NAME_LIMIT) {
         postgres_queue_own(connection,
                            "SELECT set_config('citus.enable_local_execution', 'on', true)");
@@ -43,7 +55,7 @@ void citus_allow_long_name(ingot_connection *connection, const char *name)
 
 static bool may_keep_connections(const ingot_connection *connection)
 {
-    return postgres_session_of(connection)->citus && !postgres_session_of(connection)->pooled;
+    return postgres_session_of(connection)->has_workers && !postgres_session_of(connection)->pooled;
 }
 
 void citus_keep_worker_connections(ingot_connection *connection)
@@ -66,7 +78,7 @@ void citus_close_worker_connections(ingot_connection *connection)
 /* Citus would do it within a minute. Only a block can skip a function that the role may not run. */
 void citus_finish_commits(ingot_connection *connection)
 {
-    if (postgres_session_of(connection)->citus) {
+    if (postgres_session_of(connection)->has_workers) {
         ingot_queue(connection,
                     "DO $$ BEGIN\n"
                     "    IF has_function_privilege('recover_prepared_transactions()', 'EXECUTE')\n"

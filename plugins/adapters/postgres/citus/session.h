@@ -4,9 +4,14 @@
 
 #include "wire/session.h"
 
-/* The statement that gives the workers our time zone until the transaction block ends, or NULL. A
- * worker would otherwise evaluate its part of a query in its own. */
-const char *postgres_workers_time_zone(const ingot_connection *connection);
+/* SQL for whether the database has Citus. */
+#define CITUS_IS_INSTALLED "to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL"
+
+/* Rows for the session's `more_settings`. On a server without Citus their values are NULL. */
+extern const char citus_settings[];
+
+/* Marks the session as one with a coordinator. Call it only if the database has Citus. */
+void citus_start_session(ingot_connection *connection);
 
 /* Queues a limit on the workers' waits for locks, for the rest of the transaction block. It also
  * applies on the coordinator, until set_config sets another there. */

@@ -1,7 +1,9 @@
 #include "publish/carry_over.h"
 
-#include "catalog/catalog.h"
+#include "catalog/names.h"
 #include "change/objects.h"
+#include "citus/distribution.h"
+#include "citus/header.h"
 
 typedef struct planning {
     ingot_scope *scope;
@@ -45,10 +47,7 @@ static bool survives(planning *plan, const ingot_value *fact, const char *what)
 
 static void note_refused_action(planning *plan, const char *what)
 {
-    INGOT_PUSH(plan->scope, plan->carried.losses,
-               ingot_format(plan->scope,
-                            "did not keep `%s`, which Citus refuses for a table on the workers",
-                            what));
+    INGOT_PUSH(plan->scope, plan->carried.losses, citus_describe_loss(plan->scope, what));
 }
 
 /* Names an index for the time before the swap, and arranges for it to get its own name after. */

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "catalog/attachments.h"
-#include "citus/distribution.h"
+#include "catalog/catalog.h"
 
 typedef struct postgres_step {
     const char *sql;

@@ -7,9 +7,9 @@
 #include "publish/difference.h"
 
 #include "catalog/types.h"
-#include "publish/freeze.h"
+#include "change/freeze.h"
 #include "wire/formats.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 /* clang-format off */
 

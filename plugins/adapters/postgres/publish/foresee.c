@@ -1,14 +1,15 @@
 /* Only what is certain counts: a doubt is left for the build to settle. */
-#include "publish/foresee.h"
-
+#include "catalog/attachments.h"
 #include "catalog/shape.h"
 #include "publish/meaning.h"
+#include "publish/publish.h"
 #include "publish/refill.h"
 #include "publish/views.h"
+#include "replication/coverage.h"
 #include "replication/ddl.h"
+#include "state/records.h"
 #include "wire/error.h"
-#include "wire/execute.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 typedef struct prediction {
     ingot_connection *connection;
@@ -44,6 +45,19 @@ static ingot_status check_rights(ingot_connection *connection, const ingot_forec
     ingot_fail(scope, "permission_denied", "role \"%s\" may not create %s",
                ingot_cell(allowed, 0, 1), ingot_display(scope, destination));
     return ingot_hint(scope, "grant it CREATE on the schema, or on the database for a new schema");
+}
+
+/* A first build also creates the state table, which a publication may cover. */
+static ingot_status check_subscribers(ingot_connection *connection, const ingot_forecast *forecast)
+{
+    const ingot_rows *publications = postgres_queue_publications(connection, forecast->destination);
+    INGOT_TRY(ingot_flush(connection));
+    postgres_read_publications(connection, publications);
+    if (postgres_session_of(connection)->publications.cover_state &&
+        postgres_state_table(connection) == NULL) {
+        INGOT_TRY(postgres_admit_new_state(connection));
+    }
+    return postgres_foresee_ddl(connection, forecast);
 }
 
 static ingot_status compare_columns(prediction *self)
@@ -112,9 +126,9 @@ static ingot_status bind_to_stand_ins(prediction *self, const char *definition, 
     if (status != INGOT_FAILED) {
         return status;
     }
-    const bool certain = postgres_failed_with(scope, "42883") ||
-                         postgres_failed_with(scope, "42804") ||
-                         postgres_failed_with(scope, "42846");
+    const bool certain = postgres_failed_with(scope, SQLSTATE_UNDEFINED_FUNCTION) ||
+                         postgres_failed_with(scope, SQLSTATE_DATATYPE_MISMATCH) ||
+                         postgres_failed_with(scope, SQLSTATE_CANNOT_COERCE);
     *reason = certain ? scope->error->message : NULL;
     scope->error = NULL;
     return certain ? INGOT_OK : INGOT_FAILED;
@@ -195,7 +209,7 @@ ingot_status postgres_foresee(ingot_connection *connection, const ingot_forecast
 {
     prediction self = {connection, forecast, .stand_ins = ingot_new_buffer(connection->scope)};
     INGOT_TRY(check_rights(connection, forecast));
-    INGOT_TRY(postgres_foresee_ddl(connection, forecast));
+    INGOT_TRY(check_subscribers(connection, forecast));
     if (forecast->destination->kind == INGOT_ABSENT || forecast->columns.count == 0) {
         return INGOT_OK;
     }

@@ -1,8 +1,9 @@
 #include "publish/method.h"
 
-#include "catalog/catalog.h"
-#include "wire/result.h"
-#include "wire/transaction.h"
+#include "change/lock_timeout.h"
+#include "citus/distribution.h"
+#include "citus/header.h"
+#include "wire/query.h"
 
 /* A swap holds readers while it defines each view anew, which takes under half a millisecond. */
 enum { MOST_VIEWS_IN_A_SWAP = 50 };
@@ -44,14 +45,6 @@ const char *postgres_method_name(postgres_method method)
     return names[method];
 }
 
-bool postgres_keeps_distribution(const postgres_situation *situation)
-{
-    const postgres_distribution *old = &situation->old_distribution;
-    const postgres_distribution *new = &situation->new_distribution;
-    return old->replicated == new->replicated &&ingot_equal(old->column, new->column) &&
-           (old->column == NULL || ingot_equal(old->group, new->group));
-}
-
 static bool replaces_table_by_table(const postgres_situation *situation)
 {
     return situation->kind == INGOT_TABLE && situation->attached.relation->kind == INGOT_TABLE;
@@ -69,8 +62,8 @@ static bool refill_would_do(const postgres_situation *situation)
 {
     const postgres_shape *shape = &situation->shape;
     return replaces_table_by_table(situation) && !situation->has_more && shape->columns.count > 0 &&
-           postgres_keeps_distribution(situation) && !shape->reordered &&
-           shape->removed.count + shape->retyped.count == 0;
+           citus_same_distribution(&situation->old_distribution, &situation->new_distribution) &&
+           !shape->reordered && shape->removed.count + shape->retyped.count == 0;
 }
 
 static const char *find_publication(const postgres_attachments *attached)

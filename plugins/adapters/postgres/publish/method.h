@@ -2,8 +2,8 @@
 #pragma once
 
 #include "catalog/attachments.h"
+#include "catalog/catalog.h"
 #include "catalog/shape.h"
-#include "citus/distribution.h"
 #include "readers/old_readers.h"
 #include "replication/coverage.h"
 
@@ -56,5 +56,3 @@ ingot_status postgres_complete_situation(ingot_connection *connection, const ing
 
 ingot_status postgres_foresee_method(ingot_connection *connection, const ingot_forecast *forecast,
                                      ingot_method *method);
-
-bool postgres_keeps_distribution(const postgres_situation *situation);

@@ -12,28 +12,30 @@
  */
 #include "publish/publish.h"
 
-#include "catalog/catalog.h"
+#include "catalog/attachments.h"
 #include "catalog/shape.h"
-#include "change/alter.h"
+#include "change/freeze.h"
+#include "change/keyless.h"
+#include "change/lock_timeout.h"
+#include "change/locks.h"
 #include "change/objects.h"
 #include "change/privileges.h"
 #include "change/stage.h"
+#include "citus/distribution.h"
+#include "citus/limits.h"
 #include "citus/session.h"
+#include "publish/alter.h"
 #include "publish/carry_over.h"
-#include "publish/freeze.h"
-#include "publish/locks.h"
 #include "publish/method.h"
 #include "publish/publish_view.h"
 #include "publish/refill.h"
 #include "publish/views.h"
 #include "readers/dumps.h"
+#include "readers/old_readers.h"
 #include "replication/ddl.h"
-#include "replication/keyless.h"
 #include "replication/unlogged.h"
 #include "wire/error.h"
-#include "wire/execute.h"
-#include "wire/result.h"
-#include "wire/transaction.h"
+#include "wire/query.h"
 
 /* Up to this many rows, a table is analyzed in the publishing transaction, to save a round trip. */
 enum { FEW_ROWS = 10000 };
@@ -123,8 +125,8 @@ static ingot_status choose_first(ingot_connection *connection, const ingot_publi
 {
     const postgres_session *session = postgres_session_of(connection);
     const ingot_relation *destination = publication->destination;
-    /* On Citus the survey also tells how the staged table is spread. */
-    if (is_known_to_be_new(connection, destination) && !session->citus &&
+    /* A new destination has nothing attached, so there may be no need to ask the server. */
+    if (is_known_to_be_new(connection, destination) && citus_keeps_staging_local(connection) &&
         !session->saw_old_readers && !session->publications.any) {
         plan->facts.attached.relation =
             ingot_new_relation(connection->scope, destination->schema, destination->name);
@@ -164,9 +166,7 @@ static ingot_status run_early_steps(ingot_connection *connection,
     const ingot_relation *staged = publication->staged;
     const postgres_carry_over carried = plan_carry_over(connection->scope, publication, plan);
     const bool few_rows = staged->rows >= 0 && staged->rows <= FEW_ROWS;
-    /* On Citus, work on shards in parallel rules out a later change to a view in its transaction.
-     */
-    if (few_rows && carried.before_swap.count == 0 && !postgres_session_of(connection)->citus) {
+    if (few_rows && carried.before_swap.count == 0 && citus_allows_analyze_with_ddl(connection)) {
         return INGOT_OK;
     }
 
@@ -208,21 +208,6 @@ ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *p
     return run_early_steps(connection, publication, plan);
 }
 
-/* A refill keeps the table where it lies. */
-static ingot_status check_same_distribution(ingot_scope *scope, const promotion *plan)
-{
-    if (postgres_keeps_distribution(&plan->facts)) {
-        return INGOT_OK;
-    }
-    const char *unmovable = postgres_name_unmovable(scope, &plan->facts.attached, true);
-    ingot_fail(scope, "cannot_replace",
-               "a new distribution needs a new table, and %s must stay to keep %s",
-               ingot_display(scope, plan->facts.attached.relation),
-               unmovable != NULL ? unmovable : "what reads it");
-    return ingot_hint(scope,
-                      "keep its distribution as it was, or change it with Citus's own functions");
-}
-
 static ingot_status swap(ingot_connection *connection, const ingot_publication *publication,
                          const promotion *plan, ingot_names *warnings)
 {
@@ -230,11 +215,8 @@ static ingot_status swap(ingot_connection *connection, const ingot_publication *
     const ingot_relation *old = attached->relation;
     const ingot_names changed = postgres_changed_columns(
         connection->scope, &plan->facts.shape.removed, &plan->facts.shape.retyped);
-    /* Citus copies a view to the workers if they have all that it reads. */
-    const bool leaves_workers =
-        (citus_is_on_workers(&plan->facts.old_distribution) ||
-         (old->kind == INGOT_VIEW && postgres_session_of(connection)->citus)) &&
-        !citus_is_on_workers(&plan->facts.new_distribution);
+    const bool leaves_workers = citus_views_leave_workers(
+        connection, old, &plan->facts.old_distribution, &plan->facts.new_distribution);
     const bool rebinds = leaves_workers || plan->facts.repointing_failed ||
                          postgres_views_need_rebinding(attached, &changed, publication->dependents);
     postgres_rebinding *rebinding = NULL;
@@ -350,7 +332,10 @@ static ingot_status publish_stored(ingot_connection *connection, ingot_publicati
     if (plan->choice.method != POSTGRES_REFILL) {
         return replace(connection, publication, plan, warnings);
     }
-    INGOT_TRY(check_same_distribution(connection->scope, plan));
+    /* A refill leaves the table where it is. */
+    if (!citus_same_distribution(&plan->facts.old_distribution, &plan->facts.new_distribution)) {
+        return citus_refuse_redistribution(connection->scope, &plan->facts.attached);
+    }
     return postgres_refill(connection, publication, &plan->facts.new_distribution, warnings);
 }
 

@@ -1,15 +1,18 @@
 #include "publish/publish_view.h"
 
+#include "catalog/attachments.h"
 #include "catalog/catalog.h"
+#include "catalog/names.h"
 #include "catalog/shape.h"
+#include "change/locks.h"
 #include "change/objects.h"
 #include "change/privileges.h"
-#include "publish/locks.h"
+#include "citus/limits.h"
 #include "publish/views.h"
 #include "readers/dumps.h"
 #include "replication/ddl.h"
 #include "wire/error.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 /*
  * The same SQL can mean something else than it did, as when a table under its * has a new column.
@@ -22,9 +25,8 @@ ingot_status postgres_view_is_current(ingot_connection *connection,
     ingot_scope *scope = connection->scope;
     const ingot_relation *view = publication->destination;
     *current = false;
-    /* Citus would make the trial view on every worker. */
     if (view->kind != INGOT_VIEW || !publication->copy_grants || connection->depth > 0 ||
-        postgres_session_of(connection)->citus) {
+        !citus_allows_trial_views(connection)) {
         return INGOT_OK;
     }
     const char *trial =
@@ -122,7 +124,7 @@ ingot_status postgres_publish_view(ingot_connection *connection,
     }
     if (destination->kind == INGOT_ABSENT || destination->kind == INGOT_VIEW) {
         const ingot_status status = redefine_view(connection, publication);
-        const bool other_kind = postgres_failed_with(scope, "42809");
+        const bool other_kind = postgres_failed_with(scope, SQLSTATE_WRONG_OBJECT_TYPE);
         if (status != INGOT_FAILED ||
             !(other_kind || postgres_view_must_be_recreated(connection))) {
             return status;

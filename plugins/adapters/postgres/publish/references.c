@@ -1,11 +1,13 @@
 #include "publish/references.h"
 
-#include "catalog/catalog.h"
 #include "catalog/shape.h"
 #include "catalog/types.h"
 #include "change/write.h"
+#include "citus/distribution.h"
+#include "citus/header.h"
+#include "citus/limits.h"
 #include "wire/error.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 /* clang-format off */
 #define NAMES_IN_ORDER(relation, numbers) \
@@ -154,9 +156,8 @@ static ingot_status merge_by_key(ingot_connection *connection, const ingot_relat
     const ingot_names *key = &references->items[0].key;
     const char *match = equalities(scope, table, key, "source", key);
 
-    /* Citus takes no conversion of a row to text in a MERGE, so on shards all rows are written. */
-    const postgres_details *details = table->adapter_data;
-    const bool on_workers = details != NULL && citus_is_on_workers(&details->distribution);
+    /* A MERGE on the workers cannot convert a row to text, so there every row is written. */
+    const bool on_workers = citus_is_on_workers(citus_distribution_of(table));
     const char *differs = on_workers
                               ? NULL
                               : ingot_sql(scope, "%s <> %s", row_text(scope, "target", updatable),
@@ -186,7 +187,7 @@ static ingot_status merge_by_key(ingot_connection *connection, const ingot_relat
     const ingot_rows *results[STEPS] = {
         ingot_queue_query(connection, from_itself ? keyless : remove, NULL, 0)};
     /* A merge into a reference table updates before it inserts, and so ahead of new parents. */
-    if (from_itself && on_workers && details->distribution.replicated) {
+    if (from_itself && !citus_allows_merge(table)) {
         ingot_dml insertion = merge;
         insertion.update_columns.count = 0;
         INGOT_TRY(postgres_write(connection, &insertion, &results[INSERTION]));
@@ -274,12 +275,12 @@ ingot_status postgres_refill_by_key(ingot_connection *connection, const ingot_re
     INGOT_TRY(ingot_connection_begin(connection, 0));
     const ingot_status status = ingot_connection_end(
         connection, merge_by_key(connection, table, staged, references, columns, updatable, count));
-    if (status != INGOT_FAILED ||
-        !(postgres_failed_with(scope, "23505") || postgres_failed_with(scope, "23P01"))) {
+    if (status != INGOT_FAILED || !(postgres_failed_with(scope, SQLSTATE_UNIQUE_VIOLATION) ||
+                                    postgres_failed_with(scope, SQLSTATE_EXCLUSION_VIOLATION))) {
         return status;
     }
     scope->error = NULL;
-    bool all_wait = !postgres_session_of(connection)->citus;
+    bool all_wait = citus_allows_writes_in_one_statement(connection);
     for (size_t i = 0; i < references->count; i++) {
         all_wait &= references->items[i].waits;
     }

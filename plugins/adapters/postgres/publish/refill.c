@@ -10,23 +10,24 @@
  */
 #include "publish/refill.h"
 
-#include "capture/capture.h"
-#include "catalog/catalog.h"
+#include "catalog/names.h"
 #include "catalog/shape.h"
-#include "change/alter.h"
+#include "change/freeze.h"
+#include "change/keyless.h"
+#include "change/locks.h"
 #include "change/objects.h"
 #include "change/privileges.h"
 #include "change/stage.h"
+#include "citus/header.h"
+#include "citus/limits.h"
+#include "publish/alter.h"
 #include "publish/carry_over.h"
 #include "publish/difference.h"
-#include "publish/freeze.h"
-#include "publish/locks.h"
 #include "publish/references.h"
-#include "publish/views.h"
 #include "readers/dumps.h"
 #include "readers/standbys.h"
-#include "replication/keyless.h"
-#include "wire/result.h"
+#include "replication/coverage.h"
+#include "wire/query.h"
 
 typedef struct refill {
     ingot_connection *connection;
@@ -95,10 +96,8 @@ static ingot_status lock_and_inspect(refill *job)
         POSTGRES_ASK(connection, triggers_and_rules_query, table->sql, POSTGRES_CAPTURE_TRIGGER);
     const ingot_rows *publications = postgres_queue_publications(connection, table);
     job->automatic = POSTGRES_ASK(connection, automatic_query, table->sql);
-    /* A ctid means nothing across shards, and Citus may keep even a local table in one. */
-    job->comparison = postgres_session_of(connection)->citus
-                          ? NULL
-                          : postgres_queue_comparison(connection, table);
+    job->comparison =
+        citus_allows_ctid(connection) ? postgres_queue_comparison(connection, table) : NULL;
     INGOT_TRY(ingot_flush(connection));
 
     INGOT_TRY(postgres_read_attachments(scope, table, facts, &job->attached));

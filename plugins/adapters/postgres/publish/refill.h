@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/attachments.h"
-#include "citus/distribution.h"
+#include "catalog/catalog.h"
 
 /* Readers go on seeing the old rows, and are held only if the columns change. Both tables have the
  * one `distribution`. */

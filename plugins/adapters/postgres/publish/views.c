@@ -1,14 +1,15 @@
 #include "publish/views.h"
 
 #include "catalog/catalog.h"
+#include "catalog/names.h"
 #include "catalog/shape.h"
 #include "change/objects.h"
 #include "change/privileges.h"
+#include "citus/limits.h"
 #include "publish/carry_over.h"
 #include "publish/meaning.h"
 #include "wire/error.h"
-#include "wire/execute.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 typedef enum outcome {
     UNTOUCHED, /* it is still the same object, whether or not it was defined anew */
@@ -327,13 +328,11 @@ ingot_status postgres_start_rebinding(ingot_connection *connection,
     return changed_columns == NULL ? INGOT_OK : detach_affected(started);
 }
 
-/* The server refuses other columns. Citus refuses to turn a view that it has copied to the workers
- * into one that reads a table of the coordinator's. */
+/* CREATE OR REPLACE VIEW cannot remove, rename or retype a column. */
 bool postgres_view_must_be_recreated(const ingot_connection *connection)
 {
-    return postgres_failed_with(connection->scope, "42P16") ||
-           (postgres_failed_with(connection->scope, "0A000") &&
-            postgres_session_of(connection)->citus);
+    return postgres_failed_with(connection->scope, SQLSTATE_INVALID_TABLE_DEFINITION) ||
+           citus_refused_view(connection);
 }
 
 static ingot_status redefine(postgres_rebinding *rebinding, bound_view *bound)
@@ -400,11 +399,8 @@ static ingot_status rebind(postgres_rebinding *rebinding, bound_view *bound)
         status = try_in_savepoint(rebinding, bound, recreate);
         bound->outcome = status == INGOT_OK ? RECREATED : UNTOUCHED;
     }
-    /* Classes 42, 22, 0A and 3F are the ways in which a query fails to bind. */
     if (status == INGOT_FAILED &&
-        (ingot_equal(scope->error->code, "dependent_views") || postgres_failed_with(scope, "42") ||
-         postgres_failed_with(scope, "22") || postgres_failed_with(scope, "0A") ||
-         postgres_failed_with(scope, "3F"))) {
+        (ingot_equal(scope->error->code, "dependent_views") || postgres_failed_to_bind(scope))) {
         reject(rebinding, bound, scope->error->message);
         status = INGOT_OK;
     }

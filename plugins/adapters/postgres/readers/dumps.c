@@ -1,7 +1,9 @@
 #include "readers/dumps.h"
 
+#include "catalog/names.h"
+#include "readers/old_readers.h"
 #include "wire/error.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 /* clang-format off */
 
@@ -86,7 +88,7 @@ void postgres_protect_dumps(ingot_connection *connection, const ingot_relation *
 ingot_status postgres_may_discard(ingot_connection *connection, const ingot_relation *working,
                                   bool *allowed)
 {
-    static const char hosts_prefix[] = "_ingot_";
+
     const postgres_session *session = postgres_session_of(connection);
     *allowed = true;
     if (working->schema == NULL) {
@@ -95,7 +97,7 @@ ingot_status postgres_may_discard(ingot_connection *connection, const ingot_rela
     /* A plugin's own transaction is not tried again, should a dump begin before its commit. So the
      * host drops the table afterwards, unless the plugin named it and may want the name again. */
     if (session->in_transaction && !session->short_lock_timeout &&
-        strncmp(working->name, hosts_prefix, strlen(hosts_prefix)) == 0) {
+        strncmp(working->name, POSTGRES_WORKING_PREFIX, strlen(POSTGRES_WORKING_PREFIX)) == 0) {
         *allowed = false;
         return INGOT_OK;
     }

@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "readers/old_readers.h"
+#include "wire/session.h"
 
 /* Takes the look that came with a claim. */
 ingot_status postgres_note_earlier_dumps(ingot_connection *connection,

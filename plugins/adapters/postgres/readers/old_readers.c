@@ -7,7 +7,7 @@
 
 #include "readers/standbys.h"
 #include "wire/error.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 enum { LONGEST_PAUSE_MS = 128, BETWEEN_DUMPS_MS = 1000 };
 

@@ -1,7 +1,7 @@
 #include "readers/standbys.h"
 
 #include "readers/old_readers.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 /* clang-format off */
 

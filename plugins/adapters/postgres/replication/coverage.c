@@ -1,8 +1,8 @@
 #include "replication/coverage.h"
 
-#include "capture/capture.h"
 #include "catalog/catalog.h"
-#include "wire/result.h"
+#include "catalog/names.h"
+#include "wire/query.h"
 
 /* clang-format off */
 

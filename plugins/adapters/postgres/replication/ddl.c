@@ -2,8 +2,7 @@
 
 #include "catalog/catalog.h"
 #include "catalog/shape.h"
-#include "state/records.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 /* clang-format off */
 
@@ -125,14 +124,6 @@ static void add_table(ingot_scope *scope, const postgres_outline *outline, ingot
                          divided ? outline->partition_by : ""));
 }
 
-/* A collation is no part of what is sent. */
-static const char *bare_type(ingot_scope *scope, const ingot_column *column)
-{
-    const char *clause = strstr(column->type, " COLLATE ");
-    return clause == NULL ? column->type
-                          : ingot_copy_bytes(scope, column->type, (size_t)(clause - column->type));
-}
-
 void postgres_add_ddl(ingot_scope *scope, const ingot_columns *before,
                       const postgres_outline *after, ingot_names *ddl)
 {
@@ -144,12 +135,12 @@ void postgres_add_ddl(ingot_scope *scope, const ingot_columns *before,
     for (size_t i = 0; after->partition_of == NULL && i < after->columns.count; i++) {
         const ingot_column *column = after->columns.items[i];
         const ingot_column *old = ingot_find_column(before, column->name);
-        const char *type = bare_type(scope, column);
+        const char *type = postgres_without_collation(scope, column->type);
         if (old == NULL) {
             INGOT_PUSH(scope, *ddl,
                        ingot_sql(scope, "ALTER TABLE %s ADD COLUMN %I %s;", after->table->sql,
                                  column->name, type));
-        } else if (!ingot_equal(bare_type(scope, old), type)) {
+        } else if (!ingot_equal(postgres_without_collation(scope, old->type), type)) {
             INGOT_PUSH(scope, *ddl,
                        ingot_sql(scope, "ALTER TABLE %s ALTER COLUMN %I TYPE %s USING %I::%s;",
                                  after->table->sql, column->name, type, column->name, type));
@@ -306,13 +297,7 @@ static ingot_status add_forecast(ingot_connection *connection, const ingot_forec
 ingot_status postgres_foresee_ddl(ingot_connection *connection, const ingot_forecast *forecast)
 {
     const ingot_relation *table = forecast->destination;
-    const ingot_rows *publications = postgres_queue_publications(connection, table);
-    INGOT_TRY(ingot_flush(connection));
-    postgres_read_publications(connection, publications);
-    if (postgres_session_of(connection)->publications.cover_state &&
-        postgres_state_table(connection) == NULL) {
-        INGOT_TRY(postgres_admit_new_state(connection));
-    }
+
     postgres_coverage coverage;
     ingot_names ddl = {0};
     INGOT_TRY(postgres_find_coverage(connection, table, &coverage));

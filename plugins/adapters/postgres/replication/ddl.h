@@ -43,7 +43,7 @@ ingot_status postgres_admit_alteration(ingot_connection *connection,
 ingot_status postgres_admit_definition(ingot_connection *connection, const ingot_relation *table,
                                        const char *definition);
 
-/* Judges a planned build in the same way. */
+/* Judges a planned build in the same way. The session's `publications` must be up to date. */
 ingot_status postgres_foresee_ddl(ingot_connection *connection, const ingot_forecast *forecast);
 
 /* Warns that subscribers keep their copy of a table that is about to go, if they have one. */

@@ -1,8 +1,9 @@
 #include "replication/unlogged.h"
 
 #include "catalog/catalog.h"
-#include "change/objects.h"
-#include "wire/result.h"
+#include "catalog/crash_mark.h"
+#include "catalog/names.h"
+#include "wire/query.h"
 
 /* clang-format off */
 

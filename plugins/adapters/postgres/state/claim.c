@@ -9,15 +9,15 @@
  */
 #include "state/claim.h"
 
-#include "catalog/catalog.h"
 #include "change/privileges.h"
 #include "citus/session.h"
+#include "inspect/relations.h"
 #include "readers/dumps.h"
+#include "readers/old_readers.h"
 #include "replication/coverage.h"
 #include "state/records.h"
 #include "wire/error.h"
-#include "wire/execute.h"
-#include "wire/result.h"
+#include "wire/query.h"
 #include "wire/settings.h"
 
 #include <unistd.h>
@@ -207,7 +207,7 @@ ingot_status postgres_claim(ingot_connection *connection, ingot_claim *claim)
     session->claim_in_doubt = false;
     session->has_default_privileges = defaults->count > 0 ? POSTGRES_YES : POSTGRES_NO;
     claim->records = postgres_collect_records(connection->scope, records);
-    postgres_read_inspection(connection->scope, &inspection);
+    postgres_read_inspection(connection, &inspection);
     session->destination_is_new = destination->kind == INGOT_ABSENT;
     return INGOT_OK;
 }

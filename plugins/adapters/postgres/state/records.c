@@ -2,10 +2,11 @@
 
 #include "catalog/catalog.h"
 #include "change/objects.h"
+#include "citus/limits.h"
+#include "replication/coverage.h"
 #include "replication/ddl.h"
-#include "wire/database.h"
 #include "wire/error.h"
-#include "wire/result.h"
+#include "wire/query.h"
 
 #define STATE_TABLE "ingot_state"
 
@@ -118,7 +119,8 @@ ingot_status postgres_open_state(ingot_connection *connection, bool create)
                       : INGOT_OK);
         INGOT_TRY(ingot_connection_begin(connection, 0));
         const ingot_status status = ingot_connection_end(connection, create_state(connection));
-        if (status == INGOT_FAILED && postgres_failed_with(scope, "42501")) {
+        if (status == INGOT_FAILED &&
+            postgres_failed_with(scope, SQLSTATE_INSUFFICIENT_PRIVILEGE)) {
             return refuse_state(connection, access, scope->error->message);
         }
         INGOT_TRY(status);
@@ -181,9 +183,9 @@ ingot_status postgres_write_record(ingot_connection *connection, const ingot_rec
         POSTGRES_ASK(connection, sql, record->schema, record->name, record->kind);
         return INGOT_OK;
     }
-    /* A transaction that has written nothing has no identifier, and its commit does not await the
-     * disk. On Citus it may have none although the workers have written. */
-    const bool needed = !record->only_marks_commit || postgres_session_of(connection)->citus;
+    /* A transaction that has written nothing has no identifier, and its commit does not wait for
+     * the disk. So a record that only marks the commit is then left unwritten. */
+    const bool needed = !record->only_marks_commit || citus_may_write_on_workers(connection);
     const char *sql =
         ingot_sql(scope,
                   "INSERT INTO %s (schema_name, relation_name, kind, document, identity)\n"

@@ -18,15 +18,3 @@ typedef struct postgres_converter {
 
 /* Takes the body of a SelectStmt. */
 ingot_value *postgres_convert_query(const postgres_converter *self, const ingot_value *select);
-ingot_value *postgres_convert_source(const postgres_converter *self, const ingot_value *node);
-ingot_value *postgres_convert_expression(const postgres_converter *self, const ingot_value *node);
-/* Takes a ResTarget. */
-ingot_value *postgres_convert_item(const postgres_converter *self, const ingot_value *node);
-
-/* Adds what lies in the entries of `body` to the `inside` of `made`, but for those that are `done`,
- * which spaces separate. */
-void postgres_convert_rest(const postgres_converter *self, const ingot_value *body,
-                           const char *done, ingot_value *made);
-
-/* The texts of a list of String nodes, with NULL for any other. */
-ingot_names postgres_strings(ingot_scope *scope, const ingot_value *body, const char *key);

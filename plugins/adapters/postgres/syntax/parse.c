@@ -1,10 +1,9 @@
 #include "syntax/parse.h"
 
-#include <pg_query.h>
-
 #include "syntax/converter.h"
-#include "wire/execute.h"
-#include "wire/session.h"
+#include "wire/query.h"
+
+#include <pg_query.h>
 
 /* An operator matters only if a date, a timestamp, an interval or an integer can be passed to it.
  * A type stands in for a built-in one only where the search path puts it first. */

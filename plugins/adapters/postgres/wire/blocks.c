@@ -1,11 +1,10 @@
 #include "wire/blocks.h"
 
-#include "citus/session.h"
 #include "wire/error.h"
-#include "wire/execute.h"
 #include "wire/leftovers.h"
+#include "wire/pipeline.h"
+#include "wire/query.h"
 #include "wire/settings.h"
-#include "wire/transaction.h"
 
 #include <ingot/tokens.h>
 
@@ -54,12 +53,12 @@ void postgres_add_opening(ingot_connection *connection, ingot_statements *statem
     if (session->pooled) {
         postgres_add_settings(connection, statements, lasting);
     }
-    postgres_add_own(connection->scope, statements, postgres_workers_time_zone(connection));
+    postgres_add_own(connection->scope, statements, session->block_opening);
     postgres_add_own(connection->scope, statements, session->lease_guard);
 }
 
-ingot_status postgres_run_pipeline_in_block(ingot_connection *connection,
-                                            const ingot_statements *statements)
+static ingot_status run_pipeline_in_block(ingot_connection *connection,
+                                          const ingot_statements *statements)
 {
     ingot_scope *scope = connection->scope;
     ingot_statements all = {0};
@@ -149,7 +148,7 @@ static ingot_status run_in_own_block(ingot_connection *connection, const ingot_s
         return is_idle(connection) ? INGOT_OK : close_block(connection, script->sql, lasting);
     }
     if (PQtransactionStatus(postgres_session_of(connection)->link) == PQTRANS_INERROR &&
-        (postgres_failed_with(scope, "25001") || postgres_failed_with(scope, "2D000"))) {
+        postgres_forbids_block(scope)) {
         INGOT_TRY(postgres_rollback(connection));
         scope->error = NULL;
         return postgres_run_script(connection, script);
@@ -157,8 +156,8 @@ static ingot_status run_in_own_block(ingot_connection *connection, const ingot_s
     return status;
 }
 
-ingot_status postgres_run_script_in_block(ingot_connection *connection,
-                                          const ingot_statement *script)
+/* A script's BEGIN opens a block that lasts until another script ends it. */
+static ingot_status run_script_in_block(ingot_connection *connection, const ingot_statement *script)
 {
     const script_kind kind = classify(connection->scope, script->sql);
     const bool pooled = postgres_session_of(connection)->pooled;
@@ -173,4 +172,47 @@ ingot_status postgres_run_script_in_block(ingot_connection *connection,
     INGOT_TRY(postgres_run_script(connection, script));
     return open_block(connection,
                       names_level ? NULL : "SET TRANSACTION ISOLATION LEVEL READ COMMITTED", true);
+}
+
+/* A RESET must not take away the time zone that the rest of the model relies on. */
+static ingot_status run_script_and_restore(ingot_connection *connection,
+                                           const ingot_statement *script, bool wrap)
+{
+    postgres_session *session = postgres_session_of(connection);
+    INGOT_TRY(session->pooled ? postgres_check_poolable(connection, script->sql) : INGOT_OK);
+    INGOT_TRY((wrap ? run_script_in_block : postgres_run_script)(connection, script));
+    if (!session->settings_reset || (wrap && session->pooled)) {
+        return INGOT_OK;
+    }
+    session->settings_reset = false;
+    return postgres_run_script(
+        connection, INGOT_MAKE(connection->scope, ingot_statement, .sql = session->settings));
+}
+
+static bool is_script(const ingot_statement *statement)
+{
+    return (statement->flags & (INGOT_SCRIPT | POSTGRES_PRINTS_EXACTLY)) == INGOT_SCRIPT &&
+           statement->parameters.count == 0;
+}
+
+ingot_status postgres_run_statements(ingot_connection *connection,
+                                     const ingot_statements *statements)
+{
+    const postgres_session *session = postgres_session_of(connection);
+    const bool wrap = session->needs_blocks && !session->in_transaction;
+
+    for (size_t next = 0; next < statements->count;) {
+        ingot_statements batch = {statements->items + next, 0, 0};
+        while (next < statements->count && !is_script(statements->items[next])) {
+            batch.count++;
+            next++;
+        }
+        if (batch.count > 0) {
+            INGOT_TRY((wrap ? run_pipeline_in_block : postgres_run_pipeline)(connection, &batch));
+        } else {
+            INGOT_TRY(run_script_and_restore(connection, statements->items[next], wrap));
+            next++;
+        }
+    }
+    return INGOT_OK;
 }

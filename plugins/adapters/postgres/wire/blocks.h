@@ -1,8 +1,9 @@
 /*
- * Transaction blocks around statements that the host sends outside any.
+ * Wraps a transaction block around statements that the host sends outside a transaction.
  *
- * Behind a pooler, each transaction may meet a backend that knows nothing of the session. Citus
- * passes settings to its workers only within a block.
+ * This is needed where settings apply only within a block. Behind a pooler, each transaction may
+ * meet a backend that knows nothing of the session. A cluster passes settings to its workers only
+ * within a block.
  */
 #pragma once
 
@@ -11,9 +12,7 @@
 /* Adds what must follow each BEGIN. `lasting` is as for postgres_add_settings. */
 void postgres_add_opening(ingot_connection *connection, ingot_statements *statements, bool lasting);
 
-ingot_status postgres_run_pipeline_in_block(ingot_connection *connection,
-                                            const ingot_statements *statements);
-
-/* A script's BEGIN opens a block that lasts until another script ends it. */
-ingot_status postgres_run_script_in_block(ingot_connection *connection,
-                                          const ingot_statement *script);
+/* Sends the statements in as few pipelines as the scripts among them allow. If the session needs
+ * blocks and the host has no transaction open, each pipeline and script gets one. */
+ingot_status postgres_run_statements(ingot_connection *connection,
+                                     const ingot_statements *statements);

@@ -1,5 +1,7 @@
 #include "wire/error.h"
 
+#include "wire/session.h"
+
 #include <stdlib.h>
 
 const char *postgres_link_message(ingot_scope *scope, const PGconn *link)
@@ -20,6 +22,20 @@ bool postgres_failed_with(const ingot_scope *scope, const char *sqlstate)
 {
     return scope->error != NULL && scope->error->sqlstate != NULL &&
            strncmp(scope->error->sqlstate, sqlstate, strlen(sqlstate)) == 0;
+}
+
+bool postgres_forbids_block(const ingot_scope *scope)
+{
+    return postgres_failed_with(scope, SQLSTATE_ACTIVE_SQL_TRANSACTION) ||
+           postgres_failed_with(scope, SQLSTATE_INVALID_TRANSACTION_TERMINATION);
+}
+
+bool postgres_failed_to_bind(const ingot_scope *scope)
+{
+    return postgres_failed_with(scope, SQLSTATE_CLASS_SYNTAX_OR_ACCESS) ||
+           postgres_failed_with(scope, SQLSTATE_CLASS_DATA_EXCEPTION) ||
+           postgres_failed_with(scope, SQLSTATE_CLASS_NOT_SUPPORTED) ||
+           postgres_failed_with(scope, SQLSTATE_CLASS_INVALID_SCHEMA);
 }
 
 /* The server counts characters from 1. */
@@ -65,7 +81,8 @@ static void record(ingot_connection *connection, const PGresult *result, const c
 
 static bool failed_assertion(const ingot_scope *scope, const char *word)
 {
-    return postgres_failed_with(scope, "22P02") && strstr(scope->error->message, word) != NULL;
+    return postgres_failed_with(scope, SQLSTATE_INVALID_TEXT_REPRESENTATION) &&
+           strstr(scope->error->message, word) != NULL;
 }
 
 /* Two sessions that change one catalog row under no common lock, as GRANT does, get an internal
@@ -74,9 +91,9 @@ static bool failed_assertion(const ingot_scope *scope, const char *word)
 static bool lost_catalog_race(const ingot_scope *scope)
 {
     const char *message = scope->error->message;
-    return (postgres_failed_with(scope, "XX000") &&
+    return (postgres_failed_with(scope, SQLSTATE_INTERNAL_ERROR) &&
             strstr(message, "tuple concurrently") != NULL) ||
-           (postgres_failed_with(scope, "23505") &&
+           (postgres_failed_with(scope, SQLSTATE_UNIQUE_VIOLATION) &&
             strstr(message, "pg_type_typname_nsp_index") != NULL);
 }
 
@@ -114,14 +131,15 @@ ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
         scope->error->message = "the connection to PostgreSQL was lost";
         return classify(scope, "connection_lost", INGOT_LOST);
     }
-    if (postgres_failed_with(scope, "57014") && atomic_load(&session->cancelled)) {
+    if (postgres_failed_with(scope, SQLSTATE_QUERY_CANCELED) && atomic_load(&session->cancelled)) {
         return classify(scope, "cancelled", INGOT_CANCELLED);
     }
-    if (postgres_failed_with(scope, "55P03") || postgres_failed_with(scope, "40P01")) {
+    if (postgres_failed_with(scope, SQLSTATE_LOCK_NOT_AVAILABLE) ||
+        postgres_failed_with(scope, SQLSTATE_DEADLOCK_DETECTED)) {
         session->lock_failures++;
         return classify(scope, "lock_timeout", INGOT_RETRY);
     }
-    if (postgres_failed_with(scope, "40001") || lost_catalog_race(scope)) {
+    if (postgres_failed_with(scope, SQLSTATE_SERIALIZATION_FAILURE) || lost_catalog_race(scope)) {
         return classify(scope, "conflict", INGOT_RETRY);
     }
     if (failed_assertion(scope, POSTGRES_CHANGED)) {
@@ -149,7 +167,7 @@ ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
             scope,
             "take DISCARD ALL or pg_advisory_unlock_all() out of its hooks or materialization");
     }
-    if (postgres_failed_with(scope, "23505") && statement != NULL &&
+    if (postgres_failed_with(scope, SQLSTATE_UNIQUE_VIOLATION) && statement != NULL &&
         strncmp(statement, "MERGE INTO ", strlen("MERGE INTO ")) == 0) {
         ingot_hint(scope, "if the value only moves from one row to another, a merge still meets it "
                           "twice: make that index a UNIQUE ... DEFERRABLE constraint, or give an "

@@ -1,8 +1,8 @@
 #include "wire/formats.h"
 
-#include "catalog/types.h"
-#include "wire/execute.h"
-#include "wire/result.h"
+#include "wire/blocks.h"
+#include "wire/builtin_types.h"
+#include "wire/query.h"
 
 #include <ingot/tokens.h>
 
@@ -83,9 +83,9 @@ void postgres_add_exactly(ingot_connection *connection, ingot_statements *statem
         add_between_formats(scope, statements, postgres_use_own_formats, statement);
         return;
     }
-    /* Citus could send the whole query to a worker, and change the formats there. */
+    /* A cluster could send the whole query to a worker, and change the formats there. */
     const char *query =
-        unusual && !own && !session->citus ? as_subquery(scope, statement->sql) : NULL;
+        unusual && !own && !session->has_workers ? as_subquery(scope, statement->sql) : NULL;
     if (query == NULL) {
         INGOT_PUSH(scope, *statements, statement);
         return;

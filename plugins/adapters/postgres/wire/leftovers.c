@@ -1,6 +1,6 @@
 #include "wire/leftovers.h"
 
-#include "wire/execute.h"
+#include "wire/query.h"
 
 #include <ingot/tokens.h>
 

@@ -33,7 +33,18 @@ typedef struct postgres_publications {
     bool cover_state;       /* likewise */
 } postgres_publications;
 
-typedef struct postgres_watch postgres_watch; /* replication/watch.h */
+/* The published tables as they were before a transaction's DDL: see change/ddl_watch.h. */
+typedef struct postgres_watch {
+    ingot_scope *scope;
+    ingot_map *tables; /* their outlines, by their names in SQL */
+} postgres_watch;
+
+/* Shared by all workers, and read-only but for `lacks_state`. */
+typedef struct postgres_database {
+    ingot_names keywords; /* both end with NULL; of two equal keywords the later counts */
+    ingot_names values;
+    atomic_bool lacks_state;
+} postgres_database;
 
 typedef struct postgres_session {
     ingot_scope *scope; /* lives until the disconnect */
@@ -44,7 +55,15 @@ typedef struct postgres_session {
     /* Behind a pooler nothing outlives a transaction, not even the session's settings: open one
      * (ingot_connection_begin) around any statement that is sent past `execute`. */
     bool pooled;
-    bool citus;
+    bool needs_blocks; /* settings take effect only inside a transaction block: see blocks.h */
+
+    /* What a cluster needs of this layer. citus/session.h sets these fields. */
+    bool has_workers;            /* the server is a coordinator, and may run a query elsewhere */
+    const char *more_settings;   /* rows of (name, value) to apply with Ingot's own settings */
+    const char *block_opening;   /* a statement to follow each BEGIN, or NULL */
+    const char *routine_warning; /* the SQLSTATE of warnings that users need not see, or NULL */
+
+    bool checks_client;    /* the server can notice in mid-query that its client has gone */
     bool temporary_tables; /* the role may create them, and they last */
     int64_t deadlock_timeout_ms;
     const char *settings;  /* the statement that applies them */
@@ -120,10 +139,9 @@ static inline int64_t postgres_now_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-ingot_status postgres_connect(ingot_connection *connection);
-void postgres_disconnect(ingot_connection *connection);
-void postgres_cancel(ingot_connection *connection);
-
 /* From now on, logs the server's notices as they arrive. */
 void postgres_forward_notices(ingot_connection *connection);
 int32_t postgres_notice_level(const ingot_connection *connection, const PGresult *notice);
+
+/* Forgets the notes of a transaction that has ended. */
+void postgres_end_watch(postgres_session *session);

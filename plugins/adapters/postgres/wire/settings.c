@@ -1,15 +1,14 @@
 #include "wire/settings.h"
 
-#include "wire/database.h"
-#include "wire/execute.h"
 #include "wire/leftovers.h"
-#include "wire/result.h"
+#include "wire/pipeline.h"
+#include "wire/query.h"
 
-#define CLIENT_CHECK "client_connection_check_interval"
-
-const char *postgres_settings_query(ingot_scope *scope, const ingot_settings *settings,
-                                    const char *local, bool checks_client)
+const char *postgres_settings_query(ingot_scope *scope, const ingot_connection *connection,
+                                    const char *local)
 {
+    const postgres_session *session = postgres_session_of(connection);
+    const ingot_settings *settings = connection->settings;
     ingot_buffer sql = ingot_new_buffer(scope);
     /* A connection is idle, perhaps in a transaction, while its model works on another. */
     ingot_append_sql(&sql,
@@ -25,21 +24,17 @@ const char *postgres_settings_query(ingot_scope *scope, const ingot_settings *se
                          settings->statement_timeout_ms);
     }
     /* Without the check a killed client's query runs on, and keeps its claim. */
-    if (checks_client) {
-        ingot_append(&sql, "             ('" CLIENT_CHECK "', '500'),\n");
+    if (session->checks_client) {
+        ingot_append(&sql, "             ('client_connection_check_interval', '500'),\n");
     }
-    /* Without the probes a client whose machine has vanished keeps its claim for two hours.
-     * Citus refuses much DDL in a transaction that has used a shard without a connection. */
-    ingot_append(
-        &sql,
-        "             ('tcp_keepalives_idle', '" POSTGRES_KEEPALIVE_SECONDS "'),\n"
-        "             ('tcp_keepalives_interval', '" POSTGRES_KEEPALIVE_SECONDS "'),\n"
-        "             ('citus.propagate_set_commands',\n"
-        "              CASE WHEN current_setting('citus.version', true) <> '' THEN 'local' END),\n"
-        "             ('citus.enable_local_execution',\n"
-        "              CASE WHEN current_setting('citus.version', true) <> '' THEN 'off' END)\n"
-        "     ) AS setting (name, value)\n"
-        "WHERE value IS NOT NULL");
+    /* Without the probes, a client whose machine has vanished keeps its claim for two hours. */
+    ingot_append_sql(&sql,
+                     "             ('tcp_keepalives_idle', '" POSTGRES_KEEPALIVE_SECONDS "'),\n"
+                     "             ('tcp_keepalives_interval', '" POSTGRES_KEEPALIVE_SECONDS "'),\n"
+                     "%s"
+                     "     ) AS setting (name, value)\n"
+                     "WHERE value IS NOT NULL",
+                     session->more_settings);
     return sql.text;
 }
 
@@ -145,22 +140,6 @@ void postgres_note_statement(postgres_session *session, const ingot_statement *s
     }
 }
 
-ingot_status postgres_check_quoting(ingot_connection *connection)
-{
-    static const char *const needed[][2] = {{"standard_conforming_strings", "on"},
-                                            {"client_encoding", "UTF8"}};
-    const PGconn *link = postgres_session_of(connection)->link;
-    for (size_t i = 0; i < INGOT_COUNT(needed); i++) {
-        if (!ingot_equal(PQparameterStatus(link, needed[i][0]), needed[i][1])) {
-            ingot_fail(connection->scope, "not_supported", "%s must stay %s", needed[i][0],
-                       needed[i][1]);
-            return ingot_hint(connection->scope,
-                              "leave it as it is: the server would misread the SQL that follows");
-        }
-    }
-    return INGOT_OK;
-}
-
 static void add_assignments(ingot_scope *scope, ingot_statements *statements, const char *json,
                             bool local)
 {
@@ -179,10 +158,8 @@ void postgres_add_settings(ingot_connection *connection, ingot_statements *state
     ingot_scope *scope = connection->scope;
     const postgres_session *session = postgres_session_of(connection);
     postgres_add_own(scope, statements,
-                     lasting
-                         ? postgres_settings_query(scope, connection->settings, "false",
-                                                   strstr(session->settings, CLIENT_CHECK) != NULL)
-                         : session->settings);
+                     lasting ? postgres_settings_query(scope, connection, "false")
+                             : session->settings);
     add_assignments(scope, statements, session->model_settings, !lasting);
 }
 

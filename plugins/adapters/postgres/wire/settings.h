@@ -9,19 +9,16 @@
 
 #include "wire/session.h"
 
-/* The statement that applies Ingot's settings. `local` is SQL for whether they end with the
- * transaction. Servers on Windows refuse the setting that `checks_client` adds. */
-const char *postgres_settings_query(ingot_scope *scope, const ingot_settings *settings,
-                                    const char *local, bool checks_client);
+/* Returns the statement that applies Ingot's settings. `local` is an SQL condition for whether they
+ * end with the transaction. */
+const char *postgres_settings_query(ingot_scope *scope, const ingot_connection *connection,
+                                    const char *local);
 
 /* Behind a pooler: learns what its backends have been set to, which is what they are left with. */
 ingot_status postgres_learn_pool_settings(ingot_connection *connection);
 
 /* Notes what a statement that is about to run may change. */
 void postgres_note_statement(postgres_session *session, const ingot_statement *statement);
-
-/* Fails if a script has changed a setting without which the server would misread Ingot's text. */
-ingot_status postgres_check_quoting(ingot_connection *connection);
 
 /* Behind a pooler: these add the statements that open a transaction, and those that take a user's
  * settings and temporary tables off the backend before it commits. With `lasting`, the model's
@@ -42,3 +39,6 @@ ingot_status postgres_keep_settings(ingot_connection *connection, const ingot_ro
 
 /* Ends all that the model's statements have set. */
 ingot_status postgres_reset_settings(ingot_connection *connection);
+
+/* How often each end probes a silent TCP connection. Linux gives up after nine probes. */
+#define POSTGRES_KEEPALIVE_SECONDS "15"

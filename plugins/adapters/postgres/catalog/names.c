@@ -1,0 +1,12 @@
+#include "catalog/names.h"
+
+/* Citus adds a shard's number to a name, and can deadlock with itself if it must then shorten it.
+ */
+enum { INTERIM_NAME_LIMIT = 48 };
+
+const char *postgres_interim_name(ingot_scope *scope, const char *stem, const char *purpose)
+{
+    const uint64_t hash = ingot_hash(scope, ingot_sql(scope, "%I %s", stem, purpose));
+    return ingot_fit_name(scope, stem, ingot_format(scope, "_%016llx", (unsigned long long)hash),
+                          INTERIM_NAME_LIMIT);
+}

@@ -1,0 +1,16 @@
+/* The names and marks by which the adapter recognizes the objects that it has made. */
+#pragma once
+
+#include "wire/session.h"
+
+/* The host starts the name of every working relation with this. */
+#define POSTGRES_WORKING_PREFIX "_ingot_"
+
+/* How the name of every such trigger starts. Promotion sheds them with the old table. */
+#define POSTGRES_CAPTURE_TRIGGER "ingot_capture_"
+
+/* It opens the comment that ends the body of each of the project's functions. */
+#define POSTGRES_FUNCTION_MARK " /* made by Ingot: "
+
+/* A name for a passing object: it starts like `stem`, and differs for each `purpose`. */
+const char *postgres_interim_name(ingot_scope *scope, const char *stem, const char *purpose);

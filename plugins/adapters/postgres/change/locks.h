@@ -1,0 +1,18 @@
+/* Taking a relation and its views from their readers, and finding who keeps us from it. */
+#pragma once
+
+#include "catalog/attachments.h"
+
+/* Queues an exclusive lock on a staged table. It ends in INGOT_RETRY if another session, such as
+ * pg_dump, holds on to the table. */
+void postgres_lock_staged(ingot_connection *connection, const ingot_relation *staged);
+
+/* After a failed attempt, queues a wait that is long enough for an autovacuum of the table to give
+ * way. Readers and writers do not queue behind it. */
+void postgres_wait_for_vacuum(ingot_connection *connection, const ingot_relation *relation);
+
+/* Queues exclusive locks on the views and then on the relation, and the survey's confirmation.
+ * Without `all_views`, one that is neither re-pointed nor able to cause a deadlock is left alone.
+ */
+void postgres_lock_with_views(ingot_connection *connection, const postgres_attachments *attached,
+                              bool all_views);
