@@ -25,7 +25,7 @@ struct postgres_receiver {
     ingot_connection *connection;
     ingot_scope *scope; /* holds nothing but this */
     pthread_t thread;
-    bool has_thread; /* if none can start, each parcel is received as it is taken */
+    bool has_thread; /* if none can start, each chunk is received as it is taken */
 
     /* The thread's own. */
     entry *filling;

@@ -62,8 +62,9 @@ static const char columns_sql[] =
     "ORDER BY a.attrelid, a.attnum";
 enum { COLUMN_RELATION, COLUMN_NAME, COLUMN_TYPE, COLUMN_EQUALITY, COLUMN_UNIQUE };
 
-/* Each obstacle is a way for rows to change, or to look changed, without a statement trigger
- * firing. A table that was never analyzed is taken to have rows of 100 bytes. */
+/* An obstacle is a reason why a table's changes cannot be captured: its rows could change, or seem
+ * to, without a statement trigger firing. A table that was never analyzed is taken to have rows of
+ * 100 bytes. */
 static const char tables_sql[] =
     "SELECT t.oid,\n"
     "       sum(CASE WHEN m.relkind <> 'r' THEN 0 WHEN m.reltuples > 0 THEN m.reltuples\n"

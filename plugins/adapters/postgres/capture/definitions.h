@@ -8,6 +8,7 @@
 const ingot_rows *postgres_queue_definitions(ingot_connection *connection,
                                              const postgres_usage *usage);
 
-/* Sets the binding's `definitions` and `opaque`, and any `unsteady` that it lacks. */
+/* Sets the binding's `definitions` and `opaque`. If the query has not yet been found to be
+ * nondeterministic, this may also set `unsteady`, which names the cause. */
 ingot_status postgres_judge_definitions(ingot_connection *connection, const postgres_usage *usage,
                                         const ingot_rows *objects, ingot_binding *binding);

@@ -111,7 +111,8 @@ static bool is_exact_equality(long equality)
     return false;
 }
 
-/* The first literal that a date or time would read from the clock, or NULL. */
+/* Returns the first literal, such as 'today', that reads the clock when it becomes a date or a
+ * time. It skips any that occurs in `unless_in`. */
 static const char *find_clock_word(ingot_scope *scope, const char *sql, const char *unless_in)
 {
     static const char *const words[] = {"'now", "'today", "'tomorrow", "'yesterday"};
@@ -218,8 +219,9 @@ const ingot_rows *postgres_queue_formats(ingot_connection *connection)
     return ingot_queue_query(connection, formats_sql, NULL, POSTGRES_OWN);
 }
 
-/* The rest of the signature is taken under Ingot's own formats. The database's count only for a
- * query that they can affect, so that no other is refreshed in full when they change. */
+/* The rest of the signature is taken under Ingot's own formats. The database's formats are added
+ * only for a query that they can affect, so that other views are not refreshed in full when they
+ * change. */
 static void add_formats(const postgres_usage *usage, const ingot_rows *functions,
                         ingot_buffer *signature)
 {

@@ -1,6 +1,10 @@
 /*
- * Change logs. Each is a table in the state schema, and a trigger function of the same name fills
- * it. Both carry a label as their comment, which says whom they serve and how they were wired.
+ * Change logs.
+ *
+ * Each is a table in the state schema, which a trigger function of the same name fills. Both have a
+ * label as their comment. It names the view and the table that they serve, and holds a hash of
+ * their wiring: the catalog rows of the triggers, columns and partitions that a complete log
+ * depends on.
  */
 #pragma once
 
@@ -13,7 +17,7 @@
  * stay idle, since the refresh would only forget their entries. */
 #define POSTGRES_REFRESHED_LOG "ingot.refreshed_log"
 
-/* Whether it holds the changes to the very view that it serves. */
+/* Whether the log records changes to the view's own table, and not to one that the view reads. */
 static inline bool postgres_is_own_log(const ingot_change_log *log)
 {
     return ingot_equal(log->table->sql, log->view->sql);
@@ -22,7 +26,7 @@ static inline bool postgres_is_own_log(const ingot_change_log *log)
 /* Names the log's table, and its function. */
 const ingot_relation *postgres_name_log(const ingot_connection *connection,
                                         const ingot_change_log *log);
-/* The label that fits the log as it is wired now. */
+/* Computes the label for the log's present wiring. */
 ingot_status postgres_label_log(ingot_connection *connection, const ingot_change_log *log,
                                 const char **label);
 

@@ -75,8 +75,9 @@ static int compare_views(const void *first, const void *second)
     return strcmp(left->relation->identity, right->relation->identity);
 }
 
-/* A view's height depends only on its readers, so it is the same whichever table is surveyed. Views
- * can be made to read each other, which the limit on passes bears. */
+/* Sorts views so that each comes before those that it reads. A view's height depends only on its
+ * readers, so the order is the same from whichever table it was reached. The passes are limited
+ * because views can be made to read each other in a circle. */
 static void order_views(ingot_scope *scope, postgres_views *views, const ingot_map *by_identity)
 {
     bool raised = true;
@@ -109,7 +110,7 @@ static ingot_values *list_for(postgres_attachments *attached, const char *kind)
     if (ingot_equal(kind, "grant")) {
         return &attached->grants;
     }
-    return ingot_equal(kind, "remark") ? &attached->comments : &attached->unmovable;
+    return ingot_equal(kind, "comment") ? &attached->comments : &attached->unmovable;
 }
 
 ingot_status postgres_read_attachments(ingot_scope *scope, const ingot_relation *relation,

@@ -1,9 +1,9 @@
 /*
- * A survey: everything that is attached to a relation, and so must survive its replacement.
+ * Everything that is attached to a relation, and so must survive its replacement.
  *
- * It is taken without a lock, so that the slow work can be done from it while readers go on. Its
- * digest then lets the server confirm, under the lock and without a round trip, that it still
- * holds.
+ * The attachments are read without a lock, so that the slow work can be done while readers go on.
+ * Their digest then lets the server confirm, under the lock and without a round trip, that they
+ * have not changed.
  */
 #pragma once
 
@@ -12,22 +12,24 @@
 /* A view that reads the relation, directly or through others. */
 typedef struct postgres_view {
     ingot_relation *relation; /* with its `kind` and `identity` */
-    ingot_names sources;      /* the identities of the surveyed relations that it reads */
+    ingot_names sources;      /* what it reads, of the relation and these views, by identity */
     bool direct;
-    ingot_names columns; /* of the surveyed relation, that it names */
+    ingot_names columns; /* the columns of the relation that it names */
     bool replaceable;    /* a plain view, that our role may define anew */
     int64_t height;      /* of the longest chain of views that read this one */
 } postgres_view;
 
 typedef INGOT_LIST(postgres_view *) postgres_views;
 
-/* Most of a survey's cost is in finding nothing, so a part that is likely empty can be left out. */
+/* Most of the query's time goes into finding nothing, so a part that is likely empty can be left
+ * out. */
 typedef struct postgres_attachment_parts {
     bool attachments; /* every list below but `views` */
     bool views;
 } postgres_attachment_parts;
 
-/* Each fact is a mapping. Its `columns` are those without which it cannot exist. */
+/* Each item of the lists is a mapping, called a fact, with the keys given here. Its `columns` are
+ * the columns that it cannot exist without. */
 typedef struct postgres_attachments {
     ingot_relation *relation; /* with its `kind`, `identity` and `comment`; it may be absent */
     const char *owner;        /* NULL if that is our role */
@@ -46,14 +48,16 @@ typedef struct postgres_attachments {
     ingot_values grants;
     /* `sql` that restores a comment or a mark; some belong to an `index`, or need a `table`. */
     ingot_values comments;
-    /* What only this very object can keep: its `name` for a message, and its `catalog`. One that is
-     * `broad` would cover any table here, and so does not stand against a change of kind. */
+    /* What cannot be moved to another relation, such as a trigger or a foreign key. Each has a
+     * `name` for a message, and its `catalog`. One that is `broad`, such as a publication of the
+     * schema, would cover any table here, and so does not forbid a change of kind. */
     ingot_values unmovable;
-    /* Readers before what they read, in an order that all promotions agree on. */
+    /* Each view comes before the views that it reads. All promotions agree on the order, and lock
+     * in it. */
     postgres_views views;
 } postgres_attachments;
 
-/* A survey in two halves around a flush. */
+/* The first queues the query, and the second reads its rows after a flush. The third does both. */
 const ingot_rows *postgres_queue_attachments(ingot_connection *connection,
                                              const ingot_relation *relation);
 ingot_status postgres_read_attachments(ingot_scope *scope, const ingot_relation *relation,
@@ -63,8 +67,8 @@ ingot_status postgres_fetch_attachments(ingot_connection *connection,
                                         const ingot_relation *relation,
                                         postgres_attachments *attached);
 
-/* The same, starting from the parts that an earlier inspection suggests. The second half goes back
- * to the server if that has left anything out. */
+/* These ask only for the parts that an earlier inspection makes likely. The second goes back to the
+ * server if that has left anything out. */
 const ingot_rows *postgres_queue_likely_attachments(ingot_connection *connection,
                                                     const ingot_relation *inspected);
 ingot_status postgres_finish_likely_attachments(ingot_connection *connection,
@@ -72,13 +76,13 @@ ingot_status postgres_finish_likely_attachments(ingot_connection *connection,
                                                 const ingot_rows *rows,
                                                 postgres_attachments *attached);
 
-/* Queues a statement that ends in INGOT_RETRY if the survey no longer holds. */
+/* Queues a statement that fails with INGOT_RETRY if the attachments have changed. */
 void postgres_confirm_attachments(ingot_connection *connection,
                                   const postgres_attachments *attached);
-/* Likewise, if the destination exists. */
+/* Queues a statement that fails with INGOT_RETRY if the destination exists. */
 void postgres_confirm_absence(ingot_connection *connection, const ingot_relation *destination);
 
-/* The names of the survey's pins, with commas; NULL if it has none. */
+/* Returns the names of the unmovable objects, joined by commas, or NULL if there are none. */
 const char *postgres_name_unmovable(ingot_scope *scope, const postgres_attachments *attached,
                                     bool broad_too);
 
@@ -88,7 +92,8 @@ bool postgres_must_stay(const postgres_attachments *attached);
 /* Fails if another relation cannot take this one's place without a loss. */
 ingot_status postgres_check_replaceable(ingot_scope *scope, const postgres_attachments *attached);
 
-/* Fails if stored rows in this relation's place would show its grantees what it does not. */
+/* Fails if a table in this view's place would show its grantees rows that the view hides from
+ * them. */
 ingot_status postgres_check_storable(ingot_scope *scope, const postgres_attachments *attached);
 
 /* The first of the fact's columns that is not among `columns`; NULL if all are. */

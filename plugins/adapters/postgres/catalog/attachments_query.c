@@ -1,5 +1,5 @@
 /*
- * One row a fact, each a JSON mapping: survey.h lists their keys.
+ * The query returns one row for each fact, as a JSON mapping. attachments.h lists their keys.
  *
  * Every catalog is entered by an index, through a subquery that the planner cannot turn into a
  * join, so the cost does not grow with the database. No fact changes when a table is vacuumed, or
@@ -129,10 +129,10 @@
 #define MAY_BECOME(member, role) \
     "pg_has_role(" member ", " role ", CASE WHEN " SINCE(16) " THEN 'SET' ELSE 'MEMBER' END)"
 
-/* Only its grantor can make a delegated grant again, once the owner has let it. Citus would not take
- * the change of role to its workers. */
+/* A grant made by a role other than the owner can be repeated only as that role. It is unmovable if
+ * we cannot become the role, or on a cluster, whose workers would not see the change of role. */
 #define UNMOVABLE_GRANTS \
-    "SELECT 'pin', json_build_object('name', format('a grant by role %s', g.grantor::regrole))\n" \
+    "SELECT 'unmovable', json_build_object('name', format('a grant by role %s', g.grantor::regrole))\n" \
     "FROM " PRIVILEGES \
     "  AND g.grantor <> r.relowner AND NOT (\n" \
     "      " MAY_BECOME("session_user", "g.grantor") "\n" \
@@ -158,12 +158,12 @@
     "  AND NOT r.relacl @> makeaclitem(r.relowner, r.relowner, g.privilege_type, false)\n"
 
 #define COMMENTS \
-    "SELECT 'remark', json_build_object('columns', names, 'sql',\n" \
+    "SELECT 'comment', json_build_object('columns', names, 'sql',\n" \
     "    format('COMMENT ON COLUMN %s.%I IS %L', r.name, names[1], description))\n" \
     "FROM (SELECT description, " COLUMN_NAMES("ARRAY[objsubid]") " AS names FROM pg_description\n" \
     "      WHERE objoid = r.oid AND classoid = 'pg_class'::regclass AND objsubid > 0) AS d\n" \
     "UNION ALL\n" \
-    "SELECT 'remark', json_build_object(\n" \
+    "SELECT 'comment', json_build_object(\n" \
     "    'table', true, 'index', CASE WHEN k.contype NOT IN ('c', 'n') THEN k.conname END,\n" \
     "    'columns', " COLUMN_NAMES("k.conkey") ",\n" \
     "    'sql', format('COMMENT ON CONSTRAINT %I ON %s IS %L', k.conname, r.name, k.comment))\n" \
@@ -171,9 +171,9 @@
     "      FROM pg_constraint WHERE conrelid = r.oid AND contype IN ('p', 'u', 'x', 'c', 'n')) AS k\n" \
     "WHERE k.comment IS NOT NULL\n"
 
-/* Whatever depends on the relation pins it, unless another kind of fact accounts for it. */
+/* Any object that depends on the relation is unmovable, unless another kind of fact covers it. */
 #define UNMOVABLE_DEPENDENTS \
-    "SELECT 'pin', json_build_object(\n" \
+    "SELECT 'unmovable', json_build_object(\n" \
     "    'name', pg_describe_object(d.classid, d.objid, d.objsubid),\n" \
     "    'catalog', d.classid::regclass, 'columns', " COLUMN_NAMES("ARRAY[d.refobjsubid]") ")\n" \
     "FROM pg_depend AS d\n" \
@@ -193,11 +193,11 @@
     "         FROM pg_trigger WHERE oid = d.objid)\n" \
     "    ELSE false END\n" \
     "UNION ALL\n" \
-    "SELECT 'pin', json_build_object('name', pg_describe_object(classid, objid, objsubid))\n" \
+    "SELECT 'unmovable', json_build_object('name', pg_describe_object(classid, objid, objsubid))\n" \
     "FROM " TYPE_DEPENDENTS
 
 #define UNMOVABLE_PROPERTIES \
-    "SELECT 'pin', json_build_object('name', name)\n" \
+    "SELECT 'unmovable', json_build_object('name', name)\n" \
     "FROM unnest(ARRAY[\n" \
     "    CASE WHEN r.relkind = 'p' THEN 'its partitioning' END,\n" \
     "    CASE WHEN r.relrowsecurity OR r.relforcerowsecurity THEN 'its row security' END,\n" \
@@ -215,7 +215,7 @@
     "     FROM " MEMBERSHIPS " LIMIT 1)\n" \
     "]) AS name WHERE name IS NOT NULL\n" \
     "UNION ALL\n" \
-    "SELECT 'pin', json_build_object('name', 'publication ' || p.pubname, 'broad', true,\n" \
+    "SELECT 'unmovable', json_build_object('name', 'publication ' || p.pubname, 'broad', true,\n" \
     "                                'catalog', 'pg_publication_rel')\n" \
     "FROM pg_publication AS p\n" \
     "WHERE r.relkind = 'r' AND r.relpersistence = 'p'\n" \
@@ -259,7 +259,7 @@
     "FROM edge, LATERAL (SELECT * FROM pg_class WHERE oid = edge.view OFFSET 0) AS v\n" \
     "WHERE edge.source <> 0)\n"
 
-/* Holds for at least every relation of which ATTACHMENTS has something to say. */
+/* This is true for every relation for which ATTACHMENTS returns a row, and may be for others. */
 #define MAY_HAVE_ATTACHMENTS \
     "(r.relkind, r.relpersistence, r.relreplident, r.reltablespace, r.reloftype)\n" \
     "    <> ('r', 'p', 'd', 0, 0)\n" \
@@ -285,7 +285,7 @@
     "OR (SELECT true FROM " TYPE_DEPENDENTS " LIMIT 1)\n" \
     "OR (SELECT true FROM " MEMBERSHIPS " LIMIT 1)\n"
 
-/* Stands in for a part, and says when it should not have been left out. */
+/* This replaces a part that is left out. It returns a row if the part would not have been empty. */
 #define OMISSION(condition) "SELECT 'omission', json_build_object() WHERE " condition
 
 #define ATTACHMENTS \
@@ -312,7 +312,7 @@ static const char opening[] =
 const char *postgres_attachments_query(ingot_scope *scope, postgres_attachment_parts parts)
 {
     return ingot_format(
-        scope, "%sUNION ALL\n%sUNION ALL\n%s) AS facts (kind, fact)\n) AS survey", opening,
+        scope, "%sUNION ALL\n%sUNION ALL\n%s) AS facts (kind, fact)\n) AS attachments", opening,
         parts.attachments ? ATTACHMENTS : OMISSION(MAY_HAVE_ATTACHMENTS),
         parts.views ? VIEWS : OMISSION(POSTGRES_HAS_READERS("r") "\n"));
 }

@@ -1,7 +1,9 @@
 /*
  * The server believes what a function is declared to be, and never works it out. So a draft is made
  * with a body that the server binds at once, its node tree is read, and the draft is rolled back.
- * The function is then as steady as the least steady thing that this tree, or a view in it, uses.
+ *
+ * The function is then as volatile as the most volatile thing that this tree, or a view in it,
+ * uses.
  */
 #include "catalog/function_traits.h"
 

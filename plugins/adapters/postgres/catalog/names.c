@@ -1,7 +1,7 @@
 #include "catalog/names.h"
 
-/* Citus adds a shard's number to a name, and can deadlock with itself if it must then shorten it.
- */
+/* This leaves room for a shard's number. A cluster can deadlock with itself if it must shorten a
+ * name. */
 enum { INTERIM_NAME_LIMIT = 48 };
 
 const char *postgres_interim_name(ingot_scope *scope, const char *stem, const char *purpose)

@@ -6,11 +6,13 @@
 /* The host starts the name of every working relation with this. */
 #define POSTGRES_WORKING_PREFIX "_ingot_"
 
-/* How the name of every such trigger starts. Promotion sheds them with the old table. */
+/* The name of every trigger that captures changes starts with this. Promotion does not carry these
+ * triggers over. */
 #define POSTGRES_CAPTURE_TRIGGER "ingot_capture_"
 
-/* It opens the comment that ends the body of each of the project's functions. */
+/* This opens the comment that ends the body of each of the project's functions. */
 #define POSTGRES_FUNCTION_MARK " /* made by Ingot: "
 
-/* A name for a passing object: it starts like `stem`, and differs for each `purpose`. */
+/* Returns a name for a short-lived object. It starts like `stem`, and differs for each `purpose`.
+ */
 const char *postgres_interim_name(ingot_scope *scope, const char *stem, const char *purpose);

@@ -13,12 +13,13 @@ typedef struct postgres_shape {
     int64_t last_position; /* in the destination, of the last column that stays */
 } postgres_shape;
 
-/* A comparison in two halves around a flush. The destination may be absent. */
+/* The first queues the comparison, and the second reads its rows after a flush. The destination may
+ * be absent. */
 const ingot_rows *postgres_queue_shape(ingot_connection *connection, const ingot_relation *staged,
                                        const ingot_relation *destination);
 postgres_shape postgres_read_shape(ingot_scope *scope, const ingot_rows *rows);
 
-/* The same from two descriptions, which know nothing of collations. */
+/* Compares two lists of columns without asking the server, and so ignores collations. */
 postgres_shape postgres_compare_columns(ingot_scope *scope, const ingot_columns *before,
                                         const ingot_columns *after);
 

@@ -43,7 +43,7 @@ static bool is_among(ingot_scope *scope, const spelling *type, const char *choic
     return strstr(choices, ingot_format(scope, "|%s|", type->name)) != NULL;
 }
 
-/* The like of a type that has a length, without any; NULL for other types. */
+/* For a type that has a length, returns the same type without a limit. Returns NULL for others. */
 static const char *without_length(ingot_scope *scope, const spelling *type)
 {
     if (is_among(scope, type,
@@ -151,7 +151,7 @@ static bool holds(ingot_scope *scope, const spelling *wide, const spelling *narr
                     "timestamp without time zone|timestamp with time zone|");
 }
 
-/* For two types of which neither holds the other. */
+/* Returns a third type that holds the values of both, or NULL if there is none. */
 static const char *common_type(ingot_scope *scope, const spelling *left, const spelling *right)
 {
     enum { GREATEST_PRECISION = 1000 };
@@ -236,8 +236,7 @@ static bool has_exact_equality(const ingot_column *column)
     }
 }
 
-/* A value's text serves for any type. The common ones have a cheaper way, which is also immutable,
- * as Citus wants the conditions of a MERGE to be. */
+/* Whether the values hold floats inside them, as a list of floats or a point does. */
 static bool holds_floats(ingot_scope *scope, const ingot_column *column)
 {
     if (column->family == INGOT_FAMILY_LIST && column->element_family == INGOT_FAMILY_FLOAT) {
@@ -248,6 +247,8 @@ static bool holds_floats(ingot_scope *scope, const ingot_column *column)
     return is_among(scope, &read, "|point|line|lseg|box|path|polygon|circle|");
 }
 
+/* A value's text would serve for any type. The common types have a cheaper way, which is also
+ * immutable, as a cluster needs the conditions of a MERGE to be. */
 ingot_names postgres_distinguish(ingot_scope *scope, const ingot_column *column, const char *value)
 {
     ingot_names parts = {0};

@@ -1,4 +1,4 @@
-/* Types: their families, how one widens to another, and how values convert and compare. */
+/* How one type widens to another, and how values are converted and compared. */
 #pragma once
 
 #include "wire/session.h"
@@ -13,7 +13,7 @@ bool postgres_cast_cuts(ingot_scope *scope, const char *type);
  * length, so this leaves the length to the assignment, which raises an error instead. */
 const char *postgres_convert(ingot_scope *scope, const char *expression, const char *type);
 
-/* The equality of a column of the inspected table. */
+/* Returns the operator that tests a column of the inspected table for equality. */
 const char *postgres_equality_of(const ingot_relation *table, const char *column);
 
 const char *postgres_widen(ingot_scope *scope, const ingot_column *present,

@@ -65,7 +65,8 @@ static bool defines(ingot_scope *scope, ingot_token verb, ingot_token previous, 
     return ingot_token_in(previous, "create drop") && names_table(scope, previous);
 }
 
-/* What a block of code does is unknown, but the adapter's own blocks are no scripts. */
+/* A user's DO or CALL may do anything, so it counts as DDL. The adapter's own DO blocks lack
+ * INGOT_SCRIPT, and do not count. */
 static reading read_statement(ingot_scope *scope, const ingot_statement *statement)
 {
     const bool is_script = (statement->flags & INGOT_SCRIPT) != 0;
@@ -87,7 +88,7 @@ static ingot_status run_one(ingot_connection *connection, const ingot_statement 
     return postgres_execute(connection, &(ingot_statements){&statement, 1, 1});
 }
 
-/* The host is in the middle of a flush, so these go past its queue. */
+/* The host is in the middle of a flush, so these statements bypass its queue. */
 static ingot_status ask(ingot_connection *connection, const char *sql, ingot_rows *rows)
 {
     const ingot_statement *statement = INGOT_MAKE(connection->scope, ingot_statement, .sql = sql,
@@ -198,7 +199,8 @@ static ingot_status run_script(ingot_connection *connection, const char *sql)
                                           .flags = INGOT_SCRIPT));
 }
 
-/* A statement that forbids a block says so before it has done anything, and then runs bare. */
+/* A statement that cannot run in a block fails before it has done anything. It is then run again
+ * outside one. */
 static ingot_status run_in_own_block(ingot_connection *connection, const ingot_statement *statement)
 {
     ingot_scope *scope = connection->scope;
@@ -263,7 +265,8 @@ ingot_status postgres_execute_watched(ingot_connection *connection,
     return status;
 }
 
-/* The adapter's own renames and drops are not read, so that a swap costs no notes. */
+/* Statements with POSTGRES_OWN are not watched, so that a swap costs no extra queries. A rename or
+ * a drop that a plugin asks for must therefore start the watch itself. */
 static ingot_status watch_from_here(ingot_connection *connection)
 {
     if (!postgres_session_of(connection)->publications.any) {
@@ -309,7 +312,7 @@ static ingot_status spare_parents_readers(ingot_connection *connection, const in
     return found->count > 0 ? postgres_require_no_old_snapshots(connection) : INGOT_OK;
 }
 
-/* Only a working table comes without its identity. */
+/* A relation without an `identity` is a working table, which no subscriber has. */
 ingot_status postgres_drop_watched(ingot_connection *connection, const ingot_relation *relation)
 {
     if (relation->identity != NULL) {

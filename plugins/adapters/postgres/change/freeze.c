@@ -2,9 +2,9 @@
  * The steps, for the table and for each of its partitions:
  *
  *   1. Suspend what would refuse a TRUNCATE, hide rows, or take the reload for a change.
- *   2. Put the rows by in an unlogged table, which no other session ever sees, and truncate.
+ *   2. Save the rows in an unlogged table, which no other session ever sees, and truncate.
  *   3. Copy them back through the client. A connection cannot copy both ways at once, and COPY
- *      FREEZE bears no open cursor, so they go in ranges of ctid that fit a few megabytes.
+ *      FREEZE allows no open cursor, so they go in ranges of ctid that fit a few megabytes.
  *   4. Restore what was suspended.
  */
 #include "change/freeze.h"

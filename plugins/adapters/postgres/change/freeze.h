@@ -18,8 +18,8 @@ ingot_status postgres_plan_freezing(ingot_connection *connection, const ingot_re
                                     bool *can_freeze);
 
 /* Truncates the table, and gives it the source's rows, frozen. `columns` are all that it stores,
- * and the source has them with the same types. Nothing may stand against a plain TRUNCATE and COPY.
- */
+ * and the source has them with the same types. The table must have no trigger, rule or key that
+ * interferes with TRUNCATE or COPY. */
 ingot_status postgres_load_frozen(ingot_connection *connection, const ingot_relation *table,
                                   const ingot_relation *source, const ingot_names *columns);
 

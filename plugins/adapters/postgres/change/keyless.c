@@ -10,8 +10,8 @@
 #include "readers/standbys.h"
 #include "wire/query.h"
 
-/* Rows are few if a subscriber scans for them in about the time that a reload would take it, or if
- * it compares so few pairs of rows that it is done in seconds. */
+/* Rows count as few if a subscriber finds them in about the time that a reload would take, or if it
+ * compares so few pairs of rows that it is done in seconds. */
 enum { FEW_ROWS = 200, FEW_COMPARISONS = 100 * 1000 * 1000 };
 
 /* A partitioned table's own setting counts where its partitions are published under its name. */
@@ -158,7 +158,8 @@ static ingot_status write_through_copy(ingot_connection *connection, const ingot
     return postgres_drop(connection, copy);
 }
 
-/* Of a statement that deletes and updates nothing, only a merge's insertions remain. */
+/* The statement is known to delete and update nothing, so only the insertions of a merge are left
+ * to do. */
 static ingot_status write_insertions(ingot_connection *connection, const ingot_dml *dml,
                                      const ingot_rows **result)
 {
@@ -171,7 +172,8 @@ static ingot_status write_insertions(ingot_connection *connection, const ingot_d
     return postgres_write(connection, &insertions, result);
 }
 
-/* A table that is not Ingot's is left undecided, and the server tells its owner what it needs. */
+/* A table that is not Ingot's keeps its replica identity, and the server's error tells its owner
+ * what it needs. */
 ingot_status postgres_write_published(ingot_connection *connection, const ingot_dml *dml,
                                       const ingot_rows **result)
 {

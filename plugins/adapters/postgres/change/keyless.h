@@ -22,7 +22,7 @@ typedef enum postgres_removal {
 } postgres_removal;
 
 /* `going` is a query that counts the rows to be deleted or updated; NULL stands for all. Fails if
- * there is no way that subscribers would bear. */
+ * there is no way that subscribers could follow. */
 ingot_status postgres_choose_removal(ingot_connection *connection, const ingot_relation *table,
                                      const postgres_coverage *coverage, const char *going,
                                      postgres_removal *removal);

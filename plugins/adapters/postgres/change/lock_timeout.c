@@ -12,7 +12,8 @@ void postgres_limit_lock_waits(ingot_connection *connection)
     const postgres_session *session = postgres_session_of(connection);
     const bool longer = (session->lock_failures + 1) % ATTEMPTS_PER_LONGER_WAIT == 0;
     const int64_t wanted = longer ? LONGER_WAIT_MS : BRIEF_WAIT_MS;
-    /* Giving up before the server looks for deadlocks means that a reader is never its victim. */
+    /* Giving up before the server checks for deadlocks means that it never cancels a reader to end
+     * one. */
     const int64_t safe = session->deadlock_timeout_ms / 3 + 1;
     citus_limit_lock_waits(connection);
     POSTGRES_ASK(connection, "SELECT set_config('lock_timeout', $1, true)",

@@ -7,7 +7,7 @@
 /* Queues a short limit on waits for locks, for the rest of the transaction. */
 void postgres_limit_lock_waits(ingot_connection *connection);
 
-/* Queued around work that locks readers out, which must be impatient even inside a caller's
- * transaction that is not. If the work fails, the rollback to its savepoint ends the impatience. */
+/* Call these around work that locks readers out. They apply the short limit even in a caller's
+ * transaction that lacks it. If the work fails, the rollback to its savepoint lifts the limit. */
 void postgres_start_short_lock_timeout(ingot_connection *connection);
 void postgres_end_short_lock_timeout(ingot_connection *connection);

@@ -1,4 +1,4 @@
-/* Taking a relation and its views from their readers, and finding who keeps us from it. */
+/* Locks a relation and its views against their readers. */
 #pragma once
 
 #include "catalog/attachments.h"
@@ -11,8 +11,8 @@ void postgres_lock_staged(ingot_connection *connection, const ingot_relation *st
  * way. Readers and writers do not queue behind it. */
 void postgres_wait_for_vacuum(ingot_connection *connection, const ingot_relation *relation);
 
-/* Queues exclusive locks on the views and then on the relation, and the survey's confirmation.
- * Without `all_views`, one that is neither re-pointed nor able to cause a deadlock is left alone.
- */
+/* Queues exclusive locks on the views and then on the relation, and confirms that the attachments
+ * have not changed. Without `all_views`, it skips a view that will not be redefined and cannot
+ * cause a deadlock. */
 void postgres_lock_with_views(ingot_connection *connection, const postgres_attachments *attached,
                               bool all_views);

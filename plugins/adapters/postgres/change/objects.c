@@ -72,8 +72,8 @@ ingot_status postgres_drop(ingot_connection *connection, const ingot_relation *r
         return INGOT_OK;
     }
     postgres_protect_dumps(connection, relation);
-    /* A relation that was found in the catalog may have readers, and the caller's caller may be
-     * patient. */
+    /* A relation that was found in the catalog may have readers, and an enclosing transaction may
+     * lack the short lock timeout. */
     const bool may_have_readers = relation->identity != NULL && connection->depth > 1;
     if (may_have_readers) {
         postgres_start_short_lock_timeout(connection);

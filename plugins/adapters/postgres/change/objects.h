@@ -1,4 +1,5 @@
-/* The small DDL operations: schemas, and dropping, renaming and fitting a relation. */
+/* The small DDL operations: creating a schema, dropping and renaming a relation, and giving it
+ * indexes, grants and comments. */
 #pragma once
 
 #include "wire/session.h"
@@ -14,8 +15,8 @@ ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *re
 const char *postgres_index_statement(ingot_scope *scope, const ingot_relation *relation,
                                      const ingot_index *index, const char *name);
 
-/* A table that is renamed by hand takes its indexes along. This statement frees a generated name
- * for the table that lacks that index. `occasion` differs between two uses of it. */
+/* A table that is renamed by hand keeps its indexes, and so their names. This returns a statement
+ * that renames such an index, to free a generated name. `occasion` must differ between two uses. */
 const char *postgres_free_index_name(ingot_scope *scope, const char *schema, const char *name,
                                      const char *occasion);
 

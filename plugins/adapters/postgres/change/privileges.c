@@ -69,7 +69,8 @@ void postgres_reset_privileges(ingot_connection *connection, const ingot_relatio
     postgres_grant_defaults(connection, relation);
 }
 
-/* A comment goes with its schema, and comes back with it from a dump. */
+/* The mark is a comment because that is dropped with its schema, and restored with it from a
+ * dump. */
 #define OUR_SCHEMA "Created by Ingot"
 
 void postgres_mark_schema(ingot_connection *connection, const char *schema)
@@ -115,7 +116,7 @@ static void ensure_usage(ingot_connection *connection, const char *schema, const
                    ingot_sql(scope, usage_block, role != NULL ? role : "public", grant, schema));
 }
 
-/* The build may be what makes the schema, or the role. */
+/* Neither the schema nor the role need exist yet, since the build may create them. */
 ingot_status postgres_foresee_usage(ingot_connection *connection, const char *schema,
                                     const char *role, bool *granted)
 {

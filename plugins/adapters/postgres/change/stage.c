@@ -37,8 +37,9 @@ void postgres_analyze(ingot_connection *connection, const ingot_relation *relati
     }
 }
 
-/* CREATE, up to the column list. A delta that may be temporary becomes so here, and a table
- * that may be spread gets a name with room for its shards' numbers. */
+/* Returns the CREATE statement up to its column list, and updates the staged relation to match. A
+ * delta becomes temporary if it can. A table that may go to the workers gets a name with room for
+ * its shards' numbers. */
 static const char *create_clause(ingot_connection *connection, ingot_staging *staging,
                                  bool on_workers)
 {
@@ -148,7 +149,8 @@ static ingot_status find_base_type(ingot_connection *connection, const char *typ
     return INGOT_OK;
 }
 
-/* A query's rows under their declared types. The two differ where a cast would cut text. */
+/* Two queries that convert rows to their declared types. They differ where a cast would cut
+ * text. */
 typedef struct conversion {
     const char *cast;     /* gives the columns their types */
     const char *assigned; /* gives the rows, for an INSERT to check their lengths */
@@ -185,8 +187,7 @@ static ingot_status convert(ingot_connection *connection, const ingot_staging *s
     return INGOT_OK;
 }
 
-/* A native view takes no INSERT, so its rows are tried on a table that goes with the transaction.
- */
+/* A native view takes no INSERT, so the lengths are checked by inserting into a temporary table. */
 static void check_lengths(ingot_connection *connection, const conversion *converted)
 {
     POSTGRES_QUEUE(connection, "CREATE TEMPORARY TABLE ingot_lengths AS\n%s\nWITH NO DATA",
@@ -206,8 +207,8 @@ static const ingot_rows *fill_native_view(ingot_connection *connection, const in
     return count;
 }
 
-/* CREATE TABLE AS can use parallel workers and INSERT cannot, so it is preferred. But on Citus it
- * would gather the rows on the coordinator. */
+/* CREATE TABLE AS can use parallel workers and INSERT cannot, so it is preferred. A distributed
+ * table is filled by INSERT, since CREATE TABLE AS would gather its rows on the coordinator. */
 ingot_status postgres_stage(ingot_connection *connection, ingot_staging *staging,
                             const ingot_rows **result)
 {

@@ -1,4 +1,5 @@
-/* Working relations: created closed to other roles, and stored as their purpose asks. */
+/* Creates working relations. Other roles cannot read one, and its purpose decides how it is
+ * stored. */
 #pragma once
 
 #include "catalog/catalog.h"

@@ -66,7 +66,8 @@ static const ingot_relation *named_partner(ingot_scope *scope, const ingot_stagi
                                               ingot_get_text(named, "name", ""));
 }
 
-/* Types lie together if they are the same but for their lengths. */
+/* Tells whether the column has the type of the distribution column. Lengths do not matter for
+ * co-location. */
 static ingot_status has_type(ingot_connection *connection, const ingot_rows *distribution,
                              const ingot_column *column, bool *same)
 {
@@ -109,7 +110,8 @@ static ingot_status join_partner(ingot_connection *connection, const ingot_stagi
     return INGOT_OK;
 }
 
-/* Citus reads the table that it places another beside, and would wait for it without a limit. */
+/* Citus reads the table that it co-locates another with, and would wait for its lock without a
+ * limit. So this waits for it first, within settings.lock_wait. */
 static ingot_status await_destination(ingot_connection *connection, const ingot_relation *table)
 {
     ingot_scope *scope = connection->scope;

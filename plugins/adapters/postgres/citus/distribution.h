@@ -1,8 +1,8 @@
 /*
- * Citus: the header keys that spread a table over workers, and how working tables follow them.
+ * Decides how a working table is distributed, and distributes it.
  *
- * Citus does the distributed work. The adapter only sees to it that a staged table or a delta lies
- * beside its destination, so that loading, auditing and merging it can stay on the workers.
+ * Citus does the distributed work. The adapter only co-locates a staged table or a delta with its
+ * destination, so that loading, auditing and merging it can stay on the workers.
  */
 #pragma once
 
@@ -12,25 +12,26 @@
 ingot_status citus_needs_rebuild(ingot_connection *connection, const ingot_staging *staging,
                                  const char **reason);
 
-/* A relation's distribution, in two halves around a flush. Without Citus the rows are NULL. */
+/* The first queues a query for a relation's distribution, or returns NULL without Citus. The second
+ * reads its rows after a flush. */
 const ingot_rows *citus_queue_distribution(ingot_connection *connection,
                                            const ingot_relation *relation);
 postgres_distribution citus_read_distribution(const ingot_rows *rows);
 
-/* Whether the working table may be spread, so that its columns must be known before it is made. */
+/* Whether the working table may go to the workers. If so, its columns must be known before it is
+ * filled. */
 bool citus_may_distribute(ingot_connection *connection, const ingot_staging *staging);
 
-/* Chooses for a working table with these columns. */
+/* Chooses the distribution of a working table with these columns. */
 ingot_status citus_choose_distribution(ingot_connection *connection, const ingot_staging *staging,
                                        const ingot_columns *columns, postgres_distribution *chosen);
 
-/* Queues the spreading of a working table that is empty, and whose rows will be converted to its
- * types. A delta's distribution column first takes the wider type of its destination's, since only
- * tables that agree on that type can lie together. */
+/* Distributes a working table that is still empty. A delta's distribution column first takes the
+ * wider type of its destination's, since co-located tables must agree on that type. */
 ingot_status citus_distribute_staged(ingot_connection *connection, const ingot_staging *staging,
                                      postgres_distribution *chosen);
 
-/* Queues the spreading of an empty table. */
+/* Queues the statement that distributes an empty table. */
 void citus_distribute(ingot_connection *connection, const ingot_relation *table,
                       const postgres_distribution *distribution);
 

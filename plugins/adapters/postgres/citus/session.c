@@ -1,4 +1,5 @@
-/* The session has Citus repeat each SET LOCAL on the workers. It does not repeat a set_config. */
+/* With citus_settings, Citus repeats each SET LOCAL on the workers. It never repeats a
+ * set_config. */
 #include "citus/session.h"
 
 #include "wire/error.h"
@@ -75,7 +76,8 @@ void citus_close_worker_connections(ingot_connection *connection)
     }
 }
 
-/* Citus would do it within a minute. Only a block can skip a function that the role may not run. */
+/* Citus would do this by itself within a minute. The DO block skips the call if the role may not
+ * make it. */
 void citus_finish_commits(ingot_connection *connection)
 {
     if (postgres_session_of(connection)->has_workers) {

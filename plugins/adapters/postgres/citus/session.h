@@ -1,5 +1,5 @@
-/* What a session must do when its server is a Citus coordinator. Elsewhere, all of it does nothing.
- */
+/* What a session must do when its server is a Citus coordinator. The functions that queue
+ * statements do nothing on any other server. */
 #pragma once
 
 #include "wire/session.h"
@@ -17,18 +17,20 @@ void citus_start_session(ingot_connection *connection);
  * applies on the coordinator, until set_config sets another there. */
 void citus_limit_lock_waits(ingot_connection *connection);
 
-/* Queues what lets the rest of the transaction change views and names as well as shards. */
+/* Queues a setting that lets the rest of the transaction change views and names as well as
+ * shards. */
 void citus_use_one_connection_per_node(ingot_connection *connection);
 
-/* Queues what lets the rest of the transaction give a table this name. It must come before any work
- * on a shard. */
+/* Queues a setting that lets the rest of the transaction give a table this name. It must come
+ * before any work on a shard. */
 void citus_allow_long_name(ingot_connection *connection, const char *name);
 
-/* Citus closes all but one connection to each worker when a transaction ends. These queue what
- * keeps those that staged a delta open, and what closes them again when this transaction ends. */
+/* Citus closes all but one connection to each worker when a transaction ends. The first function
+ * keeps open the connections that staged a delta. The second closes them when the present
+ * transaction ends. */
 void citus_keep_worker_connections(ingot_connection *connection);
 void citus_close_worker_connections(ingot_connection *connection);
 
-/* Queues the completing of commits that a lost node or connection left half done. Until then, the
- * coordinator's state tells of rows that some shards do not show. */
+/* Queues the recovery of commits that a lost node or connection left half done. Until then, the
+ * state on the coordinator describes rows that some shards do not show. */
 void citus_finish_commits(ingot_connection *connection);

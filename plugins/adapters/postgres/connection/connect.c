@@ -27,8 +27,11 @@ static const char server_facts[] =
     " " POSTGRES_HAS_UNUSUAL_FORMATS;
 
 /*
- * A pooler invents the process identifier that it hands to its clients, which gives it away. The
- * settings must not stay behind on a pooled backend, so the same test decides how long they last.
+ * Applies Ingot's settings and reads the facts about the server, in one round trip.
+ *
+ * A pooler makes up the process identifier that it announces to its clients, so a mismatch reveals
+ * it. Settings must not stay behind on a pooled backend, so the same test decides whether they are
+ * local.
  */
 static ingot_status set_up_session(ingot_connection *connection, postgres_session *session)
 {
@@ -77,7 +80,7 @@ static ingot_status start_session(ingot_connection *connection, postgres_session
         !postgres_failed_with(connection->scope, SQLSTATE_INVALID_PARAMETER_VALUE)) {
         return status;
     }
-    /* A server that cannot check for a closed connection refuses to be asked to. */
+    /* Some servers, such as those on Windows, refuse client_connection_check_interval. */
     connection->scope->error = NULL;
     session->checks_client = false;
     return set_up_session(connection, session);

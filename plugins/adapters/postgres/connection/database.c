@@ -15,7 +15,7 @@ static void anchor_files(ingot_scope *scope, postgres_database *database, const 
     for (size_t i = 0; i < database->keywords.count; i++) {
         const char *keyword = database->keywords.items[i];
         const char *value = database->values.items[i];
-        /* These two name the system's authorities, and a key that an OpenSSL engine holds. */
+        /* "system" names the system's authorities, and "engine:key" a key in an OpenSSL engine. */
         const bool is_no_file =
             (ingot_equal(keyword, "sslrootcert") && ingot_equal(value, "system")) ||
             (ingot_equal(keyword, "sslkey") && strchr(value, ':') != NULL);
@@ -140,7 +140,7 @@ ingot_status postgres_open(ingot_scope *scope, const ingot_settings *settings,
     return INGOT_OK;
 }
 
-/* All that `open` took, the private server included, ends with its scope. */
+/* Everything that `open` acquired, including the private server, is released with its scope. */
 void postgres_close(void *database)
 {
     (void)database;

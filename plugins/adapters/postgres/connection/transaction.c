@@ -13,7 +13,8 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
     postgres_session *session = postgres_session_of(connection);
     const bool snapshot = (flags & INGOT_SNAPSHOT) != 0;
 
-    /* BEGIN adopts the statements before it in a pipeline, and then cannot choose a level. */
+    /* BEGIN would take in the earlier statements of its pipeline, and could then not set an
+     * isolation level. */
     if (snapshot || session->needs_blocks) {
         INGOT_TRY(ingot_flush(connection));
     }
@@ -35,7 +36,8 @@ ingot_status postgres_begin(ingot_connection *connection, uint32_t flags)
     if ((flags & INGOT_TRANSIENT) != 0 && !citus_may_write_on_workers(connection)) {
         ingot_queue(connection, "SET LOCAL synchronous_commit = off");
     }
-    /* Every delta ends in such a transaction, which writes it or drops it. */
+    /* A delta is always written or dropped in a transaction of this kind, so the connections that
+     * were kept for it can close here. */
     if (session->short_lock_timeout) {
         citus_close_worker_connections(connection);
         postgres_limit_lock_waits(connection);

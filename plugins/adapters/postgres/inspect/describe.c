@@ -26,7 +26,8 @@ static postgres_result_column *described(const ingot_rows *rows, size_t index)
     return (postgres_result_column *)rows->columns.items[index];
 }
 
-/* An array of a domain is a type of its own, which the protocol does tell. */
+/* The protocol reports a domain as its base type, but an array of a domain as a type of its own. So
+ * each column is wrapped in an array and described again. */
 static ingot_status reveal_domains(ingot_connection *connection, const char *query,
                                    const ingot_rows *empty)
 {

@@ -8,8 +8,8 @@
 
 #include <ingot/tokens.h>
 
-/* A block can roll its own work back even inside a hook's transaction. If the definition is faulty,
- * the hook itself will say so. */
+/* A DO block can roll its own work back, even inside a hook's transaction. It ignores a faulty
+ * definition, which the hook itself will report. */
 static const char trial_block[] =
     "DECLARE\n"
     "    original regclass;\n"
@@ -61,7 +61,8 @@ static const ingot_rows *queue_trial(ingot_connection *connection, const ingot_k
                              0);
 }
 
-/* The index, as it is written, of PRIMARY KEY USING INDEX or UNIQUE USING INDEX; otherwise NULL. */
+/* Returns the index that PRIMARY KEY USING INDEX or UNIQUE USING INDEX names, as it is written.
+ * Returns NULL for any other definition. */
 static const char *adopted_index(ingot_scope *scope, const ingot_key *key)
 {
     ingot_scanner at = ingot_scan(scope, key->definition);

@@ -4,7 +4,7 @@
 
 #include "wire/session.h"
 
-/* An inspection on its way to the server. */
+/* The queries of an inspection, which have been queued. Their rows arrive with the next flush. */
 typedef struct postgres_inspection {
     ingot_relation *relation;
     const ingot_rows *summary;

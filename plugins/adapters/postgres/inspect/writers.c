@@ -1,7 +1,6 @@
-/*
- * A transaction fixes now() before it writes, and until then shows only by its virtual identifier.
- * Any role may see that, and it outlasts PREPARE TRANSACTION. The start is hidden from other roles.
- */
+/* A transaction fixes now() before it writes anything, and until it writes it has only a virtual
+ * identifier. Any role may see that identifier, and it outlasts PREPARE TRANSACTION. The time at
+ * which a transaction began is hidden from other roles. */
 #include "catalog/catalog.h"
 #include "citus/header.h"
 #include "inspect/inspect.h"

@@ -5,8 +5,8 @@
 
 ingot_status postgres_alter(ingot_connection *connection, const ingot_alteration *alteration);
 
-/* The same, for a table that is surveyed already. If `replacing_rows`, its rows are deleted first,
- * so a column may take a type that they could not be converted to. */
+/* The same, for a table whose attachments have been read. If `replacing_rows`, its rows are deleted
+ * first, so a column may take a type that they could not be converted to. */
 ingot_status postgres_alter_with_attachments(ingot_connection *connection,
                                              const postgres_attachments *attached,
                                              const ingot_alteration *alteration,

@@ -34,7 +34,8 @@ const char *postgres_describe_loss(ingot_scope *scope, const char *what, const c
     return ingot_format(scope, "dropped %s, because column \"%s\" is gone", what, column);
 }
 
-/* `what` names the fact in a warning, and is NULL for one that goes without saying. */
+/* Whether the replacement has all the columns that the fact needs. If not, a warning names it as
+ * `what`, unless that is NULL. */
 static bool survives(planning *plan, const ingot_value *fact, const char *what)
 {
     const char *lost = postgres_lost_column(fact, &plan->replacement->columns);
@@ -210,7 +211,8 @@ static void carry_statements(planning *plan, const ingot_values *facts)
     }
 }
 
-/* They come after the owner's grants, which give their grantors the right to make them. */
+/* Repeats the grants that other roles made. They come after the owner's, which give those roles the
+ * right to make them. */
 static void carry_delegated_grants(planning *plan)
 {
     for (size_t i = 0; i < plan->attached->grants.count; i++) {
@@ -281,7 +283,8 @@ static const char *use_real_names(ingot_scope *scope, const postgres_carry_over 
     return text;
 }
 
-/* A shadow may have been equipped by an earlier run, so what is to be made is undone first. */
+/* An earlier run may have applied some steps to the same staged table, so each is undone before it
+ * is run. */
 ingot_status postgres_run_early_steps(ingot_connection *connection,
                                       const postgres_carry_over *carried,
                                       const postgres_steps *done)

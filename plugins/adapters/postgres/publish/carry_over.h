@@ -1,8 +1,9 @@
 /*
- * A legacy: what a new relation takes over from the one that it replaces.
+ * What a new relation takes over from the one that it replaces.
  *
- * Indexes and constraints read every row, so they are built beforehand, under passing names. The
- * rest only touches the catalog, and is done under the lock, once the old relation is gone.
+ * Building an index or checking a constraint reads every row, so these early steps run before the
+ * swap, under interim names. The rest only touches the catalog, and is done under the lock, once
+ * the old relation is gone.
  */
 #pragma once
 
@@ -18,10 +19,10 @@ typedef struct postgres_step {
 typedef INGOT_LIST(postgres_step) postgres_steps;
 
 typedef struct postgres_carry_over {
-    postgres_steps before_swap; /* on the heir, under its present name */
-    ingot_names after_swap;     /* on the heir, under the destination's name */
+    postgres_steps before_swap; /* on the replacement, under its working name */
+    ingot_names after_swap;     /* on the replacement, under the destination's name */
     ingot_names losses;         /* warnings, for what cannot be carried over */
-    ingot_names interim_names;  /* of indexes, and at the same places their real ones */
+    ingot_names interim_names;  /* of indexes; `real_names` is in the same order */
     ingot_names real_names;
 } postgres_carry_over;
 
@@ -38,16 +39,17 @@ postgres_carry_over postgres_plan_carry_over(ingot_scope *scope,
                                              const postgres_attachments *attached,
                                              const postgres_replacement *replacement);
 
-/* Brings the heir from having had the steps in `done` to having had those of the legacy. */
+/* Adds the indexes and constraints that the replacement still lacks. `done` lists the steps that it
+ * has had. Those that are no longer wanted are undone. */
 ingot_status postgres_run_early_steps(ingot_connection *connection,
                                       const postgres_carry_over *carried,
                                       const postgres_steps *done);
 
 void postgres_queue_all(ingot_connection *connection, const ingot_names *statements);
 
-/* Whether the surveyed relation has an index of this name that is not to be dropped. */
+/* Whether the relation has an index of this name that is not to be dropped. */
 bool postgres_keeps_index(const postgres_attachments *attached, const ingot_names *drop_indexes,
                           const char *name);
 
-/* The warning that something goes with a column. */
+/* Returns the warning that `what` was dropped because its column is gone. */
 const char *postgres_describe_loss(ingot_scope *scope, const char *what, const char *column);

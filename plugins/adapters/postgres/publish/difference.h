@@ -3,13 +3,14 @@
 
 #include "wire/session.h"
 
-/* Queues the question of how the table's rows can be compared, for the function below. */
+/* Queues a query that tells postgres_plan_difference how the table's rows can be compared. */
 const ingot_rows *postgres_queue_comparison(ingot_connection *connection,
                                             const ingot_relation *table);
 
 typedef struct postgres_difference postgres_difference;
 
-/* For the `written` columns. Returns NULL if this table's rows cannot be compared. */
+/* Plans a comparison of the `written` columns. Returns NULL if this table's rows cannot be
+ * compared. */
 const postgres_difference *postgres_plan_difference(ingot_connection *connection,
                                                     const ingot_relation *table,
                                                     const ingot_relation *staged,

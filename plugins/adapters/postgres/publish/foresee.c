@@ -1,4 +1,5 @@
-/* Only what is certain counts: a doubt is left for the build to settle. */
+/* Predicts, for a plan, whether a build will be refused. It reports only what is certain, and
+ * leaves any doubt to the build. */
 #include "catalog/attachments.h"
 #include "catalog/shape.h"
 #include "publish/meaning.h"
@@ -112,7 +113,8 @@ static const char view_query[] =
 static const char path_query[] = "SELECT set_config('search_path', " POSTGRES_VIEW_PATH("$1::oid") ", true)";
 /* clang-format on */
 
-/* These are the failures that other types cause, and that a WITH clause as such does not. */
+/* Binds the definition against the stand-ins. Only the errors that a change of type causes give a
+ * `reason`, since the WITH clauses themselves may cause others. */
 static ingot_status bind_to_stand_ins(prediction *self, const char *definition, const char **reason)
 {
     ingot_connection *connection = self->connection;

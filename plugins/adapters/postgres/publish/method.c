@@ -23,8 +23,8 @@ enum { MOST_VIEWS_IN_A_SWAP = 50 };
     "                                 CASE WHEN atthasdef THEN 'DEFAULT' END]) AS mark\n" \
     " WHERE attrelid = " table " AND attnum > 0 AND mark IS NOT NULL)"
 
-/* A refill costs time and dead rows, which only a small table is asked to bear for an old snapshot.
- * A plan has no staged table, and passes the old one twice. */
+/* A refill costs time and leaves dead rows, so only a small table is refilled for the sake of an
+ * old snapshot. A plan has no staged table, and passes the old one twice. */
 enum { IS_SMALL, HAS_MORE, IS_WRITTEN_HERE };
 static const char staged_query[] =
     "SELECT pg_table_size($1::regclass) + pg_table_size($2::regclass) <= pg_size_bytes('64MB'),\n"
@@ -119,7 +119,7 @@ static const char *why_swap_stalls(ingot_scope *scope, const postgres_situation 
                : NULL;
 }
 
-/* Who would find the staged rows missing; NULL if nobody would. */
+/* Returns why some reader would see the staged table as empty, or NULL if none would. */
 static const char *why_rows_are_too_new(ingot_scope *scope, const postgres_situation *situation)
 {
     if (is_on_workers(situation)) {
@@ -195,7 +195,8 @@ static ingot_status measure(ingot_connection *connection, const ingot_relation *
         POSTGRES_ASK(connection, staged_query, staged != NULL ? staged->sql : old, old);
     INGOT_TRY(ingot_flush(connection));
     situation->small = postgres_boolean(rows, 0, IS_SMALL);
-    /* Once it has been equipped for a swap, the staged table has more than its maker gave it. */
+    /* After the early steps of a swap, the staged table has indexes that its maker did not give
+     * it. */
     if (!situation->has_early_steps) {
         situation->has_more = postgres_boolean(rows, 0, HAS_MORE);
     }
@@ -206,7 +207,8 @@ static ingot_status measure(ingot_connection *connection, const ingot_relation *
     return INGOT_OK;
 }
 
-/* A snapshot that is taken after the first look sees the staged rows, so one verdict lasts. */
+/* Snapshots taken after the first search see the staged rows, so the first answer holds for every
+ * attempt. */
 static ingot_status settle_older(ingot_connection *connection, postgres_situation *situation)
 {
     postgres_old_readers *readers = &situation->readers;

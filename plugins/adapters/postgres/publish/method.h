@@ -46,11 +46,11 @@ typedef struct postgres_choice {
 
 postgres_choice postgres_choose_method(ingot_scope *scope, const postgres_situation *situation);
 
-/* As `promotion_method` gives it. */
+/* Returns the name by which `promotion_method` reports the method. */
 const char *postgres_method_name(postgres_method method);
 
-/* Learns the rest of a situation that has its survey, shape and onlookers, as far as the choice
- * needs it. It gives older snapshots a moment to end. `staged` is NULL for a plan. */
+/* Fills in the rest of a situation that has its `attached`, `shape` and `readers`, as far as the
+ * choice needs it. It gives older snapshots a moment to end. `staged` is NULL for a plan. */
 ingot_status postgres_complete_situation(ingot_connection *connection, const ingot_relation *staged,
                                          postgres_situation *situation);
 

@@ -1,14 +1,15 @@
 /*
- * `prepare` surveys the destination, has a method chosen (method.h), and does all that reads rows.
- * A swap then only touches the catalog:
+ * `prepare` reads the destination's attachments, chooses a method (method.h), and does all
+ * the work that reads rows. A swap then only touches the catalog:
  *
- *   1. Lock the views, then the destination, and confirm that the survey still holds.
+ *   1. Lock the views, then the destination, and confirm that its attachments are unchanged.
  *   2. Rename the old relation away, and the staged one into its place.
  *   3. Define the views anew, so that they read the new relation.
  *   4. Drop the old one, and give the new one its index names, owner, grants and comments.
  *
- * When no view needs care, all four travel with the host's COMMIT, so readers wait for the server
- * and never for the network. A failed attempt is followed by a new survey, and a new choice.
+ * Unless views need rebinding, all four travel with the host's COMMIT, so readers wait for the
+ * server and never for the network. A failed attempt is followed by a new reading, and a new
+ * choice.
  */
 #include "publish/publish.h"
 
@@ -47,13 +48,13 @@ enum { LONGEST_SWAP_WAIT_MS = 2000 };
 typedef struct promotion {
     bool is_current;        /* a view that needs no replacing */
     bool has_choice;        /* since the last attempt */
-    bool readers_unchecked; /* the choice rests on the claim's look for onlookers */
+    bool readers_unchecked; /* the choice relies on the claim's search for old readers */
     bool hidden;            /* the staged table is unlogged only to keep it from a publication */
     postgres_situation facts;
     postgres_choice choice;
     int64_t first_attempt_ms;
     int64_t lock_failures; /* the session's, at that attempt */
-    /* What the staged relation has had, and keeps after a rollback. */
+    /* The work that has been committed on the staged relation, and so survives a failed attempt. */
     postgres_steps steps_done;
     bool frozen;
     bool analyzed;
@@ -109,7 +110,8 @@ static bool is_known_to_be_new(const ingot_connection *connection,
     return destination->kind == INGOT_ABSENT && postgres_session_of(connection)->destination_is_new;
 }
 
-/* What a lock keeps `prepare` from doing is left to `publish`, which the host tries again. */
+/* If a lock keeps `prepare` from some work, that work is left to `publish`, which the host
+ * retries. */
 static ingot_status leave_if_locked(ingot_connection *connection, ingot_status status)
 {
     if (status != INGOT_RETRY) {

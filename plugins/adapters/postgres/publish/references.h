@@ -16,7 +16,8 @@ typedef struct postgres_reference {
 
 typedef INGOT_LIST(postgres_reference) postgres_references;
 
-/* In two halves around a flush. One that refers to the primary key comes first. */
+/* The first queues the query, and the second reads its rows after a flush. A reference to the
+ * primary key comes first. */
 const ingot_rows *postgres_queue_references(ingot_connection *connection,
                                             const ingot_relation *table);
 ingot_status postgres_read_references(ingot_scope *scope, const ingot_rows *rows,

@@ -39,11 +39,11 @@ typedef struct refill {
     const ingot_rows *automatic;    /* the columns that the engine fills */
     ingot_names written;            /* the staged columns, without the generated ones */
     ingot_names updatable;          /* those, without identities that take no UPDATE */
-    ingot_names triggers_and_rules; /* triggers and rules */
+    ingot_names triggers_and_rules; /* which could change the rows that are written */
     postgres_coverage coverage;
     bool on_workers;
     bool awaits_freezing;
-    const ingot_rows *comparison; /* see difference.h; NULL for a table that is spread */
+    const ingot_rows *comparison; /* see difference.h; NULL if rows cannot be compared */
     const ingot_rows *files;      /* see freeze.h; NULL unless the table may be written anew */
 } refill;
 
@@ -134,7 +134,8 @@ static ingot_status explain_refill(const refill *job, const char *headline)
                              "stands in the way");
 }
 
-/* The server would drop some of these without a word, and cannot see what a trigger reads. */
+/* Fails if an unmovable object, a trigger or a rule may need a dropped column. The server would
+ * drop some of these silently, and cannot see what a trigger reads. */
 static ingot_status check_removal(const refill *job, const ingot_names *dropped)
 {
     ingot_scope *scope = job->connection->scope;

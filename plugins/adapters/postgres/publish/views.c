@@ -34,7 +34,7 @@ struct postgres_rebinding {
     ingot_connection *connection;
     const postgres_attachments *attached;
     ingot_dependents *dependents;
-    INGOT_LIST(bound_view *) views; /* in the survey's order */
+    INGOT_LIST(bound_view *) views; /* in the order of `attached->views` */
     ingot_map *by_identity;
     ingot_relations unfit;
     ingot_names reasons;

@@ -13,15 +13,16 @@
 
 #include "wire/session.h"
 
-/* Takes the look that came with a claim. */
+/* Notes the dumps that are already running at a claim, from the rows of
+ * postgres_queue_old_readers. */
 ingot_status postgres_note_earlier_dumps(ingot_connection *connection,
                                          const ingot_rows *reader_rows);
 
-/* The open transaction drops or renames the relation. NULL stands for any other object or column.
- */
+/* Call this when the open transaction drops or renames the relation, so that its commit checks for
+ * dumps. NULL stands for any other object, or a column. */
 void postgres_protect_dumps(ingot_connection *connection, const ingot_relation *relation);
 
-/* Queues the look before a COMMIT, if the transaction needs one. */
+/* Queues the check for dumps that goes before a COMMIT, if the transaction needs one. */
 void postgres_confirm_dumps_safe(ingot_connection *connection);
 
 /* Whether a working relation can be dropped now, without the risk of a failed commit. */

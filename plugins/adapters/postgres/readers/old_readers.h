@@ -1,6 +1,6 @@
 /*
- * Onlookers: the other sessions that a plain swap would harm. A role with no special rights sees
- * all of them.
+ * Finds the sessions that a plain swap would harm: older snapshots, standbys and pg_dump. A role
+ * needs no special rights to see them.
  *
  * A transaction under REPEATABLE READ finds a table by the present catalog but reads its rows by an
  * old snapshot, so it sees a table that was filled since as empty. A standby may have such
@@ -19,7 +19,8 @@ typedef struct postgres_old_readers {
     ingot_names listed; /* the transactions of the dumps that have listed their tables */
 } postgres_old_readers;
 
-/* A look in two halves around a flush. The session remembers whether it found anyone. */
+/* The first queues the search, and the second reads its rows after a flush. The third does both.
+ * The session remembers whether anyone was found. */
 const ingot_rows *postgres_queue_old_readers(ingot_connection *connection);
 postgres_old_readers postgres_read_old_readers(ingot_connection *connection,
                                                const ingot_rows *rows);
@@ -27,11 +28,12 @@ postgres_old_readers postgres_read_old_readers(ingot_connection *connection,
 ingot_status postgres_fetch_old_readers(ingot_connection *connection,
                                         postgres_old_readers *readers);
 
-/* A script often runs several dumps in a row, and no look can find one that begins during the
- * commit itself. So for a moment after a dump, whatever can do without dropping a table does. */
+/* Whether a dump ended only a moment ago. Scripts often run several in a row, and no search can
+ * find one that begins during a commit. So for that moment, tables are dropped only if they must
+ * be. */
 bool postgres_expects_dump(const postgres_session *session);
 
-/* Queues a statement that ends in INGOT_RETRY if a look would find anyone. */
+/* Queues a statement that fails with INGOT_RETRY if there is any such session. */
 void postgres_confirm_no_old_readers(ingot_connection *connection);
 
 /* Waits briefly for the older snapshots to end. `process` is one that remains, or NULL. */
@@ -40,8 +42,8 @@ ingot_status postgres_wait_for_snapshots(ingot_connection *connection, const cha
 /* For a change that older snapshots cannot be spared. Ends in INGOT_RETRY while one lasts. */
 ingot_status postgres_require_no_old_snapshots(ingot_connection *connection);
 
-/* SQL for the server's sessions, as `a`. The server would show a whole transaction what it first
- * showed it, so the argument, which is always NULL, has it forget that. */
+/* SQL for the server's sessions, as `a`. The server caches this list for the rest of a transaction.
+ * The argument, which is always NULL, clears that cache first. */
 #define POSTGRES_SESSIONS                                                                          \
     "pg_stat_get_activity(nullif(length(pg_stat_clear_snapshot()::text), 0)) AS a"
 

@@ -49,7 +49,7 @@ typedef struct postgres_coverage {
     bool plain; /* nothing watches, hides or numbers its rows, or would refuse them again */
 } postgres_coverage;
 
-/* In two halves around a flush. */
+/* The first queues the query, and the second reads its rows after a flush. */
 const ingot_rows *postgres_queue_coverage(ingot_connection *connection,
                                           const ingot_relation *table);
 postgres_coverage postgres_read_coverage(const ingot_rows *rows);
@@ -58,7 +58,7 @@ postgres_coverage postgres_read_coverage(const ingot_rows *rows);
 ingot_status postgres_find_coverage(ingot_connection *connection, const ingot_relation *table,
                                     postgres_coverage *coverage);
 
-/* What a claim learns, in the same round trip, for the session's `publications`. */
+/* These refresh the session's `publications`, around a flush. Each claim does so. */
 const ingot_rows *postgres_queue_publications(ingot_connection *connection,
                                               const ingot_relation *destination);
 void postgres_read_publications(ingot_connection *connection, const ingot_rows *rows);

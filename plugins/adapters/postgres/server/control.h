@@ -1,4 +1,4 @@
-/* Creates, starts and stops the server of a site. The caller holds the site's control lock. */
+/* Creates, starts and stops a project's private server. The caller holds its control lock. */
 #pragma once
 
 #include "server/paths.h"
@@ -10,7 +10,7 @@ typedef struct postmaster {
 
 /* The running server, if any. Waits for one that is starting, stopping or recovering. */
 ingot_status server_find(const server_paths *paths, postmaster *found);
-/* None may be running. */
+/* No server may be running yet. */
 ingot_status server_start(const server_paths *paths, postmaster *started);
 ingot_status server_stop(const server_paths *paths, const postmaster *running);
 

@@ -27,7 +27,7 @@ typedef struct server_paths {
 ingot_status paths_locate(ingot_scope *scope, const char *project_directory, server_paths *self);
 ingot_status paths_create(const server_paths *self);
 
-/* Opens one of the site's files, creating it if need be. */
+/* Opens one of the server's files, creating it if need be. */
 ingot_status paths_open(const server_paths *self, const char *path, int flags, int *descriptor);
 /* flock, which a signal does not cut short. False if LOCK_NB met another holder. */
 bool paths_lock(int descriptor, int operation);

@@ -11,7 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Where a child has its data folder open, and a path to it that needs no other folder's leave. */
+/* The descriptor on which a child has its data folder open, and a path to that folder which works
+ * without access to the folders above it. */
 #define DATA_DESCRIPTOR 3
 #define DATA_BY_DESCRIPTOR "/proc/self/fd/3"
 
@@ -158,7 +159,7 @@ static int wait_for(pid_t child)
     return status;
 }
 
-/* Returns when nobody uses the server, holding the lock that keeps it so. */
+/* Returns when nobody uses the server, and holds the lock that keeps new users out. */
 static void wait_until_unused(const server_paths *paths)
 {
     const int users = open(paths->users_lock, O_RDWR);

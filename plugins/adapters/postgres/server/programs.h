@@ -1,9 +1,9 @@
-/* Finds PostgreSQL's programs, and runs them as the site's runner. */
+/* Finds PostgreSQL's programs, and runs them as the user that the private server runs as. */
 #pragma once
 
 #include "server/paths.h"
 
-/* The major version that made the site's data; NULL if there is none yet. */
+/* The major version that made the server's data; NULL if there is none yet. */
 const char *programs_version_needed(const server_paths *paths);
 
 /* The folder of `postgres`, `initdb` and `psql`, of the version that made the data if there is any.
@@ -19,7 +19,7 @@ typedef struct launch {
     ingot_names options; /* after -D and the folder */
 } launch;
 
-/* Runs it to its end, with its output in the site's log. */
+/* Runs the program to its end, with its output in the server's log. */
 ingot_status programs_run(const launch *request, bool *succeeded);
 
 /* Starts the server under a keeper: a process that stops it, and removes `socket_folder`, if its

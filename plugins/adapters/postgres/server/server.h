@@ -2,7 +2,7 @@
  * The private server of a project that names no connection.
  *
  * It is created on first use, listens only on a socket in a closed folder, and stops when its last
- * user ends, unless `ingot db start` has pinned it. Processes agree through file locks, which a
+ * user ends, unless `ingot db start` asked it to stay. Processes agree through file locks, which a
  * kill or a reboot releases, so nothing is ever left to repair:
  *
  *     control.lock   held while starting or stopping the server, or deciding to

@@ -40,7 +40,7 @@ static int64_t lock_key(ingot_scope *scope, const ingot_relation *destination)
     return (int64_t)(ingot_hash(scope, name) >> 1U);
 }
 
-/* Locks that an interrupted release left behind go first. */
+/* This first releases any lock that an interrupted release left behind. */
 static const ingot_rows *queue_lock(ingot_connection *connection, const ingot_relation *destination)
 {
     const char *key = ingot_sql(connection->scope, "%D", lock_key(connection->scope, destination));
@@ -48,7 +48,7 @@ static const ingot_rows *queue_lock(ingot_connection *connection, const ingot_re
                         key);
 }
 
-/* A lease that a crash of the server forgets had no holder left anyway. */
+/* A lease need not reach the disk: a crash of the server also ends its holder's transactions. */
 static void skip_disk_wait(ingot_connection *connection)
 {
     postgres_queue_own(connection, "SELECT set_config('synchronous_commit', 'off', true)");
@@ -146,7 +146,8 @@ static ingot_status refuse(ingot_connection *connection, ingot_claim *claim, con
     return INGOT_RETRY;
 }
 
-/* A direct session has the lock, and a pooled run has left a lease. */
+/* This direct session has the advisory lock, but a run behind a pooler has left a lease. A live
+ * lease wins, and an expired one is deleted. */
 static ingot_status meet_lease(ingot_connection *connection, ingot_claim *claim, const char *table,
                                const ingot_rows *lease)
 {

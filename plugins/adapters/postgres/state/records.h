@@ -6,7 +6,8 @@
 /* The table's qualified name; NULL when it was found missing and not made. */
 const char *postgres_state_table(const ingot_connection *connection);
 
-/* A destination's records, in two halves around a flush. The rows are NULL without the table. */
+/* The first queues a query for a destination's records, or returns NULL if there is no state table.
+ * The second reads its rows after a flush. */
 const ingot_rows *postgres_queue_records(ingot_connection *connection,
                                          const ingot_relation *destination);
 ingot_records postgres_collect_records(ingot_scope *scope, const ingot_rows *rows);

@@ -14,7 +14,7 @@ typedef enum script_kind {
     ORDINARY,
     ONLY_BEGINS,
     ONLY_COMMITS,
-    /* These may hand the backend to another client in mid-script. */
+    /* The last two may hand the backend to another client in the middle of the script. */
     MAY_COMMIT,
     MAY_ROLL_BACK,
 } script_kind;
@@ -65,7 +65,8 @@ static ingot_status run_pipeline_in_block(ingot_connection *connection,
     const bool opens_block = is_idle(connection);
 
     postgres_add_own(scope, &all, opens_block ? BEGIN : NULL);
-    /* A script's block has had the rest, and may have changed it since. */
+    /* Behind a pooler, a block that a script opened already has these settings, and the script may
+     * have changed them since. */
     if (opens_block || !postgres_session_of(connection)->pooled) {
         postgres_add_opening(connection, &all, false);
     }
@@ -88,8 +89,8 @@ static ingot_status open_block(ingot_connection *connection, const char *first, 
     return postgres_run_pipeline(connection, &opening);
 }
 
-/* The chained transaction keeps the backend. Of the settings, it sees only those that would have
- * outlived the script on a direct connection. */
+/* COMMIT AND CHAIN keeps the same backend. The new transaction sees only the settings that would
+ * have outlived the script on a direct connection, so that is where they are read. */
 static ingot_status close_block(ingot_connection *connection, const char *script, bool lasting)
 {
     ingot_scope *scope = connection->scope;
@@ -136,8 +137,8 @@ static ingot_status run_in_open_block(ingot_connection *connection, const ingot_
     return INGOT_OK;
 }
 
-/* A script that forbids a block, such as VACUUM, says so before it has done anything, and then runs
- * bare. */
+/* A script that cannot run in a block, such as VACUUM, fails before it has done anything. It is
+ * then run again outside one. */
 static ingot_status run_in_own_block(ingot_connection *connection, const ingot_statement *script,
                                      bool lasting)
 {

@@ -1,4 +1,4 @@
-/* The two ends of a COPY, in either direction. */
+/* Starts and ends a COPY, in either direction. */
 #pragma once
 
 #include "wire/session.h"
@@ -14,8 +14,8 @@ ingot_status postgres_send_copy(ingot_connection *connection, const char *sql, c
 /* Ends a COPY FROM STDIN, or calls it off and returns `status` if that is a failure. */
 ingot_status postgres_end_copy(ingot_connection *connection, const char *sql, ingot_status status);
 
-/* Takes the server's verdict once the data has ended, and leaves the link idle. */
+/* Reads whether the COPY succeeded, once its data has ended, and leaves the link idle. */
 ingot_status postgres_finish_copy(ingot_connection *connection, const char *sql);
 
-/* Leaves the link idle after a COPY whose verdict no longer matters. */
+/* Leaves the link idle after a COPY whose result no longer matters. */
 void postgres_discard_results(PGconn *link);

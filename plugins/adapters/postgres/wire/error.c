@@ -86,8 +86,9 @@ static bool failed_assertion(const ingot_scope *scope, const char *word)
 }
 
 /* Two sessions that change one catalog row under no common lock, as GRANT does, get an internal
- * error, whose text is never translated. Two that give long and similar names to relations may pick
- * the same shortened name for their array types. */
+ * error. Two that give long and similar names to relations may pick the same shortened name for
+ * their array types. Neither has a SQLSTATE of its own, so the message is tested for words that are
+ * never translated. */
 static bool lost_catalog_race(const ingot_scope *scope)
 {
     const char *message = scope->error->message;
@@ -121,7 +122,8 @@ ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
     const char *severity = PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED);
     record(connection, result, statement);
     if (severity == NULL) {
-        /* It is libpq's own, which reports a failed write before it finds the connection gone. */
+        /* The error comes from libpq, which reports a failed write before it finds that the
+         * connection is gone. */
         PQconsumeInput(session->link);
     }
 

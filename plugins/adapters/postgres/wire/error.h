@@ -1,4 +1,4 @@
-/* The server's errors, as Ingot's. */
+/* Turns the server's errors into Ingot's errors and statuses. */
 #pragma once
 
 #include "wire/session.h"
@@ -33,11 +33,10 @@
 #define SQLSTATE_CLASS_INVALID_SCHEMA "3F"
 #define SQLSTATE_CLASS_SYNTAX_OR_ACCESS "42"
 
-/*
- * SQL that raises an error unless `condition` holds, so that a check can travel in the middle of a
- * pipeline. It casts one of the words below to a number, and postgres_fail knows them again. The
- * condition must not be constant, or the planner evaluates the cast.
- */
+/* SQL that raises an error unless `condition` holds, so that a check can travel in the middle of a
+ * pipeline. Plain SQL cannot choose a SQLSTATE, so this casts one of the texts below to a number,
+ * and postgres_fail recognizes it in the error. The condition must not be constant, or the planner
+ * evaluates the cast. */
 #define POSTGRES_ASSERT(condition, word)                                                           \
     "CAST(CASE WHEN " condition " THEN NULL ELSE '" word "' END AS integer)"
 #define POSTGRES_CHANGED "ingot: changed meanwhile"
@@ -54,7 +53,7 @@ ingot_status postgres_fail(ingot_connection *connection, const PGresult *result,
 /* Fails with INGOT_RETRY, since the change must wait for pg_dump to end. */
 ingot_status postgres_wait_for_dump(ingot_connection *connection);
 
-/* Whether the scope's error is the server's, with a SQLSTATE that starts so. */
+/* Whether the scope's error came from the server, with this SQLSTATE or one of this class. */
 bool postgres_failed_with(const ingot_scope *scope, const char *sqlstate);
 
 /* Whether the statement failed because it cannot run inside a transaction block, as VACUUM cannot.

@@ -47,7 +47,8 @@ void postgres_end_own_formats(ingot_connection *connection)
     postgres_queue_own(connection, restore_formats);
 }
 
-/* The text without its semicolon, if it is one query that could stand in brackets; else NULL. */
+/* If the text is one query that could be used as a subquery, returns it without its semicolon.
+ * Otherwise returns NULL. */
 static const char *as_subquery(ingot_scope *scope, const char *sql)
 {
     ingot_scanner at = ingot_scan(scope, sql);
@@ -97,7 +98,8 @@ void postgres_add_exactly(ingot_connection *connection, ingot_statements *statem
                                    .rows = statement->rows));
 }
 
-/* The column's type, if its cells may be in another form than Ingot's; otherwise NULL. */
+/* Returns the column's type if its cells may be in a form that Ingot does not read, or else
+ * NULL. */
 static const char *type_to_reprint(ingot_connection *connection, const ingot_column *column)
 {
     const Oid type = ((const postgres_result_column *)column)->type;
@@ -125,7 +127,8 @@ static const char *column_as_json(ingot_scope *scope, const ingot_rows *rows, si
     return ingot_to_json(scope, cells);
 }
 
-/* Some styles do not read back as they print, as when two zones share an abbreviation. */
+/* Has the server print a column's cells again, in Ingot's formats. That fails for a cell that does
+ * not read back as it was printed, as when two time zones share an abbreviation. */
 static ingot_status reprint_column(ingot_connection *connection, ingot_rows *rows, size_t column,
                                    const char *type)
 {

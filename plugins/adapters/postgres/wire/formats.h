@@ -14,7 +14,7 @@
 
 #include "wire/session.h"
 
-/* SQL for whether the session prints anything but intervals otherwise than Ingot reads it. */
+/* SQL for whether the session prints any type but interval in a form that Ingot does not read. */
 #define POSTGRES_HAS_UNUSUAL_FORMATS                                                               \
     "(NOT starts_with(current_setting('DateStyle'), 'ISO')\n"                                      \
     " OR current_setting('extra_float_digits')::integer < 1\n"                                     \
@@ -25,13 +25,14 @@ extern const char postgres_use_own_formats[];
 
 bool postgres_has_unusual_formats(const postgres_session *session);
 
-/* Adds the statement to `statements`, with what makes it print exactly. */
+/* Adds the statement to `statements`, wrapped if need be so that its rows come in Ingot's
+ * formats. */
 void postgres_add_exactly(ingot_connection *connection, ingot_statements *statements,
                           const ingot_statement *statement);
 
-/* For a query that is sent by other means, inside a transaction. The first returns it in a form
- * that switches to Ingot's formats once its rows are computed, and the second queues the way back.
- */
+/* These wrap a query that is sent by COPY, inside a transaction. The first returns it in a form
+ * that switches to Ingot's formats once its rows are computed. The second queues the switch
+ * back. */
 const char *postgres_start_own_formats(ingot_connection *connection, const char *query);
 void postgres_end_own_formats(ingot_connection *connection);
 

@@ -16,8 +16,9 @@ ingot_status postgres_check_poolable(ingot_connection *connection, const char *s
  * after, like a lasting setting. */
 void postgres_add_leftover_baseline(ingot_scope *scope, ingot_statements *statements);
 
-/* Adds statements that remove what is new since, but for temporary objects. They must run in a
- * transaction that is chained to the script's. The rows are for postgres_refuse_leftovers. */
+/* Adds statements that remove what has appeared since the baseline, except temporary objects. They
+ * must run in a transaction that is chained to the script's. Pass the rows to
+ * postgres_refuse_leftovers. */
 const ingot_rows *postgres_add_leftover_sweep(ingot_scope *scope, ingot_statements *statements);
 ingot_status postgres_refuse_leftovers(ingot_scope *scope, const ingot_rows *swept);
 

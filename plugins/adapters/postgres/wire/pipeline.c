@@ -16,7 +16,7 @@ typedef struct prepared_statement {
     bool exists; /* on the server, or on its way there */
 } prepared_statement;
 
-/* An answer that the server owes: to a statement, or to the request to prepare it. */
+/* An answer that has yet to be read: to a statement, or to the request to prepare it. */
 typedef struct pending_answer {
     const ingot_statement *statement;
     prepared_statement *preparing;
@@ -223,7 +223,8 @@ ingot_status postgres_run_script(ingot_connection *connection, const ingot_state
     return status == INGOT_OK ? check_quoting(connection) : status;
 }
 
-/* Sent past the host, which refuses statements after a cancel. A late cancel may hit this one. */
+/* This bypasses the host, which refuses statements after a cancel. A late cancel may hit the
+ * ROLLBACK itself, which is then sent again. */
 ingot_status postgres_rollback(ingot_connection *connection)
 {
     postgres_session *session = postgres_session_of(connection);

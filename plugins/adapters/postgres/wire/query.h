@@ -10,7 +10,7 @@ enum {
     POSTGRES_PRINTS_EXACTLY = 1U << 28, /* it has been put inside a query of formats.c */
 };
 
-/* Each column of a copied result is the head of one of these. */
+/* Each ingot_column of a copied result is the first member of one of these. */
 typedef struct postgres_result_column {
     ingot_column column;
     Oid type;
@@ -39,13 +39,15 @@ const ingot_rows *postgres_ask(ingot_connection *connection, const char *sql,
  */
 void postgres_reuse_plans(ingot_connection *connection, bool reuse);
 
-/* Queues the running of each statement that the query returns, which costs no round trip. */
+/* Queues a DO block that executes each statement that the query returns, which saves a round
+ * trip. */
 void postgres_queue_generated(ingot_connection *connection, const char *query);
 
 /* Queues a statement written for the SQL builder. */
 #define POSTGRES_QUEUE(connection, ...)                                                            \
     ingot_queue(connection, ingot_sql((connection)->scope, __VA_ARGS__))
 
-/* Each takes a statement of the adapter's own. The first does nothing with NULL. */
+/* These add a statement to a list, or queue it, with the flag POSTGRES_OWN. The first ignores
+ * NULL. */
 void postgres_add_own(ingot_scope *scope, ingot_statements *statements, const char *sql);
 void postgres_queue_own(ingot_connection *connection, const char *sql);

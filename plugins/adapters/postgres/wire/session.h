@@ -16,13 +16,13 @@
 /* The longest name that the server keeps, in bytes. */
 enum { POSTGRES_NAME_LIMIT = 63 };
 
-/* What a catalog look-up found, where the answer is kept until a user's script runs. */
+/* The result of a catalog look-up, which is cached until a user's script runs. */
 typedef enum postgres_answer { POSTGRES_UNKNOWN, POSTGRES_NO, POSTGRES_YES } postgres_answer;
 
 /* Which dumps a transaction would break: see dumps.h. */
 typedef enum postgres_dump_risk {
     POSTGRES_BREAKS_NO_DUMP,
-    POSTGRES_BREAKS_AS_NOTED, /* the server has noted which, in a setting */
+    POSTGRES_BREAKS_AS_NOTED, /* a setting on the server says which */
     POSTGRES_BREAKS_ANY_DUMP,
 } postgres_dump_risk;
 
@@ -30,7 +30,7 @@ typedef enum postgres_dump_risk {
 typedef struct postgres_publications {
     bool any;
     bool cover_destination; /* every logged table in its schema */
-    bool cover_state;       /* likewise */
+    bool cover_state;       /* every logged table in the state schema */
 } postgres_publications;
 
 /* The published tables as they were before a transaction's DDL: see change/ddl_watch.h. */
@@ -80,19 +80,20 @@ typedef struct postgres_session {
     bool in_transaction;
     bool short_lock_timeout;
     bool read_only;
-    int64_t lock_failures; /* since the last impatient transaction that committed */
+    int64_t lock_failures; /* since a transaction with a short lock timeout last committed */
 
     /* Temporary deltas: the last one made, and one that the open transaction drops as it commits.
      */
     char newest_delta[POSTGRES_NAME_LIMIT + 1];
     char delta_to_drop[POSTGRES_NAME_LIMIT + 1];
 
-    /* On a direct connection: the lock that is the claim, or 0; and whether a user's statement has
-     * run since, which could have released it. */
+    /* On a direct connection, the claim's advisory lock, or 0. The claim is in doubt once a user's
+     * statement has run, since that could have released the lock. */
     int64_t claim_key;
     bool claim_in_doubt;
 
-    /* Behind a pooler, while a claim is held: what opens and what closes each transaction. */
+    /* Behind a pooler, while a claim is held, the first two statements open and close each
+     * transaction. The third gives the lease up. */
     const char *lease_guard;
     const char *lease_check;
     const char *lease_release;
@@ -100,26 +101,26 @@ typedef struct postgres_session {
 
     /* The claimed destination was absent, and nothing has run since that could have made it. */
     bool destination_is_new;
-    bool repointing_failed; /* an attempt at the present promotion has found that: see views.h */
+    bool repointing_failed; /* in an attempt at the present promotion: see publish/views.h */
 
     postgres_publications publications;
-    postgres_watch *watch; /* NULL unless the open transaction may have run DDL under one */
-    uint64_t reloaded;     /* the hash of a table that a write has reloaded in it, or 0 */
+    postgres_watch *watch; /* NULL unless the open transaction may have changed a published table */
+    uint64_t reloaded; /* the hash of the name of a table that it has truncated and filled, or 0 */
 
     ingot_map *prepared; /* by statement text */
     int64_t prepared_count;
     ingot_map *types;     /* built-in ones, by identifier and modifier */
-    int64_t descriptions; /* of queries, so far */
+    int64_t descriptions; /* how many queries have been described */
     postgres_answer has_domains;
     const char *shadows; /* see syntax/converter.h; NULL until they are looked up */
     postgres_answer has_default_privileges;
     int64_t standby_horizon;       /* see standbys.h; 0 unless a change is waiting */
     ingot_names lasting_snapshots; /* transactions that outlasted a wait for them */
 
-    /* What the last look found: see onlookers.h. */
+    /* What the last search for old readers found: see readers/old_readers.h. */
     bool saw_old_readers;
     bool saw_dump;
-    int64_t dump_seen_ms; /* when a look last found one, by postgres_now_ms; 0 if never */
+    int64_t dump_seen_ms; /* when a search last found one, by postgres_now_ms, or 0 */
     /* The dumps that had listed their tables when the destination was claimed, and the first
      * transaction that had not ended by then. Both are NULL if there were none. */
     const char *earlier_dumps;

@@ -10,7 +10,8 @@ const char *postgres_settings_query(ingot_scope *scope, const ingot_connection *
     const postgres_session *session = postgres_session_of(connection);
     const ingot_settings *settings = connection->settings;
     ingot_buffer sql = ingot_new_buffer(scope);
-    /* A connection is idle, perhaps in a transaction, while its model works on another. */
+    /* The idle timeouts are off because a connection may sit idle, even in a transaction, while its
+     * model works on another connection. */
     ingot_append_sql(&sql,
                      "SELECT set_config(name, value, %s)\n"
                      "FROM (VALUES ('TimeZone', %L),\n"
@@ -110,7 +111,7 @@ ingot_status postgres_keep_settings(ingot_connection *connection, const ingot_ro
     return INGOT_OK;
 }
 
-/* It is sent past the host, which would put Ingot's own settings before it. */
+/* This bypasses the host, which would apply Ingot's own settings first. */
 ingot_status postgres_learn_pool_settings(ingot_connection *connection)
 {
     postgres_session *session = postgres_session_of(connection);
@@ -151,8 +152,8 @@ static void add_assignments(ingot_scope *scope, ingot_statements *statements, co
     }
 }
 
-/* Ingot's own settings last as long as the model's. Otherwise the backend's would show through
- * when they are read back, and be taken for the model's. */
+/* Ingot's own settings must last as long as the model's. Otherwise the backend's values would be
+ * read back in their place, and mistaken for ones that the model had set. */
 void postgres_add_settings(ingot_connection *connection, ingot_statements *statements, bool lasting)
 {
     ingot_scope *scope = connection->scope;
@@ -185,7 +186,7 @@ void postgres_add_lease_check(ingot_connection *connection, ingot_statements *st
         "       set_config('role', current_setting('ingot.role'), true)");
 }
 
-/* RESET ALL spares the first two. */
+/* RESET ALL does not reset the session's user or its role. */
 static const char *const resets[] = {"RESET SESSION AUTHORIZATION", "RESET ROLE", "RESET ALL"};
 
 void postgres_add_unsetting(ingot_connection *connection, ingot_statements *statements)
@@ -209,7 +210,8 @@ void postgres_add_clean_up(ingot_connection *connection, ingot_statements *state
     }
 }
 
-/* Left in the queue, a reset would be undone with whatever failed after it. */
+/* The reset is sent at once. If it stayed in the queue, a later statement's failure would undo
+ * it. */
 ingot_status postgres_reset_settings(ingot_connection *connection)
 {
     postgres_session *session = postgres_session_of(connection);
