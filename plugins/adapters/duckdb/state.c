@@ -22,7 +22,7 @@ ingot_status duckdb_open_state(ingot_connection *connection, bool create)
     if (!create || found != NULL) {
         return INGOT_OK;
     }
-    /* It needs no key, since a destination's claim is what keeps its records apart. */
+    /* The table needs no key, since only the holder of a destination's claim writes its records. */
     INGOT_TRY(duckdb_ensure_schema(connection, connection->settings->state_schema));
     INGOT_TRY(ingot_execute(connection, ingot_sql(connection->scope,
                                                   "CREATE TABLE IF NOT EXISTS %s (\n"
@@ -80,7 +80,7 @@ ingot_status duckdb_write_record(ingot_connection *connection, const ingot_recor
     return INGOT_OK;
 }
 
-/* Makes `wanted`, which may be 0 for nothing, the session's claim, unless another has it. */
+/* Makes `wanted` the session's claim, unless another session holds it. 0 gives the claim up. */
 static bool hold(duckdb_session *session, uint64_t wanted)
 {
     duckdb_database *database = session->database;
@@ -107,7 +107,7 @@ ingot_status duckdb_claim(ingot_connection *connection, ingot_claim *claim)
     }
     ingot_status status = duckdb_inspect_one(connection, claim->destination);
     if (status == INGOT_OK && claim->destination->indexes.count > 0) {
-        /* For a materialization that writes its own DELETE. */
+        /* A materialization may send a DELETE of its own, which needs the indexes loaded. */
         duckdb_load_indexes(connection, claim->destination);
         status = ingot_flush(connection);
     }

@@ -30,7 +30,7 @@ static ingot_status check(call *made, adbc_status status)
     return result;
 }
 
-/* For what must not fail, or whose failure changes nothing. */
+/* Makes a call whose error is ignored: it cannot fail, or its failure would change nothing. */
 static void act(adbc_action action, adbc_handle *handle)
 {
     adbc_error error = {0};

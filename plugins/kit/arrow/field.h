@@ -36,7 +36,7 @@ arrow_field *arrow_new_field(ingot_scope *scope, const char *name, const char *f
 /* The columns of a record batch's schema, which may be released afterwards. */
 arrow_fields arrow_read_schema(ingot_scope *scope, const struct ArrowSchema *schema);
 
-/* The reverse. The schema owns its memory, and outlives `parent`. */
+/* Writes the fields as a schema. That owns its memory, and outlives `parent`. */
 void arrow_write_schema(ingot_scope *parent, const arrow_fields *fields,
                         struct ArrowSchema *schema);
 

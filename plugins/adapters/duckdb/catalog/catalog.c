@@ -48,7 +48,8 @@ ingot_status duckdb_require_distinct(ingot_scope *scope, const ingot_columns *co
     return INGOT_OK;
 }
 
-/* Binding a query may read whole files, so it is bound again only if a name looks made up. */
+/* Binding a query may read whole files. So it is bound again only if a column's name looks like one
+ * that DuckDB made up for a duplicate. */
 ingot_status duckdb_require_no_renaming(ingot_connection *connection, ingot_relation *made,
                                         const char *query)
 {
@@ -91,12 +92,12 @@ ingot_columns duckdb_with_comments(ingot_scope *scope, const ingot_columns *colu
     return result;
 }
 
-static ingot_status survey_one(ingot_connection *connection, const ingot_relation *named,
+static ingot_status read_entry(ingot_connection *connection, const ingot_relation *named,
                                const duckdb_entry **entry)
 {
     duckdb_entries found = {0};
 
-    INGOT_TRY(duckdb_survey(connection, connection->scope, named, &found));
+    INGOT_TRY(duckdb_read_catalog(connection, connection->scope, named, &found));
     *entry = found.count > 0 ? found.items[0] : duckdb_absent_entry(connection->scope, named);
     return INGOT_OK;
 }
@@ -110,9 +111,9 @@ ingot_status duckdb_read_attachments(ingot_connection *connection, const ingot_r
     if (table->kind != INGOT_TABLE) {
         return INGOT_OK;
     }
-    INGOT_TRY(duckdb_recall(connection, table, &entry));
+    INGOT_TRY(duckdb_cache_get(connection, table, &entry));
     if (entry == NULL || entry->attached.definition == NULL) {
-        INGOT_TRY(survey_one(connection, table, &entry));
+        INGOT_TRY(read_entry(connection, table, &entry));
     }
     *attachments = entry->attached;
     return INGOT_OK;
@@ -133,11 +134,11 @@ ingot_status duckdb_inspect_one(ingot_connection *connection, ingot_relation *re
 {
     const duckdb_entry *entry = NULL;
 
-    INGOT_TRY(duckdb_recall(connection, relation, &entry));
+    INGOT_TRY(duckdb_cache_get(connection, relation, &entry));
     if (entry == NULL) {
-        INGOT_TRY(survey_one(connection, relation, &entry));
+        INGOT_TRY(read_entry(connection, relation, &entry));
     }
-    duckdb_copy_findings(connection->scope, entry->relation, relation);
+    duckdb_copy_inspected(connection->scope, entry->relation, relation);
     return relation->kind == INGOT_VIEW ? duckdb_bind_view(connection, relation) : INGOT_OK;
 }
 

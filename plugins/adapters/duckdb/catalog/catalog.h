@@ -11,9 +11,9 @@ ingot_status duckdb_resolve(ingot_connection *connection, const char *sql,
                             ingot_relation **relation);
 ingot_status duckdb_ensure_schema(ingot_connection *connection, const char *schema);
 
-/* DuckDB takes a query that gives a name twice, and calls the second a_1. These refuse it: before
- * the query runs, or once `made` has been created from it. The second sets the columns of `made`.
- */
+/* DuckDB accepts a query with two columns named `a`, and calls the second `a_1`. These two
+ * functions refuse such a query. The first runs before it. The second runs once `made` has been
+ * created from it, and sets the columns of `made`. */
 ingot_status duckdb_require_distinct(ingot_scope *scope, const ingot_columns *columns);
 ingot_status duckdb_require_no_renaming(ingot_connection *connection, ingot_relation *made,
                                         const char *query);
@@ -28,11 +28,11 @@ ingot_status duckdb_bind_view(ingot_connection *connection, ingot_relation *view
 ingot_status duckdb_look_up(ingot_connection *connection, const ingot_relation *named,
                             ingot_relation **relation);
 
-/* `table` is inspected. */
+/* `table` must have been inspected. */
 ingot_status duckdb_read_attachments(ingot_connection *connection, const ingot_relation *table,
                                      duckdb_attachments *attachments);
 
-/* The columns, each with the comment of its namesake among `commented`, if that has one. */
+/* Copies the columns. Each gets the comment, if any, of the column of its name in `commented`. */
 ingot_columns duckdb_with_comments(ingot_scope *scope, const ingot_columns *columns,
                                    const ingot_columns *commented);
 

@@ -116,8 +116,8 @@ static const char *write_query(ingot_scope *scope, const ingot_relation *only)
                   duckdb_match_relation(scope, temporary ? "main" : only->schema, only->name)));
 }
 
-ingot_status duckdb_survey(ingot_connection *connection, ingot_scope *scope,
-                           const ingot_relation *only, duckdb_entries *entries)
+ingot_status duckdb_read_catalog(ingot_connection *connection, ingot_scope *scope,
+                                 const ingot_relation *only, duckdb_entries *entries)
 {
     ingot_scope *scratch = connection->scope;
     ingot_map *found = ingot_new_map(scratch);
@@ -140,8 +140,8 @@ ingot_status duckdb_survey(ingot_connection *connection, ingot_scope *scope,
     return INGOT_OK;
 }
 
-ingot_status duckdb_survey_queries(ingot_connection *connection, ingot_scope *scope, int32_t kind,
-                                   ingot_relations *found)
+ingot_status duckdb_read_stored_queries(ingot_connection *connection, ingot_scope *scope,
+                                        int32_t kind, ingot_relations *found)
 {
     const char *list =
         kind == INGOT_VIEW

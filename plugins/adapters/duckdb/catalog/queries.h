@@ -46,10 +46,10 @@ static inline duckdb_entry *duckdb_absent_entry(ingot_scope *scope, const ingot_
 
 /* The relations of the database, allocated in `scope`. With `only`, at most the one of that name,
  * which may be temporary. */
-ingot_status duckdb_survey(ingot_connection *connection, ingot_scope *scope,
-                           const ingot_relation *only, duckdb_entries *entries);
+ingot_status duckdb_read_catalog(ingot_connection *connection, ingot_scope *scope,
+                                 const ingot_relation *only, duckdb_entries *entries);
 
 /* The database's views, or its macros as relations of kind INGOT_QUERY, are added to `found`. Each
  * has a statement that makes it as its `query`. Listing macros takes DuckDB long. */
-ingot_status duckdb_survey_queries(ingot_connection *connection, ingot_scope *scope, int32_t kind,
-                                   ingot_relations *found);
+ingot_status duckdb_read_stored_queries(ingot_connection *connection, ingot_scope *scope,
+                                        int32_t kind, ingot_relations *found);

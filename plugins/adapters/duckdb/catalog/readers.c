@@ -41,9 +41,10 @@ static ingot_status bind_aside(ingot_connection *connection, const ingot_relatio
         rows);
 }
 
-/* A view over a missing file would fail the open transaction, so it is first bound outside that.
- * One that does not bind there may need what this session has done. */
-static ingot_status bind_suspect(ingot_connection *connection, ingot_relation *view)
+/* Binding a view over a missing file would fail the open transaction, so the second link tries
+ * first. A view that does not bind there may depend on this session's uncommitted work, so it is
+ * tried here too. */
+static ingot_status bind_candidate(ingot_connection *connection, ingot_relation *view)
 {
     ingot_scope *scope = connection->scope;
     ingot_error *earlier = scope->error;
@@ -57,29 +58,29 @@ static ingot_status bind_suspect(ingot_connection *connection, ingot_relation *v
     return is_in_doubt ? duckdb_bind_view(connection, view) : INGOT_OK;
 }
 
-ingot_status duckdb_list_suspects(ingot_connection *connection, const ingot_relation *relation,
-                                  ingot_relations *suspects)
+ingot_status duckdb_list_candidates(ingot_connection *connection, const ingot_relation *relation,
+                                    ingot_relations *candidates)
 {
     ingot_scope *scope = connection->scope;
     ingot_relations left = {0};
 
-    *suspects = (ingot_relations){0};
-    INGOT_TRY(duckdb_recall_stored_queries(connection, &left));
-    for (size_t next = 0; next <= suspects->count; next++) {
-        const char *name = next == 0 ? relation->name : suspects->items[next - 1]->name;
+    *candidates = (ingot_relations){0};
+    INGOT_TRY(duckdb_cache_get_stored_queries(connection, &left));
+    for (size_t next = 0; next <= candidates->count; next++) {
+        const char *name = next == 0 ? relation->name : candidates->items[next - 1]->name;
         for (size_t i = 0; i < left.count; i++) {
             const ingot_relation *stored = left.items[i];
             if (stored == NULL || !duckdb_may_name(scope, stored->query, name)) {
                 continue;
             }
             left.items[i] = NULL;
-            ingot_relation *suspect = INGOT_CLONE(scope, ingot_relation, stored);
-            suspect->columns = (ingot_columns){0};
-            if (suspect->kind == INGOT_VIEW && !duckdb_same_relation(suspect, relation)) {
-                INGOT_TRY(bind_suspect(connection, suspect));
+            ingot_relation *candidate = INGOT_CLONE(scope, ingot_relation, stored);
+            candidate->columns = (ingot_columns){0};
+            if (candidate->kind == INGOT_VIEW && !duckdb_same_relation(candidate, relation)) {
+                INGOT_TRY(bind_candidate(connection, candidate));
             }
-            if (suspect->kind == INGOT_QUERY || suspect->columns.count > 0) {
-                INGOT_PUSH(scope, *suspects, suspect);
+            if (candidate->kind == INGOT_QUERY || candidate->columns.count > 0) {
+                INGOT_PUSH(scope, *candidates, candidate);
             }
         }
     }
@@ -88,7 +89,7 @@ ingot_status duckdb_list_suspects(ingot_connection *connection, const ingot_rela
 
 /* Puts a view that reads itself, and so never binds, in the relation's place. Dropping it would not
  * do, since a name may then find a table of another schema. */
-static ingot_status spoil(ingot_connection *connection, const ingot_relation *relation)
+static ingot_status break_relation(ingot_connection *connection, const ingot_relation *relation)
 {
     const char *name = full_name(connection, relation);
     return duckdb_run_aside(connection,
@@ -100,28 +101,28 @@ static ingot_status spoil(ingot_connection *connection, const ingot_relation *re
                             NULL);
 }
 
-/* The views that stop binding in a transaction that spoils the relation, and is rolled back. If
- * DuckDB will not let it be spoiled, as under a foreign key, every suspect counts. */
+/* Breaks the relation in a transaction that is rolled back, and lists the views that stop binding.
+ * If DuckDB does not allow that, as under a foreign key, every candidate counts. */
 ingot_status duckdb_list_dependents(ingot_connection *connection, const ingot_relation *relation,
                                     ingot_relations *views)
 {
     ingot_scope *scope = connection->scope;
-    ingot_relations suspects = {0};
+    ingot_relations candidates = {0};
     ingot_relation *present = NULL;
 
     *views = (ingot_relations){0};
-    INGOT_TRY(duckdb_list_suspects(connection, relation, &suspects));
-    if (suspects.count == 0) {
+    INGOT_TRY(duckdb_list_candidates(connection, relation, &candidates));
+    if (candidates.count == 0) {
         return INGOT_OK;
     }
     INGOT_TRY(duckdb_look_up(connection, relation, &present));
     INGOT_TRY(duckdb_run_aside(connection, "BEGIN", NULL));
     ingot_error *earlier = scope->error;
-    const bool is_spoiled = spoil(connection, present) == INGOT_OK;
-    for (size_t i = 0; present->kind != INGOT_ABSENT && i < suspects.count; i++) {
-        if (suspects.items[i]->kind == INGOT_VIEW &&
-            (!is_spoiled || bind_aside(connection, suspects.items[i], NULL) != INGOT_OK)) {
-            INGOT_PUSH(scope, *views, suspects.items[i]);
+    const bool is_broken = break_relation(connection, present) == INGOT_OK;
+    for (size_t i = 0; present->kind != INGOT_ABSENT && i < candidates.count; i++) {
+        if (candidates.items[i]->kind == INGOT_VIEW &&
+            (!is_broken || bind_aside(connection, candidates.items[i], NULL) != INGOT_OK)) {
+            INGOT_PUSH(scope, *views, candidates.items[i]);
         }
     }
     scope->error = earlier;

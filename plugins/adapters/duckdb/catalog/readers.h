@@ -1,8 +1,9 @@
 /*
  * Finding the views that read a relation.
  *
- * DuckDB records no dependency. Every view and macro that could lead to the relation is a suspect,
- * whatever the place of the name in its SQL, and the engine says which of them really do.
+ * DuckDB records no dependencies. So every view and macro whose SQL has the relation's name, or the
+ * name of another such view or macro, is a candidate. The engine then shows which of them really
+ * read it.
  */
 #pragma once
 
@@ -11,11 +12,11 @@
 /* Whether the SQL has the name anywhere, or computes the name of a table. */
 bool duckdb_may_name(ingot_scope *scope, const char *sql, const char *name);
 
-/* The suspects, each after one that leads to it. A view has the statement that made it as its
- * `query`, and its `columns`; one that does not bind is left out. A macro is of kind INGOT_QUERY.
- */
-ingot_status duckdb_list_suspects(ingot_connection *connection, const ingot_relation *relation,
-                                  ingot_relations *suspects);
+/* Lists the candidates, each after the one through which it was found. A view has its `columns`,
+ * and its CREATE statement as its `query`. A view that does not bind is left out. A macro is of
+ * kind INGOT_QUERY. */
+ingot_status duckdb_list_candidates(ingot_connection *connection, const ingot_relation *relation,
+                                    ingot_relations *candidates);
 
 ingot_status duckdb_list_dependents(ingot_connection *connection, const ingot_relation *relation,
                                     ingot_relations *views);

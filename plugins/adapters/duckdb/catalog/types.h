@@ -38,7 +38,7 @@ typedef struct duckdb_guard {
     const char *complaint; /* follows the column's name */
 } duckdb_guard;
 
-/* `result`, as an expression that fails instead where the guard's rule is broken. */
+/* An expression that gives `result`, or raises an error in a row that breaks the guard's rule. */
 const char *duckdb_guarded(ingot_scope *scope, duckdb_guard guard, const char *result);
 
 /* The column as `type`. A plain cast would ignore a text's length, and round '1.5' to an integer.

@@ -129,7 +129,7 @@ ingot_status duckdb_alter(ingot_connection *connection, const ingot_alteration *
 
     INGOT_TRY(duckdb_look_up(connection, alteration->table, &table));
     INGOT_TRY(duckdb_read_attachments(connection, table, &attached));
-    INGOT_TRY(duckdb_list_suspects(connection, table, &views));
+    INGOT_TRY(duckdb_list_candidates(connection, table, &views));
     if (duckdb_session_of(connection)->has_changed_rows ||
         (attached.indexes.count > 0 && !only_adds)) {
         INGOT_TRY(remake(connection, alteration, &(ingot_names){0}));
@@ -141,44 +141,44 @@ ingot_status duckdb_alter(ingot_connection *connection, const ingot_alteration *
 }
 
 static ingot_status comment_on(ingot_connection *connection, const ingot_relation *relation,
-                               const ingot_fittings *fittings)
+                               const ingot_fittings *changes)
 {
     ingot_scope *scope = connection->scope;
     const duckdb_entry *before = NULL;
 
-    if (fittings->comment == NULL && fittings->column_comments.count == 0) {
+    if (changes->comment == NULL && changes->column_comments.count == 0) {
         return INGOT_OK;
     }
-    INGOT_TRY(duckdb_recall(connection, relation, &before));
-    duckdb_set_comments(connection, relation, fittings->comment, &fittings->column_comments);
+    INGOT_TRY(duckdb_cache_get(connection, relation, &before));
+    duckdb_set_comments(connection, relation, changes->comment, &changes->column_comments);
     if (before == NULL) {
         return INGOT_OK;
     }
     ingot_relation *after = INGOT_CLONE(scope, ingot_relation, before->relation);
-    if (fittings->comment != NULL) {
-        after->comment = *fittings->comment != '\0' ? fittings->comment : NULL;
+    if (changes->comment != NULL) {
+        after->comment = *changes->comment != '\0' ? changes->comment : NULL;
     }
-    after->columns = duckdb_with_comments(scope, &after->columns, &fittings->column_comments);
-    return duckdb_remember(connection, after);
+    after->columns = duckdb_with_comments(scope, &after->columns, &changes->column_comments);
+    return duckdb_cache_put(connection, after);
 }
 
 ingot_status duckdb_fit(ingot_connection *connection, const ingot_relation *relation,
-                        const ingot_fittings *fittings)
+                        const ingot_fittings *changes)
 {
     const duckdb_session *session = duckdb_session_of(connection);
 
     INGOT_TRY(ingot_flush(connection));
-    if (fittings->create_indexes.count > 0 && session->has_changed_rows &&
+    if (changes->create_indexes.count > 0 && session->has_changed_rows &&
         session->new_table != duckdb_hash_name(connection->scope, relation)) {
         INGOT_TRY(
-            remake(connection, &(ingot_alteration){.table = relation}, &fittings->drop_indexes));
+            remake(connection, &(ingot_alteration){.table = relation}, &changes->drop_indexes));
     } else {
-        duckdb_drop_indexes(connection, relation, &fittings->drop_indexes);
+        duckdb_drop_indexes(connection, relation, &changes->drop_indexes);
     }
-    for (size_t i = 0; i < fittings->create_indexes.count; i++) {
-        duckdb_create_index(connection, relation, fittings->create_indexes.items[i]);
+    for (size_t i = 0; i < changes->create_indexes.count; i++) {
+        duckdb_create_index(connection, relation, changes->create_indexes.items[i]);
     }
-    return comment_on(connection, relation, fittings);
+    return comment_on(connection, relation, changes);
 }
 
 static bool share_schema(const ingot_relation *left, const ingot_relation *right)
@@ -193,7 +193,8 @@ static ingot_status move(ingot_connection *connection, const ingot_relation *fro
     ingot_scope *scope = connection->scope;
 
     if (share_schema(from, to)) {
-        /* A dropped index still stands for other workers, and would show them the new name. */
+        /* Other workers still see an index that this transaction drops, and would see the table's
+         * new name through it. */
         if (from->indexes.count > 0) {
             INGOT_TRY(remake(connection, &(ingot_alteration){.table = from}, &from->indexes));
         }
@@ -211,7 +212,8 @@ static ingot_status move(ingot_connection *connection, const ingot_relation *fro
     return duckdb_drop(connection, from);
 }
 
-/* Those that the host made up from a table's name. It will ask for them again under that name. */
+/* The index names that the host generated from a table's name. It will ask for them again for the
+ * next table of that name. */
 static ingot_names generated_names(ingot_scope *scope, const ingot_names *indexes)
 {
     ingot_names generated = {0};

@@ -1,11 +1,11 @@
-/* Changes to a relation that stays: its columns, its fittings and its name. */
+/* Changing a relation in place: its columns, indexes, comments and name. */
 #pragma once
 
 #include "session/session.h"
 
 ingot_status duckdb_alter(ingot_connection *connection, const ingot_alteration *alteration);
 ingot_status duckdb_fit(ingot_connection *connection, const ingot_relation *relation,
-                        const ingot_fittings *fittings);
+                        const ingot_fittings *changes);
 ingot_status duckdb_rename(ingot_connection *connection, const ingot_relation *relation,
                            const ingot_relation *to);
 ingot_status duckdb_drop(ingot_connection *connection, const ingot_relation *relation);

@@ -8,7 +8,7 @@
 
 #include "session/session.h"
 
-/* Those of the indexes that are not named, and that are constraints only if `with_constraints`. */
+/* The indexes that `dropped` does not name. Constraints are left out unless `with_constraints`. */
 duckdb_attachments duckdb_keep_indexes(ingot_scope *scope, const duckdb_attachments *attachments,
                                        const ingot_names *dropped, bool with_constraints);
 
@@ -16,8 +16,8 @@ duckdb_attachments duckdb_keep_indexes(ingot_scope *scope, const duckdb_attachme
 const char *duckdb_find_lost_column(ingot_scope *scope, const char *sql,
                                     const ingot_relation *before, const ingot_relation *after);
 
-/* Makes the indexes of `before` again on `after`, which then lists them, warning of any whose
- * column is gone. */
+/* Creates the indexes of `before` on `after`, and adds them to its list. An index whose column is
+ * gone is skipped with a warning. */
 void duckdb_restore_indexes(ingot_connection *connection, const duckdb_attachments *attachments,
                             const ingot_relation *before, ingot_relation *after);
 
@@ -29,6 +29,7 @@ void duckdb_drop_indexes(ingot_connection *connection, const ingot_relation *tab
 void duckdb_set_comments(ingot_connection *connection, const ingot_relation *relation,
                          const char *comment, const ingot_columns *columns);
 
-/* Gives the comments of `before` to `after`, which has its name now, and a kind and columns. */
+/* Copies the comments of `before` to `after`, which has taken its name. The kind and the columns of
+ * `after` must be set. */
 void duckdb_restore_comments(ingot_connection *connection, const ingot_relation *before,
                              ingot_relation *after);

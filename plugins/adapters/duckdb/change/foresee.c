@@ -20,8 +20,8 @@ static bool keeps_columns(const ingot_forecast *forecast)
     return same;
 }
 
-static ingot_status rehearse(ingot_connection *connection, const ingot_forecast *forecast,
-                             ingot_dependents *found)
+static ingot_status try_publishing(ingot_connection *connection, const ingot_forecast *forecast,
+                                   ingot_dependents *found)
 {
     ingot_scope *scope = connection->scope;
     ingot_publication publication = {
@@ -62,7 +62,7 @@ ingot_status duckdb_foresee(ingot_connection *connection, const ingot_forecast *
     if (duckdb_generated_columns(connection->scope, &elements).count > 0) {
         return INGOT_OK;
     }
-    const ingot_status status = rehearse(connection, forecast, &found);
+    const ingot_status status = try_publishing(connection, forecast, &found);
     for (size_t i = 0; i < found.unfit.count; i++) {
         if (!is_replaced(dependents, found.unfit.items[i])) {
             INGOT_PUSH(connection->scope, dependents->unfit, found.unfit.items[i]);
@@ -71,7 +71,7 @@ ingot_status duckdb_foresee(ingot_connection *connection, const ingot_forecast *
     if (dependents->unfit.count > 0 || status == INGOT_LOST || status == INGOT_CANCELLED) {
         return status;
     }
-    /* Any other failure may be the rehearsal's own. */
+    /* Any other failure may come from the trial alone, and says nothing about the build. */
     connection->scope->error = NULL;
     return INGOT_OK;
 }

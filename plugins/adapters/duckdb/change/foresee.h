@@ -1,4 +1,4 @@
-/* Whether a build will be refused for the sake of a view. */
+/* Predicts whether a build will be refused because it would break a view. */
 #pragma once
 
 #include "session/session.h"

@@ -1,22 +1,25 @@
 #include "change/positions.h"
 
+#include <ingot/syntax.h>
+
 #include "catalog/readers.h"
 #include "session/names.h"
 
-/* A count of leading columns that are where they were, when no column has moved. */
+/* Columns are "unmoved" from the first up to the first that differs. This count means that none has
+ * moved. */
 #define ALL INT64_MAX
 
 struct duckdb_moves {
     ingot_scope *scope;
-    ingot_map *steady; /* by duckdb_fold: how many leading columns are where they were */
-    int64_t least;     /* of those counts */
-    ingot_names upset_macros;
+    ingot_map *unmoved; /* the number of unmoved columns, by duckdb_fold of a name */
+    int64_t least;      /* of those counts */
+    ingot_names affected_macros;
 };
 
 /* The search of one query. */
 typedef struct search {
     const duckdb_moves *moves;
-    ingot_map *steady; /* of its common table expressions */
+    ingot_map *unmoved; /* of its common table expressions */
     bool found;
 } search;
 
@@ -25,18 +28,18 @@ static int64_t lesser(int64_t left, int64_t right)
     return left < right ? left : right;
 }
 
-static int64_t look_up(ingot_scope *scope, const ingot_map *steady, const char *name)
+static int64_t look_up(ingot_scope *scope, const ingot_map *unmoved, const char *name)
 {
-    const int64_t *count = ingot_map_get(scope, steady, duckdb_fold(scope, name));
+    const int64_t *count = ingot_map_get(scope, unmoved, duckdb_fold(scope, name));
     return count != NULL ? *count : ALL;
 }
 
-/* Namesakes in several schemas share the least of their counts. */
-static void lower(ingot_scope *scope, ingot_map *steady, const char *name, int64_t count)
+/* Relations of one name in several schemas share the least of their counts. */
+static void lower(ingot_scope *scope, ingot_map *unmoved, const char *name, int64_t count)
 {
     int64_t *kept = INGOT_NEW(scope, int64_t);
-    *kept = lesser(count, look_up(scope, steady, name));
-    ingot_map_put(scope, steady, duckdb_fold(scope, name), kept);
+    *kept = lesser(count, look_up(scope, unmoved, name));
+    ingot_map_put(scope, unmoved, duckdb_fold(scope, name), kept);
 }
 
 duckdb_moves *duckdb_new_moves(ingot_scope *scope)
@@ -55,18 +58,12 @@ void duckdb_note_move(duckdb_moves *self, const char *name, const ingot_columns 
         same++;
     }
     if (same < before->count || same < after->count) {
-        lower(self->scope, self->steady, name, (int64_t)same);
+        lower(self->scope, self->unmoved, name, (int64_t)same);
         self->least = lesser(self->least, (int64_t)same);
     }
 }
 
 /* The parse */
-
-static ingot_values items_of(const ingot_value *node, const char *key)
-{
-    const ingot_value *list = ingot_get(node, key);
-    return list != NULL ? list->items : (ingot_values){0};
-}
 
 /* Whether an expression has a star, and with `key`, one that has that part. */
 static bool has_star(const ingot_value *node, const char *key)
@@ -94,36 +91,36 @@ static int64_t last_reference(const ingot_value *node)
     return last;
 }
 
-static bool is_past(const ingot_value *expression, int64_t steady)
+static bool is_past(const ingot_value *expression, int64_t unmoved)
 {
     return ingot_is(expression, "class", "CONSTANT") &&
-           ingot_get_integer(ingot_get(expression, "value"), "value", 0) > steady;
+           ingot_get_integer(ingot_get(expression, "value"), "value", 0) > unmoved;
 }
 
 /* Whether GROUP BY, ORDER BY or DISTINCT ON numbers a column that has moved. */
-static bool numbers_past(const ingot_value *query, int64_t steady)
+static bool numbers_past(const ingot_value *query, int64_t unmoved)
 {
-    const ingot_values groups = items_of(query, "group_expressions");
-    const ingot_values modifiers = items_of(query, "modifiers");
+    const ingot_values groups = ingot_get_items(query, "group_expressions");
+    const ingot_values modifiers = ingot_get_items(query, "modifiers");
     bool found = false;
 
     for (size_t i = 0; i < groups.count; i++) {
-        found |= is_past(groups.items[i], steady);
+        found |= is_past(groups.items[i], unmoved);
     }
     for (size_t i = 0; i < modifiers.count; i++) {
-        const ingot_values orders = items_of(modifiers.items[i], "orders");
-        const ingot_values targets = items_of(modifiers.items[i], "distinct_on_targets");
+        const ingot_values orders = ingot_get_items(modifiers.items[i], "orders");
+        const ingot_values targets = ingot_get_items(modifiers.items[i], "distinct_on_targets");
         for (size_t j = 0; j < orders.count; j++) {
-            found |= is_past(ingot_get(orders.items[j], "expression"), steady);
+            found |= is_past(ingot_get(orders.items[j], "expression"), unmoved);
         }
         for (size_t j = 0; j < targets.count; j++) {
-            found |= is_past(targets.items[j], steady);
+            found |= is_past(targets.items[j], unmoved);
         }
     }
     return found;
 }
 
-static int64_t steady_by_name(const search *self, const ingot_value *table)
+static int64_t unmoved_by_name(const search *self, const ingot_value *table)
 {
     ingot_scope *scope = self->moves->scope;
     const char *function = ingot_get_text(ingot_get(table, "function"), "function_name", "");
@@ -132,13 +129,14 @@ static int64_t steady_by_name(const search *self, const ingot_value *table)
     if (duckdb_same_name(function, "query") || duckdb_same_name(function, "query_table")) {
         return self->moves->least;
     }
-    return lesser(look_up(scope, self->moves->steady, name), look_up(scope, self->steady, name));
+    return lesser(look_up(scope, self->moves->unmoved, name), look_up(scope, self->unmoved, name));
 }
 
-/* How many leading columns of a query or a table are where they were, at least. */
+/* Returns a lower bound for the unmoved columns of a query or a table. It sets `found` if the query
+ * uses a position past them. */
 static int64_t visit(search *self, const ingot_value *node)
 {
-    int64_t steady = ALL;
+    int64_t unmoved = ALL;
     int64_t source = ALL;
     int64_t left = ALL;
     int64_t right = ALL;
@@ -151,18 +149,18 @@ static int64_t visit(search *self, const ingot_value *node)
         right = ingot_equal(part->key, "right") ? inner : right;
         if (part->key != NULL &&
             ingot_word_in(part->key, "node query subquery source left right")) {
-            steady = lesser(steady, inner);
+            unmoved = lesser(unmoved, inner);
         } else if (ingot_equal(part->key, "value") && ingot_get(part, "query") != NULL) {
-            lower(self->moves->scope, self->steady, ingot_get_text(node, "key", ""), inner);
+            lower(self->moves->scope, self->unmoved, ingot_get_text(node, "key", ""), inner);
         }
     }
     if (ingot_is(node, "type", "BASE_TABLE") || ingot_is(node, "type", "TABLE_FUNCTION")) {
-        steady = steady_by_name(self, node);
+        unmoved = unmoved_by_name(self, node);
     } else if (source != ALL) {
         const ingot_value *selected = ingot_get(node, "select_list");
         const bool skips = has_star(selected, "exclude_list") || has_star(selected, "expr") ||
                            has_star(selected, "qualified_exclude_list");
-        steady = !has_star(selected, NULL) ? ALL : skips ? 0 : source;
+        unmoved = !has_star(selected, NULL) ? ALL : skips ? 0 : source;
         self->found |= last_reference(node) > source;
     } else if (ingot_is(node, "type", "RECURSIVE_CTE_NODE") ||
                (ingot_is(node, "type", "SET_OPERATION_NODE") &&
@@ -170,32 +168,30 @@ static int64_t visit(search *self, const ingot_value *node)
         self->found |= left != right;
     }
     const size_t names =
-        items_of(node, "column_name_alias").count + items_of(node, "aliases").count;
-    self->found |= (int64_t)names > steady || numbers_past(node, steady);
-    return steady;
+        ingot_get_items(node, "column_name_alias").count + ingot_get_items(node, "aliases").count;
+    self->found |= (int64_t)names > unmoved || numbers_past(node, unmoved);
+    return unmoved;
 }
 
-/* The query of CREATE VIEW or CREATE MACRO. `*names` counts what is listed before it. */
-static const char *read_body(ingot_scope *scope, const ingot_relation *suspect, int64_t *names)
+/* The query of CREATE VIEW or CREATE MACRO. `*names` counts the column names or parameters that are
+ * listed before it. */
+static const char *read_body(ingot_scope *scope, const ingot_relation *candidate, int64_t *names)
 {
-    ingot_token token = ingot_first_token(scope, suspect->query);
+    ingot_scanner at = ingot_scan(scope, candidate->query);
 
-    for (int depth = 0;
-         token.kind != INGOT_TOKEN_END && (depth > 0 || !ingot_token_in(token, "as"));
-         token = ingot_token_after(scope, token)) {
-        depth += ingot_token_in(token, "(") - ingot_token_in(token, ")");
-        *names += ingot_token_in(token, "( ,");
+    for (; ingot_scanning(&at) && (at.depth > 0 || !ingot_at(&at, "as")); ingot_advance(&at)) {
+        *names += ingot_at(&at, "( ,");
     }
-    token = ingot_token_after(scope, token);
-    if (suspect->kind == INGOT_VIEW) {
-        return token.start;
+    ingot_advance(&at);
+    if (candidate->kind == INGOT_VIEW) {
+        return at.token.start;
     }
-    return ingot_token_in(token, "table") ? token.start + token.length
-                                          : ingot_sql(scope, "SELECT %s", token.start);
+    return ingot_at(&at, "table") ? ingot_token_end(at.token)
+                                  : ingot_sql(scope, "SELECT %s", at.token.start);
 }
 
-ingot_status duckdb_counts_on_moved(ingot_connection *connection, duckdb_moves *self,
-                                    const ingot_relation *suspect, bool *counts)
+ingot_status duckdb_uses_moved_column(ingot_connection *connection, duckdb_moves *self,
+                                      const ingot_relation *candidate, bool *counts)
 {
     ingot_scope *scope = connection->scope;
     search found = {self, ingot_new_map(scope)};
@@ -210,25 +206,26 @@ ingot_status duckdb_counts_on_moved(ingot_connection *connection, duckdb_moves *
     INGOT_TRY(ingot_query(
         connection,
         ingot_sql(scope, "SELECT json_serialize_sql(%L, skip_null := true, skip_empty := true)",
-                  read_body(scope, suspect, &names)),
+                  read_body(scope, candidate, &names)),
         &rows));
-    /* What has no parse, such as a macro with several bodies, may pass on any column. */
+    /* If the SQL cannot be parsed, as for a macro with several bodies, any of its columns may have
+     * moved. */
     ingot_error *earlier = scope->error;
     const ingot_values statements =
         ingot_from_json(scope, ingot_cell(rows, 0, 0), &parse) == INGOT_OK
-            ? items_of(parse, "statements")
+            ? ingot_get_items(parse, "statements")
             : (ingot_values){0};
     scope->error = earlier;
 
-    const int64_t steady = statements.count == 1 ? visit(&found, statements.items[0]) : 0;
-    *counts = found.found || (suspect->kind == INGOT_VIEW && names > steady);
-    for (size_t i = 0; i < self->upset_macros.count; i++) {
-        *counts |= duckdb_may_name(scope, suspect->query, self->upset_macros.items[i]);
+    const int64_t unmoved = statements.count == 1 ? visit(&found, statements.items[0]) : 0;
+    *counts = found.found || (candidate->kind == INGOT_VIEW && names > unmoved);
+    for (size_t i = 0; i < self->affected_macros.count; i++) {
+        *counts |= duckdb_may_name(scope, candidate->query, self->affected_macros.items[i]);
     }
-    if (suspect->kind == INGOT_QUERY) {
-        lower(scope, self->steady, suspect->name, steady);
+    if (candidate->kind == INGOT_QUERY) {
+        lower(scope, self->unmoved, candidate->name, unmoved);
         if (*counts) {
-            INGOT_PUSH(scope, self->upset_macros, suspect->name);
+            INGOT_PUSH(scope, self->affected_macros, candidate->name);
         }
     }
     return INGOT_OK;

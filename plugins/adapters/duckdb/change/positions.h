@@ -16,7 +16,7 @@ duckdb_moves *duckdb_new_moves(ingot_scope *scope);
 void duckdb_note_move(duckdb_moves *self, const char *name, const ingot_columns *before,
                       const ingot_columns *after);
 
-/* Whether a view or a macro from duckdb_list_suspects counts on a position that has changed. Ask
+/* Whether a view or a macro from duckdb_list_candidates depends on a position that has changed. Ask
  * about a macro before the views that call it. */
-ingot_status duckdb_counts_on_moved(ingot_connection *connection, duckdb_moves *self,
-                                    const ingot_relation *suspect, bool *counts);
+ingot_status duckdb_uses_moved_column(ingot_connection *connection, duckdb_moves *self,
+                                      const ingot_relation *candidate, bool *counts);

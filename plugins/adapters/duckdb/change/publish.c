@@ -48,9 +48,10 @@ static ingot_status make_view(const publisher *self)
     return duckdb_define_view(connection, self->before, self->publication->staged->query);
 }
 
-/* Whether the swap's result is plain enough to be told without looking. A primary key makes its
- * columns NOT NULL, and moving a table or its own indexes copies it. */
-static bool is_foreseeable(const publisher *self)
+/* Whether the table after the swap is known without asking the catalog. It is not if a primary key
+ * makes columns NOT NULL, or if the staged table must be copied because it has indexes or is in
+ * another schema. */
+static bool is_result_known(const publisher *self)
 {
     bool plain =
         self->staged->indexes.count == 0 && ingot_equal(self->staged->schema, self->before->schema);
@@ -94,7 +95,7 @@ static ingot_status swap(const publisher *self)
     if (self->before->kind != INGOT_ABSENT) {
         INGOT_TRY(duckdb_drop(connection, self->before));
     }
-    duckdb_copy_findings(scope, self->staged, after);
+    duckdb_copy_inspected(scope, self->staged, after);
     /* DuckDB will not alter a table that has an index, or whose rows this transaction has changed.
      */
     const bool is_alterable =
@@ -115,7 +116,7 @@ static ingot_status swap(const publisher *self)
     }
     duckdb_restore_comments(connection, self->before, after);
     duckdb_session_of(connection)->new_table = duckdb_hash_name(scope, after);
-    return !has_rules && is_foreseeable(self) ? duckdb_remember(connection, after) : INGOT_OK;
+    return !has_rules && is_result_known(self) ? duckdb_cache_put(connection, after) : INGOT_OK;
 }
 
 static ingot_status refuse_refill(const publisher *self, const char *column)
@@ -131,7 +132,8 @@ static ingot_status refuse_refill(const publisher *self, const char *column)
     return ingot_hint(scope, "give the column as it was, or change the table by hand first");
 }
 
-/* A table that is kept on request may have columns of its own, and converts what it is given. */
+/* A table that the model asks to keep may have columns that the query lacks, and converts inserted
+ * values to its own types. */
 static ingot_status adapt_columns(const publisher *self)
 {
     const ingot_columns *present = &self->before->columns;
@@ -187,7 +189,7 @@ static void merge_by_key(const publisher *self)
                                             key.sql, updates.text));
 }
 
-/* A merge takes a key that is given twice for one row. */
+/* MERGE would make one row of two with the same key, so the counts are compared afterwards. */
 static const char *same_count_check(const publisher *self)
 {
     ingot_scope *scope = self->connection->scope;
@@ -203,8 +205,8 @@ static ingot_status refill(const publisher *self)
     ingot_connection *connection = self->connection;
     ingot_scope *scope = connection->scope;
     const ingot_relation *staged = self->publication->staged;
-    const ingot_fittings fittings = {.drop_indexes = self->publication->drop_indexes,
-                                     .create_indexes = missing_indexes(self)};
+    const ingot_fittings changes = {.drop_indexes = self->publication->drop_indexes,
+                                    .create_indexes = missing_indexes(self)};
 
     INGOT_TRY(adapt_columns(self));
     duckdb_load_indexes(connection, self->before);
@@ -216,7 +218,7 @@ static ingot_status refill(const publisher *self)
         ingot_queue(connection, ingot_sql(scope, "INSERT INTO %s BY NAME FROM %s",
                                           self->before->sql, staged->sql));
     }
-    INGOT_TRY(duckdb_fit(connection, self->before, &fittings));
+    INGOT_TRY(duckdb_fit(connection, self->before, &changes));
     return duckdb_drop(connection, staged);
 }
 
@@ -303,16 +305,16 @@ static ingot_status inspect_staged(publisher *self)
 ingot_status duckdb_publish(ingot_connection *connection, ingot_publication *publication)
 {
     publisher self = {connection, publication};
-    ingot_relations suspects = {0};
+    ingot_relations candidates = {0};
 
     INGOT_TRY(duckdb_look_up(connection, publication->destination, &self.before));
     INGOT_TRY(inspect_staged(&self));
-    /* No view can tell a relation from another of the same kind with the same columns. */
+    /* No view can break if the kind and the columns stay the same. */
     if (self.before->kind != INGOT_ABSENT &&
         (self.before->kind != self.staged->kind || !keeps_columns(&self))) {
-        INGOT_TRY(duckdb_list_suspects(connection, self.before, &suspects));
+        INGOT_TRY(duckdb_list_candidates(connection, self.before, &candidates));
     }
     INGOT_TRY(replace(&self, &publication->method));
-    INGOT_TRY(duckdb_check_views(connection, self.before, &suspects, publication->dependents));
+    INGOT_TRY(duckdb_check_views(connection, self.before, &candidates, publication->dependents));
     return ingot_flush(connection);
 }

@@ -47,7 +47,7 @@ ingot_status duckdb_finish_staging(ingot_connection *connection, const ingot_rel
     made->kind = INGOT_TABLE;
     made->sql = table->sql;
     INGOT_TRY(duckdb_require_no_renaming(connection, made, query));
-    return duckdb_remember(connection, made);
+    return duckdb_cache_put(connection, made);
 }
 
 ingot_status duckdb_stage(ingot_connection *connection, ingot_staging *staging,

@@ -1,4 +1,4 @@
-/* Working relations. DuckDB has no roles to close them to. */
+/* Creating working relations. DuckDB has no roles, so there is no access to restrict. */
 #pragma once
 
 #include "session/session.h"
@@ -13,6 +13,6 @@ void duckdb_make_temporary(ingot_scope *scope, ingot_relation *relation);
 const ingot_rows *duckdb_create_table(ingot_connection *connection, const ingot_relation *table,
                                       const char *query, const ingot_columns *columns);
 
-/* For a table that has just been made from the query. */
+/* Call it once the table has been created from the query. */
 ingot_status duckdb_finish_staging(ingot_connection *connection, const ingot_relation *table,
                                    const char *query);

@@ -15,7 +15,7 @@ ingot_status duckdb_define_view(ingot_connection *connection, const ingot_relati
                 ingot_sql(connection->scope, "CREATE OR REPLACE VIEW %s AS %Q", view->sql, query));
     INGOT_TRY(duckdb_require_no_renaming(connection, view, query));
     duckdb_restore_comments(connection, before, view);
-    return duckdb_remember(connection, view);
+    return duckdb_cache_put(connection, view);
 }
 
 static const ingot_relation *find_relation(const ingot_relations *among,
@@ -29,14 +29,14 @@ static const ingot_relation *find_relation(const ingot_relations *among,
     return NULL;
 }
 
-/* `suspects` has a view before those that read it, which is the order to replace them in. */
-static ingot_status replace_views(ingot_connection *connection, const ingot_relations *suspects,
+/* `candidates` has a view before those that read it, which is the order to replace them in. */
+static ingot_status replace_views(ingot_connection *connection, const ingot_relations *candidates,
                                   const ingot_relations *replacements)
 {
-    for (size_t i = 0; i < suspects->count; i++) {
-        const ingot_relation *replacement = find_relation(replacements, suspects->items[i]);
+    for (size_t i = 0; i < candidates->count; i++) {
+        const ingot_relation *replacement = find_relation(replacements, candidates->items[i]);
         ingot_relation *before = NULL;
-        if (replacement != NULL && suspects->items[i]->kind == INGOT_VIEW) {
+        if (replacement != NULL && candidates->items[i]->kind == INGOT_VIEW) {
             INGOT_TRY(duckdb_look_up(connection, replacement, &before));
             INGOT_TRY(duckdb_define_view(connection, before, replacement->query));
         }
@@ -45,11 +45,11 @@ static ingot_status replace_views(ingot_connection *connection, const ingot_rela
 }
 
 /* Adds the views that no longer bind to `broken`, and notes how the others' columns have moved. */
-static ingot_status find_unbound(ingot_connection *connection, const ingot_relations *suspects,
+static ingot_status find_unbound(ingot_connection *connection, const ingot_relations *candidates,
                                  duckdb_moves *moves, ingot_relations *broken)
 {
-    for (size_t i = 0; i < suspects->count; i++) {
-        ingot_relation *view = suspects->items[i];
+    for (size_t i = 0; i < candidates->count; i++) {
+        ingot_relation *view = candidates->items[i];
         if (view->kind != INGOT_VIEW || find_relation(broken, view) != NULL) {
             continue;
         }
@@ -64,24 +64,25 @@ static ingot_status find_unbound(ingot_connection *connection, const ingot_relat
     return INGOT_OK;
 }
 
-/* Adds those that would give other columns' values. A view that has just been replaced means what
- * its model says today. */
-static ingot_status find_misled(ingot_connection *connection, const ingot_relations *suspects,
-                                const ingot_relations *replaced, duckdb_moves *moves,
-                                ingot_relations *broken)
+/* Adds the views that still bind, but would now read other columns by position. A view that has
+ * just been replaced is skipped, since its model was written for the new columns. */
+static ingot_status find_shifted(ingot_connection *connection, const ingot_relations *candidates,
+                                 const ingot_relations *replaced, duckdb_moves *moves,
+                                 ingot_relations *broken)
 {
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < suspects->count; i++) {
-            ingot_relation *suspect = suspects->items[i];
-            const bool is_view = suspect->kind == INGOT_VIEW;
-            bool misled = false;
-            if (is_view != (pass == 1) || (is_view && (find_relation(broken, suspect) != NULL ||
-                                                       find_relation(replaced, suspect) != NULL))) {
+        for (size_t i = 0; i < candidates->count; i++) {
+            ingot_relation *candidate = candidates->items[i];
+            const bool is_view = candidate->kind == INGOT_VIEW;
+            bool is_shifted = false;
+            if (is_view != (pass == 1) ||
+                (is_view && (find_relation(broken, candidate) != NULL ||
+                             find_relation(replaced, candidate) != NULL))) {
                 continue;
             }
-            INGOT_TRY(duckdb_counts_on_moved(connection, moves, suspect, &misled));
-            if (misled && is_view) {
-                INGOT_PUSH(connection->scope, *broken, suspect);
+            INGOT_TRY(duckdb_uses_moved_column(connection, moves, candidate, &is_shifted));
+            if (is_shifted && is_view) {
+                INGOT_PUSH(connection->scope, *broken, candidate);
             }
         }
     }
@@ -111,7 +112,7 @@ static ingot_status refuse(ingot_scope *scope, const ingot_relation *relation,
 }
 
 /* A view that reads a dropped one breaks in its turn. */
-static ingot_status drop_broken(ingot_connection *connection, const ingot_relations *suspects,
+static ingot_status drop_broken(ingot_connection *connection, const ingot_relations *candidates,
                                 duckdb_moves *moves, ingot_relations *broken)
 {
     ingot_scope *scope = connection->scope;
@@ -122,13 +123,13 @@ static ingot_status drop_broken(ingot_connection *connection, const ingot_relati
             ingot_connection_log(connection, INGOT_LOG_WARNING, "dropped dependent view \"%s\"",
                                  ingot_display(scope, broken->items[dropped]));
         }
-        INGOT_TRY(find_unbound(connection, suspects, moves, broken));
+        INGOT_TRY(find_unbound(connection, candidates, moves, broken));
     }
     return INGOT_OK;
 }
 
 ingot_status duckdb_check_views(ingot_connection *connection, const ingot_relation *before,
-                                const ingot_relations *suspects, ingot_dependents *dependents)
+                                const ingot_relations *candidates, ingot_dependents *dependents)
 {
     ingot_scope *scope = connection->scope;
     duckdb_moves *moves = duckdb_new_moves(scope);
@@ -136,16 +137,16 @@ ingot_status duckdb_check_views(ingot_connection *connection, const ingot_relati
     ingot_relations broken = {0};
     ingot_columns columns = {0};
 
-    if (suspects->count == 0) {
+    if (candidates->count == 0) {
         return INGOT_OK;
     }
     dependents = dependents != NULL ? dependents : &none;
     INGOT_TRY(duckdb_describe(connection, ingot_sql(scope, "FROM %s", before->sql), &columns));
     duckdb_note_move(moves, before->name, &before->columns, &columns);
-    INGOT_TRY(replace_views(connection, suspects, &dependents->replacements));
-    INGOT_TRY(find_unbound(connection, suspects, moves, &broken));
-    INGOT_TRY(find_misled(connection, suspects, &dependents->replacements, moves, &broken));
+    INGOT_TRY(replace_views(connection, candidates, &dependents->replacements));
+    INGOT_TRY(find_unbound(connection, candidates, moves, &broken));
+    INGOT_TRY(find_shifted(connection, candidates, &dependents->replacements, moves, &broken));
     return broken.count > 0 && !dependents->drop
                ? refuse(scope, before, &broken, dependents)
-               : drop_broken(connection, suspects, moves, &broken);
+               : drop_broken(connection, candidates, moves, &broken);
 }

@@ -8,10 +8,11 @@
 
 #include "catalog/readers.h"
 
-/* After a change to `before`, whose `suspects` were listed first: makes the replacements, and then
- * fails for, or drops, the views that no longer bind or no longer mean the same. */
+/* Call it after a change to `before`, with the `candidates` that were listed before the change. It
+ * replaces the views in `dependents`. Then it fails for, or drops, the views that no longer bind or
+ * no longer mean the same. */
 ingot_status duckdb_check_views(ingot_connection *connection, const ingot_relation *before,
-                                const ingot_relations *suspects, ingot_dependents *dependents);
+                                const ingot_relations *candidates, ingot_dependents *dependents);
 
 /* Makes a view of the query in the place of `before`, which is inspected and is no table. */
 ingot_status duckdb_define_view(ingot_connection *connection, const ingot_relation *before,

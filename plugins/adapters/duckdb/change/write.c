@@ -65,10 +65,11 @@ void duckdb_load_indexes(ingot_connection *connection, const ingot_relation *tab
                                       table->sql, column, table->sql));
 }
 
-/* Whether an updated interval is equal to its new value and yet unlike it; NULL if none can be. */
-static const char *has_unlike_interval(ingot_scope *scope, const ingot_dml *dml)
+/* A condition that an updated interval compares equal to its new value but is spelled differently,
+ * as 30 days and 1 month are. NULL if no column can be. */
+static const char *has_respelled_interval(ingot_scope *scope, const ingot_dml *dml)
 {
-    ingot_buffer unlike = ingot_new_buffer(scope);
+    ingot_buffer respelled = ingot_new_buffer(scope);
     for (size_t i = 0; dml->kind == INGOT_MERGE && i < dml->update_columns.count; i++) {
         const char *name = dml->update_columns.items[i];
         const ingot_column *column = ingot_find_column(&dml->target->columns, name);
@@ -76,25 +77,25 @@ static const char *has_unlike_interval(ingot_scope *scope, const ingot_dml *dml)
             strstr(column->type, "INTERVAL") == NULL) {
             continue;
         }
-        /* One field of a struct may be unlike while another differs outright. */
-        ingot_separate(&unlike, " OR ");
+        /* One field of a struct may differ only in spelling while another differs in value. */
+        ingot_separate(&respelled, " OR ");
         if (column->family == INGOT_FAMILY_INTERVAL) {
-            ingot_append_sql(&unlike, "target.%I = source.%I AND ", name, name);
+            ingot_append_sql(&respelled, "target.%I = source.%I AND ", name, name);
         }
-        ingot_append_sql(&unlike, "CAST(target.%I AS VARCHAR) <> CAST(source.%I AS VARCHAR)", name,
-                         name);
+        ingot_append_sql(&respelled, "CAST(target.%I AS VARCHAR) <> CAST(source.%I AS VARCHAR)",
+                         name, name);
     }
-    return unlike.length > 0 ? unlike.text : NULL;
+    return respelled.length > 0 ? respelled.text : NULL;
 }
 
-/* DuckDB passes over the update of an interval to an equal one, as of 30 days to a month. So such
- * rows are deleted and inserted, ahead of the merge. */
+/* DuckDB skips the update of an interval to an equal one, such as from 30 days to 1 month. So such
+ * rows are deleted and inserted before the merge. */
 static ingot_status merge_intervals(ingot_connection *connection, const ingot_dml *dml,
-                                    const char *unlike, const ingot_rows **result)
+                                    const char *respelled, const ingot_rows **result)
 {
     ingot_scope *scope = connection->scope;
     ingot_dml *deletion = INGOT_CLONE(scope, ingot_dml, dml);
-    deletion->match = ingot_sql(scope, "%Q AND %Q", dml->match, unlike);
+    deletion->match = ingot_sql(scope, "%Q AND %Q", dml->match, respelled);
     ingot_buffer values = ingot_new_buffer(scope);
     for (size_t i = 0; i < dml->update_columns.count; i++) {
         ingot_separate(&values, ", ");
@@ -166,9 +167,9 @@ ingot_status duckdb_write(ingot_connection *connection, const ingot_dml *dml,
     if (dml->kind != INGOT_INSERT) {
         duckdb_load_indexes(connection, dml->target);
     }
-    const char *unlike = has_unlike_interval(connection->scope, dml);
-    if (unlike != NULL) {
-        return merge_intervals(connection, dml, unlike, result);
+    const char *respelled = has_respelled_interval(connection->scope, dml);
+    if (respelled != NULL) {
+        return merge_intervals(connection, dml, respelled, result);
     }
     *result = ingot_queue_query(connection, dml_sql(connection->scope, dml), NULL, 0);
     return INGOT_OK;

@@ -10,8 +10,9 @@ ingot_status duckdb_write(ingot_connection *connection, const ingot_dml *dml,
  * was deleted before that cannot be inserted again in the same transaction. */
 void duckdb_load_indexes(ingot_connection *connection, const ingot_relation *table);
 
-/* DuckDB passes over the update of an interval to an equal one, as of 30 days to a month. Ahead of
- * such an update, this makes them unequal, in rows that match by `key`, a list in brackets. */
+/* DuckDB skips the update of an interval to an equal one, such as from 30 days to 1 month. Call
+ * this before such an update, to make them unequal in the rows that match by `key`. That is a list
+ * in brackets. */
 void duckdb_shift_intervals(ingot_connection *connection, const ingot_relation *target,
                             const ingot_relation *source, const char *key,
                             const ingot_column *column);

@@ -54,7 +54,7 @@ ingot_status access_copy(ingot_scope *scope, const char *from, const char *to, b
     const bool has_group = chown(to, (uid_t)-1, wanted.st_gid) == 0;
     const bool has_attributes = copy_attributes(scope, from, to);
     if (!has_group || has_attribute(from, ACCESS_LIST) != has_attribute(to, ACCESS_LIST)) {
-        /* The group's bits now speak of other people, who get no more than everyone does. */
+        /* The group's bits now apply to other people, so they get no more than everyone has. */
         mode &= (mode_t)~S_IRWXG | (mode & S_IRWXO) << 3U;
     }
     if (chmod(to, mode) != 0) {
@@ -95,8 +95,8 @@ static ingot_status inherit(ingot_scope *scope, const char *file, const char *fo
     return status;
 }
 
-/* The bits of a file's mode that a folder leaves a use for. Closing the others shuts nobody out
- * only if the file has the folder's owner and group, which it is therefore given. */
+/* The mode bits of those who can enter the folder. Clearing the other bits locks nobody out,
+ * provided that the file has the folder's owner and group. So this gives it those. */
 static mode_t reachable_bits(const char *file, const char *folder)
 {
     struct stat outer;
@@ -110,12 +110,12 @@ static mode_t reachable_bits(const char *file, const char *folder)
 }
 
 ingot_status access_fit_file(ingot_scope *scope, const char *file, const char *folder,
-                             const char *replaced, bool is_faithful)
+                             const char *replaced, bool is_exact_copy)
 {
     struct stat status;
 
     INGOT_TRY(inherit(scope, file, folder));
-    mode_t allowed = is_faithful ? reachable_bits(file, folder) : ALLPERMS;
+    mode_t allowed = is_exact_copy ? reachable_bits(file, folder) : ALLPERMS;
     if (replaced != NULL && stat(replaced, &status) == 0 && (status.st_mode & S_IROTH) == 0) {
         allowed &= status.st_mode;
         if (chown(file, status.st_uid, status.st_gid) != 0 &&

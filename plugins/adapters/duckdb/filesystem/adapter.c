@@ -18,11 +18,11 @@ static const ingot_option connection_options[] = {
 
 /* Files have nowhere to keep a description. */
 static ingot_status fit(ingot_connection *connection, const ingot_relation *relation,
-                        const ingot_fittings *fittings)
+                        const ingot_fittings *changes)
 {
     (void)connection;
     (void)relation;
-    (void)fittings;
+    (void)changes;
     return INGOT_OK;
 }
 

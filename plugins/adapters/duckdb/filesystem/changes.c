@@ -87,7 +87,7 @@ static ingot_status set_json_columns(ingot_connection *connection, dataset *self
     return INGOT_OK;
 }
 
-/* The columns of files that something else wrote are read off them. */
+/* Files that another program wrote have no manifest, so their columns are read from the files. */
 static ingot_status complete(ingot_connection *connection, dataset *self)
 {
     ingot_scope *scope = connection->scope;
@@ -110,7 +110,7 @@ static ingot_status complete(ingot_connection *connection, dataset *self)
     return set_partitions(scope, self, self->partition_by, INGOT_NOWHERE);
 }
 
-/* Makes the destination's name stand for its files. */
+/* Creates a view over the dataset's files, under the destination's name. */
 static ingot_status mount(ingot_connection *connection, const dataset *self)
 {
     ingot_scope *scope = connection->scope;
@@ -194,7 +194,7 @@ static ingot_status remove_empty_part(ingot_connection *connection, dataset *sel
     return INGOT_OK;
 }
 
-/* No rows make no file, except that a dataset's only file is kept for its columns. */
+/* An empty result adds no file, unless the dataset has none: one is needed to hold the columns. */
 static ingot_status add_rows(ingot_connection *connection, dataset *self, const char *query,
                              const ingot_rows **result)
 {

@@ -4,7 +4,7 @@
 #include <ingot/adapter.h>
 
 ingot_status filesystem_inspect(ingot_connection *connection, const ingot_relations *relations);
-/* Makes each name in the query that is a dataset's stand for its files as they are now. */
+/* Creates a view over the current files of each dataset that the query names. */
 ingot_status filesystem_mount_inputs(ingot_connection *connection, const char *query);
 ingot_status filesystem_publish(ingot_connection *connection, ingot_publication *publication);
 ingot_status filesystem_write(ingot_connection *connection, const ingot_dml *dml,

@@ -9,7 +9,8 @@
 
 #define MANIFEST ".ingot.manifest"
 
-/* A name as one step of a path, which can be neither hidden nor a way out. */
+/* Encodes a name as one component of a path, so that it is not hidden and cannot leave the
+ * folder. */
 static const char *folder_name(ingot_scope *scope, const char *name)
 {
     ingot_buffer encoded = ingot_new_buffer(scope);

@@ -54,7 +54,8 @@ ingot_status dataset_open(ingot_scope *scope, const char *root, const ingot_rela
                           const char *format, dataset **opened);
 ingot_status dataset_list_files(dataset *self);
 
-/* Makes strays of the files that have appeared since `earlier`, the same folder, was listed. */
+/* Marks as DATASET_STRAY the files that have appeared since `earlier`, the same folder, was
+ * listed. */
 void dataset_mark_newcomers(dataset *self, const dataset *earlier);
 
 /* Every dataset under `root` that has a manifest, opened. */
@@ -66,8 +67,9 @@ static inline bool dataset_exists(const dataset *self)
     return self->columns.count > 0 || self->parts.count > 0;
 }
 
-/* Notes that these parts are to go, unless one is a stray. Where their rows are `copied` to new
- * files, each must be one that Ingot wrote. The caller takes them out of `parts`. */
+/* Records that these parts are to be removed, and fails if one is DATASET_STRAY. If their rows are
+ * `copied` to new files, each must be one that Ingot wrote. The caller takes them out of
+ * `parts`. */
 ingot_status dataset_remove_parts(dataset *self, const dataset_files *parts, bool copied);
 
 /* Fails if a file of the new format is in the folder already. */
@@ -76,5 +78,5 @@ ingot_status dataset_set_format(dataset *self, const char *format);
 /* Takes in the files under `folder`, each under the next free number of its partition. */
 ingot_status dataset_add_parts(dataset *self, const char *folder);
 
-/* Makes the folder what `self` says. `workspace` is a folder of the same file system. */
+/* Changes the folder on disk to match `self`. `workspace` is a folder of the same file system. */
 ingot_status dataset_save(const dataset *self, const char *workspace);

@@ -14,14 +14,14 @@ enum { MOST_PASSES = 100 };
 typedef struct exchanger {
     ingot_scope *scope;
     const char *folder;  /* the one that readers see */
-    const char *aside;   /* the other */
+    const char *aside;   /* the copy; after the exchange, the old folder */
     const char *journal; /* a line for each of `known`, and then the folder's path from the root */
-    ingot_map *known;    /* by `mark` */
-    ingot_buffer marks;
+    ingot_map *known;    /* the entries that Ingot accounts for, by `stamp` */
+    ingot_buffer stamps;
     ingot_map *removed; /* by name */
     ingot_names linked; /* the files that stay */
     const char *ending;
-    bool is_faithful; /* the twin has all files of the folder, and the same access */
+    bool is_exact_copy; /* it has all of the folder's files, and its access */
 } exchanger;
 
 static exchanger new_exchanger(ingot_scope *scope, const char *workspace)
@@ -31,14 +31,15 @@ static exchanger new_exchanger(ingot_scope *scope, const char *workspace)
                        .journal = tree_path(scope, workspace, "journal"),
                        .known = ingot_new_map(scope),
                        .removed = ingot_new_map(scope),
-                       .marks = ingot_new_buffer(scope),
-                       .is_faithful = true};
+                       .stamps = ingot_new_buffer(scope),
+                       .is_exact_copy = true};
 }
 
 /* The journal */
 
-/* Tells an entry of `top` from whatever takes its name later. NULL if there is none. */
-static const char *mark(const exchanger *self, const char *top, const char *name)
+/* A hash of an entry's name, size and time, which tells it from a later file of that name. NULL if
+ * the folder `top` has no such entry. */
+static const char *stamp(const exchanger *self, const char *top, const char *name)
 {
     ingot_scope *scope = self->scope;
     struct stat status;
@@ -56,16 +57,16 @@ static const char *mark(const exchanger *self, const char *top, const char *name
 
 static bool is_known(const exchanger *self, const char *top, const char *name)
 {
-    const char *key = mark(self, top, name);
+    const char *key = stamp(self, top, name);
     return key != NULL && ingot_map_get(self->scope, self->known, key) != NULL;
 }
 
 static void note(exchanger *self, const char *top, const char *name)
 {
-    const char *key = mark(self, top, name);
+    const char *key = stamp(self, top, name);
     if (key != NULL) {
         ingot_map_put(self->scope, self->known, key, self);
-        ingot_append_format(&self->marks, "%s\n", key);
+        ingot_append_format(&self->stamps, "%s\n", key);
     }
 }
 
@@ -76,7 +77,7 @@ static ingot_status write_journal(const exchanger *self, const char *root)
 
     INGOT_TRY(
         tree_write(scope, unfinished,
-                   ingot_format(scope, "%s%s", self->marks.text, self->folder + strlen(root))));
+                   ingot_format(scope, "%s%s", self->stamps.text, self->folder + strlen(root))));
     if (rename(unfinished, self->journal) != 0) {
         return tree_fail(scope, "write", self->journal);
     }
@@ -92,7 +93,7 @@ static void read_journal(exchanger *self, const char *root, const char *text)
     self->folder = ingot_format(self->scope, "%s%s", root, text);
 }
 
-/* Laying out */
+/* Making the copy */
 
 static ingot_status link_file(exchanger *self, const char *name)
 {
@@ -105,7 +106,7 @@ static ingot_status link_file(exchanger *self, const char *name)
     }
     /* Linux refuses a link to a file that another user owns and this one may not write. */
     if (errno == EPERM && !ingot_equal(strrchr(name, '.'), self->ending)) {
-        self->is_faithful = false;
+        self->is_exact_copy = false;
         return INGOT_OK;
     }
     return errno == ENOENT ? INGOT_OK : tree_fail(self->scope, "make a hard link to", file);
@@ -130,7 +131,7 @@ static ingot_status mirror(exchanger *self, const char *name)
         INGOT_TRY(mirror(self, tree_path(scope, name, entries.items[i])));
     }
     ingot_error *earlier = scope->error;
-    if (access_copy(scope, from, to, &self->is_faithful) != INGOT_OK) {
+    if (access_copy(scope, from, to, &self->is_exact_copy) != INGOT_OK) {
         if (tree_is_folder(from)) {
             return INGOT_FAILED;
         }
@@ -152,7 +153,7 @@ static ingot_status add_file(exchanger *self, tree_file file, bool is_first)
         INGOT_TRY(
             access_fit_file(scope, file.location, parent,
                             *file.name == '.' ? NULL : tree_path(scope, self->folder, file.name),
-                            self->is_faithful));
+                            self->is_exact_copy));
         INGOT_TRY(tree_sync(scope, file.location));
     }
     if (link(file.location, path) != 0) {
@@ -231,9 +232,10 @@ static bool move(const char *from, const char *to)
     return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0;
 }
 
-/* A file takes the place of its own earlier version. Where its name has gone to another file, both
- * are kept. One whose folder is gone waits to be moved with that folder. */
-static void give_back_file(const exchanger *self, const char *name)
+/* Moves a file that another program wrote in the old folder to the new one. It replaces its own
+ * earlier version. If another file has its name, both are kept. If its parent is missing there, it
+ * stays, and moves with that parent. */
+static void move_file_back(const exchanger *self, const char *name)
 {
     const char *from = tree_path(self->scope, self->aside, name);
     const char *to = tree_path(self->scope, self->folder, name);
@@ -250,7 +252,7 @@ static void give_back_file(const exchanger *self, const char *name)
     }
 }
 
-static ingot_status give_back(const exchanger *self, const char *name)
+static ingot_status move_back(const exchanger *self, const char *name)
 {
     ingot_scope *scope = self->scope;
     const char *from = tree_path(scope, self->aside, name);
@@ -258,7 +260,7 @@ static ingot_status give_back(const exchanger *self, const char *name)
     ingot_names entries = {0};
 
     if (!tree_is_folder(from)) {
-        give_back_file(self, name);
+        move_file_back(self, name);
         return INGOT_OK;
     }
     if (!is_known(self, self->aside, name) && move(from, to)) {
@@ -267,7 +269,7 @@ static ingot_status give_back(const exchanger *self, const char *name)
     tree_allow_writing(from);
     INGOT_TRY(tree_entries(scope, from, &entries));
     for (size_t i = 0; i < entries.count; i++) {
-        INGOT_TRY(give_back(self, tree_path(scope, name, entries.items[i])));
+        INGOT_TRY(move_back(self, tree_path(scope, name, entries.items[i])));
     }
     if (rmdir(from) != 0) {
         move(from, to);
@@ -278,7 +280,7 @@ static ingot_status give_back(const exchanger *self, const char *name)
 static ingot_status empty_aside(const exchanger *self)
 {
     for (int pass = 0; pass < MOST_PASSES; pass++) {
-        INGOT_TRY(give_back(self, ""));
+        INGOT_TRY(move_back(self, ""));
         if (!tree_is_folder(self->aside)) {
             unlink(self->journal);
             return INGOT_OK;
@@ -294,7 +296,7 @@ static void follow_removals(const exchanger *self)
 {
     for (size_t i = 0; i < self->linked.count; i++) {
         const char *name = self->linked.items[i];
-        if (mark(self, self->aside, name) == NULL && is_known(self, self->folder, name)) {
+        if (stamp(self, self->aside, name) == NULL && is_known(self, self->folder, name)) {
             unlink(tree_path(self->scope, self->folder, name));
         }
     }
@@ -346,9 +348,9 @@ static void conclude(exchanger *self, const exchange_change *change)
 {
     ingot_error *earlier = self->scope->error;
 
-    /* A twin that differs, as when only root could give it its owner, stands in just until the
-     * folder itself has been changed too. */
-    if (!self->is_faithful && edit(self, change, false) == INGOT_OK) {
+    /* The copy may differ from the folder, as when only root could give it the same owner. Then the
+     * old folder is changed too, and exchanged back. */
+    if (!self->is_exact_copy && edit(self, change, false) == INGOT_OK) {
         swap(self);
     }
     empty_aside(self);
@@ -379,7 +381,7 @@ ingot_status exchange_finish(ingot_scope *scope, const char *root, const char *w
 
     INGOT_TRY(tree_read(scope, self.journal, &text));
     if (text == NULL) {
-        tree_remove(self.aside); /* a twin that was never exchanged */
+        tree_remove(self.aside); /* a copy that was never exchanged */
         return INGOT_OK;
     }
     read_journal(&self, root, text);

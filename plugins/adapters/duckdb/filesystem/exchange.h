@@ -1,10 +1,10 @@
 /*
  * Changing many files of a folder in one step, while other programs use the folder.
  *
- * A twin of the folder is laid out with hard links, changed, and exchanged with the folder in one
+ * The folder is copied with hard links. The copy is changed, and exchanged with the folder in one
  * rename. What others did to the old folder meanwhile is then carried over. A journal, written
- * before the exchange, lists what the folder that is set aside may be rid of, so the next run can
- * finish after a kill.
+ * before the exchange, lists the entries that may be deleted from the old folder, so the next run
+ * can finish after a kill.
  */
 #pragma once
 
@@ -22,6 +22,6 @@ typedef struct exchange_change {
 ingot_status exchange_apply(ingot_scope *scope, const exchange_change *change,
                             const char *workspace);
 
-/* Gives back the files of others that an exchange has left in the workspace. Until this has
+/* Moves back other programs' files that an exchange has left in the workspace. Until this has
  * succeeded, the workspace must not be removed. */
 ingot_status exchange_finish(ingot_scope *scope, const char *root, const char *workspace);

@@ -7,7 +7,7 @@
 /* Hive's name for the folder of NULL. */
 #define NULL_PARTITION "__HIVE_DEFAULT_PARTITION__"
 
-/* The one in which a sink writes, and so the only one that files beside its own may have. */
+/* A sink writes this CSV dialect, so other files in its folder must have it too. */
 #define CSV_DIALECT                                                                                \
     "header = true, skip = 0, delim = ',', quote = '\"', escape = '\"', comment = '',\n"           \
     "strict_mode = true, allow_quoted_nulls = false"

@@ -47,8 +47,8 @@ bool json_reads_plainly(ingot_scope *scope, const char *type)
     return !has_scalar(scope, type, is_misread);
 }
 
-/* Each match runs from the last one up to a number, so none starts inside a string. The 0 that is
- * added takes in what follows the last real number. */
+/* Each match runs from the end of the previous one through the next number, so none starts inside a
+ * string. The 0 that is appended lets a last match consume the text after the last real number. */
 const char *json_protect(ingot_scope *scope, const char *json)
 {
     return ingot_sql(scope, "json_extract(regexp_replace('[' || %s || ',0]', %L, %L, 'g'), 0)",

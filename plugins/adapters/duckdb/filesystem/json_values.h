@@ -13,6 +13,6 @@ bool json_reads_plainly(ingot_scope *scope, const char *type);
 
 /* The JSON text `json`, in a form that may be taken apart without changing its numbers. */
 const char *json_protect(ingot_scope *scope, const char *json);
-/* These take that form. */
+/* These take what json_protect gives. */
 const char *json_member(ingot_scope *scope, const char *object, const char *key);
 const char *json_read_value(ingot_scope *scope, const char *protected, const char *type);

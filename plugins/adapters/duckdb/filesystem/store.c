@@ -226,7 +226,8 @@ ingot_status store_commit(ingot_connection *connection)
     }
     forget_changes(self);
     if (status == INGOT_OK && saved != NULL && *saved->name != '\0') {
-        /* Its name stands for files that have now moved. The commit holds even if this fails. */
+        /* The dataset's view reads files that have now moved. The commit holds even if this
+         * fails. */
         ingot_error *earlier = scope->error;
         connection->engine->inspect(connection, &(ingot_relations){&saved, 1, 0});
         scope->error = earlier;
@@ -286,7 +287,7 @@ ingot_status store_write_record(ingot_connection *connection, const ingot_record
     const ingot_relation named = {.schema = record->schema, .name = record->name};
     dataset *edited = NULL;
 
-    /* It is about working relations, and those end with this process. */
+    /* Such a record lists working relations, which end with this process, so it is not stored. */
     if (store_of(connection)->transient && record->document != NULL) {
         return INGOT_OK;
     }

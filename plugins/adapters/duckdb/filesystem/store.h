@@ -55,5 +55,6 @@ ingot_status store_edit(ingot_connection *connection, const ingot_relation *name
 /* An empty folder in the workspace, which goes when the transaction ends. */
 ingot_status store_new_folder(ingot_connection *connection, const char **folder);
 
-/* For a call that may have failed on the dataset's own scope. */
+/* Returns the status. After a failure, it moves the error from the dataset's scope to the
+ * connection's. */
 ingot_status store_pass_on(ingot_connection *connection, const dataset *from, ingot_status status);

@@ -76,7 +76,7 @@ static ingot_status read_variants(ingot_scope *scope, adbc_result *result, const
     bool has_variant = false;
 
     adbc_close_result(result);
-    INGOT_TRY(duckdb_run_unseen(scope, link, ingot_sql(scope, "DESCRIBE %Q", query), &columns));
+    INGOT_TRY(duckdb_run_direct(scope, link, ingot_sql(scope, "DESCRIBE %Q", query), &columns));
     for (size_t i = 0; i < columns.count; i++) {
         const bool cast = strstr(ingot_cell(&columns, i, 1), "VARIANT") != NULL;
         ingot_separate(&selected, ", ");
@@ -130,7 +130,7 @@ ingot_status duckdb_run_on_link(ingot_scope *scope, adbc_connection *link, const
     return status;
 }
 
-ingot_status duckdb_run_unseen(ingot_scope *scope, adbc_connection *link, const char *sql,
+ingot_status duckdb_run_direct(ingot_scope *scope, adbc_connection *link, const char *sql,
                                ingot_rows *rows)
 {
     return duckdb_run_on_link(scope, link, sql, rows, &(bool){false}) == INGOT_OK
@@ -146,7 +146,7 @@ ingot_status duckdb_run_aside(ingot_connection *connection, const char *sql, ing
     if (session->aside.handle.private_data == NULL) {
         INGOT_TRY(adbc_connect(scope, &session->database->adbc, &session->aside));
         INGOT_TRY(
-            duckdb_run_unseen(scope, &session->aside, "SET SESSION errors_as_json = true", NULL));
+            duckdb_run_direct(scope, &session->aside, "SET SESSION errors_as_json = true", NULL));
     }
-    return duckdb_run_unseen(scope, &session->aside, sql, rows);
+    return duckdb_run_direct(scope, &session->aside, sql, rows);
 }

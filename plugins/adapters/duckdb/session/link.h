@@ -9,7 +9,7 @@ ingot_status duckdb_run_on_link(ingot_scope *scope, adbc_connection *link, const
                                 ingot_rows *rows, bool *changed_rows);
 
 /* Runs SQL past the host's queue and log, as is needed to set a link up. `rows` may be NULL. */
-ingot_status duckdb_run_unseen(ingot_scope *scope, adbc_connection *link, const char *sql,
+ingot_status duckdb_run_direct(ingot_scope *scope, adbc_connection *link, const char *sql,
                                ingot_rows *rows);
 
 /* Likewise on a second link, which has neither the session's transaction nor its settings. */

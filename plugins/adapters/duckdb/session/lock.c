@@ -11,7 +11,7 @@
 #include "session/error.h"
 #include "session/link.h"
 
-enum { POLL_MS = 50, STRANGER_WAIT_MS = 1000 };
+enum { POLL_MS = 50, OTHER_PROGRAM_WAIT_MS = 1000 };
 
 static void close_descriptor(void *descriptor)
 {
@@ -79,7 +79,7 @@ static ingot_status set_format(ingot_scope *scope, duckdb_database *database, co
     INGOT_TRY(adbc_open(scope, &database->adbc, options));
     ingot_status status = adbc_connect(scope, &database->adbc, &link);
     if (status == INGOT_OK) {
-        status = duckdb_run_unseen(scope, &link,
+        status = duckdb_run_direct(scope, &link,
                                    ingot_sql(scope,
                                              "ATTACH %L AS stored (STORAGE_VERSION %L);\n"
                                              "CREATE SCHEMA IF NOT EXISTS stored._ingot_upgrade;\n"
@@ -149,10 +149,10 @@ ingot_status duckdb_open_file(ingot_connection *connection, duckdb_database *dat
             return status;
         }
         if (holder == getpid() || waited >= connection->settings->lock_wait_ms ||
-            (waited >= STRANGER_WAIT_MS && !runs_this_program(scope, holder))) {
+            (waited >= OTHER_PROGRAM_WAIT_MS && !runs_this_program(scope, holder))) {
             return refuse_held(scope, database->path, holder);
         }
-        if (waited == STRANGER_WAIT_MS) {
+        if (waited == OTHER_PROGRAM_WAIT_MS) {
             ingot_connection_log(connection, INGOT_LOG_NOTICE,
                                  "waiting for another run (PID %d) to close \"%s\"", (int)holder,
                                  database->path);

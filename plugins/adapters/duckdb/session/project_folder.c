@@ -21,7 +21,7 @@ static void go_back(void *descriptor)
 }
 
 /* DuckDB has no setting for this: it tries the working folder before its search path, and writes
- * nowhere else. Of several connections, only the first has a way back to keep. */
+ * nowhere else. Only the first connection changes the folder, so only that one changes it back. */
 ingot_status duckdb_enter_project(ingot_scope *scope, const ingot_settings *settings)
 {
     struct stat here;

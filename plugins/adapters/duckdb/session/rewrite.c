@@ -46,17 +46,17 @@ static void fill_parameter(rewriter *self, ingot_token dollar, const ingot_names
 }
 
 duckdb_rewriting duckdb_rewrite(ingot_scope *scope, const char *sql, const ingot_names *parameters,
-                                const char *namesake)
+                                const char *shared_name)
 {
     rewriter self = {.result.sql = sql, .text = ingot_new_buffer(scope), .copied = sql};
-    if (parameters->count == 0 && namesake == NULL) {
+    if (parameters->count == 0 && shared_name == NULL) {
         return self.result;
     }
     for (ingot_scanner at = ingot_scan(scope, sql); ingot_scanning(&at);) {
         const ingot_token first = at.token;
         const ingot_names parts = ingot_read_name(&at);
-        if (parts.count == 2 && duckdb_same_name(parts.items[0], namesake)) {
-            replace(&self, first.start, first.start, ingot_sql(scope, " %I.", namesake));
+        if (parts.count == 2 && duckdb_same_name(parts.items[0], shared_name)) {
+            replace(&self, first.start, first.start, ingot_sql(scope, " %I.", shared_name));
         } else if (parts.count == 0) {
             if (ingot_at(&at, "$")) {
                 fill_parameter(&self, first, parameters);

@@ -21,11 +21,13 @@ typedef struct duckdb_rewriting {
 } duckdb_rewriting;
 
 /*
- * Writes each parameter as a literal, which DuckDB converts to the type that its place asks for,
- * in statements that take no parameters too. Where a schema has the name of its database, which is
- * then `namesake`, DuckDB refuses schema.table as ambiguous, so the database is put before it.
+ * Writes each parameter as a literal. DuckDB converts that to the type that its place asks for,
+ * even in a statement that takes no parameters.
+ *
+ * If a schema has the name of its database, DuckDB refuses schema.table as ambiguous. Pass that
+ * name as `shared_name`, and the database is put before each such schema.
  */
 duckdb_rewriting duckdb_rewrite(ingot_scope *scope, const char *sql, const ingot_names *parameters,
-                                const char *namesake);
+                                const char *shared_name);
 
 size_t duckdb_original_offset(const duckdb_rewriting *rewriting, size_t offset);

@@ -33,7 +33,7 @@ ingot_status duckdb_new_database(ingot_scope *scope, const ingot_settings *setti
     INGOT_TRY(duckdb_load_library(scope, settings, options, &self->adbc.driver));
     self->scope = scope;
     self->path = path;
-    self->memory = duckdb_new_memory(scope);
+    self->cache = duckdb_new_cache(scope);
     self->options = driver_options(scope, options, path);
     pthread_mutex_init(&self->lock, NULL);
     *database = self;
@@ -44,7 +44,7 @@ void duckdb_close(void *database)
 {
     duckdb_database *self = database;
     adbc_close(&self->adbc);
-    duckdb_close_memory(self->memory);
+    duckdb_close_cache(self->cache);
     pthread_mutex_destroy(&self->lock);
 }
 
@@ -58,7 +58,7 @@ static ingot_status learn_name(ingot_connection *connection, duckdb_session *ses
         "       EXISTS (FROM duckdb_schemas() WHERE database_name = current_database()\n"
         "               AND lower(schema_name) = lower(database_name))";
 
-    INGOT_TRY(duckdb_run_unseen(scope, &session->link, sql, &facts));
+    INGOT_TRY(duckdb_run_direct(scope, &session->link, sql, &facts));
     self->name = ingot_copy(self->scope, ingot_cell(&facts, 0, 0));
     self->shares_name = ingot_equal(ingot_cell(&facts, 0, 1), "t");
 
@@ -90,7 +90,7 @@ ingot_status duckdb_start_session(ingot_connection *connection, duckdb_session *
     INGOT_TRY(status);
 
     connection->database_name = session->database->name;
-    return duckdb_run_unseen(connection->scope, &session->link,
+    return duckdb_run_direct(connection->scope, &session->link,
                              ingot_sql(connection->scope, "SET SESSION errors_as_json = true;\n%s",
                                        duckdb_time_zone_statement(connection)),
                              NULL);

@@ -24,7 +24,7 @@ typedef struct duckdb_database {
     atomic_bool has_state; /* the table of records exists */
     /* A schema has the database's name, so two-part names in it are ambiguous. */
     atomic_bool shares_name;
-    duckdb_memory *memory;
+    duckdb_cache *cache;
 
     pthread_mutex_t lock; /* guards the rest */
     ingot_scope *scope;
@@ -49,15 +49,15 @@ struct duckdb_session {
 
     INGOT_LIST(duckdb_global) globals;
     bool has_turn;
-    bool may_have_moved; /* to another database, by USE */
-    bool has_returned;   /* from one */
+    bool may_have_moved; /* USE may have chosen another database */
+    bool has_returned;   /* it had, and Ingot has switched back */
 
     bool in_transaction;
-    /* Of the open transaction. */
+    /* These describe the open transaction. */
     bool has_failed;
     bool has_changed_rows;
     uint64_t new_table; /* duckdb_hash_name of the last one that it published */
-    const duckdb_recollection *remembered;
+    const duckdb_cached *uncommitted;
 
     /* Guarded by the database's lock. */
     uint64_t claimed; /* duckdb_hash_name, or 0 */

@@ -5,7 +5,8 @@
 
 enum { TURN_PAUSE_MS = 1 };
 
-/* They decide only the form in which rows and errors reach Ingot, which reads one form. */
+/* These decide only the form in which rows and errors reach Ingot. It reads one form, so changes to
+ * them are ignored. */
 #define WIRE_SETTINGS                                                                              \
     "arrow_large_buffer_size arrow_lossless_conversion arrow_output_list_view "                    \
     "arrow_output_version produce_arrow_string_view errors_as_json"
@@ -165,7 +166,7 @@ ingot_status duckdb_confine_setting(ingot_connection *connection, const char **s
 
 /* Turns */
 
-/* A session that waits to be alone goes before those that come after it. */
+/* A session that waits to run alone goes before those that ask later. */
 static bool try_turn(duckdb_session *session)
 {
     duckdb_database *database = session->database;
@@ -227,12 +228,12 @@ ingot_status duckdb_return_to_database(ingot_connection *connection)
         return INGOT_OK;
     }
     session->may_have_moved = false;
-    INGOT_TRY(duckdb_run_unseen(scope, &session->link, "SELECT current_database()", &rows));
+    INGOT_TRY(duckdb_run_direct(scope, &session->link, "SELECT current_database()", &rows));
     if (duckdb_same_name(ingot_cell(&rows, 0, 0), connection->database_name)) {
         return INGOT_OK;
     }
     session->has_returned = true;
-    return duckdb_run_unseen(scope, &session->link,
+    return duckdb_run_direct(scope, &session->link,
                              ingot_sql(scope, "USE %I.main", connection->database_name), NULL);
 }
 

@@ -20,10 +20,11 @@ ingot_status duckdb_start_work(duckdb_work *work, const char *sql, const ingot_n
                                 session->database->shares_name ? session->database->name : NULL);
     INGOT_TRY(duckdb_take_turn(connection));
     if (ingot_token_in(verb, "begin start commit end rollback abort")) {
-        /* Unwatched: an interrupt would leave it in doubt whether they took effect. */
+        /* These cannot be cancelled, since an interrupt would leave it in doubt whether they took
+         * effect. */
         session->has_failed = session->has_changed_rows = false;
         session->new_table = 0;
-        session->remembered = NULL;
+        session->uncommitted = NULL;
         session->in_transaction = ingot_token_in(verb, "begin start");
         return INGOT_OK;
     }
@@ -190,7 +191,7 @@ ingot_status duckdb_commit(ingot_connection *connection)
         return ingot_fail(scope, "transaction_failed",
                           "the transaction cannot commit, because one of its statements failed");
     }
-    const duckdb_recollection *remembered = session->remembered;
+    const duckdb_cached *uncommitted = session->uncommitted;
     ingot_error *earlier = scope->error;
     const ingot_status status = ingot_execute(connection, "COMMIT");
     /* A commit is in the log before it may start a checkpoint, which a full disk can fail. */
@@ -200,7 +201,7 @@ ingot_status duckdb_commit(ingot_connection *connection)
     } else if (status != INGOT_OK) {
         return status;
     }
-    duckdb_share(session->database->memory, remembered);
+    duckdb_cache_commit(session->database->cache, uncommitted);
     return INGOT_OK;
 }
 

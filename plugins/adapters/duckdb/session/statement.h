@@ -19,7 +19,7 @@ typedef struct duckdb_work {
 
 /* `work->text` becomes `sql` as it must be sent. Call duckdb_end_work even if this fails. */
 ingot_status duckdb_start_work(duckdb_work *work, const char *sql, const ingot_names *parameters);
-/* Takes the driver's verdict, and returns the adapter's. */
+/* Takes the driver's status, and returns the adapter's, with the error rewritten for the user. */
 ingot_status duckdb_end_work(duckdb_work *work, ingot_status status);
 
 /* Runs a query that may not bind. If it does not, `*rows` is NULL and the transaction goes on. */

@@ -45,7 +45,8 @@ static void judge_macros(duckdb_converter *self, const ingot_rows *rows)
     }
 }
 
-/* Listing the functions takes far longer than parsing, so a query that calls none is spared it. */
+/* Listing the functions takes far longer than parsing, so it is skipped for a query that calls
+ * none. */
 static ingot_status find_macros(ingot_connection *connection, const char *json,
                                 duckdb_converter *converter)
 {

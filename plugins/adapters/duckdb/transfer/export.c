@@ -67,8 +67,9 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schem
     return report(self, adbc_schema(self->work.connection->scope, &self->result, schema));
 }
 
-/* One of DuckDB's threads that meets an error interrupts the others, and a stream may be told only
- * that. A query that ends before it answers is told the error itself. */
+/* When one of DuckDB's threads meets an error, it interrupts the others, and a stream may report
+ * only the interrupt. So the query is run again under an aggregate, which reports the error
+ * itself. */
 static ingot_status find_cause(exporter *self, ingot_status status)
 {
     ingot_connection *connection = self->work.connection;

@@ -1,8 +1,9 @@
 /*
- * An Arrow stream into a working table.
+ * Loads an Arrow stream into a working table.
  *
- * Rows that need converting land in a table of their own first. DuckDB keeps a temporary table in
- * memory, so a delta is one only when there is no destination here to stand beside.
+ * Rows that need converting go to a table of their own first. DuckDB keeps a temporary table in
+ * memory, so a delta is made temporary only if there is no destination in this database to put it
+ * beside.
  */
 #include "transfer/transfer.h"
 
@@ -18,7 +19,8 @@ enum { LEAST_WHOLE_DIGITS = 18 };
 /* Text grows from DuckDB's own bare NUMERIC instead, as it does when the host casts a source. */
 enum { BARE_WHOLE_DIGITS = 15, BARE_SCALE = 3 };
 
-/* The driver takes a failing stream for one that has ended, so this one stands between them. */
+/* The driver mistakes a failing stream for one that has ended, so this wrapper keeps the
+ * failure. */
 typedef struct relay {
     ingot_connection *connection;
     struct ArrowArrayStream *source;

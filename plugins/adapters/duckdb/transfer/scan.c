@@ -1,9 +1,10 @@
 /*
- * A query for one run reads exactly the files that were judged, by the position of their columns.
+ * The host first examines a source's files, and chooses the columns' types. A query for one run
+ * then reads exactly those files, and takes their columns by position.
  *
- * A stored query outlives the judgement. If it can, it is live: it reads whatever matches the
- * pattern, by the names of the columns, and checks each value against its type. Otherwise it fails
- * once the files have changed.
+ * A view's query is stored, so it may meet other files later. Where possible it is "live": it reads
+ * whatever matches the pattern, takes columns by name, and checks each value against its type.
+ * Otherwise it fails once the files have changed.
  */
 #include "transfer/scan.h"
 
@@ -327,8 +328,8 @@ static const char *list_paths(const scan *self)
     return ingot_sql(scope, "[%s]", paths.text);
 }
 
-/* What editors, archivers and Spark leave beside data. It counts only where the path itself does
- * not name it. */
+/* Counts the components of a path that mark no data, such as those that editors, archivers and
+ * Spark leave. A file is skipped if it has more of them than the source's own pattern. */
 static const char *count_leftovers(ingot_scope *scope, const char *path)
 {
     return ingot_sql(scope, "len(regexp_extract_all(replace(%s, '/', '//'), %L))", path,
@@ -359,7 +360,8 @@ static const char *require_same_files(const scan *self)
         "the files of a source have changed" REMEDY);
 }
 
-/* A pattern can neither leave a file out, nor take in one with another ending. */
+/* A pattern cannot skip a file, or take in one with another ending. So the query fails if the
+ * pattern no longer matches exactly the data files. */
 static const char *require_right_files(const scan *self)
 {
     ingot_scope *scope = self->scope;

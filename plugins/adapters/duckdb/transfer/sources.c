@@ -105,8 +105,8 @@ static const char *find_exact_pattern(ingot_scope *scope, const duckdb_files *fi
 }
 
 /* A folder that has a file both packed and unpacked would give its rows twice. */
-static ingot_status refuse_twins(ingot_scope *scope, const ingot_value *source,
-                                 const ingot_names *names)
+static ingot_status refuse_packed_copies(ingot_scope *scope, const ingot_value *source,
+                                         const ingot_names *names)
 {
     ingot_map *seen = ingot_new_map(scope);
     for (size_t i = 0; i < names->count; i++) {
@@ -144,7 +144,7 @@ static ingot_status list_files(ingot_connection *connection, const char *path,
             INGOT_PUSH(scope, names, ingot_cell(rows, i, 0));
         }
     }
-    INGOT_TRY(files.endings != NULL ? refuse_twins(scope, source, &names) : INGOT_OK);
+    INGOT_TRY(files.endings != NULL ? refuse_packed_copies(scope, source, &names) : INGOT_OK);
     *listing = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put_text(scope, *listing, "format", files.format);
     ingot_put(scope, *listing, "files", ingot_new_names(scope, &names));
