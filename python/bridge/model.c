@@ -152,8 +152,21 @@ static ingot_status promote(request *call)
         INGOT_TRY(recount(call->ctx, &staged));
     }
     INGOT_TRY(ingot_promote(call->ctx, staged));
+    call->staged->promoted = true;
     ingot_map_put(call->ctx->scope, call->staged->by_name,
                   ingot_copy(call->ctx->scope, staged->sql), NULL);
+    return INGOT_OK;
+}
+
+/* After a promotion, the answer needs no round trip. */
+static ingot_status destination_exists(request *call)
+{
+    ingot_ctx *ctx = call->ctx;
+    const ingot_relation *found = NULL;
+    if (!call->staged->promoted) {
+        INGOT_TRY(ingot_inspect(ctx, ctx->destination, &found));
+    }
+    call->value = ingot_new_boolean(ctx->scope, found == NULL || found->kind != INGOT_ABSENT);
     return INGOT_OK;
 }
 
@@ -170,6 +183,7 @@ static ingot_status commit(request *call)
 static ingot_status rollback(request *call)
 {
     ingot_rollback(call->ctx);
+    call->staged->promoted = false;
     return INGOT_OK;
 }
 
@@ -190,8 +204,10 @@ static ingot_status read_state(request *call)
     return INGOT_OK;
 }
 
+/* Answers with the state that it replaces. */
 static ingot_status write_state(request *call)
 {
+    call->value = ingot_state(call->ctx);
     ingot_set_state(call->ctx, NULL, ingot_get(call->arguments, "state"));
     return INGOT_OK;
 }
@@ -234,6 +250,7 @@ const request_handler model_handlers[] = {
     {"stage", stage, .lasting = true},
     {"audit", audit},
     {"promote", promote, .lasting = true},
+    {"destination_exists", destination_exists, .lasting = true},
     {"begin", begin, .lasting = true},
     {"commit", commit, .lasting = true},
     {"rollback", rollback, .lasting = true},

@@ -25,7 +25,12 @@ PyObject *native_open_handle(ingot_ctx *ctx)
 {
     session *self = INGOT_NEW(ctx->scope, session);
     *self = (session){ctx, {ingot_new_map(ctx->scope)}, PyThread_get_thread_ident()};
-    return PyCapsule_New(self, open_handle, NULL);
+    PyObject *handle = PyCapsule_New(self, open_handle, NULL);
+    if (handle != NULL) {
+        /* The dialect outlives the model, so even a closed handle can quote. */
+        PyCapsule_SetContext(handle, (void *)ctx->scope->dialect);
+    }
+    return handle;
 }
 
 void native_close_handle(PyObject *handle)
@@ -142,10 +147,59 @@ static PyObject *native_redact(PyObject *lasting, PyObject *text)
     return masked;
 }
 
+/* Text, or None for NULL, is written with `directive`. A list is written in brackets. */
+static void append_quoted(ingot_buffer *sql, const char *directive, const ingot_value *value)
+{
+    if (value->type != INGOT_SEQUENCE) {
+        ingot_append_sql(sql, directive, value->text);
+        return;
+    }
+    ingot_append(sql, "(");
+    for (size_t i = 0; i < value->items.count; i++) {
+        ingot_append(sql, i == 0 ? "" : ", ");
+        append_quoted(sql, directive, value->items.items[i]);
+    }
+    ingot_append(sql, ")");
+}
+
+/* It touches nothing of the model's, so any thread may call it. */
+static PyObject *quote(PyObject *lasting, PyObject *handle, const char *directive, PyObject *object)
+{
+    ingot_scope *scope = ingot_open_scope(PyCapsule_GetPointer(lasting, NULL));
+    scope->dialect = PyCapsule_GetContext(handle);
+    const ingot_value *value = PyErr_Occurred() == NULL ? value_from_python(scope, object) : NULL;
+    ingot_buffer sql = ingot_new_buffer(scope);
+    if (value != NULL) {
+        append_quoted(&sql, directive, value);
+    }
+    PyObject *quoted = value == NULL ? NULL : text_to_python(sql.text);
+    ingot_close_scope(scope);
+    return quoted;
+}
+
+static PyObject *native_quote_name(PyObject *lasting, PyObject *positional)
+{
+    PyObject *handle = NULL;
+    PyObject *name = NULL;
+    return PyArg_ParseTuple(positional, "OU;a name must be a str", &handle, &name)
+               ? quote(lasting, handle, "%I", name)
+               : NULL;
+}
+
+static PyObject *native_quote_text(PyObject *lasting, PyObject *positional)
+{
+    PyObject *handle = NULL;
+    PyObject *text = NULL;
+    return PyArg_ParseTuple(positional, "OO", &handle, &text) ? quote(lasting, handle, "%L", text)
+                                                              : NULL;
+}
+
 static const PyMethodDef functions[] = {
     {"request", native_request, METH_VARARGS, NULL},
     {"interrupt", native_interrupt, METH_VARARGS, NULL},
     {"redact", native_redact, METH_O, NULL},
+    {"quote_name", native_quote_name, METH_VARARGS, NULL},
+    {"quote_text", native_quote_text, METH_VARARGS, NULL},
 };
 
 bool native_install(ingot_scope *scope)

@@ -9,6 +9,7 @@
 typedef struct staged_relations {
     ingot_map *by_name; /* from the SQL name of each that is still there */
     bool edited;        /* rows have been written since, so their counts may be wrong */
+    bool promoted;      /* one has become the destination, and no rollback has followed */
 } staged_relations;
 
 typedef struct request {

@@ -21,20 +21,12 @@ _Method = TypeVar("_Method", bound=Callable[..., Any])
 _FRAMEWORK_TYPES = {"string": "VARCHAR", "integer": "BIGINT", "timestamp": "TIMESTAMP"}
 
 
-def quote_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def qualify(schema: str | None, name: str) -> str:
-    return quote_name(name) if schema is None else f"{quote_name(schema)}.{quote_name(name)}"
-
-
-def relation_sql(relation: Relation) -> str:
+def relation_sql(host: Host, relation: Relation) -> str:
     if isinstance(relation, str):
         return relation
     if not hasattr(relation, "schema"):
         raise TypeError(f"expected a relation's name, not {type(relation).__name__}")
-    return qualify(relation.schema, relation.name)
+    return host.qualify(relation.schema, relation.name)
 
 
 def query_sql(sql: str) -> str:
@@ -96,15 +88,16 @@ class Adapter:
         return Encoder(self._host)
 
     def _qualify(self, database: str | None, schema: str | None, name: str) -> str:
-        relation = qualify(schema or self._facts["schema"], name)
+        relation = self._host.qualify(schema or self._facts["schema"], name)
         if database is None or database == self._facts["database"]:
             return relation
-        return f"{quote_name(database)}.{relation}"
+        return f"{self._host.quote_name(database)}.{relation}"
+
+    def _sql(self, relation: Relation) -> str:
+        return relation_sql(self._host, relation)
 
     def _inspect(self, relation: Relation) -> dict[str, Any] | None:
-        found: dict[str, Any] | None = self._host.request(
-            "inspect", relation=relation_sql(relation)
-        )
+        found: dict[str, Any] | None = self._host.request("inspect", relation=self._sql(relation))
         return found
 
     @_takes_handles
@@ -160,7 +153,7 @@ class Adapter:
         return str(self._host.request("stage", sql=query_sql(sql), raw=True, view=view))
 
     def _replace(self, destination: Relation, staged: str) -> None:
-        name = relation_sql(destination)
+        name = self._sql(destination)
         if name == self._facts["destination"] or self._host.request(
             "names_destination", relation=name
         ):
@@ -180,27 +173,25 @@ class Adapter:
     @_takes_handles
     def replace_table_from_relation(self, destination: Relation, origin: Relation) -> None:
         """Replaces `destination` with a copy of `origin`, which stays."""
-        self.create_table_as(destination, f"SELECT * FROM {relation_sql(origin)}")
+        self.create_table_as(destination, f"SELECT * FROM {self._sql(origin)}")
 
     @_takes_handles
     def drop(self, destination: Relation, if_exists: bool = True) -> None:
-        self._host.request("drop", relation=relation_sql(destination), if_exists=bool(if_exists))
+        self._host.request("drop", relation=self._sql(destination), if_exists=bool(if_exists))
 
     @_takes_handles
     def drop_view(self, destination: Relation, if_exists: bool = True) -> None:
-        name = relation_sql(destination)
+        name = self._sql(destination)
         self._host.request("drop", relation=name, if_exists=bool(if_exists), view=True)
 
     @_takes_handles
     def rename(self, origin: Relation, destination: Relation) -> None:
-        self._host.request(
-            "rename", origin=relation_sql(origin), destination=relation_sql(destination)
-        )
+        self._host.request("rename", origin=self._sql(origin), destination=self._sql(destination))
 
     @_takes_handles
     def swap(self, left: Relation, right: Relation) -> None:
         """Exchanges two tables. A view keeps reading the name that it was written with."""
-        left, right = relation_sql(left), relation_sql(right)
+        left, right = self._sql(left), self._sql(right)
         with self.transaction():
             if any(self._host.request("has_dependents", relation=name) for name in (left, right)):
                 # Views would follow a renamed table, so the rows move instead.
@@ -209,7 +200,7 @@ class Adapter:
                 self._replace(right, copies[1])
             else:
                 left, right = ((self._inspect(name) or {})["sql"] for name in (left, right))
-                aside = qualify(self._facts["schema"], f"ingot_swap_{id(self):x}")
+                aside = self._host.qualify(self._facts["schema"], f"ingot_swap_{id(self):x}")
                 self.rename(left, aside)
                 self.rename(right, left)
                 self.rename(aside, right)
@@ -217,7 +208,7 @@ class Adapter:
     # Rows. Each returns how many were inserted, updated or deleted.
 
     def _write(self, strategy: str, destination: Relation, sql: str, **details: object) -> int:
-        name = relation_sql(destination)
+        name = self._sql(destination)
         return int(
             self._host.request(
                 "write", strategy=strategy, destination=name, sql=query_sql(sql), **details
@@ -260,7 +251,7 @@ class Adapter:
     def _find_column(self, relation: Relation, name: str) -> str:
         present = [column.name for column in self.describe_relation(relation)]
         alike = [other for other in present if other.lower() == name.lower()]
-        return quote_name(alike[0] if len(alike) == 1 else name)
+        return self._host.quote_name(alike[0] if len(alike) == 1 else name)
 
     @_takes_handles
     def merge(
@@ -281,23 +272,21 @@ class Adapter:
 
     @_takes_handles
     def add_columns(self, destination: Relation, columns: Iterable[ColumnInfo]) -> None:
-        self._host.request("alter", destination=relation_sql(destination), add=_typed(columns))
+        self._host.request("alter", destination=self._sql(destination), add=_typed(columns))
 
     @_takes_handles
     def drop_columns(self, destination: Relation, column_names: Names) -> None:
-        self._host.request(
-            "alter", destination=relation_sql(destination), drop=_names(column_names)
-        )
+        self._host.request("alter", destination=self._sql(destination), drop=_names(column_names))
 
     @_takes_handles
     def alter_column_types(self, destination: Relation, columns: Iterable[ColumnInfo]) -> None:
-        self._host.request("alter", destination=relation_sql(destination), retype=_typed(columns))
+        self._host.request("alter", destination=self._sql(destination), retype=_typed(columns))
 
     # SQL text
 
     @_takes_handles
     def render_identifier(self, name: str) -> str:
-        return quote_name(name)
+        return self._host.quote_name(name)
 
     @_takes_handles
     def render_literal(self, value: object) -> str:

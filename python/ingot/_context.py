@@ -190,7 +190,7 @@ class MaterializationContext(Context):
     def run_audits(self, relation: Relation) -> tuple[AuditExecutionResult, ...]:
         """Runs the model's audits against that relation. A failed audit does not raise."""
         results = []
-        for audit in self._host.request("audit", relation=relation_sql(relation)):
+        for audit in self._host.request("audit", relation=relation_sql(self._host, relation)):
             outcome = AuditOutcome(audit["outcome"])
             result = AuditExecutionResult(
                 audit_name=audit["name"],
@@ -211,4 +211,4 @@ class MaterializationContext(Context):
 
     def promote(self, relation: Relation) -> None:
         """Makes the table the destination, in one commit with grants, indexes and `state`."""
-        self._transactions.promote(relation_sql(relation))
+        self._transactions.promote(relation_sql(self._host, relation))

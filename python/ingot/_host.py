@@ -21,5 +21,18 @@ class Host:
             raise _errors.Cancelled
         raise _errors.IngotError(**answer)
 
+    def quote_name(self, name: str) -> str:
+        return _native.quote_name(self.handle, name)
+
+    def qualify(self, schema: str | None, name: str) -> str:
+        return ".".join(map(self.quote_name, (name,) if schema is None else (schema, name)))
+
+    def quote_text(self, text: str) -> str:
+        return _native.quote_text(self.handle, text)
+
+    def quote_row(self, cells: list[str | None]) -> str:
+        """A row of VALUES, in which None is NULL."""
+        return _native.quote_text(self.handle, cells)
+
     def log(self, level: int, message: object) -> None:
         self.request("log", level=level, message=_errors.printable(str(message)))

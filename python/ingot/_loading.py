@@ -8,7 +8,6 @@ from functools import cache, wraps
 from typing import Any
 
 from ingot import _project
-from ingot._adapter import quote_name
 from ingot._column import is_double
 from ingot._context import MaterializationContext
 from ingot._errors import IngotError, at_definition
@@ -154,7 +153,7 @@ class _Load:
         if found.get("is_ahead") is None:
             return ctx.execute_sql(f"SELECT {greatest}").fetchall()[0][0]
         # A row that is dated in the future would hide all those that are still to come before it.
-        column = quote_name(name)
+        column = ctx._host.quote_name(name)
         past = f"NOT ({found['is_stray']} OR {found['is_ahead']})"
         latest = f"(SELECT MAX({column}) FROM {ctx.destination} WHERE {past})"
         sql = f"SELECT {latest}, {latest} IS DISTINCT FROM {greatest}"
@@ -196,7 +195,7 @@ class _Load:
             return None, None
         ctx, name = self._ctx, self._cursor_in(names)
         found = ctx._host.request("read_mark", relation=staged, cursor=name)
-        column, is_stray = quote_name(name), found["is_stray"]
+        column, is_stray = ctx._host.quote_name(name), found["is_stray"]
         if self._strategy == "append":
             return None, is_stray if self._ahead is None else f"{is_stray} OR {self._ahead}"
         first = f"SELECT {column} FROM {staged} WHERE NOT ({is_stray}) ORDER BY 1 LIMIT 1"
@@ -208,7 +207,8 @@ class _Load:
         """Whether earlier loads gave too little to go by: no values, or only whole numbers that
         lose nothing as floats.
         """
-        name, present = quote_name(column.name), self._present.get(column.name) or ""
+        name = self._ctx._host.quote_name(column.name)
+        present = self._present.get(column.name) or ""
         if present.upper() == "BIGINT" and is_double(column.type):
             telling = f"{name} NOT BETWEEN {-_EXACT_LIMIT} AND {_EXACT_LIMIT}"
         elif present.upper() in ("TEXT", "VARCHAR") and column.type != present:

@@ -119,25 +119,17 @@ def _find_failure(
 
 
 def _clean_up(host: Host, result: MaterializationResult) -> None:
-    for name in map(relation_sql, result.cleanup_relations):
+    for relation in result.cleanup_relations:
+        name = relation_sql(host, relation)
         if name != host.facts["destination"]:
             host.request("drop", relation=name, if_exists=True, at_once=True)
-
-
-def _warn_if_absent(ctx: MaterializationContext) -> None:
-    """It is no error: a materialization may send its rows elsewhere, or have none yet."""
-    if ctx.adapter._inspect(ctx.destination) is None:
-        ctx.log.warning(
-            f"nothing was built, so {ctx.destination} does not exist: "
-            "publish a staged table with ctx.promote()"
-        )
 
 
 def _run(function: Function, host: Host) -> None:
     transactions = Transactions(host)
     ctx = MaterializationContext(host, transactions)
     result = _check_result(function, function(ctx), ctx.destination)
-    if transactions.depth > 0:
+    if transactions.has_open_block:
         message = '"materialize" returned with a transaction open'
         raise at_definition(function, message, hint="use `with ctx.transaction():`")
 
@@ -154,8 +146,12 @@ def _run(function: Function, host: Host) -> None:
             _clean_up(host, result)
         raise
     _clean_up(host, result)
-    if ctx.is_first_run and not transactions.promoted:
-        _warn_if_absent(ctx)
+    if ctx.is_first_run and not host.request("destination_exists"):
+        # It is no error: a materialization may send its rows elsewhere, or have none yet.
+        ctx.log.warning(
+            f"nothing was built, so {ctx.destination} does not exist: "
+            "publish a staged table with ctx.promote()"
+        )
 
 
 def run(key: int, handle: object) -> None:

@@ -9,8 +9,6 @@ from collections.abc import Mapping
 from functools import cache
 from uuid import uuid4
 
-from ingot import _values
-from ingot._adapter import quote_name
 from ingot._column import FLOAT, OTHER, TEXT, TIME, TIMESTAMP, Column, is_missing, is_nan
 from ingot._context import MaterializationContext
 
@@ -29,11 +27,11 @@ class Spool:
         self._positions: dict[str, int] = {}
         self._table: str | None = None
         self._stored_count = 0
-        self._batch: list[list[str]] = []
+        self._batch: list[list[str | None]] = []
         self._batch_characters = 0
         self._resolve = cache(self._ask_about)
         # Stands for NaN until it is known whether its column holds floats. No row has this text.
-        self._nan = _values.quote_text(uuid4().hex)
+        self._nan = uuid4().hex
         self.row_count = 0
         for name, type_name in declared.items():
             self._add_column(name, type_name)
@@ -54,7 +52,7 @@ class Spool:
         self._columns.append(Column(name, declared, self._resolve))
         return self._positions[name]
 
-    def _cell(self, column: Column, value: object) -> str:
+    def _cell(self, column: Column, value: object) -> str | None:
         encoder = self._ctx.adapter._encoder
         if column.declared is not None:
             value = column.fit(value, column.declared)
@@ -66,22 +64,22 @@ class Spool:
         else:
             value = column.note(value)
         if value is None:
-            return "NULL"
+            return None
         is_array = column.declared is not None and column.declared.endswith("]")
         text = encoder.parameter(value) if is_array else encoder.text(value)
-        return _values.quote_text(text or "")
+        return text or ""
 
     def add(self, row: Mapping[str, object]) -> None:
-        cells = ["NULL"] * len(self._columns)
+        cells: list[str | None] = [None] * len(self._columns)
         for name, value in row.items():
             position = self._positions.get(name)
             if position is None:
                 position = self._add_column(name)
-                cells.append("NULL")
+                cells.append(None)
             if value is None:
                 continue
             cells[position] = self._cell(self._columns[position], value)
-            self._batch_characters += len(cells[position])
+            self._batch_characters += len(cells[position] or "")
         self._batch.append(cells)
         self.row_count += 1
         if len(self._batch) >= _BATCH_ROWS or self._batch_characters >= _BATCH_CHARACTERS:
@@ -97,8 +95,9 @@ class Spool:
                 self._ctx.execute_sql(f"ALTER TABLE {self._table} ADD COLUMN {name} TEXT")
         self._stored_count = width = len(self._columns)
         if self._batch:
-            rows = (", ".join(cells + ["NULL"] * (width - len(cells))) for cells in self._batch)
-            self._ctx.execute_sql(f"INSERT INTO {self._table} VALUES\n(" + "),\n(".join(rows) + ")")
+            rows = (cells + [None] * (width - len(cells)) for cells in self._batch)
+            values = ",\n".join(map(self._ctx._host.quote_row, rows))
+            self._ctx.execute_sql(f"INSERT INTO {self._table} VALUES\n{values}")
             self._ctx.on_progress(f"{self.row_count} rows")
         self._batch, self._batch_characters = [], 0
 
@@ -113,16 +112,17 @@ class Spool:
         the end of a long text, an offset from UTC, or a fraction in a struct's integer.
         """
         self._flush()
-        items = []
+        host, items = self._ctx._host, []
         for position, column in enumerate(self._columns):
             type_name = column.type_name(present.get(column.name))
             value = _stored_as(position)
             if column.has_nan:
                 instead = "'NaN'" if self._resolve(type_name)[1] == FLOAT else "NULL"
-                value = f"CASE WHEN {value} = {self._nan} THEN {instead} ELSE {value} END"
+                nan = host.quote_text(self._nan)
+                value = f"CASE WHEN {value} = {nan} THEN {instead} ELSE {value} END"
             if column.declared is not None and self._resolve(type_name)[1] == TEXT:
                 type_name = "TEXT[]" if type_name.endswith("]") else "TEXT"
             elif column.declared is not None and self._is_checked_by_staging(type_name):
                 type_name = "TEXT"
-            items.append(f"CAST({value} AS {type_name}) AS {quote_name(column.name)}")
+            items.append(f"CAST({value} AS {type_name}) AS {host.quote_name(column.name)}")
         return "SELECT " + ",\n       ".join(items) + f"\nFROM {self._table}"

@@ -1,7 +1,8 @@
 """Transactions, and the model's state, which commits and rolls back with them.
 
-The host saves whatever state it holds at its next commit, even one that only makes a scratch
-table. So the dict is handed over at the last moment, and taken back if that commit fails.
+The host runs the transactions, and keeps the state that it has been given in step with them. It
+saves that state at its next commit, even one that only makes a side table. So edits to `ctx.state`
+stay in the dict until a commit that is meant to save them, and only that dict is undone here.
 """
 
 from __future__ import annotations
@@ -28,13 +29,12 @@ def _copy_json(value: Any, path: str) -> Any:
 class Transactions:
     def __init__(self, host: Host) -> None:
         self._host = host
-        self.promoted = False
         self._state: dict[str, Any] | None = None
-        self._snapshots: list[dict[str, Any]] = []  # one for each open transaction
+        self._snapshots: list[dict[str, Any]] = []  # the dict as each open `with` block found it
 
     @property
-    def depth(self) -> int:
-        return len(self._snapshots)
+    def has_open_block(self) -> bool:
+        return bool(self._snapshots)
 
     @property
     def state(self) -> dict[str, Any]:
@@ -49,15 +49,12 @@ class Transactions:
         self.state.update(entries)
 
     def hand_over_state(self) -> dict[str, Any] | None:
-        """Returns what the host held until now, or None if that has not changed."""
+        """Gives the dict to the host, and returns what it replaces. None if it was never read."""
         if self._state is None:
             return None
-        held: dict[str, Any] = self._host.request("read_state")
-        state = _copy_json(self._state, "ctx.state")
-        # Compared as text, since 1 == True.
-        if repr(state) == repr(held):
-            return None
-        self._host.request("write_state", state=state)
+        held: dict[str, Any] = self._host.request(
+            "write_state", state=_copy_json(self._state, "ctx.state")
+        )
         return held
 
     def promote(self, relation: str) -> None:
@@ -68,7 +65,6 @@ class Transactions:
             if held is not None:
                 self._host.request("write_state", state=held)
             raise
-        self.promoted = True
 
     def begin(self) -> None:
         snapshot = _copy_json(self.state, "ctx.state")
@@ -77,7 +73,6 @@ class Transactions:
 
     def rollback(self) -> None:
         self._host.request("rollback")
-        self.promoted = False
         self.replace_state(self._snapshots.pop())
 
     def commit(self) -> None:

@@ -134,10 +134,6 @@ def type_of(value: object) -> str:
     raise TypeError(f"a value of type {type(value).__name__} cannot be sent to the database")
 
 
-def quote_text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
 class Encoder:
     """Spells values for an engine, which is asked how it writes lists and bytes."""
 
@@ -201,10 +197,10 @@ class Encoder:
             return f"ARRAY[{', '.join(map(self.literal, value))}]"
         name, text = type_of(value), self.text(value)
         if name == "TEXT":
-            return quote_text(text)
+            return self._host.quote_text(text)
         if name == "BOOLEAN":
             return text.upper()
         if name == "BIGINT" or (name in ("DECIMAL", "DOUBLE PRECISION") and math.isfinite(value)):
             # In brackets, a negative number cannot turn the minus before it into a comment.
             return f"({text})" if text.startswith("-") else text
-        return f"CAST({quote_text(text)} AS {name})"
+        return f"CAST({self._host.quote_text(text)} AS {name})"
