@@ -5,7 +5,7 @@
 
 #define SECOND INT64_C(1000000)
 #define DAY (86400 * SECOND)
-/* Ten thousand years: sums and products of what stays below it cannot overflow. */
+/* This is ten thousand years. Durations below it can be added and multiplied without overflow. */
 #define LONGEST (3652500 * DAY)
 
 static int64_t read_clock(clockid_t clock)

@@ -11,8 +11,8 @@ typedef struct edit {
 
 typedef INGOT_LIST(edit) edit_list;
 
-/* For each pair of tails, how many lines they have in common. NULL if that would be too much work,
- * in which case the changed stretch is shown as replaced whole. */
+/* Builds the table of longest common subsequences, with a cell for each pair of suffixes. Returns
+ * NULL if it would be too large; the changed stretch is then shown as replaced whole. */
 static const uint32_t *count_common(ingot_scope *scope, ingot_names old, ingot_names new)
 {
     const size_t width = new.count + 1;

@@ -3,5 +3,6 @@
 
 #include <ingot/toolkit.h>
 
-/* Lines that open with "-" or "+", and a few unchanged ones around them that open with a space. */
+/* Removed lines start with "-" and added ones with "+". A few unchanged lines around them start
+ * with a space. */
 const char *diff_lines(ingot_scope *scope, const char *before, const char *after);

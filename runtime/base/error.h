@@ -3,7 +3,7 @@
 
 #include <ingot/toolkit.h>
 
-/* Behind the toolkit's wrappers. */
+/* These implement ingot_fail and the toolkit's other functions for errors. */
 void error_set(ingot_scope *scope, ingot_place place, const char *code, const char *message);
 void error_adopt(ingot_scope *scope, const ingot_error *error);
 
@@ -22,11 +22,11 @@ typedef struct diagnostics {
     error_list warnings;
 } diagnostics;
 
-/* Moves the scope's error to the list if `status` is a failure. True if it was not. */
+/* Moves the scope's error to the list if `status` is a failure. Returns true on a success. */
 bool diagnostics_collect(diagnostics *found, ingot_scope *scope, ingot_status status);
 /* Moves the scope's error to the warnings. */
 void diagnostics_warn(diagnostics *found, ingot_scope *scope);
 /* Whether the latest MOST_MISTAKES errors are all in `file`. */
 bool diagnostics_is_full(const diagnostics *found, const char *file);
-/* Puts the errors in the order of the files, each once, and keeps MOST_MISTAKES of each file. */
+/* Sorts the errors by file, drops repeats, and keeps at most MOST_MISTAKES for each file. */
 void diagnostics_tidy(diagnostics *found, ingot_scope *scope);

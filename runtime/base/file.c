@@ -151,7 +151,8 @@ typedef struct listing {
     ingot_names *paths;
 } listing;
 
-/* The folders being listed, innermost first, so that a link back to one of them ends there. */
+/* The chain of folders that are being listed, innermost first. It lets the walk notice a symbolic
+ * link that leads back to one of them. */
 typedef struct ancestor {
     const struct ancestor *parent;
     struct stat status;

@@ -15,7 +15,8 @@ const char *path_install_prefix(ingot_scope *scope);
 bool file_exists(const char *path);
 bool file_is_directory(const char *path);
 
-/* The file's bytes, with a terminator after them. One of over `limit` bytes is refused unread. */
+/* Reads the whole file and adds a terminator. A file of more than `limit` bytes is refused without
+ * being read. */
 ingot_status file_read(ingot_scope *scope, const char *path, size_t limit, ingot_buffer *bytes);
 /* Replaces the file in one step, and makes the folders above it. */
 ingot_status file_write(ingot_scope *scope, const char *path, const char *text);

@@ -3,7 +3,7 @@
 typedef enum member_kind {
     MEMBER_POINTER,
     MEMBER_LIST,
-    MEMBER_LENT, /* a pointer to a struct that takes a part of the answer */
+    MEMBER_LENT, /* a pointer to a struct that the callee also fills in */
 } member_kind;
 
 typedef struct member {

@@ -38,15 +38,16 @@ SIZED_STRUCTS(DECLARE_LAYOUT)
 #define LAYOUT_CASE(type) , type : &type##_layout
 #define LAYOUT_OF(pointer) _Generic(*(pointer)SIZED_STRUCTS(LAYOUT_CASE))
 
-/* The struct itself, unless it or one that it leads to is short. Then it is a copy in `scope`, in
- * which the missing fields are zero. NULL gives NULL. */
+/* Returns the struct itself if it and all that it points to have full size. Otherwise returns a
+ * copy in `scope`, in which the missing fields are zero. NULL gives NULL. */
 #define FULL_SIZE(scope, given) ((__typeof__(given))full_size(scope, LAYOUT_OF(given), given))
 
 /* Does the same to each item of a list. The list gets new storage if any item changes. */
 #define FULL_SIZE_ITEMS(scope, list) full_size_items(scope, LAYOUT_OF(*(list)->items), list)
 
-/* Ends the loan of a struct for an answer, where `full` came from FULL_SIZE(given). What the answer
- * leads to is brought to full size, and `given` gets as much of the answer as it has room for. */
+/* Copies results back to a caller's struct, after a callee has filled in `full`, which came from
+ * FULL_SIZE(given). `given` gets the fields that it has room for, and the structs that they point
+ * to are brought to full size. */
 #define TAKE_ANSWER(scope, given, full) full_size_answer(scope, LAYOUT_OF(given), given, full)
 
 void *full_size(ingot_scope *scope, const struct_layout *layout, const void *given);

@@ -6,7 +6,7 @@
 
 #include "base/scope.h"
 
-/* Beyond a few threads, the file system's locks are what the tasks wait for. */
+/* More threads than these would only wait for the file system's locks. */
 enum { MOST_THREADS = 4, TASKS_A_THREAD = 256, TASKS_A_TURN = 16 };
 
 typedef struct work {
@@ -16,15 +16,15 @@ typedef struct work {
     atomic_size_t next;
 } work;
 
-typedef struct hand {
+typedef struct worker {
     work *shared;
     ingot_scope *scope;
     pthread_t thread;
-} hand;
+} worker;
 
-static void *take_turns(void *argument)
+static void *run_tasks(void *argument)
 {
-    const hand *self = argument;
+    const worker *self = argument;
     work *shared = self->shared;
     for (size_t first = atomic_fetch_add(&shared->next, TASKS_A_TURN); first < shared->count;
          first = atomic_fetch_add(&shared->next, TASKS_A_TURN)) {
@@ -48,16 +48,16 @@ void parallel_each(ingot_scope *scope, size_t count, parallel_task task, void *a
 {
     work shared = {task, argument, count};
     const size_t threads = count_threads(count);
-    hand *others = ingot_allocate(scope, threads * sizeof *others);
+    worker *others = ingot_allocate(scope, threads * sizeof *others);
     size_t started = 0;
-    /* The share of a thread that cannot start falls to the rest. */
+    /* If a thread cannot start, the others do its tasks. */
     for (; started + 1 < threads; started++) {
-        others[started] = (hand){&shared, scope_open_child(scope)};
-        if (pthread_create(&others[started].thread, NULL, take_turns, &others[started]) != 0) {
+        others[started] = (worker){&shared, scope_open_child(scope)};
+        if (pthread_create(&others[started].thread, NULL, run_tasks, &others[started]) != 0) {
             break;
         }
     }
-    take_turns(&(hand){&shared, scope_open_child(scope)});
+    run_tasks(&(worker){&shared, scope_open_child(scope)});
     while (started > 0) {
         pthread_join(others[--started].thread, NULL);
     }

@@ -5,13 +5,13 @@
 
 typedef struct secrets secrets;
 
-/* The first scope. All scopes opened from it share its toolkit and its secrets, and must close
- * before it does. secrets_open_root calls both of these. */
+/* Opens the first scope. All scopes opened from it share its toolkit and its secrets, and must
+ * close before it does. Most code should call secrets_open_root instead. */
 ingot_scope *scope_open_root(const ingot_toolkit *toolkit);
 void scope_set_secrets(ingot_scope *root, secrets *known);
 
 ingot_scope *scope_open(ingot_scope *parent);
-/* A scope for another thread or another error, which closes with `parent`. */
+/* Opens a scope that closes with `parent`. Use one for another thread, or to hold another error. */
 ingot_scope *scope_open_child(ingot_scope *parent);
 void scope_close(ingot_scope *scope);
 void scope_on_close(ingot_scope *scope, void (*release)(void *), void *argument);

@@ -8,7 +8,7 @@
 enum {
     SHORTEST_VARIANT = 8, /* a shorter line of a secret would mask ordinary words */
     SHORTEST_START = 16,  /* this much of a secret's start is masked without the rest */
-    MOST_REPEATS = 8,     /* of a quote or a backslash, which each layer of quoting doubles */
+    MOST_REPEATS = 8,     /* how often a quote or a backslash may repeat; quoting doubles them */
 };
 
 typedef struct entry {
@@ -74,7 +74,7 @@ void secrets_conceal(ingot_scope *scope, const char *secret)
     }
 }
 
-/* The number that `text` spells as `mark` and so many hexadecimal digits, or -1. */
+/* Reads `mark` and then so many hexadecimal digits, and returns their value or -1. */
 static long read_code(const char *text, char mark, int digits)
 {
     long code = *text == mark ? 0 : -1;
@@ -101,7 +101,7 @@ static const char *skip(const char *text, char repeated)
     return text;
 }
 
-/* Steps over escapes of characters beyond ASCII, whichever they are. */
+/* Steps over any escapes that stand for characters beyond ASCII. */
 static const char *skip_foreign(const char *text)
 {
     for (const char *at = skip(text, '\\'); at > text; at = skip(text, '\\')) {
@@ -114,7 +114,7 @@ static const char *skip_foreign(const char *text)
     return text;
 }
 
-/* Engines fold the case of a bare word. */
+/* Letter case is ignored, because engines change the case of an unquoted word. */
 static bool is_same_letter(char left, char right)
 {
     return tolower((unsigned char)left) == tolower((unsigned char)right);
@@ -131,8 +131,9 @@ static const char *match_byte(const char *text, char byte)
     return is_same_letter(*at, byte) || (at > text && *at == letter) ? at + 1 : NULL;
 }
 
-/* How many bytes at `text` spell the secret or a long start of it, percent-encoded or escaped as
- * SQL, JSON or Python would, perhaps several times over. Backslashes count on neither side. */
+/* Returns how many bytes at `text` spell the secret, or a long prefix of it. They may be
+ * percent-encoded or escaped as SQL, JSON or Python would, even several times over. Backslashes are
+ * ignored in both texts. */
 static size_t match_escaped(const char *text, const char *secret)
 {
     const char *at = text;

@@ -14,5 +14,5 @@ const char *secrets_redact(ingot_scope *scope, const char *text);
 /* How many bytes at the start of `text` spell the secret, in any letter case and however it is
  * escaped; 0 if none do. */
 size_t secrets_match(const char *text, const char *secret);
-/* The first place where some do, or NULL. */
+/* Returns the first place in `text` at which secrets_match finds the secret, or NULL. */
 const char *secrets_find(const char *text, const char *secret);

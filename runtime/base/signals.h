@@ -16,5 +16,6 @@ int signals_interrupt(void);
 /* Lets the calling thread report even a stack overflow. Undo it before the thread ends. */
 void signals_guard_thread(void);
 void signals_unguard_thread(void);
-/* What to print if the calling thread crashes; NULL for nothing. The text is not copied. */
+/* Sets what is printed if the calling thread crashes, or nothing for NULL. The text is not
+ * copied. */
 void signals_set_last_words(const char *words);

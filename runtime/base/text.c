@@ -69,8 +69,8 @@ static size_t smaller(size_t left, size_t right)
     return left < right ? left : right;
 }
 
-/* Edits between two words, ignoring case; swapping neighbours counts as one. `rows` has room for
- * three rows of the table. */
+/* Returns the edit distance of two words, ignoring case. Swapping neighbours counts as one edit.
+ * `rows` has room for three rows of the table. */
 static size_t distance(const char *from, const char *to, size_t *rows)
 {
     const size_t width = strlen(to) + 1;

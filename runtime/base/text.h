@@ -12,9 +12,9 @@ const char *text_nearest(ingot_scope *scope, const char *word, const ingot_names
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
-/* ASCII letters only. */
+/* Changes only ASCII letters. */
 char *text_lower(ingot_scope *scope, const char *text);
-/* The pieces between separators, without the empty ones. NULL has none. */
+/* Returns the pieces between separators, without the empty ones. `text` may be NULL. */
 ingot_names text_split(ingot_scope *scope, const char *text, char separator);
 size_t text_count_characters(const char *bytes, size_t length);
 /* Reads the character at `text` and returns its length in bytes. If the bytes are not UTF-8, it

@@ -87,7 +87,7 @@ static bool is_structural(const ingot_value *value)
 
 typedef enum masking { MASK_NOTHING, MASK_MESSAGES, MASK_EVERYTHING } masking;
 
-/* The keys of a row are its columns, which say nothing of what they hold. */
+/* A row's keys are the user's column names, so none of them exempts its value from masking. */
 static masking masking_of(const ingot_value *item, masking outer)
 {
     if (outer != MASK_MESSAGES) {
@@ -158,7 +158,7 @@ const char *value_to_public_json(ingot_scope *scope, const ingot_value *value)
     return print(scope, value, true);
 }
 
-/* The next number of a valid document, as it was written. */
+/* Reads the next number of a valid document, and keeps its digits as they were written. */
 static ingot_value *read_number(ingot_scope *scope, const char **cursor)
 {
     const char *at = *cursor;
@@ -178,7 +178,7 @@ static ingot_value *read_number(ingot_scope *scope, const char **cursor)
     return errno == 0 && *end == '\0' ? ingot_new_integer(scope, integer) : number;
 }
 
-/* `cursor` walks the text in step with the tree, to give numbers their digits back. */
+/* cJSON keeps only a double, so `cursor` follows along in the text to find each number's digits. */
 static ingot_value *from_node(ingot_scope *scope, const cJSON *node, const char **cursor)
 {
     if (cJSON_IsNumber(node)) {
@@ -199,7 +199,8 @@ static ingot_value *from_node(ingot_scope *scope, const cJSON *node, const char 
     return value;
 }
 
-/* In a valid document, every backslash starts an escape. cJSON would end the string at this one. */
+/* Finds \u0000, at which cJSON would cut a string short. In a valid document, every backslash
+ * starts an escape. */
 static const char *find_escaped_nul(const char *text)
 {
     const char *at = strchr(text, '\\');

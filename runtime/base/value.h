@@ -1,4 +1,4 @@
-/* Values, and their JSON form. All but the last are behind the toolkit's wrappers. */
+/* Values, and their JSON form. All functions but the last implement those of the toolkit. */
 #pragma once
 
 #include <ingot/toolkit.h>
@@ -9,5 +9,5 @@ void value_put(ingot_scope *scope, ingot_value *mapping, const char *key, const 
 const char *value_to_json(ingot_scope *scope, const ingot_value *value);
 ingot_status value_from_json(ingot_scope *scope, const char *text, ingot_value **value);
 
-/* JSON for people and their programs: laid out, with secrets masked. */
+/* Writes the JSON that users see, which is indented and has its secrets masked. */
 const char *value_to_public_json(ingot_scope *scope, const ingot_value *value);

@@ -22,7 +22,8 @@ typedef struct command {
     const char *details; /* more for its --help; may be NULL */
     const char *flags;   /* those it takes beside the common ones, separated by spaces */
     int (*run)(invocation *call);
-    /* Is given the document of a refusal, be it of the command line. May be NULL. */
+    /* Is called with the error document when the command is refused, even for a usage error. May be
+     * NULL. */
     void (*refused)(invocation *call, const ingot_value *document);
 } command;
 
@@ -34,8 +35,8 @@ int command_refuse(invocation *call);
 ingot_status command_action(invocation *call, const char *choices, size_t least, size_t most,
                             const char **action);
 
-/* --format, which is one of the words of `choices` and the first by default. --json means "json".
- */
+/* Reads --format, which must be one of the words of `choices` and defaults to the first. --json
+ * means "json". */
 ingot_status command_format(invocation *call, const char *choices, const char **format);
 
 /* Prints the warnings found so far, and forgets them. */
@@ -46,7 +47,7 @@ static inline bool command_has(const invocation *call, const char *key)
     return ingot_get_boolean(call->arguments, key, false);
 }
 
-/* The start of a command's document, with its `version` and a `status` of "success". */
+/* Starts a command's JSON document, with its `version` and a `status` of "success". */
 ingot_value *command_document(const invocation *call);
 /* Prints the document under --json, and returns `status`. */
 int command_answer(const invocation *call, const ingot_value *document, int status);

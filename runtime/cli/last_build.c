@@ -9,7 +9,7 @@
 #include "report/terminal.h"
 
 #define SET_ASIDE_FILE "target/.earlier_results.json"
-/* Stands from the first model's start until the results are written. */
+/* This file exists from the start of the first model until the results are written. */
 #define UNFINISHED_FILE "target/.unfinished"
 
 static ingot_status write_results(ingot_scope *scope, const char *root, const ingot_value *document)
@@ -23,7 +23,8 @@ void last_build_refuse(ingot_scope *scope, const char *root, const ingot_value *
 {
     const char *aside = path_join(scope, root, SET_ASIDE_FILE);
     ingot_error *earlier = scope->error;
-    /* If that file is there, no build has run since, and RESULTS_FILE has nothing to keep. */
+    /* If results are already set aside, no build has run since, and RESULTS_FILE holds nothing
+     * worth keeping. */
     if (!file_exists(aside)) {
         (void)rename(path_join(scope, root, RESULTS_FILE), aside);
     }

@@ -15,10 +15,10 @@ bool last_build_mark_running(ingot_scope *scope, const char *root);
 void last_build_refuse(ingot_scope *scope, const char *root, const ingot_value *document);
 ingot_status last_build_finish(ingot_scope *scope, const char *root, const ingot_value *document);
 
-/* Takes back the mark, since nothing ran after all. */
+/* Undoes last_build_mark_running, for a build that ran nothing after all. */
 void last_build_unmark(ingot_scope *scope, const char *root);
 
-/* The results of the last build that ran models; NULL if none has. `*superseded` says that a later
- * one was refused. It fails if a build was cut off since. */
+/* Reads the results of the last build that ran models, or NULL if none has. `*superseded` says that
+ * a later build was refused. It fails if a later build was cut off. */
 ingot_status last_build_read(ingot_scope *scope, const char *root, ingot_value **document,
                              bool *superseded);

@@ -39,8 +39,8 @@ static int dispatch(invocation *call, int count, char **words)
     return chosen->run(call);
 }
 
-/* A file that is opened takes the lowest free descriptor. Were that a closed standard stream's,
- * what is printed would land in the file. */
+/* A new file takes the lowest free descriptor. If a standard stream were closed, the file would
+ * take its place and receive what is printed. */
 static bool open_standard_streams(void)
 {
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {

@@ -39,7 +39,8 @@ static bool holds_secret(ingot_scope *scope, const ingot_value *flag)
            ingot_redact(scope, plain) != plain;
 }
 
-/* A masked value would be repeated as its mask, so only the name of its flag is kept. */
+/* A flag that holds a secret is recorded by name only. Stored masked, it would be repeated as the
+ * mask. */
 void retry_remember(const invocation *call, ingot_value *document)
 {
     ingot_scope *scope = call->scope;
@@ -57,7 +58,7 @@ void retry_remember(const invocation *call, ingot_value *document)
     ingot_put(scope, document, "withheld_flags", withheld->items.count > 0 ? withheld : NULL);
 }
 
-/* Vars that are given again replace those of their names, and leave the others. */
+/* Vars on this command line override those of the last build, name by name. */
 static void merge_vars(invocation *call, const char *earlier)
 {
     ingot_scope *scope = call->scope;
@@ -166,7 +167,7 @@ static ingot_status find_undone(invocation *call, workspace *here, const char *r
     add_undone(names, here, ingot_get(*last, "sources"));
     add_undone(names, here, ingot_get(*last, "functions"));
     add_undone(names, here, ingot_get(*last, "left_to_retry"));
-    /* To retry nothing would pass for a success of the build that was refused. */
+    /* Retrying nothing would succeed, and that would look as if the refused build had succeeded. */
     if (superseded && ingot_is(*last, "status", "success") &&
         here->undone.count + here->unaudited.count == 0) {
         return ingot_fail(call->scope, "usage",

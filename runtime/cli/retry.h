@@ -1,16 +1,17 @@
-/* --retry: what the last build left undone, with the flags that decided what it would write. */
+/* --retry builds what the last build left undone, and repeats the flags that chose its rows. */
 #pragma once
 
 #include "cli/workspace.h"
 
-/* Under --retry, narrows the workspace's selection and adds those flags to the call's. */
+/* Under --retry, narrows the workspace's selection and adds the remembered flags to the call's. */
 bool retry_apply(invocation *call, workspace *here);
 
-/* Adds the flags that a build's `results`, which may be NULL, remember to the call's own. */
+/* Adds the flags that `results` remembers to those of the call. `results` may be NULL. */
 void retry_repeat_flags(invocation *call, const ingot_value *results);
 
-/* Adds those flags to a run's document. */
+/* Records in a run's document the flags that a retry must repeat. */
 void retry_remember(const invocation *call, ingot_value *document);
 
-/* Adds to the workspace's document what was left to retry, and its selection has passed over. */
+/* Records in the workspace's document the nodes that still need a retry, because this run did not
+ * select them. */
 void retry_carry_over(ingot_scope *scope, const workspace *here);

@@ -131,7 +131,8 @@ static ingot_status check_language(ingot_scope *scope, const char *language)
     return ingot_hint(scope, "add --lang python or --lang c");
 }
 
-/* Files of the other language count too, since the two plugins would share a name. */
+/* Fails if the plugin's files exist. Those of the other language count too, since the two plugins
+ * would share a name. */
 static ingot_status check_room(ingot_scope *scope, const char *directory, const char *name)
 {
     for (size_t i = 0; i < INGOT_COUNT(files); i++) {

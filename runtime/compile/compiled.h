@@ -34,12 +34,12 @@ typedef struct audit {
     const char *column; /* as the header spells it; NULL for the whole relation */
     ingot_place place;
     bool blocks;
-    bool singular; /* it is as much about each model among `inputs` as about its own */
+    bool singular; /* it belongs to every model in `inputs`, not only to its own */
     bool on_delta;
     bool delta_only; /* it audits only the rows being written; `on_delta` is then set too */
     bool deferred; /* it would close a cycle, so it runs when the whole build has been published */
     const ingot_value *arguments; /* checked: `values`, `columns`, `field`, `min`, `max` */
-    const node *other;            /* what a relationship is `to`; it may be the audited node */
+    const node *other;            /* the target of a relationship; it may be the audited node */
     const sql_template *sql;      /* the expression, or the query for bad rows */
     node_list inputs;             /* the other nodes that it reads */
 } audit;
@@ -49,9 +49,9 @@ typedef template_list hook_list; /* one statement each */
 typedef enum node_kind { NODE_MODEL, NODE_SEED, NODE_SOURCE, NODE_FUNCTION } node_kind;
 typedef enum grants_mode { GRANTS_MANAGED, GRANTS_ADD, GRANTS_EXACT } grants_mode;
 
-/* What decides a node's stored values, and how they follow its parents'. See versions.h. */
+/* What decides a node's stored values, and how they change with its parents'. See versions.h. */
 typedef struct node_logic {
-    uint64_t setup;  /* a hash of all that is not SQL, but for the key; logic.h adds the SQL */
+    uint64_t setup;  /* a hash of its settings, without the key or any SQL; see logic.h */
     const char *key; /* the unique key, sorted, where it decides which rows stay; otherwise "" */
     node_list reads; /* the relations and functions that its query and expectations name */
     ingot_names secrets; /* those that its SQL may hold */
@@ -79,15 +79,16 @@ struct node {
     /* Set for a selected model, and for a selected source that a loader fills. */
     const ingot_materialization *materialization;
     const char *plugin_file;
-    ingot_names secrets;     /* those that a plugin of the project is given, and must not store */
-    ingot_names sql_secrets; /* those that its query or its hooks may hold */
+    ingot_names secrets;     /* the secrets that a custom plugin is given, and must not store */
+    ingot_names sql_secrets; /* the secrets that its query or its hooks may hold */
     bool is_custom;          /* a plugin that is not built in materializes it */
     uint32_t traits;
     bool immediate;
 
     const endpoint *endpoint; /* where its relation is */
     const endpoint *engine;   /* where its query runs */
-    /* Named. A source with a `query` has none stored, and this only gives its alias. */
+    /* It has only a name, and is not inspected. A source with a `query` is not stored, and this
+     * gives only its alias. */
     const ingot_relation *relation;
     /* A model's query, a function's expression, or the SELECT of a source's expression or files. */
     const sql_template *query;
@@ -124,14 +125,14 @@ typedef struct compiled_project {
     INGOT_LIST(const endpoint *) endpoints;
     const endpoint *endpoint; /* the target's */
     node_list nodes;          /* the enabled ones, parents before children */
-    ingot_map *by_name; /* to their nodes; functions have names of their own, and are not here */
+    ingot_map *by_name;       /* from name to node; functions have a map of their own */
     ingot_map *functions_by_name;
-    ingot_map *disabled; /* from the name of each that says `enabled false` to its definition */
+    ingot_map *disabled; /* from name to definition, for those with `enabled false` */
 } compiled_project;
 
 typedef struct compile_request {
     const project *project;
-    registry *plugins; /* with the project's Python materializations offered, but not loaded */
+    registry *plugins; /* lists the project's Python materializations, not yet loaded */
     python *interpreter;
     ingot_names select; /* as given to --select; empty for everything */
     ingot_names exclude;

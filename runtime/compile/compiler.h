@@ -4,7 +4,8 @@
 #include "compile/expand/expander.h"
 #include "plugin/options.h"
 
-/* An audit that reads other nodes, until it is known whether that closes a cycle. */
+/* An audit that reads other nodes. It is kept here until it is known whether that closes a
+ * cycle. */
 typedef struct reaching_audit {
     audit *audit;
     mention_list mentions;
@@ -15,15 +16,15 @@ typedef struct reaching_audit {
 typedef struct draft {
     node node; /* first, so that a node leads back to its draft */
     const definition *definition;
-    ingot_value *header; /* `node.header`, for changing */
-    bool is_skipped;     /* its file has been reported, and only its name counts */
-    bool valid;          /* every value of the header has its declared type */
-    offer *offer;        /* a model's materialization; NULL if that is unknown */
-    bool awaits_python;  /* that is not loaded, so only the keys of every model are checked */
-    uint64_t needs;      /* of the destination's adapter */
-    ingot_values column_audits; /* beside `node.columns`: the list of each, or NULL */
+    ingot_value *header;        /* `node.header`, for changing */
+    bool is_skipped;            /* its file has been reported, and only its name counts */
+    bool valid;                 /* every value of the header has its declared type */
+    offer *offer;               /* a model's materialization; NULL if that is unknown */
+    bool awaits_python;         /* its Python is not loaded, so only the common keys are checked */
+    uint64_t needs;             /* of the destination's adapter */
+    ingot_values column_audits; /* for each of `node.columns`, its list of audits or NULL */
     mention_list parents;
-    mention_list reads; /* those of them that its query and its expectations name */
+    mention_list reads; /* the mentions in its query and its expectations */
     INGOT_LIST(reaching_audit) reaching_audits;
     bool holds_secret; /* in its query or its expectations */
     ingot_place secret_place;
@@ -54,22 +55,25 @@ static inline draft *draft_of(const node *made)
     return (draft *)made;
 }
 
-/* Moves the scope's error to the diagnostics if `status` is a failure. True if it was not. */
+/* Moves the scope's error to the diagnostics if `status` is a failure. Returns true on a
+ * success. */
 static inline bool compiler_check(const compiler *self, ingot_status status)
 {
     return diagnostics_collect(self->found, self->scope, status);
 }
 
-/* As `model "orders"`. */
+/* Names the node for a message, as in: model "orders". */
 const char *draft_title(const compiler *self, const draft *made);
 
-/* A header's entry if it has this type. One of another type has been reported. */
+/* Returns a header's entry if it has this type, or else NULL. A wrong type has been reported
+ * already. */
 ingot_value *draft_entry(const draft *made, const char *key, int32_t type);
 
-/* Names the node's relation in its endpoint. A NULL is taken from the header, or the defaults. */
+/* Names the node's relation in its endpoint. An argument that is NULL is taken from the header or
+ * the defaults. */
 void draft_place(const compiler *self, draft *made, const char *schema, const char *name);
 
-/* Makes the nodes that `piece` mentions, other than `made` itself, its parents. */
+/* Adds the nodes that `piece` mentions to the parents of `made`, except `made` itself. */
 void draft_follow(const compiler *self, draft *made, const expansion *piece);
 
 /* Notes the first place at which a secret reaches the node's SQL. */
@@ -80,7 +84,8 @@ void draft_expand_query(compiler *self, draft *made, expansion *piece);
 
 /* The mapping's `description`, or NULL. It becomes a comment, so a secret in it is reported. */
 const char *compiler_read_description(const compiler *self, const ingot_value *mapping);
-/* `holder` is something that the engine stores for others to read, such as "a view". */
+/* Fails because a secret would be stored where others can read it. `holder` names that place, such
+ * as "a view". */
 ingot_status compiler_fail_secret(const compiler *self, const char *holder, ingot_place place);
 ingot_status compiler_fail_duplicate(const compiler *self, const definition *first,
                                      const definition *second);

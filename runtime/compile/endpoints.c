@@ -221,7 +221,8 @@ void endpoints_check_node(const compiler *self, const draft *made)
     check_names(self, made);
 }
 
-/* Sinks may share a table by choice, but not because the target has taken their schemas away. */
+/* Sinks may share a table on purpose. They may not when they collide only because the target
+ * overrides their schemas. */
 static bool may_share(const compiler *self, const node *first, const node *second)
 {
     const char *schemas[] = {ingot_get_text(first->header, "schema", ""),

@@ -58,8 +58,8 @@ static bool was_given(const substitution *values, const ingot_value *value, cons
     return found;
 }
 
-/* What a built-in stores is known, and is checked here. A check of values as it runs could only
- * mistake a watermark for a short secret. */
+/* Only custom plugins have their values searched for secrets at run time. What a built-in stores is
+ * known and checked here, and a search could mistake its watermark for a short secret. */
 static void list_secrets(const compiler *self, draft *made)
 {
     const substitution *values = self->expander.values;

@@ -1,17 +1,17 @@
-/* SQL as it counts in a version: without layout, schemas and secrets. */
+/* Normalizes SQL for a model's version, by leaving out layout, schemas and secrets. */
 #pragma once
 
 #include "compile/compiled.h"
 
-/* A hash of the node's own logic, but for its key. It reads all of the SQL, so it is worked out
- * only for the nodes that a run needs. Any thread may ask. */
+/* Hashes the node's own logic, without its key. That reads all of its SQL, so it is done only for
+ * the nodes that a run needs. Any thread may call it. */
 uint64_t logic_hash(ingot_scope *scope, const node *subject);
 
-/* Appends one of the node's templates, with what it reads by name. */
+/* Appends one of the node's templates, and writes each reference as the node's bare name. */
 void logic_add_sql(ingot_buffer *logic, const node *subject, const sql_template *sql);
 /* Appends SQL that names no node. */
 void logic_add_code(ingot_buffer *logic, const char *sql);
 
-/* The text without the `hidden` secrets. A short one could be found from a hash of it, by trying.
- */
+/* Removes the `hidden` secrets from the text. A short secret could be recovered from a stored hash
+ * by trying every value. */
 const char *logic_mask(ingot_scope *scope, const ingot_names *hidden, const char *text);

@@ -44,8 +44,8 @@ static ingot_status fail_cycle(const compiler *self, const vertex_list *cycle)
 }
 
 /*
- * An audit's reference is an edge too, unless it lies on a cycle and points against `order`. What
- * is kept within a cycle then agrees with one order, so the graph stays acyclic.
+ * An audit's reference is an edge of the graph too. It is left out if it lies on a cycle and points
+ * against `order`. The remaining edges all agree with one order, so the graph stays acyclic.
  */
 static void link_audits(const compiler *self, draft *made, const graph_order *order,
                         const graph_order *with_audits)

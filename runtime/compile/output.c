@@ -78,7 +78,8 @@ static bool overwrite(ingot_scope *scope, int descriptor, const ingot_buffer *te
            ((size_t)found <= text->length || ftruncate(descriptor, (off_t)text->length) == 0);
 }
 
-/* In place: these files are disposable, and a draft and a rename for each would double the cost. */
+/* Writes in place. These files are disposable, and a temporary file and a rename for each would
+ * double the cost. */
 static ingot_status write_if_changed(ingot_scope *scope, const char *path, const ingot_buffer *text)
 {
     const int flags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;

@@ -27,7 +27,7 @@ static int compare_keys(const void *left, const void *right)
     return strcmp((*(ingot_value *const *)left)->key, (*(ingot_value *const *)right)->key);
 }
 
-/* The order of a mapping's keys is layout, and so are the brackets around a lone item. */
+/* Neither the order of a mapping's keys nor the brackets around a lone item change the hash. */
 static void add_value(hasher *self, const ingot_value *value)
 {
     if (value->type == INGOT_SEQUENCE && value->items.count == 1) {
@@ -77,8 +77,8 @@ static void add_options(hasher *self, const draft *made)
     }
 }
 
-/* Only Python could say which keys the file takes. So all of the model's own count, and those of
- * the project's defaults that the source mentions. */
+/* Without running Python, the keys that the file takes are unknown. So every key in the model's
+ * header counts, and so does each default that the file's text mentions. */
 static void add_python(hasher *self, const draft *made)
 {
     ingot_scope *scope = self->scope;
@@ -157,7 +157,8 @@ static void add_types(hasher *self, const ingot_columns *columns)
     logic_add_code(&self->logic, join_sorted(self->scope, &typed));
 }
 
-/* All but the SQL. Where a source's rows lie is left out, since that differs between targets. */
+/* Hashes everything but the SQL. A source's location is left out, since it differs between
+ * targets. */
 static void add_setup(hasher *self, const draft *made)
 {
     const node *subject = &made->node;
@@ -174,7 +175,7 @@ static bool accumulates(const node *subject)
     return (subject->traits & (INGOT_ACCUMULATES | INGOT_KEEPS_HISTORY)) != 0;
 }
 
-/* A table or a view only checks its key. */
+/* The key of a table or a view is only checked, and cannot change its rows. */
 static const char *key_of(const hasher *self, const draft *made)
 {
     const ingot_names *key = &made->node.unique_key;

@@ -1,4 +1,4 @@
-/* Where the kit's checks are carried out: it builds the sample and looks at what is left. */
+/* The harness builds the sample project for the kit's checks, and inspects the result. */
 #pragma once
 
 #include "conform/sample.h"
@@ -21,7 +21,7 @@ typedef struct harness {
     ingot_columns input_columns;
     int64_t input_count;
     ingot_names unsteady; /* columns that differ between two equal builds, such as a clock's */
-    const char *remark;   /* what the check at hand has to say although it passes */
+    const char *remark;   /* a note from the current check, shown although it passes */
 } harness;
 
 typedef struct build_options {
@@ -57,8 +57,8 @@ ingot_status harness_try_build(harness *self, build_options options, const ingot
 ingot_status harness_build(harness *self, const char *which);
 
 ingot_status harness_observe(harness *self, observation *seen);
-/* Finds the unsteady columns, by making the same two builds twice. */
+/* Finds the volatile columns, by making the same two builds twice. */
 ingot_status harness_calibrate(harness *self);
 
-/* The error of a check that did not hold. */
+/* Fails the current check. */
 #define harness_object(self, ...) ingot_fail((self)->scope, "check_failed", __VA_ARGS__)

@@ -33,7 +33,7 @@ static ingot_status run_scenarios(harness *self, const kit_request *request)
 
 ingot_status kit_run(ingot_scope *scope, const kit_request *request, diagnostics *found)
 {
-    /* The pool looks into the harness until the scope closes. */
+    /* The harness is not on the stack, because the pool points into it until the scope closes. */
     harness *self = INGOT_NEW(scope, harness);
     signals_defer(true);
     ingot_status status = harness_open(scope, request, self, found);

@@ -1,5 +1,5 @@
-/* What every materialization meets sooner or later. The kit cannot know which rows one should
- * write, so each check holds it to what the promise says of any. */
+/* The situations that every materialization meets sooner or later. The kit cannot know which rows a
+ * plugin should write, so it checks only what must hold for all of them. */
 #pragma once
 
 #include "conform/harness.h"

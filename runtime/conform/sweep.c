@@ -5,7 +5,7 @@
 
 enum { QUOTED_CHARACTERS = 100 };
 
-/* What a clean build does, from the same start. */
+/* What a build without faults does from the same start. Faulty builds are compared with it. */
 typedef struct reference {
     bool is_later; /* the build is not the first */
     observation old;
@@ -128,7 +128,7 @@ static ingot_status try_fault_in_scope(harness *self, const reference *clean, in
 ingot_status sweep_run(harness *self)
 {
     int64_t faults = 0;
-    /* The later build goes first: it has rows to lose, so its failures say the most. */
+    /* The later build is tried first. It has rows to lose, so its failures are the most telling. */
     for (int is_later = 1; is_later >= 0; is_later--) {
         reference clean = {.is_later = is_later};
         INGOT_TRY(take_reference(self, &clean));

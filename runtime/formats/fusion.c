@@ -68,7 +68,8 @@ ingot_status fusion_wrap(ingot_scope *scope, const char *before, const sql_templ
     return INGOT_OK;
 }
 
-/* What to write for a mention, so that the query still knows the table by its old name. */
+/* Returns the SQL that replaces a table's name. It keeps the old name as an alias, so that the rest
+ * of the query still works. */
 static const char *stand_in(ingot_scope *scope, const sql_template *sql, const mention *name,
                             const piece *meant)
 {
@@ -119,7 +120,7 @@ typedef struct walk {
     ingot_scope *scope;
     ingot_map *entered; /* fused pieces by name, and stored ones by reference */
     ingot_map *finished;
-    piece_list *reached; /* each after those that it reads */
+    piece_list *upstream; /* each after those that it reads */
 } walk;
 
 static ingot_status visit_inputs(walk *self, const piece *reader)
@@ -144,24 +145,24 @@ static ingot_status visit_inputs(walk *self, const piece *reader)
             ingot_map_put(scope, self->entered, key, input);
             INGOT_TRY(input->reference == NULL ? visit_inputs(self, input) : INGOT_OK);
             ingot_map_put(scope, self->finished, key, input);
-            INGOT_PUSH(scope, *self->reached, input);
+            INGOT_PUSH(scope, *self->upstream, input);
         }
     }
     return INGOT_OK;
 }
 
-ingot_status piece_reach(ingot_scope *scope, const piece *self, piece_list *reached)
+ingot_status piece_find_upstream(ingot_scope *scope, const piece *self, piece_list *upstream)
 {
-    *reached = (piece_list){0};
-    walk graph = {scope, ingot_new_map(scope), ingot_new_map(scope), reached};
+    *upstream = (piece_list){0};
+    walk graph = {scope, ingot_new_map(scope), ingot_new_map(scope), upstream};
     return visit_inputs(&graph, self);
 }
 
-const sql_template *piece_join(ingot_scope *scope, const piece *self, const piece_list *reached)
+const sql_template *piece_join(ingot_scope *scope, const piece *self, const piece_list *upstream)
 {
     template_writer writer = template_start(scope);
-    for (size_t i = 0; i < reached->count; i++) {
-        const piece *fused = reached->items[i];
+    for (size_t i = 0; i < upstream->count; i++) {
+        const piece *fused = upstream->items[i];
         if (fused->reference == NULL) {
             const char *opening = writer.text.length == 0 ? "WITH " : ",\n";
             fusion_write(&writer, ingot_sql(scope, "%s%I AS ", opening, fused->name), fused->place);
@@ -182,9 +183,9 @@ const sql_template *piece_join(ingot_scope *scope, const piece *self, const piec
 }
 
 ingot_status piece_fuse(ingot_scope *scope, const piece *self, const sql_template **sql,
-                        piece_list *reached)
+                        piece_list *upstream)
 {
-    INGOT_TRY(piece_reach(scope, self, reached));
-    *sql = piece_join(scope, self, reached);
+    INGOT_TRY(piece_find_upstream(scope, self, upstream));
+    *sql = piece_join(scope, self, upstream);
     return INGOT_OK;
 }

@@ -1,8 +1,8 @@
 /*
- * Named queries that are not stored, and the one query that each reader makes of them.
- *
- * Link every piece, which finds what it reads; then fuse those that become definitions. The pieces
- * that a query reads go before it in a WITH clause, each once, and keep their files and lines.
+ * Inlines named queries that are not stored, which other tools call views or joints. Each is a
+ * piece, and to fuse it is to write it into the query that reads it. First link every piece, which
+ * finds what it reads. Then fuse those that become definitions. The pieces that a query reads go
+ * before it in a WITH clause, each once, and keep their files and lines.
  */
 #pragma once
 
@@ -25,7 +25,7 @@ struct piece {
     void *owner;       /* the reader's own */
     piece_list inputs; /* linking adds to them */
 
-    /* To link it again, once it is known which engine it must be translated for. */
+    /* The rest serves to link it again, once the engine that it must be translated for is known. */
     const char *dialect; /* NULL if it needs no translation */
     const sql_template *unlinked;
     piece_resolver resolve;
@@ -33,21 +33,23 @@ struct piece {
 };
 
 piece *piece_new(ingot_scope *scope, const char *name, ingot_place place, void *owner);
-/* Has readers name it with `function`, which is __ref, __source or __seed. */
+/* Marks the piece as stored. Readers then name it with `function`, which is __ref, __source or
+ * __seed. */
 void piece_store(ingot_scope *scope, piece *self, const char *function, const char *name);
 ingot_status piece_link(ingot_scope *scope, piece *self, piece_resolver resolve, void *argument);
 
-/* `reached` gets every piece that the query reads, directly or through fused ones. */
+/* `upstream` gets every piece that the query reads, directly or through fused ones. */
 ingot_status piece_fuse(ingot_scope *scope, const piece *self, const sql_template **sql,
-                        piece_list *reached);
-/* The two halves of that. */
-ingot_status piece_reach(ingot_scope *scope, const piece *self, piece_list *reached);
-const sql_template *piece_join(ingot_scope *scope, const piece *self, const piece_list *reached);
+                        piece_list *upstream);
+/* These are the two steps of piece_fuse. */
+ingot_status piece_find_upstream(ingot_scope *scope, const piece *self, piece_list *upstream);
+const sql_template *piece_join(ingot_scope *scope, const piece *self, const piece_list *upstream);
 
-/* SQL that is written at `place`. */
+/* Makes a template of SQL that stands at `place`. */
 const sql_template *fusion_text(ingot_scope *scope, const char *text, ingot_place place);
-/* Writes SQL that we made, all of which stands for what is at `place`. */
+/* Appends generated SQL. An error anywhere in it points at `place`. */
 void fusion_write(template_writer *writer, const char *text, ingot_place place);
-/* `before`, the query in brackets, and `after`; the two stand for what is at `place`. */
+/* Joins `before`, the query in brackets, and `after`. An error in the added text points at
+ * `place`. */
 ingot_status fusion_wrap(ingot_scope *scope, const char *before, const sql_template *query,
                          const char *after, ingot_place place, const sql_template **wrapped);

@@ -115,7 +115,8 @@ static void add_settings(importer *self)
     }
 }
 
-/* A header in memory has been substituted, but for its SQL, and must not be once more. */
+/* A header in memory has had its variables substituted, except in its SQL. It is escaped so that
+ * reading it back does not substitute again. */
 static void escape_substitutions(ingot_scope *scope, ingot_value *value)
 {
     for (size_t i = 0; i < value->items.count; i++) {
@@ -193,8 +194,8 @@ static ingot_status add_copy(importer *self, const char *path)
     return INGOT_OK;
 }
 
-/* Beside Ingot's own folders, a project that is laid out as Ingot's takes the modules and data
- * files that its models may use. */
+/* Besides Ingot's own folders, the import copies the modules and data files that the models may
+ * use, if the project is laid out as Ingot's are. */
 static bool is_copied(const importer *self, const char *path)
 {
     ingot_scope *scope = self->scope;

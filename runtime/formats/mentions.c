@@ -97,7 +97,7 @@ static void read_token(finder *self)
     level *here = &self->levels.items[self->levels.count - 1];
     const ingot_token token = self->at.token;
     if (ingot_token_nesting(token) > 0) {
-        /* Where a table is due, a bracket may open a join as well as a query. */
+        /* Where a table is expected, a bracket may open either a join or a query. */
         const bool opens_table = here->clause == IN_FROM && here->expects_name;
         here->expects_name = false;
         INGOT_PUSH(self->scope, self->levels,

@@ -1,4 +1,5 @@
-/* What the reader of another tool's projects defines, and what it is lent. */
+/* The interface of a reader for another tool's projects, and the helpers that such readers
+ * share. */
 #pragma once
 
 #include "formats/tree.h"
@@ -34,11 +35,11 @@ typedef struct format {
     /* Both report to `found`. The first fills `document`, and the second adds to `project`. */
     void (*read_settings)(translation *self);
     void (*read_definitions)(translation *self);
-    /* Optional: makes the header of a model in an own folder one that Ingot takes. */
+    /* Optional. It rewrites the header of a model under models/ into one that Ingot takes. */
     void (*adapt_header)(translation *self, ingot_value *header);
 } format;
 
-/* Moves a failure's error to `found`. True if it was no failure. */
+/* Moves a failure's error to `found`. Returns true on a success. */
 bool translation_check(translation *self, ingot_status status);
 /* Checks a mapping against one of the reader's tables. `owner` ends the messages. */
 bool translation_check_options(translation *self, const ingot_option *table, const char *owner,

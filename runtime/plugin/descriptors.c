@@ -20,8 +20,7 @@ static const char *find_unmet(ingot_scope *scope, const requirement *requirement
                             : ingot_format(scope, "lacks: %s", ingot_join(scope, &unmet, ", "));
 }
 
-/* An entry's `size` leads to the next, since the plugin's entries may be shorter than the host's.
- */
+/* It steps by each entry's own `size`, since a plugin's entries may be shorter than the host's. */
 static const char *find_flawed_option(ingot_scope *scope, const ingot_option *table)
 {
     for (const ingot_option *entry = table; entry != NULL && entry->name != NULL;

@@ -4,5 +4,6 @@
 
 #include "plugin/registry.h"
 
-/* What is wrong, as words to follow its name, or NULL. The descriptor has this host's size. */
+/* Returns what is wrong, worded to follow the descriptor's name, or NULL. The descriptor must have
+ * this host's size. */
 const char *descriptor_find_flaw(ingot_scope *scope, offer_kind kind, const void *descriptor);

@@ -229,7 +229,7 @@ static ingot_status refuse_argument(ingot_scope *scope, const native_function *f
     return hint_signature(scope, function);
 }
 
-/* With the fewest digits that read back as the same number. */
+/* The number's text has the fewest digits that read back as the same number. */
 static ingot_value *new_real(ingot_scope *scope, double real)
 {
     ingot_value *value = ingot_new_value(scope, INGOT_REAL);

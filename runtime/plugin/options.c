@@ -63,7 +63,8 @@ ingot_names options_names(ingot_scope *scope, const option_list *options)
     return names;
 }
 
-/* Bare text may still be a number or a truth value: it came from a variable, or is YAML's `yes`. */
+/* Unquoted text may stand for a number or a boolean, if it came from a variable or is YAML's
+ * `yes`. */
 static void retype(ingot_value *value)
 {
     if (value->type != INGOT_TEXT || value->quoted || strcasecmp(value->text, "null") == 0) {
@@ -179,7 +180,8 @@ static ingot_status check_item(ingot_scope *scope, const ingot_option *option, c
                : ingot_set_hint(scope, option->help);
 }
 
-/* A generic audit has as many options as its SQL names. NULL if there are few enough to search. */
+/* Indexes a long list of options, as a generic audit can have. Returns NULL if the list is short
+ * enough to search. */
 static const ingot_map *index_options(ingot_scope *scope, const option_list *options)
 {
     ingot_map *index = options->count > MANY_OPTIONS ? ingot_new_map(scope) : NULL;

@@ -20,11 +20,12 @@ ingot_names options_names(ingot_scope *scope, const option_list *options);
 bool options_check(ingot_scope *scope, const option_list *options, const char *owner,
                    ingot_value *mapping, diagnostics *found);
 
-/* As options_check, for one of this program's own tables and a value that may be no mapping. */
+/* Works as options_check does, for one of this program's own tables. A value that is not a mapping
+ * is reported. */
 bool options_check_table(ingot_scope *scope, const ingot_option *table, const char *owner,
                          ingot_value *mapping, diagnostics *found);
 
-/* An entry of a mapping that the caller may change, such as by checking it; NULL as ingot_get. */
+/* Works as ingot_get does, but the caller may change the entry. */
 static inline ingot_value *options_entry(ingot_value *mapping, const char *key)
 {
     return (ingot_value *)ingot_get(mapping, key);

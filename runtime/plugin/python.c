@@ -6,7 +6,7 @@
 typedef enum python_stage { PYTHON_UNTOUCHED, PYTHON_LOADED, PYTHON_STARTED } python_stage;
 
 struct python {
-    ingot_scope *scope; /* its own, whose error says why Python is unusable */
+    ingot_scope *scope; /* a scope of its own, which keeps the error if Python is unusable */
     const char *project_directory;
     const char *configured;
     python_stage stage;

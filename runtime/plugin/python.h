@@ -12,8 +12,8 @@ python *python_new(ingot_scope *scope, const char *project_directory, const char
  * libraries come first. A failure is kept until Python is really asked for. */
 void python_preload(python *self);
 
-/* Each of these starts Python on first use. A `path` that is a folder stands for the loader, in it,
- * of the managed source `name`. */
+/* Each of these starts Python on first use. If `path` is a folder, this one loads from it the
+ * loader of the managed source `name`. */
 ingot_status python_load_materialization(python *self, ingot_scope *scope, const char *name,
                                          const char *path,
                                          const ingot_materialization **materialization);

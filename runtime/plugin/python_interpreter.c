@@ -24,9 +24,9 @@ enum { PROBE_WAIT_MS = 30000, ANSWER_LIMIT = 1 << 20, READ_SIZE = 4096 };
 static const char cache_file[] = ".ingot/python.json";
 
 /*
- * Py_ENABLE_SHARED is not asked, since Debian's and conda's executables are static and still have a
- * library. `companions` bring in the libraries that a conda Python ships newer copies of: once
- * libpq has loaded the system's OpenSSL, it could not import ssl.
+ * The script ignores Py_ENABLE_SHARED, because Debian's and conda's executables are static and
+ * still come with a library. `companions` are the files to load first, so that a conda Python gets
+ * its own newer libraries. It could not import ssl once libpq had loaded the system's OpenSSL.
  */
 static const char probe_script[] =
     "import sys\n"
@@ -75,7 +75,7 @@ static const char *search_path(ingot_scope *scope, const char *name)
     return NULL;
 }
 
-/* The first source that names an interpreter decides, whether or not that one exists. */
+/* The first setting that names an interpreter decides, even if that interpreter does not exist. */
 static choice choose(ingot_scope *scope, const char *root, const char *configured)
 {
     if (configured != NULL) {
@@ -188,7 +188,8 @@ static ingot_status probe(ingot_scope *scope, choice chosen, ingot_value **answe
                                                   lines.items[lines.count - 1]));
 }
 
-/* Changes whenever the answer could: with another file, another home, or another question. */
+/* Makes the cache key. It changes with the interpreter's file, with its home, and with the
+ * script. */
 static const char *identify(ingot_scope *scope, const char *path)
 {
     const char *home = getenv("PYTHONHOME");
@@ -211,7 +212,7 @@ static const ingot_value *recall(ingot_scope *scope, const char *file, const cha
     return known ? answer : NULL;
 }
 
-/* A read-only project only goes without the cache. */
+/* A failure to write is ignored, so a read-only project works without the cache. */
 static void remember(ingot_scope *scope, const char *file, const char *identity,
                      ingot_value *answer)
 {
@@ -224,7 +225,7 @@ static void open_companions(ingot_scope *scope, const ingot_value *answer)
 {
     const ingot_names companions = ingot_get_names(scope, answer, "companions");
     for (size_t i = 0; i < companions.count; i++) {
-        /* One that does not load is reported by the import that needs it. */
+        /* A library that fails to load is reported later, by the import that needs it. */
         dlopen(companions.items[i], RTLD_LAZY | RTLD_LOCAL);
     }
 }

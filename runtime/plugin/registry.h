@@ -1,4 +1,5 @@
-/* Finds and loads plugins, and looks up what they offer. Main thread only, until it is loaded. */
+/* Finds and loads plugins, and looks up their components: materializations, adapters, languages and
+ * functions. Only the main thread may use it until loading is done. */
 #pragma once
 
 #include <ingot/plugin.h>

@@ -3,7 +3,7 @@
 
 #include "project/project.h"
 
-/* Substitutes `declared`, which may be NULL, into the project's connections, and picks the one that
- * `target` uses. With none declared, that is the private server. */
+/* Fills in the project's connections from `declared`, with variables substituted, and picks the one
+ * that `target` uses. If `declared` is NULL or empty, that is the private server. */
 void connections_read(ingot_scope *scope, project *self, ingot_value *declared,
                       const ingot_value *target, diagnostics *found);

@@ -16,7 +16,8 @@ static bool names_password(ingot_scope *scope, const char *key)
             return true;
         }
     }
-    /* Narrowly, since a harmless value that was concealed would be masked in all output. */
+    /* The match is kept narrow, since a harmless value that was concealed would be masked in all
+     * output. */
     const char *spelling[] = {"password"};
     const size_t length = strlen(lowered);
     return strcmp(lowered, "pass") == 0 ||
@@ -26,7 +27,7 @@ static bool names_password(ingot_scope *scope, const char *key)
             text_nearest(scope, lowered, &(ingot_names){spelling, 1, 1}) != NULL);
 }
 
-/* Conceals the bytes as written and as a URL means them, unless they only name a variable. */
+/* Conceals the bytes both as written and percent-decoded, unless they only name a variable. */
 static void conceal_bytes(ingot_scope *scope, const char *start, size_t length)
 {
     const char *written = ingot_copy_bytes(scope, start, length);
@@ -45,8 +46,8 @@ static void conceal_bytes(ingot_scope *scope, const char *start, size_t length)
     ingot_conceal(scope, decoded);
 }
 
-/* In `scheme://user:password@host`, also with the slashes mistyped. The last "@" ends it, since
- * people forget to encode one in a password. */
+/* Conceals the password in `scheme://user:password@host`, even if the slashes are mistyped. The
+ * last "@" ends it, since people forget to encode one in a password. */
 static void conceal_in_url(ingot_scope *scope, const char *text)
 {
     const char *slash = strchr(text, '/');
@@ -122,7 +123,8 @@ void credentials_conceal_in_text(ingot_scope *scope, const char *text)
         const char *line = lines.items[i] + strspn(lines.items[i], " \t");
         const size_t key_length = strcspn(line, " \t=:");
         if (names_password(scope, ingot_copy_bytes(scope, line, key_length))) {
-            /* Its quoting may be the very mistake, so the whole rest of the line goes too. */
+            /* The mistake may be in the password's quoting, so the rest of the line is concealed
+             * too. */
             const char *value = line + key_length + strspn(line + key_length, " \t=:");
             conceal_bytes(scope, value, strlen(value));
             conceal_assigned(scope, value, "");

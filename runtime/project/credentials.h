@@ -3,8 +3,9 @@
 
 #include <ingot/toolkit.h>
 
-/* At any depth: the value of a key such as `password`, even misspelt, and a password inside a URL
- * or a `key=value` connection string. Call it before substitution and again after. */
+/* Conceals the value of each key such as `password`, even misspelt, at any depth. It also finds a
+ * password inside a URL or a `key=value` connection string. Call it before substitution and again
+ * after. */
 void credentials_conceal(ingot_scope *scope, const ingot_value *value);
 
 /* The same for the lines of a file that could not be parsed. */

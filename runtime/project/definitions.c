@@ -134,7 +134,8 @@ static ingot_status take_name(ingot_scope *scope, const char *section, ingot_val
 typedef void (*entry_reader)(const reader *self, const ingot_value *name, ingot_value *entry,
                              bool broken, void *argument);
 
-/* False if it gave up on the file. `added` is what vars have added to that. */
+/* Returns false if it gave up on the file. `added` counts the bytes that vars have added to the
+ * file. */
 static bool read_entries(const reader *self, const char *section, ingot_value *document,
                          entry_reader read_entry, void *argument, size_t *added)
 {
@@ -167,7 +168,7 @@ static bool read_entries(const reader *self, const char *section, ingot_value *d
     return true;
 }
 
-/* Reads the YAML files of the folder that is named as their section is. */
+/* Reads the YAML files in the folder that has the section's name. */
 static void read_section(const reader *self, const char *section, entry_reader read_entry,
                          void *argument)
 {
@@ -240,7 +241,7 @@ void project_read_definitions(ingot_scope *scope, project *self, diagnostics *fo
     read_sql_files(&files, "models", DEFINITION_MODEL, "MODEL");
     read_sql_files(&files, "audits/generic", DEFINITION_GENERIC_AUDIT, "AUDIT");
     read_sql_files(&files, "audits/singular", DEFINITION_SINGULAR_AUDIT, "AUDIT");
-    /* The reader of another tool's project knows what else that tool would read. */
+    /* For another tool's project, that tool's reader decides which files count as unread. */
     if (ingot_equal(self->file, PROJECT_FILE)) {
         unread_report(scope, self, found);
     }

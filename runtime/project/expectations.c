@@ -70,7 +70,7 @@ static ingot_status add_rule(ingot_scope *scope, const ingot_value *rule, ingot_
     return INGOT_OK;
 }
 
-/* An entry of the map shape, as an item of the list shape. A lone word is the action. */
+/* Rewrites a rule from the map form into the list form. A lone word is the rule's action. */
 static ingot_value *rule_of_entry(ingot_scope *scope, const ingot_value *entry)
 {
     ingot_value *rule =

@@ -20,7 +20,8 @@ typedef enum definition_kind {
     DEFINITION_SINGULAR_AUDIT,
 } definition_kind;
 
-/* In a body put together from pieces: the text from `offset` on was copied from `place` on. */
+/* Maps a body that was put together from pieces back to its files. The text that starts at `offset`
+ * was copied from `place`. */
 typedef struct body_mark {
     size_t offset;
     ingot_place place;
@@ -30,8 +31,8 @@ typedef struct definition {
     definition_kind kind;
     const char *name;
     ingot_place place; /* a seed's is its CSV file */
-    /* A mapping: the header or YAML entry, without the project's defaults. It is substituted, but
-     * for its hooks and expressions, which are expanded as SQL. */
+    /* The header or YAML entry, as a mapping without the project's defaults. Its variables are
+     * substituted, except in hooks and expressions, which are expanded as SQL later. */
     ingot_value *header;
     const char *body; /* SQL, not yet expanded; a source's stands for its `expression` */
     ingot_place body_place;
@@ -89,14 +90,14 @@ project *project_read_settings(ingot_scope *scope, const project_request *reques
                                diagnostics *found);
 void project_read_definitions(ingot_scope *scope, project *self, diagnostics *found);
 
-/* The first step, from documents in the shape of ingot.toml and ingot.local.toml.
+/* Takes the first step with documents that have the shape of ingot.toml and ingot.local.toml.
  * `local` may be NULL. */
 project *project_from_documents(ingot_scope *scope, const project_request *request,
                                 const char *file, const ingot_value *document,
                                 const ingot_value *local, diagnostics *found);
 
-/* Lays copies of the entries of `over`, if that is a mapping, on `base`, key by key at any depth.
- */
+/* Merges copies of the entries of `over` into `base`, key by key at any depth. It does nothing
+ * unless `over` is a mapping. */
 void project_overlay(ingot_scope *scope, ingot_value *base, const ingot_value *over);
 
 #define PROJECT_FILE "ingot.toml"

@@ -172,7 +172,7 @@ static ingot_status define_flag_vars(reader *self)
     return INGOT_OK;
 }
 
-/* The files as they were written, so their keys may be in any letter case. */
+/* The files have not been checked yet, so their keys may be in any letter case. */
 static void define_file_vars(reader *self, const ingot_value *file)
 {
     const ingot_value *target =
@@ -338,7 +338,7 @@ project *project_from_documents(ingot_scope *scope, const project_request *reque
         !substitute(&self)) {
         return NULL;
     }
-    /* Once more, since a var may have turned a text into a list. */
+    /* The shape is checked again, since a var may have turned a text into a list. */
     if (!check_shape(&self)) {
         return NULL;
     }

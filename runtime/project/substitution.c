@@ -10,7 +10,7 @@
 #include "project/text_file.h"
 #include "sql/literal.h"
 
-/* Misspelt vars that get a suggestion: each costs a pass over all the names. */
+/* Only so many misspelt vars get a suggestion, since each costs a pass over all the names. */
 enum { MOST_SUGGESTIONS = 50 };
 
 typedef enum var_state { VAR_RAW, VAR_RESOLVING, VAR_READY } var_state;
@@ -114,7 +114,7 @@ static ingot_status read_secret(substitution *self, const char *name, ingot_plac
             path != NULL ? path : ingot_format(scope, "%s under settings.secrets_dir", name));
     }
     if (text_file_read(scope, "", path, secret) != INGOT_OK) {
-        /* The error's own place would have the secret quoted. */
+        /* The error is moved, because its own place would quote the secret. */
         scope->error->place = place;
         return ingot_detail(scope, "in the file of secret \"%s\"", name);
     }
@@ -221,7 +221,8 @@ static void replace_whole(ingot_scope *scope, ingot_value *value, const ingot_va
     if (value->quoted && literal_is_scalar(&result)) {
         result.type = INGOT_TEXT;
     }
-    /* Left unquoted, it may still serve an option that wants a number or a truth value. */
+    /* The result counts as unquoted, so that an option can still read it as a number or a
+     * boolean. */
     result.quoted = false;
     result.key = value->key;
     result.place = value->place;
@@ -293,7 +294,7 @@ static ingot_status substitute_tree(substitution *self, ingot_value *value, int 
     return has_substitution(value) ? substitute_scalar(self, value, depth) : INGOT_OK;
 }
 
-/* Which of a header's values are SQL. */
+/* Says what part of a header a value is in, which decides whether it is SQL. */
 typedef enum zone { ZONE_PLAIN, ZONE_HEADER, ZONE_RULES, ZONE_SQL } zone;
 
 static zone zone_of(zone outer, const char *key)

@@ -22,7 +22,7 @@ bool substitution_has_var(const substitution *self, const char *name);
 /* The value of what stands between the braces. A secret is concealed as it is read. */
 ingot_status substitution_lookup(substitution *self, const char *name, ingot_place place,
                                  const ingot_value **value);
-/* The value of each ${secret:...} that has been read, but for a connection. */
+/* Lists the value of each ${secret:...} that has been read, except those read for a connection. */
 ingot_names substitution_secrets(const substitution *self);
 /* Whether the text, which may be NULL, holds one of those. */
 bool substitution_holds_secret(const substitution *self, const char *text);
@@ -33,7 +33,8 @@ bool substitution_gave(const substitution *self, const char *text);
 /* Substitutes in every scalar of a tree, in place. `$${` gives `${`. A scalar that is one
  * substitution and nothing else takes the var's type, and may become a list or a map. */
 bool substitution_apply(substitution *self, ingot_value *value, diagnostics *found);
-/* The same for a connection's options. Their secrets are only masked: one may be a common word. */
+/* Does the same for a connection's options. Their secrets are masked but not listed by
+ * substitution_secrets, since a password may be a common word. */
 bool substitution_apply_to_connection(substitution *self, ingot_value *options, diagnostics *found);
 /* The same for a model's header or a source's entry. It leaves hooks and expressions alone, which
  * are SQL and are expanded as such. */
@@ -42,6 +43,6 @@ bool substitution_apply_to_header(substitution *self, ingot_value *header, diagn
 /* As substitution_lookup, but gives a copy. */
 ingot_status substitution_copy(substitution *self, const char *name, ingot_place place,
                                ingot_value **value);
-/* The bytes that the last call to apply or to copy added. Each keeps to the limit; a caller that
- * makes many for one file adds them up. */
+/* Returns how many bytes the last substitution_apply or substitution_copy added. The limit holds
+ * for each call alone, so a caller that makes many for one file must add them up. */
 size_t substitution_added(const substitution *self);

@@ -12,6 +12,6 @@ ingot_status text_file_read(ingot_scope *scope, const char *root, const char *fi
 ingot_status text_file_decode(ingot_scope *scope, const char *file, ingot_buffer bytes,
                               const char **text);
 
-/* After a syntax error in `text`: if its line has a trace of having been pasted from a document,
- * such as a curly quote, makes that the hint. Returns INGOT_FAILED. */
+/* Call it after a syntax error in `text`. If the line shows signs of being pasted from a document,
+ * such as a curly quote, it says so in the hint. Returns INGOT_FAILED. */
 ingot_status text_file_explain(ingot_scope *scope, const char *text);

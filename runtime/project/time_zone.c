@@ -36,7 +36,7 @@ ingot_status time_zone_resolve(ingot_scope *scope, const char *written, ingot_pl
         const long hours = strtol(
             ingot_copy_bytes(scope, written + digits.rm_so, (size_t)(digits.rm_eo - digits.rm_so)),
             NULL, 10);
-        /* These zones are named with the sign of POSIX. */
+        /* The Etc zones use the sign of POSIX, which is the opposite of the usual one. */
         *zone = hours == 0 ? "UTC" : ingot_format(scope, "Etc/GMT%c%ld", west ? '+' : '-', hours);
         if (hours <= (west ? MOST_HOURS_WEST : MOST_HOURS_EAST)) {
             return INGOT_OK;

@@ -3,7 +3,7 @@
 
 #include <ingot/toolkit.h>
 
-/* An offset such as +02:00 or UTC+2 is east of Greenwich, though POSIX, and with it PostgreSQL, has
- * it west. It becomes the zone that has that offset, and is refused if there is none. */
+/* Turns an offset such as +02:00 or UTC+2 into the name of a zone, and fails if no zone has it.
+ * Users mean east of Greenwich, but POSIX and PostgreSQL would read it as west. */
 ingot_status time_zone_resolve(ingot_scope *scope, const char *written, ingot_place place,
                                const char **zone);

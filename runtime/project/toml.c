@@ -183,7 +183,7 @@ ingot_status toml_read(ingot_scope *scope, const char *root, const char *file,
     const char *text = NULL;
     const ingot_status status = text_file_read(scope, root, file, &text);
     if (status != INGOT_OK) {
-        /* Without a line, the error does not quote one that may hold a password. */
+        /* The error loses its line number, so that it cannot quote a line that holds a password. */
         const ingot_place place = scope->error->place;
         scope->error->place = (ingot_place){.file = file};
         return place.line == 0

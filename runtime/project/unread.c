@@ -79,7 +79,7 @@ static void report_kind(ingot_scope *scope, const project *self, const stray_kin
     ingot_names strays = {0};
     if (file_list(scope, self->settings.project_directory, kind->folder, kind->suffixes, true,
                   &files) != INGOT_OK) {
-        /* Where that matters, reading the folder has reported it. */
+        /* If the folder is one that Ingot reads, the error has been reported already. */
         scope->error = NULL;
     }
     for (size_t i = 0; i < files.count && strays.count <= MOST_NAMED; i++) {

@@ -33,7 +33,8 @@ static void restore_output(void *argument)
     close(self->output->descriptor);
 }
 
-/* Keeps the real standard output to ourselves, and points everyone else's at standard error. */
+/* Keeps the real standard output for the console. Whatever else writes to it reaches standard
+ * error. */
 static void reserve_output(console *self)
 {
     const int reserved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -104,7 +105,7 @@ void console_send(console *self, channel to, const char *text)
     if (self->status_lines == 0) {
         terminal_write(stream, text);
     } else {
-        /* One write, where it can be, so that the status does not flicker. */
+        /* The text goes out in one write where possible, so that the status does not flicker. */
         ingot_scope *scope = ingot_open_scope(self->scope);
         const bool together = stream == self->output;
         terminal_write(self->output, ingot_format(scope, "\033[%zuA\r\033[J%s", self->status_lines,
@@ -131,7 +132,7 @@ static void append_place(const console *self, ingot_buffer *output, style look, 
     }
 }
 
-/* "label: text", with further lines under the first. */
+/* Appends "label: text", and indents further lines to match the first. */
 static void append_labelled(const console *self, ingot_buffer *output, style look,
                             const char *label, const char *text)
 {
@@ -247,7 +248,7 @@ static void write_rows(console *self, ingot_scope *unmasked, const ingot_rows *r
 
 void console_rows(console *self, const ingot_rows *rows, const char *format)
 {
-    /* Masking would give wrong rows, so they are written in a scope that knows no secret. */
+    /* Masking would change the data, so the rows are written in a scope that has no secrets. */
     ingot_scope *scope = secrets_open_root(self->scope->toolkit);
     ingot_buffer output = ingot_new_buffer(scope);
     if (ingot_equal(format, "json")) {

@@ -19,7 +19,7 @@ void console_warning(console *self, const ingot_error *warning);
 
 /* A line of the command's result, on standard output. --json leaves it out. */
 INGOT_PRINTF(2) void console_print(console *self, const char *format, ...);
-/* The same for a text of names alone, which is not masked. */
+/* Does the same without masking, for text that holds only names. */
 void console_print_names(console *self, const char *text);
 /* A line of commentary, which --quiet and --json leave out. */
 INGOT_PRINTF(2) void console_say(console *self, const char *format, ...);
@@ -37,9 +37,9 @@ typedef enum channel {
     CHANNEL_COMMENTARY,
     CHANNEL_PROBLEM,
     CHANNEL_DEBUG,  /* standard error, with --verbose */
-    CHANNEL_STATUS, /* lines that whatever is sent next replaces; each must fit the window */
+    CHANNEL_STATUS, /* live lines, erased by the next output; each must fit the window */
 } channel;
 
-/* NULL if the flags, or the lack of a terminal, silence the channel. */
+/* Returns NULL if the channel is silent, because of the flags or because there is no terminal. */
 const terminal *console_stream(const console *self, channel to);
 void console_send(console *self, channel to, const char *text);

@@ -72,8 +72,8 @@ static size_t indentation(const char *line)
     return strspn(line, " \t");
 }
 
-/* The line, the TOML table that it is in, and the YAML keys that it is under. A key may be
- * misspelled, and a value may span lines, so the line's own words are not enough. */
+/* Looks for signs of credentials in the line, in its TOML table's name and in the YAML keys above
+ * it. The line alone is not enough, since a key may be misspelled and a value may span lines. */
 static bool is_under_credentials(const excerpts *self, ingot_scope *scope, size_t line)
 {
     static const char words[] = "pass pwd secret token credential connect conect catalog url dsn";

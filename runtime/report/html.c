@@ -75,7 +75,8 @@ static void spell_out_bad_rows(ingot_scope *scope, ingot_value *value, bool insi
     }
 }
 
-/* JSON has `<` only in strings, where its escape keeps it from ending the script element. */
+/* Escapes each `<`, so that the data cannot end its script element. In JSON it can occur only
+ * inside strings. */
 static void append_inert(ingot_buffer *page, const char *json)
 {
     for (const char *mark = strchr(json, '<'); mark != NULL; mark = strchr(json, '<')) {

@@ -117,7 +117,7 @@ static ingot_value *typed_value(ingot_scope *scope, const ingot_column *column, 
     if (cell != NULL && column->family == INGOT_FAMILY_BOOLEAN) {
         return ingot_new_boolean(scope, *cell == 't');
     }
-    /* What JSON has no number for, such as NaN, stays text. */
+    /* A value that JSON cannot write as a number, such as NaN, stays text. */
     if (cell != NULL && (is_number(column) || column->family == INGOT_FAMILY_JSON)) {
         ingot_error *before = scope->error;
         ingot_value *parsed = NULL;

@@ -75,7 +75,8 @@ static size_t decode(const char *text, uint32_t *character)
     return length;
 }
 
-/* The overrides of writing direction count, since they can reorder the rest of a line. */
+/* Characters that override the writing direction count too, since they can reorder the rest of a
+ * line. */
 static bool is_control(uint32_t character)
 {
     return character < 0x20 || (character >= 0x7F && character < 0xA0) ||

@@ -26,11 +26,11 @@ size_t terminal_rows(const terminal *self);
 /* Writes the bytes as they are: build them with terminal_append. */
 void terminal_write(terminal *self, const char *text);
 
-/* With secrets masked, and control characters and invalid bytes spelled out, as in \x1b. */
+/* Masks secrets, and writes control characters and invalid bytes as escapes such as \x1b. */
 const char *terminal_clean(ingot_scope *scope, const char *text);
-/* The same, for line ends and tabs too. */
+/* Does the same, and escapes line ends and tabs too. */
 const char *terminal_clean_line(ingot_scope *scope, const char *text);
-/* The same document as valid UTF-8, with the control characters that JSON allows escaped too. */
+/* Makes a JSON document valid UTF-8, and escapes the control characters that JSON itself allows. */
 const char *terminal_clean_json(ingot_scope *scope, const char *json);
 
 /* Cleans `text`, and colours it if the stream takes colour. */
@@ -38,7 +38,7 @@ void terminal_append(const terminal *self, ingot_buffer *output, style look, con
 /* Appends each line of `text` after `indent` spaces, with a line end. */
 void terminal_append_lines(const terminal *self, ingot_buffer *output, style look, size_t indent,
                            const char *text);
-/* The spaces that take `used` cells up to `width`. */
+/* Appends spaces to fill a field of `width` cells, of which `used` are taken. */
 void terminal_pad(ingot_buffer *output, size_t used, size_t width);
 
 /* These take one clean line. The second ends what is too wide with "...". */

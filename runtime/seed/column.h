@@ -1,7 +1,8 @@
 /*
- * One column of a seed. It observes every value, then settles on a type that loses none of them,
- * and then spells each for the engine. A declared type is never changed: its values are checked
- * where the engine would guess, or would not know their line.
+ * Infers the type of one column of a seed. It first observes every value, then settles on a type
+ * that loses none of them, and then writes each in the form that the engine reads. A declared type
+ * is never changed. Its values are checked here if the engine would guess at them, or could not
+ * report their line.
  */
 #pragma once
 
@@ -22,14 +23,15 @@ ingot_status seed_column_observe(seed_column *self, csv_field field, ingot_place
 /* Fails because the field is no value of the declared type. */
 ingot_status seed_column_refuse(const seed_column *self, csv_field field, ingot_place place);
 
-/* What a table's files show of their decimal mark, besides a column's own values. */
+/* Evidence of the decimal mark that comes from the table's files, not from the column's own
+ * values. */
 typedef struct mark_evidence {
     bool between_commas; /* the delimiter of one of the files */
     bool between_semicolons;
     char proven; /* by another column, or 0 */
 } mark_evidence;
 
-/* The decimal mark without which its values could not be read as numbers, or 0. */
+/* Returns the decimal mark if only one of the two makes the values numbers, or else 0. */
 char seed_column_proven_mark(const seed_column *self, mark_evidence evidence);
 /* Whether the values so far have a guessed type other than text. */
 bool seed_column_is_typed(const seed_column *self);

@@ -10,10 +10,10 @@ enum { BATCH_VALUES = 32 << 10, BATCH_BYTES = 512 << 10 };
 
 /* The memory of one schema or batch. A consumer may move a child out of its parent and release it
  * later, on any thread, so it lasts until the parent and every child are released. */
-typedef struct parcel {
+typedef struct chunk {
     ingot_scope *scope;
     atomic_size_t holders;
-} parcel;
+} chunk;
 
 typedef struct text_array {
     unsigned char *validity;
@@ -22,16 +22,16 @@ typedef struct text_array {
     int64_t nulls;
 } text_array;
 
-static parcel *open_parcel(const sheet *source)
+static chunk *open_chunk(const sheet *source)
 {
     ingot_scope *scope = ingot_open_scope(source->scope);
-    parcel *self = INGOT_NEW(scope, parcel);
+    chunk *self = INGOT_NEW(scope, chunk);
     self->scope = scope;
     atomic_init(&self->holders, source->table->kept.count + 1);
     return self;
 }
 
-static void let_go(parcel *self)
+static void release_chunk(chunk *self)
 {
     if (atomic_fetch_sub(&self->holders, 1) == 1) {
         ingot_close_scope(self->scope);
@@ -46,7 +46,7 @@ static void release_schema(struct ArrowSchema *schema)
         }
     }
     schema->release = NULL;
-    let_go(schema->private_data);
+    release_chunk(schema->private_data);
 }
 
 static void release_array(struct ArrowArray *array)
@@ -57,14 +57,14 @@ static void release_array(struct ArrowArray *array)
         }
     }
     array->release = NULL;
-    let_go(array->private_data);
+    release_chunk(array->private_data);
 }
 
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema)
 {
     const sheet *source = stream->private_data;
     const size_t width = source->table->kept.count;
-    parcel *memory = open_parcel(source);
+    chunk *memory = open_chunk(source);
     *schema = (struct ArrowSchema){
         .format = "+s",
         .name = "",
@@ -124,7 +124,7 @@ static ingot_status fill(sheet *source, ingot_scope *scope, text_array *arrays, 
     return INGOT_OK;
 }
 
-static struct ArrowArray new_array(parcel *memory, size_t rows, size_t buffers)
+static struct ArrowArray new_array(chunk *memory, size_t rows, size_t buffers)
 {
     return (struct ArrowArray){
         .length = (int64_t)rows,
@@ -139,7 +139,7 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *batch)
 {
     sheet *source = stream->private_data;
     const size_t width = source->table->kept.count;
-    parcel *memory = open_parcel(source);
+    chunk *memory = open_chunk(source);
     text_array *arrays = ingot_allocate(memory->scope, width * sizeof *arrays);
     size_t rows = 0;
     const ingot_status status = fill(source, memory->scope, arrays, &rows);

@@ -242,7 +242,7 @@ moment_kind moment_convert(csv_field field, const char *format, ingot_buffer *is
 {
     iso->length = 0;
     ingot_append_bytes(iso, field.text, field.length);
-    /* What the format does not set keeps a value that no time can have. */
+    /* The fields start with impossible values, to show which of them the format has set. */
     struct tm parts = {.tm_mday = 1, .tm_hour = -1, .tm_gmtoff = -1};
     const char *end = strptime(iso->text, format, &parts);
     if (end == NULL || *end != '\0' || parts.tm_year + 1900 < FIRST_FULL_YEAR) {

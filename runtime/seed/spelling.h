@@ -29,11 +29,13 @@ typedef enum moment_kind { MOMENT_NONE, MOMENT_DATE, MOMENT_LOCAL, MOMENT_ZONED 
 moment_kind moment_read(csv_field field);
 /* Whether its time of day is followed by an offset from UTC that is not zero. */
 bool moment_has_offset(csv_field field);
-/* The type that holds values of these kinds, a bit for each, or NULL if there is none. */
+/* Returns the type that holds values of all these kinds, or NULL if none does. `kinds` has a bit
+ * for each moment_kind. */
 const char *moment_type(unsigned kinds);
 /* Reads the field by a strptime format, and replaces `iso` with its standard spelling. */
 moment_kind moment_convert(csv_field field, const char *format, ingot_buffer *iso);
-/* Likewise for 2024/01/31, with or without a time: no custom puts the day after the year. */
+/* Does the same for 2024/01/31, with or without a time. That order is safe to assume, since nobody
+ * writes year, day, month. */
 moment_kind moment_convert_slashed(csv_field field, ingot_buffer *iso);
 bool moment_is_slashed(csv_field field);
 /* Whether it is a time of day with seconds, such as 09:30:00.25. */

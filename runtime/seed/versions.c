@@ -22,8 +22,8 @@ bool versions_observe(version_signs *self, csv_field field, const numeral *numbe
     return number->scale == 2 && minor[1] == '0';
 }
 
-/* Whoever writes numbers pads all of them with zeros, or none. So 3.10 is a version beside 3.1, and
- * where it has a neighbour, 3.9 or 3.11, and some value is not padded. */
+/* A writer of numbers pads all of them with zeros, or none. So 3.10 is a version if the column also
+ * has 3.1. It is one too if the column has 3.9 or 3.11, and some value is not padded. */
 bool versions_are_likely(const version_signs *self)
 {
     const uint64_t *seen = self->seen;

@@ -12,6 +12,7 @@ typedef struct version_signs {
     uint64_t seen[VERSION_MINORS]; /* for each number after the point, a bit for each before it */
 } version_signs;
 
-/* `number` is the field as read with a point. Returns whether that drops a zero, as of 3.10. */
+/* `number` is the field, read with a decimal point. Returns whether that drops a trailing zero, as
+ * it does for 3.10. */
 bool versions_observe(version_signs *self, csv_field field, const numeral *number);
 bool versions_are_likely(const version_signs *self);

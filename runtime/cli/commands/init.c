@@ -64,7 +64,7 @@ static const struct {
      "GROUP BY customer\n"},
 };
 
-/* The folder's name, in characters that need no escape in TOML. */
+/* Names the project after its folder, using only characters that need no escape in TOML. */
 static const char *project_name(ingot_scope *scope, const char *directory)
 {
     char *resolved = realpath(directory, NULL);

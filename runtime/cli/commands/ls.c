@@ -4,10 +4,11 @@
 
 typedef struct matches {
     ingot_scope *scope;
-    node_list nodes; /* children first, as they are offered */
+    node_list nodes; /* children first, as the compiler passes them */
 } matches;
 
-/* Keeps nothing for running, so that listing neither loads Python nor adds the sources read. */
+/* Notes the node but leaves it unselected. That way a listing loads no Python, and does not add the
+ * sources that a model reads. */
 static bool note_match(void *argument, const node *candidate)
 {
     matches *self = argument;

@@ -3,15 +3,15 @@
 #include "cli/scaffold.h"
 #include "conform/kit.h"
 
-typedef struct scoreboard {
+typedef struct check_results {
     invocation *call;
     ingot_value *checks;
     int64_t failed;
-} scoreboard;
+} check_results;
 
 static void show_check(void *argument, const kit_check *check)
 {
-    scoreboard *self = argument;
+    check_results *self = argument;
     ingot_scope *scope = self->call->scope;
     ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put_text(scope, entry, "name", check->name);
@@ -27,7 +27,7 @@ static void show_check(void *argument, const kit_check *check)
 static int test_plugin(invocation *call, workspace *here, const char *name)
 {
     ingot_scope *scope = call->scope;
-    scoreboard score = {call, ingot_new_value(scope, INGOT_SEQUENCE), 0};
+    check_results score = {call, ingot_new_value(scope, INGOT_SEQUENCE), 0};
     const kit_request request = {&here->compilation, name,
                                  ingot_get_text(call->arguments, "model", NULL), show_check,
                                  &score};

@@ -3,7 +3,7 @@
 #include "report/html.h"
 #include "report/results.h"
 
-/* The graph is worth showing even when the results cannot be. */
+/* Unreadable results are not an error, since the report can still show the graph. */
 static ingot_value *read_last_build(invocation *call, const char *root)
 {
     ingot_value *results = NULL;

@@ -8,7 +8,7 @@
 #include "compile/expand/macros.h"
 #include "compile/names.h"
 
-/* What lasts for a whole compilation. */
+/* The state that lasts for a whole compilation. */
 typedef struct expander {
     ingot_scope *scope;
     diagnostics *found;
@@ -39,9 +39,9 @@ typedef struct expansion {
     ingot_place usage;             /* in an audit: where the header lists it */
     const ingot_map *arguments;    /* in an audit: what @name stands for, with `column` */
     const ingot_map *placeholders; /* in a model's query: those of its header */
-    bool rehearsal; /* of an audit without arguments: they are NULL, and no macro is run */
+    bool rehearsal; /* checks an unused audit: arguments are NULL, and no macro runs */
 
-    /* Results, which hold even if it fails. */
+    /* The rest are results, which are set even if the expansion fails. */
     mention_list mentions;
     bool holds_secret;
     ingot_place secret_place;
@@ -56,7 +56,7 @@ const sql_template *expand_one(expander *self, expansion *piece);
 /* Adds any number of statements. */
 void expand_many(expander *self, expansion *piece, template_list *statements);
 
-/* The template with each reference as its node is now named. One to `subject`, which may be NULL,
- * becomes HOLE_SUBJECT. */
+/* Rewrites each reference in the template to its node's current name. A reference to `subject`,
+ * which may be NULL, becomes HOLE_SUBJECT. */
 const sql_template *expander_relink(const expander *self, const sql_template *sql,
                                     const node *subject);

@@ -16,7 +16,8 @@ static bool opens_tag(const char *at, const char *end)
     }
     const ingot_token word = lexer_next(inside + gap);
     if (at[1] == '{') {
-        /* An array's element is followed by a comma, or has no space before it. */
+        /* This tells Jinja from an array literal, whose element has a comma after it or no space
+         * before it. */
         const char next = token_end(word)[strspn(token_end(word), " ")];
         return next == '(' || next == '|' || (gap > 0 && next != ',');
     }

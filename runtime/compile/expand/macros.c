@@ -159,7 +159,8 @@ static ingot_status parse_key(parser *self, const ingot_value *container, const 
     return INGOT_OK;
 }
 
-/* From an opening bracket to its partner. `has_comma` tells a tuple from a value in brackets. */
+/* Parses the items from an opening bracket to its closing one. `has_comma` tells a tuple from a
+ * value in brackets. */
 static ingot_status parse_items(parser *self, ingot_value *container, bool *has_comma)
 {
     const char opening = *self->call->at;

@@ -1,6 +1,6 @@
 /*
- * Imports are found by their words, line by line. A line of a string that looks like one only adds
- * a file that need not have counted.
+ * Imports are found by reading words, line by line. A line inside a string may look like an import,
+ * but that only adds a file to the hash without need.
  */
 #include "compile/expand/python_source.h"
 

@@ -3,6 +3,7 @@
 
 #include <ingot/toolkit.h>
 
-/* The file, then the project's files that it imports, at any depth. `file` is a path from `root`.
- * One that cannot be read is left out: loading it reports that. */
+/* Returns the text of the file, followed by that of the project's files that it imports at any
+ * depth. `file` is a path from `root`. An unreadable file is left out, and is reported when Python
+ * loads it. */
 const char *python_source_read(ingot_scope *scope, const char *root, const char *file);

@@ -17,12 +17,13 @@ typedef struct scan {
     expansion *piece;
     scan_output *output;
     const char *text;
-    const char *pending; /* the start of what has been passed and not yet written */
+    const char *pending; /* the start of the text that is scanned but not yet written */
     place_tracker places;
     size_t next_mark;
     ingot_token previous; /* the last token of code */
     bool nested;          /* the text is an audit's argument or a macro's result */
-    /* It was produced by what is at `origin`, and holds data: its vars are not expanded again. */
+    /* The text was produced by the call at `origin`. It is data, so vars in it are not expanded
+     * again. */
     bool generated;
     ingot_place origin;
 } scan;
@@ -34,7 +35,7 @@ ingot_place scan_replace(scan *self, const char *start, const char *end);
 void scan_check(scan *self, ingot_status status);
 /* False once there have been too many errors, or too much text. */
 bool scan_goes_on(const scan *self);
-/* Each counts text that a var or a macro gave, and is false once there has been too much. The
+/* Both count text that a var or a macro inserted, and return false once there is too much. The
  * second also looks for secrets in it. */
 bool scan_count_inserted(scan *self, size_t length, ingot_place place);
 bool scan_admit(scan *self, const char *text, ingot_place place);

@@ -23,8 +23,8 @@ static int compare_texts(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* The same text for values that say the same, in a header or in TOML: `a (x 1, y [2])` and
- * `{a = {y = 2, x = 1}}`. */
+/* Writes a value in a canonical form, so that `a (x 1, y [2])` in a header equals `{a = {y = 2, x =
+ * 1}}` in TOML. */
 static const char *spell(ingot_scope *scope, const ingot_value *value)
 {
     const bool wraps = value->type == INGOT_SEQUENCE ||
@@ -52,7 +52,7 @@ static const char *spell(ingot_scope *scope, const ingot_value *value)
                : joined;
 }
 
-/* Two items with the same identity are one. Two indexes cannot share a name. */
+/* Returns the text by which two items count as the same. An index that has a name goes by that. */
 static const char *identity_of(ingot_scope *scope, const char *key, const ingot_value *item)
 {
     if (strcasecmp(key, "config") == 0) {
@@ -62,8 +62,8 @@ static const char *identity_of(ingot_scope *scope, const char *key, const ingot_
     return spell(scope, name != NULL ? name : item);
 }
 
-/* An item takes the place of its like from a lower layer. One list may repeat its own, as hooks do
- * with COMMIT. */
+/* An item replaces the same item from a lower layer. Repeats within one layer stay, since hooks may
+ * repeat COMMIT. */
 static void add_layer(ingot_scope *scope, ingot_value *sum, const ingot_values *items)
 {
     ingot_map *slots = ingot_new_map(scope);
@@ -106,7 +106,8 @@ ingot_value *accumulation_sum(ingot_scope *scope, const ingot_values *layers, in
             item->key = NULL;
             add_layer(scope, sum, &(ingot_values){&item, 1, 0});
         } else {
-            return entry; /* The check of the header reports its type. */
+            return entry; /* The entry has the wrong type, which the check of the header will
+                             report. */
         }
     }
     return sum->items.count > 0 ? sum : highest;

@@ -3,9 +3,10 @@
 
 #include <ingot/toolkit.h>
 
-/* Whether the key is one of them. `tags` is not: it is joined whatever a header says. */
+/* Whether the key accumulates. `tags` is handled elsewhere, since it is joined whatever a header
+ * says. */
 bool accumulation_applies(const char *key);
 
-/* What the layers, lowest first, give together for the key of `highest`, which is the entry of the
- * highest layer that has one. */
+/* Combines one key's values from all layers, lowest first. `highest` is the key's entry in the
+ * highest layer that has it. */
 ingot_value *accumulation_sum(ingot_scope *scope, const ingot_values *layers, ingot_value *highest);

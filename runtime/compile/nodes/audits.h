@@ -6,9 +6,10 @@
 
 /* Checks the headers of the audits' own files, and indexes the generic ones. */
 void audits_prepare(compiler *self);
-/* Once every node is placed: the audits in the node's header. */
+/* Reads the audits in the node's header. Every node's relation must be named by now. */
 void audits_read(compiler *self, draft *made);
-/* After every node's: expands the generic audits that none uses, only to find their mistakes. */
+/* Expands the generic audits that no node uses, only to find their mistakes. Call it after
+ * audits_read. */
 void audits_check_unused(compiler *self);
-/* Gives each singular audit to the model that comes last in `order` of those that it reads. */
+/* Attaches each singular audit to one of the models that it reads: the last in `order`. */
 void audits_attach_singular(compiler *self, const graph_order *order);

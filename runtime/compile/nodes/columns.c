@@ -181,7 +181,7 @@ static void inherit_options(ingot_scope *scope, ingot_value *column, ingot_value
     }
 }
 
-/* A column takes the place of its namesake from a lower layer. A repeat within one layer stays, so
+/* A column replaces one of the same name from a lower layer. A repeat within one layer stays, so
  * that it is reported. */
 static void add_layer(ingot_scope *scope, ingot_value *sum, const ingot_value *declared)
 {
@@ -218,7 +218,7 @@ ingot_value *columns_merge(ingot_scope *scope, const ingot_values *layers, ingot
         }
         if (entry->type != INGOT_NULL && entry->type != INGOT_MAPPING &&
             entry->type != INGOT_SEQUENCE) {
-            return entry; /* columns_read reports its type. */
+            return entry; /* The entry has the wrong type, which columns_read will report. */
         }
         sum->items.count = entry->items.count == 0 ? 0 : sum->items.count;
         add_layer(scope, sum, entry);

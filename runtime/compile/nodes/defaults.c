@@ -141,7 +141,7 @@ ingot_values defaults_layers(const compiler *self, const definition *model)
     return layers;
 }
 
-/* Unlike ingot_get, this sees a null, with which a header takes back a default. */
+/* Unlike ingot_get, this also finds a null, which a header uses to cancel a default. */
 static const ingot_value *find_highest(const ingot_values *layers, const char *key)
 {
     const ingot_value *entry = NULL;

@@ -12,7 +12,8 @@ ingot_values defaults_layers(const compiler *self, const definition *model);
 /* The entry of the highest layer that has the key, or NULL. */
 const ingot_value *defaults_get(const ingot_values *layers, const char *key);
 
-/* One mapping of all layers. Defaults that are not among `options` are left out; so are such keys
- * of the header itself, unless `complete` says that `options` has all that the model takes. */
+/* Merges all layers into one mapping. A default that is not among `options` is left out. So is such
+ * a key of the header itself, unless `complete` says that `options` lists every key that the model
+ * takes. */
 ingot_value *defaults_merge(const compiler *self, const ingot_values *layers,
                             const option_list *options, bool complete);

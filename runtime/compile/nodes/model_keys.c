@@ -48,7 +48,7 @@ const ingot_option expectation_options[] = {
     INGOT_END_OF_OPTIONS,
 };
 
-/* A default that could only make the model invalid is passed over. */
+/* A model does not inherit a default that its materialization would refuse. */
 static bool is_inherited(const ingot_option *option, uint32_t traits)
 {
     if (strcmp(option->name, "placeholders") == 0) {

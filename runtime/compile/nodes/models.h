@@ -7,7 +7,7 @@
 void models_declare(compiler *self, draft *made, const ingot_values *layers);
 /* Expands the query, and lets the materialization check the model and move its destination. */
 void models_expand(compiler *self, draft *made);
-/* Once every node is placed: the hooks and the expectations. */
+/* Expands the hooks and the expectations. Every node's relation must be named by now. */
 void models_link(compiler *self, draft *made);
 /* For a selected model: loads its materialization if that is Python, and lets it check the model.
  */

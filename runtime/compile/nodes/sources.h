@@ -4,7 +4,8 @@
 #include "compile/compiler.h"
 
 void sources_declare(compiler *self, draft *made);
-/* Once every node is placed: gives a source with an expression or files its query. */
+/* Makes the query of a source that has an expression or files. Every node's relation must be named
+ * by now. */
 void sources_link(compiler *self, draft *made);
 /* For a selected source: loads the loader that fills it, if it is managed. */
 void sources_load(compiler *self, draft *made);

@@ -4,5 +4,5 @@
 #include "compile/compiler.h"
 
 void sql_functions_declare(compiler *self, draft *made);
-/* Once every node is placed: expands the expression. */
+/* Expands the function's expression. Every node's relation must be named by now. */
 void sql_functions_link(compiler *self, draft *made);

@@ -152,8 +152,8 @@ ingot_status dialect_translate_items(translation *self, dialect_pair dialects, i
     return INGOT_OK;
 }
 
-/* A copy of a linked piece, in another dialect. References mean nothing to sqlglot, so it is given
- * the SQL as it was written, and its answer is linked anew. */
+/* Translates a copy of a linked piece to another dialect. sqlglot cannot read references, so it
+ * gets the SQL as it was written, and its answer is linked again. */
 static ingot_status restate(translation *self, const char *dialect, const piece *original,
                             piece **restated)
 {
@@ -173,15 +173,15 @@ ingot_status dialect_fuse(translation *self, const char *connection, const piece
                           const sql_template **sql)
 {
     const char *dialect = dialect_of_connection(self, connection);
-    piece_list reached = {0};
-    INGOT_TRY(piece_reach(self->scope, query, &reached));
-    for (size_t i = 0; i < reached.count; i++) {
-        if (reached.items[i]->reference == NULL) {
-            INGOT_TRY(restate(self, dialect, reached.items[i], &reached.items[i]));
+    piece_list upstream = {0};
+    INGOT_TRY(piece_find_upstream(self->scope, query, &upstream));
+    for (size_t i = 0; i < upstream.count; i++) {
+        if (upstream.items[i]->reference == NULL) {
+            INGOT_TRY(restate(self, dialect, upstream.items[i], &upstream.items[i]));
         }
     }
     piece *restated = NULL;
     INGOT_TRY(restate(self, dialect, query, &restated));
-    *sql = piece_join(self->scope, restated, &reached);
+    *sql = piece_join(self->scope, restated, &upstream);
     return INGOT_OK;
 }

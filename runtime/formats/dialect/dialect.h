@@ -10,8 +10,8 @@
 #include "formats/fusion.h"
 #include "formats/translation.h"
 
-/* The dialect that `name` stands for, or without one that of --dialect, INGOT_DIALECT or `usual`.
- */
+/* Returns the dialect that `name` stands for. Without a name it takes --dialect, then
+ * INGOT_DIALECT, then `usual`. */
 const char *dialect_choose(const translation *self, const char *name, const char *usual);
 /* NULL if its adapter is unknown, which compiling reports. */
 const char *dialect_of_connection(const translation *self, const char *connection);

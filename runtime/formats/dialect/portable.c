@@ -13,16 +13,16 @@
 
 enum { DEEPEST = 200 };
 
-typedef struct habits {
+typedef struct conventions {
     const char *dialect;
     bool nulls_first_ascending;
     bool nulls_first_descending;
     /* Double quotes make a name, a backslash in a string is text, a cast to an integer rounds, and
      * a date plus an interval is a timestamp. */
     bool is_like_postgres;
-} habits;
+} conventions;
 
-static const habits known_habits[] = {
+static const conventions known_conventions[] = {
     {"duckdb", false, false, true},
     {"postgres", false, true, true},
     {"spark", true, false, false},
@@ -44,8 +44,8 @@ static const char functions_of_many[] = "coalesce greatest lag lead least nullif
 
 typedef struct reader {
     ingot_scanner scanner;
-    const habits *from;
-    const habits *to;
+    const conventions *from;
+    const conventions *to;
     bool are_alike; /* both are like PostgreSQL */
     int depth;
 } reader;
@@ -187,7 +187,7 @@ static bool sort_key(reader *self)
     return take(self, "nulls") ? take(self, "first last") : agree;
 }
 
-/* An order that depends on where NULLs go is doubted as a whole. */
+/* If the two dialects put NULLs in different places, the whole clause is not portable. */
 static bool order_by(reader *self)
 {
     const ingot_scanner start = self->scanner;
@@ -233,7 +233,7 @@ static bool extract_arguments(reader *self)
            expression(self);
 }
 
-/* Only a start from 1 on is counted alike. */
+/* The dialects agree only when the start is 1 or more. */
 static bool substring_arguments(reader *self)
 {
     return expression(self) && take(self, ",") && self->scanner.token.start[0] != '0' &&
@@ -464,11 +464,11 @@ static bool query(reader *self)
            (!take(self, "offset") || number(self));
 }
 
-static const habits *habits_of(const char *dialect)
+static const conventions *conventions_of(const char *dialect)
 {
-    for (size_t i = 0; i < INGOT_COUNT(known_habits); i++) {
-        if (ingot_equal(known_habits[i].dialect, dialect)) {
-            return &known_habits[i];
+    for (size_t i = 0; i < INGOT_COUNT(known_conventions); i++) {
+        if (ingot_equal(known_conventions[i].dialect, dialect)) {
+            return &known_conventions[i];
         }
     }
     return NULL;
@@ -477,7 +477,8 @@ static const habits *habits_of(const char *dialect)
 bool portable_check(ingot_scope *scope, dialect_pair dialects, sql_form form, const char *sql,
                     ingot_token *doubt)
 {
-    reader self = {ingot_scan(scope, sql), habits_of(dialects.from), habits_of(dialects.to)};
+    reader self = {ingot_scan(scope, sql), conventions_of(dialects.from),
+                   conventions_of(dialects.to)};
     bool fits = self.from != NULL && self.to != NULL;
     self.are_alike = fits && self.from->is_like_postgres && self.to->is_like_postgres;
     fits = fits && (form == FORM_QUERY ? query(&self) : list_of(&self, select_item));

@@ -35,7 +35,7 @@ struct action {
     bool passes_through; /* it reads its `source`, and has no query of its own */
     ingot_expectations rules;
 
-    /* What later passes settle. */
+    /* Later passes fill in the rest. */
     dialect_pair dialects;
     bool is_translated;      /* some of its SQL now suits that engine alone */
     const char *model;       /* that writes its table, or its quarantine */
@@ -51,7 +51,7 @@ struct action {
 void action_read(translation *self, flowgroup *owner, const used_template *used,
                  ingot_value *fields);
 
-/* The action whose own piece this is, if that is of this kind. */
+/* Returns the action that owns the piece, or NULL unless it is of this kind. */
 static inline action *action_of(const piece *made, action_kind kind)
 {
     action *owner = made->owner;

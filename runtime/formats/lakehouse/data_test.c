@@ -163,16 +163,16 @@ static ingot_status add_audit(name_space *names, const piece *query, const ingot
     const char *label = ingot_get_text(judge, "name", test->name);
     const bool blocks = ingot_equal(ingot_get_text(judge, "on_violation", "fail"), "fail");
     const sql_template *sql = NULL;
-    piece_list reached = {0};
-    INGOT_TRY(piece_fuse(scope, query, &sql, &reached));
+    piece_list upstream = {0};
+    INGOT_TRY(piece_fuse(scope, query, &sql, &upstream));
 
     bool writes = false;
     for (size_t i = 0; i < test->flowgroup->actions.count; i++) {
         writes |= test->flowgroup->actions.items[i]->kind == ACTION_WRITE;
     }
     bool reads_written = false;
-    for (size_t i = 0; i < reached.count; i++) {
-        const action *writer = action_of(reached.items[i], ACTION_WRITE);
+    for (size_t i = 0; i < upstream.count; i++) {
+        const action *writer = action_of(upstream.items[i], ACTION_WRITE);
         reads_written |= writer != NULL && writer->flowgroup == test->flowgroup;
     }
     if (writes && !reads_written) {

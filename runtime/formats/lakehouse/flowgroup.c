@@ -86,7 +86,7 @@ static void read_actions(translation *self, flowgroup *group, const used_templat
     }
 }
 
-/* In Lakehouse Plumber's order: variables, the template, presets, and then tokens. */
+/* Expands in Lakehouse Plumber's order: variables, the template, presets, and then tokens. */
 static void read_flowgroup(collector *self, ingot_value *fields)
 {
     translation *reader = self->translation;

@@ -98,7 +98,8 @@ static ingot_status choose_fusion(assembly *self, action *subject)
     return INGOT_OK;
 }
 
-/* Gives the action's query its final columns and rows, after those of all that it reads. */
+/* Adds the metadata columns and the quality filter to the action's query. It does so for the
+ * action's inputs first. */
 static ingot_status shape(assembly *self, action *subject)
 {
     if (subject->is_shaped || subject->kind == ACTION_TEST) {
@@ -175,22 +176,22 @@ static ingot_status define_view(assembly *self, action *writer)
         return INGOT_OK;
     }
     ingot_scope *scope = self->translation->scope;
-    /* A view that only copies another is that other's query, with nothing around it. */
+    /* A view that only copies another is replaced by the other's query. */
     const piece *query = writer->piece;
     if (writer->passes_through && writer->carried->items.count == 0 && query->inputs.count == 1 &&
         action_of(query->inputs.items[0], ACTION_VIEW) != NULL) {
         query = query->inputs.items[0];
     }
     const sql_template *sql = NULL;
-    piece_list reached = {0};
+    piece_list upstream = {0};
     INGOT_TRY(spark_check_engines(scope, writer));
-    INGOT_TRY(piece_fuse(scope, query, &sql, &reached));
+    INGOT_TRY(piece_fuse(scope, query, &sql, &upstream));
     definition *model = translation_define(self->translation, DEFINITION_MODEL, writer->model,
                                            writer->piece->place, sql);
     describe_view(self, writer, model);
     take_over(scope, writer, model);
-    for (size_t i = 0; i < reached.count; i++) {
-        const action *quality = action_of(reached.items[i], ACTION_QUALITY);
+    for (size_t i = 0; i < upstream.count; i++) {
+        const action *quality = action_of(upstream.items[i], ACTION_QUALITY);
         if (quality != NULL) {
             take_over(scope, quality, model);
         }

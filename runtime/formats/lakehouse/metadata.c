@@ -7,7 +7,7 @@
 #include "sql/lexer.h"
 #include "sql/literal.h"
 
-/* Those of a project that defines none. */
+/* These columns apply in a project that defines none. */
 static const char built_in_columns[] =
     "{\"_ingestion_timestamp\": {\"expression\": \"F.current_timestamp()\"},"
     " \"_source_file\": {\"expression\": \"F.input_file_name()\", \"applies_to\": \"view\"},"
@@ -25,8 +25,8 @@ static const char *unquote(ingot_scope *scope, const char *argument)
     return is_string ? ingot_copy_bytes(scope, argument + 1, length - 2) : NULL;
 }
 
-/* The SQL for one call of a PySpark function, or NULL. `is_spark` tells that of F.expr, which is
- * the user's, from that which every engine takes. */
+/* Translates one call of a PySpark function to SQL, or returns NULL. `is_spark` is set for F.expr,
+ * whose SQL is the user's and may need translating. */
 static const char *to_sql(ingot_scope *scope, const char *expression, bool *is_spark)
 {
     expression += text_starts_with(expression, "F.") ? strlen("F.") : 0;

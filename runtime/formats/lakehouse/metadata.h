@@ -3,7 +3,7 @@
 
 #include "formats/lakehouse/action.h"
 
-/* Adds the columns that `selector` selects to the query of `subject`, but for those that it has
- * from its inputs, whose own must have been added. `manifest` is lhp.yaml. */
+/* Adds the columns that `selector` selects to the query of `subject`, except those that it already
+ * gets from its inputs. Call it for the inputs first. `manifest` is lhp.yaml. */
 ingot_status metadata_add(translation *self, const ingot_value *manifest, const action *selector,
                           action *subject);

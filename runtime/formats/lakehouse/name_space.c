@@ -23,7 +23,7 @@ const char *names_connection(const name_space *self, const char *catalog)
     return loaded->connection->name;
 }
 
-/* Two catalogs on one connection would make two tables one. */
+/* Two catalogs may not share a connection, since tables of the same name in them would collide. */
 static ingot_status admit_catalog(name_space *self, const table_name *name)
 {
     ingot_scope *scope = self->translation->scope;
@@ -74,7 +74,7 @@ static piece *find_table(const name_space *self, const table_name *name, size_t 
     return found;
 }
 
-/* A shorter name that two tables share means the first. */
+/* If two tables share a shorter name, it means the first of them. */
 static void remember_table(name_space *self, const table_name *name, piece *table, size_t fewest)
 {
     ingot_scope *scope = self->translation->scope;
@@ -197,7 +197,8 @@ void names_place_model(const name_space *self, const table_name *name, definitio
 {
     ingot_scope *scope = self->translation->scope;
     put_connection(self, name, model->header, "connection");
-    /* In lower case, which is how SQL that does not quote them finds them, as it did on Spark. */
+    /* The names are put in lower case, so that SQL finds them without quotes, as it did on
+     * Spark. */
     if (name->schema != NULL) {
         tree_put_text(scope, model->header, "schema", text_lower(scope, name->schema), name->place);
     }
@@ -206,7 +207,7 @@ void names_place_model(const name_space *self, const table_name *name, definitio
                   name->place);
 }
 
-/* A table with a catalog that nothing in the project writes. */
+/* Declares a source for a table that has a catalog, and that nothing in the project writes. */
 static piece *add_source(name_space *self, const table_name *name)
 {
     ingot_scope *scope = self->translation->scope;
@@ -245,7 +246,7 @@ static ingot_status resolve(void *argument, const piece *reader, const mention *
     }
     const table_name table = table_name_of(&name->parts, template_place(reader->sql, name->offset));
     INGOT_TRY(admit_catalog(self, &table));
-    /* Of the catalogs that have schema.table, it means the target's. */
+    /* If several catalogs have schema.table, the name means that of the target. */
     *found = count == 2 ? find_table(self, &table, 3) : NULL;
     *found = *found != NULL ? *found : find_table(self, &table, count);
     if (count == 1 && *found != NULL && is_own_output(reader, *found)) {

@@ -32,7 +32,8 @@ ingot_status names_add_table(name_space *self, const table_name *name, piece *wr
 /* Gives a model's header the table's connection, schema and name. */
 void names_place_model(const name_space *self, const table_name *name, definition *model);
 
-/* `stem` in letters, digits and underscores, numbered if a definition has that name already. */
+/* Makes a free name from `stem`. It has only letters, digits and underscores, and a number if the
+ * name is taken. */
 const char *names_claim(name_space *self, const char *stem);
 
 /* Links a piece whose owner is an action. */

@@ -107,8 +107,8 @@ ingot_status quality_add_gate(name_space *names, const piece *query, const char 
 {
     ingot_scope *scope = names->translation->scope;
     const sql_template *sql = NULL;
-    piece_list reached = {0};
-    INGOT_TRY(piece_fuse(scope, query, &sql, &reached));
+    piece_list upstream = {0};
+    INGOT_TRY(piece_fuse(scope, query, &sql, &upstream));
     const action *origin = query->owner;
     const char *name = names_claim(names, ingot_format(scope, "%s_check", origin->name));
     translation_define(names->translation, DEFINITION_GENERIC_AUDIT, name, query->place, sql);
@@ -239,9 +239,9 @@ ingot_status quality_define_quarantine(name_space *names, const action_list *act
     query.sql = template_finish(&writer);
 
     const sql_template *sql = NULL;
-    piece_list reached = {0};
+    piece_list upstream = {0};
     table_name name;
-    INGOT_TRY(piece_fuse(scope, &query, &sql, &reached));
+    INGOT_TRY(piece_fuse(scope, &query, &sql, &upstream));
     INGOT_TRY(name_quarantine(scope, first, &name));
     definition *model =
         translation_define(names->translation, DEFINITION_MODEL, first->model, name.place, sql);

@@ -16,5 +16,5 @@ ingot_status reuse_render(translation *self, const used_template *used, const ch
 
 /* Lays the `defaults` of each preset that `owner` lists over `defaults`, in order. */
 bool reuse_add_presets(translation *self, const ingot_value *owner, ingot_value *defaults);
-/* Gives the action what it leaves out and the defaults for its kind have. */
+/* Fills in the keys that the action lacks from the defaults for its kind. */
 void reuse_apply_presets(ingot_scope *scope, const ingot_value *defaults, ingot_value *action);

@@ -103,15 +103,15 @@ ingot_status spark_translate(const name_space *names, action *subject)
 
 ingot_status spark_check_engines(ingot_scope *scope, const action *reader)
 {
-    piece_list reached = {0};
-    INGOT_TRY(piece_reach(scope, reader->piece, &reached));
-    for (size_t i = 0; i < reached.count; i++) {
-        const action *other = reached.items[i]->owner;
+    piece_list upstream = {0};
+    INGOT_TRY(piece_find_upstream(scope, reader->piece, &upstream));
+    for (size_t i = 0; i < upstream.count; i++) {
+        const action *other = upstream.items[i]->owner;
         if (other == NULL || ingot_equal(other->dialects.to, reader->dialects.to)) {
             continue;
         }
         /* A view runs where its reader does, and a test where the table that it judges is. */
-        const bool is_fused = reached.items[i]->reference == NULL;
+        const bool is_fused = upstream.items[i]->reference == NULL;
         const action *moved = is_fused ? other : reader->kind == ACTION_TEST ? reader : NULL;
         if (moved != NULL && moved->is_translated) {
             ingot_fail_at(scope, moved->piece->place, "other_dialect",

@@ -67,7 +67,8 @@ void tokens_add_target(translation *self)
     ingot_value *targets = tree_ensure(scope, self->document, "targets", INGOT_MAPPING);
     ingot_value *target = tree_ensure(scope, targets, environment, INGOT_MAPPING);
     for (size_t i = 0; i < read.values->items.count && target->type == INGOT_MAPPING; i++) {
-        /* The others hold tokens themselves, which are expanded only where they are used. */
+        /* Values that hold tokens themselves are left out here, and are expanded only where they
+         * are used. */
         const ingot_value *token = read.values->items.items[i];
         ingot_value *vars = tree_ensure(scope, target, "vars", INGOT_MAPPING);
         if (literal_is_scalar(token) && strchr(token->text, '{') == NULL &&

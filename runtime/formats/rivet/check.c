@@ -58,7 +58,7 @@ static ingot_value *add_audit(const attachment *self, const char *audit, const c
     ingot_value *added =
         tree_add_audit(scope, owner, audit, ingot_get_text(self->check, "name", label),
                        ingot_is(self->check, "severity", "error"), self->check->place);
-    /* An assertion judges the rows that are being written, and an audit the table afterwards. */
+    /* An assertion checks the rows that are being written. An audit checks the table afterwards. */
     if (ingot_is(self->header, "materialized", "sink")) {
         ingot_put_text(scope, added, "run_scope",
                        ingot_is(self->check, "phase", "audit") ? "final" : "delta");

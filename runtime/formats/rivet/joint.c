@@ -228,7 +228,8 @@ static ingot_status read_file(collector *self, const char *file)
     return fields->type == INGOT_NULL ? INGOT_OK : add_joint(self, file, fields);
 }
 
-/* A file of checks names its joint, or has the stem of the joint's file, or of its name. */
+/* A file of checks belongs to the joint that it names. Otherwise its stem must match the joint's
+ * file or the joint's name. */
 static ingot_status attach_quality(collector *self, ingot_value *quality)
 {
     ingot_scope *scope = self->translation->scope;

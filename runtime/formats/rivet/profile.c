@@ -163,7 +163,7 @@ bool rivet_profile_read(translation *self, rivet_profile *profile)
            translation_check(self, read_parts(self, chosen, profile));
 }
 
-/* Whether the engine's own options lead to a server that none of its catalogs need be on. */
+/* Whether the engine's own options name a server, which may differ from those of its catalogs. */
 static bool has_own_server(const ingot_value *engine, const ingot_value *catalog)
 {
     static const char *const keys[] = {"conninfo", "host", "port", "database", "user"};
@@ -176,7 +176,8 @@ static bool has_own_server(const ingot_value *engine, const ingot_value *catalog
     return false;
 }
 
-/* The first of the engine's catalogs that is a database of its kind, `preferred` before all. */
+/* Finds a catalog of the engine that is a database of the engine's own kind. `preferred` is tried
+ * first. */
 static const ingot_value *own_catalog(ingot_scope *scope, const rivet_profile *profile,
                                       const ingot_value *engine, const char *preferred)
 {
@@ -248,7 +249,7 @@ static void add_connection(translation *self, const char *name, ingot_value *opt
                                                        "\"csv_header: false\"", NULL));
         }
     }
-    /* The joints take these over. */
+    /* These keys go into each joint's header instead. */
     ingot_put(scope, options, "schema", NULL);
     ingot_put(scope, options, "read_only", NULL);
     ingot_put(scope, options, "catalogs", NULL);

@@ -169,15 +169,15 @@ static ingot_status link_joint(assembly *self, joint *subject)
 /* A query runs where all its inputs are, if its engine can be there, and else where it writes. */
 static ingot_status place_query(const assembly *self, joint *subject, const char **connection)
 {
-    piece_list reached = {0};
-    INGOT_TRY(piece_reach(self->scope, subject->piece, &reached));
+    piece_list upstream = {0};
+    INGOT_TRY(piece_find_upstream(self->scope, subject->piece, &upstream));
     if (joint_is(subject, "source")) {
         *connection = subject->connection;
         return INGOT_OK;
     }
     ingot_names homes = {0};
-    for (size_t i = 0; i < reached.count; i++) {
-        const joint *input = reached.items[i]->owner;
+    for (size_t i = 0; i < upstream.count; i++) {
+        const joint *input = upstream.items[i]->owner;
         if (input->connection != NULL && !ingot_contains(&homes, input->connection)) {
             INGOT_PUSH(self->scope, homes, input->connection);
         }

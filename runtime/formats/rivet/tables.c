@@ -49,8 +49,8 @@ static const char *commonest_format(translation *self, const char *folder, bool 
     return commonest;
 }
 
-/* Rivet goes by the files in the catalog's folder. Those that the sinks have come first here, so
- * that a new file beside them does not change their format. */
+/* Rivet infers the format from the files in the catalog's folder. Here the sinks' own files count
+ * first, so that a new file beside them does not change their format. */
 static const char *find_format(translation *self, const ingot_value *catalog,
                                const joint_set *joints)
 {
@@ -115,8 +115,8 @@ static ingot_status name_file(translation *self, const joint *source, ingot_valu
     return INGOT_OK;
 }
 
-/* Rivet's sink is one file and Ingot's a folder. Left beside the folder, the file would keep the
- * old rows from the sink's readers, and the new ones from its own. */
+/* Rivet's sink is one file, and Ingot's is a folder. If the file stayed beside the folder, the
+ * sink's readers would miss the old rows, and the file's readers the new ones. */
 static ingot_status refuse_single_file(translation *self, const joint *sink, const char *root,
                                        const char *folder, const char *file_format)
 {

@@ -26,7 +26,8 @@ static ingot_value *target_in(ingot_value *file, const char *name)
     return target != NULL && target->type == INGOT_MAPPING ? target : NULL;
 }
 
-/* Leaves the target with the schema of models that name none, and returns the rule for the rest. */
+/* Sets the target's schema for models that name none, and returns the `model_schemas` rule for the
+ * others. */
 static const char *read_schema(translation *self, ingot_value *target, bool in_use)
 {
     ingot_scope *scope = self->scope;

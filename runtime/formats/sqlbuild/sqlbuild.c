@@ -86,7 +86,7 @@ static void adapt_settings(translation *self, ingot_value *settings)
                        "virtual_environments");
 }
 
-/* What either file may hold, whichever target is chosen. */
+/* Adapts the keys that either file may hold, whichever target is chosen. */
 static void adapt_file(translation *self, ingot_value *file)
 {
     if (file == NULL) {
@@ -273,7 +273,8 @@ static void read_definitions(translation *self)
         report_function(self, "functions in Python", place_of_file(functions.items[i]));
         INGOT_PUSH(self->scope, self->left_out, functions.items[i]);
     }
-    /* SQLBuild shows these to the models beside them alone. Here every model sees them. */
+    /* In SQLBuild, only the models in the same folder see these macros. Here every model sees
+     * them. */
     const ingot_names macros = translation_list(self, "models", ".py");
     for (size_t i = 0; i < macros.count; i++) {
         INGOT_PUSH(self->scope, self->project->macro_files, macros.items[i]);

@@ -20,7 +20,7 @@ struct byte_reader {
     struct stat opened_as;
     off_t offset;
 
-    /* For a compressed file, which has one of the first two. */
+    /* The rest is for a compressed file, which uses one of the first two fields. */
     z_stream *gzip;
     ZSTD_DCtx *zstd;
     char *packed; /* PACKED_CHUNK bytes */

@@ -11,6 +11,6 @@ ingot_status bytes_open(ingot_scope *scope, const char *root, const char *file,
                         byte_reader **opened);
 void bytes_rewind(byte_reader *self);
 
-/* Fills the buffer, unless the file ends first. At its end, fails if the file has changed since it
- * was opened: what one reading found must hold for the next. */
+/* Fills the buffer, unless the file ends first. At the end it fails if the file has changed since
+ * it was opened, because a later pass relies on what an earlier one found. */
 ingot_status bytes_read(byte_reader *self, char *buffer, size_t size, size_t *count);

@@ -30,7 +30,7 @@ struct decoder {
 
     ingot_buffer text;
     size_t start;     /* of the next line in `text` */
-    bool has_returns; /* until one is met, the end of a line is quicker to find */
+    bool has_returns; /* a \r was seen; until then, line ends are quicker to find */
     int64_t lines;
 };
 
@@ -267,7 +267,8 @@ ingot_status decoder_next(decoder *self, text_line *line)
                                                                                  : 1;
     self->start += length + end_length;
     self->lines++;
-    /* A program that did not know the mark may have kept it, and written another before it. */
+    /* A file may start with two byte order marks, if a program kept the first as text and added its
+     * own. */
     const size_t mark = self->lines == 1 && text_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
     *line = (text_line){text + mark, length - mark, end_length, self->lines};
     return INGOT_OK;

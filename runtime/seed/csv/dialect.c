@@ -55,7 +55,8 @@ static row_shape shape_of(const csv_row *row)
     return shape;
 }
 
-/* The first of the fullest rows, if it reads as names and what is above it reads as a title. */
+/* The header is the first of the rows with the most fields, if it looks like names and the rows
+ * above it look like a title. */
 static size_t find_header(const reading *self)
 {
     const row_shape *rows = self->rows.items;
@@ -136,7 +137,8 @@ static int compare(const reading *left, const reading *right)
     return (left_header.line < right_header.line) - (left_header.line > right_header.line);
 }
 
-/* If lone fields stand above a regular table, whose title they could be, the line of its header. */
+/* Returns the header's line if a regular table follows some rows of one field, which may be its
+ * title. */
 static int64_t find_hidden_table(const reading *self)
 {
     const row_shape *rows = self->rows.items;

@@ -1,4 +1,4 @@
-/* Tells the first row of a file that has no header from the names of columns. */
+/* Detects a file without a header, whose first row is data and not the names of columns. */
 #pragma once
 
 #include "seed/csv/rows.h"

@@ -1,5 +1,5 @@
-/* A row of one line, whose quotes only enclose whole fields, is cut where it lies. libcsv parses
- * any other. */
+/* A row that fits one line, and has quotes only around whole fields, is split in place. libcsv
+ * parses any other. */
 #include "seed/csv/rows.h"
 
 #include <csv.h>
@@ -21,7 +21,7 @@ struct row_reader {
     ingot_buffer unquoted; /* the fields that libcsv has given for this row, end to end */
     bool complete;
     bool keeps_blanks;
-    row_habits habits;
+    row_conventions conventions;
     csv_row row;
 };
 
@@ -59,7 +59,7 @@ ingot_status rows_restart(row_reader *self, const csv_settings *settings)
 {
     self->settings = *settings;
     self->keeps_blanks = false;
-    self->habits = (row_habits){0};
+    self->conventions = (row_conventions){0};
     csv_free(&self->parser);
     csv_init(&self->parser, STRICT);
     csv_set_delim(&self->parser, (unsigned char)settings->delimiter);
@@ -81,20 +81,20 @@ void rows_keep_blanks(row_reader *self)
     self->keeps_blanks = true;
 }
 
-row_habits rows_habits(const row_reader *self)
+row_conventions rows_conventions(const row_reader *self)
 {
-    return self->habits;
+    return self->conventions;
 }
 
 /* `last` is the row's last line, and `size` that of the lines before it. */
 static void note_row(row_reader *self, const text_line *last, size_t size)
 {
-    row_habits *habits = &self->habits;
+    row_conventions *conventions = &self->conventions;
     size += last->length + last->end_length;
-    habits->longest_row = size > habits->longest_row ? size : habits->longest_row;
-    habits->has_line_feeds |= last->text[last->length] == '\n';
-    habits->has_return_pairs |= last->end_length == 2;
-    habits->is_irregular |= last->end_length == 1 && last->text[last->length] == '\r';
+    conventions->longest_row = size > conventions->longest_row ? size : conventions->longest_row;
+    conventions->has_line_feeds |= last->text[last->length] == '\n';
+    conventions->has_return_pairs |= last->end_length == 2;
+    conventions->is_irregular |= last->end_length == 1 && last->text[last->length] == '\r';
 }
 
 static void split_plain(row_reader *self, const text_line *line)
@@ -175,7 +175,7 @@ static ingot_status parse(row_reader *self, const char *bytes, size_t length)
             return fail_quoting(self, "goes on after its closing quote");
         }
         /* A quote in a field that did not open with one, as in 5" pipe, can only be text. */
-        self->habits.is_irregular = true;
+        self->conventions.is_irregular = true;
         csv_set_opts(&self->parser, LENIENT);
         csv_parse(&self->parser, bytes + parsed, 1, take_field, end_row, self);
         csv_set_opts(&self->parser, STRICT);
@@ -213,7 +213,7 @@ static ingot_status split_quoted(row_reader *self, text_line line)
             note_row(self, &line, size);
             return INGOT_OK;
         }
-        self->habits.has_inner_breaks = true;
+        self->conventions.has_inner_breaks = true;
         size += line.length + line.end_length;
         INGOT_TRY(decoder_next(self->source, &line));
     }
@@ -242,8 +242,8 @@ ingot_status rows_next(row_reader *self, const csv_row **row)
     INGOT_TRY(decoder_next(self->source, &line));
     while (line.text != NULL && is_blank(self, &line)) {
         note_row(self, &line, 0);
-        self->habits.has_empty_lines = true;
-        self->habits.is_irregular |= line.length > 0;
+        self->conventions.has_empty_lines = true;
+        self->conventions.is_irregular |= line.length > 0;
         if (self->keeps_blanks) {
             self->row.line = line.number;
             INGOT_PUSH(self->scope, self->row.fields, (csv_field){0});

@@ -24,14 +24,14 @@ typedef struct csv_row {
 typedef struct row_reader row_reader;
 
 /* How the rows since the last restart were written, for another reader of the same file. */
-typedef struct row_habits {
+typedef struct row_conventions {
     bool has_line_feeds;   /* rows end in \n */
     bool has_return_pairs; /* or in \r\n */
     bool has_empty_lines;
     bool has_inner_breaks; /* a value holds a line break */
     bool is_irregular;     /* beyond RFC 4180: a stray quote, a lone \r, a blank row with spaces */
     size_t longest_row;    /* in bytes */
-} row_habits;
+} row_conventions;
 
 row_reader *rows_new(ingot_scope *scope, decoder *source);
 /* Starts again at the top of the file, and passes over its `skip_rows`. */
@@ -41,7 +41,7 @@ ingot_status rows_next(row_reader *self, const csv_row **row);
 
 /* From now on a blank line is a row of one NULL. */
 void rows_keep_blanks(row_reader *self);
-row_habits rows_habits(const row_reader *self);
+row_conventions rows_conventions(const row_reader *self);
 
 /* Without the spaces and tabs around it. */
 static inline csv_field csv_field_trim(csv_field field)

@@ -119,7 +119,7 @@ static ingot_status match_columns(sheet *self, const csv_row *header, const ingo
     return INGOT_OK;
 }
 
-/* Stands before the first row again, unless the header is like it. */
+/* Fails if the header looks like a row of data, and otherwise goes back to the first row. */
 static ingot_status require_header(sheet *self, const ingot_names *names)
 {
     const csv_row *first = NULL;
@@ -177,8 +177,8 @@ static ingot_status fail_width(const sheet *self, int64_t line, size_t width)
         skip_hint);
 }
 
-/* Rows may end in more or fewer delimiters than the header only if all of them do: in a single row,
- * an extra one is a stray that has shifted the values. */
+/* Rows may end in more or fewer delimiters than the header only if all of them do. In just one row,
+ * an extra delimiter is a mistake that has shifted the values. */
 static ingot_status check_width(sheet *self, const csv_row *row)
 {
     const size_t width = row->fields.count;
@@ -208,7 +208,8 @@ static bool stands_for_null(const sheet *self, csv_field field)
     return field.length == 0 && self->settings.empty_is_null;
 }
 
-/* In a file of one column, that is also how most programs write a NULL. */
+/* In a file of one column, a blank line may be a gap, but it is also how most programs write a
+ * NULL. */
 static ingot_status fail_blank(const sheet *self, int64_t line)
 {
     ingot_fail_at(self->scope, decoder_place(self->source, line - 1), "ambiguous_seed",
@@ -217,8 +218,8 @@ static ingot_status fail_blank(const sheet *self, int64_t line)
                       "delete it; if it is a NULL, list \"\" in csv_settings.na_values");
 }
 
-/* Spreadsheets leave rows of delimiters at the end. Elsewhere, a program means NULLs by one, and a
- * person may mean a gap. */
+/* Spreadsheets leave rows of bare delimiters at the end of a file. Anywhere else, such a row is
+ * NULLs if a program wrote it, but may be a gap if a person did. */
 static ingot_status count_null_rows(sheet *self, const csv_row *row)
 {
     const empty_rows stated = self->settings.empty_rows;
@@ -331,7 +332,8 @@ static ingot_status observe(const sheet *self, const csv_field *values, int64_t 
     return INGOT_OK;
 }
 
-/* A copy of the row if it could give the columns' units: a gap, and then no number or date. */
+/* Returns a copy of the row if it may hold the columns' units: it has an empty field, and then no
+ * number or date. */
 static const csv_field *set_aside_units(const sheet *self)
 {
     const size_t width = self->columns.count;
@@ -350,7 +352,7 @@ static const csv_field *set_aside_units(const sheet *self)
     return copy;
 }
 
-/* It does give units if it alone would turn each column that it fills into text. */
+/* The row does hold units if it alone would turn each column that it fills into text. */
 static ingot_status judge_units(const sheet *self, const csv_field *units)
 {
     size_t filled = 0;

@@ -23,17 +23,18 @@ typedef struct sheet {
     csv_field *values;      /* the current row's, one for each of `columns` */
 } sheet;
 
-/* Settles the file's dialect, adds its new columns to the table, and stands before its first row.
+/* Detects the file's dialect, adds its new columns to the table, and stops before the first row.
  * `file` must live as long as the table. An error goes to `scope` or to the table's. */
 ingot_status sheet_open(ingot_scope *scope, csv_table *table, const char *root, const char *file,
                         sheet *self);
 
-/* Shows every row to the table's columns. */
+/* Passes every value to its column, which infers a type from them. */
 ingot_status sheet_observe(sheet *self);
-/* Stands before the first row again. */
+/* Goes back to the first row. */
 ingot_status sheet_rewind(sheet *self);
 
 /* Fills `values`, where NULL has no `text`. `line` is 0 at the end of the file. */
 ingot_status sheet_next(sheet *self, int64_t *line);
-/* As sheet_next, once the table has settled: fills one of `row` for each column that it kept. */
+/* Works as sheet_next does, once the types are settled. It fills one field of `row` for each column
+ * that the table kept. */
 ingot_status sheet_next_kept(sheet *self, csv_field *row, int64_t *line);

@@ -24,7 +24,7 @@ static void release(void *argument)
 
 static ingot_status fail_to_write(const row_copy *self)
 {
-    return ingot_fail(self->judged->scope, "file_error", "cannot write \"%s\": %s", self->path,
+    return ingot_fail(self->analysis->scope, "file_error", "cannot write \"%s\": %s", self->path,
                       strerror(errno));
 }
 
@@ -56,15 +56,15 @@ static mode_t choose_mode(ingot_scope *scope, const data_files *given)
     return S_IRUSR | S_IWUSR | shared;
 }
 
-ingot_status copy_open(const judgement *judged, row_copy **opened)
+ingot_status copy_open(const file_analysis *analysis, row_copy **opened)
 {
-    ingot_scope *scope = judged->scope;
+    ingot_scope *scope = analysis->scope;
     row_copy *self = INGOT_NEW(scope, row_copy);
     *self = (row_copy){
-        .judged = judged,
+        .analysis = analysis,
         .text = ingot_new_buffer(scope),
-        .names_files = ingot_get(judged->layout, "folders")->items.count > 0,
-        .path = path_join(scope, judged->given->root, choose_name(scope, judged->given))};
+        .names_files = ingot_get(analysis->layout, "folders")->items.count > 0,
+        .path = path_join(scope, analysis->given->root, choose_name(scope, analysis->given))};
     *opened = self;
     INGOT_TRY(file_make_directories(scope, path_directory(scope, self->path)));
     self->draft = ingot_format(scope, "%s.XXXXXX", self->path);
@@ -102,10 +102,10 @@ ingot_status copy_end_row(row_copy *self)
 
 ingot_status copy_finish(row_copy *self)
 {
-    ingot_scope *scope = self->judged->scope;
-    ingot_value *layout = self->judged->layout;
+    ingot_scope *scope = self->analysis->scope;
+    ingot_value *layout = self->analysis->layout;
     INGOT_TRY(flush(self));
-    if (fchmod(self->descriptor, choose_mode(scope, self->judged->given)) != 0 ||
+    if (fchmod(self->descriptor, choose_mode(scope, self->analysis->given)) != 0 ||
         rename(self->draft, self->path) != 0) {
         return fail_to_write(self);
     }

@@ -1,12 +1,12 @@
-/* The file that takes a source's judged rows. It replaces the last one in a single step. */
+/* Writes the normalized copy of a source's rows. It replaces the last copy in a single step. */
 #pragma once
 
 #include <ingot/files.h>
 
-#include "seed/sources/judgement.h"
+#include "seed/sources/file_analysis.h"
 
 typedef struct row_copy {
-    const judgement *judged;
+    const file_analysis *analysis;
     ingot_buffer text; /* append a row here, and then call copy_end_row */
     bool names_files;  /* each row must end in INGOT_FILE_COLUMN, with the path that it came from */
 
@@ -17,8 +17,8 @@ typedef struct row_copy {
     size_t longest_row;
 } row_copy;
 
-/* Errors go to the judgement's scope, whose closing removes an unfinished copy. */
-ingot_status copy_open(const judgement *judged, row_copy **opened);
+/* Errors go to the analysis's scope. Closing that scope removes an unfinished copy. */
+ingot_status copy_open(const file_analysis *analysis, row_copy **opened);
 ingot_status copy_end_row(row_copy *self);
 /* Sets the layout's `copy` and `longest_row`. */
 ingot_status copy_finish(row_copy *self);

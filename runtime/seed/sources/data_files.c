@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "seed/sources/file_analysis.h"
 #include "seed/sources/folders.h"
-#include "seed/sources/judgement.h"
 
 uint64_t data_files_stamp(ingot_scope *scope, const data_files *given)
 {
@@ -19,15 +19,15 @@ uint64_t data_files_stamp(ingot_scope *scope, const data_files *given)
     return ingot_hash(scope, facts.text);
 }
 
-static ingot_status judge(judgement *self)
+static ingot_status judge(file_analysis *self)
 {
     ingot_scope *scope = self->scope;
     const data_files *given = self->given;
     const uint64_t before = data_files_stamp(scope, given);
     if (ingot_equal(given->format, "csv")) {
-        INGOT_TRY(csv_files_judge(self));
+        INGOT_TRY(csv_files_analyse(self));
     } else if (ingot_equal(given->format, "json")) {
-        INGOT_TRY(json_files_judge(self));
+        INGOT_TRY(json_files_analyse(self));
     }
     if (data_files_stamp(scope, given) != before) {
         ingot_fail_at(scope, ingot_place_of(given->source, "path"), "file_error",
@@ -40,10 +40,10 @@ static ingot_status judge(judgement *self)
 ingot_status data_files_judge(ingot_scope *scope, const data_files *given, ingot_value **layout,
                               diagnostics *remarks)
 {
-    judgement self = {scope, given, ingot_new_value(scope, INGOT_MAPPING), remarks};
+    file_analysis self = {scope, given, ingot_new_value(scope, INGOT_MAPPING), remarks};
     *layout = self.layout;
     ingot_put_text(scope, self.layout, "format", given->format);
     ingot_put(scope, self.layout, "files", ingot_new_names(scope, &given->files));
-    ingot_put(scope, self.layout, "folders", folders_judge(scope, given));
+    ingot_put(scope, self.layout, "folders", folders_analyse(scope, given));
     return judge(&self);
 }

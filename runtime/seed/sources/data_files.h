@@ -1,9 +1,8 @@
 /*
- * Judges the files of a source, so that the engine that reads them has nothing to guess.
- *
- * CSV is read as a seed is. Files that any reader would take the same way are read in place. The
- * rows of any others are copied, in a standard form, to one file under .ingot/sources. Either way
- * the answer is a layout, as `scan_files` of <ingot/adapter.h> describes it. Any thread may call.
+ * Analyses the files of a source, so that the engine that reads them has nothing to guess. CSV is
+ * read as a seed is. Files that every reader would parse alike are read in place. The rows of any
+ * others are copied, in a standard form, to one file under .ingot/sources. Either way the result is
+ * a layout, as `scan_files` of <ingot/adapter.h> describes it. Any thread may call these.
  */
 #pragma once
 

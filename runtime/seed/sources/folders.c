@@ -68,7 +68,7 @@ static const char *choose_type(const folder_key *key, const ingot_columns *decla
     return key->all_integers ? "BIGINT" : moment_type(key->moments);
 }
 
-ingot_value *folders_judge(ingot_scope *scope, const data_files *given)
+ingot_value *folders_analyse(ingot_scope *scope, const data_files *given)
 {
     folder_keys keys = {0};
     for (size_t i = 0; i < given->files.count; i++) {

@@ -3,5 +3,5 @@
 
 #include "seed/sources/data_files.h"
 
-/* A layout's `folders`, by name. Folders above the project are none of them. */
-ingot_value *folders_judge(ingot_scope *scope, const data_files *given);
+/* Makes a layout's `folders`, keyed by name. Folders above the project's root do not count. */
+ingot_value *folders_analyse(ingot_scope *scope, const data_files *given);

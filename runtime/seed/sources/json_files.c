@@ -1,11 +1,12 @@
-/* The JSON files of a source. In their copy every scalar is a string, so none meets a double. */
+/* Analyses the JSON files of a source. Their copy writes every scalar as a string, so that no
+ * reader rounds it to a double. */
 #include "seed/sources/copy.h"
 #include "seed/sources/json_shape.h"
 
 typedef struct json_files {
-    judgement *judged;
-    json_survey *survey;
-    json_habits habits;
+    file_analysis *analysis;
+    json_inference *inference;
+    json_conventions conventions;
     row_copy *copy; /* NULL if the files are read in place */
     const char *path;
     ingot_buffer spelled;
@@ -23,7 +24,8 @@ static void copy_members(json_files *self, const json_shape *shape, const json_t
     ingot_buffer *out = &self->copy->text;
     size_t position = 0;
     for (const json_token *key = object + 1; key < object + object->span; key += 1 + key[1].span) {
-        const json_shape *field = json_survey_find(self->survey, shape, key->text.text, position);
+        const json_shape *field =
+            json_inference_find(self->inference, shape, key->text.text, position);
         if (field != NULL) {
             ingot_append(out, position++ > 0 ? "," : "");
             json_append_string(out, field_of(field->name));
@@ -74,11 +76,11 @@ static ingot_status take_record(void *argument, const json_token *record)
 {
     json_files *self = argument;
     if (self->copy == NULL) {
-        return json_survey_observe(self->survey, record);
+        return json_inference_observe(self->inference, record);
     }
     ingot_buffer *out = &self->copy->text;
     ingot_append(out, "{");
-    copy_members(self, &self->survey->root, record);
+    copy_members(self, &self->inference->root, record);
     if (self->copy->names_files) {
         ingot_append_format(out, "%s\"" INGOT_FILE_COLUMN "\":", record->span > 1 ? "," : "");
         json_append_string(out, field_of(self->path));
@@ -91,32 +93,32 @@ static ingot_status read_file(void *argument, ingot_scope *scope, const char *pa
 {
     json_files *self = argument;
     self->path = path;
-    return json_records_read(scope, self->judged->given->root, path, &self->habits, take_record,
-                             self);
+    return json_records_read(scope, self->analysis->given->root, path, &self->conventions,
+                             take_record, self);
 }
 
 static ingot_value *describe(const json_files *self, const json_shape *shape);
 
 static ingot_value *describe_fields(const json_files *self, const json_shape *shape)
 {
-    ingot_value *fields = ingot_new_value(self->judged->scope, INGOT_SEQUENCE);
+    ingot_value *fields = ingot_new_value(self->analysis->scope, INGOT_SEQUENCE);
     for (size_t i = 0; i < shape->fields.count; i++) {
-        INGOT_PUSH(self->judged->scope, fields->items, describe(self, shape->fields.items[i]));
+        INGOT_PUSH(self->analysis->scope, fields->items, describe(self, shape->fields.items[i]));
     }
     return fields;
 }
 
 static ingot_value *describe(const json_files *self, const json_shape *shape)
 {
-    ingot_scope *scope = self->judged->scope;
+    ingot_scope *scope = self->analysis->scope;
     ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put_text(scope, entry, "name", shape->name);
     ingot_put_text(scope, entry, "type", shape->type);
-    judgement_put_flag(self->judged, entry, "declared", shape->declared != NULL);
-    judgement_put_flag(self->judged, entry, "zoned", shape->drops_zone);
-    judgement_put_flag(self->judged, entry, "native",
-                       shape->form == FORM_NESTED ||
-                           (shape->form == FORM_JSON && self->copy == NULL));
+    file_analysis_put_flag(self->analysis, entry, "declared", shape->declared != NULL);
+    file_analysis_put_flag(self->analysis, entry, "zoned", shape->drops_zone);
+    file_analysis_put_flag(self->analysis, entry, "native",
+                           shape->form == FORM_NESTED ||
+                               (shape->form == FORM_JSON && self->copy == NULL));
     if (shape->form == FORM_OBJECT) {
         ingot_put(scope, entry, "fields", describe_fields(self, shape));
     } else if (shape->form == FORM_LIST) {
@@ -125,33 +127,34 @@ static ingot_value *describe(const json_files *self, const json_shape *shape)
     return entry;
 }
 
-ingot_status json_files_judge(judgement *self)
+ingot_status json_files_analyse(file_analysis *self)
 {
     ingot_scope *scope = self->scope;
-    json_files files = {self, json_survey_new(scope, self->given->declared, self->given->in_utc),
+    json_files files = {self, json_inference_new(scope, self->given->declared, self->given->in_utc),
                         .spelled = ingot_new_buffer(scope)};
-    const json_habits *habits = &files.habits;
-    INGOT_TRY(judgement_visit_files(self, read_file, &files));
-    INGOT_TRY(json_survey_settle(files.survey));
-    if (files.survey->root.fields.count == 0) {
+    const json_conventions *conventions = &files.conventions;
+    INGOT_TRY(file_analysis_visit_files(self, read_file, &files));
+    INGOT_TRY(json_inference_settle(files.inference));
+    if (files.inference->root.fields.count == 0) {
         ingot_fail_at(scope, (ingot_place){.file = self->given->files.items[0]}, "invalid_source",
                       "no record names a column");
         return ingot_hint(scope, "declare the source's `columns`, so that it may have no rows");
     }
     ingot_put(scope, self->layout, "longest_row",
-              ingot_new_integer(scope, (int64_t)habits->longest_record));
-    const char *records = habits->has_arrays     ? "array"
-                          : habits->shares_lines ? "sequence"
-                                                 : "lines";
-    if (files.survey->needs_copy || habits->is_irregular || judgement_has_odd_packing(self) ||
-        (habits->has_arrays && habits->has_sequence)) {
+              ingot_new_integer(scope, (int64_t)conventions->longest_record));
+    const char *records = conventions->has_arrays     ? "array"
+                          : conventions->shares_lines ? "sequence"
+                                                      : "lines";
+    if (files.inference->needs_copy || conventions->is_irregular ||
+        file_analysis_has_odd_packing(self) ||
+        (conventions->has_arrays && conventions->has_sequence)) {
         INGOT_TRY(copy_open(self, &files.copy));
-        INGOT_TRY(judgement_visit_files(self, read_file, &files));
+        INGOT_TRY(file_analysis_visit_files(self, read_file, &files));
         INGOT_TRY(copy_finish(files.copy));
         records = "lines";
     }
     ingot_put_text(scope, self->layout, "records", records);
-    ingot_put(scope, self->layout, "columns", describe_fields(&files, &files.survey->root));
-    judgement_put_flag(self, self->layout, "by_name", files.copy == NULL);
+    ingot_put(scope, self->layout, "columns", describe_fields(&files, &files.inference->root));
+    file_analysis_put_flag(self, self->layout, "by_name", files.copy == NULL);
     return INGOT_OK;
 }

@@ -5,7 +5,7 @@ enum { DEEPEST_VALUE = 200 };
 typedef struct record_reader {
     ingot_scope *scope;
     decoder *source;
-    json_habits *habits;
+    json_conventions *conventions;
     record_visitor visit;
     void *argument;
     ingot_status status;
@@ -55,10 +55,11 @@ static ingot_status end_record(record_reader *self)
         self->tokens.items[i].text.text = next;
         next += self->tokens.items[i].text.length + 1;
     }
-    json_habits *habits = self->habits;
+    json_conventions *conventions = self->conventions;
     const size_t size = self->position.offset - self->start.offset;
-    habits->longest_record = size > habits->longest_record ? size : habits->longest_record;
-    habits->shares_lines |=
+    conventions->longest_record =
+        size > conventions->longest_record ? size : conventions->longest_record;
+    conventions->shares_lines |=
         self->start.line == self->last_line || self->start.line != self->position.line;
     self->last_line = self->position.line;
     self->tokens.count = 0;
@@ -113,11 +114,11 @@ static bool take(void *argument, json_kind kind, const char *text, size_t length
 }
 
 ingot_status json_records_read(ingot_scope *scope, const char *root, const char *file,
-                               json_habits *habits, record_visitor visit, void *argument)
+                               json_conventions *conventions, record_visitor visit, void *argument)
 {
     record_reader self = {scope,
                           NULL,
-                          habits,
+                          conventions,
                           visit,
                           argument,
                           .position = {.line = 1},
@@ -133,9 +134,9 @@ ingot_status json_records_read(ingot_scope *scope, const char *root, const char 
         ingot_fail_at(scope, decoder_place(self.source, 0), "invalid_source", "the file is empty");
         return ingot_hint(scope, "if there are no rows, write []");
     }
-    habits->has_arrays |= self.had_array;
-    habits->has_sequence |= !self.had_array;
-    habits->is_irregular |=
+    conventions->has_arrays |= self.had_array;
+    conventions->has_sequence |= !self.had_array;
+    conventions->is_irregular |=
         decoder_has_mark(self.source) || (self.had_array && self.outer_values > 1);
     return INGOT_OK;
 }

@@ -13,19 +13,19 @@ typedef struct json_token {
 } json_token;
 
 /* How the files so far were written, for another reader of them. */
-typedef struct json_habits {
+typedef struct json_conventions {
     bool has_arrays;   /* a file is one array of records */
     bool has_sequence; /* or its records follow one another */
     bool shares_lines; /* and not each on a line of its own */
     bool is_irregular; /* a file is anything else, or is not plain UTF-8 */
     size_t longest_record;
-} json_habits;
+} json_conventions;
 
 /* The tokens live for the call. */
 typedef ingot_status (*record_visitor)(void *argument, const json_token *record);
 
 ingot_status json_records_read(ingot_scope *scope, const char *root, const char *file,
-                               json_habits *habits, record_visitor visit, void *argument);
+                               json_conventions *conventions, record_visitor visit, void *argument);
 
 /* Appends the text as a JSON string. */
 void json_append_string(ingot_buffer *out, csv_field text);

@@ -14,24 +14,24 @@
 /* An inner object with more keys than this is a dictionary, whose keys are data. */
 enum { MOST_FIELDS = 200, MOST_COLUMNS = 10000, BIGINT_DIGITS = 18 };
 
-/* Strings that these types hold whole. */
+/* The types that a string may still turn out to have. */
 enum { AS_UUID = 1, AS_TIME = 2 };
 
-json_survey *json_survey_new(ingot_scope *scope, const ingot_columns *declared, bool in_utc)
+json_inference *json_inference_new(ingot_scope *scope, const ingot_columns *declared, bool in_utc)
 {
-    json_survey *self = INGOT_NEW(scope, json_survey);
-    *self = (json_survey){scope,
-                          declared,
-                          in_utc,
-                          {.is_source = true, .decimal = '.'},
-                          .scratch = ingot_new_buffer(scope)};
+    json_inference *self = INGOT_NEW(scope, json_inference);
+    *self = (json_inference){scope,
+                             declared,
+                             in_utc,
+                             {.is_source = true, .decimal = '.'},
+                             .scratch = ingot_new_buffer(scope)};
     return self;
 }
 
 /* Fields */
 
-json_shape *json_survey_find(json_survey *self, const json_shape *object, const char *key,
-                             size_t position)
+json_shape *json_inference_find(json_inference *self, const json_shape *object, const char *key,
+                                size_t position)
 {
     if (position < object->fields.count && strcmp(object->fields.items[position]->key, key) == 0) {
         return object->fields.items[position];
@@ -57,7 +57,7 @@ static json_form declared_form(ingot_scope *scope, const char *type)
     return is_nested ? FORM_NESTED : FORM_SCALAR;
 }
 
-static json_shape *add_field(json_survey *self, json_shape *object, const char *key)
+static json_shape *add_field(json_inference *self, json_shape *object, const char *key)
 {
     ingot_scope *scope = self->scope;
     json_shape *field = INGOT_NEW(scope, json_shape);
@@ -82,7 +82,7 @@ static json_shape *add_field(json_survey *self, json_shape *object, const char *
 
 /* Observing */
 
-/* Copies the digits from the first that is not 0, and counts up to the last that is not. */
+/* Copies the significant digits, and returns how many there are without trailing zeros. */
 static int take_significant(const char *text, char digits[DBL_DECIMAL_DIG])
 {
     int count = 0;
@@ -100,7 +100,7 @@ static int take_significant(const char *text, char digits[DBL_DECIMAL_DIG])
     return significant;
 }
 
-/* Whether its double, printed with as many digits, has the same ones. */
+/* Whether the number keeps its digits when it is read as a double and printed again. */
 static bool survives_double(const char *text)
 {
     char written[DBL_DECIMAL_DIG] = {0};
@@ -160,7 +160,8 @@ static void observe_string(json_shape *shape, csv_field text)
     shape->misfits |= (is_uuid(text) ? 0 : AS_UUID) | (moment_is_time(text) ? 0 : AS_TIME);
 }
 
-static ingot_status observe_declared(json_survey *self, json_shape *shape, const json_token *value)
+static ingot_status observe_declared(json_inference *self, json_shape *shape,
+                                     const json_token *value)
 {
     ingot_scope *scope = self->scope;
     if (shape->judge == NULL || value->span > 1 || value->kind == JSON_NULL) {
@@ -177,9 +178,9 @@ static ingot_status observe_declared(json_survey *self, json_shape *shape, const
                              "model");
 }
 
-static ingot_status observe(json_survey *self, json_shape *shape, const json_token *value);
+static ingot_status observe(json_inference *self, json_shape *shape, const json_token *value);
 
-static ingot_status fail_key(const json_survey *self, const json_token *key,
+static ingot_status fail_key(const json_inference *self, const json_token *key,
                              const json_shape *field)
 {
     ingot_scope *scope = self->scope;
@@ -196,7 +197,8 @@ static ingot_status fail_key(const json_survey *self, const json_token *key,
     return ingot_hint(scope, "rename one of them");
 }
 
-static ingot_status observe_object(json_survey *self, json_shape *shape, const json_token *object)
+static ingot_status observe_object(json_inference *self, json_shape *shape,
+                                   const json_token *object)
 {
     const bool is_record = shape == &self->root;
     const size_t serial = ++self->objects;
@@ -205,7 +207,7 @@ static ingot_status observe_object(json_survey *self, json_shape *shape, const j
          key += 1 + key[1].span) {
         const char *text = key->text.text;
         const bool may_name = strlen(text) == key->text.length && (is_record || *text != '\0');
-        json_shape *field = may_name ? json_survey_find(self, shape, text, position++) : NULL;
+        json_shape *field = may_name ? json_inference_find(self, shape, text, position++) : NULL;
         if (field == NULL && may_name &&
             shape->fields.count < (is_record ? MOST_COLUMNS : MOST_FIELDS)) {
             field = add_field(self, shape, text);
@@ -220,7 +222,7 @@ static ingot_status observe_object(json_survey *self, json_shape *shape, const j
     return INGOT_OK;
 }
 
-static ingot_status observe(json_survey *self, json_shape *shape, const json_token *value)
+static ingot_status observe(json_inference *self, json_shape *shape, const json_token *value)
 {
     shape->kinds |= 1U << value->kind;
     for (const json_token *token = value; token < value + value->span; token++) {
@@ -244,15 +246,15 @@ static ingot_status observe(json_survey *self, json_shape *shape, const json_tok
     return value->kind == JSON_OBJECT ? observe_object(self, shape, value) : INGOT_OK;
 }
 
-ingot_status json_survey_observe(json_survey *self, const json_token *record)
+ingot_status json_inference_observe(json_inference *self, const json_token *record)
 {
     return observe_object(self, &self->root, record);
 }
 
 /* Settling */
 
-/* No struct widens as a column does, so an inner number takes a type that new rows seldom change.
- */
+/* A column can be widened later, but a struct's field cannot. So an inner number gets a type that
+ * new rows seldom outgrow. */
 static const char *number_type(ingot_scope *scope, const json_numbers *numbers, bool is_inner)
 {
     if (!numbers->has_fractions && !numbers->past_bigint) {
@@ -264,8 +266,8 @@ static const char *number_type(ingot_scope *scope, const json_numbers *numbers, 
     return decimal != NULL || numbers->outgrows_double ? decimal : "DOUBLE PRECISION";
 }
 
-/* In UTC, a timestamp without a zone tells the instant too. */
-static const char *string_type(const json_survey *self, json_shape *shape)
+/* If the project is in UTC, a timestamp without a zone still names the same instant. */
+static const char *string_type(const json_inference *self, json_shape *shape)
 {
     if (shape->misfits != (AS_UUID | AS_TIME)) {
         return shape->misfits == AS_TIME ? "UUID" : "TIME";
@@ -274,7 +276,7 @@ static const char *string_type(const json_survey *self, json_shape *shape)
     return shape->drops_zone ? "TIMESTAMP" : moment_type(shape->moments);
 }
 
-static ingot_status settle_declared(json_survey *self, json_shape *shape)
+static ingot_status settle_declared(json_inference *self, json_shape *shape)
 {
     const ingot_column *settled = NULL;
     const seed_column *judge = shape->judge;
@@ -293,7 +295,7 @@ static ingot_status settle_declared(json_survey *self, json_shape *shape)
     return INGOT_OK;
 }
 
-static ingot_status settle(json_survey *self, json_shape *shape, bool is_inner)
+static ingot_status settle(json_inference *self, json_shape *shape, bool is_inner)
 {
     const unsigned kinds = shape->kinds & ~(1U << JSON_NULL);
     self->needs_copy |= shape->numbers.may_change || (shape->key != NULL && *shape->key == '\0');
@@ -322,7 +324,7 @@ static ingot_status settle(json_survey *self, json_shape *shape, bool is_inner)
     return INGOT_OK;
 }
 
-ingot_status json_survey_settle(json_survey *self)
+ingot_status json_inference_settle(json_inference *self)
 {
     /* Without a record, only the declaration can name the columns. */
     for (size_t i = 0; self->objects == 0 && i < self->declared->count; i++) {

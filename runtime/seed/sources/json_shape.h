@@ -49,7 +49,7 @@ struct json_shape {
     size_t last_seen; /* the object that last had this key */
 };
 
-typedef struct json_survey {
+typedef struct json_inference {
     ingot_scope *scope;
     const ingot_columns *declared;
     bool in_utc;
@@ -58,12 +58,12 @@ typedef struct json_survey {
     size_t objects;
     ingot_buffer scratch;
     bool needs_copy; /* once settled: a reader that goes through doubles would change a value */
-} json_survey;
+} json_inference;
 
-json_survey *json_survey_new(ingot_scope *scope, const ingot_columns *declared, bool in_utc);
-ingot_status json_survey_observe(json_survey *self, const json_token *record);
-ingot_status json_survey_settle(json_survey *self);
+json_inference *json_inference_new(ingot_scope *scope, const ingot_columns *declared, bool in_utc);
+ingot_status json_inference_observe(json_inference *self, const json_token *record);
+ingot_status json_inference_settle(json_inference *self);
 
 /* The field that has this key in any letter case, or NULL. `position` is the likely one. */
-json_shape *json_survey_find(json_survey *self, const json_shape *object, const char *key,
-                             size_t position);
+json_shape *json_inference_find(json_inference *self, const json_shape *object, const char *key,
+                                size_t position);

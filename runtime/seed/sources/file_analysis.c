@@ -1,4 +1,4 @@
-#include "seed/sources/judgement.h"
+#include "seed/sources/file_analysis.h"
 
 #include "base/text.h"
 
@@ -7,7 +7,7 @@ static bool is_packed(const char *file)
     return text_ends_with(file, ".gz") || text_ends_with(file, ".zst");
 }
 
-bool judgement_has_odd_packing(const judgement *self)
+bool file_analysis_has_odd_packing(const file_analysis *self)
 {
     bool found = false;
     for (size_t i = 0; i < self->given->files.count; i++) {
@@ -17,7 +17,8 @@ bool judgement_has_odd_packing(const judgement *self)
     return found;
 }
 
-ingot_status judgement_visit_files(const judgement *self, file_visitor visit, void *argument)
+ingot_status file_analysis_visit_files(const file_analysis *self, file_visitor visit,
+                                       void *argument)
 {
     ingot_status status = INGOT_OK;
     for (size_t i = 0; i < self->given->files.count && status == INGOT_OK; i++) {
