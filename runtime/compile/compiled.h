@@ -84,6 +84,7 @@ struct node {
     bool is_custom;          /* a plugin that is not built in materializes it */
     uint32_t traits;
     bool immediate;
+    const char *watermark_column; /* NULL unless its materialization keeps a watermark */
 
     const endpoint *endpoint; /* where its relation is */
     const endpoint *engine;   /* where its query runs */

@@ -33,9 +33,46 @@ static const char *find_flawed_option(ingot_scope *scope, const ingot_option *ta
     return NULL;
 }
 
+static const ingot_flag *next_flag(const ingot_flag *entry)
+{
+    return (const ingot_flag *)((const char *)entry + entry->size);
+}
+
+static const char *find_flawed_flag(ingot_scope *scope, const ingot_flag *table)
+{
+    for (const ingot_flag *entry = table; entry != NULL && entry->name != NULL;
+         entry = next_flag(entry)) {
+        const char *name = entry->name;
+        const char *flaw = NULL;
+        if (!INGOT_HAS(entry, help) || entry->type < 0 || entry->type > INGOT_FLAG_INTEGER) {
+            flaw = "that INGOT_FLAG did not make";
+        } else if (name[0] < 'a' ||
+                   name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")] != '\0') {
+            flaw = "that is not a lower-case letter followed by letters, digits and hyphens";
+        } else if ((entry->traits & (INGOT_FOR_BUILD | INGOT_FOR_REFRESH)) == 0) {
+            flaw = "with neither INGOT_FOR_BUILD nor INGOT_FOR_REFRESH";
+        }
+        if (flaw != NULL) {
+            return ingot_format(scope, "has a flag \"%s\" %s", name, flaw);
+        }
+    }
+    return NULL;
+}
+
+declared_flags descriptor_list_flags(ingot_scope *scope, const ingot_materialization *self)
+{
+    declared_flags flags = {0};
+    for (const ingot_flag *entry = self->flags; entry != NULL && entry->name != NULL;
+         entry = next_flag(entry)) {
+        INGOT_PUSH(scope, flags, INGOT_CLONE(scope, ingot_flag, entry));
+    }
+    return flags;
+}
+
 static const char *check_materialization(ingot_scope *scope, const ingot_materialization *self)
 {
     const char *flaw = find_unmet(scope, &REQUIRE(materialize), 1);
+    flaw = flaw != NULL ? flaw : find_flawed_flag(scope, self->flags);
     return flaw != NULL ? flaw : find_flawed_option(scope, self->options);
 }
 

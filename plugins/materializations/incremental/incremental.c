@@ -84,6 +84,12 @@ static ingot_status plan_incremental(ingot_ctx *ctx, ingot_plan *plan)
     return following_find_update(ctx, &model, &next, ctx->existing, &route);
 }
 
+static const ingot_flag flags[] = {
+    INGOT_FLAG("max-microbatches", INGOT_FLAG_COUNT, .traits = INGOT_FOR_BUILD, .value = "N",
+               .help = "the most batches that one model may run"),
+    INGOT_END_OF_FLAGS,
+};
+
 static const ingot_materialization incremental = {
     .size = sizeof incremental,
     .name = "incremental",
@@ -96,6 +102,7 @@ static const ingot_materialization incremental = {
     .plan = plan_incremental,
     .shape = shape_incremental,
     .sample_header = "incremental_strategy merge",
+    .flags = flags,
 };
 
 static const ingot_materialization *const materializations[] = {&incremental, NULL};

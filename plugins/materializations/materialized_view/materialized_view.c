@@ -169,6 +169,7 @@ static ingot_status validate_view(ingot_definition *model)
 
     const char *text = ingot_get_text(options, "refresh_schedule", NULL);
     schedule parsed;
+    model->traits |= text != NULL ? INGOT_SCHEDULED : 0;
     return text == NULL ? INGOT_OK
                         : schedule_parse(model->scope, text,
                                          ingot_place_of(options, "refresh_schedule"), &parsed);
@@ -187,16 +188,23 @@ static const ingot_option options[] = {
     INGOT_END_OF_OPTIONS,
 };
 
+static const ingot_flag flags[] = {
+    INGOT_FLAG("verify", INGOT_FLAG_SWITCH, .traits = INGOT_FOR_REFRESH,
+               .help = "compare each view with its query"),
+    INGOT_END_OF_FLAGS,
+};
+
 static const ingot_materialization materialized_view = {
     .size = sizeof materialized_view,
     .name = "materialized_view",
     .summary = "A stored query that is kept fresh, by recomputing only what changed.",
     .options = options,
-    .traits = INGOT_TAKES_EXPECTATIONS,
+    .traits = INGOT_TAKES_EXPECTATIONS | INGOT_REFRESHABLE,
     .needs = INGOT_CAN_QUERY,
     .materialize = materialize_view,
     .validate = validate_view,
     .plan = plan_view,
+    .flags = flags,
 };
 
 static const ingot_materialization *const materializations[] = {&materialized_view, NULL};

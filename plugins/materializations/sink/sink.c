@@ -203,6 +203,7 @@ static ingot_status validate_sink(ingot_definition *model)
     model->table = ingot_get_text(model->options, "table", NULL);
     model->needs |= chosen.needs;
     model->traits |= chosen.traits;
+    model->watermark_column = ingot_get_text(chosen.options, "watermark_column", NULL);
     return INGOT_OK;
 }
 

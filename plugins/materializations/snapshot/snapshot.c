@@ -256,6 +256,12 @@ static ingot_status validate_snapshot(ingot_definition *model)
     return check_times(model, &history);
 }
 
+static const ingot_flag flags[] = {
+    INGOT_FLAG("allow-snapshot-schema-change", INGOT_FLAG_SWITCH, .traits = INGOT_FOR_BUILD,
+               .help = "confirm changing a snapshot's columns"),
+    INGOT_END_OF_FLAGS,
+};
+
 static const ingot_materialization snapshot = {
     .size = sizeof snapshot,
     .name = "snapshot",
@@ -268,6 +274,7 @@ static const ingot_materialization snapshot = {
     .plan = plan_snapshot,
     .shape = shape_snapshot,
     .sample_header = "snapshot_strategy check, check_columns [*], snapshot_full_refresh allow",
+    .flags = flags,
 };
 
 static const ingot_materialization *const materializations[] = {&snapshot, NULL};

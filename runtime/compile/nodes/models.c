@@ -214,6 +214,7 @@ static void validate(compiler *self, draft *made)
         made->valid = compiler_check(self, error_locate(self->scope, status, model->place));
     }
     model->traits = described.traits;
+    model->watermark_column = described.watermark_column;
     model->immediate = is_immediate(self, made, described.traits);
     made->needs = described.needs;
     if (described.catalog != NULL) {

@@ -227,6 +227,11 @@ enum {
      * another materialization discards its rows only under --full-refresh. */
     INGOT_ACCUMULATES = 1U << 8,
     INGOT_NEVER_REBUILT = 1U << 9, /* nothing may replace its table while that has rows */
+    /* The next two are since ABI 1.1. `ingot refresh` builds the models that have this one. */
+    INGOT_REFRESHABLE = 1U << 10,
+    /* `ingot refresh --due` and `--watch` first call `plan`, with `due` in ctx->arguments. They
+     * build the model unless `plan` reports a `due_in_seconds` above 0. */
+    INGOT_SCHEDULED = 1U << 11,
 };
 
 /* A model at compile time, after its options were checked one by one. */
@@ -249,6 +254,10 @@ typedef struct ingot_definition {
     const char *catalog; /* the destination's connection; NULL for the target's */
     const char *schema;  /* NULL for the model's */
     const char *table;   /* NULL for the model's alias or name */
+    /* Since ABI 1.1. If set, `ingot watermark` shows and moves the model's watermark on this
+     * column. It is the text at watermarks.<model>.value in ingot_state, and absent after a reset.
+     */
+    const char *watermark_column;
 } ingot_definition;
 
 /* What a build would do. Further facts, such as a window, go through ingot_report. */
@@ -260,6 +269,48 @@ typedef struct ingot_plan {
     const char *reason; /* may be NULL */
     bool replaces;      /* a new relation takes the destination's place */
 } ingot_plan;
+
+/* What a command-line flag takes. */
+enum {
+    INGOT_FLAG_SWITCH = 0, /* no value: it reads as true */
+    INGOT_FLAG_TEXT = 1,
+    INGOT_FLAG_TIME = 2,  /* a date or a time, as text */
+    INGOT_FLAG_COUNT = 3, /* a whole number above 0 */
+    INGOT_FLAG_INTEGER = 4,
+};
+
+/* Traits of a command-line flag. It needs at least one of the first two. */
+enum {
+    INGOT_FOR_BUILD = 1U << 0,   /* `ingot build` and `ingot plan` take it */
+    INGOT_FOR_REFRESH = 1U << 1, /* `ingot refresh` takes it */
+    /* It decides which rows are written, so `build --retry` repeats it. */
+    INGOT_CHOOSES_ROWS = 1U << 2,
+};
+
+/*
+ * A command-line flag of a materialization, since ABI 1.1. The host checks its value and puts it in
+ * ctx->arguments. A table is an array of these that ends with INGOT_END_OF_FLAGS:
+ *
+ *     INGOT_FLAG("row-limit", INGOT_FLAG_COUNT, .traits = INGOT_FOR_BUILD, .help = "the most
+ * rows"),
+ */
+typedef struct ingot_flag {
+    size_t size;
+    const char *name; /* lower-case letters, digits and hyphens, without the leading -- */
+    int32_t type;
+    uint32_t traits;
+    const char *value; /* what --help calls the value, such as "N"; may be NULL */
+    const char *help;  /* may be NULL */
+} ingot_flag;
+
+#define INGOT_FLAG(flag_name, flag_type, ...)                                                      \
+    {                                                                                              \
+        .size = sizeof(ingot_flag), .name = (flag_name), .type = (flag_type), __VA_ARGS__          \
+    }
+#define INGOT_END_OF_FLAGS                                                                         \
+    {                                                                                              \
+        .size = sizeof(ingot_flag)                                                                 \
+    }
 
 typedef struct ingot_materialization {
     size_t size;
@@ -281,6 +332,7 @@ typedef struct ingot_materialization {
     /* The header keys that `ingot plugin test` needs to use it on a query with the columns `id`
      * (the unique_key), `label`, `amount` and `updated_at`, as a header would say them. */
     const char *sample_header;
+    const ingot_flag *flags; /* its own command-line flags; since ABI 1.1 */
 } ingot_materialization;
 
 /* Reading */
