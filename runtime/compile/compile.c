@@ -243,7 +243,7 @@ const compiled_project *compile_project(ingot_scope *scope, const compile_reques
     if (endpoints_bind(&self)) {
         compile_nodes(&self);
     }
-    /* A bad default has been met by every model under it. */
+    /* A bad default has been reported once for every model that inherits it. */
     diagnostics_tidy(found, scope);
     return found->errors.count == 0 ? compiled : NULL;
 }

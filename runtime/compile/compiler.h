@@ -6,10 +6,10 @@
 
 /* An audit that reads other nodes. It is kept here until it is known whether that closes a
  * cycle. */
-typedef struct reaching_audit {
+typedef struct cross_audit {
     audit *audit;
     mention_list mentions;
-} reaching_audit;
+} cross_audit;
 
 /* A node while it is being compiled. Until the graph is sorted, `node.index` is its place in
  * `compiler.drafts`. */
@@ -25,7 +25,7 @@ typedef struct draft {
     ingot_values column_audits; /* for each of `node.columns`, its list of audits or NULL */
     mention_list parents;
     mention_list reads; /* the mentions in its query and its expectations */
-    INGOT_LIST(reaching_audit) reaching_audits;
+    INGOT_LIST(cross_audit) cross_audits;
     bool holds_secret; /* in its query or its expectations */
     ingot_place secret_place;
     size_t inlined_length; /* what inlined sources add to its query, and how deeply they nest */

@@ -22,7 +22,8 @@ const char *logic_mask(ingot_scope *scope, const ingot_names *hidden, const char
     return text;
 }
 
-/* A call is written with its schema, and is no hole. */
+/* Finds the function that a call names. In a template a call is plain text with a schema, not a
+ * hole. */
 static const node *function_at(ingot_token token, const node_list *reads)
 {
     for (size_t i = 0; token.kind == INGOT_TOKEN_QUOTED_NAME && i < reads->count; i++) {
@@ -81,7 +82,7 @@ uint64_t logic_hash(ingot_scope *scope, const node *subject)
         logic_add_code(&logic, function->arguments.items[i]->type);
     }
     logic_add_code(&logic, function != NULL ? function->returns : "");
-    /* Which files a source reads is a matter of data. */
+    /* The files that a source reads count as data, not as logic. */
     if (subject->query != NULL &&
         (subject->kind != NODE_SOURCE || ingot_get(subject->header, "path") == NULL)) {
         logic_add_sql(&logic, subject, subject->query);

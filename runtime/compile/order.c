@@ -51,11 +51,11 @@ static void link_audits(const compiler *self, draft *made, const graph_order *or
                         const graph_order *with_audits)
 {
     const size_t index = made->node.index;
-    for (size_t i = 0; i < made->reaching_audits.count; i++) {
-        const reaching_audit *reaching = &made->reaching_audits.items[i];
-        audit *checked = reaching->audit;
-        for (size_t j = 0; j < reaching->mentions.count; j++) {
-            const mention *other = &reaching->mentions.items[j];
+    for (size_t i = 0; i < made->cross_audits.count; i++) {
+        const cross_audit *crossing = &made->cross_audits.items[i];
+        audit *checked = crossing->audit;
+        for (size_t j = 0; j < crossing->mentions.count; j++) {
+            const mention *other = &crossing->mentions.items[j];
             if (with_audits->component[other->named->index] != with_audits->component[index] ||
                 order->position[other->named->index] < order->position[index]) {
                 INGOT_PUSH(self->scope, made->parents, *other);
@@ -105,8 +105,8 @@ bool order_nodes(compiler *self)
     if (cycles.count == 0) {
         for (size_t i = 0; i < self->drafts.count; i++) {
             const draft *made = self->drafts.items[i];
-            for (size_t j = 0; j < made->reaching_audits.count; j++) {
-                add_edges(&edges, made, &made->reaching_audits.items[j].mentions);
+            for (size_t j = 0; j < made->cross_audits.count; j++) {
+                add_edges(&edges, made, &made->cross_audits.items[j].mentions);
             }
         }
         const graph_order with_audits = graph_sort(&edges);

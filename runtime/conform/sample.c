@@ -76,8 +76,8 @@ static void put_empty(ingot_scope *scope, ingot_value *header, const char *key, 
     ingot_put(scope, header, key, ingot_new_value(scope, type));
 }
 
-/* Hooks and other endpoints would reach beyond the scratch schemas, and the model's own audits may
- * not hold for a part of its input. */
+/* Copies a definition without its hooks, connections and audits. The first two could touch things
+ * outside the scratch schemas, and the audits may not hold for a part of the input. */
 static definition *isolate(ingot_scope *scope, const definition *original, const char *schema)
 {
     definition *moved = copy_definition(scope, original);

@@ -12,7 +12,7 @@ static ingot_status build_and_observe(harness *self, const char *which, observat
     return seen->has_working ? harness_object(self, "%s left working relations", which) : INGOT_OK;
 }
 
-/* For what a materialization may turn down, as long as that changes nothing. */
+/* Runs a build that the materialization may refuse, as long as the refusal changes nothing. */
 static ingot_status build_or_refuse(harness *self, build_options options, observation *after)
 {
     observation before;
@@ -149,7 +149,8 @@ static ingot_status awkward_names(harness *self)
     return build_twice_as(self, "Odd \"name\"; it's 100% é.x");
 }
 
-/* Two names of the greatest length that differ in their last byte must not share anything. */
+/* Builds two models whose names have the greatest length and differ only in the last byte. They
+ * must not collide. */
 static ingot_status longest_names(harness *self)
 {
     const size_t limit = self->connection->engine->name_limit;
@@ -194,7 +195,7 @@ static ingot_status failing_audit(harness *self)
     return fail_audit(self);
 }
 
-/* Builds again, plainly and with --full-refresh, and has `verify` look after each. */
+/* Builds again, first plainly and then with --full-refresh, and calls `verify` after each. */
 static ingot_status rebuild_under(harness *self, const char *statement,
                                   ingot_status (*verify)(harness *self, const observation *seen))
 {
@@ -256,7 +257,7 @@ static ingot_status grant(harness *self)
         self->remark = "the model's header asks for other grants to be dropped";
         return INGOT_OK;
     }
-    /* No other role may enter the scratch schema, so this opens nothing. */
+    /* This grant exposes nothing, since no other role may use the scratch schema. */
     return rebuild_under(self, "GRANT SELECT ON %s TO PUBLIC", verify_grant);
 }
 

@@ -11,10 +11,11 @@
 
 enum { LONGEST_QUOTED = 60, SAMPLED_VALUES = 100 };
 
-/* No integer of so few digits is past any type. */
+/* An integer of at most so many digits fits in 32 bits, so its range needs no check. */
 enum { SMALL_INTEGER = 9 };
 
-/* What the values may still be. A number is read with either decimal mark until one fails. */
+/* The types that the values may still have. Numbers are read with both decimal marks until one
+ * fails. */
 enum { AS_BOOLEAN = 1, AS_MOMENT = 2, AS_POINTED = 4, AS_COMMAED = 8 };
 enum { AS_TIME = 16, AS_ORDERED_DATE = 32 }; /* in a source alone */
 enum { AS_NUMBER = AS_POINTED | AS_COMMAED };
@@ -36,7 +37,7 @@ typedef struct number_range {
     bool fractional;
     bool has_mark;
     bool grouped;
-    bool punctuated; /* its groups are parted by what a list or an address also has */
+    bool punctuated; /* its digits are in groups, as those of an IP address are too */
     bool spaced;     /* or by plain spaces, as those of a telephone number are */
     bool past_integer;
     bool past_bigint;
@@ -69,10 +70,10 @@ struct seed_column {
     date_order order;
     unsigned truths; /* a bit for each of truth_words */
     version_signs versions;
-    example version; /* the first value that a number would take for another version */
+    example version; /* the first value, such as 3.10, that loses a zero as a number */
     example undated; /* the first that needs a date_format */
     example marked;  /* the first value with a point, a comma or groups */
-    example misfit;  /* the first that left no candidate */
+    example misfit;  /* the first value that ruled out the last type but text */
     int sampled;     /* of the first values; and how many of them resemble each kind */
     int like_numbers;
     int like_moments;
@@ -150,7 +151,8 @@ static const char *excerpt(ingot_scope *scope, csv_field field)
                           LONGEST_QUOTED);
 }
 
-/* Whether a plain integer is past `limit`, which is the greatest of its type in digits. */
+/* Whether a plain integer is beyond `limit`, which is its type's greatest value, written in
+ * digits. */
 static bool exceeds(csv_field field, const numeral *number, const char *limit)
 {
     const int64_t width = (int64_t)strlen(limit);
@@ -273,7 +275,7 @@ static void sample(seed_column *self, csv_field field)
     }
 }
 
-/* Most values of most files: a column of numbers takes one without a closer look. */
+/* This is the fast path for the commonest value, a small integer in a column of numbers. */
 static bool observe_small_integer(seed_column *self, csv_field field)
 {
     if ((self->candidates & ~(unsigned)AS_NUMBER) != 0 || field.length > SMALL_INTEGER ||
@@ -293,7 +295,7 @@ static bool observe_small_integer(seed_column *self, csv_field field)
     return true;
 }
 
-/* A seed takes only the first two. */
+/* A seed accepts only the first two words. A source accepts all of them. */
 static const char *const truth_words[] = {"true", "false", "yes", "no", "t", "f"};
 enum { PLAIN_TRUTHS = 0x7, LETTER_TRUTHS = 0x30 };
 
@@ -389,7 +391,7 @@ ingot_status seed_column_observe(seed_column *self, csv_field field, ingot_place
     return observe_small_integer(self, field) ? INGOT_OK : observe_closely(self, field, place);
 }
 
-/* Between commas, "1,2" is as likely a list as a number. */
+/* In a comma-separated file, "1,2" is as likely a list as a number. */
 static bool may_guess_commas(const seed_column *self, mark_evidence evidence)
 {
     return self->declared != UNDECLARED || !evidence.between_commas;
@@ -419,10 +421,11 @@ bool seed_column_is_typed(const seed_column *self)
     return self->declared == UNDECLARED && self->has_values && self->candidates != 0;
 }
 
-/* Every value with a mark is like 1,234 or 1.234, which either reading takes. */
+/* Chooses the decimal mark when the values cannot tell, because all look like 1,234 or 1.234. */
 static ingot_status choose_between_marks(seed_column *self, mark_evidence evidence)
 {
-    /* Spreadsheets write semicolons in just those countries where a point parts thousands. */
+    /* Spreadsheets write semicolons in exactly those countries where a point separates
+     * thousands. */
     const bool points_may_group =
         evidence.proven == ',' || (evidence.proven == 0 && evidence.between_semicolons);
     if (!self->commaed.has_mark && !(self->pointed.has_mark && points_may_group)) {

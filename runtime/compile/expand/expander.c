@@ -134,7 +134,7 @@ static const char *expand_macro(scan *self, const char *at)
         return NULL;
     }
     const ingot_place place = scan_replace(self, at, strchr(at, '('));
-    macro_call call = {at, self->places, self->piece->arguments, self->piece->rehearsal};
+    macro_call call = {at, self->places, self->piece->arguments, self->piece->dry_run};
     const char *sql = NULL;
     const ingot_status status = macros_expand(&self->expander->macros, &call, &sql);
     scan_check(self, status);
@@ -169,7 +169,7 @@ static bool opens_jinja(const char *at)
     return word.kind == INGOT_TOKEN_WORD && !token_is(lexer_next_code(token_end(word)), ":");
 }
 
-/* Reports what comes along when SQL is pasted from a page or another tool, and returns its end. */
+/* Reports markup that was pasted with the SQL from a page or another tool, and returns its end. */
 static const char *refuse_markup(scan *self, const char *at)
 {
     ingot_scope *scope = self->expander->scope;
@@ -215,7 +215,7 @@ static void run_scan(scan *self)
 {
     const char *at = self->text;
     while (*at != '\0' && scan_goes_on(self)) {
-        /* Before the lexer, which would take an escaped "$${" for a dollar quote. */
+        /* This comes before the lexer, which would take an escaped "$${" for a dollar quote. */
         const char *end = *at == '$' ? interpolate_dollar(self, at) : NULL;
         if (end != NULL) {
             self->previous = (ingot_token){.kind = INGOT_TOKEN_NUMBER};
@@ -265,7 +265,7 @@ static bool expand(expander *self, expansion *piece, template_list *statements)
                template_split(self->scope, template_finish(&output.writer), statements));
 }
 
-/* Only a model's query is rendered later with values for these. */
+/* Refuses placeholders and cursor bounds. Only a model's query is given values for them later. */
 static ingot_status refuse_open_spots(ingot_scope *scope, const expansion *piece,
                                       const sql_template *sql)
 {

@@ -39,7 +39,7 @@ typedef struct expansion {
     ingot_place usage;             /* in an audit: where the header lists it */
     const ingot_map *arguments;    /* in an audit: what @name stands for, with `column` */
     const ingot_map *placeholders; /* in a model's query: those of its header */
-    bool rehearsal; /* checks an unused audit: arguments are NULL, and no macro runs */
+    bool dry_run; /* checks an unused audit: arguments are NULL, and no macro runs */
 
     /* The rest are results, which are set even if the expansion fails. */
     mention_list mentions;

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "sql/literal.h"
 
-/* The string or quoted name that a form stands in. */
+/* The string or quoted name that a variable appears inside. */
 typedef struct enclosure {
     char quote;       /* doubled when a value has it; 0 between dollar quotes */
     bool backslashes; /* an E'' string */
@@ -16,7 +16,8 @@ static ingot_scope *scope_of(const scan *self)
     return self->expander->scope;
 }
 
-/* A value as SQL: a list gives its items with commas, and a map its JSON. */
+/* Writes a value as SQL. A list becomes its items with commas between them, and a map becomes
+ * JSON. */
 static const char *render(ingot_scope *scope, const ingot_value *value, bool quoted)
 {
     if (value->type == INGOT_SEQUENCE) {
@@ -108,7 +109,7 @@ static const char *substitute(scan *self, const char *start, const char *end, co
     return end;
 }
 
-/* The "}" of the `${...}` at `at` if all between could be a name, or NULL. */
+/* Returns the "}" that closes the `${` at `at`, or NULL unless the text between could be a name. */
 static const char *find_brace(const char *at)
 {
     const char *end = at + 2;
@@ -156,7 +157,7 @@ static size_t var_name_length(const char *at)
                                            : length;
 }
 
-/* `@@` is also an operator, so a name that is no var is a mistake only where that cannot stand. */
+/* `@@` is also an operator, so an unknown name is an error only where no operator could stand. */
 static const char *var(scan *self, const char *at, const enclosure *within)
 {
     const bool quoted = within == NULL && at[2] == '\'';
@@ -203,8 +204,8 @@ const char *interpolate_at_signs(scan *self, const char *at)
     return at_signs(self, at, NULL);
 }
 
-/* Escaping cannot keep a value inside dollar quotes, nor after a backslash. So the string, which
- * was written from `start` on, must still be one token. */
+/* Checks that the string written from `start` on is still one token. A value could end it early
+ * inside dollar quotes or after a backslash, where escaping does not help. */
 static ingot_status check_enclosed(scan *self, ingot_token token, size_t start, ingot_place place)
 {
     const ingot_buffer *written = &self->output->writer.text;
@@ -304,7 +305,7 @@ const char *interpolate_audit_argument(scan *self, const char *at, argument_sql 
     } else if (self->nested || macros_called_name(scope, at) != NULL ||
                (at > self->text && strchr("<^", at[-1]) != NULL)) {
         return NULL;
-    } else if (self->piece->rehearsal) {
+    } else if (self->piece->dry_run) {
         write_value(self, &(ingot_value){0}, false, NULL, scan_replace(self, at, end));
     } else {
         const ingot_place used = scan_replace(self, at, end);

@@ -207,7 +207,7 @@ static ingot_status parse_call(parser *self, const char *name, ingot_value **res
     bool has_comma = false;
     self->call->at = opening;
     INGOT_TRY(parse_items(self, call, &has_comma));
-    const ingot_status status = self->call->rehearsal
+    const ingot_status status = self->call->dry_run
                                     ? rehearse(self->macros, name, result)
                                     : run(self->macros, name, &call->items, result, is_sql);
     error_locate(self->scope, status, place);
@@ -264,7 +264,7 @@ static ingot_status parse_audit_argument(parser *self, ingot_value **value)
     if (*value == NULL && arguments != NULL && strcmp(name, "relation") == 0) {
         *value = ingot_new_text(self->scope, "@relation");
     }
-    if (*value == NULL && self->call->rehearsal && length > 0) {
+    if (*value == NULL && self->call->dry_run && length > 0) {
         *value = ingot_new_value(self->scope, INGOT_NULL);
     }
     if (*value == NULL) {

@@ -27,7 +27,7 @@ typedef struct macro_call {
     const char *at; /* in: the "@"; out: just after the call, or wherever it failed */
     place_tracker places;
     const ingot_map *audit_arguments; /* what `@name` may stand for in its arguments, or NULL */
-    bool rehearsal;                   /* the call is only checked, and gives NULL */
+    bool dry_run;                     /* the call is only checked, and gives NULL */
     size_t added;                     /* out: the bytes that vars added to its arguments */
 } macro_call;
 

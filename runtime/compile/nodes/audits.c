@@ -146,7 +146,7 @@ static ingot_status read_usage(ingot_scope *scope, const ingot_value *item, cons
     return INGOT_OK;
 }
 
-/* The usage's own setting, then that of the audit's file, then the project's. */
+/* Looks for a setting where the audit is used, then in the audit's file, then in the project. */
 static const char *setting(const compiler *self, const ingot_value *arguments,
                            const ingot_value *file_header, const char *key, const char *project_key)
 {
@@ -156,7 +156,8 @@ static const char *setting(const compiler *self, const ingot_value *arguments,
     return ingot_get_text(arguments, key, ingot_get_text(file_header, key, fallback));
 }
 
-/* An audit that judges the relation as a whole would misjudge a delta, so it must ask for one. */
+/* An audit of the relation as a whole would be wrong on a delta, so it runs on one only if it asks
+ * to. */
 static audit *new_audit(const compiler *self, audit_kind kind, const usage *used,
                         const ingot_value *file_header, bool judges_whole)
 {
@@ -182,14 +183,14 @@ static audit *new_audit(const compiler *self, audit_kind kind, const usage *used
 static void attach(compiler *self, draft *owner, audit *made, const mention_list *mentions)
 {
     ingot_scope *scope = self->scope;
-    reaching_audit reaching = {made};
+    cross_audit crossing = {made};
     ingot_map *seen = mentions->count == 0 ? NULL : ingot_new_map(scope);
     for (size_t i = 0; i < mentions->count; i++) {
         const node *named = mentions->items[i].named;
         if (named == &owner->node) {
             continue;
         }
-        INGOT_PUSH(scope, reaching.mentions, mentions->items[i]);
+        INGOT_PUSH(scope, crossing.mentions, mentions->items[i]);
         if (named->kind != NODE_FUNCTION && ingot_map_get(scope, seen, named->name) == NULL) {
             ingot_map_put(scope, seen, named->name, named);
             INGOT_PUSH(scope, made->inputs, named);
@@ -198,8 +199,8 @@ static void attach(compiler *self, draft *owner, audit *made, const mention_list
     if (made->sql != NULL) {
         made->sql = expander_relink(&self->expander, made->sql, &owner->node);
     }
-    if (reaching.mentions.count > 0) {
-        INGOT_PUSH(scope, owner->reaching_audits, reaching);
+    if (crossing.mentions.count > 0) {
+        INGOT_PUSH(scope, owner->cross_audits, crossing);
     }
     INGOT_PUSH(scope, owner->node.audits, made);
 }
@@ -363,7 +364,8 @@ void audits_read(compiler *self, draft *made)
     add_audits(self, made, draft_entry(made, "audits", INGOT_SEQUENCE), NULL);
 }
 
-/* Its users may be disabled together with what it reads, or belong to another environment. */
+/* Such an error is no mistake in an unused audit. The models that use it may be disabled along with
+ * what it reads, or belong to another environment. */
 static bool depends_on_use(const ingot_error *error)
 {
     return ingot_equal(error->code, "disabled_reference") ||
@@ -378,7 +380,7 @@ static void rehearse(compiler *self, const definition *file)
     expansion piece = expansion_of_body(file, "the audit");
     piece.audited = &nobody;
     piece.arguments = ingot_new_map(scope);
-    piece.rehearsal = true;
+    piece.dry_run = true;
     error_list *errors = &self->found->errors;
     size_t kept = errors->count;
     expand_one(&self->expander, &piece);
