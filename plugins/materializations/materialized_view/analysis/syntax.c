@@ -4,7 +4,7 @@
  */
 #include "analysis/syntax.h"
 
-#include <strings.h>
+#include <ingot/tokens.h>
 
 const char *syntax_string(const ingot_value *node)
 {
@@ -50,79 +50,45 @@ bool syntax_same(const ingot_value *left, const ingot_value *right)
     return true;
 }
 
-/* Reads tokens, skipping white space and keeping count of brackets. */
-typedef struct reader {
-    ingot_scope *scope;
-    const char *query;
-    span token;
-    int32_t kind;
-    int depth; /* after the token */
-} reader;
-
-static reader read_from(ingot_scope *scope, const char *query, size_t start)
+static size_t offset_after(const char *query, ingot_token token)
 {
-    return (reader){.scope = scope, .query = query, .token = {start, start}};
+    return (size_t)(ingot_token_end(token) - query);
 }
 
-static bool at_symbol(const reader *self, const char *symbols)
+/* Canonical form has keywords in capitals, and quotes any name that has one. */
+static bool at_keyword(const ingot_scanner *at, const char *choices)
 {
-    return self->kind == INGOT_TOKEN_SYMBOL &&
-           strchr(symbols, self->query[self->token.start]) != NULL;
+    return *at->token.start >= 'A' && *at->token.start <= 'Z' && ingot_at(at, choices);
 }
 
-static bool at_word(const reader *self, const char *word)
+static bool at_expression_end(const ingot_scanner *at)
 {
-    return self->kind == INGOT_TOKEN_WORD && self->token.end - self->token.start == strlen(word) &&
-           strncmp(self->query + self->token.start, word, strlen(word)) == 0;
-}
-
-static bool advance(reader *self)
-{
-    do {
-        const ingot_token token = ingot_next_token(self->scope, self->query + self->token.end);
-        self->kind = token.kind;
-        self->token = (span){self->token.end, self->token.end + token.length};
-    } while (self->kind == INGOT_TOKEN_SPACE);
-    self->depth += at_symbol(self, "([") - at_symbol(self, ")]");
-    return self->kind != INGOT_TOKEN_END;
-}
-
-static bool at_expression_end(const reader *self)
-{
-    static const char *const words[] = {"AND",    "AS",    "FROM",  "WHERE",     "GROUP", "HAVING",
-                                        "WINDOW", "ORDER", "UNION", "INTERSECT", "EXCEPT"};
-    for (size_t i = 0; self->depth == 0 && i < INGOT_COUNT(words); i++) {
-        if (at_word(self, words[i])) {
-            return true;
-        }
-    }
-    return self->depth < 0 || (self->depth == 0 && at_symbol(self, ",;"));
+    return at->depth == 0 &&
+           (ingot_at(at, ") ] , ;") ||
+            at_keyword(at, "and as from where group having window order union intersect except"));
 }
 
 span syntax_span(ingot_scope *scope, const char *query, size_t start)
 {
-    reader tokens = read_from(scope, query, start);
-    span whole = {start, start};
-    while (advance(&tokens) && !at_expression_end(&tokens)) {
-        if (at_word(&tokens, "WITHIN")) {
-            advance(&tokens); /* that GROUP starts no clause */
+    ingot_scanner at = ingot_scan(scope, query + start);
+    for (; ingot_scanning(&at) && !at_expression_end(&at); ingot_advance(&at)) {
+        if (at_keyword(&at, "within")) {
+            ingot_advance(&at); /* that GROUP starts no clause */
         }
-        whole.end = tokens.token.end;
     }
-    return whole;
+    return (span){start, offset_after(query, at.previous)};
 }
 
 /* Where the inside of the span starts if one pair of brackets holds all of it; otherwise 0. */
 static size_t unbracket(ingot_scope *scope, const char *query, span whole)
 {
-    reader tokens = read_from(scope, query, whole.start);
-    if (!advance(&tokens) || !at_symbol(&tokens, "(")) {
+    ingot_scanner at = ingot_scan(scope, query + whole.start);
+    if (!ingot_accept(&at, "(")) {
         return 0;
     }
-    const size_t inside = tokens.token.end;
-    while (tokens.depth > 0 && advance(&tokens)) {
-    }
-    return tokens.token.end == whole.end ? inside : 0;
+    const size_t inside = offset_after(query, at.previous);
+    ingot_skip_to(&at, ")");
+    return offset_after(query, at.token) == whole.end ? inside : 0;
 }
 
 /* A mix of AND and OR is always bracketed apart, so an AND outside brackets joins conjuncts. */
@@ -130,21 +96,20 @@ static void split(ingot_scope *scope, const char *query, span whole, span_list *
 {
     const size_t inside = unbracket(scope, query, whole);
     span part = syntax_span(scope, query, inside > 0 ? inside : whole.start);
-    reader next = read_from(scope, query, part.end);
+    ingot_scanner next = ingot_scan(scope, query + part.end);
     if (inside > 0 && part.end + 1 == whole.end && unbracket(scope, query, part) > 0) {
         split(scope, query, part, parts); /* ON adds a second pair */
         return;
     }
-    if (inside == 0 || !advance(&next) || !at_word(&next, "AND")) {
+    if (inside == 0 || !at_keyword(&next, "and")) {
         INGOT_PUSH(scope, *parts, whole);
         return;
     }
     split(scope, query, part, parts);
-    while (at_word(&next, "AND")) {
-        part = syntax_span(scope, query, next.token.end);
+    while (at_keyword(&next, "and")) {
+        part = syntax_span(scope, query, offset_after(query, next.token));
         split(scope, query, part, parts);
-        next = read_from(scope, query, part.end);
-        advance(&next);
+        next = ingot_scan(scope, query + part.end);
     }
 }
 
@@ -169,11 +134,7 @@ span_list syntax_conjuncts(ingot_scope *scope, const char *query, const ingot_va
 
 span syntax_reference_span(ingot_scope *scope, const char *query, size_t start)
 {
-    reader tokens = read_from(scope, query, start);
-    advance(&tokens);
-    while (query[tokens.token.end] == '.') {
-        advance(&tokens);
-        advance(&tokens);
-    }
-    return (span){start, tokens.token.end};
+    ingot_scanner at = ingot_scan(scope, query + start);
+    ingot_skip_qualifiers(&at);
+    return (span){start, offset_after(query, at.token)};
 }
