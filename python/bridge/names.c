@@ -1,10 +1,9 @@
 /*
- * Python code joins names and suffixes as text. An engine reads "m"."log"_old as the table m.log
- * with an alias, even in a DELETE, and it may cut a long name back to the one that it was made
- * from.
+ * Python code often appends a suffix to a quoted name. An engine reads "m"."log"_old as the table
+ * m.log with an alias, even in a DELETE. It may also cut a long name short, and so arrive at the
+ * name without the suffix. Both are refused.
  *
- * Leaving the quotes off would serve only those models whose names need none, so the suffix of the
- * destination is moved inside them.
+ * The exception is a suffix on the destination, which is moved inside the quotes.
  */
 #include "names.h"
 
@@ -41,10 +40,10 @@ static ingot_status refuse_suffix(ingot_scope *scope, ingot_token name, ingot_to
                              "or a space before an alias or a keyword");
 }
 
-static ingot_status settle(const ingot_ctx *ctx, const char **sql)
+static ingot_status check_sql(const ingot_ctx *ctx, const char **sql)
 {
     ingot_scope *scope = ctx->scope;
-    ingot_buffer settled = ingot_new_buffer(scope);
+    ingot_buffer rewritten = ingot_new_buffer(scope);
     const char *copied = *sql;
     ingot_token token = ingot_next_token(scope, *sql);
     while (token.kind != INGOT_TOKEN_END) {
@@ -56,8 +55,8 @@ static ingot_status settle(const ingot_ctx *ctx, const char **sql)
             const char *joined =
                 ingot_format(scope, "%.*s%.*s%c", (int)token.length - 1, token.start,
                              (int)next.length, next.start, *token.start);
-            ingot_append_bytes(&settled, copied, (size_t)(token.start - copied));
-            ingot_append(&settled, joined);
+            ingot_append_bytes(&rewritten, copied, (size_t)(token.start - copied));
+            ingot_append(&rewritten, joined);
             copied = ingot_token_end(next);
             token = ingot_next_token(scope, joined);
             next = ingot_next_token(scope, copied);
@@ -68,19 +67,19 @@ static ingot_status settle(const ingot_ctx *ctx, const char **sql)
         token = next;
     }
     if (copied != *sql) {
-        ingot_append(&settled, copied);
-        *sql = settled.text;
+        ingot_append(&rewritten, copied);
+        *sql = rewritten.text;
     }
     return INGOT_OK;
 }
 
-ingot_status names_settle(const ingot_ctx *ctx, ingot_value *arguments)
+ingot_status names_check(const ingot_ctx *ctx, ingot_value *arguments)
 {
     static const char *const keys[] = {"sql", "relation", "origin", "source", "destination"};
     for (size_t i = 0; i < INGOT_COUNT(keys); i++) {
         const char *sql = ingot_get_text(arguments, keys[i], NULL);
         if (sql != NULL) {
-            INGOT_TRY(settle(ctx, &sql));
+            INGOT_TRY(check_sql(ctx, &sql));
             ingot_put_text(ctx->scope, arguments, keys[i], sql);
         }
     }

@@ -5,4 +5,4 @@
 
 /* Rewrites those of a request's arguments that are SQL, so that the destination with a suffix names
  * a relation beside it. Fails where the engine would take a name for another. */
-ingot_status names_settle(const ingot_ctx *ctx, ingot_value *arguments);
+ingot_status names_check(const ingot_ctx *ctx, ingot_value *arguments);

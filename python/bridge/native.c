@@ -66,7 +66,7 @@ static ingot_status answer(ingot_ctx *ctx, void *argument)
     if (arguments == NULL) {
         return INGOT_OK;
     }
-    INGOT_TRY(names_settle(ctx, arguments));
+    INGOT_TRY(names_check(ctx, arguments));
     request call = {ctx, &self->owner->staged, arguments};
     PyThreadState *released = PyEval_SaveThread();
     ingot_status status = self->handler->handle(&call);

@@ -1,4 +1,4 @@
-"""Lends other tools' import names to their projects. An installed package always wins."""
+"""Lets other tools' projects import those tools' modules. An installed package always wins."""
 
 from __future__ import annotations
 

@@ -81,7 +81,7 @@ class Column:
             self._scale, self._finest = scale, number
 
     def fit(self, value: Any, declared: str) -> Any:
-        """The value as the declared type is to be given it; None where it is missing."""
+        """The value to send for a column of the declared type; None if it is missing."""
         value = _values.plain(value)
         if type(value) is int and not self._unsized:
             return value
@@ -147,7 +147,7 @@ class Column:
         return f"DECIMAL({digits},{scale})"
 
     def type_name(self, present: str | None) -> str:
-        """`present` is the column's type from earlier loads, whose values were more telling."""
+        """`present` is the type from earlier loads, for when these values do not decide it."""
         if self.declared is not None:
             if self._unsized and "(" in self._resolve(self.declared)[0]:
                 return self._decimal(_LEAST_WHOLE_DIGITS, _LEAST_SCALE) + self._unsized[1]

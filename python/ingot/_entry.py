@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
-import threading  # noqa: F401 - it takes the thread that first imports it for the main one
+import threading  # noqa: F401 - the thread that first imports it counts as the main one
 from importlib import import_module
 from typing import Any
 

@@ -69,7 +69,7 @@ def render_text(text: str, file: str, line: int, parameters: dict[str, Any]) -> 
 
 
 def render_value(text: str, file: str, line: int, parameters: dict[str, Any]) -> Any:
-    """As `render_text`, but one expression alone may give a list, a map, a truth or an integer."""
+    """As `render_text`, but one expression alone may give a list, a map, a bool or an int."""
     alone = _ONE_EXPRESSION.fullmatch(text)
     if alone is not None:
         with _placed(file, line):

@@ -26,7 +26,8 @@ static bool replays(replay_extent wanted)
     return wanted.all || wanted.distance.count > 0;
 }
 
-/* A difference that the table will not follow is there on every run, so only a rebuild heeds it. */
+/* If the table does not take on a change of columns, that difference is found again on every run.
+ * So it starts no bounded replay, though it may start a rebuild. */
 static ingot_status follow_columns(ingot_ctx *ctx, const header *model, decision *next)
 {
     ingot_findings findings = {0};

@@ -7,8 +7,8 @@ typedef struct decision {
     ingot_plan plan; /* `replaces` means a rebuild */
     const ingot_changes *changes;
     ingot_distance replay;
-    /* The rebuild or the replay follows from something other than the model's own SQL or the
-     * command line, so nobody has weighed what it may delete. */
+    /* The cause of the rebuild or the replay is neither the model's own SQL nor the command line.
+     * So no user has considered which rows it may delete. */
     bool unasked;
 } decision;
 

@@ -23,7 +23,7 @@ static ingot_status refuse_reach(ingot_ctx *ctx, const ingot_reach *reach, const
                       "a backfill of them, or --full-refresh, discards them");
 }
 
-/* In a plan, the query does not yet give what it will. */
+/* Whether an input has yet to be built, as in a plan. The query's rows then prove nothing. */
 static bool awaits_input(const ingot_ctx *ctx)
 {
     bool awaits = false;
@@ -37,14 +37,14 @@ ingot_status following_find_rebuild(ingot_ctx *ctx, const header *model, const d
                                     course *route)
 {
     const char *loss = NULL;
-    INGOT_TRY(course_find_window(ctx, model, NULL, (ingot_distance){0}, NULL, route));
+    INGOT_TRY(run_window_find(ctx, model, NULL, (ingot_distance){0}, NULL, route));
     if (next->unasked && !awaits_input(ctx)) {
-        /* The first attempt has answered for what is in its shadow. */
+        /* The interrupted rebuild has already checked the range that its shadow table holds. */
         const char *start = route->shadow != NULL ? route->window->reads_from : NULL;
         INGOT_TRY(ingot_find_loss(ctx, route->window, start, NULL, &loss));
     }
     return loss != NULL ? refuse_replay(ctx, next->plan.reason, loss)
-                        : course_split(ctx, model, NULL, route);
+                        : run_window_split(ctx, model, NULL, route);
 }
 
 static ingot_status require_unique_key(ingot_ctx *ctx, const ingot_relation *target)
@@ -81,8 +81,8 @@ static ingot_status find_loss_between(ingot_ctx *ctx, const ingot_window *window
     return ingot_find_loss(ctx, stretch, start, end, loss);
 }
 
-/* What the window would delete before the `usual` one. Only delete_insert deletes. A row that has
- * moved is not lost. `reach` may be NULL. */
+/* Finds rows that the window would delete for good, before the start of the `usual` window. Only
+ * delete_insert deletes, and a row that has moved is not lost. `reach` may be NULL. */
 static ingot_status find_loss_before(ingot_ctx *ctx, const header *model, const ingot_window *usual,
                                      const ingot_window *window, const ingot_reach *reach,
                                      const char **loss)
@@ -104,7 +104,8 @@ static bool can_reach_back(const ingot_ctx *ctx, const header *model)
     return model->strategy != INGOT_WRITE_APPEND_MISSING || ctx->unique_key.count > 0;
 }
 
-/* Widens the usual window by what was not asked for: a replay first, and then the reach. */
+/* Widens the usual window: first by a replay that the user did not ask for, and then back to the
+ * rows that were changed upstream. */
 static ingot_status widen(ingot_ctx *ctx, const header *model, const decision *next,
                           const ingot_relation *target, course *route)
 {
@@ -112,7 +113,7 @@ static ingot_status widen(ingot_ctx *ctx, const header *model, const decision *n
     const char *loss = NULL;
     const ingot_window *usual = route->window;
     if (next->unasked && next->replay.count > 0) {
-        INGOT_TRY(course_find_window(ctx, model, target, next->replay, NULL, route));
+        INGOT_TRY(run_window_find(ctx, model, target, next->replay, NULL, route));
         INGOT_TRY(find_loss_before(ctx, model, usual, route->window, NULL, &loss));
     }
     if (loss != NULL) {
@@ -127,7 +128,7 @@ static ingot_status widen(ingot_ctx *ctx, const header *model, const decision *n
             "tell which of them it has: they are left out, until a backfill or --full-refresh",
             reach->parent, reach->value);
     } else if (reach->value != NULL) {
-        INGOT_TRY(course_find_window(ctx, model, target, next->replay, reach, route));
+        INGOT_TRY(run_window_find(ctx, model, target, next->replay, reach, route));
         INGOT_TRY(find_loss_before(ctx, model, usual, route->window, reach, &loss));
         ingot_report_text(ctx, "reaches_back_for", reach->parent);
     }
@@ -142,14 +143,14 @@ ingot_status following_find_update(ingot_ctx *ctx, const header *model, const de
     if (next->changes->key && ctx->unique_key.count > 0) {
         INGOT_TRY(require_unique_key(ctx, target));
     }
-    INGOT_TRY(course_find_window(ctx, model, target,
-                                 next->unasked ? (ingot_distance){0} : next->replay, NULL, route));
+    INGOT_TRY(run_window_find(ctx, model, target,
+                              next->unasked ? (ingot_distance){0} : next->replay, NULL, route));
     /* A backfill keeps to its bounds, and leaves the rest to the next run. */
     if (route->window != NULL && !route->window->requested) {
         INGOT_TRY(widen(ctx, model, next, target, route));
     }
     route->replay = next->replay;
-    return course_split(ctx, model, target, route);
+    return run_window_split(ctx, model, target, route);
 }
 
 static ingot_status check_stored_rows(ingot_ctx *ctx, const header *model, const decision *next,
@@ -174,7 +175,8 @@ static ingot_status check_stored_rows(ingot_ctx *ctx, const header *model, const
                     "forward`");
 }
 
-/* An append rewrites nothing, however far back it reads. */
+/* Sets `*older` if the replay leaves rows of the older version. An append rewrites none, however
+ * far back it reads. */
 static ingot_status replay_leaves_rows(ingot_ctx *ctx, const header *model,
                                        const ingot_relation *target, const ingot_window *window,
                                        bool *older)
@@ -190,7 +192,7 @@ static ingot_status replay_leaves_rows(ingot_ctx *ctx, const header *model,
     return INGOT_OK;
 }
 
-static ingot_status judge_old_rows(ingot_ctx *ctx, const header *model, const decision *next,
+static ingot_status check_old_rows(ingot_ctx *ctx, const header *model, const decision *next,
                                    const ingot_relation *target, const ingot_window *window)
 {
     bool older = true;
@@ -215,7 +217,7 @@ ingot_status following_accept(ingot_ctx *ctx, const header *model, const decisio
                               const ingot_relation *target, const course *route)
 {
     if (next->changes->reason != NULL) {
-        INGOT_TRY(judge_old_rows(ctx, model, next, target, route->window));
+        INGOT_TRY(check_old_rows(ctx, model, next, target, route->window));
     }
     if (route->seen != NULL) {
         ingot_set_state(ctx, "seen", route->seen);

@@ -1,21 +1,24 @@
 /*
- * Carrying a decision out without mixing two meanings in the table, and without losing its rows.
+ * Turns a decision into a window. It refuses to lose rows, or to mix rows of old and new logic
+ * without the user's consent.
  *
- * The state holds `seen`, how far the writes upstream have been followed; `unasked`, whether a
- * replay that is still due was; and `older`, whether some rows are of an older version.
+ * It keeps three entries of the state. `seen` says which writes upstream have been applied.
+ * `unasked` says that the replay which is still due was not the user's wish. `older` says that some
+ * rows are of an older version.
  */
 #pragma once
 
 #include "decision.h"
 #include "microbatch.h"
 
-/* The course of a rebuild. Only reads, and fails if the rebuild must not happen. */
+/* Finds the window of a rebuild. It only reads, and fails if the rebuild must not happen. */
 ingot_status following_find_rebuild(ingot_ctx *ctx, const header *model, const decision *next,
                                     course *route);
 /* Likewise, for a write to `target`. */
 ingot_status following_find_update(ingot_ctx *ctx, const header *model, const decision *next,
                                    const ingot_relation *target, course *route);
 
-/* Judges the rows that the course leaves as they are, and sets the state that commits with it. */
+/* Checks the stored rows that the run leaves as they are, and sets the state that commits with the
+ * run. */
 ingot_status following_accept(ingot_ctx *ctx, const header *model, const decision *next,
                               const ingot_relation *target, const course *route);

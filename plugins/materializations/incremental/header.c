@@ -59,7 +59,7 @@ bool header_sets(const ingot_value *options, const char *key)
     return entry != NULL && ingot_equal(entry->place.file, options->place.file);
 }
 
-/* Each option that suits only one type of cursor settles the type, if nothing has yet. */
+/* An option that suits only one type of cursor decides the type, unless an earlier one has. */
 static ingot_status imply_type(ingot_scope *scope, const ingot_value *options, const char *key,
                                int32_t type, ingot_cursor *cursor)
 {

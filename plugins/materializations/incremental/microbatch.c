@@ -1,11 +1,11 @@
 /*
  * A normal run publishes each batch with its progress. A rebuild appends its batches to a shadow
- * table instead, settles any key that recurs among them, and promotes the result.
+ * table instead, keeps one row for any key that recurs among them, and promotes the result.
  *
- * The state's `shadow` says how far that got: `definition` and `basis`, hashes of what the rows
- * depend on; `start` and `resume`, the stretch that is done; whether that is `finished`; its
- * `rows`; and the `clock`, `progress` and `seen` of the first attempt, from which the next ordinary
- * run goes on.
+ * The state's `shadow` lets an interrupted rebuild resume. `definition` and `basis` are hashes of
+ * what the rows depend on. The range from `start` to `resume` is done, and `finished` says that it
+ * is the whole window. `rows` counts the table's rows. `clock`, `progress` and `seen` are those of
+ * the first attempt, and the next ordinary run goes on from them.
  */
 #include "microbatch.h"
 
@@ -20,8 +20,8 @@ typedef struct batch_run {
     int64_t shadow_rows;
 } batch_run;
 
-/* It is stored, and was first made when `forward` was the default. The rows of a rebuild do not
- * depend on that key. */
+/* This hash is stored, and `forward` was once the default of replay_on_change. So today's default
+ * is hashed as `forward`. The rows of a rebuild do not depend on that key. */
 static const char *definition_hash(ingot_ctx *ctx)
 {
     ingot_buffer definition = ingot_new_buffer(ctx->scope);
@@ -58,8 +58,9 @@ static ingot_status find_resumable_shadow(ingot_ctx *ctx, ingot_position *positi
     return INGOT_OK;
 }
 
-/* The last batch reads all that is left, so a shadow needs exactly one such. */
-static void settle_remainder(ingot_ctx *ctx, course *found)
+/* The last batch of a rebuild reads all remaining rows, so it must run exactly once: not again if
+ * the shadow is finished, and otherwise even if no batch is left. */
+static void ensure_one_last_batch(ingot_ctx *ctx, course *found)
 {
     if (ingot_get_boolean(ingot_get(ingot_state(ctx), "shadow"), "finished", false)) {
         found->batches.count = 0;
@@ -68,8 +69,8 @@ static void settle_remainder(ingot_ctx *ctx, course *found)
     }
 }
 
-ingot_status course_find_window(ingot_ctx *ctx, const header *model, const ingot_relation *target,
-                                ingot_distance replay, const ingot_reach *reach, course *found)
+ingot_status run_window_find(ingot_ctx *ctx, const header *model, const ingot_relation *target,
+                             ingot_distance replay, const ingot_reach *reach, course *found)
 {
     *found = (course){.replay = replay};
     if (model->cursor == NULL) {
@@ -84,15 +85,15 @@ ingot_status course_find_window(ingot_ctx *ctx, const header *model, const ingot
     return ingot_find_window(ctx, model->cursor, &position, &found->window);
 }
 
-ingot_status course_split(ingot_ctx *ctx, const header *model, const ingot_relation *target,
-                          course *found)
+ingot_status run_window_split(ingot_ctx *ctx, const header *model, const ingot_relation *target,
+                              course *found)
 {
     if (model->microbatch && found->window != NULL) {
         const ingot_relation *emptied =
             model->strategy == INGOT_WRITE_DELETE_INSERT ? target : NULL;
         INGOT_TRY(ingot_split_window(ctx, found->window, emptied, &found->batches));
         if (found->shadow != NULL) {
-            settle_remainder(ctx, found);
+            ensure_one_last_batch(ctx, found);
         }
         ingot_report(ctx, "batches", ingot_new_integer(ctx->scope, (int64_t)found->batches.count));
     }
@@ -187,7 +188,8 @@ static ingot_status note_batch(ingot_ctx *ctx, void *argument)
     return INGOT_OK;
 }
 
-/* Stages the first batch. What the state said of an earlier shadow must not be read as of this. */
+/* Stages the first batch as a new shadow table. The state of an earlier shadow is removed first, so
+ * that it cannot be taken for this one's. */
 static ingot_status open_shadow(ingot_ctx *ctx, batch_run *run)
 {
     ingot_scope *scope = ctx->scope;
@@ -264,9 +266,9 @@ static ingot_status shadow_batch(ingot_ctx *ctx, void *argument)
     return ingot_discard(ctx, step.source);
 }
 
-/* The table to promote, audited. */
-static ingot_status settle_shadow(ingot_ctx *ctx, const batch_run *run,
-                                  const ingot_relation **settled)
+/* Keeps one row for each key of the shadow table, and audits the result. */
+static ingot_status finish_shadow(ingot_ctx *ctx, const batch_run *run,
+                                  const ingot_relation **finished)
 {
     ingot_relation *shadow = INGOT_CLONE(ctx->scope, ingot_relation, run->target);
     shadow->rows = run->shadow_rows;
@@ -275,14 +277,14 @@ static ingot_status settle_shadow(ingot_ctx *ctx, const batch_run *run,
 
     ingot_write write = write_of(ctx, run->model);
     write.source = shadow;
-    INGOT_TRY(ingot_collapse(ctx, &write, ingot_batch_order(ctx, whole), settled));
-    return ctx->run_audits(ctx, *settled, NULL);
+    INGOT_TRY(ingot_collapse(ctx, &write, ingot_batch_order(ctx, whole), finished));
+    return ctx->run_audits(ctx, *finished, NULL);
 }
 
 static ingot_status promote_shadow(ingot_ctx *ctx, const batch_run *run)
 {
-    const ingot_relation *settled = NULL;
-    const ingot_status status = settle_shadow(ctx, run, &settled);
+    const ingot_relation *finished = NULL;
+    const ingot_status status = finish_shadow(ctx, run, &finished);
     if (status == INGOT_FAILED) {
         /* The rows are at fault, so the next run must read them again instead of resuming. */
         ingot_error *fault = ctx->scope->error;
@@ -293,7 +295,7 @@ static ingot_status promote_shadow(ingot_ctx *ctx, const batch_run *run)
     ingot_set_state(ctx, NULL, ingot_get(run->shadow_state, "progress"));
     ingot_set_state(ctx, "clock", ingot_get(run->shadow_state, "clock"));
     ingot_set_state(ctx, "seen", ingot_get(run->shadow_state, "seen"));
-    return ingot_promote(ctx, settled);
+    return ingot_promote(ctx, finished);
 }
 
 ingot_status microbatch_rebuild(ingot_ctx *ctx, const header *model, const course *route)

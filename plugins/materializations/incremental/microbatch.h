@@ -6,17 +6,17 @@
 /* A run's window, and its batches if the model has any. */
 typedef struct course {
     const ingot_window *window; /* NULL without a cursor, or in a plan that cannot know it yet */
-    ingot_distance replay;      /* that the window was to take in */
-    const ingot_value *seen;    /* the writes upstream that it takes in; NULL for none */
+    ingot_distance replay;      /* the replay that the window should cover */
+    const ingot_value *seen;    /* the writes upstream that it covers; NULL for none */
     ingot_windows batches;
-    const ingot_relation *shadow; /* of an interrupted rebuild that this one takes up, or NULL */
+    const ingot_relation *shadow; /* of the interrupted rebuild to resume, or NULL */
 } course;
 
 /* These two only read. `target` is NULL for a rebuild, and `reach` is as in ingot_position. */
-ingot_status course_find_window(ingot_ctx *ctx, const header *model, const ingot_relation *target,
-                                ingot_distance replay, const ingot_reach *reach, course *found);
-ingot_status course_split(ingot_ctx *ctx, const header *model, const ingot_relation *target,
-                          course *found);
+ingot_status run_window_find(ingot_ctx *ctx, const header *model, const ingot_relation *target,
+                             ingot_distance replay, const ingot_reach *reach, course *found);
+ingot_status run_window_split(ingot_ctx *ctx, const header *model, const ingot_relation *target,
+                              course *found);
 
 ingot_status microbatch_update(ingot_ctx *ctx, const header *model, const course *route,
                                const ingot_relation *target);

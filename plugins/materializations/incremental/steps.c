@@ -31,7 +31,7 @@ ingot_distance replay_left(ingot_ctx *ctx)
                                          ingot_get_integer(value, "microseconds", 0)}};
 }
 
-/* A replay that the window did not take in waits for the next run. */
+/* A replay that the window did not cover waits for the next run. */
 static ingot_value *progress_after(ingot_ctx *ctx, const ingot_window *window,
                                    ingot_distance replay)
 {

@@ -5,8 +5,8 @@
 #include "header.h"
 
 /* Refuses a key that was set, to other than its default, without what it `needs`. */
-static ingot_status refuse_stray(const ingot_definition *definition, const char *key,
-                                 const char *needs)
+static ingot_status refuse_unless(const ingot_definition *definition, const char *key,
+                                  const char *needs)
 {
     const char *fallback = NULL;
     for (const ingot_option *option = header_options; option->name != NULL; option++) {
@@ -35,7 +35,7 @@ static ingot_status check_strategy(const ingot_definition *definition, const hea
         return ingot_hint(scope, "add one, to say which rows a run replaces");
     }
     if (model->strategy != INGOT_WRITE_MERGE) {
-        INGOT_TRY(refuse_stray(definition, "merge_exclude_columns", "incremental_strategy merge"));
+        INGOT_TRY(refuse_unless(definition, "merge_exclude_columns", "incremental_strategy merge"));
     }
     const ingot_names excluded = model->excluded;
     for (size_t i = 0; i < excluded.count; i++) {
@@ -48,7 +48,8 @@ static ingot_status check_strategy(const ingot_definition *definition, const hea
     }
     return ingot_equal(model->strategy_name, "append")
                ? INGOT_OK
-               : refuse_stray(definition, "append_cursor_inclusive", "incremental_strategy append");
+               : refuse_unless(definition, "append_cursor_inclusive",
+                               "incremental_strategy append");
 }
 
 static ingot_status check_no_cursor(const ingot_definition *definition)
@@ -58,7 +59,7 @@ static ingot_status check_no_cursor(const ingot_definition *definition)
         "cursor_start", "cursor_end",   "append_cursor_inclusive", "incremental_mode",
         "lookback"};
     for (size_t i = 0; i < INGOT_COUNT(keys); i++) {
-        INGOT_TRY(refuse_stray(definition, keys[i], "cursor"));
+        INGOT_TRY(refuse_unless(definition, keys[i], "cursor"));
     }
     if (definition->uses_cursor) {
         refuse_key(definition->scope, definition->options, "materialized",
@@ -156,6 +157,6 @@ ingot_status validate_incremental(ingot_definition *definition)
         definition->traits |= INGOT_FOLLOWS_PROMOTION_MODE;
         return check_batch_size(definition, model.cursor);
     }
-    INGOT_TRY(refuse_stray(definition, "batch_size", "incremental_mode microbatch"));
-    return refuse_stray(definition, "microbatch_strategy", "incremental_mode microbatch");
+    INGOT_TRY(refuse_unless(definition, "batch_size", "incremental_mode microbatch"));
+    return refuse_unless(definition, "microbatch_strategy", "incremental_mode microbatch");
 }

@@ -1,4 +1,4 @@
-/* Keys that are each valid, and wrong together. */
+/* Refuses combinations of keys that are each valid alone. */
 #pragma once
 
 #include <ingot/plugin.h>

@@ -2,7 +2,7 @@
 
 #include "refresh.h"
 
-/* How often a view that can do without capture tries for the lock that starting it takes. */
+/* Starting capture takes a lock. A view that can do without capture tries for it this often. */
 enum { INSTALL_ATTEMPTS = 3, PAUSE_MS = 100 };
 
 typedef ingot_status (*log_operation)(ingot_connection *, const ingot_change_log *);
@@ -18,8 +18,9 @@ static ingot_status install_step(ingot_ctx *ctx, void *log)
     return ctx->adapter->engine->capture->install(ctx->adapter, log);
 }
 
-/* The host would name those who lock the view, but it is the table that is busy. */
-static ingot_status install_patiently(ingot_ctx *ctx, ingot_change_log *log)
+/* After a lock timeout, the host names the sessions that lock the view. Here it is the captured
+ * table that is locked, so the error is written again. */
+static ingot_status install_or_name_blockers(ingot_ctx *ctx, ingot_change_log *log)
 {
     const char *blockers = NULL;
     const ingot_status status = ingot_transact(ctx, 0, install_step, log);
@@ -36,7 +37,7 @@ static ingot_status install_patiently(ingot_ctx *ctx, ingot_change_log *log)
 static ingot_status install(ingot_ctx *ctx, ingot_change_log *log)
 {
     if (!refresh_policy_is(ctx, "auto")) {
-        return install_patiently(ctx, log);
+        return install_or_name_blockers(ctx, log);
     }
     ingot_status status = attempt(ctx, ctx->adapter->engine->capture->install, log);
     for (int i = 1; status == INGOT_RETRY && i < INSTALL_ATTEMPTS; i++) {

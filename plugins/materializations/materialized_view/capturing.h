@@ -3,9 +3,9 @@
 
 #include <ingot/capture.h>
 
-/* Only the strict policy fails for want of capture. Under the others this warns, and sets
+/* If capture cannot start, this fails under the strict policy. Under the others it warns, and sets
  * `*failure` to the cause. */
 ingot_status capturing_start(ingot_ctx *ctx, ingot_change_log *log, const char **failure);
 
-/* Removes the view's logs but those `kept`. It never changes how the model ends. */
+/* Removes the view's logs, except those in `kept`. A failure here never fails the model. */
 void capturing_stop(ingot_ctx *ctx, const ingot_change_logs *kept);

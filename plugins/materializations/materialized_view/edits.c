@@ -36,7 +36,7 @@ const char *edits_find(const edit_watch *self, const ingot_value *state)
                : NULL;
 }
 
-void edits_remember(ingot_ctx *ctx, const edit_watch *self, ingot_value *state)
+void edits_save_state(ingot_ctx *ctx, const edit_watch *self, ingot_value *state)
 {
     ingot_put_text(ctx->scope, state, "own_log", self->is_sound ? self->log->epoch : "none");
     ingot_put(ctx->scope, state, "has_rows",

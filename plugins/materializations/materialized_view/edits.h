@@ -18,11 +18,11 @@ edit_watch edits_new_watch(ingot_ctx *ctx);
 
 /* Queues the reading of whether the view has a row. */
 void edits_probe(ingot_ctx *ctx, edit_watch *self);
-/* How the view was changed since the refresh that left `state`; NULL if it was not. The log has
- * been inspected, and the view probed. */
+/* Says how the view was changed since the refresh that stored `state`; NULL if it was not. First
+ * inspect the log, and call edits_probe. */
 const char *edits_find(const edit_watch *self, const ingot_value *state);
-/* Adds to the state that this refresh leaves. */
-void edits_remember(ingot_ctx *ctx, const edit_watch *self, ingot_value *state);
+/* Adds what edits_find will need to the state that this refresh stores. */
+void edits_save_state(ingot_ctx *ctx, const edit_watch *self, ingot_value *state);
 
 /* Whether the state is from a release that did not watch the view. */
 bool edits_were_unwatched(const ingot_value *state);

@@ -10,8 +10,9 @@
 #include "capturing.h"
 #include "verify.h"
 
-/* The filter may be evaluated on rows that the query's own conditions would have kept from it, and
- * so divide by zero, say. If the data is at fault instead, the full refresh will say so. */
+/* The engine may evaluate the filter on rows that the query's own conditions exclude, and fail
+ * there, as by dividing by zero. The refresh then becomes a full one, which still fails if the data
+ * is at fault. */
 static ingot_status stage_delta(ingot_ctx *ctx, refresh *self, const ingot_relation **delta)
 {
     const char *sql = ingot_sql(ctx->scope, "SELECT * FROM %Q AS model\nWHERE %s", ctx->sql,
@@ -26,7 +27,8 @@ static ingot_status stage_delta(ingot_ctx *ctx, refresh *self, const ingot_relat
     return status;
 }
 
-/* The next refresh must not take a TRUNCATE of the adapter's for someone else's. */
+/* The adapter may have truncated the view. The epochs are read again, so that the next refresh does
+ * not take that for another writer's TRUNCATE. */
 static ingot_status renew_epochs(ingot_ctx *ctx, refresh *self)
 {
     const ingot_capture *capture = ctx->adapter->engine->capture;

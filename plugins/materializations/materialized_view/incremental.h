@@ -3,7 +3,7 @@
 
 #include "refresh.h"
 
-/* Succeeds having changed nothing when it finds that the refresh must be full: see `kind`. */
+/* If the refresh turns out to need to be full, this sets `kind`, changes nothing and succeeds. */
 ingot_status incremental_refresh(ingot_ctx *ctx, refresh *self);
-/* Only decides. */
+/* Sets `kind` in the same way, and writes nothing. */
 ingot_status incremental_plan(ingot_ctx *ctx, refresh *self);

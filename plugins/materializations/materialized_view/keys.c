@@ -41,7 +41,8 @@ static bool has_own_operator(const ingot_column *column)
     return !ingot_equal(ingot_equality(column), "=");
 }
 
-/* One column's own values. NULL is asked for only when it is one, since OR hampers a plan. */
+/* A condition that one column has one of its touched values. It tests for NULL only if that is
+ * among them, since an OR hampers the planner. */
 static const char *column_condition(ingot_scope *scope, const ingot_column *key,
                                     const char *operand, const ingot_rows *values, size_t column,
                                     bool *has_null)
@@ -89,8 +90,9 @@ static const char *complete_keys(ingot_scope *scope, const analysis *analysed,
     return list.text;
 }
 
-/* The columns' lists let every combination through, so whole keys are then checked as well. IS TRUE
- * keeps that a hashed look-up, where a join would be planned for the few rows that are expected. */
+/* A list for each column lets every combination of their values through, so whole keys are checked
+ * as well. IS TRUE keeps that check a hashed look-up. Without it, the planner would choose a join
+ * that suits the few rows that it expects. */
 static const char *listed_condition(ingot_scope *scope, const analysis *analysed,
                                     const ingot_names *operands, const ingot_rows *values)
 {

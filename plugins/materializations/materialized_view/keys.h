@@ -9,7 +9,7 @@ typedef struct touched_keys {
     int64_t count;            /* at least this many, if they are not listed */
 } touched_keys;
 
-/* Inside the snapshot in which the logs were inspected. */
+/* Call it inside the snapshot in which the logs were inspected. */
 ingot_status keys_find(ingot_ctx *ctx, const analysis *analysed, touched_keys *keys);
 
 /* Two conditions that select the same rows: of the view as it is stored, and of its query. They

@@ -26,7 +26,7 @@ static const char *digest_header(ingot_ctx *ctx)
     return ingot_digest(ctx->scope, text.text);
 }
 
-/* Why nothing that is stored can be built upon; NULL if it can. */
+/* Finds why the stored rows cannot be refreshed in place; NULL if they can. */
 static ingot_status find_fresh_start(ingot_ctx *ctx, const refresh *self, const char **reason)
 {
     if (ctx->existing == NULL) {
@@ -65,7 +65,7 @@ static ingot_status analyse_under_policy(ingot_ctx *ctx, refresh *self)
     return ingot_hint(ctx->scope, "`refresh_policy auto` refreshes such a view in full");
 }
 
-/* The state of the first release has no `definitions`, and takes the present ones. */
+/* State from the first release has no `definitions`, so they count as unchanged. */
 static bool has_same_definition(const refresh *self)
 {
     const char *definitions = self->analysis.definitions;
@@ -249,7 +249,7 @@ void refresh_remember(ingot_ctx *ctx, const refresh *self)
         }
         ingot_put_text(scope, state, "signature", analysed->signature);
         ingot_put_text(scope, state, "definitions", analysed->definitions);
-        edits_remember(ctx, &self->edits, state);
+        edits_save_state(ctx, &self->edits, state);
         ingot_put_text(scope, state, "view", analysed->view_epoch);
         ingot_put(scope, state, "key", ingot_new_names(scope, &key));
         ingot_put(scope, state, "tables", tables);

@@ -24,7 +24,7 @@ typedef struct refresh {
 
 /* Leaves `kind` at REFRESH_INCREMENTAL unless it must be full. Fails where the policy says so. */
 ingot_status refresh_begin(ingot_ctx *ctx, refresh *self);
-/* Settles `kind`, and finds the keys. After it has turned to full, roll the transaction back. */
+/* Decides `kind`, and finds the keys. If `kind` has become full, roll the transaction back. */
 ingot_status refresh_assess(ingot_ctx *ctx, refresh *self);
 
 /* The logs of the tables, and then the view's own; none if changes are not captured. */
@@ -32,10 +32,10 @@ ingot_change_logs refresh_list_logs(ingot_ctx *ctx, const refresh *self);
 
 /* Turns an incremental refresh into a full one. */
 void refresh_give_up(refresh *self, const char *reason);
-/* Fails if the policy forbids having given up. */
+/* Fails if the refresh has become a full one and the policy forbids that. */
 ingot_status refresh_check_strict(ingot_ctx *ctx, const refresh *self);
 
-/* Sets the state, for the open transaction to commit. The logs are inspected. */
+/* Sets the state, for the open transaction to commit. The logs must have been inspected. */
 void refresh_remember(ingot_ctx *ctx, const refresh *self);
 /* When the view was last refreshed, in seconds since 1970; -1 if it never was. */
 int64_t refresh_last_time(ingot_ctx *ctx);

@@ -16,7 +16,7 @@ typedef struct writer {
     ingot_scope *scope;
     const lineage *lineage;
     const ingot_change_logs *logs;
-    bool surveying; /* only noting which columns are used, as if every table had changed */
+    bool only_notes_columns; /* only noting which columns are used, as if every table had changed */
 } writer;
 
 /* With a NULL focus: every row that the stage can have had at any step. */
@@ -38,7 +38,7 @@ static bool has_changed(const writer *self, const stage *subtree)
     for (size_t i = 0; i < self->lineage->tables.count; i++) {
         const stage *table = self->lineage->tables.items[i];
         if (stage_holds(subtree, table->first) &&
-            (self->surveying || log_of(self->logs, table)->count > 0)) {
+            (self->only_notes_columns || log_of(self->logs, table)->count > 0)) {
             return true;
         }
     }
@@ -83,12 +83,12 @@ static const char *table_rows(const writer *self, const stage *table, const fiel
     for (size_t i = 0; i < wanted->count; i++) {
         const char *column = wanted->items[i]->value.sql;
         add_output(&outputs, ingot_sql(scope, "%I", column), wanted->items[i]);
-        if (self->surveying && !ingot_contains(&log->columns, column)) {
+        if (self->only_notes_columns && !ingot_contains(&log->columns, column)) {
             INGOT_PUSH(scope, log->columns, column);
         }
     }
     const char *present = ingot_sql(scope, "SELECT %s FROM %s", outputs.text, log->table->sql);
-    if (self->surveying || log->count == 0) {
+    if (self->only_notes_columns || log->count == 0) {
         return present;
     }
     const char *logged = ingot_sql(scope, "SELECT %s FROM %s", outputs.text, log->entries->sql);
@@ -139,7 +139,7 @@ static const char *select_rows(const writer *self, const stage *select, const fi
                      rows_of(self, select->left, &inputs, focus), conditions);
 }
 
-/* A branch without the focus gives no rows, but still has its say in the columns' types. */
+/* A branch without the focus gives no rows, but it still affects the columns' types. */
 static const char *set_rows(const writer *self, const stage *set, const field_list *wanted,
                             const stage *focus)
 {
@@ -310,12 +310,12 @@ ingot_change_logs touched_logs(ingot_scope *scope, const lineage *traced, const 
                 INGOT_MAKE(scope, ingot_change_log, .view = view, .table = table->table->relation));
         }
     }
-    write_all(&(writer){scope, traced, &logs, .surveying = true}, key);
+    write_all(&(writer){scope, traced, &logs, .only_notes_columns = true}, key);
     return logs;
 }
 
 const char *touched_sql(ingot_scope *scope, const lineage *traced, const field_list *key,
                         const ingot_change_logs *logs)
 {
-    return write_all(&(writer){scope, traced, logs, .surveying = false}, key);
+    return write_all(&(writer){scope, traced, logs, .only_notes_columns = false}, key);
 }

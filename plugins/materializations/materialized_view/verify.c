@@ -31,7 +31,7 @@ static const char *expected_sql(ingot_ctx *ctx, const ingot_columns *columns)
     return sql.text;
 }
 
-/* What to group by, so that values which are equal and yet unlike stay apart. */
+/* What to group by, so that values which compare equal but are stored differently stay apart. */
 static const char *stored_form(ingot_ctx *ctx, const ingot_column *column)
 {
     const ingot_adapter *engine = ctx->adapter->engine;

@@ -1,9 +1,9 @@
 /*
- * Rows, known by hashes that the destination's engine computes.
+ * Recognising rows by hashes that the destination's engine computes.
  *
- * A row is hashed in parts, so that a column which reads the clock, or one that was updated, can be
- * told from the others later. A part is one column, unless there are so many rows that the state
- * would grow large.
+ * A row is hashed in parts, so that a column which reads the clock, or one that was updated, can
+ * later be told from the others. Each part is one column, unless there are so many rows that the
+ * state would grow large.
  */
 #pragma once
 
@@ -37,7 +37,8 @@ static inline const char *hash_at(const row_part *part, size_t row)
     return part->hashes + row * HASH_LENGTH;
 }
 
-/* The parts, without hashes, for so many rows. The first column always has a part to itself. */
+/* Divides the columns into parts that suit this number of rows, without hashing any. The first
+ * column always has a part to itself. */
 hashed_rows hashes_lay_out(ingot_scope *scope, const ingot_columns *columns, size_t rows);
 /* Leaves out the parts that have a column which `columns` lack. */
 hashed_rows hashes_limit(ingot_scope *scope, const hashed_rows *rows, const ingot_columns *columns);

@@ -12,7 +12,7 @@ ingot_status known_rows_of_stage(const reading *self, const subset *rows,
 ingot_status known_rows_of_table(const reading *self, const char *condition,
                                  const ingot_value **state);
 
-/* Adds the rows that `*state` does not know to the late ones, and makes it know them. With
- * `may_change`, a row that seems to have been updated is not new. */
+/* Adds the rows whose hashes `*state` lacks to `late`, and their hashes to `*state`. With
+ * `may_change`, a row that seems to have been updated does not count as new. */
 ingot_status known_rows_take(reading *self, const subset *rows, bool may_change,
                              const ingot_value **state);

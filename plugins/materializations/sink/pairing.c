@@ -114,7 +114,8 @@ static bool is_key(const pairing *self, const bool *ignored)
     return is_unique;
 }
 
-/* A query usually has its key on the left, so parts are taken from there until they make one. */
+/* A query usually has its key on the left. So parts are taken from the left until they identify
+ * each row. */
 void pairing_add_updated(pairing *self, const bool *ignored)
 {
     bool *left_out = ignore_all(self);

@@ -24,5 +24,5 @@ typedef struct strategy {
 } strategy;
 
 ingot_status strategy_read(ingot_scope *scope, const ingot_value *header, strategy *chosen);
-/* For scd2, without its two sides. */
+/* The write for scd2, for the caller to give a source and a target. */
 ingot_history strategy_history(const strategy *chosen);

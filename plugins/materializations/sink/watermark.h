@@ -33,7 +33,7 @@ typedef struct watermark {
  * that are gone. */
 const ingot_value *watermarks_standing(ingot_ctx *ctx, bool new_table);
 
-/* Where the sink goes on, by `state` or else by its table. */
+/* Finds the sink's watermark in `state`, or else from its table. */
 ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const ingot_value *state,
                             watermark *mark);
 /* Makes it the sink's entry in `state`. */

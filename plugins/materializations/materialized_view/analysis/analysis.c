@@ -9,7 +9,8 @@ enum { MOST_KEY_COLUMNS = 4 };
 
 typedef INGOT_LIST(key_column) key_columns;
 
-static ingot_status check_steady(ingot_ctx *ctx, const ingot_binding *binding, const char *subject)
+static ingot_status check_deterministic(ingot_ctx *ctx, const ingot_binding *binding,
+                                        const char *subject)
 {
     return binding->unsteady == NULL
                ? INGOT_OK
@@ -34,7 +35,7 @@ static void note_definitions(ingot_scope *scope, const ingot_binding *binding, a
     }
 }
 
-/* A rule that only warns decides nothing, so it may be as unsteady as it likes. */
+/* A rule that only warns drops no rows, so it need not be deterministic. */
 static ingot_status check_rules(ingot_ctx *ctx, const ingot_columns *columns, analysis *self)
 {
     ingot_scope *scope = ctx->scope;
@@ -66,7 +67,7 @@ static ingot_status check_rules(ingot_ctx *ctx, const ingot_columns *columns, an
     }
     self->signature = ingot_format(scope, "%s %s", self->signature, binding.signature);
     note_definitions(scope, &binding, self);
-    return check_steady(ctx, &binding, "an expectation");
+    return check_deterministic(ctx, &binding, "an expectation");
 }
 
 static ingot_status check_tables(ingot_ctx *ctx, const lineage *traced)
@@ -111,7 +112,7 @@ static key_columns find_candidates(ingot_scope *scope, const ingot_binding *bind
     return candidates;
 }
 
-/* In the order given, which decides that of the logs' columns. */
+/* Keeps the order given, since that decides the order of the logs' columns. */
 static bool choose_named(ingot_scope *scope, const key_columns *candidates,
                          const ingot_names *names, analysis *self)
 {
@@ -134,7 +135,8 @@ static key_rank rank_of(const key_column *candidate)
     return candidate->converted && rank > RANK_COMPUTED ? RANK_COMPUTED : rank;
 }
 
-/* Best first, until one identifies rows by itself. Poor columns come in only for want of better. */
+/* Adds columns from best to worst, until one identifies rows by itself. A poor column is used only
+ * if there is no better one. */
 static void choose_best(ingot_scope *scope, const key_columns *candidates, analysis *self)
 {
     for (key_rank rank = RANK_UNIQUE; rank >= RANK_WIDENED; rank--) {
@@ -198,7 +200,7 @@ static ingot_status analyse(ingot_ctx *ctx, const ingot_names *earlier_key, anal
 
     ingot_binding binding = {.size = sizeof binding};
     INGOT_TRY(engine->capture->bind(ctx->adapter, ctx->sql, &binding));
-    INGOT_TRY(check_steady(ctx, &binding, "the query"));
+    INGOT_TRY(check_deterministic(ctx, &binding, "the query"));
     INGOT_TRY(lineage_trace(ctx->scope, engine->capture, &binding, &self->lineage));
     if (self->lineage.tables.count == 0) {
         return refuse(ctx, "the query reads no table");

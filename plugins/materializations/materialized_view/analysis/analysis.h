@@ -11,7 +11,7 @@ typedef struct key_column {
 } key_column;
 
 typedef struct analysis {
-    const char *obstacle; /* why it cannot be, and what to change; if set, the rest is not */
+    const char *obstacle; /* why a refresh must be full; if set, nothing else is */
     lineage lineage;
     INGOT_LIST(key_column) key;
     ingot_change_logs logs;  /* not yet inspected */

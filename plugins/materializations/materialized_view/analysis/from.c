@@ -118,11 +118,11 @@ static source *source_of(const from_clause *self, const field *sought)
 static void connect_sources(from_clause *self, const field_list *fields)
 {
     for (size_t i = 1; i < fields->count; i++) {
-        const size_t kept = source_of(self, fields->items[0])->island;
-        const size_t absorbed = source_of(self, fields->items[i])->island;
+        const size_t kept = source_of(self, fields->items[0])->component;
+        const size_t absorbed = source_of(self, fields->items[i])->component;
         for (size_t j = 0; j < self->sources.count; j++) {
-            size_t *island = &self->sources.items[j].island;
-            *island = *island == absorbed ? kept : *island;
+            size_t *component = &self->sources.items[j].component;
+            *component = *component == absorbed ? kept : *component;
         }
     }
 }
@@ -246,7 +246,8 @@ void from_add_item(from_clause *self, stage *select, const stage *item)
     select->left = item;
 }
 
-/* Where only a condition that was left out joins two tables, every row would match every other. */
+/* Fails if two tables are joined only by a condition that was left out, since every row of one
+ * would then match every row of the other. */
 static ingot_status check_links(const from_clause *self)
 {
     for (size_t i = 0; i < self->untraced_links.count; i++) {
@@ -257,7 +258,7 @@ static ingot_status check_links(const from_clause *self)
             if (other == NULL || other->stage->rows < 0) {
                 continue;
             }
-            if (first != NULL && first->island != other->island) {
+            if (first != NULL && first->component != other->component) {
                 return tracer_refuse(
                     self->tracer,
                     "\"%s\" and \"%s\" are joined only on computed values, such as "

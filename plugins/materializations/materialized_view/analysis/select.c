@@ -111,7 +111,7 @@ static bool is_row_wise(const selection *self, const ingot_value *expression)
     return row_wise;
 }
 
-static bool partition_settles(const selection *self, const field_list *inputs)
+static bool partition_determines(const selection *self, const field_list *inputs)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         bool listed = false;
@@ -159,7 +159,7 @@ static void trace_output(selection *self, const ingot_value *target)
         grouped || self->distinct || self->partitioned || (column != NULL && column->merged);
     if (self->partitioned && lists(self->partition, expression)) {
         self->stage->partition = output->value;
-    } else if (self->partitioned && !partition_settles(self, inputs)) {
+    } else if (self->partitioned && !partition_determines(self, inputs)) {
         output->widened = true;
         output->identifies = false;
         output->rank = RANK_WIDENED;
@@ -167,7 +167,7 @@ static void trace_output(selection *self, const ingot_value *target)
 }
 
 /* Widening looks a partition's rows up by one of its expressions, so that one must be traced. */
-static void settle_widening(selection *self)
+static void finish_widening(selection *self)
 {
     tracer *tracing = self->from.tracer;
     term *partition = &self->stage->partition;
@@ -202,7 +202,7 @@ ingot_status select_trace_outputs(const from_clause *from, const ingot_value *se
         trace_output(&selecting, ingot_get(targets.items[i], "ResTarget"));
     }
     if (selecting.partitioned) {
-        settle_widening(&selecting);
+        finish_widening(&selecting);
     }
     return INGOT_OK;
 }

@@ -23,7 +23,7 @@ typedef struct context {
 typedef struct source {
     const char *name;
     const stage *stage;
-    size_t island; /* sources that traced conditions connect share one */
+    size_t component; /* sources that traced conditions connect share one */
 } source;
 
 /* One SELECT's FROM clause, and so the names that its expressions can use. */
