@@ -2,8 +2,7 @@
  * Only the server knows which function, operator or table a name stands for. So the query becomes
  * a temporary view, in a transaction that is rolled back, and the catalog answers for it.
  */
-#include "capture/binding.h"
-
+#include "capture/capture.h"
 #include "capture/definitions.h"
 #include "capture/determinism.h"
 #include "catalog/catalog.h"
@@ -73,7 +72,7 @@ static const char tables_sql[] =
     "           WHEN m.relkind = 'm' THEN 'is a native materialized view'\n"
     "           WHEN m.relkind = 'f' THEN 'is or holds a foreign table'\n"
     "           WHEN m.relkind NOT IN ('r', 'p') THEN 'is not a table'\n"
-    "           WHEN %s THEN 'is managed by Citus, which allows no triggers on it'\n"
+    "           WHEN %s THEN '" CITUS_ALLOWS_NO_TRIGGERS "'\n"
     "           WHEN m.relam NOT IN (0, 2) THEN 'is not stored as a heap'\n"
     "           WHEN m.relpersistence <> 'p' THEN 'is unlogged, so a crash would empty it unseen'\n"
     "           WHEN NOT pg_has_role(m.relowner, 'USAGE')\n"
@@ -207,7 +206,7 @@ ingot_status postgres_bind(ingot_connection *connection, const char *query, ingo
 /* Deleting and inserting a row again would fire a foreign key's action, or be filtered. */
 static const char stored_view_sql[] =
     "SELECT CASE\n"
-    "       WHEN %s THEN 'is distributed by Citus'\n"
+    "       WHEN %s THEN '" CITUS_DISTRIBUTES_IT "'\n"
     "       WHEN m.relforcerowsecurity THEN 'has forced row security'\n"
     "       WHEN m.relhastriggers AND\n"
     "            (SELECT count(*) FROM pg_catalog.pg_constraint WHERE confrelid = m.oid) > 0\n"
@@ -236,7 +235,7 @@ ingot_status postgres_inspect_stored_view(ingot_connection *connection, const in
     *epoch = rows->count > 0 ? ingot_cell(rows, 0, 1) : NULL;
     const postgres_distribution declared = citus_declared_distribution(header);
     if (citus_is_on_workers(&declared)) {
-        *obstacle = "is distributed by Citus";
+        *obstacle = CITUS_DISTRIBUTES_IT;
     }
     return INGOT_OK;
 }

@@ -1,6 +1,5 @@
 #include "capture/capture.h"
 
-#include "capture/binding.h"
 #include "capture/log.h"
 #include "syntax/parse.h"
 

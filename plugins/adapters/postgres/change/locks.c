@@ -10,11 +10,10 @@
 #include "citus/session.h"
 #include "wire/query.h"
 
-/* An autovacuum is asked to stop only once a wait has lasted until the deadlock check. */
 static void outlast_vacuum(ingot_connection *connection)
 {
     POSTGRES_QUEUE(connection, "SET LOCAL lock_timeout = %D",
-                   postgres_session_of(connection)->deadlock_timeout_ms * 5 / 4);
+                   postgres_vacuum_wait_ms(postgres_session_of(connection)));
 }
 
 void postgres_lock_staged(ingot_connection *connection, const ingot_relation *staged)

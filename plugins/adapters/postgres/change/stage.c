@@ -6,7 +6,6 @@
 #include "change/privileges.h"
 #include "citus/distribution.h"
 #include "citus/header.h"
-#include "citus/insert.h"
 #include "replication/unlogged.h"
 #include "wire/query.h"
 
@@ -14,8 +13,7 @@
  * For a small table that costs more than building it, and coarse figures plan as well. */
 enum { COARSE_ROWS = 10000 };
 
-/* Each shard is sampled by itself, so together they still give a larger sample than one table. */
-enum { COARSE_TARGET = 1, SHARD_TARGET = 10 };
+enum { COARSE_TARGET = 1 };
 
 static void analyze_with(ingot_connection *connection, const ingot_relation *relation,
                          int64_t target)
@@ -31,7 +29,7 @@ void postgres_analyze(ingot_connection *connection, const ingot_relation *relati
     if (rows >= 0 && rows <= COARSE_ROWS) {
         analyze_with(connection, relation, COARSE_TARGET);
     } else if (distribution->column != NULL) {
-        analyze_with(connection, relation, SHARD_TARGET);
+        analyze_with(connection, relation, CITUS_STATISTICS_TARGET);
     } else {
         POSTGRES_QUEUE(connection, "ANALYZE %s", relation->sql);
     }

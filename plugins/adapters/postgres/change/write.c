@@ -4,7 +4,6 @@
 #include "catalog/catalog.h"
 #include "catalog/types.h"
 #include "citus/distribution.h"
-#include "citus/insert.h"
 #include "citus/limits.h"
 #include "wire/query.h"
 

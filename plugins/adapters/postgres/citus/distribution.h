@@ -55,3 +55,13 @@ ingot_status citus_refuse_redistribution(ingot_scope *scope, const postgres_atta
 
 /* Returns the warning that an action of ALTER TABLE was not carried over to a new table. */
 const char *citus_describe_loss(ingot_scope *scope, const char *action);
+
+/* Sends or queues `insert`, which copies the rows of `source` (as after FROM) into a table of this
+ * distribution. A NULL in the distribution column is an error. */
+ingot_status citus_checked_insert(ingot_connection *connection,
+                                  const postgres_distribution *distribution, const char *insert,
+                                  const char *source, const ingot_rows **result);
+
+/* Each shard is sampled by itself, so at this target they still give a larger sample than one
+ * table does by default. */
+enum { CITUS_STATISTICS_TARGET = 10 };

@@ -1,5 +1,6 @@
-#include "citus/insert.h"
-
+/* Inserts rows into a table that may be distributed, without losing any. */
+#include "catalog/catalog.h"
+#include "citus/distribution.h"
 #include "wire/error.h"
 
 static ingot_status refuse_null(ingot_scope *scope, const char *column)

@@ -61,3 +61,7 @@ const char *citus_deleting_source(ingot_scope *scope, const ingot_dml *dml);
 
 /* Returns SQL for whether Citus manages the pg_class row `m`, and so allows no triggers on it. */
 const char *citus_manages_table(const ingot_connection *connection);
+
+/* Why changes to such a table cannot be captured. Each follows the table's name in a message. */
+#define CITUS_ALLOWS_NO_TRIGGERS "is managed by Citus, which allows no triggers on it"
+#define CITUS_DISTRIBUTES_IT "is distributed by Citus"

@@ -20,8 +20,7 @@ void citus_start_session(ingot_connection *connection)
     /* A worker would otherwise evaluate its part of a query in its own time zone. */
     session->block_opening =
         ingot_sql(session->scope, "SET LOCAL TimeZone = %L", connection->settings->timezone);
-    /* Citus warns of every view that it cannot copy to the workers, although they do not need it.
-     */
+    /* Citus warns of every view that it cannot copy to the workers, which do not need it. */
     session->routine_warning = SQLSTATE_FEATURE_NOT_SUPPORTED;
 }
 
@@ -31,8 +30,7 @@ void citus_limit_lock_waits(ingot_connection *connection)
 {
     const postgres_session *session = postgres_session_of(connection);
     if (session->has_workers && session->in_transaction) {
-        POSTGRES_QUEUE(connection, "SET LOCAL lock_timeout = %D",
-                       session->deadlock_timeout_ms * 5 / 4);
+        POSTGRES_QUEUE(connection, "SET LOCAL lock_timeout = %D", postgres_vacuum_wait_ms(session));
     }
 }
 

@@ -39,7 +39,8 @@ void postgres_confirm_no_old_readers(ingot_connection *connection);
 /* Waits briefly for the older snapshots to end. `process` is one that remains, or NULL. */
 ingot_status postgres_wait_for_snapshots(ingot_connection *connection, const char **process);
 
-/* For a change that older snapshots cannot be spared. Ends in INGOT_RETRY while one lasts. */
+/* Fails with INGOT_RETRY while an older snapshot lasts. It is for a change that cannot be hidden
+ * from such a snapshot. */
 ingot_status postgres_require_no_old_snapshots(ingot_connection *connection);
 
 /* SQL for the server's sessions, as `a`. The server caches this list for the rest of a transaction.

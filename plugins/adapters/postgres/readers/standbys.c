@@ -30,8 +30,8 @@ static ingot_status find_behind(ingot_connection *connection, const char **proce
 static ingot_status set_horizon(ingot_connection *connection)
 {
     const ingot_rows *rows = NULL;
-    /* Only a commit tells the snapshots before it from those after. Staging has usually made one.
-     */
+    /* A commit is needed to tell earlier snapshots from later ones. Staging has usually made one
+     * already. */
     if (connection->depth == 0) {
         INGOT_TRY(ingot_execute(connection, "SELECT pg_current_xact_id()"));
     }

@@ -8,5 +8,6 @@
 
 #include "wire/session.h"
 
-/* Ends in INGOT_RETRY until then. The session keeps the horizon until the change has committed. */
+/* Fails with INGOT_RETRY while a standby reports a snapshot from before the first attempt. The
+ * session remembers that moment, as `standby_horizon`, until the change has committed. */
 ingot_status postgres_await_standbys(ingot_connection *connection);

@@ -79,7 +79,8 @@ void postgres_add_exactly(ingot_connection *connection, ingot_statements *statem
                          (statement->flags & POSTGRES_BIND_ONLY) == 0;
     const bool own = (statement->flags & POSTGRES_OWN) != 0;
 
-    /* A constant in a definition is printed like any value, and must read back as it was. */
+    /* A constant in a definition is printed like any value, and must read back as it was. The
+     * server's functions that print definitions all start with pg_get_. */
     if (unusual && own && strstr(statement->sql, "pg_get_") != NULL) {
         add_between_formats(scope, statements, postgres_use_own_formats, statement);
         return;

@@ -146,3 +146,10 @@ int32_t postgres_notice_level(const ingot_connection *connection, const PGresult
 
 /* Forgets the notes of a transaction that has ended. */
 void postgres_end_watch(postgres_session *session);
+
+/* The server asks an autovacuum to stop only once a wait for its lock has lasted until the deadlock
+ * check. This is a lock timeout that is long enough for that. */
+static inline int64_t postgres_vacuum_wait_ms(const postgres_session *session)
+{
+    return session->deadlock_timeout_ms * 5 / 4;
+}
