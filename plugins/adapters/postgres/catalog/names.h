@@ -13,6 +13,6 @@
 /* This opens the comment that ends the body of each of the project's functions. */
 #define POSTGRES_FUNCTION_MARK " /* made by Ingot: "
 
-/* Returns a name for a short-lived object. It starts like `stem`, and differs for each `purpose`.
- */
+/* Returns a name for a short-lived object. It starts like `stem`, and differs for each
+ * `purpose`. */
 const char *postgres_interim_name(ingot_scope *scope, const char *stem, const char *purpose);

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-/* A type's name taken apart: `numeric(8,3)[]` has the name "numeric", two numbers, and is a list.
- */
+/* A type's name taken apart: `numeric(8,3)[]` has the name "numeric", two numbers, and is a
+ * list. */
 typedef struct spelling {
     const char *name; /* in lower case, its words joined by single spaces */
     int64_t numbers[2];

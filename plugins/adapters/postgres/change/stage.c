@@ -194,8 +194,8 @@ static void check_lengths(ingot_connection *connection, const conversion *conver
     ingot_queue(connection, "DROP TABLE pg_temp.ingot_lengths");
 }
 
-/* REFRESH writes frozen rows, which older snapshots see, but unlike CREATE it does not count them.
- */
+/* REFRESH writes frozen rows, which older snapshots see, but unlike CREATE it does not count
+ * them. */
 static const ingot_rows *fill_native_view(ingot_connection *connection, const ingot_relation *view)
 {
     POSTGRES_QUEUE(connection, "REFRESH MATERIALIZED VIEW %s", view->sql);

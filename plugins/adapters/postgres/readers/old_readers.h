@@ -52,8 +52,8 @@ ingot_status postgres_require_no_old_snapshots(ingot_connection *connection);
     "a.datid = (SELECT oid FROM pg_database WHERE datname = current_database())\n"                 \
     "  AND a.pid <> pg_backend_pid()"
 
-/* Logical replication is connected to a database, and the programs named here only store the log.
- */
+/* Logical replication is connected to a database, and the programs named here only store the
+ * log. */
 #define POSTGRES_IS_STANDBY                                                                        \
     "a.datid IS NULL AND a.pid IN (SELECT pid FROM pg_stat_get_wal_senders())\n"                   \
     "  AND a.application_name NOT IN ('pg_basebackup', 'pg_receivewal', 'barman_receive_wal',\n"   \

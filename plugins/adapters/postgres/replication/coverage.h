@@ -8,8 +8,8 @@
 
 /* clang-format off */
 
-/* SQL for whether the publication `p` covers every logged table of a schema, given its identifier.
- */
+/* SQL for whether the publication `p` covers every logged table of a schema, given its
+ * identifier. */
 #define POSTGRES_COVERS_SCHEMA(schema) \
     "(p.puballtables OR EXISTS (SELECT FROM pg_catalog.pg_publication_namespace\n" \
     "                           WHERE pnpubid = p.oid AND pnnspid = " schema "))"

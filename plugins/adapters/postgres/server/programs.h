@@ -6,8 +6,8 @@
 /* The major version that made the server's data; NULL if there is none yet. */
 const char *programs_version_needed(const server_paths *paths);
 
-/* The folder of `postgres`, `initdb` and `psql`, of the version that made the data if there is any.
- */
+/* The folder of `postgres`, `initdb` and `psql`, of the version that made the data if there is
+ * any. */
 ingot_status programs_find(const server_paths *paths, const char **folder);
 
 /* One run of a program on a data folder. */

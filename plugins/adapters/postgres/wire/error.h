@@ -56,8 +56,8 @@ ingot_status postgres_wait_for_dump(ingot_connection *connection);
 /* Whether the scope's error came from the server, with this SQLSTATE or one of this class. */
 bool postgres_failed_with(const ingot_scope *scope, const char *sqlstate);
 
-/* Whether the statement failed because it cannot run inside a transaction block, as VACUUM cannot.
- */
+/* Whether the statement failed because it cannot run inside a transaction block, as VACUUM
+ * cannot. */
 bool postgres_forbids_block(const ingot_scope *scope);
 
 /* Whether the statement failed because its names, types or constants do not fit the database. */

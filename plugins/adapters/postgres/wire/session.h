@@ -71,8 +71,8 @@ typedef struct postgres_session {
     bool settings_changed; /* a user's statement may have left a setting on the backend */
     bool unusual_formats;  /* the database or the role has them: see formats.h */
     bool formats_changed;  /* the model may have set such formats */
-    /* Behind a pooler, as JSON mappings: what its backends are set to, and what the model has set.
-     */
+    /* Behind a pooler, as JSON mappings: what its backends are set to, and what the model has
+     * set. */
     const char *pool_settings;
     const char *model_settings;
     const char *block_text; /* the scripts since one began a block, to look for settings in */
@@ -82,8 +82,8 @@ typedef struct postgres_session {
     bool read_only;
     int64_t lock_failures; /* since a transaction with a short lock timeout last committed */
 
-    /* Temporary deltas: the last one made, and one that the open transaction drops as it commits.
-     */
+    /* Temporary deltas: the last one made, and one that the open transaction drops as it
+     * commits. */
     char newest_delta[POSTGRES_NAME_LIMIT + 1];
     char delta_to_drop[POSTGRES_NAME_LIMIT + 1];
 
