@@ -1,12 +1,13 @@
 #include "services/changes/descent.h"
 
+#include <ingot/tokens.h>
+
 #include "execute/query/describe.h"
 #include "execute/query/render.h"
 #include "execute/versions/ancestry.h"
 #include "execute/versions/lineage.h"
 #include "services/changes/stored_query.h"
 #include "services/cursor/mentions.h"
-#include "sql/lexer.h"
 
 /* A parent is written out at each mention, so a graph of diamonds would grow without end. */
 enum { MOST_PARENTS = 200 };
@@ -112,7 +113,7 @@ static const char *fill_hole(void *argument, const sql_template *sql, const sql_
     if (subject->kind == NODE_FUNCTION) {
         return NULL;
     }
-    if (token_is(lexer_next_code(sql->text + hole->offset + hole->length), ".")) {
+    if (ingot_token_in(ingot_first_token(scope, sql->text + hole->offset + hole->length), ".")) {
         return template_stand_in(scope, sql, hole, NULL);
     }
     self->input = sql == self->job->node->query ? subject->name : self->input;

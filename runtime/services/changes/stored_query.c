@@ -1,9 +1,10 @@
 #include "services/changes/stored_query.h"
 
+#include <ingot/tokens.h>
+
 #include "base/secrets.h"
 #include "base/text.h"
 #include "execute/versions/lineage.h"
-#include "sql/lexer.h"
 
 static node_list nodes_named(const job *self, const node *subject, const ingot_value *parents)
 {
@@ -32,8 +33,9 @@ static const char *find_hole(ingot_scope *scope, const node_list *named, const c
     }
     for (size_t i = 0; i < named->count; i++) {
         const ingot_relation *relation = named->items[i]->relation;
-        const bool is_call = text_starts_with(at, relation->sql) &&
-                             token_is(lexer_next_code(at + strlen(relation->sql)), "(");
+        const bool is_call =
+            text_starts_with(at, relation->sql) &&
+            ingot_token_in(ingot_first_token(scope, at + strlen(relation->sql)), "(");
         if (text_starts_with(at, relation->sql) &&
             is_call == (named->items[i]->kind == NODE_FUNCTION)) {
             *hole = (sql_hole){.kind = HOLE_REFERENCE,
@@ -55,7 +57,7 @@ const sql_template *stored_query_read(const job *self, const node *subject,
     }
     const node_list named = nodes_named(self, subject, ingot_get(lineage, "parents"));
     template_writer writer = template_start(scope);
-    ingot_token token = lexer_next_code(copied);
+    ingot_token token = ingot_first_token(scope, copied);
     while (token.kind != INGOT_TOKEN_END) {
         sql_hole hole;
         const char *text = find_hole(scope, &named, token.start, &hole);
@@ -64,7 +66,7 @@ const sql_template *stored_query_read(const job *self, const node *subject,
             template_write_hole(&writer, hole, text);
             copied = token.start + strlen(text);
         }
-        token = lexer_next_code(text != NULL ? copied : token_end(token));
+        token = ingot_first_token(scope, text != NULL ? copied : ingot_token_end(token));
     }
     template_write(&writer, copied, strlen(copied), INGOT_NOWHERE, true);
     return template_finish(&writer);
