@@ -34,17 +34,17 @@ static bool awaits_input(const ingot_ctx *ctx)
 }
 
 ingot_status following_find_rebuild(ingot_ctx *ctx, const header *model, const decision *next,
-                                    course *route)
+                                    run_window *planned)
 {
     const char *loss = NULL;
-    INGOT_TRY(run_window_find(ctx, model, NULL, (ingot_distance){0}, NULL, route));
+    INGOT_TRY(run_window_find(ctx, model, NULL, (ingot_distance){0}, NULL, planned));
     if (next->unasked && !awaits_input(ctx)) {
         /* The interrupted rebuild has already checked the range that its shadow table holds. */
-        const char *start = route->shadow != NULL ? route->window->reads_from : NULL;
-        INGOT_TRY(ingot_find_loss(ctx, route->window, start, NULL, &loss));
+        const char *start = planned->shadow != NULL ? planned->window->reads_from : NULL;
+        INGOT_TRY(ingot_find_loss(ctx, planned->window, start, NULL, &loss));
     }
     return loss != NULL ? refuse_replay(ctx, next->plan.reason, loss)
-                        : run_window_split(ctx, model, NULL, route);
+                        : run_window_split(ctx, model, NULL, planned);
 }
 
 static ingot_status require_unique_key(ingot_ctx *ctx, const ingot_relation *target)
@@ -107,19 +107,19 @@ static bool can_reach_back(const ingot_ctx *ctx, const header *model)
 /* Widens the usual window: first by a replay that the user did not ask for, and then back to the
  * rows that were changed upstream. */
 static ingot_status widen(ingot_ctx *ctx, const header *model, const decision *next,
-                          const ingot_relation *target, course *route)
+                          const ingot_relation *target, run_window *planned)
 {
     const ingot_reach *reach = NULL;
     const char *loss = NULL;
-    const ingot_window *usual = route->window;
+    const ingot_window *usual = planned->window;
     if (next->unasked && next->replay.count > 0) {
-        INGOT_TRY(run_window_find(ctx, model, target, next->replay, NULL, route));
-        INGOT_TRY(find_loss_before(ctx, model, usual, route->window, NULL, &loss));
+        INGOT_TRY(run_window_find(ctx, model, target, next->replay, NULL, planned));
+        INGOT_TRY(find_loss_before(ctx, model, usual, planned->window, NULL, &loss));
     }
     if (loss != NULL) {
         return refuse_replay(ctx, next->plan.reason, loss);
     }
-    usual = route->window;
+    usual = planned->window;
     INGOT_TRY(ingot_find_reach(ctx, usual, ingot_get(ingot_state(ctx), "seen"), &reach));
     if (reach->value != NULL && !can_reach_back(ctx, model)) {
         ingot_log(
@@ -128,29 +128,29 @@ static ingot_status widen(ingot_ctx *ctx, const header *model, const decision *n
             "tell which of them it has: they are left out, until a backfill or --full-refresh",
             reach->parent, reach->value);
     } else if (reach->value != NULL) {
-        INGOT_TRY(run_window_find(ctx, model, target, next->replay, reach, route));
-        INGOT_TRY(find_loss_before(ctx, model, usual, route->window, reach, &loss));
+        INGOT_TRY(run_window_find(ctx, model, target, next->replay, reach, planned));
+        INGOT_TRY(find_loss_before(ctx, model, usual, planned->window, reach, &loss));
         ingot_report_text(ctx, "reaches_back_for", reach->parent);
     }
-    route->seen = reach->seen;
+    planned->seen = reach->seen;
     return loss != NULL ? refuse_reach(ctx, reach, loss) : INGOT_OK;
 }
 
 ingot_status following_find_update(ingot_ctx *ctx, const header *model, const decision *next,
-                                   const ingot_relation *target, course *route)
+                                   const ingot_relation *target, run_window *planned)
 {
     report_older(ctx);
     if (next->changes->key && ctx->unique_key.count > 0) {
         INGOT_TRY(require_unique_key(ctx, target));
     }
     INGOT_TRY(run_window_find(ctx, model, target,
-                              next->unasked ? (ingot_distance){0} : next->replay, NULL, route));
+                              next->unasked ? (ingot_distance){0} : next->replay, NULL, planned));
     /* A backfill keeps to its bounds, and leaves the rest to the next run. */
-    if (route->window != NULL && !route->window->requested) {
-        INGOT_TRY(widen(ctx, model, next, target, route));
+    if (planned->window != NULL && !planned->window->requested) {
+        INGOT_TRY(widen(ctx, model, next, target, planned));
     }
-    route->replay = next->replay;
-    return run_window_split(ctx, model, target, route);
+    planned->replay = next->replay;
+    return run_window_split(ctx, model, target, planned);
 }
 
 static ingot_status check_stored_rows(ingot_ctx *ctx, const header *model, const decision *next,
@@ -214,13 +214,13 @@ static ingot_status check_old_rows(ingot_ctx *ctx, const header *model, const de
 }
 
 ingot_status following_accept(ingot_ctx *ctx, const header *model, const decision *next,
-                              const ingot_relation *target, const course *route)
+                              const ingot_relation *target, const run_window *planned)
 {
     if (next->changes->reason != NULL) {
-        INGOT_TRY(check_old_rows(ctx, model, next, target, route->window));
+        INGOT_TRY(check_old_rows(ctx, model, next, target, planned->window));
     }
-    if (route->seen != NULL) {
-        ingot_set_state(ctx, "seen", route->seen);
+    if (planned->seen != NULL) {
+        ingot_set_state(ctx, "seen", planned->seen);
     }
     ingot_set_state(ctx, "unasked",
                     next->unasked && next->replay.count > 0 ? ingot_new_boolean(ctx->scope, true)

@@ -13,12 +13,12 @@
 
 /* Finds the window of a rebuild. It only reads, and fails if the rebuild must not happen. */
 ingot_status following_find_rebuild(ingot_ctx *ctx, const header *model, const decision *next,
-                                    course *route);
+                                    run_window *planned);
 /* Likewise, for a write to `target`. */
 ingot_status following_find_update(ingot_ctx *ctx, const header *model, const decision *next,
-                                   const ingot_relation *target, course *route);
+                                   const ingot_relation *target, run_window *planned);
 
 /* Checks the stored rows that the run leaves as they are, and sets the state that commits with the
  * run. */
 ingot_status following_accept(ingot_ctx *ctx, const header *model, const decision *next,
-                              const ingot_relation *target, const course *route);
+                              const ingot_relation *target, const run_window *planned);

@@ -24,32 +24,32 @@ static ingot_status check_columns(ingot_ctx *ctx, header *model)
 
 static ingot_status rebuild(ingot_ctx *ctx, header *model, const decision *next)
 {
-    course route;
+    run_window planned;
     INGOT_TRY(ingot_may_rebuild(ctx));
     INGOT_TRY(check_columns(ctx, model));
-    INGOT_TRY(following_find_rebuild(ctx, model, next, &route));
+    INGOT_TRY(following_find_rebuild(ctx, model, next, &planned));
     ingot_mark_rebuild(ctx);
-    if (ctx->existing != NULL && route.window != NULL && route.window->requested) {
+    if (ctx->existing != NULL && planned.window != NULL && planned.window->requested) {
         ingot_log(ctx, INGOT_LOG_WARNING,
                   "the rebuilt table holds only the rows within the command line's bounds");
     }
-    if (route.batches.count > 0 || route.shadow != NULL) {
-        return microbatch_rebuild(ctx, model, &route);
+    if (planned.batches.count > 0 || planned.shadow != NULL) {
+        return microbatch_rebuild(ctx, model, &planned);
     }
-    return replace_with_window(ctx, model, route.window);
+    return replace_with_window(ctx, model, planned.window);
 }
 
 static ingot_status update(ingot_ctx *ctx, const header *model, const decision *next)
 {
     const ingot_relation *target = NULL;
-    course route;
+    run_window planned;
     INGOT_TRY(ingot_prepare_target(ctx, &target));
-    INGOT_TRY(following_find_update(ctx, model, next, target, &route));
-    INGOT_TRY(following_accept(ctx, model, next, target, &route));
-    if (route.batches.count > 0) {
-        return microbatch_update(ctx, model, &route, target);
+    INGOT_TRY(following_find_update(ctx, model, next, target, &planned));
+    INGOT_TRY(following_accept(ctx, model, next, target, &planned));
+    if (planned.batches.count > 0) {
+        return microbatch_update(ctx, model, &planned, target);
     }
-    return write_window(ctx, model, route.window, target, next->replay);
+    return write_window(ctx, model, planned.window, target, next->replay);
 }
 
 static ingot_status materialize_incremental(ingot_ctx *ctx)
@@ -72,16 +72,16 @@ static ingot_status plan_incremental(ingot_ctx *ctx, ingot_plan *plan)
     plan->action = next.plan.action;
     plan->reason = next.plan.reason;
     plan->replaces = next.plan.replaces;
-    course route;
+    run_window planned;
     if (plan->replaces) {
-        return following_find_rebuild(ctx, &model, &next, &route);
+        return following_find_rebuild(ctx, &model, &next, &planned);
     }
     ingot_columns columns = {0};
     const ingot_alteration *alteration = NULL;
     INGOT_TRY(ingot_describe(ctx, NULL, &columns));
     INGOT_TRY(ingot_plan_alteration(ctx, ctx->existing, &columns,
                                     write_of(ctx, &model).schema_policy, &alteration));
-    return following_find_update(ctx, &model, &next, ctx->existing, &route);
+    return following_find_update(ctx, &model, &next, ctx->existing, &planned);
 }
 
 static const ingot_flag flags[] = {

@@ -13,7 +13,7 @@
 
 typedef struct batch_run {
     const header *model;
-    const course *route;
+    const run_window *planned;
     size_t next;                  /* the batch at hand */
     const ingot_relation *target; /* the destination or the shadow, inspected */
     ingot_value *shadow_state;    /* without `resume` and `rows` */
@@ -60,7 +60,7 @@ static ingot_status find_resumable_shadow(ingot_ctx *ctx, ingot_position *positi
 
 /* The last batch of a rebuild reads all remaining rows, so it must run exactly once: not again if
  * the shadow is finished, and otherwise even if no batch is left. */
-static void ensure_one_last_batch(ingot_ctx *ctx, course *found)
+static void ensure_one_last_batch(ingot_ctx *ctx, run_window *found)
 {
     if (ingot_get_boolean(ingot_get(ingot_state(ctx), "shadow"), "finished", false)) {
         found->batches.count = 0;
@@ -70,9 +70,9 @@ static void ensure_one_last_batch(ingot_ctx *ctx, course *found)
 }
 
 ingot_status run_window_find(ingot_ctx *ctx, const header *model, const ingot_relation *target,
-                             ingot_distance replay, const ingot_reach *reach, course *found)
+                             ingot_distance replay, const ingot_reach *reach, run_window *found)
 {
-    *found = (course){.replay = replay};
+    *found = (run_window){.replay = replay};
     if (model->cursor == NULL) {
         return INGOT_OK;
     }
@@ -86,7 +86,7 @@ ingot_status run_window_find(ingot_ctx *ctx, const header *model, const ingot_re
 }
 
 ingot_status run_window_split(ingot_ctx *ctx, const header *model, const ingot_relation *target,
-                              course *found)
+                              run_window *found)
 {
     if (model->microbatch && found->window != NULL) {
         const ingot_relation *emptied =
@@ -100,16 +100,17 @@ ingot_status run_window_split(ingot_ctx *ctx, const header *model, const ingot_r
     return INGOT_OK;
 }
 
-static size_t batches_allowed(const ingot_ctx *ctx, const course *route)
+static size_t batches_allowed(const ingot_ctx *ctx, const run_window *planned)
 {
     const int64_t limit = ingot_get_integer(ctx->arguments, "max_microbatches", 0);
-    return limit > 0 && (size_t)limit < route->batches.count ? (size_t)limit : route->batches.count;
+    return limit > 0 && (size_t)limit < planned->batches.count ? (size_t)limit
+                                                               : planned->batches.count;
 }
 
 /* Runs `step` for each batch from the one at hand until before `end`, and stops at a failure. */
 static ingot_status run_batches(ingot_ctx *ctx, batch_run *run, size_t end, ingot_step step)
 {
-    const ingot_windows *batches = &run->route->batches;
+    const ingot_windows *batches = &run->planned->batches;
     for (; run->next < end; run->next++) {
         const ingot_window *batch = batches->items[run->next];
         const char *start = batch->start != NULL ? batch->start : "the last batch's end";
@@ -130,15 +131,15 @@ static ingot_status run_batches(ingot_ctx *ctx, batch_run *run, size_t end, ingo
 static ingot_status publish_batch(ingot_ctx *ctx, void *argument)
 {
     const batch_run *run = argument;
-    return write_window(ctx, run->model, run->route->batches.items[run->next], run->target,
-                        run->route->replay);
+    return write_window(ctx, run->model, run->planned->batches.items[run->next], run->target,
+                        run->planned->replay);
 }
 
 /* The batches after the first, which may have changed the table's columns. */
 static ingot_status publish_rest(ingot_ctx *ctx, batch_run *run)
 {
-    const size_t total = run->route->batches.count;
-    const size_t allowed = batches_allowed(ctx, run->route);
+    const size_t total = run->planned->batches.count;
+    const size_t allowed = batches_allowed(ctx, run->planned);
     if (allowed > 1) {
         INGOT_TRY(ingot_inspect(ctx, ctx->destination, &run->target));
         INGOT_TRY(run_batches(ctx, run, allowed, publish_batch));
@@ -147,22 +148,22 @@ static ingot_status publish_rest(ingot_ctx *ctx, batch_run *run)
         ingot_report(ctx, "batches", ingot_new_integer(ctx->scope, (int64_t)allowed));
         ingot_log(ctx, INGOT_LOG_WARNING,
                   "--max-microbatches stopped the run after %zu of %zu batches, at %s", allowed,
-                  total, run->route->batches.items[allowed]->start);
+                  total, run->planned->batches.items[allowed]->start);
     }
     return INGOT_OK;
 }
 
-ingot_status microbatch_update(ingot_ctx *ctx, const header *model, const course *route,
+ingot_status microbatch_update(ingot_ctx *ctx, const header *model, const run_window *planned,
                                const ingot_relation *target)
 {
-    batch_run run = {.model = model, .route = route, .target = target};
+    batch_run run = {.model = model, .planned = planned, .target = target};
     INGOT_TRY(run_batches(ctx, &run, 1, publish_batch));
     return publish_rest(ctx, &run);
 }
 
 static ingot_status rebuild_in_place(ingot_ctx *ctx, batch_run *run)
 {
-    INGOT_TRY(replace_with_window(ctx, run->model, run->route->batches.items[0]));
+    INGOT_TRY(replace_with_window(ctx, run->model, run->planned->batches.items[0]));
     run->next = 1;
     return publish_rest(ctx, run);
 }
@@ -180,9 +181,9 @@ static ingot_status note_batch(ingot_ctx *ctx, void *argument)
 {
     const batch_run *run = argument;
     ingot_value *state = ingot_copy_value(ctx->scope, run->shadow_state);
-    ingot_put_text(ctx->scope, state, "resume", run->route->batches.items[run->next]->end);
+    ingot_put_text(ctx->scope, state, "resume", run->planned->batches.items[run->next]->end);
     ingot_put(ctx->scope, state, "finished",
-              ingot_new_boolean(ctx->scope, run->next + 1 == run->route->batches.count));
+              ingot_new_boolean(ctx->scope, run->next + 1 == run->planned->batches.count));
     ingot_put(ctx->scope, state, "rows", ingot_new_integer(ctx->scope, run->shadow_rows));
     ingot_set_state(ctx, "shadow", state);
     return INGOT_OK;
@@ -193,7 +194,7 @@ static ingot_status note_batch(ingot_ctx *ctx, void *argument)
 static ingot_status open_shadow(ingot_ctx *ctx, batch_run *run)
 {
     ingot_scope *scope = ctx->scope;
-    const ingot_window *first = run->route->batches.items[0];
+    const ingot_window *first = run->planned->batches.items[0];
     const ingot_relation *earlier = NULL;
     if (ingot_get(ingot_state(ctx), "shadow") != NULL) {
         INGOT_TRY(ingot_transact(ctx, 0, forget_shadow, NULL));
@@ -205,7 +206,7 @@ static ingot_status open_shadow(ingot_ctx *ctx, batch_run *run)
 
     const char *sql = NULL;
     const ingot_relation *staged = NULL;
-    ingot_progress(ctx, first->start, 0, (int64_t)run->route->batches.count);
+    ingot_progress(ctx, first->start, 0, (int64_t)run->planned->batches.count);
     INGOT_TRY(ingot_render_window(ctx, first, &sql));
     INGOT_TRY(ingot_stage_as(ctx, sql, INGOT_SHADOW, &staged));
     run->shadow_rows = staged->rows;
@@ -213,9 +214,9 @@ static ingot_status open_shadow(ingot_ctx *ctx, batch_run *run)
     ingot_put_text(scope, run->shadow_state, "definition", definition_hash(ctx));
     ingot_put_text(scope, run->shadow_state, "basis", ingot_find_changes(ctx)->basis);
     ingot_put(scope, run->shadow_state, "seen", ingot_find_changes(ctx)->seen);
-    ingot_put_text(scope, run->shadow_state, "start", run->route->window->start);
+    ingot_put_text(scope, run->shadow_state, "start", run->planned->window->start);
     ingot_put(scope, run->shadow_state, "clock", ingot_new_integer(scope, ctx->started_at));
-    ingot_put(scope, run->shadow_state, "progress", run->route->window->progress);
+    ingot_put(scope, run->shadow_state, "progress", run->planned->window->progress);
     INGOT_TRY(ingot_transact(ctx, 0, note_batch, run));
     run->next = 1;
     return ingot_find_shadow(ctx, &run->target);
@@ -231,7 +232,7 @@ static ingot_status resume_shadow(ingot_ctx *ctx, batch_run *run)
               ingot_get_text(run->shadow_state, "resume", "its end"));
     /* A shadow of release 0.1 may hold some of the NULL cursors that the last batch will bring. */
     if (ingot_get(run->shadow_state, "finished") == NULL) {
-        INGOT_TRY(ingot_remove_null_cursors(ctx, run->route->window->column, &run->target));
+        INGOT_TRY(ingot_remove_null_cursors(ctx, run->planned->window->column, &run->target));
     }
     run->shadow_rows = run->target->rows;
     return INGOT_OK;
@@ -259,7 +260,7 @@ static ingot_status shadow_batch(ingot_ctx *ctx, void *argument)
     batch_run *run = argument;
     shadow_write step = {.run = *run};
     const char *sql = NULL;
-    INGOT_TRY(ingot_render_window(ctx, run->route->batches.items[run->next], &sql));
+    INGOT_TRY(ingot_render_window(ctx, run->planned->batches.items[run->next], &sql));
     INGOT_TRY(ingot_source_to_append(ctx, sql, false, &step.source));
     INGOT_TRY(ingot_transact(ctx, 0, append_and_note, &step));
     run->shadow_rows += step.rows;
@@ -272,7 +273,7 @@ static ingot_status finish_shadow(ingot_ctx *ctx, const batch_run *run,
 {
     ingot_relation *shadow = INGOT_CLONE(ctx->scope, ingot_relation, run->target);
     shadow->rows = run->shadow_rows;
-    ingot_window *whole = INGOT_CLONE(ctx->scope, ingot_window, run->route->window);
+    ingot_window *whole = INGOT_CLONE(ctx->scope, ingot_window, run->planned->window);
     whole->start = ingot_get_text(run->shadow_state, "start", NULL);
 
     ingot_write write = write_of(ctx, run->model);
@@ -298,23 +299,23 @@ static ingot_status promote_shadow(ingot_ctx *ctx, const batch_run *run)
     return ingot_promote(ctx, finished);
 }
 
-ingot_status microbatch_rebuild(ingot_ctx *ctx, const header *model, const course *route)
+ingot_status microbatch_rebuild(ingot_ctx *ctx, const header *model, const run_window *planned)
 {
-    batch_run run = {.model = model, .route = route, .target = route->shadow};
+    batch_run run = {.model = model, .planned = planned, .target = planned->shadow};
     if (ctx->immediate) {
         return rebuild_in_place(ctx, &run);
     }
-    if (route->shadow != NULL) {
+    if (planned->shadow != NULL) {
         INGOT_TRY(resume_shadow(ctx, &run));
     } else {
         INGOT_TRY(open_shadow(ctx, &run));
     }
-    const size_t allowed = batches_allowed(ctx, route);
+    const size_t allowed = batches_allowed(ctx, planned);
     INGOT_TRY(run_batches(ctx, &run, allowed, shadow_batch));
-    if (allowed < route->batches.count) {
+    if (allowed < planned->batches.count) {
         ingot_fail(ctx->scope, "batch_limit",
                    "--max-microbatches stopped the rebuild of \"%s\" after %zu of %zu batches",
-                   ctx->model, allowed, route->batches.count);
+                   ctx->model, allowed, planned->batches.count);
         return ingot_hint(ctx->scope, "nothing was published; the same command goes on from there");
     }
     return promote_shadow(ctx, &run);

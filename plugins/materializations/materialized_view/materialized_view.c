@@ -15,7 +15,8 @@
 
 static const char *const kind_names[] = {"none", "incremental", "full"};
 
-/* The engine knows the zone of `settings.timezone`, and the C library serves only one a process. */
+/* The engine is asked for the offsets of `settings.timezone`, since the C library has only one zone
+ * for the whole process. */
 static ingot_status find_offsets(ingot_ctx *ctx, moment *last, moment *now)
 {
     const ingot_rows *offsets = NULL;
@@ -28,7 +29,8 @@ static ingot_status find_offsets(ingot_ctx *ctx, moment *last, moment *now)
     return INGOT_OK;
 }
 
-/* Under --due, the seconds until the view is; otherwise, and once it is, 0. */
+/* With --due, finds the seconds until the view is due. It is 0 if the view is due, or without that
+ * flag. */
 static ingot_status find_wait(ingot_ctx *ctx, int64_t *wait)
 {
     const char *text = ingot_get_text(ctx->options, "refresh_schedule", NULL);
@@ -96,7 +98,8 @@ static const char *find_replaced_input(const ingot_ctx *ctx)
     return NULL;
 }
 
-/* What holds now may not once the build has written the inputs, so it is no ground to fail on. */
+/* The build may yet write the inputs and change the answer, so a plan does not fail on what it
+ * finds here. */
 static ingot_status plan_refresh(ingot_ctx *ctx, refresh *self)
 {
     const char *replaced = find_replaced_input(ctx);

@@ -22,7 +22,7 @@ static const ingot_option options[] = {
     INGOT_END_OF_OPTIONS,
 };
 
-/* The types of a table that someone else made are their decision. */
+/* A table that someone else made keeps the types that they chose. */
 static uint32_t schema_policy(ingot_ctx *ctx, write_mode mode)
 {
     const char *chosen = ingot_get_text(ctx->options, "on_schema_change", NULL);
@@ -45,16 +45,16 @@ static ingot_status shape_sink(ingot_ctx *ctx, ingot_columns *columns)
 }
 
 /* What one run writes. */
-typedef struct delivery {
+typedef struct sink_write {
     strategy chosen;
     ingot_plan plan;    /* `replaces` means a new table */
     watermark mark;     /* of an incremental_append */
     ingot_value *state; /* entries to commit with the rows */
-} delivery;
+} sink_write;
 
-static ingot_status decide(ingot_ctx *ctx, delivery *next)
+static ingot_status decide(ingot_ctx *ctx, sink_write *next)
 {
-    *next = (delivery){
+    *next = (sink_write){
         .plan = {.size = sizeof next->plan, .reason = ingot_reason_to_create(ctx, "sink")},
         .state = ingot_new_value(ctx->scope, INGOT_MAPPING)};
     INGOT_TRY(strategy_read(ctx->scope, ctx->options, &next->chosen));
@@ -81,7 +81,7 @@ static ingot_status decide(ingot_ctx *ctx, delivery *next)
     return watermark_read(ctx, column, next->state, &next->mark);
 }
 
-static ingot_status stage_rows(ingot_ctx *ctx, const delivery *next, uint32_t flags,
+static ingot_status stage_rows(ingot_ctx *ctx, const sink_write *next, uint32_t flags,
                                const ingot_relation **staged)
 {
     if (next->chosen.mode != MODE_INCREMENTAL_APPEND) {
@@ -93,7 +93,7 @@ static ingot_status stage_rows(ingot_ctx *ctx, const delivery *next, uint32_t fl
     return INGOT_OK;
 }
 
-static ingot_status create_table(ingot_ctx *ctx, const delivery *next)
+static ingot_status create_table(ingot_ctx *ctx, const sink_write *next)
 {
     const ingot_relation *staged = NULL;
     INGOT_TRY(stage_rows(ctx, next, 0, &staged));
@@ -112,7 +112,7 @@ static ingot_status refill_table(ingot_ctx *ctx)
     return ingot_promote_as(ctx, staged, INGOT_REFILL);
 }
 
-static ingot_status write_into_table(ingot_ctx *ctx, const delivery *next)
+static ingot_status write_into_table(ingot_ctx *ctx, const sink_write *next)
 {
     const write_mode mode = next->chosen.mode;
     ingot_write write = {.size = sizeof write, .schema_policy = schema_policy(ctx, mode)};
@@ -131,7 +131,7 @@ static ingot_status write_into_table(ingot_ctx *ctx, const delivery *next)
     return ingot_publish_write(ctx, &write, next->state);
 }
 
-static ingot_status record_history(ingot_ctx *ctx, const delivery *next)
+static ingot_status record_history(ingot_ctx *ctx, const sink_write *next)
 {
     ingot_history history = strategy_history(&next->chosen);
     history.schema_policy = schema_policy(ctx, MODE_SCD2);
@@ -143,7 +143,7 @@ static ingot_status record_history(ingot_ctx *ctx, const delivery *next)
 
 static ingot_status materialize_sink(ingot_ctx *ctx)
 {
-    delivery next;
+    sink_write next;
     INGOT_TRY(decide(ctx, &next));
     ingot_report_text(ctx, "action", next.plan.action);
     ingot_report_text(ctx, "reason", next.plan.reason);
@@ -174,7 +174,7 @@ static ingot_status plan_refill(ingot_ctx *ctx)
 
 static ingot_status plan_sink(ingot_ctx *ctx, ingot_plan *plan)
 {
-    delivery next;
+    sink_write next;
     INGOT_TRY(decide(ctx, &next));
     plan->action = next.plan.action;
     plan->reason = next.plan.reason;
