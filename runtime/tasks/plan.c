@@ -288,6 +288,25 @@ static bool leaves_rows(const forecast *self)
     return leaves;
 }
 
+/* A list of DDL that is silently short would halt a subscriber. */
+static void warn_of_unknown_ddl(const forecast *self)
+{
+    ingot_ctx *ctx = &self->job->ctx;
+    if (!ctx->settings->allow_published_ddl || ctx->existing == NULL ||
+        !ctx->existing->may_be_replicated) {
+        return;
+    }
+    const bool differs =
+        columns_compare(self->scope, &self->columns, &ctx->existing->columns).count > 0;
+    const bool is_opaque = ingot_equal(self->plan.action, "unknown") ||
+                           (ctx->query_adapter != ctx->adapter && !self->plan.replaces);
+    if (self->columns.count == 0 || (differs && is_opaque)) {
+        ingot_log(ctx, INGOT_LOG_WARNING,
+                  "only its build can tell what DDL subscribers need: build it once without "
+                  "--allow-published-ddl");
+    }
+}
+
 ingot_status plan_node(job *owner)
 {
     ingot_ctx *ctx = &owner->ctx;
@@ -305,6 +324,7 @@ ingot_status plan_node(job *owner)
     }
     INGOT_TRY(foresee_build(owner, self.plan.replaces ? &self.columns : &(ingot_columns){0},
                             self.plan.replaces));
+    warn_of_unknown_ddl(&self);
     ancestry_foresee(owner, &self.columns, self.plan.replaces);
     owner->run->replaced[owner->node->index] = replaces_rows(&self);
     owner->run->unchanged[owner->node->index] = leaves_rows(&self);

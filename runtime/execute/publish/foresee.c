@@ -3,6 +3,7 @@
 #include "execute/publish/promote.h"
 #include "execute/publish/views.h"
 #include "execute/query/render.h"
+#include "execute/transaction.h"
 
 static bool any_hook_holds(const hook_list *hooks, const char *name)
 {
@@ -94,13 +95,33 @@ ingot_status foresee_method(ingot_ctx *ctx, const ingot_columns *columns, bool r
     return status;
 }
 
+ingot_names foresee_dropped_indexes(job *self, const ingot_columns *columns)
+{
+    ingot_ctx *ctx = &self->ctx;
+    if (ctx->existing == NULL || !ctx->existing->may_be_replicated) {
+        return (ingot_names){0};
+    }
+    ingot_relation after = *ctx->existing;
+    after.columns = columns->count > 0 ? *columns : after.columns;
+    ingot_fittings changes;
+    ingot_value *record = ingot_copy_value(ctx->scope, self->ledger->record);
+    /* An index that is declared wrongly is reported where it is made. */
+    if (transaction_diff_attachments(self, &after, record, &changes) != INGOT_OK) {
+        ctx->scope->error = NULL;
+        return (ingot_names){0};
+    }
+    return changes.drop_indexes;
+}
+
 ingot_status foresee_build(job *self, const ingot_columns *columns, bool replaces)
 {
     ingot_ctx *ctx = &self->ctx;
     const ingot_adapter *engine = ctx->adapter->engine;
     INGOT_TRY(replaces ? foresee_method(ctx, columns, true) : INGOT_OK);
-    /* The model's own pre-hooks may change anything. */
-    if (engine->foresee == NULL || self->node->pre_hooks.count > 0) {
+    /* The model's own pre-hooks may change anything, so no refusal is certain. The adapter is still
+     * asked if it is to list the DDL for subscribers. */
+    const bool has_hooks = self->node->pre_hooks.count > 0;
+    if (engine->foresee == NULL || (has_hooks && !ctx->settings->allow_published_ddl)) {
         return INGOT_OK;
     }
     ingot_dependents dependents = {.size = sizeof dependents,
@@ -117,10 +138,15 @@ ingot_status foresee_build(job *self, const ingot_columns *columns, bool replace
         .query = columns->count > 0 ? ingot_sql(ctx->scope, "SELECT * FROM %s AS foreseen",
                                                 render_empty(ctx->scope, columns, false))
                                     : NULL,
-        .grants = list_grants(self),
+        .grants = has_hooks ? (ingot_grants){0} : list_grants(self),
         .dependents = &dependents,
+        .drop_indexes = foresee_dropped_indexes(self, columns),
     };
     const ingot_status status = engine->foresee(ctx->adapter, &forecast);
+    if (status == INGOT_FAILED && has_hooks) {
+        ctx->scope->error = NULL;
+        return INGOT_OK;
+    }
     return status == INGOT_FAILED && dependents.unfit.count > 0
                ? refuse_views(self, &dependents.unfit)
                : status;

@@ -12,3 +12,7 @@ ingot_status foresee_alter(job *self, const ingot_alteration *alteration);
 
 /* Reports how a table with these columns would be published: as a new one, or else by a refill. */
 ingot_status foresee_method(ingot_ctx *ctx, const ingot_columns *columns, bool replaces);
+
+/* The indexes that the build drops from a destination that may be replicated, and otherwise none.
+ * `columns` are the table's afterwards, and may be empty. */
+ingot_names foresee_dropped_indexes(job *self, const ingot_columns *columns);

@@ -7,6 +7,7 @@
 #include "execute/publish/views.h"
 #include "execute/query/alignment.h"
 #include "execute/query/describe.h"
+#include "execute/query/evolution.h"
 #include "execute/transaction.h"
 
 typedef struct promotion {
@@ -183,6 +184,10 @@ ingot_status alter_table(ingot_ctx *ctx, const ingot_alteration *alteration)
     INGOT_TRY(alignment_check(ctx, own.table, &retyped, true));
     if (ctx->planning) {
         return is_destination ? foresee_alter(self, &own) : INGOT_OK;
+    }
+    if (is_destination) {
+        const ingot_columns columns = evolution_result(ctx->scope, &own);
+        own.drop_indexes = foresee_dropped_indexes(self, &columns);
     }
     replacing views = replacing_start(self, is_destination ? altered_rows(ctx->scope, &own) : NULL);
     own.dependents = &views.dependents;

@@ -137,6 +137,8 @@ typedef struct ingot_alteration {
     ingot_names drop;
     ingot_columns retype; /* indexes, and views that still bind, survive */
     ingot_dependents *dependents;
+    /* The host sets it: the indexes that the same build drops from a replicated table. */
+    ingot_names drop_indexes;
 } ingot_alteration;
 
 enum {
@@ -219,6 +221,7 @@ typedef struct ingot_forecast {
     const char *query;            /* a SELECT that has those columns, and reads nothing */
     ingot_grants grants;          /* declared ones, each to a role */
     ingot_dependents *dependents; /* its `replacements` are only named */
+    ingot_names drop_indexes;     /* given only if the destination `may_be_replicated` */
 } ingot_forecast;
 
 typedef struct ingot_capture ingot_capture;         /* capture.h */

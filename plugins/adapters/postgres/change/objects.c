@@ -7,6 +7,7 @@
 #include "citus/limits.h"
 #include "readers/dumps.h"
 #include "readers/standbys.h"
+#include "replication/ddl.h"
 #include "wire/error.h"
 #include "wire/query.h"
 
@@ -144,6 +145,9 @@ ingot_status postgres_fit(ingot_connection *connection, const ingot_relation *re
                           const ingot_fittings *fittings)
 {
     if (fittings->drop_indexes.count > 0) {
+        const ingot_alteration drops = {
+            .size = sizeof drops, .table = relation, .drop_indexes = fittings->drop_indexes};
+        INGOT_TRY(postgres_admit_alteration(connection, &drops, false, &(postgres_coverage){0}));
         postgres_protect_dumps(connection, relation);
         INGOT_TRY(relation->schema != NULL ? postgres_await_standbys(connection) : INGOT_OK);
     }

@@ -74,7 +74,7 @@ ingot_status postgres_alter_with_attachments(ingot_connection *connection,
         postgres_changed_columns(scope, &alteration->drop, &alteration->retype);
     postgres_rebinding *rebinding = NULL;
     postgres_coverage coverage;
-    INGOT_TRY(postgres_admit_alteration(connection, alteration, &coverage));
+    INGOT_TRY(postgres_admit_alteration(connection, alteration, replacing_rows, &coverage));
 
     /* A subscriber keeps a dropped column, and could not find a row that has a value there. */
     const bool resends = coverage.keyless && coverage.subscribed && alteration->drop.count > 0;
@@ -127,7 +127,8 @@ ingot_status postgres_alter(ingot_connection *connection, const ingot_alteration
     /* No view minds a new column, and a temporary table has no readers. */
     if ((alteration->drop.count == 0 && alteration->retype.count == 0) ||
         alteration->table->schema == NULL) {
-        INGOT_TRY(postgres_admit_alteration(connection, alteration, &(postgres_coverage){0}));
+        INGOT_TRY(
+            postgres_admit_alteration(connection, alteration, false, &(postgres_coverage){0}));
         postgres_wait_for_vacuum(connection, alteration->table);
         queue_changes(connection, alteration, false);
     } else {

@@ -181,7 +181,8 @@ static ingot_status change_columns(refill *job, ingot_names *warnings)
     ingot_alteration alteration = {.size = sizeof alteration,
                                    .table = job->table,
                                    .add = job->shape.added,
-                                   .dependents = job->publication->dependents};
+                                   .dependents = job->publication->dependents,
+                                   .drop_indexes = job->publication->drop_indexes};
     if (!job->publication->keep_object) {
         const ingot_names automatic = postgres_first_column(scope, job->automatic);
         alteration.drop = postgres_names_without(scope, &job->shape.removed, &automatic);

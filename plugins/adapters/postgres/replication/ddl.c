@@ -2,6 +2,7 @@
 
 #include "catalog/catalog.h"
 #include "catalog/shape.h"
+#include "replication/alterations.h"
 #include "wire/query.h"
 
 /* clang-format off */
@@ -37,13 +38,6 @@ static const char outlines_sql[] =
     "LEFT JOIN pg_attribute AS a\n"
     "    ON a.attrelid = t.oid AND a.attnum > 0 AND NOT a.attisdropped AND a.attgenerated = ''\n"
     "ORDER BY t.relispartition, t.oid, a.attnum";
-
-/* A subscriber keeps a dropped column, and fills it in as for any INSERT that leaves it out. */
-enum { DEMANDING_NAME, IS_REQUIRED, HAS_DEFAULT };
-static const char demands_query[] =
-    "SELECT attname, attnotnull, atthasdef FROM pg_attribute\n"
-    "WHERE attrelid = " POSTGRES_RELATION_OID " AND attnum > 0 AND attgenerated = ''\n"
-    "ORDER BY attnum";
 
 /* clang-format on */
 
@@ -134,16 +128,10 @@ void postgres_add_ddl(ingot_scope *scope, const ingot_columns *before,
     /* A partition's columns change with its parent's. */
     for (size_t i = 0; after->partition_of == NULL && i < after->columns.count; i++) {
         const ingot_column *column = after->columns.items[i];
-        const ingot_column *old = ingot_find_column(before, column->name);
-        const char *type = postgres_without_collation(scope, column->type);
-        if (old == NULL) {
-            INGOT_PUSH(scope, *ddl,
-                       ingot_sql(scope, "ALTER TABLE %s ADD COLUMN %I %s;", after->table->sql,
-                                 column->name, type));
-        } else if (!ingot_equal(postgres_without_collation(scope, old->type), type)) {
-            INGOT_PUSH(scope, *ddl,
-                       ingot_sql(scope, "ALTER TABLE %s ALTER COLUMN %I TYPE %s USING %I::%s;",
-                                 after->table->sql, column->name, type, column->name, type));
+        const char *sql = postgres_column_ddl(scope, after->table,
+                                              ingot_find_column(before, column->name), column);
+        if (sql != NULL) {
+            INGOT_PUSH(scope, *ddl, sql);
         }
     }
 }
@@ -195,67 +183,13 @@ ingot_status postgres_admit_table(ingot_connection *connection, const ingot_rela
     return postgres_require_ddl(connection, destination, coverage->publication, &ddl);
 }
 
-/* Rows that are found by all their values would not match with a default in the extra column, nor
- * with the old value there, which only a TRUNCATE clears. */
-static ingot_status add_removals(ingot_connection *connection, const ingot_relation *table,
-                                 const ingot_names *dropped, const postgres_coverage *coverage,
-                                 ingot_names *ddl)
-{
-    ingot_scope *scope = connection->scope;
-    if (dropped->count == 0) {
-        return INGOT_OK;
-    }
-    const ingot_rows *rows = POSTGRES_ASK(connection, demands_query, table->schema, table->name);
-    INGOT_TRY(ingot_flush(connection));
-    for (size_t row = 0; row < rows->count; row++) {
-        const char *name = ingot_cell(rows, row, DEMANDING_NAME);
-        const bool has_default = postgres_boolean(rows, row, HAS_DEFAULT);
-        const bool stands_in_way = coverage->keyless && (has_default || !coverage->may_truncate);
-        if (ingot_contains(dropped, name) &&
-            (stands_in_way || (postgres_boolean(rows, row, IS_REQUIRED) && !has_default))) {
-            INGOT_PUSH(scope, *ddl,
-                       ingot_sql(scope,
-                                 stands_in_way ? "ALTER TABLE %s DROP COLUMN %I;"
-                                               : "ALTER TABLE %s ALTER COLUMN %I DROP NOT NULL;",
-                                 table->sql, name));
-        }
-    }
-    return INGOT_OK;
-}
-
-/* `changed` may include columns that stay as they are. */
-static ingot_status add_changes(ingot_connection *connection, const ingot_relation *table,
-                                const ingot_columns *changed, const ingot_names *dropped,
-                                const postgres_coverage *coverage, ingot_names *ddl)
-{
-    ingot_scope *scope = connection->scope;
-    const ingot_rows *rows = postgres_queue_columns(connection, table);
-    INGOT_TRY(ingot_flush(connection));
-    const ingot_columns before = postgres_read_columns(scope, rows);
-    postgres_add_ddl(scope, &before, &(postgres_outline){table, *changed}, ddl);
-    return add_removals(connection, table, dropped, coverage, ddl);
-}
-
-/* The server itself keeps the columns of a column list from being dropped or retyped. */
 ingot_status postgres_admit_alteration(ingot_connection *connection,
-                                       const ingot_alteration *alteration,
+                                       const ingot_alteration *alteration, bool replaces_rows,
                                        postgres_coverage *coverage)
 {
-    ingot_scope *scope = connection->scope;
-    INGOT_TRY(postgres_find_coverage(connection, alteration->table, coverage));
-    if (!coverage->subscribed || !coverage->all_columns) {
-        return INGOT_OK;
-    }
-    ingot_columns changed = {0};
     ingot_names ddl = {0};
-    for (size_t i = 0; i < alteration->retype.count; i++) {
-        INGOT_PUSH(scope, changed, alteration->retype.items[i]);
-    }
-    for (size_t i = 0; i < alteration->add.count; i++) {
-        INGOT_PUSH(scope, changed, alteration->add.items[i]);
-    }
-    INGOT_TRY(
-        add_changes(connection, alteration->table, &changed, &alteration->drop, coverage, &ddl));
+    INGOT_TRY(postgres_find_coverage(connection, alteration->table, coverage));
+    INGOT_TRY(postgres_add_alteration_ddl(connection, alteration, replaces_rows, coverage, &ddl));
     return postgres_require_ddl(connection, alteration->table, coverage->publication, &ddl);
 }
 
@@ -275,7 +209,7 @@ ingot_status postgres_admit_definition(ingot_connection *connection, const ingot
 }
 
 static ingot_status add_forecast(ingot_connection *connection, const ingot_forecast *forecast,
-                                 const postgres_coverage *coverage, ingot_names *ddl)
+                                 postgres_coverage *coverage, ingot_names *ddl)
 {
     ingot_scope *scope = connection->scope;
     const ingot_relation *table = forecast->destination;
@@ -285,11 +219,18 @@ static ingot_status add_forecast(ingot_connection *connection, const ingot_forec
         INGOT_PUSH(scope, *ddl,
                    ingot_sql(scope, "-- CREATE TABLE %s, whose columns only its build can tell",
                              table->sql));
-    } else if (forecast->columns.count > 0 && coverage->all_columns) {
-        const ingot_names before = ingot_column_names(scope, &table->columns);
-        const ingot_names after = ingot_column_names(scope, &forecast->columns);
-        const ingot_names dropped = postgres_names_without(scope, &before, &after);
-        return add_changes(connection, table, &forecast->columns, &dropped, coverage, ddl);
+    } else if (table->kind == INGOT_TABLE) {
+        const postgres_shape shape = postgres_compare_columns(
+            scope, &table->columns,
+            forecast->columns.count > 0 ? &forecast->columns : &table->columns);
+        const ingot_alteration alteration = {.size = sizeof alteration,
+                                             .table = table,
+                                             .add = shape.added,
+                                             .drop = shape.removed,
+                                             .retype = shape.retyped,
+                                             .drop_indexes = forecast->drop_indexes};
+        return postgres_add_alteration_ddl(connection, &alteration, forecast->replaces, coverage,
+                                           ddl);
     }
     return INGOT_OK;
 }

@@ -35,9 +35,9 @@ ingot_status postgres_require_ddl(ingot_connection *connection, const ingot_rela
 /* Each judges one change before it is made. */
 ingot_status postgres_admit_table(ingot_connection *connection, const ingot_relation *destination,
                                   const ingot_relation *staged, const postgres_coverage *coverage);
-/* This one also gives the table's coverage. */
+/* This one also gives the table's coverage, as it will be afterwards. */
 ingot_status postgres_admit_alteration(ingot_connection *connection,
-                                       const ingot_alteration *alteration,
+                                       const ingot_alteration *alteration, bool replaces_rows,
                                        postgres_coverage *coverage);
 /* `definition` is the new table's CREATE TABLE. */
 ingot_status postgres_admit_definition(ingot_connection *connection, const ingot_relation *table,
