@@ -18,6 +18,7 @@
 #include "publish/alter.h"
 #include "publish/functions.h"
 #include "publish/method.h"
+#include "publish/native_view.h"
 #include "publish/publish.h"
 #include "readers/blockers.h"
 #include "readers/dumps.h"
@@ -76,6 +77,7 @@ static const ingot_adapter postgres = {
     .import_rows = postgres_import_rows,
     .needs_rebuild = citus_needs_rebuild,
     .refresh_native_view = postgres_refresh_native_view,
+    .can_refresh_native_view = postgres_can_refresh_native_view,
     .capture = &postgres_capture,
     .has_key = postgres_has_key,
     .list_indirect_writers = postgres_list_indirect_writers,

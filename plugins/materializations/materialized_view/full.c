@@ -118,10 +118,29 @@ static ingot_status recompute_native_view(ingot_ctx *ctx, void *argument)
     return INGOT_OK;
 }
 
+/* --full-refresh asks for a new view, whose swap would have to lock readers out. */
+static ingot_status would_be_made_the_same(ingot_ctx *ctx, bool *same)
+{
+    const ingot_adapter *engine = ctx->adapter->engine;
+    const ingot_relation *staged = NULL;
+    *same = false;
+    if (ctx->existing == NULL || ctx->existing->kind != INGOT_NATIVE_VIEW ||
+        !INGOT_HAS(engine, can_refresh_native_view) || engine->can_refresh_native_view == NULL) {
+        return INGOT_OK;
+    }
+    /* Staging adds the declared types and the drop rules, as it did to the stored query. */
+    INGOT_TRY(ctx->planning ? INGOT_OK : ingot_stage_as(ctx, ctx->sql, INGOT_AS_VIEW, &staged));
+    return engine->can_refresh_native_view(ctx->adapter, ctx->existing,
+                                           staged != NULL ? staged->query : ctx->sql, same);
+}
+
 ingot_status full_is_in_place(ingot_ctx *ctx, const refresh *self, bool *in_place)
 {
     ingot_findings findings = {0};
     *in_place = self->native && !self->afresh;
+    if (self->native && ctx->full_refresh) {
+        INGOT_TRY(would_be_made_the_same(ctx, in_place));
+    }
     if (*in_place) {
         /* The engine expanded the query's stars when it stored it. */
         INGOT_TRY(ingot_compare(ctx, ctx->existing, &findings));

@@ -391,6 +391,11 @@ struct ingot_adapter {
                                           ingot_names *functions, ingot_names *tables);
     /* How the engine's SQL is written; NULL for PostgreSQL's way. `dialect` only names it. */
     const ingot_dialect *sql_dialect;
+    /* Whether `refresh_native_view` would give what a new view of the query would, and would let
+     * readers go on meanwhile. */
+    ingot_status (*can_refresh_native_view)(ingot_connection *connection,
+                                            const ingot_relation *view, const char *query,
+                                            bool *can);
 };
 
 #endif

@@ -369,17 +369,3 @@ ingot_status postgres_publish(ingot_connection *connection, ingot_publication *p
     }
     return INGOT_OK;
 }
-
-ingot_status postgres_refresh_native_view(ingot_connection *connection, const ingot_relation *view)
-{
-    static const char may_go_concurrently[] =
-        "SELECT FROM pg_index AS i JOIN pg_class AS c ON c.oid = i.indrelid\n"
-        "WHERE c.oid = $1::regclass AND c.relispopulated AND i.indisunique AND i.indisvalid\n"
-        "  AND i.indpred IS NULL AND i.indexprs IS NULL";
-    const ingot_rows *keys = POSTGRES_ASK(connection, may_go_concurrently, view->sql);
-    INGOT_TRY(ingot_flush(connection));
-    postgres_wait_for_vacuum(connection, view);
-    POSTGRES_QUEUE(connection, "REFRESH MATERIALIZED VIEW %s%s",
-                   keys->count > 0 ? "CONCURRENTLY " : "", view->sql);
-    return INGOT_OK;
-}

@@ -5,7 +5,6 @@
 
 ingot_status postgres_prepare(ingot_connection *connection, ingot_publication *publication);
 ingot_status postgres_publish(ingot_connection *connection, ingot_publication *publication);
-ingot_status postgres_refresh_native_view(ingot_connection *connection, const ingot_relation *view);
 
 /* Fails if a build is sure to be refused. It takes no lock and writes nothing: see foresee.c. */
 ingot_status postgres_foresee(ingot_connection *connection, const ingot_forecast *forecast);

@@ -170,3 +170,26 @@ def test_a_subscriber_without_a_key_loses_the_right_one_of_two_equal_rows(publis
     build(both=False)
 
     published.check_subscriber()
+
+
+@pytest.mark.parametrize("keys", ["", ", columns (amount (type integer))"])
+def test_a_full_refresh_of_a_native_view_locks_nobody_out_unless_it_binds_anew(published, keys):
+    header = "materialized materialized_view, storage native, indexes [(columns [id], unique true)]"
+    create = f"""CREATE TABLE raw AS {TEN.format("i AS id, i AS amount")};
+        GRANT SELECT ON raw TO {published.builder}"""
+    published.sql(create)
+    published.configure('[settings]\nlock_wait = "1s"')
+    published.model("t", "SELECT * FROM public.raw", header + keys)
+    published.build()
+    published.sql("UPDATE raw SET amount = 1")
+    session = old_snapshot(published.connect())
+    session.execute("TABLE marts.t")
+
+    published.build("--full-refresh")
+
+    assert session.execute(TOTAL.format("t")).fetchone() == (10, 55)
+    session.execute("COMMIT")
+    assert published.sql(TOTAL.format("t")) == [(10, 10)]
+    published.sql(f"ALTER TABLE raw RENAME TO backup; {create}")
+    published.build("--full-refresh")
+    assert published.sql(TOTAL.format("t")) == [(10, 55)]
