@@ -1,6 +1,6 @@
-#include "connection/connect.h"
-
+/* Opens, closes and cancels sessions, and finds out what kind of server each has reached. */
 #include "citus/session.h"
+#include "connection/connection.h"
 #include "wire/error.h"
 #include "wire/formats.h"
 #include "wire/query.h"

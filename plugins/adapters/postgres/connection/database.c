@@ -1,6 +1,5 @@
 /* Turns a connection's options into libpq's parameters, and keeps its passwords out of sight. */
-#include "connection/database.h"
-
+#include "connection/connection.h"
 #include "server/server.h"
 #include "wire/settings.h"
 

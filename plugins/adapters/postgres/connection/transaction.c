@@ -1,8 +1,8 @@
-#include "connection/transaction.h"
-
+/* Begins and commits the outermost transaction. A commit first checks the claim, and the dumps. */
 #include "change/lock_timeout.h"
 #include "citus/limits.h"
 #include "citus/session.h"
+#include "connection/connection.h"
 #include "readers/dumps.h"
 #include "state/claim.h"
 #include "wire/blocks.h"

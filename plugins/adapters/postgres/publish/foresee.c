@@ -188,7 +188,7 @@ static ingot_status judge_views(prediction *self)
         }
     }
     return self->reasons.count == 0 ? INGOT_OK
-                                    : ingot_fail(scope, "dependent_views", "%s",
+                                    : ingot_fail(scope, POSTGRES_DEPENDENT_VIEWS, "%s",
                                                  ingot_join(scope, &self->reasons, "; "));
 }
 

@@ -172,8 +172,8 @@ static ingot_status run_early_steps(ingot_connection *connection,
         return INGOT_OK;
     }
 
-    /* This commit flushes a large table's log, which the swap's would otherwise do under its locks.
-     */
+    /* This commit flushes a large table's log, which the swap's would otherwise do under its
+     * locks. */
     INGOT_TRY(ingot_connection_begin(connection, few_rows ? INGOT_TRANSIENT : 0));
     /* A key or a check needs the lock, and a dump that holds the table would keep it for long. */
     if (carried.before_swap.count > 0) {

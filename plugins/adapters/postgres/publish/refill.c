@@ -27,6 +27,7 @@
 #include "readers/dumps.h"
 #include "readers/standbys.h"
 #include "replication/coverage.h"
+#include "wire/error.h"
 #include "wire/query.h"
 
 typedef struct refill {
@@ -205,8 +206,8 @@ static ingot_status change_columns(refill *job, ingot_names *warnings)
         status = postgres_alter_with_attachments(job->connection, &job->attached, &alteration,
                                                  job->references.count == 0, warnings);
     }
-    if (status == INGOT_FAILED && !ingot_equal(scope->error->code, "dependent_views") &&
-        !ingot_equal(scope->error->code, "published_ddl")) {
+    if (status == INGOT_FAILED && !ingot_equal(scope->error->code, POSTGRES_DEPENDENT_VIEWS) &&
+        !ingot_equal(scope->error->code, POSTGRES_PUBLISHED_DDL)) {
         return explain_refill(job, "cannot change the columns of");
     }
     return status;

@@ -260,7 +260,8 @@ static ingot_status report_unfit(const postgres_rebinding *rebinding)
     if (rebinding->dependents != NULL) {
         rebinding->dependents->unfit = rebinding->unfit;
     }
-    return ingot_fail(scope, "dependent_views", "%s", ingot_join(scope, &rebinding->reasons, "; "));
+    return ingot_fail(scope, POSTGRES_DEPENDENT_VIEWS, "%s",
+                      ingot_join(scope, &rebinding->reasons, "; "));
 }
 
 static ingot_status read_definitions(postgres_rebinding *rebinding)
@@ -349,7 +350,7 @@ static ingot_status recreate(postgres_rebinding *rebinding, bound_view *bound)
     INGOT_TRY(postgres_fetch_attachments(connection, bound->view->relation, &attached));
     const char *unmovable = postgres_name_unmovable(connection->scope, &attached, false);
     if (unmovable != NULL) {
-        return ingot_fail(connection->scope, "dependent_views",
+        return ingot_fail(connection->scope, POSTGRES_DEPENDENT_VIEWS,
                           "its columns would change, which would shed %s", unmovable);
     }
     bound->old = postgres_set_aside(connection, attached.relation);
@@ -376,7 +377,7 @@ static ingot_status define_with_meaning(postgres_rebinding *rebinding, bound_vie
     INGOT_TRY(ingot_flush(connection));
     const char *reason = ingot_cell(lost, 0, 0);
     return reason == NULL ? INGOT_OK
-                          : ingot_fail(connection->scope, "dependent_views", "%s", reason);
+                          : ingot_fail(connection->scope, POSTGRES_DEPENDENT_VIEWS, "%s", reason);
 }
 
 static ingot_status try_in_savepoint(postgres_rebinding *rebinding, bound_view *bound,
@@ -399,8 +400,8 @@ static ingot_status rebind(postgres_rebinding *rebinding, bound_view *bound)
         status = try_in_savepoint(rebinding, bound, recreate);
         bound->outcome = status == INGOT_OK ? RECREATED : UNTOUCHED;
     }
-    if (status == INGOT_FAILED &&
-        (ingot_equal(scope->error->code, "dependent_views") || postgres_failed_to_bind(scope))) {
+    if (status == INGOT_FAILED && (ingot_equal(scope->error->code, POSTGRES_DEPENDENT_VIEWS) ||
+                                   postgres_failed_to_bind(scope))) {
         reject(rebinding, bound, scope->error->message);
         status = INGOT_OK;
     }

@@ -1,8 +1,8 @@
 #include "replication/ddl.h"
 
-#include "catalog/catalog.h"
 #include "catalog/shape.h"
 #include "replication/alterations.h"
+#include "wire/error.h"
 #include "wire/query.h"
 
 /* clang-format off */
@@ -151,7 +151,7 @@ ingot_status postgres_require_ddl(ingot_connection *connection, const ingot_rela
         return INGOT_OK;
     }
     ingot_fail(
-        scope, "published_ddl",
+        scope, POSTGRES_PUBLISHED_DDL,
         "\"%s\" needs DDL that publication \"%s\" does not carry, so a subscriber would halt",
         ingot_display(scope, table), publication);
     ingot_detail(scope, "Run this on each subscriber first:\n%s", statements);

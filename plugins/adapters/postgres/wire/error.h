@@ -33,6 +33,10 @@
 #define SQLSTATE_CLASS_INVALID_SCHEMA "3F"
 #define SQLSTATE_CLASS_SYNTAX_OR_ACCESS "42"
 
+/* Codes of Ingot's own errors that one part of the adapter raises and another tests for. */
+#define POSTGRES_DEPENDENT_VIEWS "dependent_views"
+#define POSTGRES_PUBLISHED_DDL "published_ddl"
+
 /* SQL that raises an error unless `condition` holds, so that a check can travel in the middle of a
  * pipeline. Plain SQL cannot choose a SQLSTATE, so this casts one of the texts below to a number,
  * and postgres_fail recognizes it in the error. The condition must not be constant, or the planner
