@@ -58,8 +58,8 @@ static ingot_status watch_view(ingot_ctx *ctx, edit_watch *edits)
     return capture->inspect(ctx->adapter, &own);
 }
 
-/* Nothing here needs to commit with the rows: without it, the next refresh only does more. */
-static ingot_status settle(ingot_ctx *ctx, void *argument)
+/* This need not commit with the rows. If it is lost, the next refresh only does more work. */
+static ingot_status after_publishing(ingot_ctx *ctx, void *argument)
 {
     const rebuild *self = argument;
     const ingot_capture *capture = ctx->adapter->engine->capture;
@@ -79,7 +79,7 @@ static ingot_status settle(ingot_ctx *ctx, void *argument)
                                     &analysed->view_epoch));
     edits->is_sound =
         edits->log->intact && strtoll(ingot_cell(held, 0, 0), NULL, 10) == self->staged->rows;
-    refresh_remember(ctx, self->refresh);
+    refresh_save_state(ctx, self->refresh);
     return INGOT_OK;
 }
 
@@ -93,13 +93,13 @@ static ingot_status replace_view(ingot_ctx *ctx, refresh *refreshing)
     INGOT_TRY(verify_is_asked(ctx) ? ingot_transact(ctx, INGOT_SNAPSHOT, stage_rows, &self)
                                    : stage_rows(ctx, &self));
     analysed->view_epoch = NULL;
-    refresh_remember(ctx, refreshing);
+    refresh_save_state(ctx, refreshing);
     INGOT_TRY(ingot_audit_and_promote(ctx, self.staged));
     if (analysed->obstacle != NULL) {
         return INGOT_OK;
     }
     INGOT_TRY(watch_view(ctx, &refreshing->edits));
-    return ingot_transact(ctx, 0, settle, &self);
+    return ingot_transact(ctx, 0, after_publishing, &self);
 }
 
 /* The stored query has the drop rules in it. Counting rows, and failing, take a pass of their own.
@@ -114,7 +114,7 @@ static ingot_status recompute_native_view(ingot_ctx *ctx, void *argument)
     ingot_mark_written(ctx);
     INGOT_TRY(verify_if_asked(ctx, ctx->destination));
     INGOT_TRY(ctx->run_audits(ctx, ctx->existing, NULL));
-    refresh_remember(ctx, argument);
+    refresh_save_state(ctx, argument);
     return INGOT_OK;
 }
 
@@ -137,7 +137,7 @@ static ingot_status would_be_made_the_same(ingot_ctx *ctx, bool *same)
 ingot_status full_is_in_place(ingot_ctx *ctx, const refresh *self, bool *in_place)
 {
     ingot_findings findings = {0};
-    *in_place = self->native && !self->afresh;
+    *in_place = self->native && !self->starts_over;
     if (self->native && ctx->full_refresh) {
         INGOT_TRY(would_be_made_the_same(ctx, in_place));
     }

@@ -75,7 +75,7 @@ static ingot_status apply_changes(ingot_ctx *ctx, void *argument)
     INGOT_TRY(ctx->run_audits(ctx, ctx->existing, NULL));
     INGOT_TRY(ingot_flush(ctx->adapter));
     self->edits.is_sound = self->edits.log->intact;
-    refresh_remember(ctx, self);
+    refresh_save_state(ctx, self);
     return INGOT_OK;
 }
 

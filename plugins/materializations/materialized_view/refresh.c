@@ -54,7 +54,7 @@ static ingot_status analyse_under_policy(ingot_ctx *ctx, refresh *self)
         return INGOT_OK;
     }
     const ingot_names earlier_key =
-        ingot_get_names(ctx->scope, self->afresh ? NULL : self->state, "key");
+        ingot_get_names(ctx->scope, self->starts_over ? NULL : self->state, "key");
     INGOT_TRY(analysis_run(ctx, &earlier_key, analysed));
     if (analysed->obstacle == NULL || refresh_policy_is(ctx, "auto") ||
         (analysed->is_opaque && refresh_policy_is(ctx, "incremental"))) {
@@ -81,17 +81,17 @@ ingot_status refresh_begin(ingot_ctx *ctx, refresh *self)
                       .state = ingot_state(ctx),
                       .edits = edits_new_watch(ctx)};
     INGOT_TRY(find_fresh_start(ctx, self, &self->reason));
-    self->afresh = self->reason != NULL;
+    self->starts_over = self->reason != NULL;
     INGOT_TRY(analyse_under_policy(ctx, self));
 
     if (analysed->obstacle != NULL) {
-        self->reason = self->afresh
+        self->reason = self->starts_over
                            ? ingot_format(ctx->scope, "%s; %s", self->reason, analysed->obstacle)
                            : analysed->obstacle;
-    } else if (self->afresh) {
+    } else if (self->starts_over) {
         return INGOT_OK;
     } else if (!has_same_definition(self)) {
-        self->afresh = true;
+        self->starts_over = true;
         self->reason = ingot_get(self->state, "signature") == NULL
                            ? "changes were not being captured yet"
                            : "a view, function or setting that the query depends on changed";
@@ -233,7 +233,7 @@ ingot_status refresh_assess(ingot_ctx *ctx, refresh *self)
     return changed ? find_keys(ctx, self) : INGOT_OK;
 }
 
-void refresh_remember(ingot_ctx *ctx, const refresh *self)
+void refresh_save_state(ingot_ctx *ctx, const refresh *self)
 {
     ingot_scope *scope = ctx->scope;
     const analysis *analysed = &self->analysis;

@@ -14,7 +14,7 @@ typedef enum refresh_kind { REFRESH_NONE, REFRESH_INCREMENTAL, REFRESH_FULL } re
 typedef struct refresh {
     refresh_kind kind;
     const char *reason;
-    bool afresh; /* nothing stored carries over: a first build, or a new definition */
+    bool starts_over; /* nothing stored carries over: a first build, or a new definition */
     bool native;
     const ingot_value *state; /* as the last refresh left it */
     analysis analysis;
@@ -36,7 +36,7 @@ void refresh_give_up(refresh *self, const char *reason);
 ingot_status refresh_check_strict(ingot_ctx *ctx, const refresh *self);
 
 /* Sets the state, for the open transaction to commit. The logs must have been inspected. */
-void refresh_remember(ingot_ctx *ctx, const refresh *self);
+void refresh_save_state(ingot_ctx *ctx, const refresh *self);
 /* When the view was last refreshed, in seconds since 1970; -1 if it never was. */
 int64_t refresh_last_time(ingot_ctx *ctx);
 
