@@ -53,7 +53,7 @@ static inline ingot_token ingot_token_after(ingot_scope *scope, ingot_token toke
 
 static inline bool ingot_token_in(ingot_token token, const char *choices)
 {
-    while (*choices != '\0') {
+    while (token.length > 0 && *choices != '\0') {
         const size_t length = strcspn(choices, " ");
         if (length == token.length && strncasecmp(choices, token.start, length) == 0) {
             return true;
