@@ -3,16 +3,15 @@
 
 #include <ingot/relation.h>
 
-#define CALENDAR_ZONED "TIMESTAMP WITH TIME ZONE"
-#define CALENDAR_LOCAL "TIMESTAMP"
 /* More than daylight saving moves any clocks by. */
-#define CALENDAR_SHIFT "INTERVAL '3 hours'"
+enum { CALENDAR_SHIFT_HOURS = 3 };
 
 /* Whether the column holds dates or timestamps. */
 bool calendar_holds(const ingot_column *column);
 /* The timestamp type that holds all of its values. */
-const char *calendar_type(const ingot_column *column);
+const char *calendar_type(ingot_scope *scope, const ingot_column *column);
 
 /* A reading of the clock, in microseconds since 1970, as a value of `type`. */
 const char *calendar_instant(ingot_scope *scope, int64_t microseconds, const char *type);
-const char *calendar_interval(ingot_scope *scope, ingot_duration duration);
+/* A time that is later by so many elapsed hours, or earlier if they are negative. */
+const char *calendar_add_hours(ingot_scope *scope, const char *time, int64_t hours);

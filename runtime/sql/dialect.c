@@ -52,6 +52,9 @@ static const struct {
     FIELD(days_between, "({1} - {2})"),
     FIELD(epoch, "DATE_PART('epoch', {1})"),
 
+    FIELD(materialized, "AS MATERIALIZED"),
+    FIELD(page, "LIMIT {1} OFFSET {2}"),
+
     FIELD(series, "generate_series({1}, {2}, {3}) AS series ({4})"),
     FIELD(elements, "(SELECT unnest({2}) AS {2} FROM {1} AS lists) AS elements"),
 };

@@ -80,15 +80,15 @@ static const char *text_of(ingot_scope *scope, const ingot_column *given,
         value = ingot_sql(scope, "CAST(%s AS %s)", value, hashed->type);
     }
     if (hashed->family == INGOT_FAMILY_DATE) {
-        value = ingot_sql(scope, "CAST(%s AS TIMESTAMP)", value);
+        value = ingot_sql(scope, "CAST(%s AS %{timestamp})", value);
     }
-    value = ingot_sql(scope, "CAST(%s AS VARCHAR)", value);
+    value = ingot_sql(scope, "CAST(%s AS %{varchar})", value);
     if (hashed->family != INGOT_FAMILY_DECIMAL && hashed->family != INGOT_FAMILY_FLOAT) {
         return value;
     }
     return ingot_sql(scope,
                      "CASE WHEN %s LIKE '%%.%%' AND %s NOT LIKE '%%e%%'"
-                     " THEN rtrim(rtrim(%s, '0'), '.') ELSE %s END",
+                     " THEN %{rtrim}(%{rtrim}(%s, '0'), '.') ELSE %s END",
                      value, value, value, value);
 }
 
@@ -101,7 +101,7 @@ static const char *hash_of(ingot_scope *scope, const row_set *set, const ingot_n
         ingot_append(&values, text_of(scope, ingot_find_column(&set->relation->columns, name),
                                       ingot_find_column(&set->columns, name)));
     }
-    return ingot_sql(scope, "md5(CAST(ROW(%s) AS VARCHAR))", values.text);
+    return ingot_sql(scope, "%{md5}(%{values_text}(%s))", values.text);
 }
 
 /* Rows that are alike in every column are numbered, so that some of them can be picked. */
@@ -110,7 +110,8 @@ static const char *with_ids(ingot_scope *scope, const row_set *set)
     const ingot_names names = ingot_column_names(scope, &set->columns);
     return ingot_sql(scope,
                      "SELECT hashed.*, _ingot_hash\n"
-                     "    || CAST(ROW_NUMBER() OVER (PARTITION BY _ingot_hash) AS VARCHAR)"
+                     "    || CAST(ROW_NUMBER() OVER (PARTITION BY _ingot_hash ORDER BY "
+                     "_ingot_hash) AS %{varchar})"
                      " AS _ingot_id\n"
                      "FROM (SELECT source.*, %s AS _ingot_hash FROM %s AS source WHERE %s)"
                      " AS hashed",
@@ -125,7 +126,7 @@ ingot_status hashes_read(ingot_ctx *ctx, const row_set *set, const hashed_rows *
     const ingot_rows *found = NULL;
     ingot_append(&sql, set->needs_ids ? "SELECT _ingot_id" : "SELECT NULL");
     for (size_t i = 0; i < layout->parts.count; i++) {
-        ingot_append_sql(&sql, ",\n    left(%s, %D)",
+        ingot_append_sql(&sql, ",\n    substr(%s, 1, %D)",
                          hash_of(scope, set, &layout->parts.items[i].columns),
                          (int64_t)HASH_LENGTH);
     }
@@ -159,7 +160,7 @@ const char *hashes_checksum(ingot_scope *scope, const row_set *set)
     const ingot_names names = ingot_column_names(scope, &set->columns);
     return ingot_sql(scope,
                      "SUM(CASE WHEN %s THEN"
-                     " CAST(translate(left(%s, 18), 'abcdef', '012345') AS BIGINT) END)",
+                     " CAST(translate(substr(%s, 1, 18), 'abcdef', '012345') AS BIGINT) END)",
                      set->condition, hash_of(scope, set, &names));
 }
 
@@ -168,7 +169,7 @@ const char *hashes_select(ingot_scope *scope, const row_set *set, const ingot_na
     const ingot_names names = ingot_column_names(scope, &set->relation->columns);
     return ingot_sql(scope,
                      "SELECT %N FROM %Q AS numbered\n"
-                     "WHERE _ingot_id IN (SELECT unnest(string_to_array(%L, ' ')))",
+                     "WHERE %{is_listed}(_ingot_id, %L)",
                      &names, with_ids(scope, set), ingot_join(scope, ids, " "));
 }
 

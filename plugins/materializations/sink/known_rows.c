@@ -113,7 +113,7 @@ static ingot_status reads_clock(const reading *self, const subset *rows, const r
     }
     INGOT_TRY(ingot_query(ctx->adapter,
                           ingot_sql(ctx->scope,
-                                    "SELECT 1 FROM %s WHERE (%s) AND (%s) IS NOT TRUE LIMIT 1",
+                                    "SELECT 1 FROM %s WHERE (%s) AND %{is_not_true}((%s)) LIMIT 1",
                                     self->staged->sql, rows->condition, is_ahead),
                           &other));
     *found = other->count == 0;

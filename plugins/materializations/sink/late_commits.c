@@ -66,7 +66,7 @@ static ingot_status add_missing(reading *self, const late_commits *found, const 
     ingot_buffer each = ingot_new_buffer(scope);
     const ingot_rows *counts = NULL;
     for (size_t i = 0; i < mark->open->items.count; i++) {
-        ingot_append_sql(&each, ",\n    COUNT(*) FILTER (WHERE %s)",
+        ingot_append_sql(&each, ",\n    %{count_where}(%s)",
                          since(ctx, self->column, mark->open->items.items[i]));
     }
     INGOT_TRY(

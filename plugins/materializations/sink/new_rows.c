@@ -41,6 +41,19 @@ static bool has_own_order(ingot_ctx *ctx, const ingot_column *column)
            (column->family == INGOT_FAMILY_TEXT || column->family == INGOT_FAMILY_OTHER);
 }
 
+/* SQL for the query's engine, whose dialect may not be the destination's. */
+static const char *rows_up_to(ingot_ctx *ctx, const char *sql, const ingot_column *column,
+                              const char *greatest)
+{
+    ingot_scope *scope = ctx->scope;
+    const ingot_dialect *own = ingot_use_dialect(scope, ctx->query_adapter->engine->sql_dialect);
+    const char *rows =
+        ingot_sql(scope, "SELECT * FROM %Q AS marked_rows\nWHERE %I <= %s OR %s", sql, column->name,
+                  ingot_literal(scope, column, greatest), ingot_is_stray(ctx, column));
+    ingot_use_dialect(scope, own);
+    return rows;
+}
+
 /* Sets `*greatest` only where the query's engine must find it. */
 static ingot_status stage(reading *self, const watermark *mark, const ingot_value *ended,
                           uint32_t flags, const ingot_relation **staged, const char **greatest)
@@ -53,9 +66,7 @@ static ingot_status stage(reading *self, const watermark *mark, const ingot_valu
     INGOT_TRY(ingot_rows_past(ctx, mark->column, from, inclusive, &self->sql));
     if (has_own_order(ctx, mark->column)) {
         INGOT_TRY(ingot_read_mark(ctx, query_of(scope, self->sql, -1), mark->column, greatest));
-        self->sql =
-            ingot_sql(scope, "SELECT * FROM %Q AS marked_rows\nWHERE %I <= %L OR %s", self->sql,
-                      mark->column->name, *greatest, ingot_is_stray(ctx, mark->column));
+        self->sql = rows_up_to(ctx, self->sql, mark->column, *greatest);
     }
     INGOT_TRY(ingot_stage_as(ctx, self->sql, flags, staged));
     self->staged = *staged;
@@ -70,18 +81,24 @@ static ingot_status stage(reading *self, const watermark *mark, const ingot_valu
 static const char *rows_at(const reading *self, const char *value)
 {
     return value == NULL ? "FALSE"
-                         : ingot_sql(self->ctx->scope, "%I %s %L", self->column->name,
-                                     ingot_equality(self->column), value);
+                         : ingot_sql(self->ctx->scope, "%I %s %s", self->column->name,
+                                     ingot_equality(self->column),
+                                     ingot_literal(self->ctx->scope, self->column, value));
 }
 
 static const char *rows_that_were_ahead(const reading *self, const watermark *mark)
 {
-    return mark->ahead_values == NULL
-               ? "FALSE"
-               : ingot_sql(self->ctx->scope,
-                           "%I IN (SELECT CAST(listed AS %s)\n"
-                           "    FROM unnest(string_to_array(%L, ',')) AS ahead (listed))",
-                           self->column->name, self->column->type, mark->ahead_values);
+    ingot_scope *scope = self->ctx->scope;
+    if (mark->ahead_values == NULL) {
+        return "FALSE";
+    }
+    ingot_buffer list = ingot_new_buffer(scope);
+    char *rest = ingot_copy(scope, mark->ahead_values);
+    while (rest != NULL) {
+        ingot_separate(&list, ", ");
+        ingot_append_sql(&list, "CAST(%L AS %s)", strsep(&rest, ","), self->column->type);
+    }
+    return ingot_sql(scope, "%I IN (%s)", self->column->name, list.text);
 }
 
 static const char *checksum_of(const reading *self, const char *condition)
@@ -109,7 +126,7 @@ static ingot_status count_rows(const reading *self, bool finds_greatest, census 
     INGOT_TRY(ingot_query(
         ctx->adapter,
         ingot_sql(scope,
-                  "WITH _ingot_mark AS MATERIALIZED (\n"
+                  "WITH _ingot_mark %{materialized} (\n"
                   "    SELECT %I AS greatest_value FROM %s AS staged WHERE %s AND NOT (%s)\n"
                   "    ORDER BY 1 DESC LIMIT 1)\n"
                   "SELECT (SELECT greatest_value FROM _ingot_mark), %s,\n    %s,\n    COUNT(*)%s\n"
@@ -162,11 +179,17 @@ static ingot_status list_values(ingot_ctx *ctx, const ingot_relation *relation,
     const ingot_rows *found = NULL;
     INGOT_TRY(ingot_query(ctx->adapter,
                           ingot_sql(ctx->scope,
-                                    "SELECT string_agg(DISTINCT CAST(%I AS VARCHAR), ',')\n"
-                                    "FROM %s AS listed WHERE %s",
+                                    "SELECT DISTINCT CAST(%I AS %{varchar})\n"
+                                    "FROM %s AS listed WHERE %s ORDER BY 1",
                                     column->name, relation->sql, condition),
                           &found));
-    *list = ingot_cell(found, 0, 0);
+    ingot_names values = {0};
+    for (size_t i = 0; i < found->count; i++) {
+        if (ingot_cell(found, i, 0) != NULL) {
+            INGOT_PUSH(ctx->scope, values, ingot_cell(found, i, 0));
+        }
+    }
+    *list = values.count > 0 ? ingot_join(ctx->scope, &values, ",") : NULL;
     return INGOT_OK;
 }
 
@@ -257,7 +280,7 @@ ingot_status new_rows_stage(ingot_ctx *ctx, watermark *mark, uint32_t flags,
     INGOT_TRY(move_on(&self, &found, mark));
     if (self.repeated > 0) {
         const char *sql =
-            ingot_sql(scope, "SELECT * FROM %s WHERE (%s OR %s OR %s OR %s) IS NOT TRUE%s",
+            ingot_sql(scope, "SELECT * FROM %s WHERE %{is_not_true}((%s OR %s OR %s OR %s))%s",
                       self.staged->sql, found.behind.condition, found.ties.condition,
                       found.strays.condition, found.were_ahead.condition, self.late.text);
         ingot_relation *others = INGOT_CLONE(

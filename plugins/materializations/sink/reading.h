@@ -33,7 +33,7 @@ static inline const char *finite_rows(ingot_ctx *ctx, const ingot_column *column
                                       const char *comparison, const char *value)
 {
     const char *finite = ingot_sql(ctx->scope, "NOT (%s)", ingot_is_stray(ctx, column));
-    return value == NULL
-               ? finite
-               : ingot_sql(ctx->scope, "%s AND %I %s %L", finite, column->name, comparison, value);
+    return value == NULL ? finite
+                         : ingot_sql(ctx->scope, "%s AND %I %s %s", finite, column->name,
+                                     comparison, ingot_literal(ctx->scope, column, value));
 }

@@ -113,7 +113,8 @@ static ingot_status follow_restore(ingot_ctx *ctx, const ingot_value *all, water
         return INGOT_OK;
     }
     const ingot_column *stored = ingot_find_column(&table->columns, mark->column->name);
-    INGOT_TRY(has_row(ctx, ingot_sql(ctx->scope, "%I >= %L", stored->name, mark->value), &reaches));
+    const char *value = ingot_literal(ctx->scope, stored, mark->value);
+    INGOT_TRY(has_row(ctx, ingot_sql(ctx->scope, "%I >= %s", stored->name, value), &reaches));
     if (!reaches) {
         ingot_log(ctx, INGOT_LOG_WARNING,
                   "\"%s\" ends at %s, before the watermark %s; if it was restored, run: "

@@ -81,6 +81,11 @@ struct ingot_dialect {
     const char *days_between; /* (later date, earlier date) */
     const char *epoch;        /* (time): seconds since 1970 */
 
+    /* Parts of a query */
+
+    const char *materialized; /* after a name in WITH: AS, and what has it computed only once */
+    const char *page;         /* (count, rows to skip): ends a query */
+
     /* What to write after FROM */
 
     const char *series;   /* (first, last, step, column): integers, up to and with the last */

@@ -61,7 +61,7 @@ static const char *values_left(ingot_scope *scope, const ingot_write *write,
                                const ingot_column *column)
 {
     return ingot_sql(scope,
-                     "SELECT %L, CAST(MIN(place) AS VARCHAR), CAST(MAX(place) AS VARCHAR)\n"
+                     "SELECT %L, CAST(MIN(place) AS %{varchar}), CAST(MAX(place) AS %{varchar})\n"
                      "FROM (\n"
                      "    SELECT place FROM (\n"
                      "        SELECT %I AS place, 1 AS surplus FROM _ingot_replaced\n"

@@ -5,6 +5,7 @@
  */
 #include "services/changes/reach_back.h"
 
+#include "connection/own_dialect.h"
 #include "execute/versions/ancestry.h"
 #include "execute/versions/lineage.h"
 #include "services/calendar.h"
@@ -80,12 +81,12 @@ static ingot_status least_changed(const reaching *self, const descent *path, con
     const char *from = NULL;
     const ingot_rows *rows = NULL;
     INGOT_TRY(descent_read_at_home(self->job, path->ancestor, &connection, &from));
-    INGOT_TRY(ingot_query(connection,
-                          ingot_sql(ctx->scope,
-                                    "SELECT MIN(%I) FROM %s AS written WHERE %I >= %L AND NOT (%s)",
-                                    column->name, from, ingot_get_text(writes, "column", ""),
-                                    *least, ingot_is_stray(ctx, column)),
-                          &rows));
+    const ingot_dialect *own = connection_use_dialect(connection);
+    const char *sql = ingot_sql(
+        ctx->scope, "SELECT MIN(%I) FROM %s AS written WHERE %I >= %L AND NOT (%s)", column->name,
+        from, ingot_get_text(writes, "column", ""), *least, ingot_is_stray(ctx, column));
+    ingot_use_dialect(ctx->scope, own);
+    INGOT_TRY(ingot_query(connection, sql, &rows));
     *least = ingot_cell(rows, 0, 0);
     return INGOT_OK;
 }
@@ -97,7 +98,7 @@ static const char *cursor_at(const reaching *self, const descent *path, const ch
     const cursor_track track = {.column = path->proved->column, .proved = path->proved};
     /* Another engine may have other names for its types. */
     const char *type = path->ancestor->endpoint == self->job->node->endpoint ? track.column->type
-                       : calendar_holds(track.column) ? calendar_type(track.column)
+                       : calendar_holds(track.column) ? calendar_type(scope, track.column)
                                                       : "DECIMAL(38, 9)";
     return cursor_of_track(scope, self->binding, &track,
                            ingot_sql(scope, "CAST(%L AS %s)", value, type));
@@ -126,7 +127,7 @@ static ingot_status add_candidate(reaching *self, const descent *path, bool foll
     ingot_separate(&self->candidates, "\n    UNION ALL ");
     ingot_append_sql(
         &self->candidates,
-        "SELECT LEAST(%s, %s) AS reach, %L AS parent, %s AS moved_from, %s AS moved_until",
+        "SELECT %{least}(%s, %s) AS reach, %L AS parent, %s AS moved_from, %s AS moved_until",
         cursor_at(self, path, least), cursor_at(self, path, follows_moves ? low : NULL),
         path->ancestor->name, cursor_at(self, path, low),
         cursor_past_value(scope, self->binding,
@@ -174,19 +175,19 @@ static ingot_status choose_earliest(const reaching *self, ingot_reach *reach)
     const ingot_rows *rows = NULL;
     INGOT_TRY(ingot_query(
         ctx->adapter,
-        ingot_sql(
-            scope,
-            "WITH candidates AS (%s),\n"
-            "bounds AS (SELECT %s AS low, %s AS high)\n"
-            "SELECT reach, parent, LEAST(GREATEST(moved.first_value, low), high),\n"
-            "    CASE WHEN past_last IS NOT NULL THEN LEAST(GREATEST(past_last, low), high) END\n"
-            "FROM candidates, bounds, (\n"
-            "    SELECT MIN(moved_from) AS first_value, MAX(moved_until) AS past_last\n"
-            "    FROM candidates) AS moved\n"
-            "WHERE reach IS NOT NULL AND GREATEST(reach, low) < high\n"
-            "ORDER BY reach LIMIT 1",
-            self->candidates.text, cursor_value(scope, binding, binding->cursor->floor),
-            cursor_value(scope, binding, binding->ordinary_start)),
+        ingot_sql(scope,
+                  "WITH candidates AS (%s),\n"
+                  "bounds AS (SELECT %s AS low, %s AS high)\n"
+                  "SELECT reach, parent, %{least}(%{greatest}(moved.first_value, low), high),\n"
+                  "    CASE WHEN past_last IS NOT NULL THEN %{least}(%{greatest}(past_last, low), "
+                  "high) END\n"
+                  "FROM candidates, bounds, (\n"
+                  "    SELECT MIN(moved_from) AS first_value, MAX(moved_until) AS past_last\n"
+                  "    FROM candidates) AS moved\n"
+                  "WHERE reach IS NOT NULL AND %{greatest}(reach, low) < high\n"
+                  "ORDER BY reach LIMIT 1",
+                  self->candidates.text, cursor_value(scope, binding, binding->cursor->floor),
+                  cursor_value(scope, binding, binding->ordinary_start)),
         &rows));
     if (rows->count > 0) {
         reach->value = ingot_cell(rows, 0, 0);

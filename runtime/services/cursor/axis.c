@@ -32,24 +32,24 @@ const char *cursor_instant(ingot_scope *scope, const cursor_binding *binding, co
     if (!repeats_hours(binding)) {
         return plain;
     }
-    const char *counted = ingot_sql(
-        scope, "CAST(%s - " CALENDAR_SHIFT " AS " CALENDAR_ZONED ") + " CALENDAR_SHIFT, local);
-    return ingot_sql(scope, "CASE WHEN CAST(%s AS " CALENDAR_LOCAL ") = %s THEN %s ELSE %s END",
-                     counted, local, counted, plain);
+    const char *before = ingot_sql(scope, "CAST(%s AS %{timestamp_tz})",
+                                   calendar_add_hours(scope, local, -CALENDAR_SHIFT_HOURS));
+    const char *counted = calendar_add_hours(scope, before, CALENDAR_SHIFT_HOURS);
+    return ingot_sql(scope, "CASE WHEN CAST(%s AS %{timestamp}) = %s THEN %s ELSE %s END", counted,
+                     local, counted, plain);
 }
 
-const char *cursor_step(ingot_scope *scope, int32_t grain)
+const char *cursor_advance(ingot_scope *scope, const char *time, const char *count, int32_t grain)
 {
     return grain == INGOT_GRAIN_QUARTER
-               ? "INTERVAL '3 months'"
-               : ingot_sql(scope, "INTERVAL '1 %s'", ingot_grain_name(grain));
+               ? ingot_sql(scope, "%{add_time}(%s, 3 * (%s), month)", time, count)
+               : ingot_sql(scope, "%{add_time}(%s, %s, %s)", time, count, ingot_grain_name(grain));
 }
 
 /* The reading of the clocks at which the value's grain starts. */
 static const char *local_floor(ingot_scope *scope, int32_t grain, const char *sql)
 {
-    return ingot_sql(scope,
-                     "CAST(DATE_TRUNC(%L, CAST(%s AS " CALENDAR_LOCAL ")) AS " CALENDAR_LOCAL ")",
+    return ingot_sql(scope, "CAST(%{date_trunc}(%L, CAST(%s AS %{timestamp})) AS %{timestamp})",
                      ingot_grain_name(grain), sql);
 }
 
@@ -67,7 +67,7 @@ const char *cursor_floor(ingot_scope *scope, const cursor_binding *binding, int3
     }
     const char *local = local_floor(scope, grain, sql);
     return counts_elapsed_time(binding, grain)
-               ? ingot_sql(scope, "(%s - (CAST(%s AS " CALENDAR_LOCAL ") - %s))", sql, sql, local)
+               ? ingot_sql(scope, "%{move_back}(%s, CAST(%s AS %{timestamp}), %s)", sql, sql, local)
                : cursor_instant(scope, binding, local);
 }
 
@@ -77,11 +77,10 @@ const char *cursor_past_grain(ingot_scope *scope, const cursor_binding *binding,
     if (binding->integer) {
         return cursor_past_value(scope, binding, sql);
     }
-    const char *step = cursor_step(scope, grain);
     return counts_elapsed_time(binding, grain)
-               ? ingot_sql(scope, "(%s + %s)", cursor_floor(scope, binding, grain, sql), step)
+               ? cursor_advance(scope, cursor_floor(scope, binding, grain, sql), "1", grain)
                : cursor_instant(scope, binding,
-                                ingot_sql(scope, "%s + %s", local_floor(scope, grain, sql), step));
+                                cursor_advance(scope, local_floor(scope, grain, sql), "1", grain));
 }
 
 const char *cursor_ceiling(ingot_scope *scope, const cursor_binding *binding, int32_t grain,
@@ -90,14 +89,18 @@ const char *cursor_ceiling(ingot_scope *scope, const cursor_binding *binding, in
     return binding->integer
                ? sql
                : cursor_past_grain(scope, binding, grain,
-                                   ingot_sql(scope, "(%s - INTERVAL '1 microsecond')", sql));
+                                   ingot_sql(scope, "%{shift_time}(%s, 0, 0, -1)", sql));
 }
 
 const char *cursor_past_value(ingot_scope *scope, const cursor_binding *binding, const char *sql)
 {
-    const char *step = binding->column->family == INGOT_FAMILY_DATE ? "INTERVAL '1 day'"
-                                                                    : "INTERVAL '1 microsecond'";
-    return ingot_sql(scope, "(%s + %s)", sql, binding->integer ? "1" : step);
+    if (binding->integer) {
+        return ingot_sql(scope, "(%s + 1)", sql);
+    }
+    return ingot_sql(scope,
+                     binding->column->family == INGOT_FAMILY_DATE ? "%{shift_time}(%s, 0, 1, 0)"
+                                                                  : "%{shift_time}(%s, 0, 0, 1)",
+                     sql);
 }
 
 const char *cursor_back(ingot_scope *scope, const cursor_binding *binding, const char *sql,
@@ -106,9 +109,10 @@ const char *cursor_back(ingot_scope *scope, const cursor_binding *binding, const
     if (binding->integer) {
         return ingot_sql(scope, "(%s - %D)", sql, distance.count);
     }
-    const char *earlier =
-        ingot_sql(scope, "%s - %s", cursor_floor(scope, binding, binding->grain, sql),
-                  calendar_interval(scope, distance.duration));
+    const ingot_duration back = distance.duration;
+    const char *earlier = ingot_sql(scope, "%{shift_time}(%s, %D, %D, %D)",
+                                    cursor_floor(scope, binding, binding->grain, sql), -back.months,
+                                    -back.days, -back.microseconds);
     return cursor_floor(scope, binding, binding->grain, earlier);
 }
 

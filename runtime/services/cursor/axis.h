@@ -11,8 +11,8 @@ const char *cursor_convert(ingot_scope *scope, const cursor_binding *binding,
                            const ingot_column *column, const char *sql);
 /* The first instant at which the clocks show `local`, which is SQL for a TIMESTAMP. */
 const char *cursor_instant(ingot_scope *scope, const cursor_binding *binding, const char *local);
-/* The length of one grain, as an INTERVAL. */
-const char *cursor_step(ingot_scope *scope, int32_t grain);
+/* A time that is later by `count` grains, which is SQL too. */
+const char *cursor_advance(ingot_scope *scope, const char *time, const char *count, int32_t grain);
 
 const char *cursor_floor(ingot_scope *scope, const cursor_binding *binding, int32_t grain,
                          const char *sql);

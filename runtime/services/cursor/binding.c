@@ -58,7 +58,7 @@ ingot_status cursor_bind_output(ingot_ctx *ctx, const ingot_cursor *cursor,
                                 .clocks_change = strcasecmp(ctx->settings->timezone, "UTC") != 0,
                                 .grain = integer ? INGOT_GRAIN_NONE
                                                  : cursor_coarser(chosen, cursor_finest(column)),
-                                .type = integer ? WIDE_INTEGER : calendar_type(column)};
+                                .type = integer ? WIDE_INTEGER : calendar_type(ctx->scope, column)};
     return cursor_require_fit(scope, binding, column, cursor->place);
 }
 

@@ -40,7 +40,7 @@ static const ingot_rows *queue_greatest(const window_search *self, const cursor_
 static const char *high_until_now(const window_search *self, const cursor_track *track)
 {
     const char *now = marks_clock(self->ctx->scope, track->column, self->ctx->started_at);
-    return now == NULL ? "high" : ingot_sql(self->ctx->scope, "LEAST(high, %s)", now);
+    return now == NULL ? "high" : ingot_sql(self->ctx->scope, "%{least}(high, %s)", now);
 }
 
 /* A local time is not settled while the clocks are about to go back over it: a later instant then
@@ -58,15 +58,16 @@ static const char *settled_value(const window_search *self, const cursor_track *
     const char *later = NULL;
     if (track->proved != NULL && track->column->family == INGOT_FAMILY_TIMESTAMP_TZ) {
         later = cursor_of_track(scope, binding, track,
-                                ingot_sql(scope, "(%s + " CALENDAR_SHIFT ")", last));
+                                calendar_add_hours(scope, last, CALENDAR_SHIFT_HOURS));
     } else if (binding->clocks_change) {
-        later = ingot_sql(scope,
-                          "CAST(CAST(%s - " CALENDAR_SHIFT " AS " CALENDAR_ZONED
-                          ") + 2 * " CALENDAR_SHIFT " AS " CALENDAR_LOCAL ")",
-                          value);
+        const char *before = ingot_sql(scope, "CAST(%s AS %{timestamp_tz})",
+                                       calendar_add_hours(scope, value, -CALENDAR_SHIFT_HOURS));
+        const char *after = calendar_add_hours(scope, before, (int64_t)2 * CALENDAR_SHIFT_HOURS);
+        later = ingot_sql(scope, "CAST(%s AS %{timestamp})", after);
     }
     return later == NULL ? value
-                         : ingot_sql(scope, "LEAST(%s, %s - " CALENDAR_SHIFT ")", value, later);
+                         : ingot_sql(scope, "%{least}(%s, %s)", value,
+                                     calendar_add_hours(scope, later, -CALENDAR_SHIFT_HOURS));
 }
 
 static track_answers queue_track(const window_search *self, size_t index)

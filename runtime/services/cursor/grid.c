@@ -36,7 +36,8 @@ const char *grid_units_of(const grid *self, const char *value)
     case INGOT_GRAIN_NONE:
         return ingot_sql(self->scope, "(%s - %s)", value, origin);
     case INGOT_GRAIN_DAY:
-        return ingot_sql(self->scope, "(CAST(%s AS DATE) - CAST(%s AS DATE))", value, origin);
+        return ingot_sql(self->scope, "%{days_between}(CAST(%s AS DATE), CAST(%s AS DATE))", value,
+                         origin);
     case INGOT_GRAIN_MONTH:
         return ingot_sql(self->scope,
                          "CAST(12 * (EXTRACT(YEAR FROM %s) - EXTRACT(YEAR FROM %s))"
@@ -47,11 +48,9 @@ const char *grid_units_of(const grid *self, const char *value)
                          "CAST(EXTRACT(YEAR FROM %s) - EXTRACT(YEAR FROM %s) AS BIGINT)", value,
                          origin);
     default:
-        return ingot_sql(
-            self->scope,
-            "CAST(FLOOR((DATE_PART('epoch', %s) - DATE_PART('epoch', %s)) / %D) AS BIGINT)",
-            cursor_floor(self->scope, self->binding, INGOT_GRAIN_SECOND, value), origin,
-            ingot_grain_length(self->unit));
+        return ingot_sql(self->scope, "CAST(FLOOR((%{epoch}(%s) - %{epoch}(%s)) / %D) AS BIGINT)",
+                         cursor_floor(self->scope, self->binding, INGOT_GRAIN_SECOND, value),
+                         origin, ingot_grain_length(self->unit));
     }
 }
 
@@ -71,12 +70,11 @@ const char *grid_value_at(const grid *self, const char *units)
     if (self->binding->integer) {
         return ingot_sql(scope, "(%s + %s)", self->origin, units);
     }
-    const char *distance = ingot_sql(scope, "(%s) * %s", units, cursor_step(scope, self->unit));
     if (self->unit < INGOT_GRAIN_DAY) {
-        return ingot_sql(scope, "(%s + %s)", self->origin, distance);
+        return cursor_advance(scope, self->origin, units, self->unit);
     }
-    return cursor_instant(scope, self->binding,
-                          ingot_sql(scope, "CAST(%s AS DATE) + %s", self->origin, distance));
+    const char *day = ingot_sql(scope, "CAST(%s AS DATE)", self->origin);
+    return cursor_instant(scope, self->binding, cursor_advance(scope, day, units, self->unit));
 }
 
 const char *grid_end_of(const grid *self, const char *unit)

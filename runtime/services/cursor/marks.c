@@ -1,5 +1,6 @@
 #include "services/cursor/marks.h"
 
+#include "connection/own_dialect.h"
 #include "execute/job.h"
 #include "execute/versions/open_transactions.h"
 #include "services/calendar.h"
@@ -8,13 +9,13 @@
 
 /* SQL for what lies beyond the finite values on one side; NULL if the type has no such value. NaN
  * sorts above every number. */
-static const char *infinity_of(const ingot_column *column, bool above)
+static const char *infinity_of(ingot_scope *scope, const ingot_column *column, bool above)
 {
-    if (calendar_holds(column)) {
-        return above ? "'infinity'" : "'-infinity'";
+    if (calendar_holds(column) && !ingot_dialect_has(scope->dialect, INGOT_FINITE_TIMES)) {
+        return ingot_literal(scope, column, above ? "infinity" : "-infinity");
     }
     if (column->family == INGOT_FAMILY_FLOAT) {
-        return above ? "'Infinity'" : "'-Infinity'";
+        return ingot_literal(scope, column, above ? "Infinity" : "-Infinity");
     }
     return column->family != INGOT_FAMILY_DECIMAL ? NULL : above ? "1e38" : "-1e38";
 }
@@ -22,8 +23,8 @@ static const char *infinity_of(const ingot_column *column, bool above)
 const char *marks_between(ingot_scope *scope, const ingot_column *column, const char *value,
                           const char *low, const char *high)
 {
-    const char *least = low != NULL ? low : infinity_of(column, false);
-    const char *limit = high != NULL ? high : infinity_of(column, true);
+    const char *least = low != NULL ? low : infinity_of(scope, column, false);
+    const char *limit = high != NULL ? high : infinity_of(scope, column, true);
     ingot_buffer sql = ingot_new_buffer(scope);
     if (least != NULL) {
         ingot_append_sql(&sql, "%s %s %s", value, low != NULL ? ">=" : ">", least);
@@ -45,11 +46,11 @@ const char *marks_stray(ingot_scope *scope, const ingot_column *column, const ch
 {
     ingot_buffer sql = ingot_new_buffer(scope);
     ingot_append_sql(&sql, "%s IS NULL", value);
-    if (below && infinity_of(column, false) != NULL) {
-        ingot_append_sql(&sql, " OR %s <= %s", value, infinity_of(column, false));
+    if (below && infinity_of(scope, column, false) != NULL) {
+        ingot_append_sql(&sql, " OR %s <= %s", value, infinity_of(scope, column, false));
     }
-    if (above && infinity_of(column, true) != NULL) {
-        ingot_append_sql(&sql, " OR %s >= %s", value, infinity_of(column, true));
+    if (above && infinity_of(scope, column, true) != NULL) {
+        ingot_append_sql(&sql, " OR %s >= %s", value, infinity_of(scope, column, true));
     }
     return sql.text;
 }
@@ -77,8 +78,8 @@ const char *marks_clock(ingot_scope *scope, const ingot_column *column, int64_t 
     if (!calendar_holds(column)) {
         return NULL;
     }
-    return calendar_instant(scope, clock,
-                            column->family == INGOT_FAMILY_DATE ? "DATE" : calendar_type(column));
+    return calendar_instant(
+        scope, clock, column->family == INGOT_FAMILY_DATE ? "DATE" : calendar_type(scope, column));
 }
 
 ingot_status marks_read(ingot_ctx *ctx, const ingot_relation *relation, const ingot_column *column,
@@ -87,8 +88,10 @@ ingot_status marks_read(ingot_ctx *ctx, const ingot_relation *relation, const in
     const ingot_rows *rows = NULL;
     ingot_connection *connection =
         relation->kind == INGOT_QUERY ? ctx->query_adapter : ctx->adapter;
-    INGOT_TRY(
-        ingot_query(connection, marks_greatest(ctx->scope, relation->sql, column, NULL), &rows));
+    const ingot_dialect *own = connection_use_dialect(connection);
+    const char *sql = marks_greatest(ctx->scope, relation->sql, column, NULL);
+    ingot_use_dialect(ctx->scope, own);
+    INGOT_TRY(ingot_query(connection, sql, &rows));
     *mark = ingot_cell(rows, 0, 0);
     return INGOT_OK;
 }
@@ -106,12 +109,16 @@ ingot_status marks_rows_past(ingot_ctx *ctx, const ingot_column *column, const c
     if (mark == NULL) {
         return INGOT_OK;
     }
-    INGOT_TRY(cursor_stored_value(ctx, ctx->sql, column, &stored));
-    /* The literal has no type, so the engine reads it as the column's, without rounding it. */
-    *sql = ingot_sql(ctx->scope, "SELECT * FROM %Q AS model_rows\nWHERE %s %s %L OR %s", ctx->sql,
-                     stored, inclusive ? ">=" : ">", mark,
-                     marks_stray(ctx->scope, column, stored, true, true));
-    return INGOT_OK;
+    const ingot_dialect *own = connection_use_dialect(ctx->query_adapter);
+    const ingot_status status = cursor_stored_value(ctx, ctx->sql, column, &stored);
+    if (status == INGOT_OK) {
+        *sql =
+            ingot_sql(ctx->scope, "SELECT * FROM %Q AS model_rows\nWHERE %s %s %s OR %s", ctx->sql,
+                      stored, inclusive ? ">=" : ">", ingot_literal(ctx->scope, column, mark),
+                      marks_stray(ctx->scope, column, stored, true, true));
+    }
+    ingot_use_dialect(ctx->scope, own);
+    return status;
 }
 
 bool marks_is_shared(ingot_ctx *ctx)

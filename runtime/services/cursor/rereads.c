@@ -20,7 +20,7 @@ void rereads_add(window_search *self, const char *value)
 {
     self->reread = self->reread == NULL
                        ? value
-                       : ingot_sql(self->ctx->scope, "LEAST(%s, %s)", self->reread, value);
+                       : ingot_sql(self->ctx->scope, "%{least}(%s, %s)", self->reread, value);
 }
 
 static bool follows_transactions(const window_search *self)
@@ -98,9 +98,9 @@ static const char *cursor_at(const window_search *self, const cursor_track *trac
 {
     ingot_scope *scope = self->ctx->scope;
     const char *value =
-        ingot_sql(scope, "CAST(CAST(%L AS " CALENDAR_ZONED ") AS %s)", time, track->column->type);
-    return ingot_sql(scope, track->proved != NULL ? "%s" : "(%s - INTERVAL '26 hours')",
-                     cursor_of_track(scope, self->binding, track, value));
+        ingot_sql(scope, "CAST(CAST(%L AS %{timestamp_tz}) AS %s)", time, track->column->type);
+    const char *cursor = cursor_of_track(scope, self->binding, track, value);
+    return track->proved != NULL ? cursor : calendar_add_hours(scope, cursor, -26);
 }
 
 /* For transactions that were open at a first build, and that the same horizon stands for. */

@@ -101,19 +101,19 @@ static const char *values_to_keep(const sparing *self)
             : differences_common(scope, &self->target->columns, &self->staged->columns);
     ingot_names terms = differences_terms(self->ctx, &compared, "stacked");
     INGOT_PUSH(scope, terms, VALUE);
-    return ingot_sql(scope,
-                     "SELECT " VALUE ", SUM(given) AS given, SUM(GREATEST(-surplus, 0)) AS gained\n"
-                     "FROM (\n"
-                     "    SELECT " VALUE ", SUM(_ingot_surplus) AS surplus,\n"
-                     "        SUM(GREATEST(-_ingot_surplus, 0)) AS given\n"
-                     "    FROM (%s\n    UNION ALL %s) AS stacked\n"
-                     "    GROUP BY %s\n"
-                     ") AS by_row\n"
-                     "GROUP BY " VALUE "\n"
-                     "HAVING (%s OR %s) AND MAX(surplus) > 0 OR SUM(surplus) > 0",
-                     side(self, self->target, &compared, 1),
-                     side(self, self->staged, &compared, -1), ingot_join(scope, &terms, ", "),
-                     or_false(self->doubted), or_false(self->split));
+    return ingot_sql(
+        scope,
+        "SELECT " VALUE ", SUM(given) AS given, SUM(%{greatest}(-surplus, 0)) AS gained\n"
+        "FROM (\n"
+        "    SELECT " VALUE ", SUM(_ingot_surplus) AS surplus,\n"
+        "        SUM(%{greatest}(-_ingot_surplus, 0)) AS given\n"
+        "    FROM (%s\n    UNION ALL %s) AS stacked\n"
+        "    GROUP BY %s\n"
+        ") AS by_row\n"
+        "GROUP BY " VALUE "\n"
+        "HAVING (%s OR %s) AND MAX(surplus) > 0 OR SUM(surplus) > 0",
+        side(self, self->target, &compared, 1), side(self, self->staged, &compared, -1),
+        ingot_join(scope, &terms, ", "), or_false(self->doubted), or_false(self->split));
 }
 
 static ingot_status refuse_split(const sparing *self)

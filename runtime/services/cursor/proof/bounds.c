@@ -8,10 +8,11 @@
  *
  * Zones are named, and elapsed time is counted in UTC, so that a planner can work each bound out
  * once, and not for each row.
+ *
+ * This SQL is PostgreSQL's. A proof needs the adapter's `parse`, so no other engine is sent it.
  */
 #include <ingot/syntax.h>
 
-#include "services/calendar.h"
 #include "services/cursor/proof/proof.h"
 #include "services/cursor/proof/steps.h"
 
@@ -31,6 +32,12 @@ typedef struct bound {
     const char *zone; /* of the present step; NULL for that of the session, which has no name */
 } bound;
 
+static const char *interval_of(ingot_scope *scope, ingot_duration duration)
+{
+    return ingot_sql(scope, "INTERVAL '%D months %D days %D microseconds'", duration.months,
+                     duration.days, duration.microseconds);
+}
+
 static bool clocks_change(const bound *self)
 {
     return !ingot_word_in(self->zone, "UTC Etc/UTC");
@@ -44,12 +51,12 @@ static const char *convert(const bound *self, const char *sql, const char *type)
 
 static const char *reading_of(const bound *self, const char *instant)
 {
-    return convert(self, instant, CALENDAR_LOCAL);
+    return convert(self, instant, PROOF_LOCAL);
 }
 
 static const char *instant_of(const bound *self, const char *reading)
 {
-    return convert(self, reading, CALENDAR_ZONED);
+    return convert(self, reading, PROOF_ZONED);
 }
 
 static const char *move(const bound *self, const char *sql, bool later, const char *interval)
@@ -177,7 +184,7 @@ static const char *undo_shift(const bound *self, const path_step *step, const ch
         return ingot_sql(self->scope, "(%s - (%D))", sql, step->count);
     }
     const ingot_duration shift = step->duration;
-    const char *interval = calendar_interval(self->scope, shift);
+    const char *interval = interval_of(self->scope, shift);
     const bool zoned = step->from.family == INGOT_FAMILY_TIMESTAMP_TZ;
     if (zoned && shift.months == 0 && shift.days == 0) {
         return elapse(self, sql, false, interval);
@@ -207,7 +214,7 @@ static const char *undo_conversion(const bound *self, const path_step *step, con
     }
     const char *reading = step->to.family == INGOT_FAMILY_TIMESTAMP_TZ
                               ? undo_instant(self, sql)
-                              : ingot_sql(self->scope, "CAST(%s AS " CALENDAR_LOCAL ")", sql);
+                              : ingot_sql(self->scope, "CAST(%s AS " PROOF_LOCAL ")", sql);
     if (step->from.family == INGOT_FAMILY_DATE) {
         return reading_to_date(self, reading);
     }
@@ -228,7 +235,7 @@ static bool dates_zoned_floor(const path_steps *steps, size_t at)
  * date of its second. */
 static const char *undo_dated_floor(const bound *self, int32_t grain, const char *date)
 {
-    const char *reading = ingot_sql(self->scope, "CAST(%s AS " CALENDAR_LOCAL ")", date);
+    const char *reading = ingot_sql(self->scope, "CAST(%s AS " PROOF_LOCAL ")", date);
     if (!self->upper && grain != INGOT_GRAIN_DAY && clocks_change(self)) {
         reading = move(self, reading, false, REACH);
     }
@@ -311,7 +318,7 @@ static const char *apply(ingot_scope *scope, const path_step *step, const char *
     }
     return step->from.family == INGOT_FAMILY_DATE
                ? ingot_sql(scope, "(%s + (%D))", sql, step->count)
-               : ingot_sql(scope, "(%s + %s)", sql, calendar_interval(scope, step->duration));
+               : ingot_sql(scope, "(%s + %s)", sql, interval_of(scope, step->duration));
 }
 
 const char *proof_cursor_of(ingot_scope *scope, const mention *proved, const char *value)

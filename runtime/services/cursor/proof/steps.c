@@ -7,8 +7,8 @@
 value_type steps_plain_type(int32_t family)
 {
     return (value_type){family, family == INGOT_FAMILY_DATE        ? "DATE"
-                                : family == INGOT_FAMILY_TIMESTAMP ? CALENDAR_LOCAL
-                                                                   : CALENDAR_ZONED};
+                                : family == INGOT_FAMILY_TIMESTAMP ? PROOF_LOCAL
+                                                                   : PROOF_ZONED};
 }
 
 bool steps_is_time(value_type type)

@@ -3,6 +3,9 @@
 
 #include <ingot/cursors.h>
 
+#define PROOF_ZONED "TIMESTAMP WITH TIME ZONE"
+#define PROOF_LOCAL "TIMESTAMP"
+
 typedef struct value_type {
     int32_t family; /* OTHER if it is not known */
     const char *name;
