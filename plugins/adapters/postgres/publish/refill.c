@@ -25,6 +25,7 @@
 #include "publish/difference.h"
 #include "publish/references.h"
 #include "readers/dumps.h"
+#include "readers/old_readers.h"
 #include "readers/standbys.h"
 #include "replication/coverage.h"
 #include "wire/error.h"
@@ -199,7 +200,10 @@ static ingot_status change_columns(refill *job, ingot_names *warnings)
     job->comparison = NULL;
     job->files = job->on_workers ? NULL : postgres_queue_files(job->connection, job->table);
     if (!job->on_workers && alteration.add.count + alteration.retype.count > 0) {
-        INGOT_TRY(postgres_plan_freezing(job->connection, job->table, &job->awaits_freezing));
+        /* Citus may keep even a local table in a shard, which is not reloaded for a new column. */
+        INGOT_TRY(citus_allows_ctid(job->connection) || alteration.retype.count > 0
+                      ? postgres_plan_freezing(job->connection, job->table, &job->awaits_freezing)
+                      : postgres_require_no_old_snapshots(job->connection));
     }
     ingot_status status = check_removal(job, &alteration.drop);
     if (status == INGOT_OK) {
