@@ -128,10 +128,18 @@ static ingot_status would_be_made_the_same(ingot_ctx *ctx, bool *same)
         !INGOT_HAS(engine, can_refresh_native_view) || engine->can_refresh_native_view == NULL) {
         return INGOT_OK;
     }
-    /* Staging adds the declared types and the drop rules, as it did to the stored query. */
-    INGOT_TRY(ctx->planning ? INGOT_OK : ingot_stage_as(ctx, ctx->sql, INGOT_AS_VIEW, &staged));
-    return engine->can_refresh_native_view(ctx->adapter, ctx->existing,
-                                           staged != NULL ? staged->query : ctx->sql, same);
+    if (ctx->planning) {
+        return engine->can_refresh_native_view(ctx->adapter, ctx->existing, ctx->sql, same);
+    }
+    /* Staging adds the drop rules, as it did to the stored query. The rollback forgets the rows
+     * that it counted, which the refresh counts again. */
+    INGOT_TRY(ingot_begin(ctx, 0));
+    ingot_status status = ingot_stage_as(ctx, ctx->sql, INGOT_AS_VIEW, &staged);
+    if (status == INGOT_OK) {
+        status = engine->can_refresh_native_view(ctx->adapter, ctx->existing, staged->query, same);
+    }
+    ingot_rollback(ctx);
+    return status;
 }
 
 ingot_status full_is_in_place(ingot_ctx *ctx, const refresh *self, bool *in_place)

@@ -172,7 +172,7 @@ def test_a_subscriber_without_a_key_loses_the_right_one_of_two_equal_rows(publis
     published.check_subscriber()
 
 
-@pytest.mark.parametrize("keys", ["", ", columns (amount (type integer))"])
+@pytest.mark.parametrize("keys", ["", ', expectations [(name low, expression "id < 9")]'])
 def test_a_full_refresh_of_a_native_view_locks_nobody_out_unless_it_binds_anew(published, keys):
     header = "materialized materialized_view, storage native, indexes [(columns [id], unique true)]"
     create = f"""CREATE TABLE raw AS {TEN.format("i AS id, i AS amount")};
@@ -185,8 +185,9 @@ def test_a_full_refresh_of_a_native_view_locks_nobody_out_unless_it_binds_anew(p
     session = old_snapshot(published.connect())
     session.execute("TABLE marts.t")
 
-    published.build("--full-refresh")
+    result = published.build("--full-refresh")
 
+    assert not keys or result.model("t")["expectations"][0]["failed_rows"] == 2
     assert session.execute(TOTAL.format("t")).fetchone() == (10, 55)
     session.execute("COMMIT")
     assert published.sql(TOTAL.format("t")) == [(10, 10)]
