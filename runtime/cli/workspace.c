@@ -125,7 +125,7 @@ bool workspace_compile(invocation *call, workspace *self)
     return self->compiled != NULL && call->found.errors.count == 0;
 }
 
-int workspace_run(invocation *call, workspace *self, task what, run_result *result)
+int workspace_run(invocation *call, workspace *self, const task *what, run_result *result)
 {
     *result = (run_result){0};
     if (!workspace_compile(call, self)) {

@@ -29,4 +29,4 @@ bool workspace_compile(invocation *call, workspace *self);
 
 /* Compiles, runs the selection, shows its progress and prints its document under --json. Returns
  * the exit status. */
-int workspace_run(invocation *call, workspace *self, task what, run_result *result);
+int workspace_run(invocation *call, workspace *self, const task *what, run_result *result);

@@ -1,6 +1,7 @@
 /* A compiled project: every node checked, expanded and linked. Read-only, so threads share it. */
 #pragma once
 
+#include "plugin/endpoint.h"
 #include "plugin/functions.h"
 #include "plugin/python.h"
 #include "project/project.h"
@@ -8,15 +9,6 @@
 
 typedef struct node node;
 typedef INGOT_LIST(const node *) node_list;
-
-/* A named connection, bound to its adapter. */
-typedef struct endpoint {
-    size_t index; /* in compiled_project.endpoints */
-    const char *name;
-    const ingot_adapter *adapter;
-    const ingot_value *options; /* checked; NULL for the private server */
-    ingot_place place;
-} endpoint;
 
 typedef enum audit_kind {
     AUDIT_NOT_NULL,
@@ -114,6 +106,12 @@ struct node {
     hook_list post_hooks;
 };
 
+/* Whether a build writes the node. Of the sources, only those with a loader are written. */
+static inline bool node_is_written(const node *candidate)
+{
+    return candidate->kind != NODE_SOURCE || candidate->materialization != NULL;
+}
+
 /* Whether it is a source that is not stored, so that its query is written where it is read. */
 static inline bool node_is_inlined(const node *self)
 {
@@ -123,7 +121,7 @@ static inline bool node_is_inlined(const node *self)
 typedef struct compiled_project {
     const project *project;
     const native_functions *functions;
-    INGOT_LIST(const endpoint *) endpoints;
+    endpoint_list endpoints;
     const endpoint *endpoint; /* the target's */
     node_list nodes;          /* the enabled ones, parents before children */
     ingot_map *by_name;       /* from name to node; functions have a map of their own */

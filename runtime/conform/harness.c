@@ -29,7 +29,7 @@ static ingot_status run_once(harness *self, const compiled_project *compiled, bu
     self->sample.project.settings.run_id =
         ingot_format(self->lasting, "%s-%lld", self->run_id, (long long)++self->builds);
     const run_request request = {.compiled = compiled,
-                                 .task = TASK_BUILD,
+                                 .task = &build_task,
                                  .arguments = arguments,
                                  .interceptor = options.interceptor,
                                  .pool = self->pool};
@@ -101,7 +101,7 @@ ingot_status harness_open(ingot_scope *scope, const kit_request *request, harnes
     if (inputs == NULL) {
         return INGOT_FAILED;
     }
-    self->pool = pool_new(scope, inputs);
+    self->pool = pool_new(scope, &inputs->endpoints, &inputs->project->settings);
     harness_use_scope(self, scope);
     INGOT_TRY(prepare_inputs(self, inputs));
     self->plain = sample_compile(scope, &self->sample, (variation){0}, found);

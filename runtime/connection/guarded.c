@@ -1,6 +1,7 @@
 #include "connection/guarded.h"
 
 #include "base/full_size.h"
+#include "connection/default_operations.h"
 #include "connection/link.h"
 #include "connection/own_dialect.h"
 #include "connection/sized_operations.h"
@@ -49,6 +50,7 @@ const ingot_adapter *guarded_adapter(ingot_scope *scope, const ingot_adapter *ad
 {
     ingot_adapter *guarded = INGOT_CLONE(scope, ingot_adapter, adapter);
     sized_operations_install(scope, guarded);
+    default_operations_install(guarded);
     guarded->publish = publish;
     guarded->drop = drop;
     guarded->rename = rename_relation;

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "sql/lexer.h"
 #include "sql/loss.h"
 

@@ -19,7 +19,8 @@ struct connection_set {
 
 struct pool {
     ingot_scope *scope;
-    const compiled_project *compiled;
+    const endpoint_list *endpoints;
+    const ingot_settings *settings;
     atomic_bool cancelled;
     INGOT_LIST(connection_set *) sets;
     const ingot_adapter **engines; /* for each endpoint, the guarded copy of its adapter */
@@ -29,7 +30,7 @@ struct pool {
 
 static size_t endpoint_count(const pool *self)
 {
-    return self->compiled->endpoints.count;
+    return self->endpoints->count;
 }
 
 static void close_set(connection_set *self)
@@ -50,7 +51,7 @@ static void close_pool(void *argument)
     }
     for (size_t i = 0; i < endpoint_count(self); i++) {
         if (self->databases[i].scope != NULL) {
-            self->compiled->endpoints.items[i]->adapter->close(self->databases[i].handle);
+            self->endpoints->items[i]->adapter->close(self->databases[i].handle);
             ingot_close_scope(self->databases[i].scope);
         }
     }
@@ -61,7 +62,7 @@ static void close_pool(void *argument)
  */
 static void guard_adapters(pool *self)
 {
-    const endpoint *const *endpoints = self->compiled->endpoints.items;
+    const endpoint *const *endpoints = self->endpoints->items;
     self->engines = ingot_allocate(self->scope, endpoint_count(self) * sizeof *self->engines);
     for (size_t i = 0; i < endpoint_count(self); i++) {
         size_t first = 0;
@@ -73,11 +74,12 @@ static void guard_adapters(pool *self)
     }
 }
 
-pool *pool_new(ingot_scope *scope, const compiled_project *compiled)
+pool *pool_new(ingot_scope *scope, const endpoint_list *endpoints, const ingot_settings *settings)
 {
     pool *self = INGOT_NEW(scope, pool);
     self->scope = scope;
-    self->compiled = compiled;
+    self->endpoints = endpoints;
+    self->settings = settings;
     self->databases = ingot_allocate(scope, endpoint_count(self) * sizeof(database));
     guard_adapters(self);
     pthread_mutex_init(&self->lock, NULL);
@@ -96,10 +98,10 @@ connection_set *pool_add_set(pool *self)
         link->public = (ingot_connection){
             .size = sizeof link->public,
             .services = &link_services,
-            .settings = &self->compiled->project->settings,
+            .settings = self->settings,
             .engine = self->engines[i],
         };
-        link->adapter = self->compiled->endpoints.items[i]->adapter;
+        link->adapter = self->endpoints->items[i]->adapter;
         link->borrower = &set->borrower;
         link->cancelled = &self->cancelled;
         link->scope = set->scope;
@@ -196,8 +198,7 @@ static ingot_status open_database(pool *self, ingot_scope *caller, const endpoin
     database *entry = &self->databases[to->index];
     if (entry->scope == NULL) {
         ingot_scope *scope = ingot_open_scope(caller);
-        status = to->adapter->open(scope, &self->compiled->project->settings, to->options,
-                                   &entry->handle);
+        status = to->adapter->open(scope, self->settings, to->options, &entry->handle);
         if (status == INGOT_OK) {
             entry->scope = scope;
         } else {

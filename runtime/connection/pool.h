@@ -4,14 +4,14 @@
  * A pool opens each endpoint once. Each thread takes a `connection_set` from it, and keeps the
  * set's connections for the whole run. Everything closes with the scope that the pool was made in.
  *
- *     connection_set *set = pool_add_set(pool_new(scope, compiled));
+ *     connection_set *set = pool_add_set(pool_new(scope, endpoints, settings));
  *     connection_set_lend(set, &(borrower){.scope = scope});
- *     INGOT_TRY(connection_set_get(set, compiled->endpoint, &connection));
+ *     INGOT_TRY(connection_set_get(set, endpoint, &connection));
  */
 #pragma once
 
-#include "compile/compiled.h"
 #include "connection/interceptor.h"
+#include "plugin/endpoint.h"
 
 typedef struct pool pool;
 typedef struct connection_set connection_set;
@@ -29,7 +29,7 @@ typedef struct borrower {
     interceptor interceptor;
 } borrower;
 
-pool *pool_new(ingot_scope *scope, const compiled_project *compiled);
+pool *pool_new(ingot_scope *scope, const endpoint_list *endpoints, const ingot_settings *settings);
 /* Each adds a set, if need be. Call them on the pool's own thread, while no other uses the pool. */
 connection_set *pool_add_set(pool *self);
 connection_set *pool_set(pool *self, size_t index);

@@ -1,79 +1,6 @@
 #include "execute/job.h"
 
-#include "execute/gate/gate.h"
-#include "execute/gate/guard.h"
-#include "execute/publish/replication.h"
-#include "execute/services.h"
-#include "execute/transaction.h"
 #include "sql/lexer.h"
-#include "state/records.h"
-#include "state/working.h"
-
-static void log_for_connection(void *argument, int32_t level, const char *message)
-{
-    ingot_ctx *ctx = argument;
-    ctx->services->log(ctx, level, message);
-}
-
-static void fill_ctx(job *self)
-{
-    const node *model = self->node;
-    const project *loaded = self->run->compiled->project;
-    const ingot_value *config = ingot_get(model->header, "config");
-    const ingot_value *empty = ingot_new_value(self->lasting, INGOT_MAPPING);
-    self->ctx = (ingot_ctx){
-        .size = sizeof self->ctx,
-        .services = &context_services,
-        .writes = self->run->writes,
-        .cursors = self->run->cursors,
-        .changes = self->run->changes,
-        .scope = self->lasting,
-        .data = model->materialization != NULL ? model->materialization->data : NULL,
-        .run_audits = gate_run_audits,
-        .model = model->name,
-        .sql = "",
-        .config = config != NULL ? config : empty,
-        .options = model->header,
-        .declared_columns = model->columns,
-        .unique_key = model->unique_key,
-        .expectations = model->expectations,
-        .destination = model->relation,
-        .fingerprint = lexer_fingerprint(self->lasting, model->query ? model->query->text : ""),
-        .full_refresh = shared_has_flag(self->run, "full_refresh"),
-        .immediate = model->immediate,
-        .audited = model->audits.count > 0 && !shared_has_flag(self->run, "no_audits"),
-        .planning = self->run->task == TASK_PLAN || self->run->task == TASK_CHECK,
-        .settings = &loaded->settings,
-        .project = loaded->document,
-        .vars = loaded->vars != NULL ? loaded->vars : empty,
-        .arguments = self->run->arguments,
-        .started_at = self->run->started_at,
-    };
-}
-
-job *job_open(shared_run *run, connection_set *connections, ingot_scope *results, outcome *result)
-{
-    ingot_scope *lasting = ingot_open_scope(results);
-    job *self = INGOT_NEW(lasting, job);
-    *self = (job){.node = result->node,
-                  .run = run,
-                  .connections = connections,
-                  .outcome = result,
-                  .results = results,
-                  .lasting = lasting};
-    fill_ctx(self);
-    ledger_open(self);
-    connection_set_lend(connections, &(borrower){
-                                         .scope = lasting,
-                                         .log = log_for_connection,
-                                         .guard = guard_operation,
-                                         .argument = &self->ctx,
-                                         .logs_statements = shared_has_flag(run, "verbose"),
-                                         .round_trips = &result->round_trips,
-                                         .interceptor = run->interceptor,
-                                     });
-    return self;
-}
 
 ingot_status job_connect(job *self)
 {
@@ -87,47 +14,6 @@ ingot_status job_connection_to(job *self, const endpoint *where, ingot_connectio
     *connection = self->ctx.adapter;
     return where == self->node->endpoint ? INGOT_OK
                                          : connection_set_get(self->connections, where, connection);
-}
-
-void job_find_absent(job *self)
-{
-    self->found_absent = true;
-    self->ctx.existing = NULL;
-    self->ctx.previous_materialization = NULL;
-    self->ctx.query_changed = false;
-    self->ctx.inherits_rows = false;
-    protection_note_created(self->ledger->scope, self->ledger->record);
-    self->ledger->record_changed = true;
-}
-
-ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_records *records)
-{
-    ingot_ctx *ctx = &self->ctx;
-    ledger *book = self->ledger;
-    ingot_value *record = NULL;
-    ingot_value *working = NULL;
-    INGOT_TRY(state_parse(ctx->scope, records, RECORD_DESTINATION, &record));
-    INGOT_TRY(working_read(ctx->scope, records, &working));
-    book->record = ingot_copy_value(book->scope, record);
-    book->working = ingot_copy_value(book->scope, working);
-    book->stored_digest = ledger_digest(ctx->scope, record);
-    INGOT_TRY(guard_move(self, inspected));
-    if (inspected->kind == INGOT_ABSENT) {
-        job_find_absent(self);
-        return INGOT_OK;
-    }
-    protection_note_found(book->scope, book->record, records, inspected);
-    protection_note_started(book->scope, book->record, self->node, inspected);
-    const char *fingerprint = ingot_get_text(record, "fingerprint", ctx->fingerprint);
-    ctx->existing = inspected;
-    ctx->previous_materialization = ingot_get_text(record, "materialization", NULL);
-    /* A shared table's record has the query of whichever model wrote last. */
-    const bool is_anothers = (self->node->traits & INGOT_SHARES_DESTINATION) != 0 &&
-                             !ingot_is(record, "model", ctx->model);
-    ctx->query_changed = !is_anothers && !ingot_equal(fingerprint, ctx->fingerprint);
-    ctx->inherits_rows = protection_keeps_rows(record, self->node);
-    INGOT_TRY(guard_destination(self, INTENT_BUILD));
-    return self->claimed ? replication_ready(self) : INGOT_OK;
 }
 
 /* The offset in `text` of the statement's faulty byte, if the statement holds `text` there. */
@@ -208,7 +94,7 @@ ingot_status job_fail_with(job *self, const diagnostics *found)
     return others.length > 0 ? ingot_set_detail(scope, others.text) : INGOT_FAILED;
 }
 
-static void record_failure(job *self)
+void job_record_failure(job *self)
 {
     ingot_scope *scope = self->ctx.scope;
     if (scope->error == NULL && self->outcome->errors.count > 0) {
@@ -225,14 +111,19 @@ static void record_failure(job *self)
     add_error(self, scope->error);
 }
 
-void job_close(job *self, ingot_status status)
+void job_log_warnings(ingot_ctx *ctx, const error_list *warnings)
 {
-    outcome *result = self->outcome;
-    ledger_close(self);
-    result->status = status == INGOT_OK ? OUTCOME_SUCCESS : OUTCOME_FAILED;
-    if (status != INGOT_OK) {
-        record_failure(self);
+    for (size_t i = 0; i < warnings->count; i++) {
+        const ingot_error *warning = warnings->items[i];
+        ingot_log(ctx, INGOT_LOG_WARNING, "%s:%d: %s; %s", warning->place.file, warning->place.line,
+                  warning->message, warning->hint);
     }
-    connection_set_return(self->connections);
-    ingot_close_scope(self->lasting);
+}
+
+void job_report_method(ingot_ctx *ctx, const ingot_method *method)
+{
+    if (method->name != NULL) {
+        ingot_report_text(ctx, "promotion_method", method->name);
+        ingot_report_text(ctx, "promotion_reason", method->reason);
+    }
 }

@@ -37,7 +37,20 @@ typedef struct record_amendment {
     void *argument;
 } record_amendment;
 
-typedef struct job {
+typedef struct job job;
+
+/* Follows a job's transactions. The gate is one, for as long as the materialization runs. */
+typedef struct commit_watcher {
+    /* Each is asked before the outermost commit. If the first is true, the transaction stays open.
+     */
+    bool (*postpones)(job *self);
+    ingot_status (*before_commit)(job *self);
+    void (*after_level)(job *self, bool committed);
+    /* Whether the open transaction holds the plugin's last change to the destination. */
+    bool (*is_final)(const job *self);
+} commit_watcher;
+
+struct job {
     ingot_ctx ctx; /* first, so that a ctx is its job */
     const node *node;
     shared_run *run;
@@ -46,18 +59,21 @@ typedef struct job {
     ingot_scope *results; /* the outcome's; it outlives the job */
     ingot_scope *lasting; /* the job's own: `ctx.scope` may be a shorter one */
 
-    ledger *ledger;            /* the innermost */
-    struct gate *gate;         /* NULL but while the materialization runs */
-    struct implicit *implicit; /* likewise, and NULL for a built-in */
-    int64_t serial;            /* numbers working relations and commits */
+    ledger *ledger;                       /* the innermost */
+    struct gate *gate;                    /* NULL but while the materialization runs */
+    struct implicit *implicit;            /* likewise, and NULL for a built-in */
+    const commit_watcher *commit_watcher; /* likewise */
+    int64_t serial;                       /* numbers working relations and commits */
     bool claimed;
     bool found_absent; /* whatever is at the destination later on, this job has made */
     bool audited_delta;
     bool retrying;         /* inside ingot_transact */
-    bool has_functions;    /* the project's are being defined, for the moment of a description */
     ingot_columns columns; /* of the model's rows, once known; their types may be missing */
     INGOT_LIST(const sql_template *) rendered; /* to place an engine's errors; newest last */
     INGOT_LIST(copied_input) copies;
+    /* In `plan` and `check`: the project's functions, which are made for the moment of a
+     * description because they may not exist yet. */
+    INGOT_LIST(ingot_function) trial_functions;
     ingot_value *lineage; /* what a publication will record; see lineage.h */
     bool rebuilds;        /* its publications count as a rebuild there */
     record_amendment amendment;
@@ -65,25 +81,16 @@ typedef struct job {
     ingot_status (*run_hiding_hooks)(struct job *self);
     const ingot_grants *access_limit; /* until the post-hooks have succeeded; NULL for none */
     bool access_waits;                /* a publication has left out access beyond that */
-} job;
+};
 
 static inline job *job_of(const ingot_ctx *ctx)
 {
     return (job *)ctx;
 }
 
-/* A job for `result->node`, with no connection yet. It borrows `connections` until job_close. */
-job *job_open(shared_run *run, connection_set *connections, ingot_scope *results, outcome *result);
-/* Records `status`, and the scope's error with it, in the outcome. */
-void job_close(job *self, ingot_status status);
-
 ingot_status job_connect(job *self);
 /* The connection to an endpoint. That to the destination is the one which holds its claim. */
 ingot_status job_connection_to(job *self, const endpoint *where, ingot_connection **connection);
-/* Tells the ctx what is known of the destination. Refuses one that this run may not replace. */
-ingot_status job_learn(job *self, const ingot_relation *inspected, const ingot_records *records);
-/* Tells the ctx that the destination does not exist, or no longer does. */
-void job_find_absent(job *self);
 
 /* Gives the scope's error its place in the user's file if it came from there. Returns `status`. */
 ingot_status job_locate(job *self, ingot_status status);
@@ -91,3 +98,10 @@ ingot_status job_locate(job *self, ingot_status status);
 ingot_status job_take_errors(job *self, const diagnostics *found);
 /* Makes the first of them the scope's error, and counts the rest in its detail. */
 ingot_status job_fail_with(job *self, const diagnostics *found);
+/* Moves the scope's error to the outcome, or says that the materialization gave none. */
+void job_record_failure(job *self);
+
+/* Logs warnings about a data file, each with its line. */
+void job_log_warnings(ingot_ctx *ctx, const error_list *warnings);
+/* Puts the adapter's way of publishing into the result, if it named one. */
+void job_report_method(ingot_ctx *ctx, const ingot_method *method);

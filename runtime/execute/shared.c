@@ -3,77 +3,72 @@
 #include "base/scope.h"
 #include "checks/contract.h"
 
-static void close_shared(void *argument)
-{
-    shared_run *self = argument;
-    pthread_mutex_destroy(&self->lock);
-    pthread_mutex_destroy(&self->schema_lock);
-}
-
 void shared_open(shared_run *self, ingot_scope *scope)
 {
+    const node_list *nodes = &self->compiled->nodes;
     self->open_transactions =
         ingot_allocate(scope, (self->compiled->endpoints.count + 1) * sizeof(ingot_value *));
-    self->shapes = ingot_allocate(scope, (self->compiled->nodes.count + 1) * sizeof *self->shapes);
-    self->replaced = ingot_allocate(scope, self->compiled->nodes.count + 1);
-    self->unchanged = ingot_allocate(scope, self->compiled->nodes.count + 1);
-    self->scope = scope_open_child(scope);
-    self->memos = ingot_new_map(self->scope);
-    self->verdicts = ingot_new_map(self->scope);
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_mutex_init(&self->schema_lock, NULL);
-    ingot_on_close(scope, close_shared, self);
+    self->shapes = ingot_allocate(scope, (nodes->count + 1) * sizeof *self->shapes);
+    self->replaced = ingot_allocate(scope, nodes->count + 1);
+    self->unchanged = ingot_allocate(scope, nodes->count + 1);
+    self->places = ingot_allocate(scope, (nodes->count + 1) * sizeof(ingot_relation *));
+    for (size_t i = 0; i < nodes->count; i++) {
+        self->places[i] = nodes->items[i]->relation;
+    }
+    self->resolved_types = shared_map_new(scope);
+    self->source_columns = shared_map_new(scope);
+    self->measured_sizes = shared_map_new(scope);
+    self->valid_casts = shared_map_new(scope);
+    self->verdicts = shared_map_new(scope);
+    self->shown_notices = shared_map_new(scope);
+    self->made_schemas = shared_map_new(scope);
+    self->schema_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    self->turns = shared_map_new(scope);
 }
 
-const ingot_columns *shared_recall(shared_run *self, const char *key)
+const ingot_relation *place_of(const shared_run *self, const node *subject)
 {
-    pthread_mutex_lock(&self->lock);
-    const ingot_columns *memo = ingot_map_get(self->scope, self->memos, key);
-    pthread_mutex_unlock(&self->lock);
-    return memo;
+    /* The statement of `ingot query` runs as a node that is no part of the project. */
+    const node_list *nodes = &self->compiled->nodes;
+    const bool is_listed = subject->index < nodes->count && nodes->items[subject->index] == subject;
+    return is_listed ? self->places[subject->index] : subject->relation;
 }
 
-static void put(shared_run *self, const char *key, const ingot_columns *columns)
+static void *copy_columns(ingot_scope *scope, const void *columns)
 {
-    ingot_columns *memo = INGOT_NEW(self->scope, ingot_columns);
-    *memo = columns_copy(self->scope, columns);
-    ingot_map_put(self->scope, self->memos, ingot_copy(self->scope, key), memo);
+    ingot_columns *copy = INGOT_NEW(scope, ingot_columns);
+    *copy = columns_copy(scope, columns);
+    return copy;
 }
 
-void shared_remember(shared_run *self, const char *key, const ingot_columns *columns)
+const ingot_columns *remember_columns(shared_map *cache, const char *key,
+                                      const ingot_columns *columns)
 {
-    pthread_mutex_lock(&self->lock);
-    put(self, key, columns);
-    pthread_mutex_unlock(&self->lock);
+    return shared_map_ensure(cache, key, copy_columns, columns);
+}
+
+static void *new_verdict(ingot_scope *scope, const void *unused)
+{
+    (void)unused;
+    file_verdict *verdict = INGOT_NEW(scope, file_verdict);
+    *verdict = (file_verdict){PTHREAD_MUTEX_INITIALIZER, scope_open_child(scope)};
+    return verdict;
 }
 
 file_verdict *shared_file_verdict(shared_run *self, const node *source)
 {
-    pthread_mutex_lock(&self->lock);
-    file_verdict *verdict = ingot_map_get(self->scope, self->verdicts, source->name);
-    if (verdict == NULL) {
-        verdict = INGOT_NEW(self->scope, file_verdict);
-        *verdict = (file_verdict){PTHREAD_MUTEX_INITIALIZER, scope_open_child(self->scope)};
-        ingot_map_put(self->scope, self->verdicts, source->name, verdict);
-    }
-    pthread_mutex_unlock(&self->lock);
-    return verdict;
+    return shared_map_ensure(self->verdicts, source->name, new_verdict, NULL);
 }
 
-bool shared_first_time(shared_run *self, const char *key)
+static void *new_lock(ingot_scope *scope, const void *unused)
 {
-    pthread_mutex_lock(&self->lock);
-    const bool first = ingot_map_get(self->scope, self->memos, key) == NULL;
-    if (first) {
-        put(self, key, &(ingot_columns){0});
-    }
-    pthread_mutex_unlock(&self->lock);
-    return first;
+    (void)unused;
+    pthread_mutex_t *lock = INGOT_NEW(scope, pthread_mutex_t);
+    pthread_mutex_init(lock, NULL);
+    return lock;
 }
 
-void shared_forget(shared_run *self, const char *key)
+pthread_mutex_t *shared_turn(shared_run *self, const char *destination)
 {
-    pthread_mutex_lock(&self->lock);
-    ingot_map_put(self->scope, self->memos, ingot_copy(self->scope, key), NULL);
-    pthread_mutex_unlock(&self->lock);
+    return shared_map_ensure(self->turns, destination, new_lock, NULL);
 }

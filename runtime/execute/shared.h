@@ -3,9 +3,11 @@
 
 #include <pthread.h>
 
+#include "base/shared_map.h"
 #include "connection/pool.h"
 #include "execute/outcome.h"
 #include "execute/task.h"
+#include "project/run_options.h"
 
 /* What was last found of a source's files. Workers wait at `lock` while one of them judges. */
 typedef struct file_verdict {
@@ -18,13 +20,11 @@ typedef struct file_verdict {
 
 typedef struct shared_run {
     const compiled_project *compiled;
-    task task;
-    const ingot_value *arguments;
+    const task *task;
+    const ingot_value *arguments; /* all of the command's flags, for plugins */
+    run_options options;          /* those that the host goes by */
     int64_t started_at;
     pool *pool;
-    const ingot_write_services *writes;
-    const ingot_cursor_services *cursors; /* these three are a layer above this one */
-    const ingot_change_services *changes;
     struct ancestry *ancestry;
     interceptor interceptor;
     /* Called on the workers' threads; the message is copied. */
@@ -42,28 +42,36 @@ typedef struct shared_run {
      */
     ingot_value **open_transactions;
 
+    /* Where each node's rows are in this run, by node index. Use place_of. */
+    const ingot_relation **places;
+
+    /* What one worker has learned, so that the others need not ask the engine again. */
+    shared_map *resolved_types; /* a declared type, as a list of one column */
+    shared_map *source_columns;
+    shared_map *measured_sizes; /* of a source's NUMERIC, as a list of one column */
+    shared_map *valid_casts;    /* a set */
+    shared_map *verdicts;
+
+    shared_map *shown_notices;   /* a set */
+    shared_map *made_schemas;    /* a set */
     pthread_mutex_t schema_lock; /* held while a schema is being made */
-    pthread_mutex_t lock;        /* guards the rest */
-    ingot_scope *scope;
-    ingot_map *memos;
-    ingot_map *verdicts;
+    shared_map *turns;           /* a lock for each table that several models write */
 } shared_run;
 
 /* Completes a struct whose first fields are set. It lasts until `scope` closes. */
 void shared_open(shared_run *self, ingot_scope *scope);
 
-static inline bool shared_has_flag(const shared_run *self, const char *key)
-{
-    return ingot_get_boolean(self->arguments, key, false);
-}
+/*
+ * The relation that holds a node's rows in this run, which is what the run reads and writes.
+ * `subject->relation` is the node's name: compiled SQL and stored state go by that.
+ */
+const ingot_relation *place_of(const shared_run *self, const node *subject);
 
-/* Things that one worker has learned and the others need not ask again: NULL until remembered.
- * Each memo is a list of columns, which may be empty. */
-const ingot_columns *shared_recall(shared_run *self, const char *key);
-void shared_remember(shared_run *self, const char *key, const ingot_columns *columns);
+/* Stores a copy of the columns under `key`, unless some are there. Returns those that are. */
+const ingot_columns *remember_columns(shared_map *cache, const char *key,
+                                      const ingot_columns *columns);
 
 file_verdict *shared_file_verdict(shared_run *self, const node *source);
 
-/* True the first time that it is asked about `key`, or since `shared_forget`. */
-bool shared_first_time(shared_run *self, const char *key);
-void shared_forget(shared_run *self, const char *key);
+/* The lock that models hold in turn to write one destination. */
+pthread_mutex_t *shared_turn(shared_run *self, const char *destination);

@@ -3,91 +3,21 @@
 #include "checks/access.h"
 #include "checks/attachments.h"
 #include "connection/retry.h"
-#include "execute/gate/gate.h"
-#include "execute/gate/implicit.h"
 #include "execute/gate/secrecy.h"
 #include "execute/versions/ancestry.h"
 #include "state/protection.h"
 #include "state/records.h"
 #include "state/working.h"
 
-void ledger_open(job *self)
+static void end_level(job *self, bool committed)
 {
-    ingot_scope *scope = ingot_open_scope(self->lasting);
-    ledger *book = INGOT_NEW(scope, ledger);
-    const ledger *outer = self->ledger;
-    if (outer == NULL) {
-        *book = (ledger){.record = ingot_new_value(scope, INGOT_MAPPING),
-                         .working = ingot_new_value(scope, INGOT_SEQUENCE),
-                         .rows = -1};
+    if (committed) {
+        ledger_keep_level(self);
     } else {
-        const size_t counts_size = self->node->expectations.count * sizeof *book->broken;
-        *book = *outer;
-        book->record = ingot_copy_value(scope, outer->record);
-        book->working = ingot_copy_value(scope, outer->working);
-        if (outer->broken != NULL) {
-            book->broken = memcpy(ingot_allocate(scope, counts_size), outer->broken, counts_size);
-        }
+        ledger_drop_level(self);
     }
-    book->scope = scope;
-    book->outer = self->ledger;
-    self->ledger = book;
-}
-
-static void drop_level(job *self)
-{
-    ledger *undone = self->ledger;
-    self->ledger = undone->outer;
-    ingot_close_scope(undone->scope);
-    gate_after_level(self, false);
-}
-
-static void keep_level(job *self)
-{
-    ledger *kept = self->ledger;
-    ledger *replaced = kept->outer;
-    kept->outer = replaced->outer;
-    kept->publishes = replaced->publishes;
-    kept->transient = replaced->transient;
-    kept->is_plain = replaced->is_plain;
-    ingot_close_scope(replaced->scope);
-    gate_after_level(self, true);
-}
-
-void ledger_close(job *self)
-{
-    while (self->ledger->outer != NULL) {
-        transaction_rollback(&self->ctx);
-    }
-    const ledger *book = self->ledger;
-    outcome *result = self->outcome;
-    if (book->rows >= 0) {
-        result->rows = book->rows;
-    }
-    result->published |= book->written;
-    for (size_t i = 0; book->broken != NULL && i < self->node->expectations.count; i++) {
-        INGOT_PUSH(self->results, result->expectations,
-                   (expectation_count){self->node->expectations.items[i], book->broken[i]});
-    }
-    drop_level(self);
-}
-
-void ledger_add_working(job *self, const ingot_relation *relation, const char *keep)
-{
-    ledger *book = self->ledger;
-    INGOT_PUSH(book->scope, book->working->items, working_entry(book->scope, relation, keep));
-    book->working_changed |= relation->schema != NULL;
-}
-
-void ledger_remove_working(job *self, const ingot_relation *relation)
-{
-    ingot_values *entries = &self->ledger->working->items;
-    for (size_t i = 0; i < entries->count; i++) {
-        if (ingot_is(entries->items[i], "name", relation->name)) {
-            self->ledger->working_changed |= ingot_get(entries->items[i], "schema") != NULL;
-            entries->items[i] = entries->items[--entries->count];
-            return;
-        }
+    if (self->commit_watcher != NULL) {
+        self->commit_watcher->after_level(self, committed);
     }
 }
 
@@ -184,19 +114,6 @@ static ingot_status complete_publication(job *self)
     /* The host's closing publication adds no rows to one that the hooks have joined. */
     book->hooks_due = self->gate != NULL || !book->hooks_ran;
     return INGOT_OK;
-}
-
-uint64_t ledger_digest(ingot_scope *scope, const ingot_value *record)
-{
-    uint64_t sum = 0;
-    for (size_t i = 0; i < record->items.count; i++) {
-        const ingot_value *field = record->items.items[i];
-        if (!ingot_equal(field->key, "commit")) {
-            sum += ingot_hash(
-                scope, ingot_format(scope, "%s %s", field->key, ingot_to_json(scope, field)));
-        }
-    }
-    return sum;
 }
 
 static ingot_status write_destination_record(job *self, const char **token)
@@ -306,13 +223,14 @@ void transaction_rollback(ingot_ctx *ctx)
     job *self = job_of(ctx);
     if (self->ledger->outer != NULL) {
         ingot_connection_rollback(ctx->adapter);
-        drop_level(self);
+        end_level(self, false);
     }
 }
 
 static ingot_status run_due_hooks(job *self)
 {
-    const bool due = self->ledger->hooks_due || implicit_is_final(self);
+    const commit_watcher *watcher = self->commit_watcher;
+    const bool due = self->ledger->hooks_due || (watcher != NULL && watcher->is_final(self));
     self->ledger->hooks_due = false;
     return due && self->run_hiding_hooks != NULL ? self->run_hiding_hooks(self) : INGOT_OK;
 }
@@ -325,10 +243,11 @@ ingot_status transaction_commit(ingot_ctx *ctx)
     }
     const char *token = NULL;
     const bool is_outermost = self->ledger->outer->outer == NULL;
-    if (is_outermost && implicit_take_over(self)) {
+    const commit_watcher *watcher = is_outermost ? self->commit_watcher : NULL;
+    if (watcher != NULL && watcher->postpones(self)) {
         return job_locate(self, ingot_flush(ctx->adapter));
     }
-    ingot_status status = is_outermost ? gate_before_commit(self) : INGOT_OK;
+    ingot_status status = watcher != NULL ? watcher->before_commit(self) : INGOT_OK;
     if (status == INGOT_OK && self->ledger->publishes) {
         status = complete_publication(self);
     }
@@ -343,11 +262,7 @@ ingot_status transaction_commit(ingot_ctx *ctx)
     if (status == INGOT_LOST && token != NULL) {
         status = settle_lost_commit(self, token);
     }
-    if (status == INGOT_OK) {
-        keep_level(self);
-    } else {
-        drop_level(self);
-    }
+    end_level(self, status == INGOT_OK);
     return job_locate(self, status);
 }
 

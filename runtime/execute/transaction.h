@@ -1,16 +1,7 @@
 /* A model's transactions, and the ledger that is kept in step with them. */
 #pragma once
 
-#include "execute/job.h"
-
-void ledger_open(job *self);
-/* Rolls back what is open, and moves what was committed to the outcome. */
-void ledger_close(job *self);
-/* Of all that a "destination" record says but its `commit`, in whatever order. */
-uint64_t ledger_digest(ingot_scope *scope, const ingot_value *record);
-/* Notes that the working relations have changed, so that the next commit records them. */
-void ledger_add_working(job *self, const ingot_relation *relation, const char *keep);
-void ledger_remove_working(job *self, const ingot_relation *relation);
+#include "execute/ledger.h"
 
 /* The services of the same names. */
 ingot_status transaction_begin(ingot_ctx *ctx, uint32_t flags);

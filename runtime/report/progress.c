@@ -172,7 +172,7 @@ static void on_ticked(void *argument)
     ingot_close_scope(scope);
 }
 
-run_observer progress_observe(ingot_scope *scope, console *output, task work)
+run_observer progress_observe(ingot_scope *scope, console *output, const task *work)
 {
     progress *self = INGOT_NEW(scope, progress);
     self->scope = scope;
@@ -183,10 +183,6 @@ run_observer progress_observe(ingot_scope *scope, console *output, task work)
 
 static const char *summarize(ingot_scope *scope, const run_result *result)
 {
-    static const char *const verbs[] = {[TASK_BUILD] = "built",
-                                        [TASK_AUDIT] = "audited",
-                                        [TASK_CHECK] = "checked",
-                                        [TASK_PLAN] = "planned"};
     size_t succeeded = 0;
     size_t audited = 0;
     size_t warned = 0;
@@ -194,7 +190,7 @@ static const char *summarize(ingot_scope *scope, const run_result *result)
     ingot_names failed = {0};
     for (size_t i = 0; i < result->outcomes.count; i++) {
         const outcome *each = result->outcomes.items[i];
-        const bool only_audited = result->task == TASK_BUILD && !each->node->selected;
+        const bool only_audited = result->task->builds && !each->node->selected;
         succeeded += each->status == OUTCOME_SUCCESS && !only_audited;
         audited += each->status == OUTCOME_SUCCESS && only_audited;
         warned += each->status == OUTCOME_SUCCESS && summary_has_warnings(each);
@@ -205,7 +201,7 @@ static const char *summarize(ingot_scope *scope, const run_result *result)
     }
 
     ingot_buffer text = ingot_new_buffer(scope);
-    ingot_append_format(&text, "%zu %s", succeeded, verbs[result->task]);
+    ingot_append_format(&text, "%zu %s", succeeded, result->task->verb);
     if (audited > 0) {
         ingot_append_format(&text, ", %zu only audited", audited);
     }

@@ -4,6 +4,6 @@
 #include "report/console.h"
 #include "run/run.h"
 
-run_observer progress_observe(ingot_scope *scope, console *output, task work);
+run_observer progress_observe(ingot_scope *scope, console *output, const task *work);
 /* Clears the live status, and prints the closing summary. */
 void progress_finish(const run_observer *observer, const run_result *result);

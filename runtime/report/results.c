@@ -158,10 +158,6 @@ static ingot_value *describe_outcome(ingot_scope *scope, const outcome *finished
 
 ingot_value *results_document(ingot_scope *scope, const run_result *result)
 {
-    static const char *const tasks[] = {[TASK_BUILD] = "build",
-                                        [TASK_AUDIT] = "audit",
-                                        [TASK_CHECK] = "check",
-                                        [TASK_PLAN] = "plan"};
     const ingot_settings *settings = &result->compiled->project->settings;
     ingot_value *document = ingot_new_value(scope, INGOT_MAPPING);
     put_integer(scope, document, "version", FORMAT_VERSION);
@@ -171,7 +167,7 @@ ingot_value *results_document(ingot_scope *scope, const run_result *result)
     if (result->interrupted) {
         ingot_put(scope, document, "interrupted", ingot_new_boolean(scope, true));
     }
-    ingot_put_text(scope, document, "task", tasks[result->task]);
+    ingot_put_text(scope, document, "task", result->task->name);
     ingot_put_text(scope, document, "project", settings->project);
     ingot_put_text(scope, document, "target", settings->target);
     ingot_put_text(scope, document, "started_at", clock_format(scope, result->started_at));

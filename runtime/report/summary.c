@@ -76,12 +76,12 @@ static void append_refresh(ingot_buffer *facts, const outcome *finished)
     }
 }
 
-static const char *describe(ingot_scope *scope, task work, const outcome *finished)
+static const char *describe(ingot_scope *scope, const task *work, const outcome *finished)
 {
     if (finished->status == OUTCOME_SKIPPED) {
         return finished->skip_reason != NULL ? finished->skip_reason : "";
     }
-    if (work == TASK_PLAN) {
+    if (work->shows_action) {
         return ingot_get_text(finished->fields, "reason", "");
     }
     ingot_buffer facts = ingot_new_buffer(scope);
@@ -108,13 +108,13 @@ static const char *describe(ingot_scope *scope, task work, const outcome *finish
     return facts.text;
 }
 
-static const char *verdict(task work, const outcome *finished, style *look)
+static const char *verdict(const task *work, const outcome *finished, style *look)
 {
     if (finished->status != OUTCOME_SUCCESS) {
         *look = finished->status == OUTCOME_FAILED ? STYLE_BAD : STYLE_FAINT;
         return finished->status == OUTCOME_FAILED ? "failed" : "skipped";
     }
-    if (work == TASK_PLAN) {
+    if (work->shows_action) {
         *look = STYLE_ACCENT;
         return ingot_get_text(finished->fields, "action",
                               finished->node->kind == NODE_SOURCE ? "audit" : "unknown");
@@ -145,12 +145,13 @@ static void append_line(const account *self, const terminal *stream, ingot_buffe
     if (self->told != NULL) {
         facts = ingot_format(scope, "after its deferred audits: %s", facts);
     }
-    if (self->task != TASK_PLAN) {
+    if (!self->task->shows_action) {
         const char *total = ingot_format(scope, "%zu", self->total);
         append_cell(stream, output, STYLE_FAINT,
                     ingot_format(scope, "%*zu/%s", (int)strlen(total), self->position, total), 1);
     }
-    append_cell(stream, output, look, word, self->task == TASK_PLAN ? ACTION_WIDTH : VERDICT_WIDTH);
+    append_cell(stream, output, look, word,
+                self->task->shows_action ? ACTION_WIDTH : VERDICT_WIDTH);
     append_cell(stream, output, STYLE_STRONG, subject->name, NAME_WIDTH);
     append_cell(stream, output, STYLE_FAINT, subject->materialized, *facts ? KIND_WIDTH : 0);
     append_cell(stream, output, STYLE_PLAIN, facts, 0);
@@ -339,14 +340,14 @@ static void tell_expectations(ingot_scope *scope, const account *self, const out
 
 void summary_print(ingot_scope *scope, const account *self, const outcome *finished)
 {
-    const channel to = self->task == TASK_PLAN ? CHANNEL_RESULT : CHANNEL_COMMENTARY;
+    const channel to = self->task->shows_action ? CHANNEL_RESULT : CHANNEL_COMMENTARY;
     const terminal *stream = console_stream(self->console, to);
     const bool has_news = self->told == NULL || self->told->status != finished->status ||
                           self->told->audits.count != finished->audits.count;
     if (stream != NULL && has_news) {
         ingot_buffer output = ingot_new_buffer(scope);
         append_line(self, stream, &output, finished);
-        if (self->task == TASK_PLAN) {
+        if (self->task->shows_action) {
             append_plan(stream, &output, finished->fields);
         }
         console_send(self->console, to, output.text);

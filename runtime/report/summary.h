@@ -7,7 +7,7 @@
 
 typedef struct account {
     console *console;
-    task task;
+    const task *task;
     size_t position; /* among the `total` nodes of the run, from 1 */
     size_t total;
     /* When deferred audits bring a node up again: what was told of it before. Otherwise NULL. */

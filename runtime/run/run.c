@@ -4,12 +4,8 @@
 #include "base/signals.h"
 #include "execute/versions/ancestry.h"
 #include "run/workers.h"
-#include "services/changes/services.h"
-#include "services/cursor/services.h"
-#include "services/write/writes.h"
 #include "state/records.h"
 #include "state/working.h"
-#include "tasks/build.h"
 #include "tasks/hooks_due.h"
 #include "tasks/perform.h"
 
@@ -17,6 +13,7 @@ typedef enum endpoint_use { UNUSED, READ, WRITTEN } endpoint_use;
 
 typedef struct runner {
     ingot_scope *scope;
+    run_options options;
     shared_run *shared;
     worker_pool *worker_pool;
     outcome **outcomes; /* by node index; NULL for a node without work */
@@ -59,13 +56,13 @@ static void list_due_audits(runner *self, outcome *work)
 /* NULL if the node has nothing to do. */
 static outcome *find_work(runner *self, const run_request *request, const node *candidate)
 {
-    const bool audits = !ingot_get_boolean(request->arguments, "no_audits", false);
-    const bool is_needed = perform_is_needed(candidate, request->task);
+    const bool audits = !self->options.no_audits;
+    const bool is_needed = candidate->selected && request->task->applies_to(candidate);
     const bool writes = is_needed && node_is_written(candidate);
     const bool owes = audits && ingot_contains(&request->unaudited, candidate->name);
     outcome work = {.node = candidate, .worker = -1, .rows = -1};
     self->owes[candidate->index] = owes;
-    if (audits && (request->task == TASK_BUILD || request->task == TASK_AUDIT)) {
+    if (audits && request->task->runs_audits) {
         list_due_audits(self, &work);
     }
     const bool is_scheduled = writes || (audits && is_needed) || work.due.count > 0;
@@ -107,13 +104,13 @@ static void list_work(runner *self, const run_request *request, run_result *resu
     }
 }
 
-static int count_workers(const run_request *request, const run_result *result)
+static int count_workers(const runner *self, const run_request *request, const run_result *result)
 {
-    int64_t workers = ingot_get_integer(request->arguments, "concurrency",
-                                        request->compiled->project->concurrency);
+    int64_t workers = self->options.concurrency > 0 ? self->options.concurrency
+                                                    : request->compiled->project->concurrency;
     for (size_t i = 0; i < result->outcomes.count; i++) {
         /* Binding defines functions for a moment, which two workers cannot both do. */
-        if (result->outcomes.items[i]->node->kind == NODE_FUNCTION && request->task != TASK_BUILD) {
+        if (result->outcomes.items[i]->node->kind == NODE_FUNCTION && !request->task->builds) {
             workers = 1;
         }
     }
@@ -138,7 +135,7 @@ static bool may_miss_rows(const compiled_project *compiled)
 static ingot_status open_endpoints(const runner *self, connection_set *connections)
 {
     const shared_run *shared = self->shared;
-    const bool uses_state = shared->task == TASK_BUILD || shared->task == TASK_PLAN;
+    const bool uses_state = shared->task->reads_state;
     const bool lists_transactions = uses_state && may_miss_rows(shared->compiled);
     for (size_t i = 0; i < shared->compiled->endpoints.count; i++) {
         ingot_connection *connection = NULL;
@@ -147,7 +144,7 @@ static ingot_status open_endpoints(const runner *self, connection_set *connectio
                 connection_set_get(connections, shared->compiled->endpoints.items[i], &connection));
         }
         if (self->uses[i] == WRITTEN && uses_state) {
-            INGOT_TRY(state_open(connection, shared->task == TASK_BUILD));
+            INGOT_TRY(state_open(connection, shared->task->builds));
         }
         if (connection != NULL && lists_transactions &&
             connection->engine->list_transactions != NULL) {
@@ -190,7 +187,7 @@ static bool inputs_are_built(const runner *self, const node *audited)
 
 static bool owes_deferred_audits(const runner *self, const outcome *ended)
 {
-    return self->shared->task == TASK_BUILD && ended->status == OUTCOME_SUCCESS &&
+    return self->shared->task->builds && ended->status == OUTCOME_SUCCESS &&
            (ended->node->selected || self->owes[ended->node->index]);
 }
 
@@ -207,7 +204,7 @@ static void run_deferred_audits(const runner *self)
             any = true;
         }
     }
-    if (any && !shared_has_flag(self->shared, "no_audits")) {
+    if (any && !self->shared->options.no_audits) {
         workers_work(self->worker_pool, perform_deferred_audits, nodes, due);
     }
 }
@@ -237,7 +234,7 @@ static bool was_missed(const runner *self, const outcome *ended, const audit *wh
 static void warn_of_missed_audits(const runner *self, const run_observer *observer, outcome *built)
 {
     const char *remedy =
-        self->shared->task == TASK_BUILD ? "; \"ingot build --retry\" runs it when they are" : "";
+        self->shared->task->builds ? "; \"ingot build --retry\" runs it when they are" : "";
     ingot_names missed = {0};
     for (size_t i = 0; i < built->node->audits.count; i++) {
         const audit *which = built->node->audits.items[i];
@@ -272,14 +269,14 @@ static ingot_status run_connected(const runner *self, const run_request *request
         request->observer.begun(request->observer.argument, total);
     }
     workers_work(self->worker_pool, perform_task, &request->compiled->nodes, self->builds);
-    if (request->task == TASK_BUILD && !pool_is_cancelled(self->shared->pool)) {
+    if (request->task->builds && !pool_is_cancelled(self->shared->pool)) {
         run_deferred_audits(self);
         connection_set_lend(connections, &supervisor);
         sweep(self, connections);
         connection_set_return(connections);
         connection_set_settle(connections, self->scope);
     }
-    const bool audits = !shared_has_flag(self->shared, "no_audits");
+    const bool audits = !self->shared->options.no_audits;
     for (size_t i = 0; audits && i < request->compiled->nodes.count; i++) {
         if (self->outcomes[i] != NULL) {
             warn_of_missed_audits(self, &request->observer, self->outcomes[i]);
@@ -291,25 +288,27 @@ static ingot_status run_connected(const runner *self, const run_request *request
 ingot_status run_project(ingot_scope *scope, const run_request *request, run_result *result)
 {
     const int64_t began = clock_monotonic();
-    runner self = {.scope = scope, .shared = INGOT_NEW(scope, shared_run)};
+    runner self = {.scope = scope,
+                   .options = run_options_read(request->arguments),
+                   .shared = INGOT_NEW(scope, shared_run)};
     *result = (run_result){
         .compiled = request->compiled, .task = request->task, .started_at = clock_now()};
     list_work(&self, request, result);
-    result->workers = count_workers(request, result);
+    result->workers = count_workers(&self, request, result);
 
     /* Connections end with the run; its results stay with the caller. */
     ingot_scope *connected = ingot_open_scope(scope);
-    *self.shared = (shared_run){
-        .compiled = request->compiled,
-        .task = request->task,
-        .arguments = request->arguments,
-        .started_at = result->started_at,
-        .pool = request->pool != NULL ? request->pool : pool_new(connected, request->compiled),
-        .writes = &write_services,
-        .cursors = &cursor_services,
-        .changes = &change_services,
-        .ancestry = ancestry_new(scope, request->compiled),
-        .interceptor = request->interceptor};
+    *self.shared = (shared_run){.compiled = request->compiled,
+                                .task = request->task,
+                                .arguments = request->arguments,
+                                .options = self.options,
+                                .started_at = result->started_at,
+                                .pool = request->pool != NULL
+                                            ? request->pool
+                                            : pool_new(connected, &request->compiled->endpoints,
+                                                       &request->compiled->project->settings),
+                                .ancestry = ancestry_new(scope, request->compiled),
+                                .interceptor = request->interceptor};
     shared_open(self.shared, scope);
     self.worker_pool = workers_new(scope, self.shared, &request->observer, result->workers);
 

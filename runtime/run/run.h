@@ -3,7 +3,7 @@
 
 #include "connection/pool.h"
 #include "execute/outcome.h"
-#include "execute/task.h"
+#include "tasks/tasks.h"
 
 /* Called on the thread that called run_project. Each may be NULL. */
 typedef struct run_observer {
@@ -20,7 +20,7 @@ typedef struct run_observer {
 
 typedef struct run_request {
     const compiled_project *compiled;
-    task task;
+    const task *task;
     const ingot_value *arguments; /* the command's flags */
     /* Models that an earlier build left with singular or deferred audits to run.
      * A build runs those even if it does not select the models. */
@@ -35,7 +35,7 @@ typedef struct run_request {
 
 typedef struct run_result {
     const compiled_project *compiled;
-    task task;
+    const task *task;
     int64_t started_at; /* microseconds since 1970 */
     int64_t duration_us;
     int workers;

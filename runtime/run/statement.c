@@ -3,6 +3,7 @@
 #include "base/signals.h"
 #include "run/workers.h"
 #include "tasks/perform.h"
+#include "tasks/tasks.h"
 
 ingot_status run_statement(ingot_scope *scope, const compiled_project *compiled,
                            const ingot_value *arguments, const sql_template *sql, bool *sent,
@@ -18,6 +19,7 @@ ingot_status run_statement(ingot_scope *scope, const compiled_project *compiled,
         .relation = ingot_new_relation(
             scope, schema != NULL ? schema : compiled->endpoint->adapter->default_schema, "query"),
         .query = sql,
+        .selected = true,
     };
     const node *only = &statement;
     outcome result = {.node = only, .worker = -1, .fields = ingot_new_value(scope, INGOT_MAPPING)};
@@ -27,7 +29,11 @@ ingot_status run_statement(ingot_scope *scope, const compiled_project *compiled,
     ingot_scope *connected = ingot_open_scope(scope);
     shared_run *shared = INGOT_NEW(scope, shared_run);
     *shared = (shared_run){
-        .compiled = compiled, .arguments = arguments, .pool = pool_new(connected, compiled)};
+        .compiled = compiled,
+        .task = &query_task,
+        .arguments = arguments,
+        .options = run_options_read(arguments),
+        .pool = pool_new(connected, &compiled->endpoints, &compiled->project->settings)};
     shared_open(shared, scope);
     const run_observer silent = {0};
     worker_pool *team = workers_new(scope, shared, &silent, 1);
@@ -39,7 +45,7 @@ ingot_status run_statement(ingot_scope *scope, const compiled_project *compiled,
     *sent = connection_set_get(connections, compiled->endpoint, &connection) == INGOT_OK;
     connection_set_return(connections);
     if (*sent) {
-        workers_work(team, perform_statement, &nodes, &outcomes);
+        workers_work(team, perform_task, &nodes, &outcomes);
     }
     ingot_close_scope(connected);
     signals_defer(false);

@@ -95,8 +95,8 @@ static void skip_descendant(void *argument, const node *skipped, const node *cau
 static bool lets_children_run(const worker_pool *self, const outcome *result)
 {
     const shared_run *run = self->run;
-    return result->status == OUTCOME_SUCCESS || run->task == TASK_AUDIT ||
-           (run->task == TASK_CHECK && run->shapes[result->node->index].count > 0);
+    return result->status == OUTCOME_SUCCESS ||
+           (run->task->goes_on != NULL && run->task->goes_on(&run->shapes[result->node->index]));
 }
 
 /* With the lock held. */
@@ -109,7 +109,7 @@ static void conclude(worker_pool *self, outcome *result)
         skip(self, result->node, self->ended);
         return;
     }
-    if (failed && self->ended == NULL && shared_has_flag(self->run, "fail_fast")) {
+    if (failed && self->ended == NULL && self->run->options.fail_fast) {
         self->ended = ingot_format(self->shared_scope, "\"%s\" failed, under --fail-fast",
                                    result->node->name);
     }

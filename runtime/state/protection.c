@@ -66,7 +66,7 @@ static bool is_foreign(const attempt *what)
     const bool goes_on = ingot_is(record, "materialization", what->asker->materialized) &&
                          !says(record, "foreign") &&
                          (what->intent != INTENT_REPLACE || !was_added_to);
-    return !says(record, "created") && !goes_on && !says(what->arguments, "adopt");
+    return !says(record, "created") && !goes_on && !what->options->adopt;
 }
 
 static obstacle decide_for_destination(const attempt *what)
@@ -74,12 +74,12 @@ static obstacle decide_for_destination(const attempt *what)
     const ingot_value *record = what->record;
     const node *model = what->asker;
     const bool other_kind = changes_kind(record, model);
-    if (ingot_get(record, "project") != NULL && !says(what->arguments, "adopt") &&
+    if (ingot_get(record, "project") != NULL && !what->options->adopt &&
         !state_is_ours(record, &what->compiled->project->settings)) {
         return OBSTACLE_OTHER_TARGET;
     }
     if (says(record, "history") && (other_kind || !has_trait(model, INGOT_KEEPS_HISTORY)) &&
-        !says(what->arguments, "allow_snapshot_full_refresh")) {
+        !what->options->allow_history_loss) {
         return OBSTACLE_HISTORY;
     }
     const bool is_table = what->relation->kind == INGOT_TABLE;
@@ -93,8 +93,7 @@ static obstacle decide_for_destination(const attempt *what)
     if (is_foreign(what)) {
         return OBSTACLE_FOREIGN;
     }
-    return is_table && discards_gathered_rows(record, model) &&
-                   !says(what->arguments, "full_refresh")
+    return is_table && discards_gathered_rows(record, model) && !what->options->full_refresh
                ? OBSTACLE_ACCUMULATED
                : OBSTACLE_NONE;
 }
@@ -121,7 +120,7 @@ static obstacle decide_for_pruning(const attempt *what)
     if (ownership_is_named_anywhere(what->compiled, what->endpoint, what->relation, true)) {
         return OBSTACLE_OTHER_NODE;
     }
-    if (says(record, "history") && !says(what->arguments, "allow_snapshot_full_refresh")) {
+    if (says(record, "history") && !what->options->allow_history_loss) {
         return OBSTACLE_HISTORY;
     }
     if (says(record, "never_rebuilt")) {
@@ -142,11 +141,10 @@ static obstacle decide_for_leaving(const attempt *what)
     if (!was_its_own || what->relation->kind != INGOT_TABLE) {
         return OBSTACLE_NONE;
     }
-    const bool may_leave =
-        says(record, "history")
-            ? says(what->arguments, "allow_snapshot_full_refresh")
-            : !is_accumulated(record) ||
-                  (says(what->arguments, "full_refresh") && !has_trait(model, INGOT_NEVER_REBUILT));
+    const bool may_leave = says(record, "history") ? what->options->allow_history_loss
+                                                   : !is_accumulated(record) ||
+                                                         (what->options->full_refresh &&
+                                                          !has_trait(model, INGOT_NEVER_REBUILT));
     return may_leave ? OBSTACLE_NONE : OBSTACLE_LEFT_BEHIND;
 }
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "compile/compiled.h"
+#include "project/run_options.h"
 
 typedef enum intent {
     INTENT_BUILD,   /* to call the materialization, whatever it then does */
@@ -21,7 +22,7 @@ typedef struct attempt {
     const endpoint *endpoint;
     const node *asker; /* NULL for `prune` */
     intent intent;
-    const ingot_value *arguments;   /* the command's flags */
+    const run_options *options;
     const ingot_relation *relation; /* inspected */
     const ingot_value *record;      /* its "destination" record, which may be empty */
     bool model_has_moved;           /* for `prune`: the project builds that model elsewhere now */

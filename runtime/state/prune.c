@@ -13,7 +13,7 @@ typedef struct search {
     ingot_scope *scope;
     const compiled_project *compiled;
     const endpoint *where;
-    const ingot_value *arguments;
+    const run_options *options;
     ingot_map *ours; /* from the SQL name of each destination that we built, to its record */
     orphan_list *orphans;
     size_t earlier; /* how many of them other endpoints gave */
@@ -93,7 +93,7 @@ static const char *reason_to_keep(const search *self, const ingot_value *record,
     switch (protection_decide(&(attempt){.compiled = self->compiled,
                                          .endpoint = self->where,
                                          .intent = INTENT_REPLACE,
-                                         .arguments = self->arguments,
+                                         .options = self->options,
                                          .relation = relation,
                                          .record = record,
                                          .model_has_moved = has_moved})) {
@@ -206,10 +206,10 @@ static ingot_status find_captures(search *self)
 }
 
 ingot_status prune_find(ingot_connection *connection, const compiled_project *compiled,
-                        const endpoint *where, const ingot_value *arguments, orphan_list *orphans)
+                        const endpoint *where, const run_options *options, orphan_list *orphans)
 {
     ingot_scope *scope = connection->scope;
-    search self = {connection,           scope,   compiled,      where, arguments,
+    search self = {connection,           scope,   compiled,      where, options,
                    ingot_new_map(scope), orphans, orphans->count};
     ingot_records records = {0};
     INGOT_TRY(state_open(connection, false));

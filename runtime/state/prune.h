@@ -4,6 +4,7 @@
 #include <ingot/capture.h>
 
 #include "compile/compiled.h"
+#include "project/run_options.h"
 
 typedef struct orphan {
     const endpoint *endpoint;
@@ -26,7 +27,7 @@ static inline bool orphan_is_gone(const orphan *self)
 
 /* Adds the orphans of one endpoint, under the command's flags. It changes nothing. */
 ingot_status prune_find(ingot_connection *connection, const compiled_project *compiled,
-                        const endpoint *where, const ingot_value *arguments, orphan_list *orphans);
+                        const endpoint *where, const run_options *options, orphan_list *orphans);
 
 /* Drops one that is not `kept`, with its records. It never cascades. */
 ingot_status prune_drop(ingot_connection *connection, const orphan *doomed);

@@ -97,8 +97,7 @@ ingot_status working_may_drop(ingot_connection *connection, const ingot_relation
 {
     const ingot_adapter *engine = connection->engine;
     *allowed = true;
-    return engine->may_discard != NULL ? engine->may_discard(connection, relation, allowed)
-                                       : INGOT_OK;
+    return engine->may_discard(connection, relation, allowed);
 }
 
 static ingot_status clear_once(ingot_connection *connection, const ingot_relation *destination,

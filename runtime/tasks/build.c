@@ -11,19 +11,14 @@
 #include "execute/versions/ancestry.h"
 #include "state/records.h"
 #include "state/working.h"
+#include "tasks/destination.h"
 #include "tasks/hooks.h"
 #include "tasks/hooks_due.h"
 
-enum { TURN_PAUSE_MS = 5 };
-
-bool node_is_written(const node *candidate)
+/* Tells a name on the node's endpoint from the same name on another. */
+static const char *key_of(job *self, const char *name)
 {
-    return candidate->kind != NODE_SOURCE || candidate->materialization != NULL;
-}
-
-static const char *key_of(job *self, const char *kind, const char *name)
-{
-    return ingot_format(self->lasting, "%s %zu %s", kind, self->node->endpoint->index, name);
+    return ingot_format(self->lasting, "%zu %s", self->node->endpoint->index, name);
 }
 
 static ingot_status make_schema(ingot_ctx *ctx, void *argument)
@@ -34,14 +29,14 @@ static ingot_status make_schema(ingot_ctx *ctx, void *argument)
 
 static ingot_status ensure_schema(job *self)
 {
-    const char *key = key_of(self, "schema", self->ctx.destination->schema);
+    const char *key = key_of(self, self->ctx.destination->schema);
     ingot_status status = INGOT_OK;
     pthread_mutex_lock(&self->run->schema_lock);
-    if (shared_recall(self->run, key) == NULL && self->ctx.existing == NULL) {
+    if (shared_map_find(self->run->made_schemas, key) == NULL && self->ctx.existing == NULL) {
         status = ingot_transact(&self->ctx, INGOT_TRANSIENT, make_schema, NULL);
     }
     if (status == INGOT_OK) {
-        shared_first_time(self->run, key);
+        shared_map_add(self->run->made_schemas, key);
     }
     pthread_mutex_unlock(&self->run->schema_lock);
     return status;
@@ -69,7 +64,7 @@ static ingot_status claim_destination(job *self)
     INGOT_TRY(status);
     ctx->scope->error = NULL;
     self->claimed = true;
-    INGOT_TRY(job_learn(self, claim.destination, &claim.records));
+    INGOT_TRY(destination_learn(self, claim.destination, &claim.records));
     hold_back_access(self);
 
     /* Leftovers that cannot be dropped now are tried again, and reported, when the model ends. */
@@ -90,7 +85,7 @@ static ingot_status run_pre_hooks(job *self)
     INGOT_TRY(ingot_inspect(ctx, ctx->destination, &inspected));
     ctx->existing = inspected;
     if (inspected->kind == INGOT_ABSENT) {
-        job_find_absent(self);
+        destination_find_absent(self);
         hold_back_access(self);
     }
     return INGOT_OK;
@@ -181,22 +176,23 @@ static void release_destination(job *self, bool succeeded)
     ctx->scope->error = cause;
 }
 
-/* Models of one run that share a table take turns, however long each takes. */
-static ingot_status build_in_turn(job *self)
+static ingot_status build_and_release(job *self)
 {
-    const char *key = key_of(self, "turn", self->ctx.destination->sql);
-    const bool shares = (self->node->traits & INGOT_SHARES_DESTINATION) != 0;
-    if (shares) {
-        INGOT_TRY(ingot_flush(self->ctx.adapter));
-    }
-    while (shares && !shared_first_time(self->run, key)) {
-        INGOT_TRY(ingot_pause(self->ctx.adapter, TURN_PAUSE_MS));
-    }
     const ingot_status status = build_claimed(self);
     release_destination(self, status == INGOT_OK);
-    if (shares) {
-        shared_forget(self->run, key);
-    }
+    return status;
+}
+
+/* Models of one run that share a table take turns, however long each takes. A cancel ends the wait,
+ * because it ends the work of the model whose turn it is. */
+static ingot_status build_in_turn(job *self)
+{
+    /* The queue may still hold the release of a claim that the other model is waiting for. */
+    INGOT_TRY(ingot_flush(self->ctx.adapter));
+    pthread_mutex_t *turn = shared_turn(self->run, key_of(self, self->ctx.destination->sql));
+    pthread_mutex_lock(turn);
+    const ingot_status status = build_and_release(self);
+    pthread_mutex_unlock(turn);
     return status;
 }
 
@@ -217,7 +213,8 @@ static ingot_status define_function(ingot_ctx *ctx, void *argument)
 ingot_status build_node(job *self)
 {
     if (self->node->kind != NODE_FUNCTION) {
-        return build_in_turn(self);
+        return (self->node->traits & INGOT_SHARES_DESTINATION) != 0 ? build_in_turn(self)
+                                                                    : build_and_release(self);
     }
     function_work work;
     INGOT_TRY(ancestry_trace_function(self, &work.record));

@@ -4,6 +4,3 @@
 #include "execute/job.h"
 
 ingot_status build_node(job *self);
-
-/* Whether the node's relation or function is Ingot's to make. */
-bool node_is_written(const node *candidate);

@@ -46,15 +46,15 @@ static ingot_status check_conversions(job *self, const ingot_columns *actual, di
         const char *cast = ingot_sql(scope, "SELECT CAST(CAST(NULL AS %s) AS %s) AS value",
                                      column->type, declared[i]->type);
         ingot_columns ignored = {0};
-        const char *key = ingot_format(scope, "cast %zu %s", self->node->endpoint->index, cast);
-        if (shared_recall(self->run, key) != NULL) {
+        const char *key = ingot_format(scope, "%zu %s", self->node->endpoint->index, cast);
+        if (shared_map_find(self->run->valid_casts, key) != NULL) {
             continue;
         }
         const ingot_status status =
             self->ctx.adapter->engine->describe(self->ctx.adapter, cast, &ignored);
         if (status != INGOT_FAILED) {
             INGOT_TRY(status);
-            shared_first_time(self->run, key);
+            shared_map_add(self->run->valid_casts, key);
             continue;
         }
         ingot_fail_at(scope, declared[i]->place, "contract_violation",
@@ -151,6 +151,7 @@ ingot_status check_node(job *self)
     const node *model = self->node;
     diagnostics found = {0};
     ingot_columns columns = {0};
+    INGOT_TRY(render_trial_functions(self));
     INGOT_TRY(check_shape(self, &found, &columns));
     bind_checks(self, &columns, true, &found);
     diagnostics_collect(&found, scope,

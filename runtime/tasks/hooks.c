@@ -9,6 +9,7 @@
 #include "execute/transaction.h"
 #include "sql/lexer.h"
 #include "state/records.h"
+#include "tasks/destination.h"
 
 #include <ingot/tokens.h>
 
@@ -204,7 +205,7 @@ static ingot_status claim_afresh(job *self)
     ctx->scope->error = NULL;
     INGOT_TRY(ctx->adapter->engine->release(ctx->adapter));
     INGOT_TRY(state_claim(ctx->adapter, &claim));
-    return job_learn(self, claim.destination, &claim.records);
+    return destination_learn(self, claim.destination, &claim.records);
 }
 
 ingot_status hooks_run_after(job *self)

@@ -9,6 +9,7 @@
 #include "execute/versions/ancestry.h"
 #include "state/ownership.h"
 #include "tasks/check.h"
+#include "tasks/destination.h"
 
 /* Each fact is reported twice: as a field for programs, and as a line of `changes` for people. */
 typedef struct forecast {
@@ -102,9 +103,6 @@ static ingot_status add_usage(forecast *self, const ingot_grants *strangers, ing
     const ingot_ctx *ctx = &self->job->ctx;
     const ingot_adapter *engine = ctx->adapter->engine;
     const char *schema = ctx->destination->schema;
-    if (engine->foresee_usage == NULL) {
-        return INGOT_OK;
-    }
     for (size_t i = 0; i < strangers->count; i++) {
         const char *role = strangers->items[i]->role;
         bool granted = false;
@@ -224,7 +222,7 @@ static ingot_status look_at_destination(job *self)
     ingot_records records = {0};
     INGOT_TRY(ingot_inspect(ctx, ctx->destination, &inspected));
     INGOT_TRY(ctx->adapter->engine->read_records(ctx->adapter, NULL, ctx->destination, &records));
-    return job_learn(self, inspected, &records);
+    return destination_learn(self, inspected, &records);
 }
 
 /* Whether the build itself must run before the engine could bind the node. */
@@ -315,6 +313,7 @@ ingot_status plan_node(job *owner)
         ingot_report_text(ctx, "action", "define");
         return ancestry_trace_function(owner, &(const ingot_value *){NULL});
     }
+    INGOT_TRY(render_trial_functions(owner));
     INGOT_TRY(look_at_destination(owner));
     INGOT_TRY(ancestry_trace(owner));
     INGOT_TRY(find_columns(&self));

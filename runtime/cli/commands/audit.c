@@ -5,7 +5,7 @@ static int run_audit(invocation *call)
 {
     workspace here = {0};
     run_result result;
-    return workspace_run(call, &here, TASK_AUDIT, &result);
+    return workspace_run(call, &here, &audit_task, &result);
 }
 
 const command audit_command = {

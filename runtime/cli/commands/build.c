@@ -25,7 +25,7 @@ static int run_build(invocation *call)
         return command_refuse(call);
     }
     const bool was_cut_off = last_build_mark_running(scope, root);
-    const int status = workspace_run(call, &here, TASK_BUILD, &result);
+    const int status = workspace_run(call, &here, &build_task, &result);
     if (here.document == NULL && !was_cut_off) {
         last_build_unmark(scope, root);
     }

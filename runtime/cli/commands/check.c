@@ -5,7 +5,7 @@ static int run_check(invocation *call)
 {
     workspace here = {0};
     run_result result;
-    return workspace_run(call, &here, TASK_CHECK, &result);
+    return workspace_run(call, &here, &check_task, &result);
 }
 
 const command check_command = {

@@ -8,7 +8,7 @@ static int run_plan(invocation *call)
     if (!retry_apply(call, &here)) {
         return command_refuse(call);
     }
-    return workspace_run(call, &here, TASK_PLAN, &result);
+    return workspace_run(call, &here, &plan_task, &result);
 }
 
 const command plan_command = {

@@ -21,8 +21,8 @@ static ingot_status find_orphans(pruner *self, const compiled_project *compiled)
         ingot_connection *connection = NULL;
         if (used[i]) {
             INGOT_TRY(connection_set_get(self->connections, where, &connection));
-            INGOT_TRY(
-                prune_find(connection, compiled, where, self->call->arguments, &self->orphans));
+            const run_options options = run_options_read(self->call->arguments);
+            INGOT_TRY(prune_find(connection, compiled, where, &options, &self->orphans));
         }
     }
     return INGOT_OK;
@@ -126,7 +126,9 @@ static int run_prune(invocation *call)
     if (!workspace_compile(call, &here)) {
         return command_refuse(call);
     }
-    pruner self = {.call = call, .connections = pool_add_set(pool_new(scope, here.compiled))};
+    pruner self = {.call = call,
+                   .connections = pool_add_set(pool_new(scope, &here.compiled->endpoints,
+                                                        &here.compiled->project->settings))};
     connection_set_lend(self.connections,
                         &(borrower){.scope = scope, .log = show_warning, .argument = call});
     if (find_orphans(&self, here.compiled) != INGOT_OK) {

@@ -66,7 +66,7 @@ static bool read_agenda(invocation *call, workspace here, agenda *found)
         return false;
     }
     const run_request request = {
-        .compiled = here.compiled, .task = TASK_PLAN, .arguments = call->arguments};
+        .compiled = here.compiled, .task = &plan_task, .arguments = call->arguments};
     if (run_project(call->scope, &request, &planned) != INGOT_OK) {
         return false;
     }
@@ -110,7 +110,7 @@ static int refresh_due(invocation *call, workspace here, int64_t *sleep_seconds)
     }
     here.compilation.keep = is_due;
     here.compilation.argument = &found;
-    const int status = workspace_run(call, &here, TASK_BUILD, &result);
+    const int status = workspace_run(call, &here, &build_task, &result);
     if (status == EXIT_DONE) {
         *sleep_seconds = 1; /* those just refreshed may be the next to fall due */
     }
@@ -141,7 +141,7 @@ static int run_refresh(invocation *call)
     int64_t sleep_seconds = 0;
     if (!command_has(call, "due") && !command_has(call, "watch")) {
         return compile_views(call, &here, keep_view)
-                   ? workspace_run(call, &here, TASK_BUILD, &result)
+                   ? workspace_run(call, &here, &build_task, &result)
                    : command_refuse(call);
     }
     ingot_put(call->scope, call->arguments, "due", ingot_new_boolean(call->scope, true));

@@ -160,7 +160,8 @@ static ingot_status act(invocation *call, const compiled_project *compiled)
     ingot_scope *scope = call->scope;
     const ingot_names *operands = &call->operands;
     node_list sinks = watermarked_sinks(scope, compiled);
-    connection_set *set = pool_add_set(pool_new(scope, compiled));
+    connection_set *set =
+        pool_add_set(pool_new(scope, &compiled->endpoints, &compiled->project->settings));
     connection_set_lend(set, &(borrower){.scope = scope});
     if (operands->count > 1) {
         const node *sink = NULL;

@@ -34,8 +34,8 @@ static ingot_status find_inputs(job *self, const audit *which, bool *exist)
         if (input->selected || input->kind == NODE_SOURCE) {
             continue;
         }
-        ingot_relation *found =
-            ingot_new_relation(self->ctx.scope, input->relation->schema, input->relation->name);
+        const ingot_relation *place = place_of(self->run, input);
+        ingot_relation *found = ingot_new_relation(self->ctx.scope, place->schema, place->name);
         INGOT_TRY(job_connection_to(self, input->endpoint, &connection));
         INGOT_TRY(connection->engine->inspect(connection, &(ingot_relations){&found, 1, 0}));
         *exist = found->kind != INGOT_ABSENT;
@@ -86,7 +86,7 @@ ingot_status run_audits_at(job *self, const node *model, audit_moment moment,
 {
     ingot_scope *scope = self->ctx.scope;
     INGOT_LIST(const audit *) due = {0};
-    for (size_t i = 0; i < model->audits.count && !shared_has_flag(self->run, "no_audits"); i++) {
+    for (size_t i = 0; i < model->audits.count && !self->run->options.no_audits; i++) {
         bool runs = is_due(self, model->audits.items[i], moment);
         INGOT_TRY(runs ? find_inputs(self, model->audits.items[i], &runs) : INGOT_OK);
         if (runs) {

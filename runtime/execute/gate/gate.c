@@ -41,30 +41,6 @@ static const ingot_error *watch(void *argument, const char *sql, uint32_t flags,
     return NULL;
 }
 
-ingot_status gate_open(job *self)
-{
-    const ingot_ctx *ctx = &self->ctx;
-    self->gate = INGOT_NEW(self->lasting, gate);
-    self->gate->known = tracking_start(self->lasting, ctx->destination, ctx->existing != NULL);
-    INGOT_TRY(implicit_prepare(self, &self->gate->known));
-    connection_watch(ctx->adapter, watch, self);
-    return INGOT_OK;
-}
-
-void gate_close(job *self)
-{
-    connection_watch(self->ctx.adapter, NULL, NULL);
-    self->gate = NULL;
-    self->implicit = NULL;
-}
-
-void gate_set_quiet(job *self, bool quiet)
-{
-    if (self->gate != NULL) {
-        self->gate->quiet += quiet ? 1 : -1;
-    }
-}
-
 /* Audits */
 
 static bool has_error(const ingot_audit_results *results)
@@ -385,7 +361,7 @@ static ingot_status check_destination(job *self, bool audits_are_due, bool is_wh
     return status == INGOT_OK ? judge(self) : status;
 }
 
-ingot_status gate_before_commit(job *self)
+static ingot_status before_commit(job *self)
 {
     const gate *state = self->gate;
     /* The plugin may have caught an error that ended the transaction, and an engine would then
@@ -393,7 +369,7 @@ ingot_status gate_before_commit(job *self)
     if (implicit_is_innermost(self)) {
         ingot_queue(self->ctx.adapter, "SELECT 1");
     }
-    if (state == NULL || state->quiet > 0 || state->known.pending == EFFECT_NONE) {
+    if (state->quiet > 0 || state->known.pending == EFFECT_NONE) {
         return INGOT_OK;
     }
     const bool is_whole = !state->known.is_partial || state->known.pending == EFFECT_REPLACES ||
@@ -408,13 +384,39 @@ ingot_status gate_before_commit(job *self)
     return status;
 }
 
-void gate_after_level(job *self, bool committed)
+static void after_level(job *self, bool committed)
+{
+    tracking_note_level_end(&self->gate->known, committed, self->ledger->outer == NULL);
+    if (self->ledger->outer == NULL) {
+        implicit_note_end(self, committed);
+    }
+}
+
+ingot_status gate_open(job *self)
+{
+    static const commit_watcher watcher = {implicit_take_over, before_commit, after_level,
+                                           implicit_is_final};
+    const ingot_ctx *ctx = &self->ctx;
+    self->gate = INGOT_NEW(self->lasting, gate);
+    self->commit_watcher = &watcher;
+    self->gate->known = tracking_start(self->lasting, ctx->destination, ctx->existing != NULL);
+    INGOT_TRY(implicit_prepare(self, &self->gate->known));
+    connection_watch(ctx->adapter, watch, self);
+    return INGOT_OK;
+}
+
+void gate_close(job *self)
+{
+    connection_watch(self->ctx.adapter, NULL, NULL);
+    self->gate = NULL;
+    self->commit_watcher = NULL;
+    self->implicit = NULL;
+}
+
+void gate_set_quiet(job *self, bool quiet)
 {
     if (self->gate != NULL) {
-        tracking_note_level_end(&self->gate->known, committed, self->ledger->outer == NULL);
-    }
-    if (self->gate != NULL && self->ledger->outer == NULL) {
-        implicit_note_end(self, committed);
+        self->gate->quiet += quiet ? 1 : -1;
     }
 }
 

@@ -19,10 +19,6 @@ ingot_status gate_finish(job *self);
 /* Around statements that are not the materialization's, though sent while it runs. */
 void gate_set_quiet(job *self, bool quiet);
 
-/* Before the outermost commit, and after any level has committed or rolled back. */
-ingot_status gate_before_commit(job *self);
-void gate_after_level(job *self, bool committed);
-
 /* The services of the same names, which tell the gate what they do. */
 ingot_status gate_stage(ingot_ctx *ctx, const char *sql, uint32_t flags,
                         const ingot_relation **staged);

@@ -11,7 +11,7 @@ static attempt attempt_of(const job *self, const node *asker, intent wanted)
                      .endpoint = self->node->endpoint,
                      .asker = asker,
                      .intent = wanted,
-                     .arguments = self->run->arguments};
+                     .options = &self->run->options};
 }
 
 ingot_status guard_destination(job *self, intent wanted)
@@ -54,9 +54,9 @@ ingot_status guard_move(job *self, const ingot_relation *inspected)
 {
     ingot_scope *scope = self->ctx.scope;
     const node *model = self->node;
-    const bool is_settled = inspected->kind != INGOT_ABSENT &&
-                            (state_is_ours(self->ledger->record, self->ctx.settings) ||
-                             shared_has_flag(self->run, "adopt"));
+    const bool is_settled =
+        inspected->kind != INGOT_ABSENT &&
+        (state_is_ours(self->ledger->record, self->ctx.settings) || self->run->options.adopt);
     if (is_settled || (model->traits & (INGOT_ACCUMULATES | INGOT_KEEPS_HISTORY)) == 0) {
         return INGOT_OK;
     }

@@ -45,10 +45,8 @@ ingot_status implicit_prepare(job *self, tracking *known)
     if (!self->node->is_custom) {
         return INGOT_OK;
     }
-    if (ctx->adapter->engine->list_indirect_writers != NULL) {
-        INGOT_TRY(ctx->adapter->engine->list_indirect_writers(ctx->adapter, ctx->destination,
-                                                              &functions, &tables));
-    }
+    INGOT_TRY(ctx->adapter->engine->list_indirect_writers(ctx->adapter, ctx->destination,
+                                                          &functions, &tables));
     implicit *state = self->implicit = INGOT_NEW(self->lasting, implicit);
     *state = (implicit){.known = known,
                         .functions = ingot_new_map(self->lasting),

@@ -1,6 +1,5 @@
 #include "execute/publish/foresee.h"
 
-#include "execute/publish/promote.h"
 #include "execute/publish/views.h"
 #include "execute/query/render.h"
 #include "execute/transaction.h"
@@ -50,7 +49,7 @@ static ingot_relations list_selected_views(const job *self)
         const node *view = nodes->items[i];
         if (view->selected && (view->traits & INGOT_MAKES_VIEW) != 0 &&
             view->endpoint == self->node->endpoint) {
-            INGOT_PUSH(self->ctx.scope, views, (ingot_relation *)view->relation);
+            INGOT_PUSH(self->ctx.scope, views, (ingot_relation *)place_of(self->run, view));
         }
     }
     return views;
@@ -86,7 +85,7 @@ ingot_status foresee_method(ingot_ctx *ctx, const ingot_columns *columns, bool r
     };
     ingot_method method = {0};
     const ingot_status status = engine->foresee_method(ctx->adapter, &forecast, &method);
-    promotion_report_method(ctx, &method);
+    job_report_method(ctx, &method);
     /* A table that is locked just now is no reason to fail a plan. */
     if (status == INGOT_RETRY) {
         ctx->scope->error = NULL;
@@ -125,7 +124,7 @@ ingot_status foresee_build(job *self, const ingot_columns *columns, bool replace
         return INGOT_OK;
     }
     ingot_dependents dependents = {.size = sizeof dependents,
-                                   .drop = shared_has_flag(self->run, "drop_dependents")};
+                                   .drop = self->run->options.drop_dependents};
     if (ctx->existing != NULL && columns->count > 0) {
         dependents.replacements = list_selected_views(self);
     }

@@ -81,14 +81,6 @@ static ingot_status check_refill(job *self, const ingot_relation *staged)
     return alignment_check(ctx, rows, &ctx->existing->columns, false);
 }
 
-void promotion_report_method(ingot_ctx *ctx, const ingot_method *method)
-{
-    if (method->name != NULL) {
-        ingot_report_text(ctx, "promotion_method", method->name);
-        ingot_report_text(ctx, "promotion_reason", method->reason);
-    }
-}
-
 ingot_status promote_staged(ingot_ctx *ctx, const ingot_relation *staged, uint32_t flags)
 {
     job *self = job_of(ctx);
@@ -124,11 +116,9 @@ ingot_status promote_staged(ingot_ctx *ctx, const ingot_relation *staged, uint32
                           .rows = staged->rows,
                       }};
     INGOT_TRY(plan_indexes(self, &work));
-    if (ctx->adapter->engine->prepare != NULL) {
-        INGOT_TRY(job_locate(self, ctx->adapter->engine->prepare(ctx->adapter, &work.publication)));
-    }
+    INGOT_TRY(job_locate(self, ctx->adapter->engine->prepare(ctx->adapter, &work.publication)));
     INGOT_TRY(replacing_run(&views, same_rows ? 0 : INGOT_PUBLISH, publish, &work));
-    promotion_report_method(ctx, &work.publication.method);
+    job_report_method(ctx, &work.publication.method);
     if (!same_rows && ingot_get(self->outcome->fields, "action") == NULL) {
         ingot_report_text(ctx, "action", ctx->existing == NULL ? "create" : "replace");
     }

@@ -6,6 +6,3 @@
 /* The services of ingot_promote_as and ingot_alter. */
 ingot_status promote_staged(ingot_ctx *ctx, const ingot_relation *staged, uint32_t flags);
 ingot_status alter_table(ingot_ctx *ctx, const ingot_alteration *alteration);
-
-/* Sets the result's `promotion_method` and `promotion_reason`, if the adapter has named one. */
-void promotion_report_method(ingot_ctx *ctx, const ingot_method *method);

@@ -14,15 +14,6 @@ static ingot_status check_names(ingot_scope *scope, const node *seed, const ingo
     return INGOT_OK;
 }
 
-void log_seed_warnings(ingot_ctx *ctx, const error_list *warnings)
-{
-    for (size_t i = 0; i < warnings->count; i++) {
-        const ingot_error *warning = warnings->items[i];
-        ingot_log(ctx, INGOT_LOG_WARNING, "%s:%d: %s; %s", warning->place.file, warning->place.line,
-                  warning->message, warning->hint);
-    }
-}
-
 /* The reader has a scope of its own, so that its error, which has the line, is not overwritten by
  * the adapter's. That scope closes with the job. */
 static ingot_status open_seed(job *self, ingot_scope **reader, seed_contents *contents)
@@ -37,7 +28,7 @@ static ingot_status open_seed(job *self, ingot_scope **reader, seed_contents *co
         ingot_copy_error(ctx->scope, (*reader)->error);
         return status;
     }
-    log_seed_warnings(ctx, &contents->warnings);
+    job_log_warnings(ctx, &contents->warnings);
     return check_names(ctx->scope, seed, &contents->columns);
 }
 

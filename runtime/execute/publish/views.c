@@ -86,7 +86,8 @@ static ingot_status add_replacement(replacing *self, const node *view)
 {
     job *owner = self->job;
     ingot_ctx *ctx = &owner->ctx;
-    INGOT_TRY(guard_relation(owner, view, ctx->adapter, view->relation, INTENT_REPLACE));
+    const ingot_relation *place = place_of(owner->run, view);
+    INGOT_TRY(guard_relation(owner, view, ctx->adapter, place, INTENT_REPLACE));
     /* A savepoint, so that SQL that does not bind spoils no transaction around this one. */
     const bool guarded =
         ctx->adapter->depth > 0 && (ctx->adapter->engine->capabilities & INGOT_CAN_SAVEPOINT) != 0;
@@ -98,8 +99,7 @@ static ingot_status add_replacement(replacing *self, const node *view)
 
     render_request request = audit_request(owner, NULL);
     request.stored = true;
-    ingot_relation *replacement =
-        ingot_new_relation(ctx->scope, view->relation->schema, view->relation->name);
+    ingot_relation *replacement = ingot_new_relation(ctx->scope, place->schema, place->name);
     replacement->kind = INGOT_VIEW;
     INGOT_TRY(render_template(owner, view->query, &request, &replacement->query));
     INGOT_PUSH(ctx->scope, self->dependents.replacements, replacement);
@@ -154,7 +154,7 @@ static ingot_status respond(replacing *self)
     if (self->dependents.replacements.count > known) {
         return INGOT_OK;
     }
-    if (shared_has_flag(owner->run, "drop_dependents") && !self->dependents.drop) {
+    if (owner->run->options.drop_dependents && !self->dependents.drop) {
         self->dependents.drop = true;
         return INGOT_OK;
     }

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "base/file.h"
-#include "execute/publish/seeds.h"
 #include "seed/sources/data_files.h"
 
 bool file_sources_judges(const node *source, const ingot_connection *connection)
@@ -25,7 +24,7 @@ static ingot_status judge(job *self, const data_files *given, const ingot_value 
     verdict->layout = status == INGOT_OK ? ingot_copy_value(verdict->scope, layout) : NULL;
     verdict->error = status == INGOT_FAILED ? error_copy(verdict->scope, scratch->error) : NULL;
     if (status == INGOT_OK) {
-        log_seed_warnings(&self->ctx, &remarks.warnings);
+        job_log_warnings(&self->ctx, &remarks.warnings);
     } else {
         ingot_copy_error(self->ctx.scope, scratch->error);
     }

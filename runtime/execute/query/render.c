@@ -3,10 +3,10 @@
 #include "checks/contract.h"
 #include "checks/conversion.h"
 #include "checks/sizing.h"
-#include "execute/publish/stage.h"
-#include "execute/query/describe.h"
 #include "execute/query/file_sources.h"
 #include "execute/query/function_results.h"
+#include "execute/query/inspect.h"
+#include "execute/working_tables.h"
 
 typedef struct filling {
     job *job;
@@ -74,13 +74,15 @@ static ingot_status cast_unsized(job *self, const node *source, ingot_connection
                                  const ingot_column *wanted, const char **value)
 {
     ingot_scope *scope = self->ctx.scope;
-    const char *key = ingot_sql(scope, "size of %I.%I", source->name, given->name);
-    if (shared_recall(self->run, key) == NULL) {
+    const char *key = ingot_sql(scope, "%I.%I", source->name, given->name);
+    const ingot_columns *known = shared_map_find(self->run->measured_sizes, key);
+    if (known == NULL) {
         ingot_column *measured = INGOT_CLONE(scope, ingot_column, wanted);
         INGOT_TRY(sizing_measure(connection, from, given, measured));
-        shared_remember(self->run, key, &(ingot_columns){(const ingot_column *[]){measured}, 1, 0});
+        known = remember_columns(self->run->measured_sizes, key,
+                                 &(ingot_columns){(const ingot_column *[]){measured}, 1, 0});
     }
-    const ingot_column *sized = shared_recall(self->run, key)->items[0];
+    const ingot_column *sized = known->items[0];
     const ingot_column *read = sizing_prepare(scope, given, value);
     *value = ingot_sql(scope, "CAST(%s AS %s)",
                        conversion_to_undeclared(connection, read, sized, *value), sized->type);
@@ -109,16 +111,17 @@ static ingot_status cast_source(job *self, const node *source, ingot_connection 
 {
     ingot_scope *scope = self->ctx.scope;
     /* The query of a source's files changes with them. */
-    const char *key = ingot_format(scope, "source %s %s", source->name, ingot_digest(scope, *from));
+    const char *key = ingot_format(scope, "%s %s", source->name, ingot_digest(scope, *from));
     ingot_columns declared = {0};
     ingot_columns actual = {0};
     diagnostics found = {0};
     INGOT_TRY(resolve_types(self, connection, source->endpoint, &source->columns, &declared));
-    if (shared_recall(self->run, key) == NULL) {
+    const ingot_columns *known = shared_map_find(self->run->source_columns, key);
+    if (known == NULL) {
         INGOT_TRY(describe_relation(self, connection, *from, &actual));
-        shared_remember(self->run, key, &actual);
+        known = remember_columns(self->run->source_columns, key, &actual);
     }
-    actual = *shared_recall(self->run, key);
+    actual = *known;
     if (!contract_check_names(scope, source, &actual, &found)) {
         return job_fail_with(self, &found);
     }
@@ -159,7 +162,7 @@ static bool has_typed_column(const node *input)
 static ingot_status read_at_home(job *self, const node *input, const render_request *request,
                                  const char **from)
 {
-    *from = input->relation->sql;
+    *from = place_of(self->run, input)->sql;
     if (input->kind != NODE_SOURCE) {
         return INGOT_OK;
     }
@@ -307,6 +310,29 @@ ingot_status render_function(job *self, const node *function, ingot_connection *
     return function == self->node ? function_results_check(self, rendered) : INGOT_OK;
 }
 
+/* A function's own parents come before it, since it may call them. */
+static ingot_status add_trial_functions(job *self, const node *user)
+{
+    for (size_t i = 0; i < user->parents.count; i++) {
+        const node *parent = user->parents.items[i];
+        if (parent->kind == NODE_FUNCTION || node_is_inlined(parent)) {
+            INGOT_TRY(add_trial_functions(self, parent));
+        }
+        if (parent->kind == NODE_FUNCTION && parent->endpoint == self->node->engine) {
+            ingot_function function;
+            INGOT_TRY(render_function(self, parent, self->ctx.query_adapter, &function));
+            function.is_trial = true;
+            INGOT_PUSH(self->lasting, self->trial_functions, function);
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_status render_trial_functions(job *self)
+{
+    return add_trial_functions(self, self->node);
+}
+
 ingot_status render_ctx(job *self)
 {
     ingot_ctx *ctx = &self->ctx;
@@ -317,10 +343,10 @@ ingot_status render_ctx(job *self)
     }
     for (size_t i = 0; i < model->inputs.count; i++) {
         const node *input = model->inputs.items[i];
-        ingot_relation *relation = INGOT_NEW(ctx->scope, ingot_relation);
-        *relation = *input->relation;
+        const ingot_relation *place = place_of(self->run, input);
+        ingot_relation *relation = INGOT_CLONE(ctx->scope, ingot_relation, place);
         INGOT_TRY(render_input(self, input, &request, &relation->sql));
-        if (relation->sql != input->relation->sql) {
+        if (relation->sql != place->sql) {
             relation->schema = NULL;
             relation->kind = INGOT_QUERY;
             relation->query =

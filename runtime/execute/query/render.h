@@ -31,6 +31,9 @@ ingot_status render_expectations(job *self, const node *model, const render_requ
 ingot_status render_function(job *self, const node *function, ingot_connection *connection,
                              ingot_function *rendered);
 
+/* Sets the job's `trial_functions`: those that its node calls, at any depth. */
+ingot_status render_trial_functions(job *self);
+
 /* Sets the ctx's `sql`, `inputs` and `expectations`. */
 ingot_status render_ctx(job *self);
 

@@ -69,7 +69,7 @@ static ingot_status is_plain_table(ingot_ctx *ctx, const ingot_relation *named, 
     ingot_staging no_keys = {.size = sizeof no_keys};
     const char *special = NULL;
     INGOT_TRY(ingot_inspect(ctx, named, &no_keys.destination));
-    if (no_keys.destination->kind == INGOT_TABLE && engine->needs_rebuild != NULL) {
+    if (no_keys.destination->kind == INGOT_TABLE) {
         INGOT_TRY(engine->needs_rebuild(ctx->adapter, &no_keys, &special));
     }
     *plain = no_keys.destination->kind == INGOT_TABLE && special == NULL;

@@ -1,4 +1,4 @@
-#include "execute/services.h"
+#include "services/services.h"
 
 #include "execute/gate/gate.h"
 #include "execute/gate/guard.h"
@@ -58,11 +58,10 @@ static void report(ingot_ctx *ctx, const char *key, const ingot_value *value)
 static void write_log(ingot_ctx *ctx, int32_t level, const char *message)
 {
     job *self = job_of(ctx);
-    if (level == INGOT_LOG_DEBUG && !shared_has_flag(self->run, "verbose")) {
+    if (level == INGOT_LOG_DEBUG && !self->run->options.verbose) {
         return;
     }
-    if (level == INGOT_LOG_NOTICE &&
-        !shared_first_time(self->run, ingot_format(ctx->scope, "notice %s", message))) {
+    if (level == INGOT_LOG_NOTICE && !shared_map_add(self->run->shown_notices, message)) {
         return;
     }
     INGOT_PUSH(self->results, self->outcome->log,

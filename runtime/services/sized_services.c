@@ -1,8 +1,10 @@
-#include "execute/sized_services.h"
+#include "services/sized_services.h"
 
 #include "base/full_size.h"
 #include "execute/gate/gate.h"
-#include "execute/services.h"
+#include "services/cursor/services.h"
+#include "services/services.h"
+#include "services/write/writes.h"
 
 #define FULL(given) FULL_SIZE(ctx->scope, given)
 
@@ -65,46 +67,46 @@ static bool may_capture(ingot_ctx *ctx, const ingot_relation *table)
 
 static ingot_status write_rows(ingot_ctx *ctx, const ingot_write *write, int64_t *rows)
 {
-    return job_of(ctx)->run->writes->write(ctx, FULL(write), rows);
+    return write_services.write(ctx, FULL(write), rows);
 }
 
 static ingot_status publish_write(ingot_ctx *ctx, const ingot_write *write,
                                   const ingot_value *state)
 {
-    return job_of(ctx)->run->writes->publish(ctx, FULL(write), state);
+    return write_services.publish(ctx, FULL(write), state);
 }
 
 static ingot_status check_unique(ingot_ctx *ctx, const ingot_relation *relation,
                                  const ingot_names *keys)
 {
-    return job_of(ctx)->run->writes->check_unique(ctx, FULL(relation), keys);
+    return write_services.check_unique(ctx, FULL(relation), keys);
 }
 
 static ingot_status collapse(ingot_ctx *ctx, const ingot_write *write, const char *sequence,
                              const ingot_relation **collapsed)
 {
-    return job_of(ctx)->run->writes->collapse(ctx, FULL(write), sequence, collapsed);
+    return write_services.collapse(ctx, FULL(write), sequence, collapsed);
 }
 
 static ingot_status plan_alteration(ingot_ctx *ctx, const ingot_relation *table,
                                     const ingot_columns *columns, uint32_t schema_policy,
                                     const ingot_alteration **alteration)
 {
-    return job_of(ctx)->run->writes->plan_alteration(ctx, FULL(table), full_columns(ctx, columns),
-                                                     schema_policy, alteration);
+    return write_services.plan_alteration(ctx, FULL(table), full_columns(ctx, columns),
+                                          schema_policy, alteration);
 }
 
 static ingot_status shape_history(ingot_ctx *ctx, const ingot_history *history,
                                   ingot_columns *columns)
 {
     FULL_SIZE_ITEMS(ctx->scope, columns);
-    return job_of(ctx)->run->writes->shape_history(ctx, FULL(history), columns);
+    return write_services.shape_history(ctx, FULL(history), columns);
 }
 
 static ingot_status publish_history(ingot_ctx *ctx, const ingot_history *history,
                                     const ingot_value *state)
 {
-    return job_of(ctx)->run->writes->publish_history(ctx, FULL(history), state);
+    return write_services.publish_history(ctx, FULL(history), state);
 }
 
 /* Cursors */
@@ -112,41 +114,41 @@ static ingot_status publish_history(ingot_ctx *ctx, const ingot_history *history
 static ingot_status check_cursor(ingot_ctx *ctx, const ingot_cursor *cursor,
                                  const ingot_columns *columns)
 {
-    return job_of(ctx)->run->cursors->check(ctx, FULL(cursor), full_columns(ctx, columns));
+    return cursor_services.check(ctx, FULL(cursor), full_columns(ctx, columns));
 }
 
 static ingot_status find_window(ingot_ctx *ctx, const ingot_cursor *cursor,
                                 const ingot_position *position, const ingot_window **window)
 {
-    return job_of(ctx)->run->cursors->find_window(ctx, FULL(cursor), FULL(position), window);
+    return cursor_services.find_window(ctx, FULL(cursor), FULL(position), window);
 }
 
 static ingot_status split(ingot_ctx *ctx, const ingot_window *window, const ingot_relation *emptied,
                           ingot_windows *batches)
 {
-    return job_of(ctx)->run->cursors->split(ctx, FULL(window), FULL(emptied), batches);
+    return cursor_services.split(ctx, FULL(window), FULL(emptied), batches);
 }
 
 static const char *batch_order(ingot_ctx *ctx, const ingot_window *window)
 {
-    return job_of(ctx)->run->cursors->batch_order(ctx, FULL(window));
+    return cursor_services.batch_order(ctx, FULL(window));
 }
 
 static ingot_status render_window(ingot_ctx *ctx, const ingot_window *window, const char **sql)
 {
-    return job_of(ctx)->run->cursors->render(ctx, FULL(window), sql);
+    return cursor_services.render(ctx, FULL(window), sql);
 }
 
 static ingot_status remove_nulls(ingot_ctx *ctx, const char *column, const ingot_relation **staged)
 {
     *staged = FULL(*staged);
-    return job_of(ctx)->run->cursors->remove_nulls(ctx, column, staged);
+    return cursor_services.remove_nulls(ctx, column, staged);
 }
 
 static ingot_status stored_value(ingot_ctx *ctx, const char *sql, const ingot_column *column,
                                  const char **value)
 {
-    return job_of(ctx)->run->cursors->stored_value(ctx, sql, FULL(column), value);
+    return cursor_services.stored_value(ctx, sql, FULL(column), value);
 }
 
 void sized_services_install(ingot_ctx *ctx)
