@@ -39,17 +39,19 @@ static const char *replaced_rows(ingot_ctx *ctx, const ingot_write *write,
 {
     ingot_scope *scope = ctx->scope;
     const ingot_names names = ingot_column_names(scope, keys);
-    const char *has_null = ingot_sql(scope, "NOT (%I IS NOT NULL", names.items[0]);
-    for (size_t i = 1; i < names.count; i++) {
-        has_null = ingot_sql(scope, "%s AND %I IS NOT NULL", has_null, names.items[i]);
+    ingot_buffer nulls = ingot_new_buffer(scope);
+    for (size_t i = 0; i < names.count; i++) {
+        ingot_separate(&nulls, " OR ");
+        ingot_append_sql(&nulls, "%I IS NULL", names.items[i]);
     }
+    const char *has_null = nulls.text;
     const char *rows = ingot_sql(scope, "SELECT %s FROM %s AS target",
                                  columns_list(scope, moving, "target"), write->target->sql);
     const char *source = write->source->sql;
     return ingot_sql(scope,
                      "%s\n    WHERE EXISTS (SELECT 1 FROM %s AS source WHERE %s)\n"
                      "    UNION ALL %s\n"
-                     "    WHERE EXISTS (SELECT 1 FROM %s AS source WHERE %s)) AND %s)\n"
+                     "    WHERE EXISTS (SELECT 1 FROM %s AS source WHERE %s) AND (%s)\n"
                      "        AND EXISTS (SELECT 1 FROM %s AS source WHERE %s)",
                      rows, source, keys_match(ctx, &(keyset){*keys}, "target", "source"), rows,
                      source, has_null, has_null, source,

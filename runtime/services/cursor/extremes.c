@@ -4,6 +4,7 @@
 #include "services/cursor/axis.h"
 #include "services/cursor/marks.h"
 #include "services/cursor/search.h"
+#include "services/cursor/starts.h"
 
 enum { LEAST, GREATEST, SETTLED, PURGES };
 
@@ -134,8 +135,10 @@ ingot_status extremes_read(window_search *self, bool of_target)
             answers[i] = queue_track(self, i);
         }
     }
+    const start_answers starts = self->extremes == NULL ? starts_queue(self) : (start_answers){0};
     INGOT_TRY(rereads_list_open(self));
     INGOT_TRY(ingot_flush(ctx->adapter));
+    starts_take(self, &starts);
 
     if (stored != NULL) {
         self->stored = ingot_cell(stored, 0, 0);

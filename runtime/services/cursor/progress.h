@@ -8,7 +8,7 @@
  * - `mark`: how far the watermark had settled. The table may hold later rows, as of a backfill.
  * - `from_start`, instead of a mark: no ordinary run has seen a value yet.
  * - `branches`: see branches.c.
- * - `inputs`: see purges.c.
+ * - `inputs`: see purges.c and starts.h.
  * - `open`: see rereads.c.
  * - `behind`: where a run stopped while it was reading again before its window.
  */

@@ -34,7 +34,7 @@ typedef struct window_search {
     bool rereads_all;
     ingot_value *open;     /* the transactions that are open, by their names */
     ingot_value *branches; /* where each branch of a union stands; may be NULL */
-    ingot_value *inputs;   /* what purges.c notes of each; may be NULL */
+    ingot_value *inputs;   /* what purges.c and starts.c note; may be NULL */
 } window_search;
 
 static inline bool search_is_requested(const window_search *self)

@@ -16,6 +16,7 @@
 #include "services/cursor/marks.h"
 #include "services/cursor/mentions.h"
 #include "services/cursor/reading.h"
+#include "services/cursor/starts.h"
 #include "services/write/differences.h"
 #include "services/write/plan.h"
 
@@ -190,7 +191,8 @@ static void narrow(sparing *self, const char *bound, bool with_strays)
 }
 
 /* Where no input tells, only the whole query knows where its rows start. That is slow to ask, but
- * it matters only if the table has a row to lose before the first staged one. */
+ * it matters only if the table has a row to lose before the first staged one, and an input has lost
+ * some. */
 static ingot_status narrow_to_output(sparing *self)
 {
     ingot_ctx *ctx = self->ctx;
@@ -207,7 +209,9 @@ static ingot_status narrow_to_output(sparing *self)
                   self->target->sql, self->window->condition, finite, value, value,
                   self->staged->sql, finite),
         &found));
-    if (found->count == 0) {
+    bool has_lost = false;
+    INGOT_TRY(found->count == 0 ? INGOT_OK : starts_have_risen(ctx, binding, &has_lost));
+    if (!has_lost) {
         return INGOT_OK;
     }
     const char *whole = NULL;

@@ -172,13 +172,6 @@ static bool any_track_moves(const cursor_binding *binding)
     return moves;
 }
 
-/* Whether the tracks show where the query's rows start. */
-static bool knows_beginning(const cursor_binding *binding)
-{
-    return binding->proof.complete ||
-           (binding->follows_output && binding->search == NULL && binding->tracks.count > 0);
-}
-
 enum { START, END, LOW, CEILING, REACHED, MARK, REPLACES, READS, KEPT, INTACT, UNREACHED };
 
 static ingot_status ask_bounds(const window_search *search, const ingot_rows **bounds)
@@ -187,7 +180,7 @@ static ingot_status ask_bounds(const window_search *search, const ingot_rows **b
     const cursor_binding *binding = search->binding;
     const char *reread = search->reread != NULL ? search->reread : value_of(search, NULL);
     const char *none = value_of(search, NULL);
-    const bool has_least = knows_beginning(binding) && !any_track_moves(binding);
+    const bool has_least = binding->proof.complete && !any_track_moves(binding);
     const char *sql = ingot_sql(
         scope,
         "SELECT first_value, past_last, low, %s, reached, %{greatest}(%s, %s),\n"
@@ -261,7 +254,7 @@ static ingot_status settle_bounds(const window_search *search, const ingot_windo
     binding->kept.replaces_from = ingot_cell(bounds, 0, KEPT);
     binding->kept.intact_from = ingot_cell(bounds, 0, INTACT);
     binding->kept.reached_from = ingot_cell(bounds, 0, UNREACHED);
-    binding->kept.asks_output = !knows_beginning(binding) && search->position->target != NULL &&
+    binding->kept.asks_output = !binding->proof.complete && search->position->target != NULL &&
                                 search->position->replay.count == 0 && !any_track_moves(binding);
     binding->query_start = ingot_cell(bounds, 0, LOW);
     binding->reads_behind =

@@ -47,6 +47,17 @@ def test_a_landing_table_adds_each_of_its_batches(any_project):
         assert values(any_project, name) == [0, 1, 2, 3, 4]["unproved" in name :], name
 
 
+def test_a_cursor_that_rises_with_its_group_is_no_loss(any_project):
+    raw = Source(any_project, "id int, ts timestamp", [(1, day(1))])
+    latest = f"SELECT id, max(ts) AS ts FROM {RAW} GROUP BY id"
+    model(any_project, "whole", latest, "cursor ts")
+    model(any_project, "batched", latest, f"cursor ts, {BATCHES}")
+    any_project.build()
+    raw.add((1, day(2)))
+    any_project.build()
+    assert bag(any_project, "whole") == bag(any_project, "batched") == Counter([(1, day(2))])
+
+
 def test_a_period_that_lands_in_two_batches_needs_a_key(any_project):
     raw = Source(any_project, "id int, ts timestamp", [(1, day(1, 9))])
     model(any_project, "m", DATED, "cursor d")
