@@ -22,4 +22,4 @@ typedef struct hook_order {
 hook_order hook_order_of(ingot_scope *scope, const node *model);
 
 /* Each hook is one statement: they were split as the project was compiled. */
-bool hook_starts_with(const sql_template *hook, const char *verbs);
+bool hook_starts_with(ingot_scope *scope, const sql_template *hook, const char *verbs);

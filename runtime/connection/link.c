@@ -1,11 +1,12 @@
 /* The queue that every statement passes through, and nested transactions on top of it. */
 #include "connection/link.h"
 
+#include <ingot/tokens.h>
+
 #include <time.h>
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "sql/lexer.h"
 #include "sql/loss.h"
 
 enum { PAUSE_SLICE_MS = 20, IDLE_US = 1000000 };
@@ -121,23 +122,15 @@ static void log_message(ingot_connection *connection, int32_t level, const char 
 }
 
 /* Whether a user's SQL may leave settings or a transaction behind for the next model. */
-static bool changes_session(const char *sql)
+static bool changes_session(ingot_scope *scope, const char *sql)
 {
-    static const char *const verbs[] = {"set", "reset", "begin",   "start",   "use",  "pragma",
-                                        "do",  "call",  "prepare", "declare", "load", "discard"};
-    bool starts_statement = true;
-    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
-         token = lexer_next_code(token_end(token))) {
-        for (size_t i = 0; starts_statement && i < INGOT_COUNT(verbs); i++) {
-            if (token_is(token, verbs[i])) {
-                return true;
-            }
-        }
-        if (token_is(token, "set_config") || token_is(token, "temp") ||
-            token_is(token, "temporary")) {
+    static const char verbs[] =
+        "set reset begin start use pragma do call prepare declare load discard";
+    for (ingot_scanner at = ingot_scan(scope, sql); ingot_scanning(&at); ingot_advance(&at)) {
+        if ((ingot_starts_statement(&at) && ingot_at(&at, verbs)) ||
+            ingot_at(&at, "set_config temp temporary")) {
             return true;
         }
-        starts_statement = token_is(token, ";");
     }
     return false;
 }
@@ -165,7 +158,7 @@ static ingot_rows *queue_statement(ingot_connection *connection, const char *sql
     }
     INGOT_PUSH(scope, self->queue, statement);
     self->refusal = refusal != NULL ? error_copy(scope, refusal) : self->refusal;
-    self->tainted |= (flags & INGOT_SCRIPT) != 0 && changes_session(sql);
+    self->tainted |= (flags & INGOT_SCRIPT) != 0 && changes_session(connection->scope, sql);
     return statement->rows;
 }
 

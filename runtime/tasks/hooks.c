@@ -7,7 +7,6 @@
 #include "execute/gate/gate.h"
 #include "execute/gate/secrecy.h"
 #include "execute/transaction.h"
-#include "sql/lexer.h"
 #include "state/records.h"
 #include "tasks/destination.h"
 
@@ -37,10 +36,11 @@ static ingot_status run_hooks(job *self, const hook_list *hooks, const char *kin
     for (size_t i = 0; i < hooks->count; i++) {
         const sql_template *hook = hooks->items[i];
         INGOT_TRY(run_hook(self, hook, kind));
-        if (hook_starts_with(hook, HOOK_ENDS)) {
-            open &= token_is(ingot_token_after(scope, lexer_next_code(hook->text)), "to");
+        if (hook_starts_with(scope, hook, HOOK_ENDS)) {
+            open &= ingot_token_in(ingot_token_after(scope, ingot_first_token(scope, hook->text)),
+                                   "to");
         }
-        open |= hook_starts_with(hook, HOOK_BEGINS);
+        open |= hook_starts_with(scope, hook, HOOK_BEGINS);
     }
     if (!open) {
         return INGOT_OK;
@@ -162,7 +162,7 @@ static ingot_status run_with_grants(job *self, const hook_list *hooks, bool *set
 {
     ingot_ctx *ctx = &self->ctx;
     for (size_t i = 0; i < hooks->count; i++) {
-        if (hook_starts_with(hooks->items[i], HOOK_BEGINS " " HOOK_ENDS)) {
+        if (hook_starts_with(self->ctx.scope, hooks->items[i], HOOK_BEGINS " " HOOK_ENDS)) {
             return INGOT_OK;
         }
     }
@@ -190,7 +190,7 @@ static ingot_status grant_after_hooks(ingot_ctx *ctx, void *argument)
     const bool *withheld = argument;
     INGOT_TRY(open_access(self));
     for (size_t i = 0; *withheld && i < hooks->count; i++) {
-        if (hook_starts_with(hooks->items[i], "grant revoke")) {
+        if (hook_starts_with(self->ctx.scope, hooks->items[i], "grant revoke")) {
             INGOT_TRY(run_hook(self, hooks->items[i], "post-hook"));
         }
     }
