@@ -100,7 +100,8 @@ static ingot_status is_volatile(reading *self, const subset *rows, const hashed_
     return INGOT_OK;
 }
 
-/* Whether all the part's values are times of this run. That is cheaper to see than the above. */
+/* Whether all of the part's values are times during this run. That is cheaper to check than
+ * is_volatile. */
 static ingot_status reads_clock(const reading *self, const subset *rows, const row_part *part,
                                 bool *found)
 {
@@ -120,9 +121,9 @@ static ingot_status reads_clock(const reading *self, const subset *rows, const r
     return INGOT_OK;
 }
 
-/* A part says nothing of which row is which if all of its values have changed, and for a reason:
- * it has another type now, it reads the clock, or it is volatile. Any other time is `guessed` to
- * have read the clock upstream. */
+/* Finds the parts to ignore when rows are paired. All values of such a part have changed, because
+ * it has another type now, reads the clock, or is volatile. Any other time column whose values have
+ * all changed is `guessed` to have read the clock upstream. */
 static ingot_status find_ignored(reading *self, const subset *rows, const pairing *pairs,
                                  bool *ignored, bool *guessed)
 {
@@ -141,13 +142,14 @@ static ingot_status find_ignored(reading *self, const subset *rows, const pairin
     return INGOT_OK;
 }
 
-static bool is_settled(const pairing *pairs)
+static bool one_side_is_paired(const pairing *pairs)
 {
     return pairs->pairs == pairs->known->count || pairs->pairs == pairs->given->count;
 }
 
-/* Without a key, a row that has left and one that has come may or may not be one row. */
-static ingot_status pair_unlike(reading *self, const subset *rows, bool may_change, pairing *pairs)
+/* Without a key, a row that is gone and a row that is new may be one row that was updated. This
+ * pairs them by guessing, and warns if it had to. */
+static ingot_status pair_changed(reading *self, const subset *rows, bool may_change, pairing *pairs)
 {
     bool *ignored = ingot_allocate(self->ctx->scope, pairs->given->parts.count + 1);
     bool guessed = false;
@@ -159,7 +161,7 @@ static ingot_status pair_unlike(reading *self, const subset *rows, bool may_chan
         return INGOT_OK;
     }
     pairing_add_updated(pairs, ignored);
-    if (pairs->pairs > certain || !is_settled(pairs)) {
+    if (pairs->pairs > certain || !one_side_is_paired(pairs)) {
         ingot_log(self->ctx, INGOT_LOG_WARNING,
                   "the query no longer gives some rows that were written at the watermark; of the "
                   "others there, %zu taken as changed and left out, and %zu added as new; a "
@@ -211,8 +213,8 @@ ingot_status known_rows_take(reading *self, const subset *rows, bool may_change,
     INGOT_TRY(hashes_read(self->ctx, &set, &known, &given));
     pairing pairs = pairing_start(scope, &known, &given);
     pairing_add_alike(&pairs, NULL);
-    INGOT_TRY(by_key || is_settled(&pairs) ? INGOT_OK
-                                           : pair_unlike(self, rows, may_change, &pairs));
+    INGOT_TRY(by_key || one_side_is_paired(&pairs) ? INGOT_OK
+                                                   : pair_changed(self, rows, may_change, &pairs));
     add_late(self, rows, &pairs);
     if (!hashes_have_same_parts(scope, &known, &fitting)) {
         return known_rows_of_stage(self, rows, state);

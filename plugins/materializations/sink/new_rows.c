@@ -9,11 +9,12 @@
 #include "known_rows.h"
 #include "late_commits.h"
 
-/* More rows than this in the future are no mistake, and the watermark follows them. */
+/* If more rows than this are dated in the future, that is taken as intended, and the watermark
+ * follows them. */
 enum { MOST_AHEAD = 100000 };
 
-/* The staged rows, by where they stand. */
-typedef struct census {
+/* The staged rows, divided by their position relative to the watermark. */
+typedef struct row_groups {
     size_t total;
     subset behind; /* read again for a late commit */
     subset ties;
@@ -25,7 +26,7 @@ typedef struct census {
     const char *checksum; /* of the ties */
     const char *next_checksum;
     bool moves_on;
-} census;
+} row_groups;
 
 static const ingot_relation *query_of(ingot_scope *scope, const char *sql, int64_t rows)
 {
@@ -107,7 +108,7 @@ static const char *checksum_of(const reading *self, const char *condition)
 }
 
 /* One statement finds the greatest value and counts each subset. Some types have no MAX. */
-static ingot_status count_rows(const reading *self, bool finds_greatest, census *rows)
+static ingot_status count_rows(const reading *self, bool finds_greatest, row_groups *rows)
 {
     ingot_ctx *ctx = self->ctx;
     ingot_scope *scope = ctx->scope;
@@ -150,7 +151,7 @@ static ingot_status count_rows(const reading *self, bool finds_greatest, census 
 }
 
 static ingot_status take_census(const reading *self, const watermark *mark, bool reads_behind,
-                                census *rows)
+                                row_groups *rows)
 {
     ingot_ctx *ctx = self->ctx;
     const bool finds_greatest = !has_own_order(ctx, mark->column);
@@ -224,7 +225,7 @@ static ingot_status take_strays(reading *self, const subset *strays, watermark *
 }
 
 /* The ties are mostly as they were, which their checksum shows without fetching their hashes. */
-static ingot_status take_ties(reading *self, const census *rows, watermark *mark)
+static ingot_status take_ties(reading *self, const row_groups *rows, watermark *mark)
 {
     if (rows->ties.count == 0 || ingot_equal(rows->checksum, mark->checksum)) {
         self->repeated += rows->ties.count;
@@ -234,7 +235,7 @@ static ingot_status take_ties(reading *self, const census *rows, watermark *mark
     return known_rows_take(self, &rows->ties, true, &mark->ties);
 }
 
-static ingot_status move_on(const reading *self, const census *rows, watermark *mark)
+static ingot_status move_on(const reading *self, const row_groups *rows, watermark *mark)
 {
     if (rows->moves_on) {
         mark->value = rows->greatest;
@@ -251,7 +252,7 @@ static ingot_status move_on(const reading *self, const census *rows, watermark *
                        &mark->ahead_values);
 }
 
-static ingot_status take_subsets(reading *self, const census *rows, const late_commits *commits,
+static ingot_status take_subsets(reading *self, const row_groups *rows, const late_commits *commits,
                                  watermark *mark)
 {
     const watermark before = *mark;
@@ -271,7 +272,7 @@ ingot_status new_rows_stage(ingot_ctx *ctx, watermark *mark, uint32_t flags,
     ingot_scope *scope = ctx->scope;
     reading self = {.ctx = ctx, .late = ingot_new_buffer(scope)};
     late_commits commits = {0};
-    census found = {0};
+    row_groups found = {0};
     INGOT_TRY(has_own_order(ctx, mark->column) ? INGOT_OK : late_commits_find(ctx, mark, &commits));
     INGOT_TRY(stage(&self, mark, commits.ended, flags, rows, &found.greatest));
     INGOT_TRY(mark->from_table ? learn_from_table(&self, mark) : INGOT_OK);

@@ -64,7 +64,8 @@ static ingot_status decide(ingot_ctx *ctx, sink_write *next)
         ingot_plan_replacement(ctx, &next->plan);
         ingot_put(ctx->scope, next->state, "created", ingot_new_boolean(ctx->scope, true));
     }
-    ingot_put(ctx->scope, next->state, "watermarks", watermarks_standing(ctx, next->plan.replaces));
+    ingot_put(ctx->scope, next->state, "watermarks",
+              watermarks_still_valid(ctx, next->plan.replaces));
     ingot_report_text(ctx, "write_path",
                       ctx->query_adapter == ctx->adapter ? "native_sql" : "arrow_fallback");
     if (next->chosen.columns_key == NULL) {

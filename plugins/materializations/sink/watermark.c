@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-const ingot_value *watermarks_standing(ingot_ctx *ctx, bool new_table)
+const ingot_value *watermarks_still_valid(ingot_ctx *ctx, bool new_table)
 {
     const ingot_value *stored = ingot_get(ingot_state(ctx), "watermarks");
     ingot_value *standing = ingot_new_value(ctx->scope, INGOT_MAPPING);
@@ -87,8 +87,9 @@ static ingot_status start_without_entry(ingot_ctx *ctx, const ingot_value *all, 
                       ctx->model, ctx->model);
 }
 
-/* Rows that are missing from the same table were drained, and are not written again. Only a table
- * that was made anew may be a restored one, or any where the engine cannot tell. */
+/* Checks whether the table was restored from a backup, and so ends before the watermark. That is
+ * possible only if it was created again, or if the engine cannot tell. Rows that are missing from
+ * the same table were removed by a consumer, and are not written again. */
 static ingot_status follow_restore(ingot_ctx *ctx, const ingot_value *all, watermark *mark)
 {
     const ingot_relation *table = ctx->existing;

@@ -31,7 +31,7 @@ typedef struct watermark {
 
 /* The stored `watermarks`. For a `new_table`, only those set by hand: the others stood for rows
  * that are gone. */
-const ingot_value *watermarks_standing(ingot_ctx *ctx, bool new_table);
+const ingot_value *watermarks_still_valid(ingot_ctx *ctx, bool new_table);
 
 /* Finds the sink's watermark in `state`, or else from its table. */
 ingot_status watermark_read(ingot_ctx *ctx, const ingot_column *column, const ingot_value *state,
