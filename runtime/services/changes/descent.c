@@ -147,7 +147,7 @@ static ingot_status prove(tracing *self, const char *query, const ingot_column *
     ingot_scope *scope = self->job->ctx.scope;
     INGOT_TRY(self->status);
     INGOT_TRY(proof_find(self->job->ctx.query_adapter, query, cursor, self->proof));
-    self->found->combines |= mentions_combine_rows(query);
+    self->found->combines |= mentions_combine_rows(self->job->ctx.scope, query);
     for (size_t i = 0; i < self->leaves.count; i++) {
         const leaf *read = &self->leaves.items[i];
         const mention *place = &self->proof->mentions.items[i];

@@ -1,5 +1,7 @@
 #include "services/cursor/mentions.h"
 
+#include <ingot/tokens.h>
+
 #include "execute/query/render.h"
 #include "sql/lexer.h"
 
@@ -91,16 +93,13 @@ bool mentions_bounds(const node *model)
     return false;
 }
 
-bool mentions_combine_rows(const char *sql)
+bool mentions_combine_rows(ingot_scope *scope, const char *sql)
 {
-    bool compares = false;
-    for (ingot_token token = lexer_next_code(sql); token.kind != INGOT_TOKEN_END;
-         token = lexer_next_code(token_end(token))) {
-        if (token_is(token, "group") || token_is(token, "over") ||
-            (token_is(token, "distinct") && !compares)) {
+    for (ingot_scanner at = ingot_scan(scope, sql); ingot_scanning(&at); ingot_advance(&at)) {
+        if (ingot_at(&at, "group over") ||
+            (ingot_at(&at, "distinct") && !ingot_token_in(at.previous, "is not"))) {
             return true;
         }
-        compares = token_is(token, "is") || token_is(token, "not");
     }
     return false;
 }

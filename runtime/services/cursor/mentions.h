@@ -20,4 +20,4 @@ ingot_status mentions_prove(ingot_ctx *ctx, const node *model, const ingot_map *
 /* Whether the query has __cursor_start() or __cursor_end(). */
 bool mentions_bounds(const node *model);
 /* Whether a row of this SQL may be made from several, as by a grouping or a window. */
-bool mentions_combine_rows(const char *sql);
+bool mentions_combine_rows(ingot_scope *scope, const char *sql);

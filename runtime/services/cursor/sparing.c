@@ -57,7 +57,8 @@ static void choose_values(sparing *self)
                                       : binding->reads_behind    ? binding->ordinary_start
                                                                  : NULL);
     if (self->ctx->unique_key.count > 0) {
-        const bool combines = mentions_combine_rows(job_of(self->ctx)->node->query->text);
+        const bool combines =
+            mentions_combine_rows(self->ctx->scope, job_of(self->ctx)->node->query->text);
         self->doubted = combines ? before(self, kept->intact_from) : NULL;
     } else if (strategy == INGOT_WRITE_APPEND_MISSING) {
         self->doubted = behind;
