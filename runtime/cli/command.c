@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/text.h"
+#include "formats/formats.h"
 #include "report/results.h"
 
 void command_show_warnings(invocation *call)
@@ -28,6 +29,12 @@ int command_refuse(invocation *call)
     }
     *found = (diagnostics){0};
     return EXIT_NOTHING_RUN;
+}
+
+ingot_status command_find_root(const invocation *call, const char **directory)
+{
+    return formats_find_root(call->scope, ingot_get_text(call->arguments, "project_dir", NULL),
+                             directory);
 }
 
 ingot_status command_action(invocation *call, const char *choices, size_t least, size_t most,

@@ -11,6 +11,7 @@ typedef struct invocation {
     const struct command *command; /* NULL if none was named */
     ingot_value *arguments; /* the flags, with `_` for `-`; --select and --exclude are sequences */
     ingot_names operands;   /* the words after the command's name */
+    ingot_names row_flags;  /* the keys of those arguments that have INGOT_CHOOSES_ROWS */
     console *console;
     diagnostics found;
 } invocation;
@@ -19,8 +20,9 @@ typedef struct command {
     const char *name;
     const char *operands; /* for the usage line, such as "[DIR]"; NULL if it takes none */
     const char *summary;
-    const char *details; /* more for its --help; may be NULL */
-    const char *flags;   /* those it takes beside the common ones, separated by spaces */
+    const char *details;   /* more for its --help; may be NULL */
+    const char *flags;     /* those it takes beside the common ones, separated by spaces */
+    uint32_t plugin_flags; /* it also takes the flags of plugins that have this INGOT_FOR_* trait */
     int (*run)(invocation *call);
     /* Is called with the error document when the command is refused, even for a usage error. May be
      * NULL. */
@@ -38,6 +40,9 @@ ingot_status command_action(invocation *call, const char *choices, size_t least,
 /* Reads --format, which must be one of the words of `choices` and defaults to the first. --json
  * means "json". */
 ingot_status command_format(invocation *call, const char *choices, const char **format);
+
+/* Finds the project that --project-dir names, or else the nearest one upward. */
+ingot_status command_find_root(const invocation *call, const char **directory);
 
 /* Prints the warnings found so far, and forgets them. */
 void command_show_warnings(invocation *call);

@@ -1,6 +1,8 @@
 #include "cli/describe.h"
 
 #include "base/text.h"
+#include "cli/help.h"
+#include "plugin/descriptors.h"
 #include "plugin/options.h"
 
 static const char *summary_of(const offer *offered)
@@ -86,6 +88,26 @@ static void add_options(invocation *call, ingot_value *document, const char *key
     ingot_put(scope, document, key, listed);
 }
 
+static void add_flags(invocation *call, ingot_value *document, const offer *found)
+{
+    ingot_scope *scope = call->scope;
+    const declared_flags declared = descriptor_list_flags(scope, found->descriptor);
+    ingot_value *listed = ingot_new_value(scope, INGOT_SEQUENCE);
+    if (declared.count > 0) {
+        console_print(call->console, "\nFlags of its own:");
+    }
+    for (size_t i = 0; i < declared.count; i++) {
+        const flag *each = flag_of_plugin(scope, declared.items[i], found->file);
+        ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
+        ingot_put_text(scope, entry, "name", each->name);
+        ingot_put_text(scope, entry, "value", each->value);
+        ingot_put_text(scope, entry, "help", each->help);
+        INGOT_PUSH(scope, listed->items, entry);
+        console_print(call->console, "%s", help_line(scope, each));
+    }
+    ingot_put(scope, document, "flags", listed);
+}
+
 static ingot_status find_offer(ingot_scope *scope, const workspace *here, const char *name,
                                offer *found)
 {
@@ -130,6 +152,7 @@ int describe_one(invocation *call, const workspace *here, const char *name)
     if (found.kind == OFFER_MATERIALIZATION) {
         const ingot_materialization *policy = found.descriptor;
         add_options(call, document, "options", "Header keys of its own", policy->options);
+        add_flags(call, document, &found);
     } else if (found.kind == OFFER_ADAPTER) {
         const ingot_adapter *adapter = found.descriptor;
         add_options(call, document, "options", "Header keys of its own", adapter->header_options);

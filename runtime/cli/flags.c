@@ -1,3 +1,11 @@
+/*
+ * Plugins declare flags, but other flags say where the plugins are. So a command line is first read
+ * with the program's own flags. If it has any other, it is read again with those of the installed
+ * plugins, and if need be once more with those of the project's.
+ *
+ * --help never loads the project's plugins: shell completion calls it, and must run no code of a
+ * project.
+ */
 #include "cli/flags.h"
 
 #include <ctype.h>
@@ -8,79 +16,32 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-
-static const flag flags[] = {
-    {"project-dir", 0, FLAG_TEXT, "DIR", "the project (default: the nearest one upward)"},
-    {"target", 0, FLAG_TEXT, "NAME", "the target to use"},
-    {"vars", 0, FLAG_TEXT, "JSON", "values for vars, over the project's"},
-    {"dialect", 0, FLAG_TEXT, "NAME", "what a Rivet or Lakehouse Plumber project's SQL is in"},
-    {"json", 0, FLAG_SWITCH, NULL, "print one JSON document and nothing else"},
-    {"verbose", 'v', FLAG_SWITCH, NULL, "also show each statement"},
-    {"quiet", 'q', FLAG_SWITCH, NULL, "show only warnings and errors"},
-    {"no-color", 0, FLAG_SWITCH, NULL, "use no colour"},
-    {"help", 'h', FLAG_SWITCH, NULL, "show help"},
-    {"version", 0, FLAG_SWITCH, NULL, "show the version"},
-
-    {"select", 's', FLAG_LIST, "SELECTOR", "only these: name, glob, tag:t, path:p, +x, x+, a~b"},
-    {"exclude", 0, FLAG_LIST, "SELECTOR", "leave these out"},
-    {"full-refresh", 0, FLAG_SWITCH, NULL, "rebuild incremental models from the start"},
-    {"concurrency", 0, FLAG_COUNT, "N", "how many models run at once"},
-    {"fail-fast", 0, FLAG_SWITCH, NULL, "cancel the rest at the first failure"},
-    {"no-audits", 0, FLAG_SWITCH, NULL, "publish without running audits"},
-    {"retry", 0, FLAG_SWITCH, NULL, "only what failed or was skipped in the last build"},
-    {"drop-dependents", 0, FLAG_SWITCH, NULL, "drop views that no longer fit a model"},
-    {"adopt", 0, FLAG_SWITCH, NULL, "take over what this project and target did not build"},
-    {"allow-published-ddl", 0, FLAG_SWITCH, NULL, "confirm that subscribers have the new DDL"},
-    {"keep-staging", 0, FLAG_SWITCH, NULL, "keep a failed model's staging tables"},
-    {"start-cursor-ts", 0, FLAG_TIME, "TIME", "start of the window for timestamp cursors"},
-    {"end-cursor-ts", 0, FLAG_TIME, "TIME", "its end, inclusive"},
-    {"start-cursor-int", 0, FLAG_INTEGER, "N", "start of the window for integer cursors"},
-    {"end-cursor-int", 0, FLAG_INTEGER, "N", "its end, inclusive"},
-    {"max-microbatches", 0, FLAG_COUNT, "N", "the most batches that one model may run"},
-    {"allow-snapshot-full-refresh", 0, FLAG_SWITCH, NULL,
-     "confirm discarding a snapshot's history"},
-    {"allow-snapshot-schema-change", 0, FLAG_SWITCH, NULL, "confirm changing a snapshot's columns"},
-
-    {"format", 0, FLAG_TEXT, "FORMAT", "how to print the result"},
-    {"yes", 0, FLAG_SWITCH, NULL, "drop what is listed"},
-    {"due", 0, FLAG_SWITCH, NULL, "only the views whose time has come"},
-    {"watch", 0, FLAG_SWITCH, NULL, "keep refreshing views as they fall due"},
-    {"verify", 0, FLAG_SWITCH, NULL, "compare each view with its query"},
-    {"lang", 0, FLAG_TEXT, "c|python", "the language of a new plugin"},
-    {"model", 0, FLAG_TEXT, "NAME", "test with this model's header and query"},
-    {"to", 0, FLAG_TEXT, "DIR", "where to write the project"},
-    {"include-tests", 0, FLAG_SWITCH, NULL, "run Lakehouse Plumber test actions as audits"},
-};
+#include "cli/workspace.h"
 
 enum { OPERAND = 1, FIRST_LONG = 256 };
 
 typedef struct reader {
     invocation *call;
+    flag_table known;
+    bool skips_unknown; /* an unknown flag is only noted, since a plugin may declare it */
+    bool met_unknown;
     const command *chosen;
     ingot_names given;     /* the flags' names */
     const flag *open_list; /* the flag before this word, if it takes a list */
 } reader;
 
-const flag *flag_find(const char *name)
+/* The number by which getopt_long reports a flag. */
+static int code_of(const flag_table *known, size_t index)
 {
-    for (size_t i = 0; i < INGOT_COUNT(flags); i++) {
-        if (strcmp(flags[i].name, name) == 0) {
-            return &flags[i];
-        }
-    }
-    return NULL;
+    const char letter = known->items[index]->letter;
+    return letter != 0 ? letter : FIRST_LONG + (int)index;
 }
 
-static int code_of(size_t index)
+static const flag *flag_of(const flag_table *known, int code)
 {
-    return flags[index].letter != 0 ? flags[index].letter : FIRST_LONG + (int)index;
-}
-
-static const flag *flag_of(int code)
-{
-    for (size_t i = 0; i < INGOT_COUNT(flags); i++) {
-        if (code_of(i) == code) {
-            return &flags[i];
+    for (size_t i = 0; i < known->count; i++) {
+        if (code_of(known, i) == code) {
+            return known->items[i];
         }
     }
     return NULL;
@@ -101,9 +62,10 @@ static ingot_status read_number(ingot_scope *scope, const flag *which, const cha
     char *end = NULL;
     errno = 0;
     const long long number = strtoll(text, &end, 10);
-    if (errno != 0 || end == text || *end != '\0' || (which->kind == FLAG_COUNT && number < 1)) {
+    if (errno != 0 || end == text || *end != '\0' ||
+        (which->type == INGOT_FLAG_COUNT && number < 1)) {
         return ingot_fail(scope, "usage", "--%s takes a whole number%s, not \"%s\"", which->name,
-                          which->kind == FLAG_COUNT ? " above 0" : "", text);
+                          which->type == INGOT_FLAG_COUNT ? " above 0" : "", text);
     }
     *value = ingot_new_integer(scope, number);
     return INGOT_OK;
@@ -123,26 +85,29 @@ static ingot_status take_flag(reader *self, const flag *which, const char *text)
     ingot_scope *scope = self->call->scope;
     const char *key = key_of(scope, which);
     ingot_value *value = ingot_new_text(scope, text);
-    if (which->kind == FLAG_SWITCH) {
+    if (which->type == INGOT_FLAG_SWITCH) {
         value = ingot_new_boolean(scope, true);
-    } else if (which->kind == FLAG_LIST) {
+    } else if (which->type == FLAG_LIST) {
         ingot_names items = ingot_get_names(scope, self->call->arguments, key);
         INGOT_PUSH(scope, items, text);
         value = ingot_new_names(scope, &items);
-    } else if (which->kind == FLAG_TIME) {
+    } else if (which->type == INGOT_FLAG_TIME) {
         INGOT_TRY(check_time(scope, which, text));
-    } else if (which->kind != FLAG_TEXT) {
+    } else if (which->type != INGOT_FLAG_TEXT) {
         INGOT_TRY(read_number(scope, which, text, &value));
     }
     ingot_put(scope, self->call->arguments, key, value);
     INGOT_PUSH(scope, self->given, which->name);
-    self->open_list = which->kind == FLAG_LIST ? which : NULL;
+    if ((which->traits & INGOT_CHOOSES_ROWS) != 0) {
+        INGOT_PUSH(scope, self->call->row_flags, key);
+    }
+    self->open_list = which->type == FLAG_LIST ? which : NULL;
     return INGOT_OK;
 }
 
 static ingot_status refuse_command(ingot_scope *scope, const char *word)
 {
-    /* What other tools call a command is nothing like a misspelling of ours. */
+    /* Other tools' names for our commands are too far from ours to be found as misspellings. */
     static const char *const synonyms[][2] = {
         {"run", "build"},  {"seed", "build"}, {"snapshot", "build"}, {"apply", "build"},
         {"test", "audit"}, {"list", "ls"},    {"docs", "report"},    {"validate", "check"},
@@ -170,23 +135,32 @@ static ingot_status take_word(reader *self, const char *word)
     } else if (self->chosen != NULL) {
         INGOT_PUSH(scope, self->call->operands, word);
     } else if (strcmp(word, "help") == 0) {
-        return take_flag(self, flag_find("help"), word);
+        return take_flag(self, flag_table_find(&self->known, "help"), word);
     } else {
         return refuse_command(scope, word);
     }
     return INGOT_OK;
 }
 
-/* `chosen` may be NULL. */
-static ingot_names flags_of(ingot_scope *scope, const command *chosen)
+/* Names every flag that the chosen command takes. */
+static ingot_names flags_taken(const reader *self)
 {
-    const char *own = chosen != NULL && chosen->flags != NULL ? chosen->flags : "";
-    return text_split(scope, ingot_format(scope, COMMON_FLAGS " %s", own), ' ');
+    ingot_scope *scope = self->call->scope;
+    ingot_names names = text_split(scope, COMMON_FLAGS, ' ');
+    const ingot_names own = flag_table_names(scope, &self->known, self->chosen);
+    for (size_t i = 0; i < own.count; i++) {
+        INGOT_PUSH(scope, names, own.items[i]);
+    }
+    return names;
 }
 
-static ingot_status refuse_flag(ingot_scope *scope, const command *chosen, const char *word)
+static ingot_status refuse_flag(reader *self, const char *word, int count, char **words)
 {
-    ingot_names names = flags_of(scope, chosen);
+    ingot_scope *scope = self->call->scope;
+    for (int i = optind; self->chosen == NULL && i < count; i++) {
+        self->chosen = command_find(words[i]);
+    }
+    ingot_names names = flags_taken(self);
     for (size_t i = 0; i < names.count; i++) {
         names.items[i] = ingot_format(scope, "--%s", names.items[i]);
     }
@@ -199,7 +173,7 @@ static ingot_status refuse_flag(ingot_scope *scope, const command *chosen, const
     return ingot_suggest(scope, name, &names);
 }
 
-/* A negative number, or SQL that opens with a comment. */
+/* A negative number starts with a hyphen too, and so does SQL that opens with a comment. */
 static bool only_looks_like_flag(const char *word)
 {
     return word[0] == '-' &&
@@ -207,60 +181,126 @@ static bool only_looks_like_flag(const char *word)
 }
 
 /* getopt would accept any unambiguous prefix, which a later flag could make ambiguous. */
-static bool is_abbreviated(const char *word, const flag *which)
+static bool is_unknown_long_flag(const reader *self, const char *word)
 {
-    return text_starts_with(word, "--") && strcspn(word + 2, "=") != strlen(which->name);
+    if (!text_starts_with(word, "--") || word[2] == '\0') {
+        return false;
+    }
+    const char *name = ingot_copy_bytes(self->call->scope, word + 2, strcspn(word + 2, "="));
+    return flag_table_find(&self->known, name) == NULL;
+}
+
+static struct option *getopt_table(const flag_table *known, ingot_buffer *letters)
+{
+    struct option *options = ingot_allocate(letters->scope, (known->count + 1) * sizeof *options);
+    ingot_append(letters, "-:");
+    for (size_t i = 0; i < known->count; i++) {
+        const flag *each = known->items[i];
+        const bool takes_value = each->type != INGOT_FLAG_SWITCH;
+        options[i] = (struct option){each->name, takes_value, NULL, code_of(known, i)};
+        if (each->letter != 0) {
+            ingot_append_format(letters, "%c%s", each->letter, takes_value ? ":" : "");
+        }
+    }
+    return options;
+}
+
+/* Takes what getopt_long found in `word`. */
+static ingot_status take_code(reader *self, int code, const char *word, int count, char **words)
+{
+    const flag *which = flag_of(&self->known, code);
+    if (code == OPERAND) {
+        return take_word(self, optarg);
+    }
+    if (code == ':') {
+        return ingot_fail(self->call->scope, "usage", "%s needs a value", word);
+    }
+    return which != NULL ? take_flag(self, which, optarg) : refuse_flag(self, word, count, words);
 }
 
 static ingot_status read_words(reader *self, int count, char **words)
 {
-    ingot_scope *scope = self->call->scope;
-    struct option *options = ingot_allocate(scope, (INGOT_COUNT(flags) + 1) * sizeof *options);
-    ingot_buffer letters = ingot_new_buffer(scope);
-    ingot_append(&letters, "-:");
-    for (size_t i = 0; i < INGOT_COUNT(flags); i++) {
-        const bool takes_value = flags[i].kind != FLAG_SWITCH;
-        options[i] = (struct option){flags[i].name, takes_value, NULL, code_of(i)};
-        if (flags[i].letter != 0) {
-            ingot_append_format(&letters, "%c%s", flags[i].letter, takes_value ? ":" : "");
-        }
-    }
-
-    while (optind < count) {
+    ingot_buffer letters = ingot_new_buffer(self->call->scope);
+    const struct option *options = getopt_table(&self->known, &letters);
+    bool has_flags = true; /* until the word "--" */
+    for (optind = 1; optind < count;) {
         const char *word = words[optind];
-        if (only_looks_like_flag(word)) {
-            INGOT_TRY(take_word(self, words[optind++]));
-            continue;
-        }
-        const int code = getopt_long(count, words, letters.text, options, NULL);
-        const flag *which = flag_of(code);
-        if (code == -1) {
-            break;
-        }
-        if (code == OPERAND) {
-            INGOT_TRY(take_word(self, optarg));
-        } else if (code == ':') {
-            return ingot_fail(scope, "usage", "%s needs a value", word);
-        } else if (which == NULL || is_abbreviated(word, which)) {
-            for (int i = optind; self->chosen == NULL && i < count; i++) {
-                self->chosen = command_find(words[i]);
-            }
-            return refuse_flag(scope, self->chosen, word);
+        ingot_status status = INGOT_OK;
+        if (!has_flags || only_looks_like_flag(word)) {
+            status = take_word(self, words[optind++]);
+        } else if (strcmp(word, "--") == 0) {
+            has_flags = false;
+            optind++;
+        } else if (is_unknown_long_flag(self, word)) {
+            self->met_unknown = true;
+            optind++;
+            status = self->skips_unknown ? INGOT_OK : refuse_flag(self, word, count, words);
         } else {
-            INGOT_TRY(take_flag(self, which, optarg));
+            const int code = getopt_long(count, words, letters.text, options, NULL);
+            status = take_code(self, code, word, count, words);
         }
-    }
-    while (optind < count) {
-        INGOT_TRY(take_word(self, words[optind++]));
+        /* What looks like a mistake after an unknown flag may be that flag's value. */
+        if (status != INGOT_OK && !(self->skips_unknown && self->met_unknown)) {
+            return status;
+        }
     }
     return INGOT_OK;
+}
+
+/* Reads the whole line afresh, with the flags that are known by now. */
+static ingot_status read_line(reader *self, bool skips_unknown, int count, char **words)
+{
+    invocation *call = self->call;
+    *self = (reader){.call = call, .known = self->known, .skips_unknown = skips_unknown};
+    *call = (invocation){.scope = call->scope,
+                         .arguments = ingot_new_value(call->scope, INGOT_MAPPING)};
+    call->scope->error = NULL;
+    return read_words(self, count, words);
+}
+
+/* Learns the flags of the installed plugins, and of the project's too if asked. Returns what went
+ * wrong, or NULL. The flags of the plugins that did load are known either way. */
+static const ingot_error *learn_plugin_flags(reader *self, bool of_project)
+{
+    ingot_scope *scope = self->call->scope;
+    registry *plugins = registry_new(scope);
+    diagnostics found = {0};
+    const ingot_names folders =
+        of_project ? workspace_find_plugin_folders(self->call, &found) : (ingot_names){0};
+    diagnostics_collect(&found, scope, registry_discover(plugins, &folders));
+    self->known = flag_table_new(scope);
+    diagnostics_collect(&found, scope, flag_table_add_plugins(scope, &self->known, plugins));
+    return found.errors.count > 0 ? found.errors.items[0] : NULL;
+}
+
+static ingot_status read_with_plugins(reader *self, int count, char **words)
+{
+    INGOT_TRY(read_line(self, true, count, words));
+    const bool asks_help = command_has(self->call, "help");
+    if (!self->met_unknown && !asks_help) {
+        return INGOT_OK;
+    }
+    const ingot_error *obstacle = learn_plugin_flags(self, false);
+    INGOT_TRY(read_line(self, true, count, words));
+    if (!self->met_unknown) {
+        return INGOT_OK;
+    }
+    if (!asks_help && self->chosen != NULL && self->chosen->plugin_flags != 0) {
+        obstacle = learn_plugin_flags(self, true);
+    }
+    const ingot_status status = read_line(self, false, count, words);
+    if (self->met_unknown && obstacle != NULL) {
+        ingot_detail(self->call->scope, "the flags of some plugins could not be read: %s",
+                     obstacle->message);
+    }
+    return status;
 }
 
 static ingot_status check_against_command(const reader *self)
 {
     ingot_scope *scope = self->call->scope;
     const command *chosen = self->chosen;
-    const ingot_names taken = flags_of(scope, chosen);
+    const ingot_names taken = flags_taken(self);
     const bool selects = ingot_contains(&taken, "select");
     for (size_t i = 0; i < self->given.count; i++) {
         const char *name = self->given.items[i];
@@ -278,18 +318,18 @@ static ingot_status check_against_command(const reader *self)
     return INGOT_OK;
 }
 
-ingot_status flags_read(invocation *call, int count, char **words, const command **chosen)
+ingot_status flags_read(invocation *call, int count, char **words, flag_table *known)
 {
-    reader self = {.call = call};
-    const ingot_status status = read_words(&self, count, words);
-    /* A usage error is a document too, wherever --json stands. */
+    reader self = {.call = call, .known = flag_table_new(call->scope)};
+    const ingot_status status = read_with_plugins(&self, count, words);
+    /* A usage error is printed as JSON even if --json comes after the mistake. */
     for (int i = optind; status != INGOT_OK && i < count; i++) {
         if (strcmp(words[i], "--json") == 0) {
             ingot_put(call->scope, call->arguments, "json", ingot_new_boolean(call->scope, true));
         }
     }
     call->command = self.chosen;
+    *known = self.known;
     INGOT_TRY(status);
-    *chosen = self.chosen;
     return self.chosen == NULL ? INGOT_OK : check_against_command(&self);
 }

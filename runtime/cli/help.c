@@ -2,26 +2,28 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
 
-static void append_flags(ingot_buffer *text, const char *title, const char *listed)
+const char *help_line(ingot_scope *scope, const flag *which)
 {
-    ingot_scope *scope = text->scope;
-    const ingot_names names = text_split(scope, listed, ' ');
+    const char *letter = which->letter != 0 ? ingot_format(scope, "-%c,", which->letter) : "   ";
+    const char *form = ingot_format(scope, "%s --%s %s", letter, which->name,
+                                    which->value != NULL ? which->value : "");
+    return ingot_format(scope, "  %-35s %s", form, which->help);
+}
+
+static void append_flags(ingot_buffer *text, const char *title, const flag_table *known,
+                         ingot_names names)
+{
     if (names.count > 0) {
         ingot_append_format(text, "\n\n%s:", title);
     }
     for (size_t i = 0; i < names.count; i++) {
-        const flag *which = flag_find(names.items[i]);
-        const char *letter =
-            which->letter != 0 ? ingot_format(scope, "-%c,", which->letter) : "   ";
-        const char *form = ingot_format(scope, "%s --%s %s", letter, which->name,
-                                        which->value != NULL ? which->value : "");
-        ingot_append_format(text, "\n  %-35s %s", form, which->help);
+        ingot_append_format(text, "\n%s",
+                            help_line(text->scope, flag_table_find(known, names.items[i])));
     }
 }
 
-const char *help_text(ingot_scope *scope, const command *chosen)
+const char *help_text(ingot_scope *scope, const flag_table *known, const command *chosen)
 {
     ingot_buffer text = ingot_new_buffer(scope);
     if (chosen != NULL) {
@@ -31,7 +33,7 @@ const char *help_text(ingot_scope *scope, const command *chosen)
         if (chosen->details != NULL) {
             ingot_append_format(&text, "\n\n%s", chosen->details);
         }
-        append_flags(&text, "Flags", chosen->flags);
+        append_flags(&text, "Flags", known, flag_table_names(scope, known, chosen));
     } else {
         ingot_append(&text, "Usage: ingot COMMAND [flags]\n\n"
                             "Builds a folder of SQL models. A model is published whole, after its "
@@ -42,6 +44,6 @@ const char *help_text(ingot_scope *scope, const command *chosen)
                                 command_find(names.items[i])->summary);
         }
     }
-    append_flags(&text, "Flags of every command", COMMON_FLAGS);
+    append_flags(&text, "Flags of every command", known, text_split(scope, COMMON_FLAGS, ' '));
     return text.text;
 }

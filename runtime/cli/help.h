@@ -1,7 +1,10 @@
 /* Help, written from the commands' and the flags' own declarations. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/flag_table.h"
 
 /* For one command, or with NULL for the program. */
-const char *help_text(ingot_scope *scope, const command *chosen);
+const char *help_text(ingot_scope *scope, const flag_table *known, const command *chosen);
+
+/* The line that describes one flag. */
+const char *help_line(ingot_scope *scope, const flag *which);

@@ -19,8 +19,9 @@ static int show(const invocation *call, const char *key, const char *text)
 
 static int dispatch(invocation *call, int count, char **words)
 {
-    const command *chosen = NULL;
-    const ingot_status status = flags_read(call, count, words, &chosen);
+    flag_table known = {0};
+    const ingot_status status = flags_read(call, count, words, &known);
+    const command *chosen = call->command;
     call->console = console_open(call->scope, call->arguments);
     if (status != INGOT_OK) {
         return command_refuse(call);
@@ -29,7 +30,7 @@ static int dispatch(invocation *call, int count, char **words)
         return show(call, "program", "ingot " INGOT_VERSION);
     }
     if (command_has(call, "help")) {
-        return show(call, "help", help_text(call->scope, chosen));
+        return show(call, "help", help_text(call->scope, &known, chosen));
     }
     if (chosen == NULL) {
         ingot_fail(call->scope, "usage", "no command was given");
@@ -58,7 +59,7 @@ int main(int count, char **words)
     }
     signals_install();
     ingot_scope *scope = toolkit_open_root();
-    invocation call = {.scope = scope, .arguments = ingot_new_value(scope, INGOT_MAPPING)};
+    invocation call = {.scope = scope};
     int status = dispatch(&call, count, words);
     if (status == EXIT_DONE && console_lost_output(call.console)) {
         status = EXIT_MODEL_FAILED;

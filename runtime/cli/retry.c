@@ -1,20 +1,23 @@
 #include "cli/retry.h"
 
+#include "base/text.h"
 #include "cli/last_build.h"
 #include "formats/tree.h"
 #include "tasks/hooks_due.h"
 
-/* Not the flags that confirm a loss. */
-static const char *const remembered[] = {"target",          "vars",          "full_refresh",
-                                         "start_cursor_ts", "end_cursor_ts", "start_cursor_int",
-                                         "end_cursor_int",  "dialect",       "include_tests"};
+/* A retry repeats these, and the flags of plugins that have INGOT_CHOOSES_ROWS. A flag that
+ * confirms a loss is never repeated. */
+#define REMEMBERED                                                                                 \
+    "target vars full_refresh start_cursor_ts end_cursor_ts start_cursor_int end_cursor_int "      \
+    "dialect include_tests"
 
 typedef struct undone {
     ingot_scope *scope;
     ingot_map *names;
 } undone;
 
-/* Such a value is not masked, since it may be harmless, but nor is it worth the risk of storing. */
+/* Whether a key at any depth is named like a credential. Its value may be harmless, so it is not
+ * masked in output, but it is not stored either. */
 static bool names_credential(const ingot_value *value)
 {
     static const char *const words[] = {"secret",  "token",  "credential", "salt",
@@ -30,8 +33,12 @@ static bool names_credential(const ingot_value *value)
 }
 
 /* --vars is JSON, whose escapes may hide a secret from a search of the text. */
-static bool holds_secret(ingot_scope *scope, const ingot_value *flag)
+static bool holds_secret(ingot_scope *scope, const ingot_names *row_flags, const ingot_value *flag)
 {
+    if (!ingot_equal(flag->key, "vars")) {
+        return ingot_contains(row_flags, flag->key) && flag->type == INGOT_TEXT &&
+               (names_credential(flag) || ingot_redact(scope, flag->text) != flag->text);
+    }
     ingot_value *vars = NULL;
     const bool is_json = ingot_from_json(scope, flag->text, &vars) == INGOT_OK;
     const char *plain = is_json ? ingot_to_json(scope, vars) : flag->text;
@@ -46,12 +53,16 @@ void retry_remember(const invocation *call, ingot_value *document)
     ingot_scope *scope = call->scope;
     ingot_value *flags = ingot_new_value(scope, INGOT_MAPPING);
     ingot_value *withheld = ingot_new_value(scope, INGOT_MAPPING);
-    for (size_t i = 0; i < INGOT_COUNT(remembered); i++) {
-        const ingot_value *given = ingot_get(call->arguments, remembered[i]);
-        if (given != NULL && ingot_equal(given->key, "vars") && holds_secret(scope, given)) {
-            ingot_put(scope, withheld, remembered[i], ingot_new_boolean(scope, true));
+    ingot_names keys = text_split(scope, REMEMBERED, ' ');
+    for (size_t i = 0; i < call->row_flags.count; i++) {
+        INGOT_PUSH(scope, keys, call->row_flags.items[i]);
+    }
+    for (size_t i = 0; i < keys.count; i++) {
+        const ingot_value *given = ingot_get(call->arguments, keys.items[i]);
+        if (given != NULL && holds_secret(scope, &call->row_flags, given)) {
+            ingot_put(scope, withheld, keys.items[i], ingot_new_boolean(scope, true));
         } else {
-            ingot_put(scope, flags, remembered[i], given);
+            ingot_put(scope, flags, keys.items[i], given);
         }
     }
     ingot_put(scope, document, "flags", flags->items.count > 0 ? flags : NULL);
@@ -79,9 +90,15 @@ static void merge_vars(invocation *call, const char *earlier)
 void retry_repeat_flags(invocation *call, const ingot_value *results)
 {
     const ingot_value *flags = ingot_get(results, "flags");
-    for (size_t i = 0; i < INGOT_COUNT(remembered); i++) {
-        if (ingot_get(call->arguments, remembered[i]) == NULL) {
-            ingot_put(call->scope, call->arguments, remembered[i], ingot_get(flags, remembered[i]));
+    const ingot_names own = text_split(call->scope, REMEMBERED, ' ');
+    for (size_t i = 0; flags != NULL && i < flags->items.count; i++) {
+        const ingot_value *earlier = flags->items.items[i];
+        if (earlier->key == NULL || ingot_get(call->arguments, earlier->key) != NULL) {
+            continue;
+        }
+        ingot_put(call->scope, call->arguments, earlier->key, earlier);
+        if (!ingot_contains(&own, earlier->key)) {
+            INGOT_PUSH(call->scope, call->row_flags, earlier->key);
         }
     }
     merge_vars(call, ingot_get_text(flags, "vars", NULL));
@@ -90,10 +107,11 @@ void retry_repeat_flags(invocation *call, const ingot_value *results)
 static ingot_status require_withheld_flags(const invocation *call, const ingot_value *results)
 {
     ingot_scope *scope = call->scope;
-    for (size_t i = 0; i < INGOT_COUNT(remembered); i++) {
-        if (ingot_get(ingot_get(results, "withheld_flags"), remembered[i]) != NULL &&
-            ingot_get(call->arguments, remembered[i]) == NULL) {
-            const char *name = tree_replace_text(scope, remembered[i], "_", "-");
+    const ingot_value *withheld = ingot_get(results, "withheld_flags");
+    for (size_t i = 0; withheld != NULL && i < withheld->items.count; i++) {
+        const char *key = withheld->items.items[i]->key;
+        if (key != NULL && ingot_get(call->arguments, key) == NULL) {
+            const char *name = tree_replace_text(scope, key, "_", "-");
             ingot_fail(scope, "usage",
                        "the last build's --%s was not stored, because it holds a secret", name);
             return ingot_hint(scope, "give the same --%s again, beside --retry", name);
@@ -179,11 +197,12 @@ static ingot_status find_undone(invocation *call, workspace *here, const char *r
 /* Vars and the dialect count in a model's version, so they need no comparing here. */
 static bool asks_for_other_rows(const invocation *call, const ingot_value *results)
 {
-    for (size_t i = 0; i < INGOT_COUNT(remembered); i++) {
-        const ingot_value *given = ingot_get(call->arguments, remembered[i]);
-        const char *earlier = ingot_get_text(ingot_get(results, "flags"), remembered[i], NULL);
-        const bool is_bound = strstr(remembered[i], "_cursor_") != NULL;
-        if (given != NULL && is_bound && !ingot_equal(given->text, earlier)) {
+    for (size_t i = 0; i < call->arguments->items.count; i++) {
+        const ingot_value *given = call->arguments->items.items[i];
+        const char *earlier = ingot_get_text(ingot_get(results, "flags"), given->key, NULL);
+        const bool chooses_rows =
+            strstr(given->key, "_cursor_") != NULL || ingot_contains(&call->row_flags, given->key);
+        if (chooses_rows && !ingot_equal(given->text, earlier)) {
             return true;
         }
     }
@@ -215,7 +234,7 @@ bool retry_apply(invocation *call, workspace *here)
     }
     undone *names = INGOT_NEW(scope, undone);
     *names = (undone){scope, ingot_new_map(scope)};
-    if (workspace_find_root(call, &root) != INGOT_OK) {
+    if (command_find_root(call, &root) != INGOT_OK) {
         return false;
     }
     if (find_undone(call, here, root, &last, names) != INGOT_OK) {

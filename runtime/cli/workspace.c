@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/signals.h"
+#include "cli/flag_table.h"
 #include "cli/retry.h"
 #include "formats/formats.h"
 #include "report/progress.h"
@@ -26,10 +27,34 @@ static const char *new_run_id(ingot_scope *scope)
     return id.text;
 }
 
-ingot_status workspace_find_root(const invocation *call, const char **directory)
+static project_request request_of(const invocation *call)
 {
-    return formats_find_root(call->scope, ingot_get_text(call->arguments, "project_dir", NULL),
-                             directory);
+    return (project_request){
+        .target = ingot_get_text(call->arguments, "target", NULL),
+        .vars = ingot_get_text(call->arguments, "vars", NULL),
+        .run_id = new_run_id(call->scope),
+        .arguments = call->arguments,
+    };
+}
+
+static ingot_names plugin_folders(ingot_scope *scope, const project *loaded, const char *root)
+{
+    ingot_names folders =
+        ingot_get_names(scope, ingot_get(loaded->document, "settings"), "plugin_paths");
+    for (size_t i = 0; i < folders.count; i++) {
+        folders.items[i] = path_join(scope, root, folders.items[i]);
+    }
+    return folders;
+}
+
+ingot_names workspace_find_plugin_folders(const invocation *call, diagnostics *found)
+{
+    project_request request = request_of(call);
+    const project *loaded = command_find_root(call, &request.directory) == INGOT_OK
+                                ? formats_read_settings(call->scope, &request, found)
+                                : NULL;
+    return loaded != NULL ? plugin_folders(call->scope, loaded, request.directory)
+                          : (ingot_names){0};
 }
 
 bool workspace_read_settings(invocation *call, workspace *self)
@@ -38,13 +63,8 @@ bool workspace_read_settings(invocation *call, workspace *self)
     if (self->project != NULL) {
         return true;
     }
-    self->request = (project_request){
-        .target = ingot_get_text(call->arguments, "target", NULL),
-        .vars = ingot_get_text(call->arguments, "vars", NULL),
-        .run_id = new_run_id(scope),
-        .arguments = call->arguments,
-    };
-    if (workspace_find_root(call, &self->request.directory) != INGOT_OK) {
+    self->request = request_of(call);
+    if (command_find_root(call, &self->request.directory) != INGOT_OK) {
         return false;
     }
     console_set_root(call->console, self->request.directory);
@@ -64,11 +84,11 @@ static ingot_status load_project_plugins(ingot_scope *scope, workspace *self)
     if (loaded->may_need_python) {
         python_preload(self->compilation.interpreter);
     }
-    ingot_names folders = ingot_get_names(scope, settings, "plugin_paths");
-    for (size_t i = 0; i < folders.count; i++) {
-        folders.items[i] = path_join(scope, root, folders.items[i]);
-    }
+    const ingot_names folders = plugin_folders(scope, loaded, root);
     INGOT_TRY(registry_discover(self->compilation.plugins, &folders));
+    /* A clash of flags is a fault of the plugin, whether or not this command line has them. */
+    flag_table flags = flag_table_new(scope);
+    INGOT_TRY(flag_table_add_plugins(scope, &flags, self->compilation.plugins));
 
     for (size_t i = 0; i < loaded->materialization_files.count; i++) {
         const char *file = loaded->materialization_files.items[i];

@@ -19,7 +19,9 @@ typedef struct workspace {
     ingot_value *document; /* the results of workspace_run, if anything ran */
 } workspace;
 
-ingot_status workspace_find_root(const invocation *call, const char **directory);
+/* Reads the project's settings only to learn where its plugins are. Outside a project, or if the
+ * settings have mistakes, there are no folders. */
+ingot_names workspace_find_plugin_folders(const invocation *call, diagnostics *found);
 
 bool workspace_read_settings(invocation *call, workspace *self);
 /* Works outside a project too, and leaves `project` NULL there. */

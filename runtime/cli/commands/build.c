@@ -6,7 +6,7 @@
 static void note_refusal(invocation *call, const ingot_value *document)
 {
     const char *root = NULL;
-    if (workspace_find_root(call, &root) == INGOT_OK) {
+    if (command_find_root(call, &root) == INGOT_OK) {
         last_build_refuse(call->scope, root, document);
     }
 }
@@ -17,7 +17,7 @@ static int run_build(invocation *call)
     workspace here = {0};
     const char *root = NULL;
     run_result result;
-    if (workspace_find_root(call, &root) != INGOT_OK || !retry_apply(call, &here)) {
+    if (command_find_root(call, &root) != INGOT_OK || !retry_apply(call, &here)) {
         return command_refuse(call);
     }
     last_build_begin(scope, root);
@@ -41,6 +41,7 @@ const command build_command = {
     .details = "A model is published after its audits pass, or not at all. One that fails skips "
                "its descendants\nand nothing else. The results are left in " RESULTS_FILE ".",
     .flags = BUILD_FLAGS,
+    .plugin_flags = INGOT_FOR_BUILD,
     .run = run_build,
     .refused = note_refusal,
 };

@@ -16,5 +16,6 @@ const command plan_command = {
     .summary = "Show what a build would do to each model, and why.",
     .details = "Takes the flags of build, and changes nothing.",
     .flags = BUILD_FLAGS,
+    .plugin_flags = INGOT_FOR_BUILD,
     .run = run_plan,
 };

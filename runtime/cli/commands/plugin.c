@@ -49,7 +49,7 @@ static int test_plugin(invocation *call, workspace *here, const char *name)
 static int new_plugin(invocation *call, const char *name)
 {
     const char *root = NULL;
-    const bool written = workspace_find_root(call, &root) == INGOT_OK &&
+    const bool written = command_find_root(call, &root) == INGOT_OK &&
                          scaffold_plugin(call, root, name,
                                          ingot_get_text(call->arguments, "lang", NULL)) == INGOT_OK;
     return written ? EXIT_DONE : command_refuse(call);

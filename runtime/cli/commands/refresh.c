@@ -1,6 +1,7 @@
 /*
- * A refresh is a build of the selected materialized views. With --due, a plan first asks each how
- * long it has to go, so that one that is not due runs no hooks and no audits.
+ * A refresh is a build of the selected models that have the trait INGOT_REFRESHABLE, which are
+ * called views here. With --due, a plan first asks each view when it is next due, so that one that
+ * is not due runs no hooks and no audits.
  *
  * It leaves no results file, since one on a schedule would wipe out what `build --retry` needs.
  */
@@ -20,7 +21,7 @@ typedef struct agenda {
 
 static bool is_view(const node *candidate)
 {
-    return ingot_equal(candidate->materialized, "materialized_view");
+    return (candidate->traits & INGOT_REFRESHABLE) != 0;
 }
 
 /* These two count the selected views in their argument. */
@@ -33,7 +34,7 @@ static bool keep_view(void *views, const node *candidate)
 
 static bool keep_scheduled(void *views, const node *candidate)
 {
-    return keep_view(views, candidate) && ingot_get(candidate->header, "refresh_schedule") != NULL;
+    return keep_view(views, candidate) && (candidate->traits & INGOT_SCHEDULED) != 0;
 }
 
 /* A selection without a view is a mistake, as one that matches nothing is. */
@@ -160,7 +161,8 @@ const command refresh_command = {
                "pass over a view\nthat has none. --verify compares each view with its query, as "
                "part of the refresh.",
     .flags =
-        SELECTION_FLAGS " due watch verify full-refresh concurrency fail-fast no-audits"
+        SELECTION_FLAGS " due watch full-refresh concurrency fail-fast no-audits"
                         " drop-dependents adopt allow-snapshot-full-refresh allow-published-ddl",
+    .plugin_flags = INGOT_FOR_REFRESH,
     .run = run_refresh,
 };

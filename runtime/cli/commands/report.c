@@ -21,7 +21,7 @@ static int run_report(invocation *call)
     ingot_scope *scope = call->scope;
     workspace here = {0};
     const char *root = NULL;
-    if (workspace_find_root(call, &root) != INGOT_OK) {
+    if (command_find_root(call, &root) != INGOT_OK) {
         return command_refuse(call);
     }
     ingot_value *results = read_last_build(call, root);

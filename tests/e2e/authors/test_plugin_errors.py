@@ -28,6 +28,7 @@ def test_a_file_that_is_no_shared_object(bare_project):
             ["hollow lacks: default_schema, name_limit, open,", "import_rows, capture"],
         ),
         ("faulty_option", ['sloppy has an option "colour"']),
+        ("faulty_flag", ["--adopt, which is taken"]),
         ("faulty_twin", ['"table"', "plugins/table.so"]),
     ],
 )
