@@ -12,6 +12,23 @@ static ingot_value *texts_of(ingot_scope *scope, const ingot_value *mapping)
     return texts;
 }
 
+/* From PostgreSQL's name for each type that Python writes to the engine's. */
+static const ingot_value *type_names(ingot_scope *scope)
+{
+    static const char *const formats[] = {"%{text}",     "%{varchar}",      "%{double_precision}",
+                                          "%{time}",     "%{timestamp}",    "%{timestamp_tz}",
+                                          "%{interval}", "%{bytes}",        "%{uuid}",
+                                          "%{json}",     "%{list}(%{text})"};
+    ingot_value *types = ingot_new_value(scope, INGOT_MAPPING);
+    for (size_t i = 0; i < INGOT_COUNT(formats); i++) {
+        const ingot_dialect *own = ingot_use_dialect(scope, NULL);
+        const char *in_postgres = ingot_sql(scope, formats[i]);
+        ingot_use_dialect(scope, own);
+        ingot_put_text(scope, types, in_postgres, ingot_sql(scope, formats[i]));
+    }
+    return types;
+}
+
 static ingot_status tell_facts(request *call)
 {
     const ingot_ctx *ctx = call->ctx;
@@ -38,6 +55,7 @@ static ingot_status tell_facts(request *call)
         {"run_id", ingot_new_text(scope, ctx->settings->run_id)},
         {"target", ingot_new_text(scope, ctx->settings->target)},
         {"dialect", ingot_new_text(scope, ctx->adapter->engine->dialect)},
+        {"types", type_names(scope)},
     };
     ingot_value *answer = ingot_new_value(scope, INGOT_MAPPING);
     for (size_t i = 0; i < INGOT_COUNT(facts); i++) {

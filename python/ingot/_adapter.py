@@ -294,7 +294,9 @@ class Adapter:
 
     @_takes_handles
     def render_framework_type(self, type_name: FrameworkType) -> str:
-        return _FRAMEWORK_TYPES[FrameworkType(getattr(type_name, "value", type_name).lower())]
+        return self._host.type_name(
+            _FRAMEWORK_TYPES[FrameworkType(getattr(type_name, "value", type_name).lower())]
+        )
 
     @_takes_handles
     def sql_analysis_dialect(self) -> str:

@@ -21,6 +21,10 @@ class Host:
             raise _errors.Cancelled
         raise _errors.IngotError(**answer)
 
+    def type_name(self, name: str) -> str:
+        """The engine's name for a type that is given by PostgreSQL's. Any other stays."""
+        return str(self.facts["types"].get(name, name))
+
     def quote_name(self, name: str) -> str:
         return _native.quote_name(self.handle, name)
 

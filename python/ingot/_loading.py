@@ -199,7 +199,8 @@ class _Load:
         if self._strategy == "append":
             return None, is_stray if self._ahead is None else f"{is_stray} OR {self._ahead}"
         first = f"SELECT {column} FROM {staged} WHERE NOT ({is_stray}) ORDER BY 1 LIMIT 1"
-        least = ctx.execute_sql(f"SELECT CAST(({first}) AS VARCHAR)").fetchall()[0][0]
+        text = ctx._host.type_name("VARCHAR")
+        least = ctx.execute_sql(f"SELECT CAST(({first}) AS {text})").fetchall()[0][0]
         start, end = map(ctx.adapter.render_literal, (least, found.get("mark")))
         return f"{column} BETWEEN {start} AND {end}", is_stray
 
@@ -209,9 +210,10 @@ class _Load:
         """
         name = self._ctx._host.quote_name(column.name)
         present = self._present.get(column.name) or ""
+        texts = [self._ctx._host.type_name(text).upper() for text in ("TEXT", "VARCHAR")]
         if present.upper() == "BIGINT" and is_double(column.type):
             telling = f"{name} NOT BETWEEN {-_EXACT_LIMIT} AND {_EXACT_LIMIT}"
-        elif present.upper() in ("TEXT", "VARCHAR") and column.type != present:
+        elif present.upper() in texts and column.type != present:
             telling = f"{name} IS NOT NULL"
         else:
             return False

@@ -86,13 +86,14 @@ class Spool:
             self._flush()
 
     def _flush(self) -> None:
+        text = self._ctx._host.type_name("TEXT")
         fresh = list(map(_stored_as, range(self._stored_count, len(self._columns))))
         if self._table is None:
-            empty = ", ".join(f"CAST(NULL AS TEXT) AS {name}" for name in fresh)
+            empty = ", ".join(f"CAST(NULL AS {text}) AS {name}" for name in fresh)
             self._table = self._ctx.adapter._stage(f"SELECT {empty} WHERE FALSE")
         else:
             for name in fresh:
-                self._ctx.execute_sql(f"ALTER TABLE {self._table} ADD COLUMN {name} TEXT")
+                self._ctx.execute_sql(f"ALTER TABLE {self._table} ADD COLUMN {name} {text}")
         self._stored_count = width = len(self._columns)
         if self._batch:
             rows = (cells + [None] * (width - len(cells)) for cells in self._batch)
@@ -114,15 +115,15 @@ class Spool:
         self._flush()
         host, items = self._ctx._host, []
         for position, column in enumerate(self._columns):
-            type_name = column.type_name(present.get(column.name))
+            type_name = host.type_name(column.type_name(present.get(column.name)))
             value = _stored_as(position)
             if column.has_nan:
                 instead = "'NaN'" if self._resolve(type_name)[1] == FLOAT else "NULL"
                 nan = host.quote_text(self._nan)
                 value = f"CASE WHEN {value} = {nan} THEN {instead} ELSE {value} END"
             if column.declared is not None and self._resolve(type_name)[1] == TEXT:
-                type_name = "TEXT[]" if type_name.endswith("]") else "TEXT"
+                type_name = host.type_name("TEXT[]" if type_name.endswith("]") else "TEXT")
             elif column.declared is not None and self._is_checked_by_staging(type_name):
-                type_name = "TEXT"
+                type_name = host.type_name("TEXT")
             items.append(f"CAST({value} AS {type_name}) AS {host.quote_name(column.name)}")
         return "SELECT " + ",\n       ".join(items) + f"\nFROM {self._table}"

@@ -141,7 +141,8 @@ class Encoder:
         self._host = host
 
     def _ask(self, expression: str) -> str:
-        _, rows, _ = self._host.request("execute", sql=f"SELECT CAST({expression} AS VARCHAR)")
+        text = self._host.type_name("VARCHAR")
+        _, rows, _ = self._host.request("execute", sql=f"SELECT CAST({expression} AS {text})")
         return str(rows[0][0])
 
     @cached_property
@@ -203,4 +204,4 @@ class Encoder:
         if name == "BIGINT" or (name in ("DECIMAL", "DOUBLE PRECISION") and math.isfinite(value)):
             # In brackets, a negative number cannot turn the minus before it into a comment.
             return f"({text})" if text.startswith("-") else text
-        return f"CAST({self._host.quote_text(text)} AS {name})"
+        return f"CAST({self._host.quote_text(text)} AS {self._host.type_name(name)})"

@@ -1,5 +1,7 @@
 #include "conform/harness.h"
 
+#include "connection/own_dialect.h"
+
 #include <stdlib.h>
 
 #include "base/signals.h"
@@ -74,6 +76,7 @@ static ingot_status prepare_inputs(harness *self, const compiled_project *inputs
     const ingot_error *failure = NULL;
     INGOT_TRY(
         connection_set_get(pool_set(self->pool, OWN_SET), inputs->endpoint, &self->connection));
+    connection_use_dialect(self->connection);
     INGOT_TRY(run_once(self, inputs, (build_options){0}, &failure));
     if (failure != NULL) {
         ingot_copy_error(self->scope, failure);
@@ -176,7 +179,7 @@ ingot_status harness_feed(harness *self, input_rows which)
     INGOT_TRY(ingot_connection_begin(self->connection, INGOT_TRANSIENT));
     ingot_queue(self->connection, ingot_sql(scope, "DELETE FROM %s", live));
     ingot_queue(self->connection,
-                ingot_sql(scope, "INSERT INTO %s SELECT * FROM %s LIMIT %D OFFSET %D", live, all,
+                ingot_sql(scope, "INSERT INTO %s SELECT * FROM %s %{page}(%D, %D)", live, all,
                           which == ROWS_NONE ? 0 : self->input_count - third,
                           which == ROWS_SECOND ? third : 0));
     if (which == ROWS_WITH_NULL_KEY) {

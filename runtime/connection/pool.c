@@ -198,6 +198,7 @@ static ingot_status open_database(pool *self, ingot_scope *caller, const endpoin
     database *entry = &self->databases[to->index];
     if (entry->scope == NULL) {
         ingot_scope *scope = ingot_open_scope(caller);
+        ingot_use_dialect(scope, to->adapter->sql_dialect);
         status = to->adapter->open(scope, self->settings, to->options, &entry->handle);
         if (status == INGOT_OK) {
             entry->scope = scope;
@@ -222,7 +223,7 @@ static ingot_status connect_link(connection_set *self, const endpoint *to, engin
     link->shields++;
     pthread_mutex_unlock(&link->lock);
 
-    const ingot_status status = to->adapter->connect(&link->public);
+    const ingot_status status = link->public.engine->connect(&link->public);
     if (status != INGOT_OK) {
         pthread_mutex_lock(&link->lock);
         link->connected = link->connected && link->public.session != NULL;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/signals.h"
+#include "connection/own_dialect.h"
 #include "execute/versions/ancestry.h"
 #include "run/workers.h"
 #include "state/records.h"
@@ -164,8 +165,10 @@ static void sweep(const runner *self, connection_set *connections)
         if (self->uses[i] == WRITTEN &&
             connection_set_get(connections, compiled->endpoints.items[i], &connection) ==
                 INGOT_OK) {
+            const ingot_dialect *own = connection_use_dialect(connection);
             /* Whatever it cannot clear stays recorded for the next run. */
             working_sweep(connection);
+            ingot_use_dialect(connection->scope, own);
         }
     }
     self->scope->error = NULL;

@@ -16,6 +16,15 @@ static void log_for_connection(void *argument, int32_t level, const char *messag
     ctx->services->log(ctx, level, message);
 }
 
+static const char *fingerprint_of(ingot_scope *scope, const node *model)
+{
+    const endpoint *engine = model->engine != NULL ? model->engine : model->endpoint;
+    const ingot_dialect *own = ingot_use_dialect(scope, engine->adapter->sql_dialect);
+    const char *fingerprint = lexer_fingerprint(scope, model->query ? model->query->text : "");
+    ingot_use_dialect(scope, own);
+    return fingerprint;
+}
+
 static void fill_ctx(job *self)
 {
     const node *model = self->node;
@@ -39,7 +48,7 @@ static void fill_ctx(job *self)
         .unique_key = model->unique_key,
         .expectations = model->expectations,
         .destination = place_of(self->run, model),
-        .fingerprint = lexer_fingerprint(self->lasting, model->query ? model->query->text : ""),
+        .fingerprint = fingerprint_of(self->lasting, model),
         .full_refresh = self->run->options.full_refresh,
         .immediate = model->immediate,
         .audited = model->audits.count > 0 && !self->run->options.no_audits,
@@ -55,6 +64,7 @@ static void fill_ctx(job *self)
 job *job_open(shared_run *run, connection_set *connections, ingot_scope *results, outcome *result)
 {
     ingot_scope *lasting = ingot_open_scope(results);
+    ingot_use_dialect(lasting, result->node->endpoint->adapter->sql_dialect);
     job *self = INGOT_NEW(lasting, job);
     *self = (job){.node = result->node,
                   .run = run,

@@ -1,6 +1,8 @@
 #include "state/prune.h"
 #include "cli/workspace.h"
 
+#include "connection/own_dialect.h"
+
 typedef struct pruner {
     invocation *call;
     connection_set *connections;
@@ -21,6 +23,7 @@ static ingot_status find_orphans(pruner *self, const compiled_project *compiled)
         ingot_connection *connection = NULL;
         if (used[i]) {
             INGOT_TRY(connection_set_get(self->connections, where, &connection));
+            connection_use_dialect(connection);
             const run_options options = run_options_read(self->call->arguments);
             INGOT_TRY(prune_find(connection, compiled, where, &options, &self->orphans));
         }
@@ -31,6 +34,7 @@ static ingot_status find_orphans(pruner *self, const compiled_project *compiled)
 static const ingot_error *drop(const pruner *self, const orphan *doomed)
 {
     ingot_connection *connection = NULL;
+    ingot_use_dialect(self->call->scope, doomed->endpoint->adapter->sql_dialect);
     const bool dropped =
         connection_set_get(self->connections, doomed->endpoint, &connection) == INGOT_OK &&
         prune_drop(connection, doomed) == INGOT_OK;

@@ -5,6 +5,8 @@
 #include "report/rows.h"
 #include "state/records.h"
 
+#include "connection/own_dialect.h"
+
 #define SINK "sink"
 
 static const char *column_of(const node *sink)
@@ -46,6 +48,7 @@ static ingot_status read_watermark(connection_set *set, const node *sink, const 
     ingot_records records = {0};
     ingot_value *record = NULL;
     INGOT_TRY(connection_set_get(set, sink->endpoint, &connection));
+    connection_use_dialect(connection);
     INGOT_TRY(state_open(connection, false));
     INGOT_TRY(connection->engine->read_records(connection, NULL, sink->relation, &records));
     INGOT_TRY(state_parse(connection->scope, &records, RECORD_DESTINATION, &record));
@@ -113,6 +116,7 @@ static ingot_status write_watermark(connection_set *set, const node *sink, const
 {
     ingot_connection *connection = NULL;
     INGOT_TRY(connection_set_get(set, sink->endpoint, &connection));
+    connection_use_dialect(connection);
     INGOT_TRY(state_open(connection, true));
     ingot_claim claim = state_new_claim(connection->scope, sink->relation);
     INGOT_TRY(state_claim(connection, &claim));

@@ -4,6 +4,7 @@
 #include "checks/conversion.h"
 #include "checks/rules.h"
 #include "checks/sizing.h"
+#include "connection/own_dialect.h"
 #include "execute/query/describe.h"
 #include "execute/query/render.h"
 #include "execute/transaction.h"
@@ -222,9 +223,11 @@ static ingot_status bind_contract(job *self, stage_work *work, bool as_view)
     }
     ingot_scope *scope = self->ctx.scope;
     work->staging.columns = contract_conversions(scope, &self->node->columns, &actual);
+    const ingot_dialect *own = connection_use_dialect(work->source);
     work->staging.query = conversion_guard_query(
         scope, work->staging.query, &actual,
         work->source == self->ctx.adapter ? &work->staging.columns : NULL, &work->columns);
+    ingot_use_dialect(scope, own);
     return size_decimals(self, work, &actual);
 }
 
@@ -286,7 +289,9 @@ ingot_status stage_query(ingot_ctx *ctx, const char *sql, uint32_t flags,
         .source = (flags & INGOT_RAW) != 0 ? ctx->adapter : ctx->query_adapter,
         .staging = new_staging(self, ctx->adapter, purpose),
     };
+    const ingot_dialect *own = connection_use_dialect(work.source);
     work.staging.query = lexer_strip_semicolon(ctx->scope, sql);
+    ingot_use_dialect(ctx->scope, own);
     *staged = work.staging.relation;
     return job_locate(self, fill_from_query(self, &work));
 }

@@ -3,10 +3,12 @@
 #include "checks/contract.h"
 #include "checks/conversion.h"
 #include "checks/sizing.h"
+#include "connection/own_dialect.h"
 #include "execute/query/file_sources.h"
 #include "execute/query/function_results.h"
 #include "execute/query/inspect.h"
 #include "execute/working_tables.h"
+#include "sql/dialect.h"
 
 typedef struct filling {
     job *job;
@@ -19,6 +21,12 @@ render_request render_for_query(const job *self)
     const node *model = self->node;
     return (render_request){.connection = self->ctx.query_adapter,
                             .endpoint = model->engine != NULL ? model->engine : model->endpoint};
+}
+
+/* Returns the dialect to put back. */
+static const ingot_dialect *use_dialect_of(const job *self, const render_request *request)
+{
+    return ingot_use_dialect(self->ctx.scope, request->endpoint->adapter->sql_dialect);
 }
 
 static const char *standard_type(int32_t family)
@@ -47,9 +55,9 @@ const char *render_empty(ingot_scope *scope, const ingot_columns *columns, bool 
         const ingot_column *column = columns->items[i];
         const char *type = column->type;
         if (foreign || type == NULL) {
-            type = column->family == INGOT_FAMILY_LIST
-                       ? ingot_format(scope, "%s[]", standard_type(column->element_family))
-                       : standard_type(column->family);
+            type = dialect_type(scope->dialect, standard_type(ingot_scalar_family(column)));
+            type =
+                column->family == INGOT_FAMILY_LIST ? ingot_sql(scope, "%{list}(%s)", type) : type;
         }
         ingot_separate(&outputs, ", ");
         ingot_append_sql(&outputs, "CAST(NULL AS %s) AS %I", type, column->name);
@@ -64,7 +72,7 @@ static const char *cast_type(ingot_scope *scope, const ingot_column *column)
     const bool of_text =
         column->family == INGOT_FAMILY_LIST && column->element_family == INGOT_FAMILY_TEXT;
     return (is_text || of_text) && strchr(ingot_base_type(column), '(') != NULL
-               ? ingot_format(scope, "VARCHAR%s", of_text ? "[]" : "")
+               ? ingot_sql(scope, of_text ? "%{list}(%{varchar})" : "%{varchar}")
                : column->type;
 }
 
@@ -192,7 +200,10 @@ static ingot_status read_from_afar(job *self, const node *input, const render_re
     }
     render_request home = {.endpoint = input->endpoint, .binding = request->binding};
     INGOT_TRY(job_connection_to(self, input->endpoint, &home.connection));
-    INGOT_TRY(read_at_home(self, input, &home, from));
+    const ingot_dialect *own = connection_use_dialect(home.connection);
+    const ingot_status status = read_at_home(self, input, &home, from);
+    ingot_use_dialect(self->ctx.scope, own);
+    INGOT_TRY(status);
     if (!self->ctx.planning) {
         return copy_input(self, input, home.connection, *from, request->connection, from);
     }
@@ -202,8 +213,8 @@ static ingot_status read_from_afar(job *self, const node *input, const render_re
     return INGOT_OK;
 }
 
-ingot_status render_input(job *self, const node *input, const render_request *request,
-                          const char **from)
+static ingot_status read_input(job *self, const node *input, const render_request *request,
+                               const char **from)
 {
     ingot_scope *scope = self->ctx.scope;
     const bool foreign = input->endpoint != request->endpoint;
@@ -220,6 +231,15 @@ ingot_status render_input(job *self, const node *input, const render_request *re
     }
     return foreign ? read_from_afar(self, input, request, from)
                    : read_at_home(self, input, request, from);
+}
+
+ingot_status render_input(job *self, const node *input, const render_request *request,
+                          const char **from)
+{
+    const ingot_dialect *own = use_dialect_of(self, request);
+    const ingot_status status = read_input(self, input, request, from);
+    ingot_use_dialect(self->ctx.scope, own);
+    return status;
 }
 
 static const char *fill_reference(filling *self, const sql_template *sql, const sql_hole *hole)
@@ -280,7 +300,9 @@ ingot_status render_template(job *self, const sql_template *sql, const render_re
                              const char **text)
 {
     filling state = {self, request, INGOT_OK};
+    const ingot_dialect *own = use_dialect_of(self, request);
     const sql_template *filled = template_fill(self->ctx.scope, sql, fill_hole, &state);
+    ingot_use_dialect(self->ctx.scope, own);
     INGOT_PUSH(self->lasting, self->rendered, filled);
     *text = filled->text;
     return state.status;
@@ -349,8 +371,10 @@ ingot_status render_ctx(job *self)
         if (relation->sql != place->sql) {
             relation->schema = NULL;
             relation->kind = INGOT_QUERY;
+            const ingot_dialect *own = use_dialect_of(self, &request);
             relation->query =
                 ingot_sql(ctx->scope, "SELECT * FROM %s AS %I", relation->sql, relation->name);
+            ingot_use_dialect(ctx->scope, own);
             relation->sql = ingot_sql(ctx->scope, "%Q", relation->query);
         }
         const bool pending = ctx->planning && input->selected &&
@@ -399,8 +423,9 @@ ingot_status render_service(ingot_ctx *ctx, const ingot_rendering *rendering, co
 
 ingot_status render_for_binding(job *self, const char *cursor_type, const char **sql)
 {
-    const char *bound = ingot_sql(self->ctx.scope, "CAST(NULL AS %s)", cursor_type);
     render_request request = render_for_query(self);
+    const char *type = dialect_type(request.endpoint->adapter->sql_dialect, cursor_type);
+    const char *bound = ingot_sql(self->ctx.scope, "CAST(NULL AS %s)", type);
     request.binding = self->ctx.planning;
     request.values = &(ingot_rendering){.cursor_start = bound, .cursor_end = bound};
     return render_template(self, self->node->query, &request, sql);

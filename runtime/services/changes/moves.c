@@ -97,7 +97,7 @@ const ingot_rows *moves_queue(ingot_ctx *ctx, const ingot_write *write, const in
         ingot_append(&each, values_left(scope, write, moving.items[i]));
     }
     return ingot_queue_query(ctx->adapter,
-                             ingot_sql(scope, "WITH _ingot_replaced AS MATERIALIZED (%s)\n%s",
+                             ingot_sql(scope, "WITH _ingot_replaced %{materialized} (%s)\n%s",
                                        replaced_rows(ctx, write, &keys, &moving), each.text),
                              NULL, 0);
 }
