@@ -1,6 +1,8 @@
 add_subdirectory(abi)
 add_subdirectory(unit)
 
+set(built_ins "${INGOT_PLUGIN_DIRECTORY}")
+
 # Each plugin gets a folder of its own, so that a test can load one without the others.
 file(GLOB plugins CONFIGURE_DEPENDS plugins/*.c)
 foreach(source IN LISTS plugins)
@@ -9,6 +11,8 @@ foreach(source IN LISTS plugins)
   ingot_add_plugin(test_plugin_${name} "${source}")
   set_target_properties(test_plugin_${name} PROPERTIES OUTPUT_NAME "${name}")
 endforeach()
+target_compile_definitions(test_plugin_dialects PRIVATE BUILT_INS="${built_ins}")
+target_link_libraries(test_plugin_dialects PRIVATE ${CMAKE_DL_LIBS})
 
 # The fuzz targets always compile, so that they keep up with the code. Only the `fuzz` preset has
 # libFuzzer to link them with.
