@@ -217,8 +217,10 @@ ingot_status build_node(job *self)
                                                                     : build_and_release(self);
     }
     function_work work;
-    INGOT_TRY(ancestry_trace_function(self, &work.record));
+    bool is_recorded = false;
+    INGOT_TRY(ancestry_trace_function(self, &is_recorded, &work.record));
     INGOT_TRY(render_function(self, self->node, self->ctx.adapter, &work.function));
+    work.function.spares_others = !is_recorded && !self->run->options.adopt;
     INGOT_TRY(ensure_schema(self));
     return ingot_transact(&self->ctx, 0, define_function, &work);
 }

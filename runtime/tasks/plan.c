@@ -311,7 +311,7 @@ ingot_status plan_node(job *owner)
     forecast self = {.job = owner, .scope = ctx->scope, .plan = {.size = sizeof self.plan}};
     if (owner->node->kind == NODE_FUNCTION) {
         ingot_report_text(ctx, "action", "define");
-        return ancestry_trace_function(owner, &(const ingot_value *){NULL});
+        return ancestry_trace_function(owner, &(bool){false}, &(const ingot_value *){NULL});
     }
     INGOT_TRY(render_trial_functions(owner));
     INGOT_TRY(look_at_destination(owner));

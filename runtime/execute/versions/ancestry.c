@@ -298,18 +298,16 @@ void ancestry_foresee(job *self, const ingot_columns *columns, bool rebuilds)
     ancestry_share(self, record);
 }
 
-ingot_status ancestry_trace_function(job *self, const ingot_value **next)
+ingot_status ancestry_trace_function(job *self, bool *is_recorded, const ingot_value **next)
 {
     ingot_scope *scope = self->ctx.scope;
-    ingot_value *record = ingot_new_value(scope, INGOT_MAPPING);
+    ingot_value *record = NULL;
     INGOT_TRY(ancestry_trace(self));
-    /* Reading costs a round trip, and only an incremental model needs the earlier versions. */
-    if (self->node->logic.is_followed) {
-        pthread_mutex_lock(&self->run->ancestry->lock);
-        const ingot_status status = read_record(self, self->node, &record);
-        pthread_mutex_unlock(&self->run->ancestry->lock);
-        INGOT_TRY(status);
-    }
+    pthread_mutex_lock(&self->run->ancestry->lock);
+    const ingot_status status = read_record(self, self->node, &record);
+    pthread_mutex_unlock(&self->run->ancestry->lock);
+    INGOT_TRY(status);
+    *is_recorded = record->items.count > 0;
     const char *stored = ingot_to_json(scope, record);
     lineage_record(scope, record, self->node, self->lineage);
     *next = ingot_equal(stored, ingot_to_json(scope, record)) ? NULL : record;

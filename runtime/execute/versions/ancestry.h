@@ -27,4 +27,4 @@ void ancestry_foresee(job *self, const ingot_columns *columns, bool rebuilds);
 
 /* A function has a record of its own kind. Reads it, and sets `*next` to what must be written when
  * the function is defined; NULL if that is nothing new. Tells the function's callers of it. */
-ingot_status ancestry_trace_function(job *self, const ingot_value **next);
+ingot_status ancestry_trace_function(job *self, bool *is_recorded, const ingot_value **next);

@@ -197,7 +197,17 @@ typedef struct ingot_function {
     /* Since ABI 1.1; may be NULL. An expression to cast to `returns` instead, in which the word
      * INGOT_RESULT stands for the value of `expression`. It fails where the cast would lose it. */
     const char *check;
+    /* Since ABI 1.1: Ingot has no record of it, so it must not overwrite another's function. */
+    bool spares_others;
 } ingot_function;
+
+static inline ingot_status ingot_refuse_overwriting(ingot_scope *scope,
+                                                    const ingot_function *function)
+{
+    ingot_fail(scope, "not_ours", "\"%s\" is a function that Ingot did not make",
+               ingot_display(scope, function->name));
+    return ingot_hint(scope, "give its file another name, or add --adopt to overwrite it");
+}
 
 #define INGOT_RESULT "__ingot_result"
 

@@ -56,6 +56,28 @@ def test_only_ingots_own_overloads_go(project):
     assert project.sql("SELECT gross(100), gross(text 'x')") == [(120, "x")]
 
 
+def test_a_hand_made_function_is_overwritten_only_with_adopt(any_project):
+    any_project.sql(
+        "CREATE FUNCTION gross(net integer) RETURNS numeric LANGUAGE sql RETURN net * 7"
+        if any_project.engine == "postgres"
+        else "CREATE MACRO gross(net) AS net * 7"
+    )
+    define(any_project, "net * 2")
+    assert "--adopt" in any_project.run("build", expect=1).stderr
+    assert any_project.sql("SELECT gross(1)") == [(7,)]
+    any_project.build("--adopt")
+    define(any_project, "net * 3")
+    any_project.build()
+    assert any_project.sql("SELECT gross(1)") == [(3,)]
+
+
+def test_a_macro_of_the_first_release_needs_no_flag(duckdb_project):
+    duckdb_project.sql("CREATE MACRO gross(net) AS CAST((net * 7) AS NUMERIC(9,2))")
+    define(duckdb_project, "net * 2")
+    duckdb_project.build()
+    assert duckdb_project.sql("SELECT gross(1)") == [(2,)]
+
+
 def test_a_replaced_function_keeps_its_grants(project):
     allowed, other = project.role(), project.role()
     define(project, "net")

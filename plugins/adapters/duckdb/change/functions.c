@@ -39,6 +39,26 @@ static const char *write_result(ingot_scope *scope, const ingot_function *functi
                      value, function->returns);
 }
 
+/* Replacing a macro drops all its overloads. Release 0.1 kept no record of its macros, so they are
+ * known by their form: one overload, which is a cast. */
+static ingot_status require_no_foreign_macro(ingot_connection *connection,
+                                             const ingot_function *function)
+{
+    const ingot_rows *macros = NULL;
+    INGOT_TRY(ingot_query(
+        connection,
+        ingot_sql(connection->scope,
+                  "SELECT starts_with(macro_definition, 'CAST(') FROM duckdb_functions()\n"
+                  "WHERE database_name = current_database() AND function_type = 'macro'\n"
+                  "  AND NOT internal AND lower(schema_name) = lower(%L)\n"
+                  "  AND lower(function_name) = lower(%L)",
+                  function->name->schema, function->name->name),
+        &macros));
+    const bool is_foreign =
+        macros->count > 1 || (macros->count == 1 && !ingot_equal(ingot_cell(macros, 0, 0), "t"));
+    return is_foreign ? ingot_refuse_overwriting(connection->scope, function) : INGOT_OK;
+}
+
 ingot_status duckdb_define_function(ingot_connection *connection, const ingot_function *function)
 {
     static const char create[] = "CREATE OR REPLACE MACRO %s(%N) AS %s";
@@ -48,6 +68,9 @@ ingot_status duckdb_define_function(ingot_connection *connection, const ingot_fu
     ingot_buffer passed = ingot_new_buffer(scope);
     bool widens = false;
 
+    if (function->spares_others) {
+        INGOT_TRY(require_no_foreign_macro(connection, function));
+    }
     for (size_t i = 0; i < names.count; i++) {
         const char *widened = widen_argument(scope, function->arguments.items[i]);
         widens |= widened != NULL;

@@ -142,6 +142,27 @@ static ingot_status find_predecessors(definition *self)
     return ingot_flush(connection);
 }
 
+/* An overload with other argument types is not in the way. */
+static ingot_status require_no_foreign_twin(const definition *self)
+{
+    ingot_scope *scope = self->connection->scope;
+    const ingot_function *function = self->function;
+    ingot_names types = {0};
+    for (size_t i = 0; i < function->arguments.count; i++) {
+        INGOT_PUSH(scope, types, function_type(function->arguments.items[i]->type));
+    }
+    const ingot_rows *twin = POSTGRES_ASK(
+        self->connection, "SELECT to_regprocedure($1)::oid",
+        ingot_sql(scope, "%s(%s)", function->name->sql, ingot_join(scope, &types, ", ")));
+    INGOT_TRY(ingot_flush(self->connection));
+    const char *oid = ingot_cell(twin, 0, 0);
+    bool is_foreign = oid != NULL;
+    for (size_t i = 0; i < self->predecessors.count; i++) {
+        is_foreign &= !ingot_equal(self->predecessors.items[i].oid, oid);
+    }
+    return is_foreign ? ingot_refuse_overwriting(scope, function) : INGOT_OK;
+}
+
 static const char *identify(const definition *self, const predecessor *old)
 {
     return ingot_sql(self->connection->scope, "%I.%I(%s)", self->function->name->schema, old->name,
@@ -272,7 +293,7 @@ static ingot_status retire_predecessors(definition *self, const char *oid)
             set_aside(self, old);
         }
     }
-    if (INGOT_HAS(self->function, is_trial) && self->function->is_trial) {
+    if (self->function->is_trial) {
         return INGOT_OK;
     }
     postgres_start_short_lock_timeout(connection);
@@ -302,6 +323,9 @@ ingot_status postgres_define_function(ingot_connection *connection, const ingot_
     if (self.predecessors.count == 1 && ingot_equal(self.predecessors.items[0].body, self.body) &&
         ingot_equal(self.predecessors.items[0].name, function->name->name)) {
         return INGOT_OK;
+    }
+    if (function->spares_others) {
+        INGOT_TRY(require_no_foreign_twin(&self));
     }
     INGOT_TRY(create(&self));
     if (self.predecessors.count == 0) {
