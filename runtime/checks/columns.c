@@ -70,3 +70,26 @@ const char *columns_list(ingot_scope *scope, const ingot_columns *columns, const
     }
     return list.text;
 }
+
+size_t column_list_depth(ingot_scope *scope, const ingot_column *column)
+{
+    if (column->family != INGOT_FAMILY_LIST) {
+        return 0;
+    }
+    const char *mark = ingot_sql(scope, "%{list_mark}");
+    size_t depth = 0;
+    for (const char *at = strcasestr(ingot_base_type(column), mark); at != NULL;
+         at = strcasestr(at + 1, mark)) {
+        depth++;
+    }
+    return depth;
+}
+
+const char *column_type_like(ingot_scope *scope, const char *scalar, const ingot_column *column)
+{
+    const char *type = scalar;
+    for (size_t depth = column_list_depth(scope, column); depth > 0; depth--) {
+        type = ingot_sql(scope, "%{list}(%s)", type);
+    }
+    return type;
+}

@@ -19,3 +19,8 @@ const char *columns_without_domain(ingot_scope *scope, const ingot_column *colum
                                    const char *value);
 /* `alias.a, alias.b` */
 const char *columns_list(ingot_scope *scope, const ingot_columns *columns, const char *alias);
+
+/* How many lists are around the column's innermost elements. */
+size_t column_list_depth(ingot_scope *scope, const ingot_column *column);
+/* `scalar`, or lists of it that are nested as the column's are. */
+const char *column_type_like(ingot_scope *scope, const char *scalar, const ingot_column *column);

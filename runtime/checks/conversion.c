@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "checks/columns.h"
 #include "checks/sizing.h"
 #include "sql/fields.h"
 #include "sql/loss.h"
@@ -15,29 +16,6 @@ typedef struct conversion {
     const ingot_column *wanted;
     const char *value;
 } conversion;
-
-size_t conversion_list_depth(ingot_scope *scope, const ingot_column *column)
-{
-    if (column->family != INGOT_FAMILY_LIST) {
-        return 0;
-    }
-    const char *mark = ingot_sql(scope, "%{list_mark}");
-    size_t depth = 0;
-    for (const char *at = strcasestr(ingot_base_type(column), mark); at != NULL;
-         at = strcasestr(at + 1, mark)) {
-        depth++;
-    }
-    return depth;
-}
-
-const char *conversion_type_like(ingot_scope *scope, const char *scalar, const ingot_column *column)
-{
-    const char *type = scalar;
-    for (size_t depth = conversion_list_depth(scope, column); depth > 0; depth--) {
-        type = ingot_sql(scope, "%{list}(%s)", type);
-    }
-    return type;
-}
 
 static const char *cast(const conversion *self, const char *value, const char *type)
 {
@@ -54,7 +32,7 @@ static const char *as_text(const conversion *self, const char *value)
 static const char *cast_like(const conversion *self, const char *value, const char *scalar)
 {
     const char *type = ingot_sql(self->scope, scalar);
-    return cast(self, value, conversion_type_like(self->scope, type, self->wanted));
+    return cast(self, value, column_type_like(self->scope, type, self->wanted));
 }
 
 static const char *converted(const conversion *self)
@@ -238,7 +216,7 @@ static const char *find_loss(ingot_connection *connection, const conversion *sel
         const ingot_column *any_text =
             INGOT_MAKE(self->scope, ingot_column, .family = self->wanted->family,
                        .element_family = self->wanted->element_family,
-                       .type = conversion_type_like(
+                       .type = column_type_like(
                            self->scope, text_lower(self->scope, ingot_sql(self->scope, "%{text}")),
                            self->wanted));
         return holds(connection, self->wanted, any_text) ? NULL : is_cut(self);

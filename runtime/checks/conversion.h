@@ -28,9 +28,3 @@ const char *conversion_to_result(ingot_scope *scope, const ingot_column *given,
 const char *conversion_guard_query(ingot_scope *scope, const char *query,
                                    const ingot_columns *given, const ingot_columns *written,
                                    const ingot_columns *declared);
-
-/* How many lists are around the column's innermost elements. */
-size_t conversion_list_depth(ingot_scope *scope, const ingot_column *column);
-/* `scalar`, or lists of it that are nested as the column's are. */
-const char *conversion_type_like(ingot_scope *scope, const char *scalar,
-                                 const ingot_column *column);

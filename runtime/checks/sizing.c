@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "checks/conversion.h"
+#include "checks/columns.h"
 #include "sql/lexer.h"
 #include "sql/loss.h"
 
@@ -36,7 +36,7 @@ const ingot_column *sizing_prepare(ingot_scope *scope, const ingot_column *given
         return given;
     }
     const bool list = given->family == INGOT_FAMILY_LIST;
-    const char *type = conversion_type_like(scope, ingot_sql(scope, "%{varchar}"), given);
+    const char *type = column_type_like(scope, ingot_sql(scope, "%{varchar}"), given);
     *value = ingot_sql(scope, "CAST(%s AS %s)", *value, type);
     return INGOT_MAKE(scope, ingot_column, .name = given->name, .type = type,
                       .family = list ? INGOT_FAMILY_LIST : INGOT_FAMILY_TEXT,
@@ -47,10 +47,10 @@ const ingot_column *sizing_prepare(ingot_scope *scope, const ingot_column *given
 static const char *measured_values(ingot_scope *scope, const char *from, const ingot_column *given,
                                    const ingot_column *wanted)
 {
-    const char *texts = conversion_type_like(scope, ingot_sql(scope, "%{varchar}"), wanted);
+    const char *texts = column_type_like(scope, ingot_sql(scope, "%{varchar}"), wanted);
     const char *rows = ingot_sql(scope, "SELECT CAST(%I AS %s) AS item FROM %s AS measured",
                                  given->name, texts, from);
-    for (size_t depth = conversion_list_depth(scope, wanted); depth > 0; depth--) {
+    for (size_t depth = column_list_depth(scope, wanted); depth > 0; depth--) {
         rows = ingot_sql(scope, "SELECT item FROM %{elements}(%Q, item)", rows);
     }
     return ingot_sql(
@@ -102,7 +102,7 @@ ingot_status sizing_measure(ingot_connection *connection, const char *from,
         wanted->type = ingot_format(scope, "a DECIMAL of %d digits in all", MOST_DIGITS);
         return loss_refuse(scope, wanted, rows->count > 0 ? ingot_cell(rows, 0, 0) : "");
     }
-    wanted->type = wanted->base_type = conversion_type_like(
-        scope, ingot_sql(scope, "DECIMAL(%D,%D)", whole + scale, scale), wanted);
+    wanted->type = wanted->base_type =
+        column_type_like(scope, ingot_sql(scope, "DECIMAL(%D,%D)", whole + scale, scale), wanted);
     return INGOT_OK;
 }

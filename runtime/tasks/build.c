@@ -9,6 +9,7 @@
 #include "execute/publish/stage.h"
 #include "execute/transaction.h"
 #include "execute/versions/ancestry.h"
+#include "execute/versions/open_transactions.h"
 #include "state/records.h"
 #include "state/working.h"
 #include "tasks/destination.h"
@@ -149,6 +150,7 @@ static ingot_status build_claimed(job *self)
 {
     INGOT_TRY(claim_destination(self));
     INGOT_TRY(ancestry_trace(self));
+    open_transactions_record(self);
     if (hooks_due_resume(self)) {
         return hooks_due_run(self);
     }

@@ -7,6 +7,7 @@
 #include "execute/query/render.h"
 #include "execute/transaction.h"
 #include "execute/versions/ancestry.h"
+#include "execute/versions/open_transactions.h"
 #include "state/ownership.h"
 #include "tasks/check.h"
 #include "tasks/destination.h"
@@ -316,6 +317,7 @@ ingot_status plan_node(job *owner)
     INGOT_TRY(render_trial_functions(owner));
     INGOT_TRY(look_at_destination(owner));
     INGOT_TRY(ancestry_trace(owner));
+    open_transactions_record(owner);
     INGOT_TRY(find_columns(&self));
     INGOT_TRY(ask_materialization(&self));
     if (self.plan.replaces) {

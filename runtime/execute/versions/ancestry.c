@@ -2,7 +2,6 @@
 
 #include "base/scope.h"
 #include "execute/versions/lineage.h"
-#include "execute/versions/open_transactions.h"
 #include "sql/lexer.h"
 #include "state/records.h"
 
@@ -238,9 +237,6 @@ ingot_status ancestry_trace(job *self)
     pthread_mutex_lock(&self->run->ancestry->lock);
     const ingot_status status = trace_file(self, self->node, &self->lineage);
     pthread_mutex_unlock(&self->run->ancestry->lock);
-    if (status == INGOT_OK && self->node->kind == NODE_MODEL && !self->node->logic.is_live) {
-        open_transactions_record(self, self->lineage);
-    }
     self->ctx.version = ingot_get_text(self->lineage, "version", NULL);
     if (self->node->kind == NODE_MODEL) {
         self->outcome->version = ingot_copy(self->results, self->ctx.version);

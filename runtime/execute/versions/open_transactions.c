@@ -29,8 +29,12 @@ static void add_those_of_run(const job *self, ingot_value *open)
     }
 }
 
-void open_transactions_record(const job *self, ingot_value *lineage)
+void open_transactions_record(const job *self)
 {
+    if (self->node->kind != NODE_MODEL || self->node->logic.is_live) {
+        return;
+    }
+    ingot_value *lineage = self->lineage;
     ingot_value *open = (ingot_value *)ingot_get(lineage, "open");
     open = open != NULL ? open : ingot_new_value(self->ctx.scope, INGOT_MAPPING);
     add_those_of_run(self, open);

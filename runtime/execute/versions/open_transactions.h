@@ -9,8 +9,8 @@
 
 #include "execute/job.h"
 
-/* Adds to a lineage's `open` those that were open when the run began. */
-void open_transactions_record(const job *self, ingot_value *lineage);
+/* Adds those that were open when the run began to the `open` of the job's lineage. */
+void open_transactions_record(const job *self);
 
 /* Sends what is queued. With `afresh`, also asks the engine of the job's query once more: a
  * transaction that began after the run has later times than it, but not always greater numbers. */

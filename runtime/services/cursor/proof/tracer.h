@@ -74,9 +74,6 @@ void trace_tables(tracer *self, proof *found);
 /* queries.c */
 traced_columns trace_query(tracer *self, const ingot_value *query);
 
-/* from.c */
-traced_from trace_from(tracer *self, const ingot_value *source);
-
 /* expressions.c. A bare name stands for one of `aliases` in preference, unless that is NULL. */
 origin *trace_expression(tracer *self, const traced_from *from, const traced_columns *aliases,
                          const ingot_value *expression);
