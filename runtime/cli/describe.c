@@ -5,47 +5,48 @@
 #include "plugin/descriptors.h"
 #include "plugin/options.h"
 
-static const char *summary_of(const offer *offered)
+static const char *summary_of(const component *provided)
 {
-    if (offered->descriptor == NULL || offered->kind == OFFER_LANGUAGE) {
+    if (provided->descriptor == NULL || provided->kind == COMPONENT_LANGUAGE) {
         return NULL;
     }
-    return offered->kind == OFFER_MATERIALIZATION
-               ? ((const ingot_materialization *)offered->descriptor)->summary
-           : offered->kind == OFFER_ADAPTER
-               ? ((const ingot_adapter *)offered->descriptor)->summary
-               : ((const ingot_native_function *)offered->descriptor)->signature;
+    return provided->kind == COMPONENT_MATERIALIZATION
+               ? ((const ingot_materialization *)provided->descriptor)->summary
+           : provided->kind == COMPONENT_ADAPTER
+               ? ((const ingot_adapter *)provided->descriptor)->summary
+               : ((const ingot_native_function *)provided->descriptor)->signature;
 }
 
-static ingot_value *offer_document(ingot_scope *scope, const offer *offered)
+static ingot_value *component_document(ingot_scope *scope, const component *provided)
 {
     ingot_value *document = ingot_new_value(scope, INGOT_MAPPING);
-    ingot_put_text(scope, document, "name", offered->name);
-    ingot_put_text(scope, document, "kind", offer_kind_name(offered->kind));
+    ingot_put_text(scope, document, "name", provided->name);
+    ingot_put_text(scope, document, "kind", component_kind_name(provided->kind));
     ingot_put_text(scope, document, "language",
-                   text_ends_with(offered->file, ".so") ? "c" : "python");
-    ingot_put_text(scope, document, "file", offered->file);
-    ingot_put_text(scope, document, "plugin_version", offered->version);
-    ingot_put_text(scope, document, "summary", summary_of(offered));
+                   text_ends_with(provided->file, ".so") ? "c" : "python");
+    ingot_put_text(scope, document, "file", provided->file);
+    ingot_put_text(scope, document, "plugin_version", provided->version);
+    ingot_put_text(scope, document, "summary", summary_of(provided));
     return document;
 }
 
 int describe_all(invocation *call, const workspace *here)
 {
     const registry *plugins = here->compilation.plugins;
-    ingot_value *offers = ingot_new_value(call->scope, INGOT_SEQUENCE);
-    for (offer_kind kind = OFFER_MATERIALIZATION; kind <= OFFER_FUNCTION; kind++) {
-        for (size_t i = 0; i < plugins->offers.count; i++) {
-            const offer *offered = plugins->offers.items[i];
-            if (offered->kind == kind) {
-                INGOT_PUSH(call->scope, offers->items, offer_document(call->scope, offered));
-                console_print(call->console, "%-16s %-20s %s", offer_kind_name(kind), offered->name,
-                              offered->file);
+    ingot_value *components = ingot_new_value(call->scope, INGOT_SEQUENCE);
+    for (component_kind kind = COMPONENT_MATERIALIZATION; kind <= COMPONENT_FUNCTION; kind++) {
+        for (size_t i = 0; i < plugins->components.count; i++) {
+            const component *provided = plugins->components.items[i];
+            if (provided->kind == kind) {
+                INGOT_PUSH(call->scope, components->items,
+                           component_document(call->scope, provided));
+                console_print(call->console, "%-16s %-20s %s", component_kind_name(kind),
+                              provided->name, provided->file);
             }
         }
     }
     ingot_value *document = command_document(call);
-    ingot_put(call->scope, document, "plugins", offers);
+    ingot_put(call->scope, document, "plugins", components);
     return command_answer(call, document, EXIT_DONE);
 }
 
@@ -88,7 +89,7 @@ static void add_options(invocation *call, ingot_value *document, const char *key
     ingot_put(scope, document, key, listed);
 }
 
-static void add_flags(invocation *call, ingot_value *document, const offer *found)
+static void add_flags(invocation *call, ingot_value *document, const component *found)
 {
     ingot_scope *scope = call->scope;
     const declared_flags declared = descriptor_list_flags(scope, found->descriptor);
@@ -108,13 +109,13 @@ static void add_flags(invocation *call, ingot_value *document, const offer *foun
     ingot_put(scope, document, "flags", listed);
 }
 
-static ingot_status find_offer(ingot_scope *scope, const workspace *here, const char *name,
-                               offer *found)
+static ingot_status find_component(ingot_scope *scope, const workspace *here, const char *name,
+                                   component *found)
 {
     const registry *plugins = here->compilation.plugins;
     ingot_names names = {0};
-    for (size_t i = 0; i < plugins->offers.count; i++) {
-        *found = *plugins->offers.items[i];
+    for (size_t i = 0; i < plugins->components.count; i++) {
+        *found = *plugins->components.items[i];
         INGOT_PUSH(scope, names, found->name);
         if (strcmp(found->name, name) != 0) {
             continue;
@@ -134,26 +135,26 @@ static ingot_status find_offer(ingot_scope *scope, const workspace *here, const 
 
 int describe_one(invocation *call, const workspace *here, const char *name)
 {
-    offer found;
-    if (find_offer(call->scope, here, name, &found) != INGOT_OK) {
+    component found;
+    if (find_component(call->scope, here, name, &found) != INGOT_OK) {
         return command_refuse(call);
     }
     ingot_value *document = command_document(call);
-    const ingot_value *facts = offer_document(call->scope, &found);
+    const ingot_value *facts = component_document(call->scope, &found);
     for (size_t i = 0; i < facts->items.count; i++) {
         INGOT_PUSH(call->scope, document->items, facts->items.items[i]);
     }
-    console_print(call->console, "%s %s%s%s, from %s", offer_kind_name(found.kind), name,
+    console_print(call->console, "%s %s%s%s, from %s", component_kind_name(found.kind), name,
                   found.version != NULL ? " " : "", found.version != NULL ? found.version : "",
                   found.file);
     if (summary_of(&found) != NULL) {
         console_print(call->console, "%s", summary_of(&found));
     }
-    if (found.kind == OFFER_MATERIALIZATION) {
+    if (found.kind == COMPONENT_MATERIALIZATION) {
         const ingot_materialization *policy = found.descriptor;
         add_options(call, document, "options", "Header keys of its own", policy->options);
         add_flags(call, document, &found);
-    } else if (found.kind == OFFER_ADAPTER) {
+    } else if (found.kind == COMPONENT_ADAPTER) {
         const ingot_adapter *adapter = found.descriptor;
         add_options(call, document, "options", "Header keys of its own", adapter->header_options);
         if (adapter->connection_options != NULL) {

@@ -101,9 +101,9 @@ static ingot_status add_flag(ingot_scope *scope, flag_table *self, flag *added)
 
 ingot_status flag_table_add_plugins(ingot_scope *scope, flag_table *self, const registry *plugins)
 {
-    for (size_t i = 0; i < plugins->offers.count; i++) {
-        const offer *each = plugins->offers.items[i];
-        if (each->kind != OFFER_MATERIALIZATION || each->descriptor == NULL) {
+    for (size_t i = 0; i < plugins->components.count; i++) {
+        const component *each = plugins->components.items[i];
+        if (each->kind != COMPONENT_MATERIALIZATION || each->descriptor == NULL) {
             continue;
         }
         const declared_flags declared = descriptor_list_flags(scope, each->descriptor);

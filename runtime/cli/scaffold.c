@@ -108,7 +108,7 @@ static ingot_status check_name(ingot_scope *scope, const char *name)
     registry *installed = registry_new(scope);
     registry_discover(installed, &(ingot_names){0});
     scope->error = NULL;
-    const offer *taken = registry_find(installed, OFFER_MATERIALIZATION, name);
+    const component *taken = registry_find(installed, COMPONENT_MATERIALIZATION, name);
     if (taken != NULL) {
         ingot_fail(scope, "duplicate_name", "materialization \"%s\" already exists", name);
         ingot_detail(scope, "it is offered by \"%s\"", taken->file);

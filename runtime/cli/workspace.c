@@ -92,8 +92,8 @@ static ingot_status load_project_plugins(ingot_scope *scope, workspace *self)
 
     for (size_t i = 0; i < loaded->materialization_files.count; i++) {
         const char *file = loaded->materialization_files.items[i];
-        INGOT_TRY(registry_offer(self->compilation.plugins, OFFER_MATERIALIZATION,
-                                 path_stem(scope, file), file, NULL));
+        INGOT_TRY(registry_add(self->compilation.plugins, COMPONENT_MATERIALIZATION,
+                               path_stem(scope, file), file, NULL));
     }
     return INGOT_OK;
 }

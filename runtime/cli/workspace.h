@@ -1,5 +1,5 @@
-/* The steps from a command line to a compiled project. When one returns false, call
- * command_refuse. Each does the steps before it that are still to do. */
+/* The steps from a command line to a compiled project. Each step first takes any earlier ones that
+ * are still missing. When one returns false, call command_refuse. */
 #pragma once
 
 #include "cli/command.h"

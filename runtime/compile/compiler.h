@@ -19,7 +19,7 @@ typedef struct draft {
     ingot_value *header;        /* `node.header`, for changing */
     bool is_skipped;            /* its file has been reported, and only its name counts */
     bool valid;                 /* every value of the header has its declared type */
-    offer *offer;               /* a model's materialization; NULL if that is unknown */
+    component *component;       /* a model's materialization; NULL if that is unknown */
     bool awaits_python;         /* its Python is not loaded, so only the common keys are checked */
     uint64_t needs;             /* of the destination's adapter */
     ingot_values column_audits; /* for each of `node.columns`, its list of audits or NULL */

@@ -45,8 +45,8 @@ static void check_name(const compiler *self, const endpoint *engine, const char 
 static const endpoint *bind(const compiler *self, const connection_definition *connection)
 {
     ingot_scope *scope = self->scope;
-    offer *found = NULL;
-    if (!compiler_check(self, registry_require(self->request->plugins, scope, OFFER_ADAPTER,
+    component *found = NULL;
+    if (!compiler_check(self, registry_require(self->request->plugins, scope, COMPONENT_ADAPTER,
                                                connection->adapter, connection->place, &found))) {
         return NULL;
     }

@@ -95,8 +95,8 @@ void inherited_check(const compiler *self, draft *made)
         compiler_check(self, compiler_fail_secret(self, is_function ? "a function" : "a view",
                                                   made->secret_place));
     }
-    made->node.is_custom =
-        made->node.materialization != NULL && (made->offer == NULL || !made->offer->is_built_in);
+    made->node.is_custom = made->node.materialization != NULL &&
+                           (made->component == NULL || !made->component->is_built_in);
     list_secrets(self, made);
     compiler_check(self, measure_inlined(self, made));
 }

@@ -65,7 +65,7 @@ static void add_entry(hasher *self, const ingot_value *header, const char *key)
 /* A key at its default is left out, so that a release may add keys. */
 static void add_options(hasher *self, const draft *made)
 {
-    const ingot_materialization *materialization = made->offer->descriptor;
+    const ingot_materialization *materialization = made->component->descriptor;
     for (const ingot_option *option = materialization->options;
          option != NULL && option->name != NULL;
          option = (const ingot_option *)((const char *)option + option->size)) {
@@ -82,7 +82,7 @@ static void add_options(hasher *self, const draft *made)
 static void add_python(hasher *self, const draft *made)
 {
     ingot_scope *scope = self->scope;
-    const char *file = made->offer->file;
+    const char *file = made->component->file;
     const char *source = ingot_map_get(scope, self->python_sources, file);
     if (source == NULL) {
         source =
@@ -113,12 +113,12 @@ static void add_python(hasher *self, const draft *made)
 static void add_model_keys(hasher *self, const draft *made)
 {
     const node *model = &made->node;
-    if (text_ends_with(made->offer->file, ".py")) {
+    if (text_ends_with(made->component->file, ".py")) {
         add_python(self, made);
     } else {
         add_options(self, made);
     }
-    if (!made->offer->is_built_in) {
+    if (!made->component->is_built_in) {
         add_entry(self, made->header, "config");
     }
     add_entry(self, made->header, "placeholders");
@@ -180,7 +180,7 @@ static const char *key_of(const hasher *self, const draft *made)
 {
     const ingot_names *key = &made->node.unique_key;
     if (made->node.kind != NODE_MODEL || key->count == 0 ||
-        (made->offer->is_built_in && !accumulates(&made->node))) {
+        (made->component->is_built_in && !accumulates(&made->node))) {
         return "";
     }
     ingot_names names = {0};
@@ -242,7 +242,7 @@ void versions_link(const compiler *self)
         logic->is_live =
             (traits & INGOT_MAKES_VIEW) != 0 && (made->needs & INGOT_CAN_NATIVE_VIEW) == 0;
         logic->is_its_query =
-            made->node.kind == NODE_MODEL && made->offer->is_built_in && !logic->accumulates;
+            made->node.kind == NODE_MODEL && made->component->is_built_in && !logic->accumulates;
         for (size_t j = 0; j < logic->reads.count; j++) {
             draft_of(logic->reads.items[j])->node.logic.is_followed |=
                 logic->is_incremental || logic->is_followed;

@@ -40,14 +40,14 @@ static ingot_status add_sample(ingot_scope *scope, sample *self)
 {
     const compile_request *compilation = self->request->compilation;
     const char *name = self->request->materialization;
-    offer *offered = NULL;
-    INGOT_TRY(registry_require(compilation->plugins, scope, OFFER_MATERIALIZATION, name,
-                               INGOT_NOWHERE, &offered));
-    const ingot_materialization *policy = offered->descriptor;
+    component *provided = NULL;
+    INGOT_TRY(registry_require(compilation->plugins, scope, COMPONENT_MATERIALIZATION, name,
+                               INGOT_NOWHERE, &provided));
+    const ingot_materialization *policy = provided->descriptor;
     if (policy == NULL) {
-        INGOT_TRY(python_load_materialization(compilation->interpreter, scope, name, offered->file,
+        INGOT_TRY(python_load_materialization(compilation->interpreter, scope, name, provided->file,
                                               &policy));
-        offered->descriptor = policy;
+        provided->descriptor = policy;
     }
     ingot_put(scope, self->project.document, "defaults", NULL);
     self->project.definitions = (definition_list){0};

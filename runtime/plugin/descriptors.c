@@ -134,16 +134,16 @@ static const char *check_function(ingot_scope *scope, const ingot_native_functio
     return find_unmet(scope, requirements, INGOT_COUNT(requirements));
 }
 
-const char *descriptor_find_flaw(ingot_scope *scope, offer_kind kind, const void *descriptor)
+const char *descriptor_find_flaw(ingot_scope *scope, component_kind kind, const void *descriptor)
 {
     switch (kind) {
-    case OFFER_MATERIALIZATION:
+    case COMPONENT_MATERIALIZATION:
         return check_materialization(scope, descriptor);
-    case OFFER_ADAPTER:
+    case COMPONENT_ADAPTER:
         return check_adapter(scope, descriptor);
-    case OFFER_LANGUAGE:
+    case COMPONENT_LANGUAGE:
         return check_language(scope, descriptor);
-    case OFFER_FUNCTION:
+    case COMPONENT_FUNCTION:
         break;
     }
     return check_function(scope, descriptor);

@@ -6,7 +6,7 @@
 
 /* Returns what is wrong, worded to follow the descriptor's name, or NULL. The descriptor must have
  * this host's size. */
-const char *descriptor_find_flaw(ingot_scope *scope, offer_kind kind, const void *descriptor);
+const char *descriptor_find_flaw(ingot_scope *scope, component_kind kind, const void *descriptor);
 
 typedef INGOT_LIST(const ingot_flag *) declared_flags;
 

@@ -79,18 +79,18 @@ static ingot_status add(native_functions *self, native_function *function)
     return INGOT_OK;
 }
 
-static ingot_status bind_offered(native_functions *self, const offer *offered)
+static ingot_status bind_offered(native_functions *self, const component *provided)
 {
-    const ingot_native_function *descriptor = offered->descriptor;
+    const ingot_native_function *descriptor = provided->descriptor;
     native_function *function = INGOT_NEW(self->scope, native_function);
-    *function = (native_function){.name = offered->name,
-                                  .origin = offered->file,
+    *function = (native_function){.name = provided->name,
+                                  .origin = provided->file,
                                   .address = descriptor->address,
                                   .free_text = descriptor->free_text};
     if (prepare(self->scope, function, descriptor->signature) == INGOT_OK) {
         return add(self, function);
     }
-    return ingot_detail(self->scope, "it is offered by \"%s\"", offered->file);
+    return ingot_detail(self->scope, "it is offered by \"%s\"", provided->file);
 }
 
 static ingot_status check_keys(ingot_scope *scope, const ingot_value *entry)
@@ -167,9 +167,9 @@ ingot_status functions_bind(ingot_scope *scope, const char *project_directory,
     native_functions *self = INGOT_NEW(scope, native_functions);
     *self = (native_functions){.scope = scope, .by_name = ingot_new_map(scope)};
     *functions = self;
-    for (size_t i = 0; plugins != NULL && i < plugins->offers.count; i++) {
-        if (plugins->offers.items[i]->kind == OFFER_FUNCTION) {
-            INGOT_TRY(bind_offered(self, plugins->offers.items[i]));
+    for (size_t i = 0; plugins != NULL && i < plugins->components.count; i++) {
+        if (plugins->components.items[i]->kind == COMPONENT_FUNCTION) {
+            INGOT_TRY(bind_offered(self, plugins->components.items[i]));
         }
     }
     for (size_t i = 0; declared != NULL && i < declared->items.count; i++) {

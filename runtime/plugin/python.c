@@ -55,9 +55,10 @@ static ingot_status load_bridge(python *self, const char *folder)
         return ingot_hint(scope, "install Python's headers (python3-dev), and build Ingot again");
     }
     registry *languages = registry_new(scope);
-    offer *bridge = NULL;
+    component *bridge = NULL;
     INGOT_TRY(registry_load(languages, path));
-    INGOT_TRY(registry_require(languages, scope, OFFER_LANGUAGE, "python", INGOT_NOWHERE, &bridge));
+    INGOT_TRY(
+        registry_require(languages, scope, COMPONENT_LANGUAGE, "python", INGOT_NOWHERE, &bridge));
     self->language = bridge->descriptor;
     return INGOT_OK;
 }

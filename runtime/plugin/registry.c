@@ -21,13 +21,13 @@ static const struct {
     const char *name;
     size_t descriptor_size;
 } kinds[] = {
-    [OFFER_MATERIALIZATION] = {"materialization", sizeof(ingot_materialization)},
-    [OFFER_ADAPTER] = {"adapter", sizeof(ingot_adapter)},
-    [OFFER_LANGUAGE] = {"language", sizeof(ingot_language)},
-    [OFFER_FUNCTION] = {"function", sizeof(ingot_native_function)},
+    [COMPONENT_MATERIALIZATION] = {"materialization", sizeof(ingot_materialization)},
+    [COMPONENT_ADAPTER] = {"adapter", sizeof(ingot_adapter)},
+    [COMPONENT_LANGUAGE] = {"language", sizeof(ingot_language)},
+    [COMPONENT_FUNCTION] = {"function", sizeof(ingot_native_function)},
 };
 
-const char *offer_kind_name(offer_kind kind)
+const char *component_kind_name(component_kind kind)
 {
     return kinds[kind].name;
 }
@@ -39,10 +39,10 @@ registry *registry_new(ingot_scope *scope)
     return self;
 }
 
-offer *registry_find(const registry *self, offer_kind kind, const char *name)
+component *registry_find(const registry *self, component_kind kind, const char *name)
 {
-    for (size_t i = 0; i < self->offers.count; i++) {
-        offer *candidate = self->offers.items[i];
+    for (size_t i = 0; i < self->components.count; i++) {
+        component *candidate = self->components.items[i];
         if (candidate->kind == kind && strcmp(candidate->name, name) == 0) {
             return candidate;
         }
@@ -50,17 +50,17 @@ offer *registry_find(const registry *self, offer_kind kind, const char *name)
     return NULL;
 }
 
-ingot_status registry_require(const registry *self, ingot_scope *scope, offer_kind kind,
-                              const char *name, ingot_place place, offer **found)
+ingot_status registry_require(const registry *self, ingot_scope *scope, component_kind kind,
+                              const char *name, ingot_place place, component **found)
 {
     *found = registry_find(self, kind, name);
     if (*found != NULL) {
         return INGOT_OK;
     }
     ingot_names known = {0};
-    for (size_t i = 0; i < self->offers.count; i++) {
-        if (self->offers.items[i]->kind == kind) {
-            INGOT_PUSH(scope, known, self->offers.items[i]->name);
+    for (size_t i = 0; i < self->components.count; i++) {
+        if (self->components.items[i]->kind == kind) {
+            INGOT_PUSH(scope, known, self->components.items[i]->name);
         }
     }
     ingot_fail_at(scope, place, ingot_format(scope, "unknown_%s", kinds[kind].name),
@@ -69,24 +69,24 @@ ingot_status registry_require(const registry *self, ingot_scope *scope, offer_ki
     return ingot_suggest(scope, name, &known);
 }
 
-ingot_status registry_offer(registry *self, offer_kind kind, const char *name, const char *file,
-                            const void *descriptor)
+ingot_status registry_add(registry *self, component_kind kind, const char *name, const char *file,
+                          const void *descriptor)
 {
     ingot_scope *scope = self->scope;
-    const offer *taken = registry_find(self, kind, name);
+    const component *taken = registry_find(self, kind, name);
     if (taken != NULL) {
         ingot_fail(scope, "duplicate_plugin", "%s \"%s\" is offered twice", kinds[kind].name, name);
         ingot_detail(scope, "by %s\nand by %s", taken->file, file);
         return ingot_hint(scope, "rename or remove one of them");
     }
-    offer *added = INGOT_NEW(scope, offer);
-    *added = (offer){.kind = kind, .name = name, .file = file, .descriptor = descriptor};
-    INGOT_PUSH(scope, self->offers, added);
+    component *added = INGOT_NEW(scope, component);
+    *added = (component){.kind = kind, .name = name, .file = file, .descriptor = descriptor};
+    INGOT_PUSH(scope, self->components, added);
     return INGOT_OK;
 }
 
-static ingot_status offer_all(registry *self, offer_kind kind, const char *path,
-                              const ingot_plugin *plugin, const void *list)
+static ingot_status add_components(registry *self, component_kind kind, const char *path,
+                                   const ingot_plugin *plugin, const void *list)
 {
     ingot_scope *scope = self->scope;
     for (const void *const *item = list; item != NULL && *item != NULL; item++) {
@@ -100,10 +100,10 @@ static ingot_status offer_all(registry *self, offer_kind kind, const char *path,
             return ingot_hint(scope, "correct its descriptor, and build the plugin again");
         }
         const void *descriptor = copy;
-        if (kind == OFFER_ADAPTER) {
+        if (kind == COMPONENT_ADAPTER) {
             descriptor = FULL_SIZE(scope, (const ingot_adapter *)descriptor);
         }
-        INGOT_TRY(registry_offer(self, kind, copy->name, path, descriptor));
+        INGOT_TRY(registry_add(self, kind, copy->name, path, descriptor));
         registry_find(self, kind, copy->name)->version = plugin->version;
     }
     return INGOT_OK;
@@ -147,10 +147,11 @@ ingot_status registry_load(registry *self, const char *path)
     INGOT_TRY(status);
 
     plugin = INGOT_CLONE(self->scope, ingot_plugin, plugin);
-    INGOT_TRY(offer_all(self, OFFER_MATERIALIZATION, path, plugin, plugin->materializations));
-    INGOT_TRY(offer_all(self, OFFER_ADAPTER, path, plugin, plugin->adapters));
-    INGOT_TRY(offer_all(self, OFFER_LANGUAGE, path, plugin, plugin->languages));
-    return offer_all(self, OFFER_FUNCTION, path, plugin, plugin->functions);
+    INGOT_TRY(
+        add_components(self, COMPONENT_MATERIALIZATION, path, plugin, plugin->materializations));
+    INGOT_TRY(add_components(self, COMPONENT_ADAPTER, path, plugin, plugin->adapters));
+    INGOT_TRY(add_components(self, COMPONENT_LANGUAGE, path, plugin, plugin->languages));
+    return add_components(self, COMPONENT_FUNCTION, path, plugin, plugin->functions);
 }
 
 /* `seen` has the real paths of the folders already loaded, since one may be named twice. */
@@ -180,10 +181,10 @@ ingot_status registry_discover(registry *self, const ingot_names *folders)
     const char *built_in = path_join(scope, path_install_prefix(scope), "lib/ingot/plugins");
     ingot_names seen = {0};
 
-    const size_t earlier = self->offers.count;
+    const size_t earlier = self->components.count;
     INGOT_TRY(load_folder(self, built_in, &seen));
-    for (size_t i = earlier; i < self->offers.count; i++) {
-        self->offers.items[i]->is_built_in = true;
+    for (size_t i = earlier; i < self->components.count; i++) {
+        self->components.items[i]->is_built_in = true;
     }
     for (size_t i = 0; i < folders->count; i++) {
         INGOT_TRY(load_folder(self, folders->items[i], &seen));

@@ -4,15 +4,15 @@
 
 #include <ingot/plugin.h>
 
-typedef enum offer_kind {
-    OFFER_MATERIALIZATION,
-    OFFER_ADAPTER,
-    OFFER_LANGUAGE,
-    OFFER_FUNCTION,
-} offer_kind;
+typedef enum component_kind {
+    COMPONENT_MATERIALIZATION,
+    COMPONENT_ADAPTER,
+    COMPONENT_LANGUAGE,
+    COMPONENT_FUNCTION,
+} component_kind;
 
-typedef struct offer {
-    offer_kind kind;
+typedef struct component {
+    component_kind kind;
     const char *name;
     const char *file;
     const char *version; /* of the plugin; may be NULL */
@@ -20,11 +20,11 @@ typedef struct offer {
      * Python materialization until python_load_materialization has read its file. */
     const void *descriptor;
     bool is_built_in;
-} offer;
+} component;
 
 typedef struct registry {
     ingot_scope *scope;
-    INGOT_LIST(offer *) offers;
+    INGOT_LIST(component *) components;
 } registry;
 
 registry *registry_new(ingot_scope *scope);
@@ -34,11 +34,11 @@ ingot_status registry_discover(registry *self, const ingot_names *folders);
 /* Loads one shared object. It stays loaded until the process ends. */
 ingot_status registry_load(registry *self, const char *path);
 /* Fails if the name is taken, and shows both files. */
-ingot_status registry_offer(registry *self, offer_kind kind, const char *name, const char *file,
-                            const void *descriptor);
+ingot_status registry_add(registry *self, component_kind kind, const char *name, const char *file,
+                          const void *descriptor);
 
-offer *registry_find(const registry *self, offer_kind kind, const char *name);
+component *registry_find(const registry *self, component_kind kind, const char *name);
 /* As registry_find, but an unknown name is an error at `place` with the nearest spelling. */
-ingot_status registry_require(const registry *self, ingot_scope *scope, offer_kind kind,
-                              const char *name, ingot_place place, offer **found);
-const char *offer_kind_name(offer_kind kind);
+ingot_status registry_require(const registry *self, ingot_scope *scope, component_kind kind,
+                              const char *name, ingot_place place, component **found);
+const char *component_kind_name(component_kind kind);

@@ -169,9 +169,9 @@ void excerpts_append(excerpts *self, const terminal *stream, ingot_buffer *outpu
     append_gutter(stream, output, width, number);
     ingot_append_format(output, " %s%s%s%s\n", before, marked, after, *rest != '\0' ? "..." : "");
     if (place.column > 0) {
-        const size_t cells = *marked == '\0' ? 1 : terminal_width(stream, marked);
+        const size_t cells = *marked == '\0' ? 1 : terminal_width(marked);
         append_gutter(stream, output, width, "");
-        terminal_pad(output, 0, 1 + terminal_width(stream, before));
+        terminal_pad(output, 0, 1 + terminal_width(before));
         terminal_append(stream, output, look, memset(ingot_allocate(scope, cells + 1), '^', cells));
         ingot_append(output, "\n");
     }

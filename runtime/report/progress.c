@@ -20,7 +20,7 @@ typedef struct activity {
 
 typedef struct progress {
     ingot_scope *scope;
-    account account;
+    summary_printer printer;
     int64_t begun_us;
     const outcome **told; /* by node index; grown as needed */
     size_t told_capacity;
@@ -31,11 +31,11 @@ typedef struct progress {
 static void on_begun(void *argument, size_t total)
 {
     progress *self = argument;
-    self->account.total = total;
+    self->printer.total = total;
     self->begun_us = clock_monotonic();
 }
 
-/* The link that points at the node's activity; the list's last link if it has none. */
+/* Returns the list's link to the node's activity, or the list's last link if the node has none. */
 static activity **find_activity(progress *self, const node *wanted)
 {
     activity **link = &self->running;
@@ -96,12 +96,12 @@ static void on_finished(void *argument, const outcome *finished)
     }
 
     const outcome **told = told_of(self, finished->node);
-    self->account.told = *told;
-    self->account.position += *told == NULL;
+    self->printer.told = *told;
+    self->printer.position += *told == NULL;
     *told = memcpy(INGOT_NEW(self->scope, outcome), finished, sizeof *finished);
 
     ingot_scope *scope = ingot_open_scope(self->scope);
-    summary_print(scope, &self->account, finished);
+    summary_print(scope, &self->printer, finished);
     ingot_close_scope(scope);
 }
 
@@ -130,7 +130,7 @@ static const char *describe_activity(ingot_scope *scope, const activity *current
 
 static const char *describe_run(ingot_scope *scope, const progress *self, int64_t now)
 {
-    const account *run = &self->account;
+    const summary_printer *run = &self->printer;
     const size_t filled = run->total > 0 ? BAR_WIDTH * run->position / run->total : 0;
     ingot_buffer line = ingot_new_buffer(scope);
     ingot_append(&line, "[");
@@ -148,13 +148,13 @@ static void append_status(const terminal *stream, ingot_buffer *output, style lo
     ingot_scope *scope = output->scope;
     line = terminal_clean_line(scope, line);
     terminal_append_lines(stream, output, look, 0,
-                          terminal_cut(stream, scope, line, terminal_columns(stream) - 1));
+                          terminal_cut(scope, line, terminal_columns(stream) - 1));
 }
 
 static void on_ticked(void *argument)
 {
     const progress *self = argument;
-    const terminal *stream = console_stream(self->account.console, CHANNEL_STATUS);
+    const terminal *stream = console_stream(self->printer.console, CHANNEL_STATUS);
     if (stream == NULL) {
         return;
     }
@@ -168,7 +168,7 @@ static void on_ticked(void *argument)
         append_status(stream, &output, STYLE_PLAIN, describe_activity(scope, each, now));
         room--;
     }
-    console_send(self->account.console, CHANNEL_STATUS, output.text);
+    console_send(self->printer.console, CHANNEL_STATUS, output.text);
     ingot_close_scope(scope);
 }
 
@@ -176,7 +176,7 @@ run_observer progress_observe(ingot_scope *scope, console *output, const task *w
 {
     progress *self = INGOT_NEW(scope, progress);
     self->scope = scope;
-    self->account = (account){
+    self->printer = (summary_printer){
         .console = output, .task = work, .notices = ingot_new_map(scope), .run_scope = scope};
     return (run_observer){self, on_begun, on_started, on_progressed, on_finished, on_ticked};
 }
@@ -224,7 +224,7 @@ static const char *summarize(ingot_scope *scope, const run_result *result)
 void progress_finish(const run_observer *observer, const run_result *result)
 {
     const progress *self = observer->argument;
-    console *output = self->account.console;
+    console *output = self->printer.console;
     const terminal *stream = console_stream(output, CHANNEL_COMMENTARY);
     console_send(output, CHANNEL_STATUS, "");
     if (stream == NULL) {

@@ -26,7 +26,7 @@ static const char *shown(const table *self, ingot_scope *scope, const char *cell
     if (cell == NULL) {
         return "NULL";
     }
-    return terminal_cut(self->stream, scope, terminal_clean_line(scope, cell), self->cell_limit);
+    return terminal_cut(scope, terminal_clean_line(scope, cell), self->cell_limit);
 }
 
 static void append_line(const table *self, ingot_buffer *output, size_t line)
@@ -36,7 +36,7 @@ static void append_line(const table *self, ingot_buffer *output, size_t line)
     for (size_t i = 0; i < columns->count; i++) {
         const char *cell = cell_at(self, line, i);
         const char *text = shown(self, output->scope, cell);
-        const size_t width = terminal_width(self->stream, text);
+        const size_t width = terminal_width(text);
         const style look = line == 0 ? STYLE_STRONG : cell == NULL ? STYLE_FAINT : STYLE_PLAIN;
         const bool right = is_number(columns->items[i]);
         const bool last = i + 1 == columns->count;
@@ -70,7 +70,7 @@ void rows_append_table(const terminal *stream, ingot_buffer *output, const ingot
     for (size_t line = 0; line <= rows->count; line++) {
         for (size_t i = 0; i < rows->columns.count; i++) {
             const size_t width =
-                terminal_width(stream, shown(&self, output->scope, cell_at(&self, line, i)));
+                terminal_width(shown(&self, output->scope, cell_at(&self, line, i)));
             widths[i] = width > widths[i] ? width : widths[i];
         }
     }

@@ -129,12 +129,12 @@ static void append_cell(const terminal *stream, ingot_buffer *output, style look
     text = terminal_clean_line(output->scope, text);
     terminal_append(stream, output, look, text);
     if (width > 0) {
-        terminal_pad(output, terminal_width(stream, text), width);
+        terminal_pad(output, terminal_width(text), width);
         ingot_append(output, "  ");
     }
 }
 
-static void append_line(const account *self, const terminal *stream, ingot_buffer *output,
+static void append_line(const summary_printer *self, const terminal *stream, ingot_buffer *output,
                         const outcome *finished)
 {
     ingot_scope *scope = output->scope;
@@ -160,7 +160,8 @@ static void append_line(const account *self, const terminal *stream, ingot_buffe
 
 /* A plan's facts */
 
-/* Empty for what is nested: that is for programs, and `changes` says it in words. */
+/* A nested value gives empty text. It is meant for programs, and `changes` says the same in
+ * words. */
 static const char *field_text(ingot_scope *scope, const ingot_value *value)
 {
     ingot_buffer text = ingot_new_buffer(scope);
@@ -236,7 +237,8 @@ static void append_plan(const terminal *stream, ingot_buffer *output, const ingo
 
 /* What follows the line */
 
-static void warn(const account *self, ingot_place place, const char *message, const char *detail)
+static void warn(const summary_printer *self, ingot_place place, const char *message,
+                 const char *detail)
 {
     console_warning(self->console, &(ingot_error){.size = sizeof(ingot_error),
                                                   .message = message,
@@ -244,8 +246,8 @@ static void warn(const account *self, ingot_place place, const char *message, co
                                                   .place = place});
 }
 
-static void tell_log_line(ingot_scope *scope, const account *self, const node *subject,
-                          const log_line *line)
+static void print_log_line(ingot_scope *scope, const summary_printer *self, const node *subject,
+                           const log_line *line)
 {
     const char *named = ingot_format(scope, "%s: %s", subject->name, line->text);
     if (line->level == INGOT_LOG_NOTICE) {
@@ -284,15 +286,15 @@ static const char *audit_headline(ingot_scope *scope, const node *subject,
                         text_plural(scope, result->row_count, "bad row"), subject->name);
 }
 
-/* The error of a failed audit has said what the headline would. */
+/* The node's error may already name a failed audit, which then needs no headline of its own. */
 static bool is_told_by_error(const outcome *finished)
 {
     return count_audits(finished, INGOT_AUDIT_ERROR) == 1 && finished->errors.count == 1 &&
            ingot_equal(finished->errors.items[0]->code, "audit_failed");
 }
 
-static void tell_audit(ingot_scope *scope, const account *self, const outcome *finished,
-                       const ingot_audit_result *result)
+static void print_audit(ingot_scope *scope, const summary_printer *self, const outcome *finished,
+                        const ingot_audit_result *result)
 {
     const terminal *stream = console_stream(self->console, CHANNEL_PROBLEM);
     const char *headline = audit_headline(scope, finished->node, result);
@@ -314,17 +316,18 @@ static void tell_audit(ingot_scope *scope, const account *self, const outcome *f
     console_send(self->console, CHANNEL_PROBLEM, output.text);
 }
 
-static void tell_audits(ingot_scope *scope, const account *self, const outcome *finished,
-                        int32_t wanted)
+static void print_audits(ingot_scope *scope, const summary_printer *self, const outcome *finished,
+                         int32_t wanted)
 {
     for (size_t i = self->told ? self->told->audits.count : 0; i < finished->audits.count; i++) {
         if (finished->audits.items[i]->outcome == wanted) {
-            tell_audit(scope, self, finished, finished->audits.items[i]);
+            print_audit(scope, self, finished, finished->audits.items[i]);
         }
     }
 }
 
-static void tell_expectations(ingot_scope *scope, const account *self, const outcome *finished)
+static void print_expectations(ingot_scope *scope, const summary_printer *self,
+                               const outcome *finished)
 {
     for (size_t i = 0; self->told == NULL && i < finished->expectations.count; i++) {
         const expectation_count *count = &finished->expectations.items[i];
@@ -338,7 +341,7 @@ static void tell_expectations(ingot_scope *scope, const account *self, const out
     }
 }
 
-void summary_print(ingot_scope *scope, const account *self, const outcome *finished)
+void summary_print(ingot_scope *scope, const summary_printer *self, const outcome *finished)
 {
     const channel to = self->task->shows_action ? CHANNEL_RESULT : CHANNEL_COMMENTARY;
     const terminal *stream = console_stream(self->console, to);
@@ -353,10 +356,10 @@ void summary_print(ingot_scope *scope, const account *self, const outcome *finis
         console_send(self->console, to, output.text);
     }
     for (size_t i = self->told ? self->told->log.count : 0; i < finished->log.count; i++) {
-        tell_log_line(scope, self, finished->node, &finished->log.items[i]);
+        print_log_line(scope, self, finished->node, &finished->log.items[i]);
     }
-    tell_expectations(scope, self, finished);
-    tell_audits(scope, self, finished, INGOT_AUDIT_WARN);
+    print_expectations(scope, self, finished);
+    print_audits(scope, self, finished, INGOT_AUDIT_WARN);
     for (size_t i = self->told ? self->told->errors.count : 0; i < finished->errors.count; i++) {
         ingot_error *error = error_copy(scope, finished->errors.items[i]);
         if (error->place.file == NULL) {
@@ -364,5 +367,5 @@ void summary_print(ingot_scope *scope, const account *self, const outcome *finis
         }
         console_error(self->console, error);
     }
-    tell_audits(scope, self, finished, INGOT_AUDIT_ERROR);
+    print_audits(scope, self, finished, INGOT_AUDIT_ERROR);
 }

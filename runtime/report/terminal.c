@@ -187,9 +187,8 @@ static size_t advance(const char **text)
     return length <= 1 ? 1 : text_character_width(character);
 }
 
-size_t terminal_width(const terminal *self, const char *line)
+size_t terminal_width(const char *line)
 {
-    (void)self;
     size_t width = 0;
     while (*line != '\0') {
         width += advance(&line);
@@ -197,9 +196,9 @@ size_t terminal_width(const terminal *self, const char *line)
     return width;
 }
 
-const char *terminal_cut(const terminal *self, ingot_scope *scope, const char *line, size_t width)
+const char *terminal_cut(ingot_scope *scope, const char *line, size_t width)
 {
-    if (terminal_width(self, line) <= width) {
+    if (terminal_width(line) <= width) {
         return line;
     }
     const char *end = line;

@@ -42,5 +42,5 @@ void terminal_append_lines(const terminal *self, ingot_buffer *output, style loo
 void terminal_pad(ingot_buffer *output, size_t used, size_t width);
 
 /* These take one clean line. The second ends what is too wide with "...". */
-size_t terminal_width(const terminal *self, const char *line);
-const char *terminal_cut(const terminal *self, ingot_scope *scope, const char *line, size_t width);
+size_t terminal_width(const char *line);
+const char *terminal_cut(ingot_scope *scope, const char *line, size_t width);

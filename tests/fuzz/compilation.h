@@ -69,8 +69,8 @@ static inline bool compile_sample(ingot_scope *scope, const char *model, const c
     add_definition(scope, made, DEFINITION_GENERIC_AUDIT, "g", audit_text, &found);
 
     compile_request request = {.project = made, .plugins = registry_new(scope)};
-    registry_offer(request.plugins, OFFER_ADAPTER, adapter.name, "f", &adapter);
-    registry_offer(request.plugins, OFFER_MATERIALIZATION, table.name, "f", &table);
+    registry_add(request.plugins, COMPONENT_ADAPTER, adapter.name, "f", &adapter);
+    registry_add(request.plugins, COMPONENT_MATERIALIZATION, table.name, "f", &table);
     INGOT_PUSH(scope, request.select, selector);
     const compiled_project *compiled = compile_project(scope, &request, &found);
     if ((compiled == NULL) != (found.errors.count > 0)) {

@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     INGOT_PUSH(scope, given.files, ingot_format(scope, "/proc/self/fd/%d", file));
 
     ingot_value *layout = NULL;
-    const bool judged = data_files_judge(scope, &given, &layout, &(diagnostics){0}) == INGOT_OK;
+    const bool judged = data_files_analyse(scope, &given, &layout, &(diagnostics){0}) == INGOT_OK;
     if (judged ? ingot_get(layout, "columns")->items.count == 0 : scope->error == NULL) {
         abort();
     }

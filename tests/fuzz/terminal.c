@@ -14,9 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             abort();
         }
     }
-    const terminal plain = {.descriptor = -1};
     if (terminal_clean_line(scope, line) != line ||
-        terminal_width(&plain, terminal_cut(&plain, scope, line, 10)) > 10) {
+        terminal_width(terminal_cut(scope, line, 10)) > 10) {
         abort();
     }
     ingot_close_scope(scope);

@@ -29,9 +29,8 @@ TEST(json_stays_json)
 
 TEST(a_line_is_cut_by_its_width_on_the_screen)
 {
-    const terminal *nowhere = terminal_open(scope, -1, false);
-    CU_ASSERT_EQUAL(terminal_width(nowhere, "e\xcc\x81日本"), 5);
-    ASSERT_TEXT(terminal_cut(nowhere, scope, "日本語です", 10), "日本語です");
-    ASSERT_TEXT(terminal_cut(nowhere, scope, "日本語です", 8), "日本...");
-    ASSERT_TEXT(terminal_cut(nowhere, scope, "abcdef", 0), "...");
+    CU_ASSERT_EQUAL(terminal_width("e\xcc\x81日本"), 5);
+    ASSERT_TEXT(terminal_cut(scope, "日本語です", 10), "日本語です");
+    ASSERT_TEXT(terminal_cut(scope, "日本語です", 8), "日本...");
+    ASSERT_TEXT(terminal_cut(scope, "abcdef", 0), "...");
 }

@@ -11,9 +11,9 @@ static ingot_status find_adapter(invocation *call, const workspace *here,
 {
     ingot_scope *scope = call->scope;
     const connection_definition *connection = here->project->connection;
-    offer *found = NULL;
-    INGOT_TRY(registry_require(here->compilation.plugins, scope, OFFER_ADAPTER, connection->adapter,
-                               connection->place, &found));
+    component *found = NULL;
+    INGOT_TRY(registry_require(here->compilation.plugins, scope, COMPONENT_ADAPTER,
+                               connection->adapter, connection->place, &found));
     *adapter = found->descriptor;
     if (connection->options != NULL) {
         ingot_fail_at(scope, connection->place, "no_private_server",

@@ -10,14 +10,14 @@
 #include "cli/flags.h"
 #include "cli/workspace.h"
 
-/* A failed view is tried again this soon, and a jump of the clock is noticed. */
+/* A watch wakes at least this often, to retry a failed view and to notice a jump of the clock. */
 enum { LONGEST_SLEEP_SECONDS = 60 };
 
-typedef struct agenda {
+typedef struct due_views {
     ingot_names due;
     size_t scheduled;
     int64_t sleep_seconds; /* until the first of the others is due */
-} agenda;
+} due_views;
 
 static bool is_view(const node *candidate)
 {
@@ -37,7 +37,7 @@ static bool keep_scheduled(void *views, const node *candidate)
     return keep_view(views, candidate) && (candidate->traits & INGOT_SCHEDULED) != 0;
 }
 
-/* A selection without a view is a mistake, as one that matches nothing is. */
+/* A selection that holds no view is an error, just as one that matches nothing is. */
 static bool compile_views(invocation *call, workspace *here, bool (*keep)(void *, const node *))
 {
     size_t *views = INGOT_NEW(call->scope, size_t);
@@ -56,11 +56,11 @@ static bool compile_views(invocation *call, workspace *here, bool (*keep)(void *
 
 static bool is_due(void *argument, const node *candidate)
 {
-    return ingot_contains(&((const agenda *)argument)->due, candidate->name);
+    return ingot_contains(&((const due_views *)argument)->due, candidate->name);
 }
 
 /* A view whose plan fails counts as due: its refresh then reports the error. */
-static bool read_agenda(invocation *call, workspace here, agenda *found)
+static bool find_due_views(invocation *call, workspace here, due_views *found)
 {
     run_result planned;
     if (!compile_views(call, &here, keep_scheduled)) {
@@ -91,10 +91,10 @@ static bool read_agenda(invocation *call, workspace here, agenda *found)
 static int refresh_due(invocation *call, workspace here, int64_t *sleep_seconds)
 {
     const bool watching = command_has(call, "watch");
-    agenda found = {.sleep_seconds = LONGEST_SLEEP_SECONDS};
+    due_views found = {.sleep_seconds = LONGEST_SLEEP_SECONDS};
     run_result result;
     *sleep_seconds = LONGEST_SLEEP_SECONDS;
-    if (!read_agenda(call, here, &found)) {
+    if (!find_due_views(call, here, &found)) {
         return command_refuse(call);
     }
     if (watching && found.scheduled == 0) {
@@ -118,7 +118,8 @@ static int refresh_due(invocation *call, workspace here, int64_t *sleep_seconds)
     return status;
 }
 
-/* Only the first round ends the watch by being unable to run: later, a server may be restarting. */
+/* If the first round cannot run, the watch ends. Later rounds keep trying, since the server may
+ * only be restarting. */
 static int watch(invocation *call, const workspace *here)
 {
     for (bool first = true;; first = false) {

@@ -22,15 +22,15 @@ static preparation find_known_keys(compiler *self)
     preparation state = {.compiler = self, .complete = true};
     options_add(self->scope, &state.known, model_options);
     options_add(self->scope, &state.known, expectation_options);
-    for (size_t i = 0; i < self->request->plugins->offers.count; i++) {
-        const offer *next = self->request->plugins->offers.items[i];
+    for (size_t i = 0; i < self->request->plugins->components.count; i++) {
+        const component *next = self->request->plugins->components.items[i];
         const ingot_materialization *materialization = next->descriptor;
         const ingot_adapter *adapter = next->descriptor;
-        if (next->kind == OFFER_MATERIALIZATION && materialization == NULL) {
+        if (next->kind == COMPONENT_MATERIALIZATION && materialization == NULL) {
             state.complete = false;
-        } else if (next->kind == OFFER_MATERIALIZATION) {
+        } else if (next->kind == COMPONENT_MATERIALIZATION) {
             options_add(self->scope, &state.known, materialization->options);
-        } else if (next->kind == OFFER_ADAPTER) {
+        } else if (next->kind == COMPONENT_ADAPTER) {
             options_add(self->scope, &state.known, adapter->header_options);
         }
     }

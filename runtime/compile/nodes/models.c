@@ -22,19 +22,20 @@ static const endpoint *layered_endpoint(const compiler *self, const ingot_values
                           name == NULL ? INGOT_NOWHERE : defaults_get(layers, key)->place);
 }
 
-static offer *find_materialization(const compiler *self, const draft *made,
-                                   const ingot_values *layers)
+static component *find_materialization(const compiler *self, const draft *made,
+                                       const ingot_values *layers)
 {
     const registry *plugins = self->request->plugins;
     const ingot_value *entry = defaults_get(layers, "materialized");
     const char *name = entry == NULL ? "table" : layered_text(layers, "materialized");
-    offer *found = name == NULL ? NULL : registry_find(plugins, OFFER_MATERIALIZATION, name);
+    component *found =
+        name == NULL ? NULL : registry_find(plugins, COMPONENT_MATERIALIZATION, name);
     if (found == NULL && name != NULL) {
-        found = registry_find(plugins, OFFER_MATERIALIZATION, text_lower(self->scope, name));
+        found = registry_find(plugins, COMPONENT_MATERIALIZATION, text_lower(self->scope, name));
     }
     if (found == NULL && name != NULL) {
         compiler_check(self,
-                       registry_require(plugins, self->scope, OFFER_MATERIALIZATION, name,
+                       registry_require(plugins, self->scope, COMPONENT_MATERIALIZATION, name,
                                         entry == NULL ? made->node.place : entry->place, &found));
     }
     return found;
@@ -42,7 +43,7 @@ static offer *find_materialization(const compiler *self, const draft *made,
 
 static const ingot_materialization *materialization_of(const draft *made)
 {
-    return made->offer == NULL ? NULL : made->offer->descriptor;
+    return made->component == NULL ? NULL : made->component->descriptor;
 }
 
 /* The adapter's own keys are those of the destination, which a sink's `catalog` chooses. */
@@ -58,19 +59,19 @@ static void check_header(compiler *self, draft *made, const ingot_values *layers
     made->header->place = made->node.place;
     made->node.header = made->header;
     made->valid = options_check(self->scope, &keys->all, keys->owner, made->header, self->found) &&
-                  made->offer != NULL;
+                  made->component != NULL;
 }
 
 void models_declare(compiler *self, draft *made, const ingot_values *layers)
 {
     node *model = &made->node;
-    made->offer = find_materialization(self, made, layers);
+    made->component = find_materialization(self, made, layers);
     model->engine = model->endpoint = layered_endpoint(self, layers, "connection");
     check_header(self, made, layers);
-    if (made->offer != NULL) {
-        model->materialized = made->offer->name;
-        model->plugin_file = made->offer->file;
-        made->awaits_python = made->offer->descriptor == NULL;
+    if (made->component != NULL) {
+        model->materialized = made->component->name;
+        model->plugin_file = made->component->file;
+        made->awaits_python = made->component->descriptor == NULL;
     }
     if (made->valid) {
         options_entry(made->header, "materialized")->text = model->materialized;
@@ -346,20 +347,20 @@ void models_link(compiler *self, draft *made)
 
 void models_load(compiler *self, draft *made)
 {
-    offer *offered = made->offer;
-    if (!made->valid || ingot_map_get(self->scope, self->unloadable, offered->name) != NULL) {
+    component *provided = made->component;
+    if (!made->valid || ingot_map_get(self->scope, self->unloadable, provided->name) != NULL) {
         return;
     }
-    if (offered->descriptor == NULL) {
+    if (provided->descriptor == NULL) {
         const ingot_materialization *loaded = NULL;
         const ingot_status status = python_load_materialization(
-            self->request->interpreter, self->scope, offered->name, offered->file, &loaded);
+            self->request->interpreter, self->scope, provided->name, provided->file, &loaded);
         if (!compiler_check(self, error_locate(self->scope, status,
                                                ingot_place_of(made->header, "materialized")))) {
-            ingot_map_put(self->scope, self->unloadable, offered->name, offered);
+            ingot_map_put(self->scope, self->unloadable, provided->name, provided);
             return;
         }
-        offered->descriptor = loaded;
+        provided->descriptor = loaded;
     }
     if (made->awaits_python) {
         const ingot_values layers = defaults_layers(self, made->definition);
@@ -367,5 +368,5 @@ void models_load(compiler *self, draft *made)
         settle(self, made);
         endpoints_check_node(self, made);
     }
-    made->node.materialization = offered->descriptor;
+    made->node.materialization = provided->descriptor;
 }

@@ -18,7 +18,7 @@ static ingot_status judge(job *self, const data_files *given, const ingot_value 
     ingot_scope *scratch = ingot_open_scope(self->ctx.scope);
     ingot_value *layout = NULL;
     diagnostics remarks = {0};
-    const ingot_status status = data_files_judge(scratch, given, &layout, &remarks);
+    const ingot_status status = data_files_analyse(scratch, given, &layout, &remarks);
     ingot_put_text(scratch, layout, "version", ingot_get_text(listing, "version", NULL));
     ingot_put(scratch, layout, "listing", ingot_copy_value(scratch, listing));
     verdict->layout = status == INGOT_OK ? ingot_copy_value(verdict->scope, layout) : NULL;

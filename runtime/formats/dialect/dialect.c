@@ -25,7 +25,8 @@ const char *dialect_of_connection(const translation *self, const char *connectio
     for (size_t i = 0; i < self->project->connections.count; i++) {
         const connection_definition *candidate = self->project->connections.items[i];
         if (ingot_equal(candidate->name, connection)) {
-            const offer *found = registry_find(self->plugins, OFFER_ADAPTER, candidate->adapter);
+            const component *found =
+                registry_find(self->plugins, COMPONENT_ADAPTER, candidate->adapter);
             return found != NULL ? ((const ingot_adapter *)found->descriptor)->dialect : NULL;
         }
     }

@@ -37,8 +37,8 @@ static ingot_status judge(file_analysis *self)
     return INGOT_OK;
 }
 
-ingot_status data_files_judge(ingot_scope *scope, const data_files *given, ingot_value **layout,
-                              diagnostics *remarks)
+ingot_status data_files_analyse(ingot_scope *scope, const data_files *given, ingot_value **layout,
+                                diagnostics *remarks)
 {
     file_analysis self = {scope, given, ingot_new_value(scope, INGOT_MAPPING), remarks};
     *layout = self.layout;

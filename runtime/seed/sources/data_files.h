@@ -19,8 +19,8 @@ typedef struct data_files {
     bool in_utc; /* the project's time zone */
 } data_files;
 
-ingot_status data_files_judge(ingot_scope *scope, const data_files *given, ingot_value **layout,
-                              diagnostics *remarks);
+ingot_status data_files_analyse(ingot_scope *scope, const data_files *given, ingot_value **layout,
+                                diagnostics *remarks);
 
 /* A number that changes when a file does. It opens none. */
 uint64_t data_files_stamp(ingot_scope *scope, const data_files *given);
