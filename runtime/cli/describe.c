@@ -1,7 +1,7 @@
 #include "cli/describe.h"
 
 #include "base/text.h"
-#include "cli/help.h"
+#include "cli/flag_table.h"
 #include "plugin/descriptors.h"
 #include "plugin/options.h"
 
@@ -104,7 +104,7 @@ static void add_flags(invocation *call, ingot_value *document, const component *
         ingot_put_text(scope, entry, "value", each->value);
         ingot_put_text(scope, entry, "help", each->help);
         INGOT_PUSH(scope, listed->items, entry);
-        console_print(call->console, "%s", help_line(scope, each));
+        console_print(call->console, "%s", flag_help_line(scope, each));
     }
     ingot_put(scope, document, "flags", listed);
 }

@@ -124,3 +124,11 @@ ingot_names flag_table_names(ingot_scope *scope, const flag_table *self, const c
     }
     return names;
 }
+
+const char *flag_help_line(ingot_scope *scope, const flag *which)
+{
+    const char *letter = which->letter != 0 ? ingot_format(scope, "-%c,", which->letter) : "   ";
+    const char *form = ingot_format(scope, "%s --%s %s", letter, which->name,
+                                    which->value != NULL ? which->value : "");
+    return ingot_format(scope, "  %-35s %s", form, which->help);
+}

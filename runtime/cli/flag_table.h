@@ -33,3 +33,5 @@ ingot_names flag_table_names(ingot_scope *scope, const flag_table *self, const c
 
 /* Gives a plugin's flag the form of the program's own. */
 flag *flag_of_plugin(ingot_scope *scope, const ingot_flag *declared, const char *file);
+/* Writes the line of help that describes the flag. */
+const char *flag_help_line(ingot_scope *scope, const flag *which);

@@ -3,14 +3,6 @@
 #include "base/text.h"
 #include "cli/commands.h"
 
-const char *help_line(ingot_scope *scope, const flag *which)
-{
-    const char *letter = which->letter != 0 ? ingot_format(scope, "-%c,", which->letter) : "   ";
-    const char *form = ingot_format(scope, "%s --%s %s", letter, which->name,
-                                    which->value != NULL ? which->value : "");
-    return ingot_format(scope, "  %-35s %s", form, which->help);
-}
-
 static void append_flags(ingot_buffer *text, const char *title, const flag_table *known,
                          ingot_names names)
 {
@@ -19,7 +11,7 @@ static void append_flags(ingot_buffer *text, const char *title, const flag_table
     }
     for (size_t i = 0; i < names.count; i++) {
         ingot_append_format(text, "\n%s",
-                            help_line(text->scope, flag_table_find(known, names.items[i])));
+                            flag_help_line(text->scope, flag_table_find(known, names.items[i])));
     }
 }
 

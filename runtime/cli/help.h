@@ -5,6 +5,3 @@
 
 /* For one command, or with NULL for the program. */
 const char *help_text(ingot_scope *scope, const flag_table *known, const command *chosen);
-
-/* The line that describes one flag. */
-const char *help_line(ingot_scope *scope, const flag *which);

@@ -1,5 +1,5 @@
-/* The watermarks of incremental_append sinks, where the sink plugin keeps them: in the state of
- * each sink's destination, under `watermarks` and the sink's name. */
+/* Shows and moves the watermarks of the models whose materialization names a `watermark_column`.
+ * Each is in that materialization's state for the destination, under `watermarks` and the model. */
 #include "cli/workspace.h"
 #include "connection/pool.h"
 #include "report/rows.h"
@@ -7,19 +7,12 @@
 
 #include "connection/own_dialect.h"
 
-#define SINK "sink"
-
-static const char *column_of(const node *sink)
-{
-    return ingot_get_text(ingot_get(sink->header, "write_strategy"), "watermark_column", NULL);
-}
-
 static node_list watermarked_sinks(ingot_scope *scope, const compiled_project *compiled)
 {
     node_list sinks = {0};
     for (size_t i = 0; i < compiled->nodes.count; i++) {
         const node *candidate = compiled->nodes.items[i];
-        if (ingot_equal(candidate->materialized, SINK) && column_of(candidate) != NULL) {
+        if (candidate->watermark_column != NULL) {
             INGOT_PUSH(scope, sinks, candidate);
         }
     }
@@ -52,7 +45,7 @@ static ingot_status read_watermark(connection_set *set, const node *sink, const 
     INGOT_TRY(state_open(connection, false));
     INGOT_TRY(connection->engine->read_records(connection, NULL, sink->relation, &records));
     INGOT_TRY(state_parse(connection->scope, &records, RECORD_DESTINATION, &record));
-    const ingot_value *all = ingot_get(state_get_kept(record, SINK), "watermarks");
+    const ingot_value *all = ingot_get(state_get_kept(record, sink->materialized), "watermarks");
     *value = ingot_get_text(ingot_get(all, sink->name), "value", NULL);
     return INGOT_OK;
 }
@@ -62,7 +55,7 @@ static ingot_status check_value(ingot_connection *connection, const node *sink,
                                 const ingot_relation *table, const char *value)
 {
     ingot_scope *scope = connection->scope;
-    const ingot_column *column = ingot_find_column(&table->columns, column_of(sink));
+    const ingot_column *column = ingot_find_column(&table->columns, sink->watermark_column);
     if (value == NULL || column == NULL) {
         return INGOT_OK;
     }
@@ -98,14 +91,14 @@ static ingot_status write_claimed(ingot_connection *connection, const node *sink
     }
     INGOT_TRY(check_value(connection, sink, claim->destination, value));
 
-    ingot_value *kept = copy_or_new(scope, state_get_kept(record, SINK));
+    ingot_value *kept = copy_or_new(scope, state_get_kept(record, sink->materialized));
     ingot_value *all = copy_or_new(scope, ingot_get(kept, "watermarks"));
     ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put_text(scope, entry, "value", value);
     /* An entry without a value tells the sink that starting from nothing is meant. */
     ingot_put(scope, all, sink->name, entry);
     ingot_put(scope, kept, "watermarks", all);
-    state_set_kept(scope, record, SINK, kept);
+    state_set_kept(scope, record, sink->materialized, kept);
     INGOT_TRY(ingot_connection_begin(connection, 0));
     return ingot_connection_end(
         connection, state_write(connection, sink->relation, RECORD_DESTINATION, record));
@@ -140,7 +133,7 @@ static ingot_status show_watermarks(invocation *call, connection_set *set, const
         INGOT_TRY(read_watermark(set, sink, &value));
         INGOT_PUSH(scope, cells, sink->name);
         INGOT_PUSH(scope, cells, ingot_display(scope, sink->relation));
-        INGOT_PUSH(scope, cells, column_of(sink));
+        INGOT_PUSH(scope, cells, sink->watermark_column);
         INGOT_PUSH(scope, cells, value);
     }
     table.cells = cells.items;

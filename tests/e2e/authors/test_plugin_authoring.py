@@ -89,3 +89,5 @@ def test_the_c_guides_example_runs(project):
     project.build()
     project.build()
     assert project.sql("SELECT build FROM table_counts ORDER BY 1") == [(1,), (2,)]
+    project.build("--journal-number", "10")
+    assert project.sql("SELECT max(build) FROM table_counts") == [(10,)]

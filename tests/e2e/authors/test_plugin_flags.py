@@ -35,12 +35,16 @@ def test_a_retry_repeats_only_the_flags_that_choose_rows(project):
     assert project.sql("SELECT max(id), min(stamp) FROM firsts") == [(3, "none")]
 
 
-def test_refresh_goes_by_what_a_plugin_declares(project):
+def test_refresh_and_watermark_go_by_what_a_plugin_declares(project):
     add_plugin(project)
     project.model("other", NUMBERS)
     project.run("refresh", "--row-limit", "2")
     assert ids(project) == [1, 2]
     assert project.sql("SELECT to_regclass('other')") == [(None,)]
+
+    project.run("watermark", "set", "firsts", "3")
+    project.run("refresh")
+    assert ids(project) == [4, 5]
 
 
 @pytest.mark.parametrize(
