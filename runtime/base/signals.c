@@ -12,7 +12,7 @@ enum { SIGNAL_STACK_SIZE = 128 * 1024 };
 static atomic_int deferrals;
 static atomic_int noted_interrupt;
 static struct sigaction previous_actions[NSIG];
-static _Thread_local const char *last_words;
+static _Thread_local const char *crash_message;
 static _Thread_local stack_t previous_stack;
 
 static void on_interrupt(int number)
@@ -24,8 +24,8 @@ static void on_interrupt(int number)
 
 static void on_crash(int number)
 {
-    if (last_words != NULL && write(STDERR_FILENO, last_words, strlen(last_words)) >= 0) {
-        last_words = NULL;
+    if (crash_message != NULL && write(STDERR_FILENO, crash_message, strlen(crash_message)) >= 0) {
+        crash_message = NULL;
     }
     sigaction(number, &previous_actions[number], NULL);
     raise(number);
@@ -79,7 +79,7 @@ void signals_unguard_thread(void)
     }
 }
 
-void signals_set_last_words(const char *words)
+void signals_set_crash_message(const char *words)
 {
-    last_words = words;
+    crash_message = words;
 }

@@ -18,4 +18,4 @@ void signals_guard_thread(void);
 void signals_unguard_thread(void);
 /* Sets what is printed if the calling thread crashes, or nothing for NULL. The text is not
  * copied. */
-void signals_set_last_words(const char *words);
+void signals_set_crash_message(const char *words);

@@ -9,7 +9,8 @@
 #include "run/run.h"
 #include "state/records.h"
 
-/* The builds run on one worker, which has the pool's first set. */
+/* The builds have one worker, which uses the pool's first set of connections. The harness uses the
+ * second. */
 enum { OWN_SET = 1 };
 
 void harness_use_scope(harness *self, ingot_scope *scope)
@@ -63,7 +64,7 @@ ingot_status harness_build(harness *self, const char *which)
     const ingot_error *failure = NULL;
     INGOT_TRY(harness_try_build(self, (build_options){0}, &failure));
     return failure == NULL ? INGOT_OK
-                           : harness_object(self, "%s failed: %s", which, failure->message);
+                           : harness_fail(self, "%s failed: %s", which, failure->message);
 }
 
 static const char *input_table(const harness *self, const char *name)
@@ -82,11 +83,11 @@ static ingot_status prepare_inputs(harness *self, const compiled_project *inputs
         ingot_copy_error(self->scope, failure);
         return ingot_detail(self->scope, "the kit was building the model's inputs");
     }
-    const char *all = input_table(self, SPECIMEN_ALL_ROWS);
+    const char *all = input_table(self, SAMPLE_ALL_ROWS);
     const ingot_rows *rows = NULL;
     INGOT_TRY(ingot_execute(self->connection,
                             ingot_sql(self->scope, "CREATE TABLE %s AS SELECT * FROM %s",
-                                      input_table(self, SPECIMEN_LIVE_ROWS), all)));
+                                      input_table(self, SAMPLE_LIVE_ROWS), all)));
     INGOT_TRY(
         ingot_query(self->connection, ingot_sql(self->scope, "SELECT * FROM %s", all), &rows));
     self->input_columns = rows->columns;
@@ -155,7 +156,8 @@ ingot_status harness_vary(harness *self, variation how)
     return INGOT_OK;
 }
 
-/* One of the input's rows with its key made NULL; all of it NULL if it has no such column. */
+/* Selects one input row with its key set to NULL. If the input lacks the key column, every column
+ * is NULL. */
 static const char *null_key_row(const harness *self, const char *all)
 {
     const ingot_names *keys = &self->model->unique_key;
@@ -173,8 +175,8 @@ static const char *null_key_row(const harness *self, const char *all)
 ingot_status harness_feed(harness *self, input_rows which)
 {
     ingot_scope *scope = self->scope;
-    const char *all = input_table(self, SPECIMEN_ALL_ROWS);
-    const char *live = input_table(self, SPECIMEN_LIVE_ROWS);
+    const char *all = input_table(self, SAMPLE_ALL_ROWS);
+    const char *live = input_table(self, SAMPLE_LIVE_ROWS);
     const int64_t third = self->input_count / 3;
     INGOT_TRY(ingot_connection_begin(self->connection, INGOT_TRANSIENT));
     ingot_queue(self->connection, ingot_sql(scope, "DELETE FROM %s", live));
@@ -194,7 +196,8 @@ static int compare_texts(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* The rows as sorted lines. Of an unsteady column, or one other than `only`, only NULLs show. */
+/* Writes the rows as sorted lines, for comparing. A volatile column shows only whether it is NULL,
+ * and so does any column other than `only`, if that is given. */
 static const char *digest(const harness *self, const ingot_rows *rows, const char *only)
 {
     ingot_scope *scope = self->scope;
@@ -205,8 +208,9 @@ static const char *digest(const harness *self, const ingot_rows *rows, const cha
         ingot_buffer line = ingot_new_buffer(scope);
         for (size_t i = 0; i < columns.count; i++) {
             const char *cell = ingot_cell(rows, row, i);
-            const bool shown = only != NULL ? ingot_equal(only, columns.items[i])
-                                            : !ingot_contains(&self->unsteady, columns.items[i]);
+            const bool shown = only != NULL
+                                   ? ingot_equal(only, columns.items[i])
+                                   : !ingot_contains(&self->volatile_columns, columns.items[i]);
             ingot_append_sql(&line, "%L,", shown || cell == NULL ? cell : "");
         }
         INGOT_PUSH(scope, lines, line.text);
@@ -272,7 +276,7 @@ ingot_status harness_calibrate(harness *self)
     for (size_t i = 0; once != NULL && again != NULL && i < once->columns.count; i++) {
         const char *name = once->columns.items[i]->name;
         if (!ingot_equal(digest(self, once, name), digest(self, again, name))) {
-            INGOT_PUSH(self->lasting, self->unsteady, ingot_copy(self->lasting, name));
+            INGOT_PUSH(self->lasting, self->volatile_columns, ingot_copy(self->lasting, name));
         }
     }
     return INGOT_OK;

@@ -20,7 +20,8 @@ typedef struct harness {
     bool adopts; /* builds run with --adopt, until the next reset */
     ingot_columns input_columns;
     int64_t input_count;
-    ingot_names unsteady; /* columns that differ between two equal builds, such as a clock's */
+    ingot_names
+        volatile_columns; /* columns that differ between two equal builds, such as a clock's */
     const char *remark;   /* a note from the current check, shown although it passes */
 } harness;
 
@@ -61,4 +62,4 @@ ingot_status harness_observe(harness *self, observation *seen);
 ingot_status harness_calibrate(harness *self);
 
 /* Fails the current check. */
-#define harness_object(self, ...) ingot_fail((self)->scope, "check_failed", __VA_ARGS__)
+#define harness_fail(self, ...) ingot_fail((self)->scope, "check_failed", __VA_ARGS__)

@@ -212,13 +212,11 @@ const compiled_project *sample_compile_inputs(ingot_scope *scope, sample *self, 
                                       "materialized table, schema %s, audits [], grants (), "
                                       "pre_hooks [], post_hooks []",
                                       self->input_schema);
-    if (!diagnostics_collect(found, scope,
-                             add_model(scope, &all, SPECIMEN_ALL_ROWS, header, rows))) {
+    if (!diagnostics_collect(found, scope, add_model(scope, &all, SAMPLE_ALL_ROWS, header, rows))) {
         return NULL;
     }
     self->project.settings.state_schema = self->input_schema;
-    return compile(scope, self, all,
-                   ingot_format(scope, "+%s " SPECIMEN_ALL_ROWS, self->model->name),
+    return compile(scope, self, all, ingot_format(scope, "+%s " SAMPLE_ALL_ROWS, self->model->name),
                    self->model->name, found);
 }
 
@@ -228,11 +226,11 @@ static void point_at_live_rows(ingot_scope *scope, const sample *self, definitio
     ingot_put_text(scope, input->header, "schema", self->input_schema);
     if (input->kind == DEFINITION_SOURCE) {
         ingot_put_text(scope, input->header, "name", input->name);
-        ingot_put_text(scope, input->header, "table", SPECIMEN_LIVE_ROWS);
+        ingot_put_text(scope, input->header, "table", SAMPLE_LIVE_ROWS);
         ingot_put(scope, input->header, "change_capture", ingot_new_boolean(scope, true));
         return;
     }
-    ingot_put_text(scope, input->header, "alias", SPECIMEN_LIVE_ROWS);
+    ingot_put_text(scope, input->header, "alias", SAMPLE_LIVE_ROWS);
     if (input->kind == DEFINITION_MODEL) {
         ingot_put_text(scope, input->header, "materialized", "table");
         input->body = "SELECT 1";

@@ -8,8 +8,8 @@
 
 #include "conform/kit.h"
 
-#define SPECIMEN_ALL_ROWS "ingot_kit_all_rows"
-#define SPECIMEN_LIVE_ROWS "ingot_kit_live_rows"
+#define SAMPLE_ALL_ROWS "ingot_kit_all_rows"
+#define SAMPLE_LIVE_ROWS "ingot_kit_live_rows"
 
 typedef struct sample {
     const kit_request *request;

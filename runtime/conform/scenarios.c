@@ -7,9 +7,9 @@ static ingot_status build_and_observe(harness *self, const char *which, observat
     INGOT_TRY(harness_build(self, which));
     INGOT_TRY(harness_observe(self, seen));
     if (!seen->exists) {
-        return harness_object(self, "%s succeeded, but there is no destination", which);
+        return harness_fail(self, "%s succeeded, but there is no destination", which);
     }
-    return seen->has_working ? harness_object(self, "%s left working relations", which) : INGOT_OK;
+    return seen->has_working ? harness_fail(self, "%s left working relations", which) : INGOT_OK;
 }
 
 /* Runs a build that the materialization may refuse, as long as the refusal changes nothing. */
@@ -21,11 +21,11 @@ static ingot_status build_or_refuse(harness *self, build_options options, observ
     INGOT_TRY(harness_try_build(self, options, &failure));
     INGOT_TRY(harness_observe(self, after));
     if (failure == NULL) {
-        return after->exists ? INGOT_OK : harness_object(self, "the build left no destination");
+        return after->exists ? INGOT_OK : harness_fail(self, "the build left no destination");
     }
     if (!ingot_equal(before.rows, after->rows)) {
-        return harness_object(self, "the build failed, and still changed the destination: %s",
-                              failure->message);
+        return harness_fail(self, "the build failed, and still changed the destination: %s",
+                            failure->message);
     }
     self->remark = ingot_format(self->scope, "refused, with nothing changed: %s", failure->message);
     return INGOT_OK;
@@ -36,7 +36,7 @@ static ingot_status first_run(harness *self)
     observation seen;
     INGOT_TRY(build_and_observe(self, "the first build", &seen));
     if (seen.row_count == 0 && self->sample.request->model == NULL) {
-        return harness_object(self, "the query has rows, but the destination has none");
+        return harness_fail(self, "the query has rows, but the destination has none");
     }
     return INGOT_OK;
 }
@@ -61,8 +61,8 @@ static ingot_status full_refresh(harness *self)
     INGOT_TRY(build_and_observe(self, "the first build", &fresh));
     INGOT_TRY(build_or_refuse(self, (build_options){.full_refresh = true}, &refreshed));
     if (refreshed.row_count < fresh.row_count) {
-        return harness_object(self, "a full refresh left %zu rows of the first build's %zu",
-                              refreshed.row_count, fresh.row_count);
+        return harness_fail(self, "a full refresh left %zu rows of the first build's %zu",
+                            refreshed.row_count, fresh.row_count);
     }
     return INGOT_OK;
 }
@@ -75,8 +75,7 @@ static ingot_status empty_input(harness *self)
     INGOT_TRY(harness_feed(self, ROWS_FIRST));
     INGOT_TRY(build_and_observe(self, "the build after rows arrived", &seen));
     if (seen.row_count == 0 && self->sample.request->model == NULL) {
-        return harness_object(self,
-                              "the rows that came after an empty first build were not loaded");
+        return harness_fail(self, "the rows that came after an empty first build were not loaded");
     }
     INGOT_TRY(harness_feed(self, ROWS_NONE));
     return build_and_observe(self, "a later build from no rows", &seen);
@@ -94,7 +93,7 @@ static ingot_status null_keys(harness *self)
     INGOT_TRY(build_or_refuse(self, (build_options){0}, &once));
     INGOT_TRY(build_or_refuse(self, (build_options){0}, &twice));
     if (!appends && twice.row_count > once.row_count) {
-        return harness_object(self, "a row with a NULL key is added again on every build");
+        return harness_fail(self, "a row with a NULL key is added again on every build");
     }
     return INGOT_OK;
 }
@@ -130,8 +129,8 @@ static ingot_status change_of_kind(harness *self)
     INGOT_TRY(build_and_observe(self, "the build over another kind of relation", &replaced));
     return ingot_equal(fresh.rows, replaced.rows)
                ? INGOT_OK
-               : harness_object(self,
-                                "over another kind of relation, the rows are not a first build's");
+               : harness_fail(self,
+                              "over another kind of relation, the rows are not a first build's");
 }
 
 static ingot_status build_twice_as(harness *self, const char *alias)
@@ -164,8 +163,8 @@ static ingot_status longest_names(harness *self)
     INGOT_TRY(harness_observe(self, &second));
     return ingot_equal(first.rows, second.rows)
                ? INGOT_OK
-               : harness_object(self,
-                                "two models whose names differ in the last byte affect each other");
+               : harness_fail(self,
+                              "two models whose names differ in the last byte affect each other");
 }
 
 static ingot_status fail_audit(harness *self)
@@ -178,11 +177,11 @@ static ingot_status fail_audit(harness *self)
     INGOT_TRY(harness_try_build(self, (build_options){0}, &failure));
     INGOT_TRY(harness_observe(self, &after));
     if (!ingot_equal(before.rows, after.rows)) {
-        return harness_object(self, "rows that failed an audit were published");
+        return harness_fail(self, "rows that failed an audit were published");
     }
     /* With nothing new to write there may be nothing to audit. */
     if (failure == NULL && !before.exists) {
-        return harness_object(self, "the build succeeded although an audit fails");
+        return harness_fail(self, "the build succeeded although an audit fails");
     }
     return harness_vary(self, (variation){0});
 }
@@ -216,12 +215,12 @@ static ingot_status verify_view(harness *self, const observation *seen)
     if (ingot_query(self->connection,
                     ingot_sql(self->scope, "SELECT * FROM %I.kit_reader", self->sample.schema),
                     &rows) != INGOT_OK) {
-        return harness_object(self, "a view of the destination did not survive: %s",
-                              self->scope->error->message);
+        return harness_fail(self, "a view of the destination did not survive: %s",
+                            self->scope->error->message);
     }
     return rows->count == seen->row_count
                ? INGOT_OK
-               : harness_object(self, "a view of the destination does not show its new rows");
+               : harness_fail(self, "a view of the destination does not show its new rows");
 }
 
 static ingot_status dependent_view(harness *self)
@@ -244,7 +243,7 @@ static ingot_status verify_grant(harness *self, const observation *seen)
             return INGOT_OK;
         }
     }
-    return harness_object(self, "a grant on the destination was lost");
+    return harness_fail(self, "a grant on the destination was lost");
 }
 
 static ingot_status grant(harness *self)

@@ -60,20 +60,20 @@ static ingot_status judge(harness *self, const reference *clean, const ingot_err
     INGOT_TRY(harness_observe(self, &seen));
     const bool is_new = ingot_equal(seen.rows, clean->new.rows);
     if (!is_new && !ingot_equal(seen.rows, clean->old.rows)) {
-        return harness_object(self, "the destination was %s",
-                              seen.exists ? "neither wholly old nor wholly new" : "gone");
+        return harness_fail(self, "the destination was %s",
+                            seen.exists ? "neither wholly old nor wholly new" : "gone");
     }
     if (!is_new && failure == NULL) {
-        return harness_object(self, "the build reported success, but published nothing");
+        return harness_fail(self, "the build reported success, but published nothing");
     }
     const observation *expected = is_new ? &clean->repeated : &clean->new;
     INGOT_TRY(harness_build(self, "the next build"));
     INGOT_TRY(harness_observe(self, &seen));
     if (!ingot_equal(seen.rows, expected->rows)) {
-        return harness_object(self, "the next build left other rows than it does without a fault");
+        return harness_fail(self, "the next build left other rows than it does without a fault");
     }
     if (seen.has_working || seen.relations > clean->repeated.relations) {
-        return harness_object(self, "the next build did not clear the debris");
+        return harness_fail(self, "the next build did not clear the debris");
     }
     return INGOT_OK;
 }
@@ -101,10 +101,10 @@ static ingot_status try_fault(harness *self, const reference *clean, injection *
     }
     const ingot_status status = judge(self, clean, failure);
     if (status == INGOT_FAILED) {
-        harness_object(self, "after %s at statement %lld of %s build, %s; the statement: %s",
-                       names[planned->kind], (long long)planned->target,
-                       clean->is_later ? "a later" : "the first", self->scope->error->message,
-                       summarize(self->scope, planned->statement));
+        harness_fail(self, "after %s at statement %lld of %s build, %s; the statement: %s",
+                     names[planned->kind], (long long)planned->target,
+                     clean->is_later ? "a later" : "the first", self->scope->error->message,
+                     summarize(self->scope, planned->statement));
     }
     return status;
 }

@@ -140,10 +140,10 @@ static ingot_status read_descriptor(ingot_scope *scope, const char *path,
 ingot_status registry_load(registry *self, const char *path)
 {
     const ingot_plugin *plugin = NULL;
-    signals_set_last_words(
+    signals_set_crash_message(
         ingot_format(self->scope, "error: plugin %s crashed while it was being loaded\n", path));
     const ingot_status status = read_descriptor(self->scope, path, &plugin);
-    signals_set_last_words(NULL);
+    signals_set_crash_message(NULL);
     INGOT_TRY(status);
 
     plugin = INGOT_CLONE(self->scope, ingot_plugin, plugin);

@@ -99,14 +99,14 @@ static ingot_status call_materialization(job *self)
     if (model->kind == NODE_SEED) {
         return materialize_seed(ctx);
     }
-    signals_set_last_words(
+    signals_set_crash_message(
         ingot_format(ctx->scope,
                      "error: materialization \"%s\" (%s) crashed while building \"%s\"\n"
                      "  note: nothing that it had not committed was published\n",
                      model->materialized,
                      model->plugin_file != NULL ? model->plugin_file : "built in", model->name));
     const ingot_status status = model->materialization->materialize(ctx);
-    signals_set_last_words(NULL);
+    signals_set_crash_message(NULL);
 
     if (status == INGOT_OK && implicit_is_innermost(self)) {
         return INGOT_OK;

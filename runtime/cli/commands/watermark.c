@@ -95,7 +95,7 @@ static ingot_status write_claimed(ingot_connection *connection, const node *sink
     ingot_value *all = copy_or_new(scope, ingot_get(kept, "watermarks"));
     ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put_text(scope, entry, "value", value);
-    /* An entry without a value tells the sink that starting from nothing is meant. */
+    /* An entry without a value tells the sink that the reset was deliberate. */
     ingot_put(scope, all, sink->name, entry);
     ingot_put(scope, kept, "watermarks", all);
     state_set_kept(scope, record, sink->materialized, kept);
@@ -104,7 +104,8 @@ static ingot_status write_claimed(ingot_connection *connection, const node *sink
         connection, state_write(connection, sink->relation, RECORD_DESTINATION, record));
 }
 
-/* Under the destination's claim, so that a running build cannot write over it. NULL resets. */
+/* Writes under the destination's claim, so that a running build cannot overwrite the value. NULL
+ * resets the watermark. */
 static ingot_status write_watermark(connection_set *set, const node *sink, const char *value)
 {
     ingot_connection *connection = NULL;
