@@ -47,8 +47,11 @@ static bool discards_gathered_rows(const ingot_value *record, const node *model)
     if (says(record, "history")) {
         return false;
     }
-    return changes_kind(record, model) ? is_accumulated(record) || says(record, "written_in_place")
-                                       : says(record, "accumulated") && !adds_rows(model);
+    if (changes_kind(record, model)) {
+        return is_accumulated(record) || says(record, "written_in_place");
+    }
+    /* Replacing the rows of another's table takes --adopt, which already says that they may go. */
+    return says(record, "accumulated") && !adds_rows(model) && !says(record, "foreign");
 }
 
 static bool is_own(const attempt *what)

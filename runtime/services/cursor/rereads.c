@@ -16,13 +16,6 @@
 #include "services/cursor/marks.h"
 #include "services/cursor/search.h"
 
-void rereads_add(window_search *self, const char *value)
-{
-    self->reread = self->reread == NULL
-                       ? value
-                       : ingot_sql(self->ctx->scope, "%{least}(%s, %s)", self->reread, value);
-}
-
 static bool follows_transactions(const window_search *self)
 {
     const ingot_cursor *cursor = self->binding->cursor;

@@ -63,7 +63,12 @@ ingot_status rereads_list_open(window_search *self);
 /* Fills `reread`, once the extremes are read. */
 ingot_status rereads_find(window_search *self);
 /* Has the run read again from `value` at the latest. That is SQL, and a NULL asks for nothing. */
-void rereads_add(window_search *self, const char *value);
+static inline void rereads_add(window_search *self, const char *value)
+{
+    self->reread = self->reread == NULL
+                       ? value
+                       : ingot_sql(self->ctx->scope, "%{least}(%s, %s)", self->reread, value);
+}
 /* The part of rereads_find that fills `branches`. */
 ingot_status branches_find(window_search *self);
 /* Gives the newly seen transactions the value from which this run went on, if there is one. */

@@ -176,7 +176,7 @@ def test_an_append_matches_a_hand_made_table_by_name_and_keeps_its_types(project
     project.model("t", query.format("ab", tag), "materialized sink")
     before = column_types(project, "t")
     statements = project.run("build", "--verbose").stderr
-    assert "INSERT INTO" in statements and "_ingot_" not in statements.replace('"_ingot"', "")
+    assert "INSERT INTO" in statements and '"_ingot_' not in statements
     project.model("t", query.format("abc", tag), "materialized sink")
     project.build(expect=1)
     assert project.sql("SELECT n, code, id, tag::text, more FROM t") == [(1, "ab", 1, tag, True)]

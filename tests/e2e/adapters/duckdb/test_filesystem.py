@@ -27,10 +27,10 @@ def files(duckdb_project):
     return connect_files(duckdb_project)
 
 
-def write(project, query, strategy, header="", expect=0):
+def write(project, query, strategy, header="", expect=0, flags=()):
     sink = f"materialized sink, catalog files, write_strategy {strategy}, {header}"
     project.model("sales", query, sink)
-    return project.build(expect=expect).model("sales")
+    return project.build(*flags, expect=expect).model("sales")
 
 
 def regions(*rows):

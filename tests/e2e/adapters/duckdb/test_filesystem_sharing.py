@@ -127,7 +127,8 @@ def test_a_data_file_of_another_program_is_neither_deleted_nor_rewritten(
     files.write(f"out/mart/sales/region=eu/{name}", "n\n007\n")
     before = contents(files)
 
-    error = write(files, query, strategy, expect=1)["error"]
+    flags = ["--full-refresh"] if strategy == "replace" else []
+    error = write(files, query, strategy, expect=1, flags=flags)["error"]
 
     assert f"region=eu/{name}" in error["message"] and "move it" in error["hint"]
     assert contents(files) == before
@@ -171,9 +172,9 @@ def test_a_manifest_without_a_list_of_files_owns_the_numbered_parts(files):
     manifest.write_text(json.dumps(fields))
     ledger = files.write("out/mart/sales/ledger.csv", "n\n7\n")
 
-    write(files, "SELECT 3 AS n", "replace", expect=1)
+    write(files, "SELECT 3 AS n", "replace", expect=1, flags=["--full-refresh"])
     ledger.unlink()
-    write(files, "SELECT 3 AS n", "replace")
+    write(files, "SELECT 3 AS n", "replace", flags=["--full-refresh"])
 
     assert (parts(files), read(files, "n", "csv")) == (["part-00001.csv"], [(3,)])
 
