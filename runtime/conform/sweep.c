@@ -54,7 +54,7 @@ static ingot_status take_reference(harness *self, reference *clean)
     return harness_observe(self, &clean->repeated);
 }
 
-static ingot_status judge(harness *self, const reference *clean, const ingot_error *failure)
+static ingot_status check_outcome(harness *self, const reference *clean, const ingot_error *failure)
 {
     observation seen;
     INGOT_TRY(harness_observe(self, &seen));
@@ -99,7 +99,7 @@ static ingot_status try_fault(harness *self, const reference *clean, injection *
     if (planned->statement == NULL) {
         return INGOT_OK;
     }
-    const ingot_status status = judge(self, clean, failure);
+    const ingot_status status = check_outcome(self, clean, failure);
     if (status == INGOT_FAILED) {
         harness_fail(self, "after %s at statement %lld of %s build, %s; the statement: %s",
                      names[planned->kind], (long long)planned->target,

@@ -93,7 +93,7 @@ static size_t append_row(const sheet *source, const csv_field *values, text_arra
     size_t size = 0;
     for (size_t i = 0; i < source->table->kept.count; i++) {
         text_array *array = &arrays[i];
-        if (seed_column_spell(source->table->kept.items[i]->judge, values[i], &array->bytes)) {
+        if (seed_column_spell(source->table->kept.items[i]->typing, values[i], &array->bytes)) {
             array->validity[row / 8] |= 1U << row % 8;
         } else {
             array->nulls++;

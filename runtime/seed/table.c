@@ -33,7 +33,7 @@ table_column *table_add(csv_table *self, const char *name, ingot_place header)
     const ingot_column *declared = table_find_declared(&self->declared, name);
     table_column *column = INGOT_NEW(scope, table_column);
     *column = (table_column){.name = ingot_copy(scope, name), .is_kept = declared != NULL};
-    column->judge = seed_column_new(
+    column->typing = seed_column_new(
         scope, column->name,
         declared != NULL ? declared : INGOT_MAKE(scope, ingot_column, .place = header),
         &self->stated);
@@ -46,7 +46,7 @@ ingot_status table_settle(csv_table *self)
 {
     char *mark = &self->evidence.proven;
     for (size_t i = 0; i < self->columns.count && *mark != ','; i++) {
-        const char proven = seed_column_proven_mark(self->columns.items[i]->judge, self->evidence);
+        const char proven = seed_column_proven_mark(self->columns.items[i]->typing, self->evidence);
         *mark = (char)(proven != 0 ? proven : *mark);
     }
     for (size_t i = 0; i < self->columns.count; i++) {
@@ -55,8 +55,8 @@ ingot_status table_settle(csv_table *self)
         if (!column->is_kept) {
             continue;
         }
-        INGOT_TRY(seed_column_settle(column->judge, self->evidence, &settled));
-        seed_column_explain(column->judge, &self->remarks);
+        INGOT_TRY(seed_column_settle(column->typing, self->evidence, &settled));
+        seed_column_explain(column->typing, &self->remarks);
         column->index = self->kept.count;
         INGOT_PUSH(self->scope, self->kept, column);
         INGOT_PUSH(self->scope, self->settled, settled);

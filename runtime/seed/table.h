@@ -1,5 +1,5 @@
 /*
- * The columns of one CSV file, or of several that are judged together. Each file is opened as a
+ * The columns of one CSV file, or of several that are typed together. Each file is opened as a
  * sheet, which matches its header to these columns by name and shows them its values. When all have
  * been observed, the columns settle on their types.
  */
@@ -8,7 +8,7 @@
 #include "seed/column.h"
 
 typedef struct table_column {
-    seed_column *judge;
+    seed_column *typing;
     const char *name;
     bool is_kept; /* it has a name in some header, or else holds a value */
     size_t index; /* in `kept`, once settled */

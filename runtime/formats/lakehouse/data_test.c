@@ -126,7 +126,7 @@ static const char *range_query(test_query *self)
                      need_one(self, "source"), within.text);
 }
 
-/* The bad rows, or the rows that the test's `expectations` judge. */
+/* The bad rows, or the rows that the test's `expectations` check. */
 static const char *make_query(test_query *self)
 {
     const ingot_value *fields = self->fields;
@@ -155,13 +155,13 @@ static const char *make_query(test_query *self)
     return ingot_sql(self->scope, "SELECT * FROM %s", need_one(self, "source"));
 }
 
-/* `judge` holds the audit's name and `on_violation`. */
-static ingot_status add_audit(name_space *names, const piece *query, const ingot_value *judge)
+/* `settings` holds the audit's name and `on_violation`. */
+static ingot_status add_audit(name_space *names, const piece *query, const ingot_value *settings)
 {
     ingot_scope *scope = names->translation->scope;
     const action *test = query->owner;
-    const char *label = ingot_get_text(judge, "name", test->name);
-    const bool blocks = ingot_equal(ingot_get_text(judge, "on_violation", "fail"), "fail");
+    const char *label = ingot_get_text(settings, "name", test->name);
+    const bool blocks = ingot_equal(ingot_get_text(settings, "on_violation", "fail"), "fail");
     const sql_template *sql = NULL;
     piece_list upstream = {0};
     INGOT_TRY(piece_fuse(scope, query, &sql, &upstream));

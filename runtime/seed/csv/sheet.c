@@ -287,7 +287,7 @@ ingot_status sheet_next_kept(sheet *self, csv_field *row, int64_t *line)
 
 static seed_column *judge_of(const sheet *self, size_t field)
 {
-    return self->columns.items[field]->judge;
+    return self->columns.items[field]->typing;
 }
 
 /* The row's first field, but for the empty columns that a spreadsheet may have on its left. */
@@ -326,7 +326,7 @@ static ingot_status observe(const sheet *self, const csv_field *values, int64_t 
         table_column *column = self->columns.items[i];
         if (values[i].text != NULL) {
             column->is_kept = column->is_kept || csv_field_trim(values[i]).length > 0;
-            INGOT_TRY(seed_column_observe(column->judge, values[i], place));
+            INGOT_TRY(seed_column_observe(column->typing, values[i], place));
         }
     }
     return INGOT_OK;

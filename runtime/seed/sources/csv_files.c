@@ -83,7 +83,7 @@ static ingot_status copy_row(csv_files *self, const csv_field *row, const char *
     ingot_buffer *out = &self->copy->text;
     for (size_t i = 0; i < self->table->kept.count; i++) {
         self->spelled.length = 0;
-        if (seed_column_spell(self->table->kept.items[i]->judge, row[i], &self->spelled)) {
+        if (seed_column_spell(self->table->kept.items[i]->typing, row[i], &self->spelled)) {
             append_quoted(out, self->spelled.text, self->spelled.length);
         }
         ingot_append_bytes(out, ",", 1);
@@ -125,15 +125,15 @@ static ingot_status copy_files(csv_files *self)
 static ingot_value *describe_column(const csv_files *self, size_t index)
 {
     ingot_scope *scope = self->analysis->scope;
-    const seed_column *judge = self->table->kept.items[index]->judge;
+    const seed_column *typing = self->table->kept.items[index]->typing;
     const ingot_column *column = self->table->settled.items[index];
     ingot_value *entry = ingot_new_value(scope, INGOT_MAPPING);
     ingot_put_text(scope, entry, "name", column->name);
-    ingot_put_text(scope, entry, "type", seed_column_is_checked(judge) ? column->type : NULL);
-    file_analysis_put_flag(self->analysis, entry, "declared", seed_column_is_declared(judge));
+    ingot_put_text(scope, entry, "type", seed_column_is_checked(typing) ? column->type : NULL);
+    file_analysis_put_flag(self->analysis, entry, "declared", seed_column_is_declared(typing));
 
     ingot_value *nulls = ingot_new_names(scope, &self->table->stated.na_values);
-    if (seed_column_has_empty_nulls(judge) && !self->table->stated.empty_is_null) {
+    if (seed_column_has_empty_nulls(typing) && !self->table->stated.empty_is_null) {
         INGOT_PUSH(scope, nulls->items, ingot_new_text(scope, ""));
     }
     ingot_put(scope, entry, "nulls", self->needs_copy ? NULL : nulls);
@@ -165,7 +165,7 @@ static void explain_spaces(const csv_files *self)
     ingot_scope *scope = self->analysis->scope;
     for (size_t i = 1; i < self->table->kept.count; i++) {
         const table_column *column = self->table->kept.items[i];
-        if (seed_column_keeps_spaces(column->judge)) {
+        if (seed_column_keeps_spaces(column->typing)) {
             ingot_fail_at(scope, self->padded, "source_keeps_spaces",
                           "column \"%s\" keeps the space after each delimiter", column->name);
             ingot_hint(scope, "set csv_settings.skip_initial_space to true, or to false");
@@ -191,7 +191,7 @@ ingot_status csv_files_analyse(file_analysis *self)
     files.needs_copy |=
         table->kept.count < table->columns.count || file_analysis_has_odd_packing(self);
     for (size_t i = 0; i < table->kept.count; i++) {
-        files.needs_copy |= !seed_column_is_standard(table->kept.items[i]->judge);
+        files.needs_copy |= !seed_column_is_standard(table->kept.items[i]->typing);
     }
     ingot_put(scope, self->layout, "longest_row",
               ingot_new_integer(scope, (int64_t)files.conventions.longest_row));

@@ -19,7 +19,7 @@ uint64_t data_files_stamp(ingot_scope *scope, const data_files *given)
     return ingot_hash(scope, facts.text);
 }
 
-static ingot_status judge(file_analysis *self)
+static ingot_status analyse(file_analysis *self)
 {
     ingot_scope *scope = self->scope;
     const data_files *given = self->given;
@@ -45,5 +45,5 @@ ingot_status data_files_analyse(ingot_scope *scope, const data_files *given, ing
     ingot_put_text(scope, self.layout, "format", given->format);
     ingot_put(scope, self.layout, "files", ingot_new_names(scope, &given->files));
     ingot_put(scope, self.layout, "folders", folders_analyse(scope, given));
-    return judge(&self);
+    return analyse(&self);
 }

@@ -41,9 +41,9 @@ static void copy_leaf(json_files *self, const json_shape *shape, const json_toke
     spelled->length = 0;
     if (shape->form == FORM_JSON || value->kind == JSON_LIST || value->kind == JSON_OBJECT) {
         json_append_value(spelled, value, false);
-    } else if (shape->judge == NULL) {
+    } else if (shape->typing == NULL) {
         ingot_append_bytes(spelled, value->text.text, value->text.length);
-    } else if (!seed_column_spell(shape->judge, value->text, spelled)) {
+    } else if (!seed_column_spell(shape->typing, value->text, spelled)) {
         ingot_append(&self->copy->text, "null");
         return;
     }

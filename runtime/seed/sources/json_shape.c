@@ -73,9 +73,9 @@ static json_shape *add_field(json_inference *self, json_shape *object, const cha
     if (declared != NULL && declared->type != NULL) {
         field->declared = declared;
         field->form = declared_form(scope, declared->type);
-        field->judge = field->form == FORM_SCALAR
-                           ? seed_column_new(scope, field->name, declared, &self->settings)
-                           : NULL;
+        field->typing = field->form == FORM_SCALAR
+                            ? seed_column_new(scope, field->name, declared, &self->settings)
+                            : NULL;
     }
     return field;
 }
@@ -164,16 +164,16 @@ static ingot_status observe_declared(json_inference *self, json_shape *shape,
                                      const json_token *value)
 {
     ingot_scope *scope = self->scope;
-    if (shape->judge == NULL || value->span > 1 || value->kind == JSON_NULL) {
+    if (shape->typing == NULL || value->span > 1 || value->kind == JSON_NULL) {
         return INGOT_OK;
     }
     /* JSON has no setting that would say whether a comma in "1,234" groups thousands. */
     const bool has_comma = memchr(value->text.text, ',', value->text.length) != NULL;
-    if (seed_column_observe(shape->judge, value->text, value->place) == INGOT_OK &&
-        !(has_comma && seed_column_is_numeric(shape->judge))) {
+    if (seed_column_observe(shape->typing, value->text, value->place) == INGOT_OK &&
+        !(has_comma && seed_column_is_numeric(shape->typing))) {
         return INGOT_OK;
     }
-    seed_column_refuse(shape->judge, value->text, value->place);
+    seed_column_refuse(shape->typing, value->text, value->place);
     return ingot_hint(scope, "correct the value, or declare the column as TEXT and convert it in a "
                              "model");
 }
@@ -279,19 +279,19 @@ static const char *string_type(const json_inference *self, json_shape *shape)
 static ingot_status settle_declared(json_inference *self, json_shape *shape)
 {
     const ingot_column *settled = NULL;
-    const seed_column *judge = shape->judge;
-    if (judge != NULL) {
-        INGOT_TRY(seed_column_settle(shape->judge, (mark_evidence){0}, &settled));
-        self->needs_copy |= !seed_column_is_standard(judge) || seed_column_has_empty_nulls(judge);
+    const seed_column *typing = shape->typing;
+    if (typing != NULL) {
+        INGOT_TRY(seed_column_settle(shape->typing, (mark_evidence){0}, &settled));
+        self->needs_copy |= !seed_column_is_standard(typing) || seed_column_has_empty_nulls(typing);
     }
-    shape->type = judge == NULL || seed_column_is_checked(judge) ? shape->declared->type : NULL;
+    shape->type = typing == NULL || seed_column_is_checked(typing) ? shape->declared->type : NULL;
     /* The engine's reader would round a fraction. From text, the host casts with a check. */
     if (shape->form == FORM_NESTED && shape->numbers.has_fractions) {
         shape->type = fields_retype_integers(self->scope, shape->type, "VARCHAR");
     }
     /* Only as a number is 1.10 the same as 1.1. */
     self->needs_copy |=
-        shape->numbers.has_fractions && (judge == NULL || !seed_column_is_numeric(judge));
+        shape->numbers.has_fractions && (typing == NULL || !seed_column_is_numeric(typing));
     return INGOT_OK;
 }
 

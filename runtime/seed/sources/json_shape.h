@@ -33,7 +33,7 @@ struct json_shape {
     INGOT_LIST(json_shape *) fields;
     json_shape *element;
     const ingot_column *declared; /* if it has a type */
-    seed_column *judge;           /* of a declared scalar */
+    seed_column *typing;          /* of a declared scalar */
 
     json_form form;   /* once settled, or if declared */
     const char *type; /* likewise; NULL for text, and for a declared scalar that is unchecked */
