@@ -95,7 +95,8 @@ def read_abi(headers, folder):
 
     source = folder / "layout.c"
     lines = "".join(f'printf("%lld\\n", (long long)({fact}));\n' for fact in facts)
-    source.write_text(f"#include <ingot/plugin.h>\n#include <stdio.h>\nint main(void) {{{lines}}}")
+    includes = "".join(f"#include <ingot/{file.name}>\n" for file in headers.glob("ingot/*.h"))
+    source.write_text(f"{includes}#include <stdio.h>\nint main(void) {{{lines}}}")
     tool("cc", "-I", headers, source, "-o", folder / "layout")
     return structs, dict(zip(facts, map(int, tool(folder / "layout").split()), strict=True))
 
