@@ -34,7 +34,8 @@ static ingot_grants declared_grants(ingot_scope *scope, const node *model)
     return grants;
 }
 
-/* An adapter of ABI 1.0 makes shorter grants. */
+/* Copies the relation's grants at full size, because an adapter of ABI 1.0 makes shorter
+ * structs. */
 static ingot_grants present_grants(ingot_scope *scope, const ingot_relation *relation)
 {
     ingot_grants grants = {0};
@@ -77,7 +78,9 @@ static void write_grants(ingot_scope *scope, ingot_value *record, const char *ke
     ingot_put(scope, record, key, grants->count > 0 ? stored : NULL);
 }
 
-/* A delegated grant goes with the one that allowed it, and only its grantor could give it back. */
+/* Revokes the present grants, and saves them under `withheld` to be given back later. A grant that
+ * another role delegated is skipped: it is revoked with the grant that allowed it, and only its
+ * grantor could give it back. */
 static void withhold(ingot_scope *scope, const ingot_grants *present, ingot_value *record,
                      ingot_fittings *changes)
 {
@@ -133,7 +136,8 @@ static void reconcile(ingot_scope *scope, const node *model, const ingot_grants 
     write_grants(scope, record, "grants", &ours);
 }
 
-/* One grant of each role that is not known to be able to use the relation's schema. */
+/* Returns one declared grant for each role that is not known to be able to use the relation's
+ * schema. */
 static ingot_grants find_strangers(ingot_scope *scope, const ingot_grants *declared,
                                    const ingot_grants *present)
 {
@@ -211,8 +215,8 @@ static node_list list_writers(ingot_scope *scope, const compiled_project *compil
                : alone;
 }
 
-/* A name that is no writer's is of a model that has been renamed, and any writer may be that one.
- */
+/* If the record awaits a name that none of the table's writers has, that model was renamed. Any
+ * writer may be the renamed one, so the record then awaits all that have post-hooks. */
 void access_note_hooks(ingot_scope *scope, const compiled_project *compiled, const node *model,
                        bool is_new, ingot_value *record)
 {

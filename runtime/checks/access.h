@@ -16,12 +16,13 @@
 bool access_diff(ingot_scope *scope, const node *model, const ingot_relation *relation,
                  const ingot_grants *earlier, ingot_value *record, ingot_fittings *changes);
 
-/* The access that an existing relation is limited to until post-hooks have run; NULL for no limit.
- */
+/* Returns the grants that an existing relation may not exceed until its post-hooks have run, or
+ * NULL if there is no limit. */
 const ingot_grants *access_limit(ingot_scope *scope, const compiled_project *compiled,
                                  const node *model, const ingot_relation *existing);
 
-/* Notes in the record of a relation that is being published whose post-hooks it waits for. */
+/* Writes into the record of a relation that is being published the names of the models whose
+ * post-hooks must succeed before anyone gets access. */
 void access_note_hooks(ingot_scope *scope, const compiled_project *compiled, const node *model,
                        bool is_new, ingot_value *record);
 

@@ -44,7 +44,7 @@ const node *attachments_declarer(ingot_scope *scope, const compiled_project *com
             INGOT_PUSH(scope, all->grants, writer->grants.items[j]);
         }
         for (size_t j = 0; j < writer->indexes.count; j++) {
-            /* Another model's index waits for the columns that it brings. */
+            /* Another model's index is left out until the table has the columns that it needs. */
             if (writer == model || can_index(columns, writer->indexes.items[j])) {
                 INGOT_PUSH(scope, all->indexes, writer->indexes.items[j]);
             }
@@ -71,7 +71,8 @@ static void put_unless_empty(ingot_scope *scope, ingot_value *record, const char
     ingot_put(scope, record, key, value->items.count > 0 ? value : NULL);
 }
 
-/* The comment to set, "" to remove ours, or NULL. `key` is the column's name, or "". */
+/* Returns the comment to set, "" to remove the one that Ingot set, or NULL to change nothing. `key`
+ * is the column's name, or "" for the relation itself. */
 static const char *diff_comment(ingot_scope *scope, const char *key, const char *declared,
                                 const char *present, const ingot_value *before, ingot_value *after)
 {
@@ -105,8 +106,8 @@ void attachments_diff_comments(ingot_scope *scope, const node *model,
     put_unless_empty(scope, record, "comments", after);
 }
 
-/* A declared index with its columns' real names, and a name of its own. The `signature` is stored,
- * and goes into generated names, so its form may never change. */
+/* Fills `index` from a declared index, with its columns' real names, and generates a name if it has
+ * none. The `signature` is stored, and goes into generated names, so its form may never change. */
 static ingot_status resolve_index(ingot_scope *scope, const node *model,
                                   const ingot_index *declared, const ingot_columns *columns,
                                   ingot_index *index, const char **signature)
@@ -148,7 +149,8 @@ ingot_status attachments_diff_indexes(ingot_scope *scope, const node *model,
         }
         ingot_put_text(scope, after, index->name, signature);
 
-        /* An index of that name that is not known to be this one gives way to the declaration. */
+        /* An existing index of this name is replaced, unless the record shows that it matches the
+         * declaration. */
         const bool exists = ingot_contains(present, index->name);
         if (exists && ingot_is(before, index->name, signature)) {
             continue;

@@ -7,11 +7,11 @@
 
 #include "compile/compiled.h"
 
-/* Whether the model declares any, or an earlier build applied any. */
+/* Whether the model declares any attachments, or an earlier build applied any. */
 bool attachments_matter(const node *model, const ingot_value *record);
 
-/* The model as far as fittings go. Where several share a table, what any of them declares holds
- * for all, or each would take the others' away. `columns` are the table's. */
+/* Returns a node that holds the attachments to apply. Where several models share a table, it holds
+ * those of them all, because each would otherwise remove the others'. `columns` are the table's. */
 const node *attachments_declarer(ingot_scope *scope, const compiled_project *compiled,
                                  const node *model, const ingot_columns *columns);
 

@@ -31,7 +31,8 @@ static const char *comparable(ingot_scope *scope, const ingot_column *column)
     return ingot_sql(scope, column->lacks_equality ? "CAST(%I AS %{text})" : "%I", column->name);
 }
 
-/* A NULL in a single column repeats nothing; in a combination it is a value like any other. */
+/* Returns a query for the values that occur more than once. NULLs in a single column are not
+ * duplicates; in a combination of columns, NULL counts like any other value. */
 static const char *repeats_query(ingot_scope *scope, const ingot_columns *columns, const char *from)
 {
     ingot_buffer outputs = ingot_new_buffer(scope);
@@ -52,7 +53,8 @@ static const char *repeats_query(ingot_scope *scope, const ingot_columns *column
                      outputs.text, from, filter, groups.text);
 }
 
-/* As text, a listed value need not be one that an enum has. */
+/* Whether the column is compared with the accepted values as text. The list may then hold a value
+ * that the column's enum lacks. */
 static bool lists_as_text(const ingot_column *column)
 {
     return column->lacks_equality || column->family == INGOT_FAMILY_JSON ||
@@ -212,7 +214,8 @@ static pending_count *queue_counts(ingot_connection *connection, const audit_pro
     return counts;
 }
 
-/* The audit that a statement broke on: the one whose text holds the fault, or else the first. */
+/* Finds the audit that made a statement fail. That is the one whose SQL holds the error's position.
+ * With no position, it is the statement's first expression audit, or else its first audit. */
 static const audit *find_culprit(const audit_probes *probes, const pending_count *counts,
                                  const ingot_error *error)
 {
@@ -239,7 +242,8 @@ static ingot_status blame(ingot_scope *scope, ingot_status status, const audit *
         scope->error->message =
             ingot_format(scope, "audit %s could not run: %s",
                          title(scope, culprit->name, culprit->column), scope->error->message);
-        /* An audit with SQL of its own is placed through that, when the engine gives a position. */
+        /* The error points at the audit's declaration, unless the engine gave a position that can
+         * be traced into the audit's own SQL. */
         if (culprit->sql == NULL || scope->error->position == 0) {
             scope->error->place = culprit->place;
         }

@@ -1,4 +1,4 @@
-/* A model's declared columns, held against what its query gives. */
+/* Checks a model's declared columns against those that its query gives. */
 #pragma once
 
 #include "compile/compiled.h"
@@ -15,16 +15,16 @@ bool contract_check_names(ingot_scope *scope, const node *model, const ingot_col
 bool contract_check_types(ingot_scope *scope, const node *model, const ingot_columns *declared,
                           const ingot_columns *actual, diagnostics *found);
 
-/* For each of `actual`, the declared column that stands for it, or NULL. */
+/* Returns an array that has, for each column of `actual`, the matching declared column or NULL. */
 const ingot_column **contract_match(ingot_scope *scope, const ingot_columns *declared,
                                     const ingot_columns *actual);
 
-/* `actual`, with the types of `declared` where it gives them. */
+/* Returns the columns of `actual`, each with its type from `declared` if that gives one. */
 ingot_columns contract_apply(ingot_scope *scope, const ingot_columns *declared,
                              const ingot_columns *actual);
 
-/* What an adapter's staging takes: every column, with a `type` only where it is to be converted;
- * empty if none is. */
+/* Lists the columns for an adapter's staging. Each has a `type` only if it must be converted. The
+ * list is empty if none must. */
 ingot_columns contract_conversions(ingot_scope *scope, const ingot_columns *declared,
                                    const ingot_columns *actual);
 

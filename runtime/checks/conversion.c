@@ -55,7 +55,8 @@ static bool is_fractional(int32_t family)
     return family == INGOT_FAMILY_DECIMAL || family == INGOT_FAMILY_FLOAT;
 }
 
-/* Each of these is a condition under which the value is lost; NULL if none is. */
+/* This function and those like it below return a SQL condition that is true when the conversion
+ * loses the value. They return NULL if it never does. */
 
 static const char *has_fraction(const conversion *self)
 {
@@ -81,7 +82,8 @@ static const char *has_fraction(const conversion *self)
                      text, number, number);
 }
 
-/* The other fields are converted alike on both sides, so they may round as they are declared to. */
+/* Tests whether an integer field of a nested type would lose a fraction. The other fields are
+ * converted alike on both sides of the comparison, so they may round as they are declared to. */
 static const char *has_fraction_in_field(const conversion *self)
 {
     const char *type = ingot_base_type(self->wanted);
@@ -100,8 +102,9 @@ static const char *time_has_offset(const conversion *self)
     return ingot_sql(self->scope, "%s LIKE '%%:%%+_%%' OR %s LIKE '%%:%%-_%%'", text, text);
 }
 
-/* An engine reads a timestamp without a zone from any text, and passes over its offset. Nothing is
- * lost if that is UTC's, or the project's own. Most text is let through by a look at its end. */
+/* An engine ignores the offset in text that it casts to a timestamp without a zone. That loses
+ * nothing if the offset is UTC's or the project's own. Most text passes on a cheap test of its
+ * ending. */
 static const char *timestamp_has_offset(const conversion *self)
 {
     static const char zoned[] = "%{timestamp_tz}";
@@ -128,7 +131,8 @@ static const char *drops_offset(const conversion *self)
     return to == INGOT_FAMILY_TIMESTAMP && is_written(from) ? timestamp_has_offset(self) : NULL;
 }
 
-/* An engine cuts spaces off in silence. Those that a type of fixed length pads with are no loss. */
+/* Tests whether the cast shortens the text, because an engine cuts off spaces without an error. The
+ * spaces with which a type of fixed length pads its values do not count as a difference. */
 static const char *is_cut(const conversion *self)
 {
     const char *text = cast_like(self, self->value, "%{varchar}");
@@ -140,7 +144,8 @@ static const char *is_cut(const conversion *self)
                      stored);
 }
 
-/* Text has many spellings of one value, so it is read as the most precise type of its kind. */
+/* Tests whether parsing the text loses precision. One value has many spellings, so both sides are
+ * compared in the most precise type of their kind, and not as text. */
 static const char *is_parsed_coarsely(const conversion *self)
 {
     static const char *const precise[] = {
@@ -177,7 +182,8 @@ static const char *is_parsed_coarsely(const conversion *self)
                      differs, text, text, stored);
 }
 
-/* A float stands for the decimal that it prints as, so 19.99 passes in both directions. */
+/* Tests whether the value differs once it is converted and converted back. A float counts as the
+ * decimal that it prints as, so 19.99 passes in both directions. */
 static const char *does_not_return(const conversion *self)
 {
     const int32_t from = ingot_scalar_family(self->given);
@@ -199,7 +205,8 @@ static bool holds(ingot_connection *connection, const ingot_column *wanted,
            ingot_equal(connection->engine->widen(connection->scope, wanted, given), wanted->type);
 }
 
-/* A time without a zone still tells the instant if it is known to be in UTC. */
+/* Whether the conversion drops the date or the zone. Dropping a timestamp's zone loses nothing if
+ * the project's time zone is UTC. */
 static bool drops_a_part(const ingot_connection *connection, int32_t from, int32_t to)
 {
     const bool zoned = from == INGOT_FAMILY_TIMESTAMP_TZ;
@@ -247,8 +254,9 @@ static const char *guard(const conversion *self, const char *violation)
                              : loss_guard(self->scope, self->value, violation, self->wanted);
 }
 
-/* An engine may keep only the digits that every float has, where its text has them all. That shows
- * in a decimal with no scale, and in any other once the value is large enough. */
+/* An engine may cast a float to a decimal with only FLT_DIG or DBL_DIG digits, while the float's
+ * text has them all. So the cast goes through text where that would show: always for a decimal with
+ * no scale, and for any other once the value is large enough. */
 static const char *keep_float_digits(const conversion *self, bool names_type)
 {
     const char *type = ingot_base_type(self->wanted);
@@ -266,7 +274,8 @@ static const char *keep_float_digits(const conversion *self, bool names_type)
                         (long long)(digits - scale), cast(self, text, type), converted(self));
 }
 
-/* `names_type`: the SQL may name the wanted type, since it is this engine's and is final. */
+/* `names_type` says that the SQL may name the wanted type, because that type belongs to this engine
+ * and will not change. */
 static const char *to_declared(const conversion *self, bool names_type)
 {
     const int32_t to = ingot_scalar_family(self->wanted);
@@ -284,7 +293,8 @@ const char *conversion_to_declared(ingot_scope *scope, const ingot_column *given
     return to_declared(&(conversion){scope, given, wanted, value}, true);
 }
 
-/* CHAR(3) pads with spaces, so those are no loss. */
+/* Tests whether the text is longer than the type `written` allows. A type such as CHAR(3) pads with
+ * spaces, so its trailing spaces do not count. */
 static const char *is_too_long(const conversion *self, const char *written)
 {
     const char *length = strchr(written, '(');

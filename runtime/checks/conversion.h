@@ -17,14 +17,15 @@ const char *conversion_to_declared(ingot_scope *scope, const ingot_column *given
 const char *conversion_to_undeclared(ingot_connection *connection, const ingot_column *given,
                                      const ingot_column *wanted, const char *value);
 
-/* For a function's result, which no table checks. `wanted` is the type `written`, resolved. */
+/* Does the same for a function's result, which no table checks. `written` is the type as it was
+ * declared, and `wanted` is that type as the engine resolves it. */
 const char *conversion_to_result(ingot_scope *scope, const ingot_column *given,
                                  const ingot_column *written, const ingot_column *wanted,
                                  const char *value);
 
-/* The query, whose columns are `given`, made to fail where the `declared` ones would lose a value.
- * `written` has those types before they were resolved, and is NULL if they are another engine's.
- * The lists are in one order. */
+/* Returns the query, changed to fail if a cast from its `given` columns to the `declared` ones
+ * would lose a value. `written` has the declared types before they were resolved, and is NULL if
+ * they are another engine's. All three lists are in the same order. */
 const char *conversion_guard_query(ingot_scope *scope, const char *query,
                                    const ingot_columns *given, const ingot_columns *written,
                                    const ingot_columns *declared);

@@ -1,5 +1,5 @@
-/* The statement is only taken apart here. Whether two definitions are equal is the engine's to say.
- */
+/* This file only splits a hook's statement into parts. The adapter decides whether two definitions
+ * are equal. */
 #include "checks/hook_keys.h"
 
 #include <ingot/tokens.h>
@@ -69,7 +69,8 @@ static ingot_status trim_alteration(ingot_connection *connection, ingot_scanner 
     ingot_names wanted = {0};
     bool omits = false;
     do {
-        /* What is there now may be what this statement drops. */
+        /* A statement that drops something is left whole, since it may drop the very key that it
+         * then adds. */
         if (ingot_at(self, "drop")) {
             return INGOT_OK;
         }

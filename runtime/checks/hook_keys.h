@@ -3,7 +3,7 @@
 
 #include <ingot/adapter.h>
 
-/* The statement without the keys and indexes that its table already has the like of. `*rest` is
- * NULL if nothing is left to do. */
+/* Sets `*rest` to the statement without the keys and indexes of which its table already has an
+ * equivalent. `*rest` is NULL if nothing is left to do. */
 ingot_status hook_keys_omit_present(ingot_connection *connection, const char *sql,
                                     const char **rest);

@@ -18,7 +18,7 @@ static bool has_word(ingot_scope *scope, const sql_template *hook, const char *w
     return ingot_finish_statement(&at, words);
 }
 
-/* Letter case is ignored even in quotes, as DuckDB ignores it. */
+/* Whether the hook mentions `name`. Letter case is ignored even in quotes, as DuckDB ignores it. */
 static bool names(ingot_scope *scope, const sql_template *hook, const char *name)
 {
     for (ingot_scanner at = ingot_scan(scope, hook->text); ingot_scanning(&at);
@@ -97,7 +97,8 @@ static size_t find_hiders(ingot_scope *scope, const node *model, hook_order *ord
         if (hides || only_sets(scope, hook)) {
             INGOT_PUSH(scope, order->again, hook);
         }
-        /* The hooks' own transaction stays whole. */
+        /* If a hook inside the hooks' own BEGIN and COMMIT hides something, the rest of that
+         * transaction must run with the publication too. */
         needed = hides || open_hides ? order->all.count : needed;
         open =
             hook_starts_with(scope, hook, HOOK_BEGINS) || (open && !ends_transaction(scope, hook));
@@ -120,7 +121,8 @@ hook_order hook_order_of(ingot_scope *scope, const node *model)
             order.obstacle = hook;
         } else if (!ends_transaction(scope, hook) && !hook_starts_with(scope, hook, HOOK_BEGINS)) {
             INGOT_PUSH(scope, order.within, hook);
-            /* A pooler forgets a setting, and a grant that waited would undo a REVOKE. */
+            /* These run again afterwards, because a connection pooler forgets a setting, and a
+             * postponed grant would undo a REVOKE. */
             if (only_sets(scope, hook) || hook_starts_with(scope, hook, "grant revoke")) {
                 INGOT_PUSH(scope, order.after, hook);
             }

@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 
-/* The scan's columns: one for each expectation, the dropped rows, then one for each column that
- * allows no NULL. */
+/* The scan returns one count for each expectation, then the number of rows to drop, then one count
+ * for each column that allows no NULL. */
 
 const char *rules_keep_condition(ingot_scope *scope, const ingot_expectations *rules)
 {
@@ -40,7 +40,8 @@ const char *rules_drop_filter(ingot_scope *scope, const node *model,
     if (!rules_qualify_names(scope, rules)) {
         return ingot_sql(scope, "NOT %Q", keeps);
     }
-    /* The row gets the name that it has in the scan. */
+    /* The subquery gives the row the alias that it has in the scan, so that qualified names
+     * resolve. */
     ingot_buffer row = ingot_new_buffer(scope);
     for (size_t i = 0; i < columns->count; i++) {
         ingot_separate(&row, ", ");

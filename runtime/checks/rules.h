@@ -9,7 +9,8 @@
 const char *rules_scan(ingot_scope *scope, const node *model, const ingot_expectations *rules,
                        const ingot_columns *columns, const char *from);
 
-/* From that SELECT's result: the rows that broke one expectation, and those to leave out. */
+/* These read that SELECT's result: how many rows broke one expectation, and how many are to be
+ * dropped. */
 int64_t rules_failed_rows(const ingot_rows *counts, size_t expectation);
 int64_t rules_dropped_rows(const node *model, const ingot_rows *counts);
 

@@ -43,7 +43,8 @@ const ingot_column *sizing_prepare(ingot_scope *scope, const ingot_column *given
                       .element_family = list ? INGOT_FAMILY_TEXT : INGOT_FAMILY_OTHER);
 }
 
-/* Each value as `item`, with the digits that it needs as `whole` and `scale`. */
+/* Returns a subquery that gives each value as `item`, with the digits that it needs before the
+ * point as `whole`, and after it as `scale`. */
 static const char *measured_values(ingot_scope *scope, const char *from, const ingot_column *given,
                                    const ingot_column *wanted)
 {

@@ -1,6 +1,6 @@
 /*
- * A NUMERIC that is declared without a precision asks for no rounding. On an engine that gives it a
- * fixed scale all the same, it is sized to its values.
+ * A NUMERIC that is declared without a precision must not round. If the engine would give it a
+ * fixed scale anyway, Ingot measures the values and chooses a size that holds them.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ bool sizing_must_measure(ingot_connection *connection, const ingot_column *given
 ingot_status sizing_measure(ingot_connection *connection, const char *from,
                             const ingot_column *given, ingot_column *wanted);
 
-/* Makes `value` ready for a cast to the measured type, and returns the column that it then is. A
- * float becomes text, so that it keeps the digits that it prints with. */
+/* Prepares `value` for a cast to the measured type, and returns a column that describes the
+ * prepared value. A float becomes text, so that it keeps the digits that it prints with. */
 const ingot_column *sizing_prepare(ingot_scope *scope, const ingot_column *given,
                                    const char **value);

@@ -26,8 +26,8 @@ static void clear_queue(engine_link *self)
     memset(&self->queue, 0, sizeof self->queue);
 }
 
-/* No statement passes from now on. The adapter keeps its session until the link is disconnected,
- * since an operation that is under way, or a plugin that goes on, may still look at it. */
+/* Marks the connection as lost, so that it sends no more statements. The adapter keeps its session
+ * until the link is disconnected, since a running operation or a plugin may still use it. */
 static void lose(engine_link *self)
 {
     pthread_mutex_lock(&self->lock);
@@ -193,7 +193,8 @@ static ingot_status send_statements(engine_link *self, const ingot_statements *s
     self->last_used = clock_monotonic();
     if (status != INGOT_OK) {
         loss_explain(scope);
-        /* The error may quote the statement, which goes with the queue. */
+        /* The error is copied because it may point to the statement's text, which is freed with the
+         * queue. */
         ingot_copy_error(scope, scope->error);
     }
     return status;
@@ -212,7 +213,8 @@ static ingot_status inject(engine_link *self, fault injected)
         *self->cancelled = true;
         INGOT_TRY(check_cancel(self));
     }
-    /* A real error, so that the engine treats an open transaction as it really would. */
+    /* This statement really fails, so the engine treats an open transaction as it would after any
+     * error. */
     const ingot_statement *failing[] = {
         &(ingot_statement){sizeof(ingot_statement), "SELECT CAST('injected fault' AS INTEGER)"}};
     return send_statements(self, &(ingot_statements){failing, 1, 0});
@@ -286,7 +288,7 @@ static transaction_level leave_level(engine_link *self)
     return self->levels.items[--self->levels.count];
 }
 
-/* Undoes a level that has been left. */
+/* Rolls back a transaction level that the caller has already taken off the stack. */
 static ingot_status undo(engine_link *self, transaction_level level)
 {
     const bool unsent = level.sends == self->sends;

@@ -5,7 +5,8 @@ typedef struct wrapped_adapter {
     const ingot_adapter *inner;
 } wrapped_adapter;
 
-/* Each operation that takes a connection and gives a status, with its other parameters' types. */
+/* This lists each operation that takes a connection and returns a status, with the types of its
+ * other parameters. */
 #define OPERATIONS(X0, X1, X2, X3)                                                                 \
     X0(connect)                                                                                    \
     X1(execute, const ingot_statements *)                                                          \
@@ -38,7 +39,8 @@ typedef struct wrapped_adapter {
     X2(may_discard, const ingot_relation *, bool *)                                                \
     X2(parse, const char *, ingot_value **)
 
-/* The other operations are only ever asked of a model's destination, which the scope follows. */
+/* The other operations need no wrapper. They are only called for a model's destination, whose
+ * dialect the scope already uses. */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in brackets. */
 #define WRAP(name, parameters, arguments)                                                          \

@@ -30,12 +30,14 @@ typedef struct borrower {
 } borrower;
 
 pool *pool_new(ingot_scope *scope, const endpoint_list *endpoints, const ingot_settings *settings);
-/* Each adds a set, if need be. Call them on the pool's own thread, while no other uses the pool. */
+/* pool_add_set always adds a set, and pool_set does so only if need be. Call them on the pool's own
+ * thread, while no other uses the pool. */
 connection_set *pool_add_set(pool *self);
 connection_set *pool_set(pool *self, size_t index);
 
-/* Refuses further statements and ends the running ones. Any thread may call it, and should again
- * until the work has stopped: an engine ignores a cancel that overtakes its statement. */
+/* Refuses further statements and cancels the running ones. Any thread may call it. Repeat the call
+ * until the work has stopped, because an engine ignores a cancel that arrives before its
+ * statement. */
 void pool_cancel(pool *self);
 /* Makes a cancelled pool fit for another run. */
 void pool_resume(pool *self);
@@ -53,10 +55,10 @@ void connection_set_settle(connection_set *self, ingot_scope *scope);
 ingot_status connection_set_get(connection_set *self, const endpoint *to,
                                 ingot_connection **connection);
 
-/* Is shown each statement as it is queued. If it returns an error, the next flush sends nothing and
- * fails with that. It may begin or end a transaction first, and may set `*withheld` to keep the
- * statement out of the queue; unless `withheld` is NULL, as it is for one that is only announced.
- */
+/* A watcher sees each statement as it is queued. If it returns an error, the next flush sends
+ * nothing and fails with that error. It may begin or end a transaction first, and may set
+ * `*withheld` to keep the statement out of the queue. `withheld` is NULL for a statement that is
+ * only announced, and not queued. */
 typedef const ingot_error *(*statement_watcher)(void *argument, const char *sql, uint32_t flags,
                                                 bool *withheld);
 /* A NULL `watcher` ends the watch. */
@@ -64,7 +66,7 @@ void connection_watch(ingot_connection *connection, statement_watcher watcher, v
 
 /* While a connection is shielded, a cancel leaves it alone, so that it can clean up. */
 void connection_shield(ingot_connection *connection, bool shielded);
-/* Closes it, and with that its claim. The set connects again when it is next asked. */
+/* Closes the connection, which releases its claim. The set connects again when it is next asked. */
 void connection_drop(ingot_connection *connection);
 bool connection_is_lost(const ingot_connection *connection);
 /* Runs a user's own SQL, which may be several statements. `rows` may be NULL. */

@@ -15,13 +15,15 @@ bool retry_again(retry *self, ingot_status *status)
         return false;
     }
     const int64_t now = clock_monotonic();
-    /* A first failure may only have taught the adapter to go another way. */
+    /* The first failure is always retried, since the adapter may have learned from it to use
+     * another method. */
     if (self->deadline == 0) {
         self->deadline = now + self->connection->settings->lock_wait_ms * 1000;
     } else if (now >= self->deadline) {
         return false;
     }
-    /* The clock's last digits keep two rivals from retrying in step. */
+    /* The clock's last digits add jitter, so that two competing sessions do not retry at the same
+     * moments. */
     const int64_t pause = self->pause_ms / 2 + now % self->pause_ms;
     self->pause_ms = self->pause_ms * 2 < LONGEST_PAUSE_MS ? self->pause_ms * 2 : LONGEST_PAUSE_MS;
 

@@ -1,7 +1,8 @@
 /*
- * The caller and the adapter may each be older than the other. Two kinds of column can still be
- * short: those for an operation that takes no connection, and those of a statement's rows. The
- * latter stay the adapter's own, since it may keep more behind them.
+ * The caller and the adapter may each have been built for an older ABI, with shorter structs. Two
+ * kinds of column are not lengthened: those for an operation that takes no connection, and those of
+ * a statement's rows. The latter are not copied, since the adapter may keep private data after
+ * them.
  */
 #include "connection/sized_operations.h"
 

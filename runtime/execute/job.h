@@ -31,7 +31,8 @@ typedef struct copied_input {
     const ingot_relation *copy;
 } copied_input;
 
-/* Something more for a publication to write into its record, whose scope is given. */
+/* A callback that adds fields to the record when it is published. It is given the record's
+ * scope. */
 typedef struct record_amendment {
     void (*apply)(void *argument, ingot_scope *scope, ingot_value *record);
     void *argument;
@@ -77,7 +78,7 @@ struct job {
     ingot_value *lineage; /* what a publication will record; see lineage.h */
     bool rebuilds;        /* its publications count as a rebuild there */
     record_amendment amendment;
-    /* If it is set, it is the last step of each transaction that publishes. */
+    /* If this is set, it runs as the last step of each transaction that publishes. */
     ingot_status (*run_hiding_hooks)(struct job *self);
     const ingot_grants *access_limit; /* until the post-hooks have succeeded; NULL for none */
     bool access_waits;                /* a publication has left out access beyond that */
@@ -89,12 +90,14 @@ static inline job *job_of(const ingot_ctx *ctx)
 }
 
 ingot_status job_connect(job *self);
-/* The connection to an endpoint. That to the destination is the one which holds its claim. */
+/* Gets the job's connection to an endpoint. For the destination's endpoint, that is the connection
+ * which holds the claim. */
 ingot_status job_connection_to(job *self, const endpoint *where, ingot_connection **connection);
 
 /* Gives the scope's error its place in the user's file if it came from there. Returns `status`. */
 ingot_status job_locate(job *self, ingot_status status);
-/* Moves errors to the outcome, placed. Returns INGOT_FAILED if there are any. */
+/* Moves errors to the outcome, each with its place in the user's file. Returns INGOT_FAILED if
+ * there are any. */
 ingot_status job_take_errors(job *self, const diagnostics *found);
 /* Makes the first of them the scope's error, and counts the rest in its detail. */
 ingot_status job_fail_with(job *self, const diagnostics *found);

@@ -9,7 +9,8 @@
 #include "execute/task.h"
 #include "project/run_options.h"
 
-/* What was last found of a source's files. Workers wait at `lock` while one of them judges. */
+/* The last analysis of a source's files. Workers wait at `lock` while one of them analyses the
+ * files. */
 typedef struct file_verdict {
     pthread_mutex_t lock;
     ingot_scope *scope;
@@ -67,7 +68,8 @@ void shared_open(shared_run *self, ingot_scope *scope);
  */
 const ingot_relation *place_of(const shared_run *self, const node *subject);
 
-/* Stores a copy of the columns under `key`, unless some are there. Returns those that are. */
+/* Stores a copy of the columns under `key`, unless it already has some. Returns the stored
+ * columns. */
 const ingot_columns *remember_columns(shared_map *cache, const char *key,
                                       const ingot_columns *columns);
 

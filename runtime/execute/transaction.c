@@ -88,7 +88,8 @@ ingot_status transaction_apply_attachments(job *self)
     return INGOT_OK;
 }
 
-/* What must commit with the destination's new rows. */
+/* Applies the attachments and updates the record, both of which must commit with the destination's
+ * new rows. */
 static ingot_status complete_publication(job *self)
 {
     ingot_scope *scope = self->ctx.scope;
@@ -111,7 +112,8 @@ static ingot_status complete_publication(job *self)
     book->record = ingot_copy_value(book->scope, record);
     book->record_changed = true;
     book->published = true;
-    /* The host's closing publication adds no rows to one that the hooks have joined. */
+    /* The hooks are due for each publication by the materialization. The host's own final
+     * publication adds no rows, so it needs them only if they have not run yet. */
     book->hooks_due = self->gate != NULL || !book->hooks_ran;
     return INGOT_OK;
 }
@@ -129,7 +131,8 @@ static ingot_status write_destination_record(job *self, const char **token)
         return INGOT_FAILED;
     }
     const char *schema = self->run->compiled->project->schema;
-    /* The rounds of a watch share a run's identifier, but not its clock reading. */
+    /* The start time is part of the token, because all rounds of a watch share one run
+     * identifier. */
     *token =
         ingot_sql(ctx->scope, "%s/%D/%D", ctx->settings->run_id, ctx->started_at, ++self->serial);
     ingot_put_text(book->scope, book->record, "project", ctx->settings->project);
@@ -149,7 +152,8 @@ static ingot_status write_records(job *self, const char **token)
 {
     const ingot_ctx *ctx = &self->ctx;
     ledger *book = self->ledger;
-    /* State that was set before staging waits for the data that it describes. */
+    /* A transaction that only stages does not write the record, so that state commits with the data
+     * that it describes. */
     if (book->record_changed && !book->transient) {
         INGOT_TRY(write_destination_record(self, token));
     }
@@ -166,7 +170,8 @@ static ingot_status read_commit_token(job *self, const char **token)
     ingot_claim claim = state_new_claim(ctx->scope, ctx->destination);
     ingot_value *record = NULL;
     INGOT_TRY(job_connect(self));
-    /* The claim is free only once the old session has ended, and its commit with it. */
+    /* Getting the claim proves that the old session has ended, so its commit is no longer in
+     * progress. */
     INGOT_TRY(state_claim(ctx->adapter, &claim));
     self->claimed = true;
     INGOT_TRY(state_parse(ctx->scope, &claim.records, RECORD_DESTINATION, &record));
@@ -254,7 +259,7 @@ ingot_status transaction_commit(ingot_ctx *ctx)
     if (status == INGOT_OK && is_outermost && self->claimed) {
         status = write_records(self, &token);
     }
-    /* They come last, since one may set a role that cannot write the records. */
+    /* The hooks run last, since one may set a role that cannot write the records. */
     if (status == INGOT_OK && is_outermost) {
         status = run_due_hooks(self);
     }
@@ -325,7 +330,8 @@ static ingot_status try_once(ingot_ctx *ctx, uint32_t flags, ingot_step step, vo
 ingot_status transaction_run(ingot_ctx *ctx, uint32_t flags, ingot_step step, void *argument)
 {
     job *self = job_of(ctx);
-    /* Inside another retried transaction, waiting here would sit on that one's locks. */
+    /* Only the outermost call retries. An inner one would hold the outer transaction's locks while
+     * it waited. */
     const bool retries = !self->retrying;
     retry waiting = retry_start(ctx->adapter);
     ingot_status status = INGOT_OK;

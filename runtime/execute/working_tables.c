@@ -56,7 +56,8 @@ ingot_status copy_input(job *self, const node *input, ingot_connection *source, 
     const ingot_relation *relation =
         working_relation(self->lasting, working_entry(ctx->scope, staging.relation, NULL));
     *copy = relation->sql;
-    /* One made inside a transaction may be gone when that ends. */
+    /* The copy is remembered for reuse only outside a transaction, since one made inside may be
+     * gone when that ends. */
     if (connection->depth == 0) {
         INGOT_PUSH(self->lasting, self->copies, (copied_input){input, connection, relation});
     }
@@ -78,7 +79,8 @@ ingot_status find_shadow(ingot_ctx *ctx, const ingot_relation **shadow)
 
 void leave_staged(job *self, const ingot_relation *relation)
 {
-    /* A shadow that kept its mark would be resumed. */
+    /* The relation is listed again without its `keep` mark, or a later run would resume it as a
+     * shadow. */
     ledger_remove_working(self, relation);
     ledger_add_working(self, relation, NULL);
 }
@@ -142,7 +144,8 @@ static void drop_copy(const copied_input *copied)
 {
     ingot_connection *connection = copied->connection;
     connection_shield(connection, true);
-    /* No record lists the copy, so no later run would drop it. */
+    /* This retries until `lock_wait` runs out. No record lists the copy, so no later run would drop
+     * it. */
     retry waiting = retry_start(connection);
     ingot_status status = INGOT_OK;
     do {

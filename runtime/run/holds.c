@@ -1,6 +1,7 @@
 #include "run/holds.h"
 
-/* Marks are numbers, so that no search has to clear those of the one before. */
+/* A node is marked with the number of the current search, `round`, so that no search has to clear
+ * the marks of the one before. */
 typedef struct search {
     ingot_scope *scope;
     node_list *holders; /* by node index: those that it waits for, beside its parents */

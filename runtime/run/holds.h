@@ -1,6 +1,7 @@
 /*
- * A singular audit runs with the last of the models that it names, when the others have been
- * published. What reads those others therefore waits for it, unless the audit needs that first.
+ * A singular audit runs with the last of the models that it names, after the others have been
+ * published. Nodes that read those others therefore wait for the audit, unless the audit needs them
+ * to run first.
  */
 #pragma once
 
@@ -13,6 +14,6 @@ typedef struct hold {
 
 typedef INGOT_LIST(hold) hold_list;
 
-/* By node index, what waits for the audits of each node that has work. With the graph's own edges,
- * these close no cycle. */
+/* Returns, by node index, the nodes that wait for the audits of each node that has work. These
+ * waits never make a cycle with the graph's own edges. */
 const hold_list *holds_find(ingot_scope *scope, const node_list *nodes, const bool *has_work);

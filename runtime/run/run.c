@@ -30,7 +30,8 @@ static void note_use(runner *self, const endpoint *used, endpoint_use use)
     }
 }
 
-/* A source is selected whenever it is read, so it counts only if the run fills it. */
+/* Whether the audit names a node that this run selects and writes. Being selected is not enough,
+ * because a source is selected whenever it is read. */
 static bool names_selected(const audit *which)
 {
     for (size_t i = 0; i < which->inputs.count; i++) {
@@ -41,7 +42,8 @@ static bool names_selected(const audit *which)
     return false;
 }
 
-/* A singular audit belongs to one of the nodes that it names, but is as much about the others. */
+/* Lists the node's singular audits that this run must perform. Such an audit belongs to one of the
+ * nodes that it names, but is also due when any of the others is built. */
 static void list_due_audits(runner *self, outcome *work)
 {
     const node *audited = work->node;
@@ -119,7 +121,8 @@ static int count_workers(const runner *self, const run_request *request, const r
     return workers > 1 ? (int)workers : 1;
 }
 
-/* A model that gathers its rows may miss those of an open transaction, as may the ones it reads. */
+/* Whether any selected model accumulates rows or feeds one that does. Such a model may miss the
+ * rows of a transaction that is still open. */
 static bool may_miss_rows(const compiled_project *compiled)
 {
     for (size_t i = 0; i < compiled->nodes.count; i++) {
@@ -156,7 +159,8 @@ static ingot_status open_endpoints(const runner *self, connection_set *connectio
     return INGOT_OK;
 }
 
-/* It comes last, so that the sessions of a run that was killed just before have had time to end. */
+/* Drops the working relations that dead runs left. This comes last, so that the sessions of a run
+ * that was killed just before have had time to end. */
 static void sweep(const runner *self, connection_set *connections)
 {
     const compiled_project *compiled = self->shared->compiled;
@@ -233,7 +237,8 @@ static bool was_missed(const runner *self, const outcome *ended, const audit *wh
     return was_due && outcome_find_audit(ended, which) == NULL;
 }
 
-/* The model's status stays. --retry finds these in its results, and runs them. */
+/* Warns of audits that did not run, and lists them in the model's results, where --retry finds
+ * them. The model's status does not change. */
 static void warn_of_missed_audits(const runner *self, const run_observer *observer, outcome *built)
 {
     const char *remedy =

@@ -25,7 +25,7 @@ typedef struct run_request {
     /* Models that an earlier build left with singular or deferred audits to run.
      * A build runs those even if it does not select the models. */
     ingot_names unaudited;
-    /* From the models of which an earlier build left only the post-hooks, to the version that it
+    /* Maps each model whose post-hooks an earlier build left undone to the version that it
      * published. May be NULL. */
     const ingot_value *post_hooks_due;
     run_observer observer;

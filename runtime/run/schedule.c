@@ -62,7 +62,7 @@ const node *schedule_take(schedule *self)
     return self->ready.items[self->ready.count];
 }
 
-/* For a node whose parents have all ended. */
+/* Makes ready, skips or passes over a node whose parents have all ended. */
 static void admit(schedule *self, const node *next)
 {
     const node *cause = self->entries[next->index].cause;

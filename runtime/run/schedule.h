@@ -19,8 +19,9 @@ schedule *schedule_new(ingot_scope *scope, const node_list *nodes, const bool *h
 
 /* NULL if nothing is ready now. */
 const node *schedule_take(schedule *self);
-/* For a node that failed or is skipped: skips all that waits for a singular audit of its that
- * failed or did not run. Call it before schedule_finish, or from the skip handler. */
+/* Skips every node that waits for one of this node's singular audits, if that audit failed or did
+ * not run. Call it for a failed or skipped node, before schedule_finish or from the skip
+ * handler. */
 void schedule_hold_back(schedule *self, const outcome *ended, const node *cause);
 /* Lets the node's children go ahead, or skips its descendants. */
 void schedule_finish(schedule *self, const node *finished, bool passes);

@@ -3,7 +3,8 @@
 
 #include "compile/compiled.h"
 
-/* `*sent` tells a failure of the SQL from one to reach the engine. */
+/* `*sent` is false if the engine could not be reached, which tells that failure from one of the
+ * SQL. */
 ingot_status run_statement(ingot_scope *scope, const compiled_project *compiled,
                            const ingot_value *arguments, const sql_template *sql, bool *sent,
                            const ingot_rows **rows);

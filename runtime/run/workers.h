@@ -12,12 +12,12 @@ typedef struct worker_pool worker_pool;
 typedef void (*worker_job)(shared_run *run, connection_set *connections, ingot_scope *results,
                            outcome *result);
 
-/* Also makes the crew the receiver of the run's progress. */
+/* Creates the pool, and makes it the receiver of the run's progress. */
 worker_pool *workers_new(ingot_scope *scope, shared_run *run, const run_observer *observer,
                          int workers);
 
-/* The first worker's connections, which the calling thread may use while the crew is not at work.
- */
+/* Returns the first worker's connections, which the calling thread may use while no worker is
+ * running. */
 connection_set *workers_connections(const worker_pool *self);
 
 /* Does `job` for each of `outcomes`, which go by node index and are NULL for nodes without work.

@@ -49,15 +49,17 @@ ingot_status protection_require(ingot_connection *connection, const attempt *wha
 /* Brings the record up to date with what the run found at the destination. */
 void protection_note_found(ingot_scope *scope, ingot_value *record, const ingot_records *stored,
                            const ingot_relation *found);
-/* A materialization that finds a table and promotes nothing works on the rows that are there, so
- * they may be all that is left of earlier runs. The first call assumes that, and the second takes
- * it back. */
+/* A materialization that finds a table and promotes nothing changes it in place, so the table may
+ * hold the only copy of earlier runs' rows. protection_note_started assumes that this will happen,
+ * and protection_note_promoted records that it did not. */
 void protection_note_started(ingot_scope *scope, ingot_value *record, const node *model,
                              const ingot_relation *found);
 void protection_note_promoted(ingot_scope *scope, ingot_value *record, bool kept_table);
-/* Records that Ingot has made the relation, so that nothing of an earlier one holds any more. */
+/* Records that Ingot has created the relation, and clears the flags that described an earlier
+ * one. */
 void protection_note_created(ingot_scope *scope, ingot_value *record);
-/* Records what the rule must know of `model` once its header has changed or is gone. */
+/* Records the traits of `model` that the rule will still need after its header changes or is
+ * deleted. */
 void protection_note_published(ingot_scope *scope, ingot_value *record, const node *model);
 
 /* Whether the table is Ingot's own, and not one of someone else's to which `model` adds rows. */

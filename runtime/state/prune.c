@@ -30,8 +30,9 @@ static const char *target_schema(const search *self)
     return schema != NULL ? schema : self->where->adapter->default_schema;
 }
 
-/* A schema that comes from a var or the environment may be another for each person. If a model has
- * one, a schema in which the project now builds nothing may be a colleague's. */
+/* Whether the schema may be a colleague's. A schema that comes from a var or the environment can
+ * differ for each person. If any model has such a schema, then one in which the project now builds
+ * nothing may be someone else's. */
 static bool may_be_anothers_schema(const search *self, const char *schema)
 {
     const substitution *values = self->compiled->project->substitution;

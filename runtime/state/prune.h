@@ -1,4 +1,4 @@
-/* What this project built for this target and no longer names. */
+/* Finds and drops orphans: what this project built for this target, and no longer names. */
 #pragma once
 
 #include <ingot/capture.h>

@@ -52,7 +52,8 @@ ingot_status working_read(ingot_scope *scope, const ingot_records *records, ingo
     return INGOT_OK;
 }
 
-/* A first build that fails leaves no "destination" record to say whose its kept relations are. */
+/* Adds the project and target to an entry that outlives its run. A first build that fails leaves no
+ * "destination" record to say who owns such relations. */
 static ingot_value *signed_entry(const ingot_connection *connection, ingot_value *entry)
 {
     ingot_scope *scope = connection->scope;
@@ -134,7 +135,8 @@ ingot_status working_clear(ingot_connection *connection, const ingot_relation *d
                            ingot_value *entries, bool kept_too)
 {
     const ingot_status status = clear_once(connection, destination, entries, kept_too);
-    /* The adapter may have learned only now that some must stay. */
+    /* A second attempt can succeed, because the adapter may only now have learned that some
+     * relations cannot be dropped. */
     return status == INGOT_RETRY ? clear_once(connection, destination, entries, kept_too) : status;
 }
 
@@ -158,7 +160,8 @@ ingot_status working_sweep(ingot_connection *connection)
     ingot_records records = {0};
     INGOT_TRY(connection->engine->read_records(connection, RECORD_WORKING, NULL, &records));
     for (size_t i = 0; i < records.count; i++) {
-        /* A live run has it, or another role owns it: then it is not ours to clear. */
+        /* Most failures are ignored. They mean that a live run has the claim, or another role owns
+         * the relations, so this run should not clear them. */
         const ingot_status status = sweep_destination(connection, records.items[i]);
         if (status == INGOT_LOST || status == INGOT_CANCELLED) {
             return status;

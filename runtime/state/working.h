@@ -1,9 +1,10 @@
-/* Working relations, as the "working" record of state.h lists them. */
+/* Keeps the list of working relations in the "working" record, which records.h describes. */
 #pragma once
 
 #include <ingot/adapter.h>
 
-/* Why one outlives its run. Either stays until its model next succeeds. */
+/* These say why a working relation outlives its run. In both cases it stays until its model next
+ * succeeds. */
 #define KEEP_SHADOW "shadow"
 #define KEEP_ASKED "asked"
 

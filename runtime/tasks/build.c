@@ -16,7 +16,7 @@
 #include "tasks/hooks.h"
 #include "tasks/hooks_due.h"
 
-/* Tells a name on the node's endpoint from the same name on another. */
+/* Returns a map key that tells a name on the node's endpoint from the same name on another. */
 static const char *key_of(job *self, const char *name)
 {
     return ingot_format(self->lasting, "%zu %s", self->node->endpoint->index, name);
@@ -43,7 +43,8 @@ static ingot_status ensure_schema(job *self)
     return status;
 }
 
-/* It is noted before anything can make the relation, in case the run ends soon after. */
+/* Notes that access to a new relation must wait for the post-hooks. This comes before anything can
+ * create the relation, in case the run ends soon after. */
 static void hold_back_access(job *self)
 {
     if (self->ctx.existing == NULL) {
@@ -73,7 +74,8 @@ static ingot_status claim_destination(job *self)
     return status == INGOT_LOST || status == INGOT_CANCELLED ? status : INGOT_OK;
 }
 
-/* They may make, change or drop the destination. */
+/* Runs the pre-hooks, and then inspects the destination again, since they may create, change or
+ * drop it. */
 static ingot_status run_pre_hooks(job *self)
 {
     ingot_ctx *ctx = &self->ctx;

@@ -14,5 +14,6 @@ ingot_status check_node(job *self);
  * contract go to `found`; it fails only if the columns cannot be known. */
 ingot_status check_shape(job *self, diagnostics *found, ingot_columns *columns);
 
-/* Binds the model's expectations, and perhaps its audits, to no rows of these columns. */
+/* Has the engine check the model's expectations, and its audits if `with_audits` is set, against an
+ * empty relation with these columns. */
 void bind_checks(job *self, const ingot_columns *columns, bool with_audits, diagnostics *found);

@@ -85,7 +85,8 @@ static ingot_status run_with_publication(job *self)
 {
     ingot_scope *scope = self->ctx.scope;
     const hook_order order = hook_order_of(scope, self->node);
-    /* A failure of the publication's own is not to be taken for a hook's. */
+    /* The publication's statements are sent first, so that their failure is not blamed on a
+     * hook. */
     INGOT_TRY(ingot_flush(self->ctx.adapter));
     gate_set_quiet(self, true);
     const ingot_status status =
@@ -144,7 +145,8 @@ static ingot_status open_access(job *self)
     return grants ? transaction_apply_attachments(self) : INGOT_OK;
 }
 
-/* These classes of SQLSTATE are a statement's own fault, in or out of a transaction. */
+/* Whether the statement would also have failed outside a transaction. These classes of SQLSTATE are
+ * the statement's own fault. */
 static bool would_fail_anyway(const ingot_error *error)
 {
     static const char *const classes[] = {"22", "23", "42", "57", "P0"};
@@ -182,7 +184,8 @@ static ingot_status run_with_grants(job *self, const hook_list *hooks, bool *set
     return INGOT_OK;
 }
 
-/* The hooks have run before the grants, so those that change privileges have their say again. */
+/* Applies the grants that waited for the post-hooks. The GRANT and REVOKE hooks then run again, so
+ * that they still override those grants. */
 static ingot_status grant_after_hooks(ingot_ctx *ctx, void *argument)
 {
     job *self = job_of(ctx);
@@ -197,7 +200,8 @@ static ingot_status grant_after_hooks(ingot_ctx *ctx, void *argument)
     return INGOT_OK;
 }
 
-/* A hook may have given the claim up, or left a role that may not write the state. */
+/* Releases the claim and takes it again. A hook may have given it up, or left a role set that may
+ * not write the state. */
 static ingot_status claim_afresh(job *self)
 {
     ingot_ctx *ctx = &self->ctx;

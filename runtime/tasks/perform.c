@@ -21,7 +21,8 @@ static ingot_status do_task(job *self)
                                 : audit_what_exists(self, AUDITS_SINGULAR);
 }
 
-/* Holding back a view's new query does not hold back its rows, which are its inputs'. */
+/* Adds to a failed audit's error that readers still see the view's rows. Refusing a view's new
+ * query does not hide its rows, which come from its inputs. */
 static void say_if_rows_are_live(job *self)
 {
     const ingot_ctx *ctx = &self->ctx;

@@ -5,7 +5,7 @@
 
 bool perform_has_deferred_audits(const node *candidate);
 
-/* Each fills `result`, whose `node` is set, from `results`. */
+/* Each fills in `result`, whose `node` must be set, and allocates in the scope `results`. */
 void perform_task(shared_run *run, connection_set *connections, ingot_scope *results,
                   outcome *result);
 void perform_deferred_audits(shared_run *run, connection_set *connections, ingot_scope *results,

@@ -287,7 +287,8 @@ static bool leaves_rows(const forecast *self)
     return leaves;
 }
 
-/* A list of DDL that is silently short would halt a subscriber. */
+/* Warns if the plan cannot list all the DDL that subscribers need, since a missing statement would
+ * halt them. */
 static void warn_of_unknown_ddl(const forecast *self)
 {
     ingot_ctx *ctx = &self->job->ctx;

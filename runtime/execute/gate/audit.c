@@ -20,11 +20,13 @@ static bool is_due(const job *self, const audit *which, audit_moment moment)
     if (moment == AUDITS_DELTA) {
         return which->on_delta;
     }
-    /* Without a delta, all of the relation's rows are new. */
+    /* An audit that is only for deltas runs at the end if no delta was audited, since all of the
+     * relation's rows are then new. */
     return moment == AUDITS_FINAL && !(which->delta_only && self->audited_delta);
 }
 
-/* A singular audit may name a model that this run does not build, and that no other has. */
+/* Sets `*exist` to whether all that a singular audit reads exists. It may name a model that neither
+ * this run nor an earlier one has built. */
 static ingot_status find_inputs(job *self, const audit *which, bool *exist)
 {
     *exist = true;
@@ -122,7 +124,7 @@ ingot_status run_audits_at(job *self, const node *model, audit_moment moment,
                                        aliased(scope, model, request->subject), results));
 }
 
-/* A result borrows its name and place from its audit. */
+/* Comparing pointers is enough, because a result shares its name and place with its audit. */
 static bool of_same_audit(const ingot_audit_result *left, const ingot_audit_result *right)
 {
     return left->name == right->name && left->column == right->column &&

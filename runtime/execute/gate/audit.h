@@ -24,12 +24,13 @@ ingot_status audit_collect(job *self, audit_moment moment, const char *rows,
 /* The same, but it fails if an audit that blocks does. */
 ingot_status audit_require(job *self, audit_moment moment, const char *rows);
 
-/* Takes back the kept failure of each audit that has passed in `results`. */
+/* Clears the recorded failure of each audit that has now passed in `results`. */
 void audit_clear_failures(job *self, const ingot_audit_results *results);
 
-/* The SQL of one audit. `request` has the subject and its columns. */
+/* Builds the SQL of one audit. `request` gives the rows to audit and their columns. */
 ingot_status audit_make_probe(job *self, const node *model, const audit *which,
                               const render_request *request, audit_probe *probe);
 
-/* A request for the destination's engine, about `rows`. */
+/* Returns a request to render SQL for the destination's engine, with `rows` as the rows to
+ * audit. */
 render_request audit_request(const job *self, const char *rows);

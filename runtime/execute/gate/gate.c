@@ -33,7 +33,8 @@ static const ingot_error *watch(void *argument, const char *sql, uint32_t flags,
     }
     const bool in_transaction = self->ctx.adapter->depth > 0;
     tracking_note_statement(&state->known, sql, in_transaction);
-    /* It may call a function that writes, and nobody has promised to audit after that. */
+    /* A script may call a function that writes to the destination. Unless the materialization has
+     * run the audits itself, the gate assumes that it may have. */
     if ((flags & INGOT_SCRIPT) != 0 && !state->self_audited) {
         tracking_note_effect(&state->known, &state->known.destination, EFFECT_MAY_CHANGE,
                              in_transaction);
@@ -59,8 +60,9 @@ static ingot_status judge(const job *self)
     return audits_judge(self->ctx.scope, self->node->name, &self->outcome->audits);
 }
 
-/* Whether rows that pass can be a mended form of those that failed earlier. The destination's old
- * rows cannot. Nor can rows that the host audits unasked, while the failed ones lie untouched. */
+/* Whether a passing audit of `subject` may clear an earlier failure, because its rows could be the
+ * failed ones, corrected. The destination's unchanged rows could not. Nor could rows that the host
+ * audits on its own initiative while the failed ones have been neither corrected nor read. */
 static bool may_be_mended(const gate *state, const tracked *subject, bool is_asked)
 {
     const tracking *known = &state->known;
@@ -105,8 +107,8 @@ ingot_status gate_run_audits(ingot_ctx *ctx, const ingot_relation *relation,
         tracked *subject = tracking_find(&state->known, relation);
         state->self_audited = true;
         INGOT_TRY(audit_tracked(self, subject, true, found));
-        /* The materialization knows which part is to be judged, such as a history's current rows.
-         */
+        /* A query that passes counts for the relations that it reads. The materialization knows
+         * which of their rows need auditing, such as a history's current rows. */
         if (subject->is_query && subject->verdict == VERDICT_PASSED) {
             tracking_pass_parts(&state->known, subject->sql);
         }
@@ -189,7 +191,8 @@ ingot_status gate_discard(ingot_ctx *ctx, const ingot_relation *relation)
     return discard_staged(ctx, relation);
 }
 
-/* A table of other types than those declared is copied, with casts, to `*copy`. */
+/* Checks `given` against the contract. If it is a table whose types differ from the declared ones,
+ * it is copied, with casts, to `*copy`. */
 static ingot_status hold_to_contract(job *self, const ingot_relation *given,
                                      const ingot_relation **copy)
 {
@@ -265,14 +268,16 @@ ingot_status gate_promote(ingot_ctx *ctx, const ingot_relation *staged, uint32_t
         ingot_copy_error(ctx->scope, refusal);
         return INGOT_FAILED;
     }
-    /* An empty table may be only the first step, and the old rows must outlive the later ones. */
+    /* A plugin may promote an empty table and fill it afterwards. The promotion therefore goes
+     * through ingot_change, so that the old rows survive if a later step fails. */
     promotion_request asked = {staged, flags};
     return staged->kind == INGOT_TABLE && staged->rows == 0 && ctx->existing != NULL
                ? ingot_change(ctx, ctx->destination, promote, &asked)
                : promote(ctx, &asked);
 }
 
-/* An adapter may alter a table by writing it anew, which is no change of its rows. */
+/* The gate ignores the adapter's statements here. An adapter may alter a table by rewriting it,
+ * which must not count as a change to its rows. */
 static ingot_status alter(ingot_ctx *ctx, void *argument)
 {
     const job *self = job_of(ctx);
@@ -315,7 +320,8 @@ static bool needs_null_check(const job *self)
            (state->known.is_new || !wrote_staged_rows);
 }
 
-/* Unless `is_whole`, more may follow, and only what holds for any part of the rows is checked. */
+/* Checks the destination as it now stands. Unless `is_whole` is set, more rows may follow, so it
+ * checks only what must hold for any subset of the rows. */
 static ingot_status check_present(job *self, bool audits, bool is_whole)
 {
     tracking *known = &self->gate->known;
@@ -333,7 +339,8 @@ static ingot_status check_present(job *self, bool audits, bool is_whole)
     if (!audits) {
         return INGOT_OK;
     }
-    /* What `run_scope delta` is about has been audited, and the older rows are none of its. */
+    /* If the materialization ran the audits, those with `run_scope delta` have seen the new rows.
+     * They must not run on the older ones. */
     self->audited_delta |= self->gate->self_audited;
     self->columns = (ingot_columns){0};
     return is_whole ? audit_tracked(self, destination, false, &results)
@@ -341,7 +348,7 @@ static ingot_status check_present(job *self, bool audits, bool is_whole)
                                  may_be_mended(self->gate, destination, false), &results);
 }
 
-/* For a destination that the materialization has changed, and may have dropped. */
+/* Checks a destination that the materialization has changed, and may have dropped. */
 static ingot_status check_destination(job *self, bool audits_are_due, bool is_whole)
 {
     ingot_ctx *ctx = &self->ctx;
@@ -440,7 +447,8 @@ ingot_status gate_finish(job *self)
         state->known.destination.verdict == VERDICT_PASSED) {
         return state->known.doubted ? check_destination(self, true, true) : INGOT_OK;
     }
-    /* It may have written where no statement shows it, as to a partition or through a function. */
+    /* The materialization may have written in a way that no statement shows, such as to a partition
+     * or through a function. */
     self->columns = (ingot_columns){0};
     return audit_require(self, AUDITS_FINAL, ctx->destination->sql);
 }

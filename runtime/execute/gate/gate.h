@@ -10,13 +10,14 @@
 
 #include "execute/job.h"
 
-/* Around the call of the materialization. Closing keeps the scope's error. */
+/* Call these before and after the materialization. Closing keeps the scope's error. */
 ingot_status gate_open(job *self);
 void gate_close(job *self);
 /* Judges a materialization that has returned without an error. */
 ingot_status gate_finish(job *self);
 
-/* Around statements that are not the materialization's, though sent while it runs. */
+/* While it is quiet, the gate ignores statements. This is for those that are sent while the
+ * materialization runs, but are not its own. */
 void gate_set_quiet(job *self, bool quiet);
 
 /* The services of the same names, which tell the gate what they do. */

@@ -1,4 +1,4 @@
-/* Puts a job's changes to whole relations before the rule of state/protection.h. */
+/* Checks with the rule in state/protection.h before a job replaces, empties or drops a relation. */
 #pragma once
 
 #include "execute/job.h"
@@ -11,8 +11,8 @@ ingot_status guard_destination(job *self, intent wanted);
 ingot_status guard_relation(job *self, const node *asker, ingot_connection *connection,
                             const ingot_relation *named, intent wanted);
 
-/* Whether a model that gathers rows may start at its destination, if the target has built it in
- * another schema. `inspected` is the destination. */
+/* Fails if the model has accumulated rows in another schema for this target, and may not start
+ * again without them. `inspected` is its new destination. */
 ingot_status guard_move(job *self, const ingot_relation *inspected);
 
 /* The `guard` of a job's borrower, whose argument is the ctx. */

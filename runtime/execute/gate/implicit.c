@@ -107,8 +107,9 @@ static bool may_feed_destination(const job *self, const ingot_relation *relation
            (state->is_view || has_name(self->ctx.scope, state->tables, relation->name));
 }
 
-/* The host's and the adapters' statements have a user's query in brackets, and a function that it
- * calls is the model's own affair. A drop of theirs is announced through implicit_change. */
+/* Works out how a statement may affect the destination. The host's and the adapters' statements
+ * hold the user's query in brackets, and calls inside those are ignored as the model's own
+ * business. Their drops are announced through implicit_change. */
 static bearing examine(job *self, const char *sql, bool is_users)
 {
     ingot_scope *scope = self->ctx.scope;
@@ -161,7 +162,8 @@ static ingot_status commit_early(job *self)
     return status;
 }
 
-/* The destination cannot be judged yet: the next statement may be the other half of the change. */
+/* A plugin's transaction that may have changed the destination is kept open as the implicit one. It
+ * is too early to audit, since the next statement may complete the change. */
 bool implicit_take_over(job *self)
 {
     implicit *state = self->implicit;
@@ -209,7 +211,8 @@ ingot_status implicit_finish(job *self)
 
 /* Statements and changes */
 
-/* Upkeep can wait for the commit. Anything else may be needed by what follows. */
+/* Handles a statement that cannot run in a transaction. Maintenance is postponed until after the
+ * commit. Anything else forces an early commit, since later statements may depend on it. */
 static ingot_status make_way(job *self, const char *sql, standalone kind, bool *postponed)
 {
     *postponed = kind == STANDALONE_UPKEEP && implicit_is_innermost(self);

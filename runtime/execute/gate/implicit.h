@@ -16,19 +16,21 @@ ingot_status implicit_prepare(job *self, tracking *known);
 /* After it has returned without an error: commits, and runs what had to wait for that. */
 ingot_status implicit_finish(job *self);
 
-/* Whether it is open, with no transaction of the plugin's inside it. */
+/* Whether the implicit transaction is open, with no transaction of the plugin's inside it. */
 bool implicit_is_innermost(const job *self);
-/* Whether it is open, and its commit is the plugin's last word on the destination. */
+/* Whether the implicit transaction is open, and the plugin will change the destination no more
+ * after it commits. */
 bool implicit_is_final(const job *self);
 
-/* Before a statement is queued. If `*postponed` is set, it must not be. */
+/* Call this before queuing a statement. If it sets `*postponed`, do not queue the statement. */
 ingot_status implicit_note_statement(job *self, const char *sql, bool *postponed);
 /* Says that the destination has become a view, or has ceased to be one. */
 void implicit_note_kind(job *self, bool is_view);
-/* After the outermost transaction has ended. */
+/* Call this after the outermost transaction has ended. */
 void implicit_note_end(job *self, bool committed);
 
-/* Before the outermost commit. True if that transaction has become the implicit one instead. */
+/* Call this before the outermost commit. If it returns true, do not commit: that transaction has
+ * become the implicit one. */
 bool implicit_take_over(job *self);
 
 /* The services of ingot_change and ingot_run_sql. */

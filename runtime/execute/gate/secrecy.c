@@ -6,7 +6,7 @@
 #include "sql/effects.h"
 #include "sql/lexer.h"
 
-/* A secret of this length is in no other word by chance. */
+/* A secret that is at least this long is assumed never to occur in another word by chance. */
 enum { DISTINCT_LENGTH = 8 };
 
 static bool was_given(const job *self, const char *word)
@@ -17,7 +17,8 @@ static bool was_given(const job *self, const char *word)
            secrets_find(ingot_to_json(ctx->scope, ctx->vars), word) != NULL;
 }
 
-/* A short secret inside a longer word counts only if the model has that word. */
+/* Whether `text` contains the secret. A short secret inside a longer word counts only if that word
+ * is in the model's SQL, options or vars. */
 static bool holds(const job *self, const char *text, const char *secret)
 {
     for (const char *at = secrets_find(text, secret); at != NULL;
@@ -98,8 +99,8 @@ static bool holds_any(const job *self, const char *text, size_t shortest)
     return false;
 }
 
-/* A name that was made from an expression has quotes or brackets. In any other name, and in a type,
- * a short secret may be there by chance. */
+/* Whether the column's name or type reveals a secret. A short secret counts only in a name that has
+ * quotes or brackets, as one made from an expression does. Elsewhere it may occur by chance. */
 static bool shows_secret(const job *self, const ingot_column *column)
 {
     return holds_any(self, column->name,
@@ -107,7 +108,8 @@ static bool shows_secret(const job *self, const ingot_column *column)
            holds_any(self, column->type, DISTINCT_LENGTH);
 }
 
-/* A query that does not bind is left to fail when it runs, and spoils no transaction here. */
+/* Describes the query, and ignores an error in it, which will be reported when it runs. A
+ * savepoint, where the engine has them, keeps that error from aborting an open transaction. */
 static ingot_status try_to_describe(ingot_connection *connection, const char *query,
                                     ingot_columns *columns)
 {

@@ -43,7 +43,7 @@ void tracking_note_effect(tracking *self, tracked *target, effect what, bool in_
 void tracking_note_indirect_change(tracking *self);
 void tracking_note_level_end(tracking *self, bool committed, bool is_outermost);
 
-/* Says that a query, which the audits passed, stands for each relation that it reads. */
+/* Marks each relation that `query` reads as having passed the audits, because the query has. */
 void tracking_pass_parts(tracking *self, const char *query);
 
 /* Whether rows that failed an audit were neither mended nor read. */

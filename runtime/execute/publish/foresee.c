@@ -14,7 +14,8 @@ static bool any_hook_holds(const hook_list *hooks, const char *name)
     return false;
 }
 
-/* Such a hook may make the role, or drop the view, before the build gets this far. */
+/* Whether a hook of another selected node mentions `name`. Such a hook may create the role, or drop
+ * the view, before the build gets this far. */
 static bool is_named_by_a_hook(const job *self, const char *name)
 {
     const node_list *nodes = &self->run->compiled->nodes;
@@ -40,7 +41,8 @@ static ingot_grants list_grants(const job *self)
     return grants;
 }
 
-/* A selected view is made anew from its own SQL, which its own plan judges. */
+/* Lists the views that this run will recreate from their own SQL. Each is checked by its own
+ * plan. */
 static ingot_relations list_selected_views(const job *self)
 {
     const node_list *nodes = &self->run->compiled->nodes;

@@ -46,7 +46,8 @@ static ingot_status publish(ingot_ctx *ctx, void *argument)
     job *self = job_of(ctx);
     promotion *work = argument;
     const ingot_relation *staged = work->publication.staged;
-    /* The guard has been asked, and only this caller knows whether the rows stay the same. */
+    /* This bypasses the guarded copy of the adapter. promote_staged has already asked the guard,
+     * and only it knows whether the rows stay the same. */
     INGOT_TRY(self->node->endpoint->adapter->publish(ctx->adapter, &work->publication));
 
     ledger *book = self->ledger;
@@ -69,7 +70,8 @@ static ingot_status publish(ingot_ctx *ctx, void *argument)
     return INGOT_OK;
 }
 
-/* A refilled table keeps its own types. */
+/* Fails if a staged value would be lost in a refill, where the existing table keeps its column
+ * types. */
 static ingot_status check_refill(job *self, const ingot_relation *staged)
 {
     ingot_ctx *ctx = &self->ctx;

@@ -39,7 +39,7 @@ static ingot_status fill(job *self, stage_work *work)
     if ((work->flags & INGOT_RAW) != 0) {
         return INGOT_OK;
     }
-    /* These travel with the statements above. */
+    /* These queries are queued, so they share a round trip with the statements above. */
     const char *from = staging->relation->sql;
     const char *scan = work->counts != NULL ? NULL
                                             : rules_scan(ctx->scope, self->node, &ctx->expectations,
@@ -94,8 +94,8 @@ static ingot_status drop_rejected_rows(job *self, ingot_relation *relation, int6
     return transaction_end(ctx, ctx->adapter->engine->write(ctx->adapter, &removal, &result));
 }
 
-/* A result, or a seed's file, tells too little of a rarer type for an audit to compare its values.
- */
+/* Whether any column's type is outside the known families. A query's result, or a seed's file,
+ * tells too little about such a type for an audit to compare its values. */
 static bool has_unknown_type(const stage_work *work)
 {
     const ingot_columns *columns = work->names != NULL ? &work->names->columns : &work->columns;
@@ -106,7 +106,8 @@ static bool has_unknown_type(const stage_work *work)
     return unknown;
 }
 
-/* What is checked once the rows are staged. */
+/* Checks the staged rows against the declared columns and the rules, and deletes those that an
+ * expectation drops. */
 static ingot_status enforce(job *self, stage_work *work)
 {
     ingot_ctx *ctx = &self->ctx;
@@ -150,7 +151,8 @@ static ingot_status store(job *self, stage_work *work)
     return enforce(self, work);
 }
 
-/* Stores the rows once, and has the staging read them from there. */
+/* Stores the rows in a first working table, `work->landing`, where they can be measured. The
+ * staging then reads them from there. */
 static ingot_status land(job *self, stage_work *work, const bool *unsized)
 {
     ingot_ctx *ctx = &self->ctx;
@@ -208,7 +210,8 @@ static ingot_status size_decimals(job *self, stage_work *work, const ingot_colum
     return INGOT_OK;
 }
 
-/* Binds the query first, so that a broken contract costs no rows. */
+/* Checks the query's columns against the contract before it runs, so that no rows are computed for
+ * a broken contract. */
 static ingot_status bind_contract(job *self, stage_work *work, bool as_view)
 {
     ingot_columns actual = {0};

@@ -49,7 +49,8 @@ static ingot_status inline_view(replacing *self, const node *view, ingot_map *st
     return INGOT_OK;
 }
 
-/* Holds the view's present SQL to its contract and its audits, over the new rows. */
+/* Checks the view model's current SQL against its contract and its audits, as if it read the new
+ * rows. */
 static ingot_status vet(replacing *self, const node *view)
 {
     job *owner = self->job;
@@ -150,7 +151,8 @@ static ingot_status respond(replacing *self)
         INGOT_PUSH(scope, hopeless,
                    ingot_format(scope, "\"%s\"", ingot_display(scope, unfit.items[i])));
     }
-    /* A view may have been unfit only because one that it reads was. */
+    /* Trying again may also cure the other views, since one may have failed only because a view
+     * that it reads did. */
     if (self->dependents.replacements.count > known) {
         return INGOT_OK;
     }

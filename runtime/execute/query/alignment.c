@@ -26,7 +26,8 @@ static ingot_status has_declared_type(ingot_ctx *ctx, const ingot_column *stored
     return INGOT_OK;
 }
 
-/* For each of `columns`, the source's value under a guard; NULL where none is needed. */
+/* Gives, for each of `columns`, an expression for the source's value that fails if the column would
+ * lose it. The entry is NULL where no check is needed. */
 static ingot_status guard_values(ingot_ctx *ctx, const ingot_relation *source,
                                  const ingot_columns *columns, bool all_declared,
                                  const char ***guarded)
@@ -51,8 +52,9 @@ static ingot_status guard_values(ingot_ctx *ctx, const ingot_relation *source,
     return INGOT_OK;
 }
 
-/* What to cast an unguarded value to; NULL for nothing.
- * An explicit cast to a length would cut in silence, and the write refuses too much. */
+/* Returns the type to cast an unchecked value to, or NULL for no cast. Text is never cast to a
+ * limited length: the cast would truncate it silently, whereas the write refuses text that is too
+ * long. */
 static const char *cast_between(ingot_scope *scope, const ingot_column *given,
                                 const ingot_column *wanted)
 {

@@ -6,11 +6,11 @@
 
 #include <ingot/materialization.h>
 
-/* For a table's own rows, whose types only widen. */
+/* Aligns a table's own rows. They need no check, since a table's types only widen. */
 const ingot_relation *alignment_of_table(ingot_scope *scope, const ingot_relation *table,
                                          const ingot_columns *columns);
 
-/* For rows that are to be written. Reading them fails on a value that its column would lose. */
+/* Aligns rows that are to be written. Reading them fails on a value that its column would lose. */
 ingot_status alignment_of_source(ingot_ctx *ctx, const ingot_relation *source,
                                  const ingot_columns *columns, const ingot_relation **aligned);
 

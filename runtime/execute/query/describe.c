@@ -17,7 +17,8 @@ static bool has_cursor_bounds(const sql_template *query)
     return false;
 }
 
-/* A run gives the bounds the cursor's own type, which is not known before the query binds. */
+/* Tries each type that the cursor's bounds could have. A run gives them the cursor's own type,
+ * which is not known before the query binds. */
 ingot_status describe_own_query(job *self, ingot_columns *columns)
 {
     ingot_scope *scope = self->ctx.scope;
@@ -63,7 +64,8 @@ bool check_declared_names(job *self, const ingot_columns *actual, diagnostics *f
     return contract_check_names(scope, self->node, &known, found);
 }
 
-/* A NUMERIC that is sized to its values has the size that it has in `present`, until they grow. */
+/* Gives each NUMERIC with no declared size the size that it has in `present`. It keeps that size
+ * until its values need more digits. */
 static void inherit_sizes(ingot_scope *scope, const node *model, const ingot_columns *present,
                           ingot_columns *declared)
 {

@@ -3,7 +3,7 @@
 
 #include "execute/query/inspect.h"
 
-/* The columns of the model's query, with defaults in its open spots. */
+/* Describes the model's query, with defaults for its placeholders and cursor bounds. */
 ingot_status describe_own_query(job *self, ingot_columns *columns);
 
 /* As contract_check_names, but a declared column may be one that the materialization adds. */
@@ -14,7 +14,7 @@ bool check_declared_names(job *self, const ingot_columns *actual, diagnostics *f
 ingot_status apply_contract(job *self, const ingot_columns *actual, bool as_view,
                             diagnostics *found, ingot_columns *stored);
 
-/* Adds what the materialization's `shape` says that the destination has besides. */
+/* Appends the columns that the materialization's `shape` adds to the query's. */
 ingot_status describe_shape(job *self, ingot_columns *columns);
 
 /* The services of ingot_describe and ingot_compare. */

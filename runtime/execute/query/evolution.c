@@ -39,8 +39,8 @@ static ingot_status plan_widening(ingot_ctx *ctx, const ingot_column *present,
 {
     ingot_scope *scope = ctx->scope;
     const char *type = ctx->adapter->engine->widen(scope, present, incoming);
-    /* A float holds most decimals that people write, and the write fails at one that it does not.
-     */
+    /* A float column keeps its type, since it can hold most decimals that people write. The write
+     * fails on a decimal that it cannot hold. */
     if (type == NULL && present->family == INGOT_FAMILY_FLOAT &&
         incoming->family == INGOT_FAMILY_DECIMAL) {
         return INGOT_OK;

@@ -11,7 +11,8 @@ bool file_sources_judges(const node *source, const ingot_connection *connection)
     return ingot_get(source->header, "path") != NULL && connection->engine->files != NULL;
 }
 
-/* The caller holds the verdict's lock. A refusal is a verdict too, but an interruption is not. */
+/* Analyses a source's files, and stores their layout or their error in `verdict`. An interruption
+ * stores neither. The caller holds the verdict's lock. */
 static ingot_status judge(job *self, const data_files *given, const ingot_value *listing,
                           file_verdict *verdict)
 {

@@ -1,9 +1,10 @@
-/* Sources that are files. A run judges those of each once, and again only if they change. */
+/* Reads sources that are files. A run analyses each source's files once, and again only if they
+ * change. */
 #pragma once
 
 #include "execute/job.h"
 
-/* Whether the source is one, on an engine that lets the host judge its files. */
+/* Whether the source is made of files, on an engine that lets the host analyse them. */
 bool file_sources_judges(const node *source, const ingot_connection *connection);
 
 /* A query for the source's rows. It is `stored` if it may run later, as in a view. */

@@ -46,7 +46,7 @@ ingot_status function_results_check(job *self, ingot_function *function)
         return INGOT_OK; /* the adapter's error will name the type */
     }
     INGOT_TRY(describe(connection, select_result(scope, function), &given));
-    /* The checks of text serve for a value of any type. */
+    /* If the expression's type is unknown, it is checked as text, which works for any type. */
     given = given != NULL ? given
                           : INGOT_MAKE(scope, ingot_column, .type = ingot_sql(scope, "%{varchar}"),
                                        .family = INGOT_FAMILY_TEXT);

@@ -76,7 +76,8 @@ static const char *cast_type(ingot_scope *scope, const ingot_column *column)
                : column->type;
 }
 
-/* The source is measured once a run. A view reads it later too, so the digits are also checked. */
+/* Casts a source's column to a NUMERIC that is sized to its values, which are measured once a run.
+ * A view may read other values later, so the cast also checks that no digits are lost. */
 static ingot_status cast_unsized(job *self, const node *source, ingot_connection *connection,
                                  const char *from, const ingot_column *given,
                                  const ingot_column *wanted, const char **value)
@@ -328,7 +329,8 @@ ingot_status render_function(job *self, const node *function, ingot_connection *
     const render_request request = {connection, function->endpoint, .binding = self->ctx.planning};
     *rendered = *function->function;
     INGOT_TRY(render_template(self, function->query, &request, &rendered->expression));
-    /* One that is rendered for another node's query to bind to is never called. */
+    /* Only the job's own function needs its result checked. Any other is rendered just so that a
+     * query can bind to it, and is never called. */
     return function == self->node ? function_results_check(self, rendered) : INGOT_OK;
 }
 

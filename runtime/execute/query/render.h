@@ -40,7 +40,8 @@ ingot_status render_ctx(job *self);
 /* The service of ingot_render. */
 ingot_status render_service(ingot_ctx *ctx, const ingot_rendering *rendering, const char **sql);
 
-/* The model's query with defaults for its open spots, to be bound and not run. */
+/* Renders the model's query with defaults for its placeholders and cursor bounds. The result is for
+ * describing, and is not run. */
 ingot_status render_for_binding(job *self, const char *cursor_type, const char **sql);
 
 /* A query in brackets that has these columns and no rows. Columns that were described by another

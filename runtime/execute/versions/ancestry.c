@@ -126,7 +126,8 @@ static ingot_status trace_file(job *self, const node *subject, ingot_value **lin
     return INGOT_OK;
 }
 
-/* A record without a version is taken to agree with its file, unless its fingerprint says not. */
+/* Fills in a record that has no version from the node's file. If the stored fingerprint differs
+ * from the file's, the record's own fingerprint and SQL are used as its logic. */
 static ingot_status assume_from_file(job *self, const node *subject, ingot_value *record)
 {
     ingot_scope *scope = self->ctx.scope;
@@ -149,7 +150,8 @@ static ingot_status assume_from_file(job *self, const node *subject, ingot_value
     return INGOT_OK;
 }
 
-/* The stored logic over the present versions of the parents that it was built with. */
+/* Computes a lineage from the record's stored logic, and the present versions of the parents that
+ * the record lists. */
 static ingot_status trace_record(job *self, const node *subject, const ingot_value *record,
                                  ingot_value **lineage)
 {
@@ -209,7 +211,8 @@ static ingot_status find(job *self, const node *subject, const ingot_value **lin
             !ingot_is(record, "model", subject->name)) {
             record = ingot_new_value(self->ctx.scope, INGOT_MAPPING);
         }
-        /* Stored parents and those of edited files may together make a cycle, which ends here. */
+        /* The record is cached before its parents are traced. That ends the recursion if stored
+         * parents and those of edited files together make a cycle. */
         keep(shared, subject, record);
         const ingot_status status = bring_up_to_date(self, subject, record);
         keep(shared, subject, record);
@@ -246,7 +249,8 @@ ingot_status ancestry_trace(job *self)
 
 static void count_rebuild(const job *self, ingot_scope *scope, ingot_value *record)
 {
-    /* The clock keeps the number growing where the record has been lost. */
+    /* The number is at least the run's start time, so that it still grows if the record was
+     * lost. */
     const int64_t next = ingot_get_integer(record, "built", 0) + 1;
     const int64_t now = self->ctx.started_at;
     ingot_value *writes = (ingot_value *)ingot_get(record, "writes");

@@ -18,9 +18,9 @@ ingot_status ancestry_get(job *self, const node *ancestor, const ingot_value **l
 
 /* Sets the job's `lineage`: what its node will have been built from. */
 ingot_status ancestry_trace(job *self);
-/* Writes that into the record of a destination that is being published. */
+/* Writes the job's lineage into the record of a destination that is being published. */
 void ancestry_publish(job *self, ingot_scope *scope, ingot_value *record);
-/* Tells the node's children and its outcome of the record that it leaves. */
+/* Passes the lineage in the node's final record on to its children and to its outcome. */
 void ancestry_share(job *self, const ingot_value *record);
 /* The same in `plan`, for the record that the build would leave. */
 void ancestry_foresee(job *self, const ingot_columns *columns, bool rebuilds);

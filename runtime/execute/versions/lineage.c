@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "compile/logic.h"
 
-/* A model that lags further behind its parent is checked without its old logic. */
+/* A record keeps this many earlier versions. A model that lags further behind its parent is checked
+ * without the parent's old logic. */
 enum { MOST_EARLIER = 6 };
 
 #define CALL_MARK "()"
@@ -113,7 +114,8 @@ void lineage_add_parent(ingot_scope *scope, ingot_value *lineage, const node *pa
     if (upstream != NULL && lineage_has_moves(parents_lineage)) {
         ingot_put(scope, lineage, "follows_moves", ingot_new_boolean(scope, true));
     }
-    /* What a model has gathered does not change with what lies above it. */
+    /* The parent's own upstream is inherited, unless the parent accumulates rows: those do not
+     * change when its ancestors do. */
     const ingot_value *above = ingot_get(parents_lineage, "upstream");
     for (size_t i = 0;
          upstream != NULL && above != NULL && !parent->logic.accumulates && i < above->items.count;

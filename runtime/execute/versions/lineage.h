@@ -45,7 +45,8 @@ void lineage_add_parent(ingot_scope *scope, ingot_value *lineage, const node *pa
 /* Sets the version, once all parents are there. `columns` are a seed's, and otherwise NULL. */
 void lineage_seal(ingot_scope *scope, ingot_value *lineage, const ingot_columns *columns);
 
-/* Writes `lineage` over that of `record`, which joins its `earlier` versions. */
+/* Writes `lineage` into `record`. The lineage that it replaces is added to the record's `earlier`
+ * versions. */
 void lineage_record(ingot_scope *scope, ingot_value *record, const node *subject,
                     const ingot_value *lineage);
 /* The part of a record that its readers need. */

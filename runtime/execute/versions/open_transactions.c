@@ -41,7 +41,8 @@ void open_transactions_record(const job *self)
     ingot_put(self->ctx.scope, lineage, "open", open->items.count > 0 ? open : NULL);
 }
 
-/* Each input ends its transactions when it is built, so each has names of its own for them. */
+/* Adds the transactions that were open when each input was built. Each key includes the input's
+ * name, because a transaction stops mattering for one input when that input is rebuilt. */
 static ingot_status add_those_of_inputs(job *self, ingot_value *open)
 {
     ingot_scope *scope = self->ctx.scope;

@@ -12,6 +12,7 @@
 /* Adds those that were open when the run began to the `open` of the job's lineage. */
 void open_transactions_record(const job *self);
 
-/* Sends what is queued. With `afresh`, also asks the engine of the job's query once more: a
- * transaction that began after the run has later times than it, but not always greater numbers. */
+/* Lists the open transactions, and sends what is queued. With `afresh`, it also asks the query's
+ * engine again. A transaction that began after the run did writes later times than the run's start,
+ * but it does not always write greater numbers. */
 ingot_status open_transactions_list(job *self, bool afresh, const ingot_value **open);

@@ -135,7 +135,8 @@ static ingot_status find_source(ingot_ctx *ctx, const ingot_history *request,
                : ingot_stage_as(ctx, ctx->sql, INGOT_DELTA, source);
 }
 
-/* The table may have other columns that the query lacks, such as those of another tool. */
+/* Finds the table's columns that were checked before and that the query no longer gives. Any others
+ * that the query lacks, such as those of another tool, are ignored. */
 static ingot_columns find_left(ingot_scope *scope, const ingot_names *checked_before,
                                const ingot_columns *table, const ingot_columns *given)
 {

@@ -41,7 +41,8 @@ static const char *first_time(ingot_scope *scope, const bound_history *history, 
     return change_time(scope, history, alias);
 }
 
-/* A key that returns with an old timestamp starts when it is seen, so that the gap stays. */
+/* Returns the start time for a key that comes back after its deletion. If its timestamp is older
+ * than the deletion, it starts when it is seen, so that the history keeps the gap. */
 static const char *return_time(ingot_scope *scope, const bound_history *history, const char *alias,
                                const char *deleted)
 {
@@ -51,7 +52,8 @@ static const char *return_time(ingot_scope *scope, const bound_history *history,
                      deleted);
 }
 
-/* When a stored version changed; one from before its column existed has only its start. */
+/* Returns the time at which a stored version changed. A version stored before the time column
+ * existed has NULL there, so its start is used. */
 static const char *stored_time(ingot_scope *scope, const bound_history *history)
 {
     return ingot_sql(scope, "COALESCE(%s, target.%I)", change_time(scope, history, "target"),
@@ -126,7 +128,8 @@ static const char *changed_rows(ingot_ctx *ctx, const bound_history *history)
     const char *given = change_time(scope, history, "source");
     const char *stored = stored_time(scope, history);
     const bool is_timed = history->updated_at != NULL;
-    /* A version from before its column existed starts later than the row that it stands for. */
+    /* This does not fall back on the version's start, as `stored` does. A version stored before the
+     * time column existed starts later than its row changed, so the row would seem to be behind. */
     const char *behind = ingot_sql(scope, "%s < %s", given, change_time(scope, history, "target"));
     return ingot_sql(scope,
                      "SELECT %s, target.%I AS _ingot_since, %s AS _ingot_behind\n"
@@ -239,7 +242,9 @@ static const char *rows_with_versions(ingot_scope *scope, const bound_history *h
         history->target->sql);
 }
 
-/* A version holds NULL in a column that came later, and a row in one that has left. */
+/* Returns conditions that a stored version and a source row have the same values. They skip NULLs
+ * in the version, whose column may have been added later, and columns that the query no longer
+ * gives. */
 static const char *shows_same_values(ingot_ctx *ctx, const bound_history *history)
 {
     ingot_buffer sql = ingot_new_buffer(ctx->scope);
@@ -307,7 +312,7 @@ static const char *sightings(ingot_ctx *ctx, const bound_history *history)
     return sql.text;
 }
 
-/* An event for each key that the next picture lacks. */
+/* Returns a deletion event for each key that is missing from the next picture of the source. */
 static const char *disappearances(ingot_scope *scope, const bound_history *history)
 {
     return ingot_sql(
@@ -386,7 +391,8 @@ static const char *replayed_changes(ingot_ctx *ctx, const bound_history *history
                      "    FROM lives AS event\n"
                      "),\n",
                      window, window, changes_version(ctx, history, keys, window));
-    /* A deletion is put off to the start of a version dated later, and a return follows that. */
+    /* A deletion cannot come before the start of the version that it ends, so it is moved to that
+     * start. A key that comes back does so no earlier. */
     ingot_append_sql(
         &sql,
         "kept AS (\n"

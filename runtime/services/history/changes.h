@@ -9,13 +9,14 @@
 
 #include "services/history/binding.h"
 
-/* Of input that holds history: the rows that are later than what the target has. */
+/* For input that holds history, selects the rows that are later than what the target has. */
 const char *history_unseen_rows(ingot_ctx *ctx, const bound_history *history);
-/* Such input must have been cut down to those rows. */
+/* Returns that SELECT. Input that holds history must first be reduced to its unseen rows. */
 const char *history_changes(ingot_ctx *ctx, const bound_history *history);
 /* The changes that would start a history with one row a key. */
 const char *history_first_versions(ingot_scope *scope, const bound_history *history);
-/* Of input that holds history: the keys of the rows that no version of the target stands for. */
+/* For input that holds history, selects the keys of the rows that match no version in the
+ * target. */
 const char *history_unrecorded_rows(ingot_ctx *ctx, const bound_history *history);
 /* What puts the rows of one key in order, as SQL over `source`; NULL if a key has only one. */
 const char *history_order(ingot_scope *scope, const bound_history *history);

@@ -44,8 +44,8 @@ static ingot_status check_input(ingot_ctx *ctx, bound_history *history)
                                history_order(ctx->scope, history));
 }
 
-/* A history that was kept under another key or other bounds, or by another tool, may go on only if
- * it is a sound one under these. */
+/* Fails if a key's stored versions overlap or have invalid bounds. That can happen if the history
+ * was kept under another key or other bounds, or by another tool. */
 static ingot_status check_stored(ingot_ctx *ctx, const bound_history *history)
 {
     ingot_scope *scope = ctx->scope;
@@ -176,8 +176,9 @@ static ingot_status stage_helper(ingot_ctx *ctx, const char *sql, const ingot_re
 }
 
 /*
- * A source that is read in place may have changed since it was checked, so the changes are checked
- * in their turn. A NULL that is new to the key was not matched, or is that of a deleted row.
+ * Stages the changes and checks their keys, because a source that is read in place may have changed
+ * since it was checked. If a key column has a NULL for the first time, that row was either not
+ * matched or deleted, so the changes are staged again with NULLs matching.
  */
 static ingot_status stage_present_changes(ingot_ctx *ctx, bound_history *history,
                                           const ingot_relation **changes)
@@ -198,8 +199,8 @@ static ingot_status stage_present_changes(ingot_ctx *ctx, bound_history *history
     return foreseen ? INGOT_OK : stage_present_changes(ctx, history, changes);
 }
 
-/* The new rows are staged first, since a planner that takes them for few makes the rest quadratic.
- */
+/* The new rows are staged first. A planner that underestimates their number would otherwise choose
+ * a plan that takes quadratic time. */
 static ingot_status stage_replayed_changes(ingot_ctx *ctx, bound_history *history,
                                            const ingot_relation **changes)
 {
@@ -209,7 +210,8 @@ static ingot_status stage_replayed_changes(ingot_ctx *ctx, bound_history *histor
     return keys_find_nulls(ctx, *changes, &history->keys);
 }
 
-/* `rows` is a SELECT of their keys. The answer is one of those, and then their number. */
+/* Queues a query for one key of the ignored rows, followed by the number of those rows. `rows` is a
+ * SELECT of their keys. */
 static const ingot_rows *queue_passed_over(ingot_ctx *ctx, const bound_history *history,
                                            const char *rows)
 {
@@ -241,7 +243,8 @@ static void report_passed_over(ingot_ctx *ctx, const bound_history *history,
  * now stands. `all_unseen` says that none was left out as too early. */
 static ingot_status report_unrecorded(ingot_ctx *ctx, bound_history history, bool all_unseen)
 {
-    /* Only pictures have two orders, by which a new row can still be behind. */
+    /* Only pictures are ordered by both `observed_at` and `updated_at`, so only they can have a row
+     * that is new by one and old by the other. */
     if (all_unseen && (history.request->input != INGOT_HISTORY_PICTURES || !history.updated_at)) {
         return INGOT_OK;
     }
@@ -325,8 +328,8 @@ static ingot_status start(ingot_ctx *ctx, const bound_history *history, const in
     return report_unrecorded(ctx, *history, true);
 }
 
-/* An audit may name the history's own columns, so the input is shown as current versions. Input
- * that holds history is no such set of rows. */
+/* Audits the input as if its rows were current versions, since an audit may name the history's own
+ * columns. Input that holds history cannot be shown that way, so it is skipped. */
 static ingot_status audit_input(ingot_ctx *ctx, const bound_history *history,
                                 const ingot_columns *own)
 {

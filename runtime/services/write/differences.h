@@ -5,9 +5,9 @@
 #include <ingot/materialization.h>
 
 /*
- * The `stored` columns, as they are to be compared with values that came in the `given` ones. A
- * column that is wider than the query's may keep a scale that the query's type has no say in, and
- * then 1.10 is no change from 1.1.
+ * Returns the `stored` columns, adjusted for comparison with values from the `given` ones. A column
+ * that is wider than the query's may keep a scale that the query's type does not control. 1.10 and
+ * 1.1 then count as equal.
  */
 ingot_columns differences_columns(ingot_scope *scope, const ingot_columns *stored,
                                   const ingot_columns *given);
@@ -20,8 +20,8 @@ ingot_names differences_terms(ingot_ctx *ctx, const ingot_columns *columns, cons
 const char *differences_between(ingot_ctx *ctx, const ingot_columns *columns, const char *left,
                                 const char *right);
 
-/* The `stored` columns that are also `given`. Text serves where the two types differ, and at worst
- * shows a difference too many. */
+/* Returns the `stored` columns that are also `given`. Where the two types differ they are compared
+ * as text, which at worst reports a difference that is none. */
 ingot_columns differences_common(ingot_scope *scope, const ingot_columns *stored,
                                  const ingot_columns *given);
 /* `, a AS a, b AS b`: the `common` columns of a relation that has the `own` ones. */

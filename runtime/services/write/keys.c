@@ -1,6 +1,7 @@
 #include "services/write/keys.h"
 
-/* Up to this far apart on average, reading the keys' whole range beats looking each one up. */
+/* If the keys are at most this far apart on average, reading their whole range is faster than
+ * looking each one up. */
 #define DENSE_SPACING INT64_C(4)
 
 /* Lists of two kinds of text are assignable to each other, and yet have no common equality. */
@@ -32,7 +33,8 @@ const char *keys_list(ingot_scope *scope, const ingot_columns *columns, const ch
     return list.text;
 }
 
-/* The adapter may need one type on both sides, and text is never cast to a length. */
+/* Returns a condition that the two values are equal or both NULL. The adapter may need one type on
+ * both sides. Text is cast without a length, so that it is not cut. */
 static const char *match_with_nulls(ingot_ctx *ctx, const ingot_column *column, const char *left,
                                     const char *right)
 {

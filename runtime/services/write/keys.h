@@ -20,15 +20,16 @@ const char *keys_list(ingot_scope *scope, const ingot_columns *columns, const ch
 /* Whether the two rows have the same key. */
 const char *keys_match(ingot_ctx *ctx, const keyset *keys, const char *left, const char *right);
 
-/* Queues the scan for the next search for repeats, to travel with whatever is sent before that. */
+/* Queues the scan for the next search for repeated keys now, so that it shares a round trip with an
+ * earlier statement. */
 void keys_foresee_repeats(ingot_ctx *ctx, const ingot_relation *source, keyset *keys);
 
 /* Each of these scans the source once, and fills `with_nulls`. */
 ingot_status keys_find_nulls(ingot_ctx *ctx, const ingot_relation *source, keyset *keys);
 ingot_status keys_find_repeats(ingot_ctx *ctx, const ingot_relation *source, keyset *keys,
                                bool *repeated);
-/* Fails, naming it, if a key is repeated; with `within`, SQL over `source`, only among rows that
- * agree in that too. */
+/* Fails if a key is repeated, and names that key. If `within`, which is SQL over `source`, is
+ * given, rows count as repeats only if they agree in it too. */
 ingot_status keys_require_unique(ingot_ctx *ctx, const ingot_relation *source, keyset *keys,
                                  const char *within);
 

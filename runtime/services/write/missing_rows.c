@@ -19,8 +19,8 @@ static const char *stack(ingot_scope *scope, const row_sides *sides, const char 
                      columns_list(scope, &sides->columns, "target"), sides->target->sql, filter);
 }
 
-/* A planner's time grows with the square of the terms that it sorts by, so many go into a few rows.
- */
+/* Returns the expressions by which rows are compared. Planning time grows with the square of their
+ * number, so a long list is packed into a few row values. */
 static const char *stacked_values(ingot_ctx *ctx, const ingot_columns *columns)
 {
     ingot_scope *scope = ctx->scope;
@@ -55,7 +55,8 @@ static const char *surplus_rows(ingot_ctx *ctx, const row_sides *sides, const ch
     const char *values = stacked_values(ctx, &sides->columns);
     const char *order = "";
     if (!ingot_equal(identity, values)) {
-        /* Of rows with one identity, those that the target holds in every column count first. */
+        /* Among rows with the same identity, those that match a target row in every column are the
+         * first to count as already stored. */
         stacked = ingot_sql(scope, "SELECT stacked.*, %s AS _ingot_unlike\nFROM %Q AS stacked",
                             is_surplus(scope, values, ""), stacked);
         order = ", _ingot_unlike";
@@ -94,7 +95,8 @@ ingot_status missing_rows_by_key(ingot_ctx *ctx, const row_sides *sides, keyset 
     return INGOT_OK;
 }
 
-/* A row that left and a row that arrived at one value of the cursor may be one row, changed. */
+/* Fails if, at one value of the cursor, the query both lacks a stored row and gives a new one.
+ * Without a key, nothing tells whether those are one row that has changed. */
 static ingot_status require_stable_rows(ingot_ctx *ctx, const char *stacked,
                                         const ingot_columns *identity, const ingot_column *cursor)
 {

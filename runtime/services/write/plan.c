@@ -80,7 +80,8 @@ ingot_status write_plan_remove_staged(ingot_ctx *ctx, const char *filter,
     return INGOT_OK;
 }
 
-/* The statements travel with the audits, and the drop with the commit. */
+/* The statements share a round trip with the audits, and the delta's drop shares one with the
+ * commit. */
 static ingot_status apply_and_audit(ingot_ctx *ctx, void *argument)
 {
     write_plan *plan = argument;
@@ -92,7 +93,8 @@ static ingot_status apply_and_audit(ingot_ctx *ctx, void *argument)
                                                             : ingot_discard(ctx, plan->delta);
 }
 
-/* The rows are published whatever happens here, and the model's clean-up drops what is left. */
+/* Drops the delta and ignores a failure. The rows are already published, and the model's clean-up
+ * drops what is left. */
 static void discard_late(ingot_ctx *ctx, const ingot_relation *delta)
 {
     ingot_error *earlier = ctx->scope->error;

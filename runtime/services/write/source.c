@@ -62,7 +62,8 @@ static bool only_picks(ingot_scope *scope, const char *sql)
     return true;
 }
 
-/* A view may hide any cost, and a table that is laid out specially may not join where it lies. */
+/* Finds whether the relation is an ordinary table. A view may be costly to read, and a table with a
+ * special layout may not be joinable without a copy. */
 static ingot_status is_plain_table(ingot_ctx *ctx, const ingot_relation *named, bool *plain)
 {
     const ingot_adapter *engine = ctx->adapter->engine;

@@ -7,5 +7,6 @@
 ingot_status write_source_to_append(ingot_ctx *ctx, const char *sql, bool audit,
                                     const ingot_relation **source);
 
-/* For several reads. One of kind INGOT_QUERY may give other rows each time. */
+/* Gives a source that will be read several times. If its kind is INGOT_QUERY, each read may give
+ * other rows. */
 ingot_status write_source_to_compare(ingot_ctx *ctx, const ingot_relation **source);

@@ -21,7 +21,8 @@ typedef struct bound_write {
     keyset keys;
 } bound_write;
 
-/* Every strategy but the plain append reads its source more than once, and between writes. */
+/* Stages the source if it is not a table and will be read more than once. Every strategy but the
+ * plain append reads it again between its writes. */
 static ingot_status settle_source(ingot_ctx *ctx, const ingot_write *write, write_plan *plan,
                                   const ingot_relation **source)
 {
@@ -77,7 +78,8 @@ static ingot_dml *plan_join(ingot_ctx *ctx, const bound_write *write, int32_t ki
     return dml;
 }
 
-/* What tells rows apart without a key. A column that is being added holds nothing to compare. */
+/* Returns the columns that tell rows apart when there is no key. A column that is being added is
+ * left out, since the target has no values in it to compare. */
 static ingot_columns identity_of(ingot_scope *scope, const bound_write *write,
                                  const write_plan *plan)
 {
@@ -133,7 +135,8 @@ static ingot_status pick_rows(ingot_ctx *ctx, const bound_write *write, const ch
     return INGOT_OK;
 }
 
-/* Inserts the source, but of the rows that are read again only those that the target lacks. */
+/* Plans an insert of the source's rows. Of those that pass `reread`, only the ones that the target
+ * lacks are inserted. */
 static ingot_status plan_addition(ingot_ctx *ctx, const bound_write *write, write_plan *plan)
 {
     ingot_scope *scope = ctx->scope;
@@ -296,7 +299,8 @@ static ingot_status check_unique(ingot_ctx *ctx, const ingot_relation *relation,
     return keys.columns.count == 0 ? INGOT_OK : keys_require_unique(ctx, relation, &keys, NULL);
 }
 
-/* Each key's rows from the last delta that had it; an excluded column stays as the first had it. */
+/* Selects each key's rows from the last delta that had the key. An excluded column keeps its value
+ * from the first delta. */
 static const char *latest_rows(ingot_scope *scope, const ingot_relation *source, const keyset *keys,
                                const ingot_names *excluded, const char *sequence)
 {

@@ -75,7 +75,8 @@ ingot_status dataset_remove_parts(dataset *self, const dataset_files *parts, boo
 /* Fails if a file of the new format is in the folder already. */
 ingot_status dataset_set_format(dataset *self, const char *format);
 
-/* Takes in the files under `folder`, each under the next free number of its partition. */
+/* Adds the files under `folder` to the list of parts, each named with the lowest free number in its
+ * partition. No file moves until dataset_save. */
 ingot_status dataset_add_parts(dataset *self, const char *folder);
 
 /* Changes the folder on disk to match `self`. `workspace` is a folder of the same file system. */

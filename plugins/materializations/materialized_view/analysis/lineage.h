@@ -23,7 +23,7 @@ typedef INGOT_LIST(term) term_list;
 typedef enum key_rank {
     RANK_UNTRACED,
     RANK_CONSTANT,
-    RANK_WIDENED, /* a filter on it cannot pass below a window */
+    RANK_WIDENED, /* a filter on it cannot be applied before a window function */
     RANK_COMPUTED,
     RANK_PLAIN,
     RANK_INDEXED,
