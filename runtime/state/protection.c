@@ -5,7 +5,7 @@
 #include "state/ownership.h"
 #include "state/records.h"
 
-/* An error does not wait for a count of more rows than this. */
+/* The row count in an error message stops at this number, so that the error is not delayed. */
 enum { MOST_COUNTED = 1000000 };
 
 static bool says(const ingot_value *mapping, const char *key)
@@ -33,7 +33,8 @@ static bool changes_kind(const ingot_value *record, const node *model)
     return was_published(record) && !ingot_is(record, "materialization", model->materialized);
 }
 
-/* The records of release 0.1 lack the field, and only its built-ins had the trait. */
+/* The records of release 0.1 lack `accumulated`. In that release, only these two built-ins
+ * accumulated rows. */
 static bool is_accumulated(const ingot_value *record)
 {
     return ingot_get_boolean(record, "accumulated",
@@ -59,9 +60,9 @@ static bool is_own(const attempt *what)
     return what->endpoint == what->asker->endpoint && ownership_is_at(what->asker, what->relation);
 }
 
-/* A model that was once allowed to overwrite a table may go on doing so, though it never made it
- * anew. Release 0.1 did not mark a table as foreign, so one that it added to may only be refilled.
- */
+/* Whether the relation is someone else's, so that the model may not overwrite it. A model that was
+ * once allowed to overwrite a table may go on doing so, even though it did not create it. Release
+ * 0.1 did not mark tables as foreign, so one that it added rows to may only be refilled. */
 static bool is_foreign(const attempt *what)
 {
     const ingot_value *record = what->record;
@@ -132,7 +133,8 @@ static obstacle decide_for_pruning(const attempt *what)
     return is_accumulated(record) && what->model_has_moved ? OBSTACLE_LEFT_BEHIND : OBSTACLE_NONE;
 }
 
-/* Starting again elsewhere takes what starting again in place does. */
+/* Moving a model to another schema leaves its rows behind, so it needs the same flags as discarding
+ * them in place. */
 static obstacle decide_for_leaving(const attempt *what)
 {
     const ingot_value *record = what->record;
@@ -355,7 +357,8 @@ void protection_note_found(ingot_scope *scope, ingot_value *record, const ingot_
     }
 }
 
-/* A table that change capture serves equals its query, however it is written. */
+/* A table that is refreshed by change capture is not marked. It always equals its query, so it
+ * holds no rows that a rebuild would lose. */
 void protection_note_started(ingot_scope *scope, ingot_value *record, const node *model,
                              const ingot_relation *found)
 {

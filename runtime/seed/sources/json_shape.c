@@ -129,7 +129,8 @@ static void observe_number(json_numbers *self, csv_field text)
         self->outgrows_double |= !survives_double(text.text);
     }
     if (!number.integral) {
-        /* A double that is this small would come back with an exponent. */
+        /* The search for "0.00000" finds numbers so small that a double would print them with an
+         * exponent. */
         self->has_fractions = true;
         self->may_change |= number.whole_digits + number.scale > DBL_DIG || number.has_exponent ||
                             strstr(text.text, "0.00000") != NULL;
