@@ -81,7 +81,8 @@ ingot_status starts_have_risen(ingot_ctx *ctx, const cursor_binding *binding, bo
             if (first != NULL && ingot_is_cursor_value(first, INGOT_CURSOR_INTEGER) !=
                                      calendar_holds(columns.items[j])) {
                 ingot_separate(&tests, " OR ");
-                ingot_append_sql(&tests, "COALESCE(MIN(%I) > %L, TRUE)", name, first);
+                ingot_append_sql(&tests, "COALESCE(MIN(%I) > %s, TRUE)", name,
+                                 ingot_literal(ctx->scope, columns.items[j], first));
             }
         }
         if (tests.length > 0) {
