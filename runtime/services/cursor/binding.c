@@ -114,3 +114,13 @@ const char *cursor_of_track(ingot_scope *scope, const cursor_binding *binding,
                                  : cursor_convert(scope, binding, binding->column,
                                                   proof_cursor_of(scope, track->proved, value));
 }
+
+bool cursor_waits_for_slowest(const cursor_binding *binding)
+{
+    const ingot_cursor *cursor = binding->cursor;
+    size_t watermarks = 0;
+    for (size_t i = 0; i < cursor->inputs.count; i++) {
+        watermarks += cursor->inputs.items[i]->watermark;
+    }
+    return watermarks > 1 && !cursor->follows_fastest && !cursor->follows_clock;
+}

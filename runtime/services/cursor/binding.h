@@ -82,3 +82,6 @@ const char *cursor_output(ingot_scope *scope, const cursor_binding *binding, con
 /* SQL for the cursor that a value of the track leads to, in the binding's `type`. */
 const char *cursor_of_track(ingot_scope *scope, const cursor_binding *binding,
                             const cursor_track *track, const char *value);
+
+/* Whether several watermarks are declared, and the window ends with the slowest. */
+bool cursor_waits_for_slowest(const cursor_binding *binding);

@@ -80,7 +80,7 @@ ingot_status branches_find(window_search *self)
 {
     ingot_scope *scope = self->ctx->scope;
     const cursor_binding *binding = self->binding;
-    if (!has_branches(binding) || extremes_wait_for_slowest(binding)) {
+    if (!has_branches(binding) || cursor_waits_for_slowest(binding)) {
         return INGOT_OK;
     }
     const ingot_rows *starts = NULL;

@@ -14,16 +14,6 @@ typedef struct track_answers {
     const ingot_rows *strays;  /* likewise */
 } track_answers;
 
-bool extremes_wait_for_slowest(const cursor_binding *binding)
-{
-    const ingot_cursor *cursor = binding->cursor;
-    size_t watermarks = 0;
-    for (size_t i = 0; i < cursor->inputs.count; i++) {
-        watermarks += cursor->inputs.items[i]->watermark;
-    }
-    return watermarks > 1 && !cursor->follows_fastest && !cursor->follows_clock;
-}
-
 static const ingot_rows *queue_greatest(const window_search *self, const cursor_track *track,
                                         int64_t clock)
 {
@@ -89,7 +79,7 @@ static track_answers queue_track(const window_search *self, size_t index)
         cursor_of_track(scope, binding, track, "high"), settled_value(self, track), purges, value,
         value, from, marks_finite(scope, track->column, value), noted);
     track_answers answers = {.extremes = ingot_queue_query(ctx->adapter, extremes, NULL, 0)};
-    if (track->watermark && extremes_wait_for_slowest(binding)) {
+    if (track->watermark && cursor_waits_for_slowest(binding)) {
         answers.present = queue_greatest(self, track, ctx->started_at);
     }
     if (track->proved != NULL || track->ordered) {

@@ -42,8 +42,6 @@ static inline bool search_is_requested(const window_search *self)
     return self->requested_start != NULL || self->requested_end != NULL;
 }
 
-/* Whether several watermarks are declared, and the window ends with the slowest. */
-bool extremes_wait_for_slowest(const cursor_binding *binding);
 /* Fills `stored` and, for each track that has a relation, `extremes` and `has_strays`. */
 ingot_status extremes_read(window_search *self, bool of_target);
 

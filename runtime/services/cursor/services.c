@@ -1,7 +1,7 @@
 #include "services/cursor/services.h"
 
 #include "base/text.h"
-#include "services/cursor/batches.h"
+#include "services/cursor/batches/batches.h"
 #include "services/cursor/binding.h"
 #include "services/cursor/marks.h"
 #include "services/cursor/reading.h"

@@ -137,7 +137,7 @@ static const char *watermark(const window_search *search, bool settled)
 {
     ingot_scope *scope = search->ctx->scope;
     const cursor_binding *binding = search->binding;
-    const bool slowest = extremes_wait_for_slowest(binding);
+    const bool slowest = cursor_waits_for_slowest(binding);
     ingot_buffer values = ingot_new_buffer(scope);
     if (binding->cursor->follows_clock) {
         const char *now = calendar_instant(scope, search->ctx->started_at, binding->type);
@@ -219,7 +219,7 @@ static cursor_span span_to_read(const window_search *search, const ingot_rows *b
 {
     const ingot_cursor *cursor = search->binding->cursor;
     const bool open_end = cursor->open_ended && search->requested_end == NULL &&
-                          !extremes_wait_for_slowest(search->binding);
+                          !cursor_waits_for_slowest(search->binding);
     const bool open_start =
         cursor->open_ended && cursor->floor == NULL &&
         (starts_at_beginning(search) || (search->rereads_all && search->binding->search != NULL));

@@ -1,4 +1,4 @@
-#include "services/cursor/grid.h"
+#include "services/cursor/batches/grid.h"
 
 #include "services/cursor/axis.h"
 

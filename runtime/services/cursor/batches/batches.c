@@ -5,10 +5,10 @@
  * Each batch reads from the end of the one before, and the last reads all that is left. The rows
  * that are written therefore never depend on which batches were found.
  */
-#include "services/cursor/batches.h"
+#include "services/cursor/batches/batches.h"
 
 #include "services/cursor/axis.h"
-#include "services/cursor/grid.h"
+#include "services/cursor/batches/grid.h"
 #include "services/cursor/marks.h"
 #include "services/cursor/progress.h"
 #include "services/cursor/reading.h"
