@@ -143,8 +143,8 @@ static const char *by_identity(ingot_scope *scope, const tally_sides *sides,
         ") AS by_value\n"
         "GROUP BY %s",
         identity, values->count == 1 ? "value_0 IS NOT NULL" : "TRUE",
-        sides->old_is_whole ? "%{greatest}(held, old_1)" : "held", text, text, identity,
-        numbered(scope, values, "value", false), side_counts(scope, sides),
+        sides->old_is_whole ? ingot_sql(scope, "%{greatest}(held, old_1)") : "held", text, text,
+        identity, numbered(scope, values, "value", false), side_counts(scope, sides),
         stacked(scope, sides, values), identity, numbered(scope, values, "value", false), identity);
 }
 

@@ -37,6 +37,7 @@ static ingot_status fill(ingot_ctx *ctx, ingot_relation **table)
     INGOT_PUSH(scope, alteration->add, label);
     INGOT_TRY(engine->alter(connection, alteration));
     INGOT_TRY(inspect(ctx, table));
+    EXPECT(*table != NULL);
     const ingot_names names = ingot_column_names(scope, &(*table)->columns);
     INGOT_TRY(engine->write(
         connection,
