@@ -1,6 +1,8 @@
 """Fixtures for the end-to-end tests. docs/contributing.md describes them."""
 
 import os
+import zlib
+from collections import defaultdict
 from contextlib import ExitStack, closing
 
 import pytest
@@ -32,6 +34,21 @@ def pytest_sessionstart():
 def pytest_generate_tests(metafunc):
     if metafunc.module.__name__ in SPREAD_SUITES and "project" in metafunc.fixturenames:
         metafunc.parametrize("project", ["postgres", CITUS], indirect=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Under INGOT_TEST_ONE_CASE, each test runs with one set of its parameters, never Citus's."""
+    if not os.environ.get("INGOT_TEST_ONE_CASE"):
+        return
+    cases = defaultdict(list)
+    for item in items:
+        if "citus" not in item.nodeid:
+            is_apart = item.get_closest_marker("every_case")
+            cases[item.nodeid if is_apart else item.nodeid.partition("[")[0]].append(item)
+    # The name picks the case, so that the engines take turns and every worker picks the same.
+    kept = {group[zlib.crc32(name.encode()) % len(group)] for name, group in cases.items()}
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = [item for item in items if item in kept]
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -9,6 +9,8 @@ import pytest
 from support import REPOSITORY, DuckDB, plugin_folder
 from support.destinations import Destinations, every_model
 
+pytestmark = pytest.mark.every_case
+
 TABLES = [
     "ingot_toolkit",
     "ingot_connection_services",
