@@ -180,7 +180,7 @@ def wide_append(bench):
         bench.sql(f"""DROP TABLE IF EXISTS wide, ours.m, floor.m;
             CREATE TABLE wide AS SELECT 1 AS id, {columns}; CREATE TABLE floor.m AS TABLE wide""")
         bench.ingot("build")
-        yield bench.race(
+        row = bench.race(
             f"Append one row with no key, {width:,} columns",
             lambda: bench.ingot("build"),
             lambda: bench.psql(
@@ -188,4 +188,6 @@ def wide_append(bench):
             ),
             lambda: bench.sql("INSERT INTO wide (id) SELECT max(id) + 1 FROM wide"),
         )
+        row.remark = "compare the two widths"
+        yield row
         bench.require_equal("m")
